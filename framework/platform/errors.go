@@ -1,0 +1,33 @@
+package platform
+
+import (
+	"errors"
+	"fmt"
+)
+
+var (
+	// ErrCapacity is wrapped by errors that mean the provider has no quota or room.
+	ErrCapacity = errors.New("out of quota or capacity")
+	// ErrNotOurs is wrapped by a refusal to touch what does not carry the run's mark.
+	ErrNotOurs = errors.New("it does not carry this run's mark")
+)
+
+// SettingError means that a capability applies but a setting is missing or wrong.
+type SettingError struct {
+	// Setting names what the user must fix, such as GOVC_PASSWORD.
+	Setting string
+	// Missing is true when nothing was configured, as opposed to something wrong.
+	Missing bool
+	Err     error
+}
+
+func (e *SettingError) Error() string { return fmt.Sprintf("%v (check %s)", e.Err, e.Setting) }
+
+func (e *SettingError) Unwrap() error { return e.Err }
+
+// NotApplicableError means that a capability cannot work on this cluster, whatever the settings.
+type NotApplicableError struct {
+	Reason string
+}
+
+func (e *NotApplicableError) Error() string { return e.Reason }

@@ -1,0 +1,109 @@
+// Package result is the record of a run: result.json, and the verdict and exit code that follow from it.
+package result
+
+import (
+	"time"
+
+	"github.com/nodelife/nodelife/framework/stage"
+)
+
+// Schema is the version of result.json that this release writes.
+const Schema = 1
+
+// FileName is the record's name in an artifact directory.
+const FileName = "result.json"
+
+// Outcome is how a scenario or a run ended. A run is never Skipped.
+type Outcome string
+
+// The outcomes.
+const (
+	Passed       Outcome = "passed"
+	Failed       Outcome = "failed"
+	Skipped      Outcome = "skipped"
+	Inconclusive Outcome = "inconclusive"
+	Interrupted  Outcome = "interrupted"
+)
+
+// Run is the whole of result.json.
+type Run struct {
+	Schema  int     `json:"schema"`
+	Verdict Outcome `json:"verdict"`
+	// Message says why the run as a whole could not test, if so.
+	Message string `json:"message,omitempty"`
+	// Suite is the version of nodelife that ran.
+	Suite string `json:"suite"`
+	// Bug is the bug that selected the scenarios, if one did.
+	Bug       string     `json:"bug,omitempty"`
+	Started   time.Time  `json:"started"`
+	Seconds   float64    `json:"seconds"`
+	Cluster   Cluster    `json:"cluster"`
+	Scenarios []Scenario `json:"scenarios"`
+	// Leftovers describe what cleanup has not undone.
+	Leftovers []string `json:"leftovers"`
+}
+
+// Cluster identifies what was tested.
+type Cluster struct {
+	ID       string `json:"id"`
+	Version  string `json:"version"`
+	Payload  string `json:"payload"`
+	Platform string `json:"platform"`
+}
+
+// Scenario is one scenario's result over all its repeats. Stage, Node, Message, Steps,
+// Trigger, Observations and Evidence are those of the repeat that decided Result.
+type Scenario struct {
+	ID     string      `json:"id"`
+	Result Outcome     `json:"result"`
+	Stage  stage.Stage `json:"stage"`
+	Node   string      `json:"node"`
+	// Message is the diagnosis, or the reason for a skip. Its first line holds no names or times.
+	Message string    `json:"message"`
+	Seconds float64   `json:"seconds"`
+	Started time.Time `json:"started,omitzero"`
+	// Name is the full test name, under which CI keeps history.
+	Name  string `json:"name"`
+	Claim string `json:"claim"`
+	// Required is true when the scenario was asked for by name or by bug, so that a skip is not green.
+	Required bool `json:"required,omitempty"`
+	// Bugs are those that the scenario guards against.
+	Bugs []Bug `json:"bugs,omitempty"`
+	// FailsAt are the stages at which the scenario's own claim can break.
+	FailsAt []stage.Stage `json:"failsAt,omitempty"`
+	// Runs and Passes count the repeats that were started and that passed.
+	Runs   int    `json:"runs"`
+	Passes int    `json:"passes"`
+	Steps  []Step `json:"steps,omitempty"`
+	// Trigger is the proof that the bug's precondition came about, such as a changed UID.
+	Trigger      string   `json:"trigger,omitempty"`
+	Observations []string `json:"observations,omitempty"`
+	// Spans are the stages that were waited for, over all repeats.
+	Spans []Span `json:"spans,omitempty"`
+	// Evidence lists saved files, relative to the artifact directory.
+	Evidence []string `json:"evidence,omitempty"`
+}
+
+// Bug is a public bug and the stages at which it shows.
+type Bug struct {
+	// ID is a Bugzilla number or OCPBUGS-n.
+	ID      string        `json:"id"`
+	FailsAt []stage.Stage `json:"failsAt"`
+}
+
+// Step is something that a scenario did.
+type Step struct {
+	At   time.Time `json:"at"`
+	Text string    `json:"text"`
+}
+
+// Span is the time that one node spent on its way to one stage.
+type Span struct {
+	Node  string      `json:"node"`
+	Stage stage.Stage `json:"stage"`
+	From  time.Time   `json:"from"`
+	To    time.Time   `json:"to"`
+	// Met is false when the wait ended with the stage unmet.
+	Met    bool   `json:"met"`
+	Detail string `json:"detail,omitempty"`
+}
