@@ -1,0 +1,134 @@
+package report
+
+import (
+	"cmp"
+	"embed"
+	"fmt"
+	"html/template"
+	"io"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodelife/nodelife/internal/plaintext"
+	"github.com/nodelife/nodelife/internal/result"
+)
+
+//go:embed summary.html.tmpl summary.css
+var assets embed.FS
+
+// outcomes are in the order in which the page shows them: what needs attention first.
+var outcomes = []result.Outcome{result.Failed, result.Inconclusive, result.Interrupted, result.Passed, result.Skipped}
+
+type page struct {
+	*result.Run
+	// Tone is the outcome whose colour and mark the banner takes.
+	Tone            result.Outcome
+	Title, Subtitle string
+	Counts          []count
+	// Obstacle is the detail of why the run could not start.
+	Obstacle string
+	Cards    []card
+}
+
+type count struct {
+	Outcome result.Outcome
+	N       int
+}
+
+type card struct {
+	result.Scenario
+	Headline, Diagnosis string
+	Chart               *chart
+}
+
+// HTML writes the summary: one page with no script and nothing to fetch.
+func HTML(w io.Writer, run *result.Run) error {
+	tmpl, err := template.New("summary.html.tmpl").Funcs(template.FuncMap{
+		"text":      htmlText,
+		"tooltip":   tooltip,
+		"link":      evidenceLink,
+		"mark":      mark,
+		"short":     short,
+		"passCount": passCount,
+		"seconds":   func(s float64) string { return short(duration(s)) },
+		"clock":     func(t time.Time) string { return t.UTC().Format(time.TimeOnly) },
+		"date":      func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") },
+	}).ParseFS(assets, "*")
+	if err != nil {
+		return fmt.Errorf("parsing the page's template: %w", err)
+	}
+	if err := tmpl.Execute(w, newPage(run)); err != nil {
+		return fmt.Errorf("rendering the page: %w", err)
+	}
+	return nil
+}
+
+func newPage(run *result.Run) page {
+	p := page{Run: run}
+	for _, s := range run.Scenarios {
+		c := card{Scenario: s, Chart: newChart(s)}
+		c.Headline, c.Diagnosis = plaintext.Split(cmp.Or(Untested(s), s.Message))
+		if !slices.Contains(outcomes, c.Result) {
+			c.Result = result.Inconclusive
+		}
+		p.Cards = append(p.Cards, c)
+	}
+	slices.SortStableFunc(p.Cards, func(a, b card) int {
+		return slices.Index(outcomes, a.Result) - slices.Index(outcomes, b.Result)
+	})
+	for _, c := range p.Cards {
+		if len(p.Counts) == 0 || p.Counts[len(p.Counts)-1].Outcome != c.Result {
+			p.Counts = append(p.Counts, count{Outcome: c.Result})
+		}
+		p.Counts[len(p.Counts)-1].N++
+	}
+	if first, rest := plaintext.Split(run.Message); rest != "" || run.Verdict != result.Inconclusive {
+		p.Obstacle = strings.TrimSpace(first + "\n" + rest)
+	}
+	p.Tone, p.Title, p.Subtitle = banner(run, p.Cards)
+	return p
+}
+
+// banner words the verdict, in the exit codes' order of precedence.
+func banner(run *result.Run, cards []card) (tone result.Outcome, title, subtitle string) {
+	found := obstacles(run)
+	switch {
+	case run.Verdict == result.Interrupted:
+		return result.Interrupted, "Interrupted", "The run was stopped before it reached a verdict."
+	case len(cards) > 0 && cards[0].Result == result.Failed:
+		return result.Failed, "Failed", cards[0].ID + ": " + cards[0].Headline
+	case len(found) > 0:
+		first, _ := plaintext.Split(found[0])
+		return result.Inconclusive, "Could not test", first
+	case len(run.Leftovers) > 0:
+		return result.Inconclusive, "Cleanup is incomplete", "No scenario failed, but the cluster is not as it was found."
+	default:
+		return result.Passed, "Passed", "Every scenario that ran passed, and nothing was left behind."
+	}
+}
+
+// mark tells outcomes apart without colour.
+func mark(o result.Outcome) string {
+	return map[result.Outcome]string{
+		result.Passed: "✓", result.Failed: "✕", result.Inconclusive: "?", result.Interrupted: "!", result.Skipped: "–",
+	}[o]
+}
+
+// htmlText escapes text so that it stays text even if its entities are decoded once before it is
+// parsed, as they are in a viewer that pastes the page into an iframe's srcdoc and escapes only
+// quotes. The empty element after each "<" keeps it from opening a tag then.
+func htmlText(v any) template.HTML {
+	escaped := template.HTMLEscapeString(plaintext.Clean(fmt.Sprint(v)))
+	return template.HTML(strings.ReplaceAll(escaped, "&lt;", "&lt;<wbr>"))
+}
+
+// evidenceLink returns a relative URL, or "" for a path that leaves the artifact directory.
+func evidenceLink(path string) string {
+	if !filepath.IsLocal(path) {
+		return ""
+	}
+	return "./" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()
+}

@@ -1,0 +1,103 @@
+package result
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Load reads a run's record from an artifact directory, or from the file itself.
+// It opens every schema up to this release's, and ignores fields that it does not know.
+func Load(dir string) (*Run, error) {
+	path := dir
+	if info, err := os.Stat(dir); err == nil && info.IsDir() {
+		path = filepath.Join(dir, FileName)
+	}
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s: %w: name the --artifact-dir of a run, or its %s", path, fs.ErrNotExist, FileName)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the result: %w", err)
+	}
+	run, err := decode(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return run, nil
+}
+
+func decode(data []byte) (*Run, error) {
+	// Windows editors add a byte order mark, and PowerShell's redirection writes UTF-16.
+	data, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	if err != nil {
+		return nil, fmt.Errorf("decoding the text: %w", err)
+	}
+	if err := checkJSON(data); err != nil {
+		return nil, err
+	}
+
+	// The schema is read alone first, since a newer one may give other fields other types.
+	var head struct {
+		Schema  int             `json:"schema"`
+		Verdict json.RawMessage `json:"verdict"`
+	}
+	switch err := json.Unmarshal(data, &head); {
+	case err != nil || head.Schema < 1:
+		return nil, errors.New(`not a nodelife result: it has no "schema" number`)
+	case head.Schema > Schema:
+		return nil, fmt.Errorf("written by a newer nodelife (schema %d; this one reads up to %d): upgrade nodelife", head.Schema, Schema)
+	case head.Verdict == nil:
+		return nil, errors.New(`not the result of a run: it has no "verdict"`)
+	}
+
+	var run Run
+	if err := json.Unmarshal(data, &run); err != nil {
+		return nil, fmt.Errorf("damaged result: %w", err)
+	}
+	if err := checkOutcomes(&run); err != nil {
+		return nil, fmt.Errorf("damaged result: %w", err)
+	}
+	return &run, nil
+}
+
+// checkJSON tells apart the ways in which data can fail to be one JSON value.
+func checkJSON(data []byte) error {
+	dec := json.NewDecoder(bytes.NewReader(data))
+	err := dec.Decode(new(json.RawMessage))
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		line := 1 + bytes.Count(data[:min(int(syntax.Offset), len(data))], []byte("\n"))
+		return fmt.Errorf("not a nodelife result: line %d is not JSON: %w", line, err)
+	}
+	switch {
+	case errors.Is(err, io.EOF):
+		return errors.New("the file is empty: copy or download it again")
+	case err != nil:
+		return errors.New("the file is truncated: copy or download it again")
+	case len(bytes.TrimSpace(data[dec.InputOffset():])) > 0:
+		return errors.New("not a nodelife result: text follows the end of the JSON")
+	}
+	return nil
+}
+
+func checkOutcomes(run *Run) error {
+	verdicts := []Outcome{Passed, Failed, Inconclusive, Interrupted}
+	if !slices.Contains(verdicts, run.Verdict) {
+		return fmt.Errorf("unknown verdict %q", run.Verdict)
+	}
+	for _, s := range run.Scenarios {
+		if s.Result != Skipped && !slices.Contains(verdicts, s.Result) {
+			return fmt.Errorf("scenario %q has the unknown result %q", s.ID, s.Result)
+		}
+	}
+	return nil
+}
