@@ -88,18 +88,24 @@ func newPage(run *result.Run) page {
 	if first, rest := plaintext.Split(run.Message); rest != "" || run.Verdict != result.Inconclusive {
 		p.Obstacle = strings.TrimSpace(first + "\n" + rest)
 	}
-	p.Tone, p.Title, p.Subtitle = banner(run, p.Cards)
+	p.Tone, p.Title, p.Subtitle = banner(run)
 	return p
 }
 
 // banner words the verdict, in the exit codes' order of precedence.
-func banner(run *result.Run, cards []card) (tone result.Outcome, title, subtitle string) {
+func banner(run *result.Run) (tone result.Outcome, title, subtitle string) {
+	var failures []string
+	for _, s := range run.Scenarios {
+		if s.Result == result.Failed {
+			failures = append(failures, strings.TrimSuffix(s.ID+" failed at "+string(s.Stage), " at "))
+		}
+	}
 	found := obstacles(run)
 	switch {
 	case run.Verdict == result.Interrupted:
 		return result.Interrupted, "Interrupted", "The run was stopped before it reached a verdict."
-	case len(cards) > 0 && cards[0].Result == result.Failed:
-		return result.Failed, "Failed", cards[0].ID + ": " + cards[0].Headline
+	case len(failures) > 0:
+		return result.Failed, "Failed", strings.Join(failures, "; ")
 	case len(found) > 0:
 		first, _ := plaintext.Split(found[0])
 		return result.Inconclusive, "Could not test", first
@@ -118,7 +124,7 @@ func mark(o result.Outcome) string {
 }
 
 // htmlText escapes text so that it stays text even if its entities are decoded once before it is
-// parsed, as they are in a viewer that pastes the page into an iframe's srcdoc and escapes only
+// parsed, as they are in Spyglass, which pastes the page into an iframe's srcdoc and escapes only
 // quotes. The empty element after each "<" keeps it from opening a tag then.
 func htmlText(v any) template.HTML {
 	escaped := template.HTMLEscapeString(plaintext.Clean(fmt.Sprint(v)))
