@@ -1,0 +1,87 @@
+# An example ci-operator configuration: one nightly periodic for each platform. See docs/ci.md.
+base_images:
+  dev-scripts:
+    name: test
+    namespace: ocp-kni
+    tag: dev-scripts
+  upi-installer:
+    name: "4.22"
+    namespace: ocp
+    tag: upi-installer
+build_root:
+  image_stream_tag:
+    name: release
+    namespace: openshift
+    tag: rhel-9-release-golang-1.26-openshift-4.22
+images:
+  items:
+  - dockerfile_path: ci/Containerfile
+    to: nodelife
+releases:
+  latest:
+    candidate:
+      product: ocp
+      stream: nightly
+      version: "4.22"
+resources:
+  '*':
+    requests:
+      cpu: 100m
+      memory: 200Mi
+tests:
+- as: node-lifecycle-aws-ovn
+  cron: 10 1 * * *
+  steps:
+    cluster_profile: openshift-org-aws
+    workflow: nodelife-aws
+  timeout: 6h0m0s
+- as: node-lifecycle-azure-ovn-1of2
+  cron: 20 1 * * *
+  steps:
+    cluster_profile: azure4
+    env:
+      NODELIFE_SHARD: 1/2
+    workflow: nodelife-azure
+  timeout: 6h0m0s
+- as: node-lifecycle-azure-ovn-2of2
+  cron: 20 1 * * *
+  steps:
+    cluster_profile: azure4
+    env:
+      NODELIFE_SHARD: 2/2
+    workflow: nodelife-azure
+  timeout: 6h0m0s
+- as: node-lifecycle-vsphere-ovn
+  cron: 30 2 * * *
+  steps:
+    cluster_profile: vsphere-elastic
+    workflow: nodelife-vsphere-ipi
+  timeout: 6h0m0s
+- as: node-lifecycle-vsphere-upi-ovn
+  cron: 30 3 * * *
+  steps:
+    cluster_profile: vsphere-elastic
+    workflow: nodelife-vsphere-upi
+  timeout: 6h0m0s
+- as: node-lifecycle-metal-ipi-ovn
+  capabilities:
+  - intranet
+  cron: 40 2 * * *
+  steps:
+    cluster_profile: equinix-ocp-metal
+    workflow: nodelife-metal-ipi
+  timeout: 6h0m0s
+# This one also needs AUX_HOST and a way to boot the spare, which only the lab's owners can give.
+- as: node-lifecycle-metal-upi-ovn
+  capabilities:
+  - intranet
+  cron: 40 3 * * *
+  steps:
+    cluster_profile: equinix-ocp-metal-qe
+    workflow: nodelife-metal-upi
+  timeout: 6h0m0s
+zz_generated_metadata:
+  branch: main
+  org: nodelife
+  repo: nodelife
+  variant: nightly-4.22

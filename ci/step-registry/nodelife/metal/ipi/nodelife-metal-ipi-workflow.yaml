@@ -1,0 +1,17 @@
+workflow:
+  as: nodelife-metal-ipi
+  steps:
+    env:
+      NODELIFE_REQUIRE: host-network-api,node-reregister,baremetal-worker
+      DEVSCRIPTS_CONFIG: |
+        IP_STACK=v4
+        NUM_EXTRA_WORKERS=1
+    pre:
+    - chain: baremetalds-ofcir-pre
+    test:
+    - ref: nodelife-run
+    post:
+    - ref: nodelife-cleanup
+    - chain: baremetalds-ofcir-post
+  documentation: |-
+    Installs a bare-metal IPI cluster with dev-scripts and one spare host, and runs the nodelife scenarios on it.

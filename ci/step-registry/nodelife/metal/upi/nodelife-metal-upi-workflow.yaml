@@ -1,0 +1,21 @@
+workflow:
+  as: nodelife-metal-upi
+  steps:
+    env:
+      NODELIFE_REQUIRE: host-network-api,node-reregister,baremetal-worker
+      ADDITIONAL_WORKERS: "1"
+      ADDITIONAL_WORKERS_DAY2: "true"
+      ADDITIONAL_WORKER_ARCHITECTURE: x86_64
+      architecture: amd64
+    pre:
+    - chain: baremetal-lab-upi-conf
+    - chain: baremetal-lab-upi-install
+    test:
+    - ref: nodelife-run
+    post:
+    - ref: nodelife-cleanup
+    - chain: baremetal-lab-post
+  documentation: |-
+    Installs a bare-metal UPI cluster with one host kept back, and runs the nodelife scenarios on it.
+    The job must set AUX_HOST and say how to boot the spare: NODELIFE_BAREMETAL_ISO, or
+    a step of its own that exports the settings from ${SHARED_DIR}/nodelife-env.sh.

@@ -1,0 +1,61 @@
+ref:
+  as: nodelife-run
+  from: nodelife
+  commands: nodelife-run-commands.sh
+  timeout: 2h30m0s
+  grace_period: 10m0s
+  resources:
+    requests:
+      cpu: 100m
+      memory: 300Mi
+  credentials:
+  # Holds the vCenter certificate that govc.sh names in GOVC_TLS_CA_CERTS.
+  - namespace: test-credentials
+    name: vsphere-ibmcloud-ci
+    mount_path: /var/run/vault/vsphere-ibmcloud-ci
+  env:
+  - name: NODELIFE_SCENARIOS
+    default: ""
+    documentation: Scenarios to run, separated by commas or spaces. Empty means all that apply.
+  - name: NODELIFE_REQUIRE
+    default: ""
+    documentation: Scenarios, separated by commas, that fail the step if they are skipped.
+  - name: NODELIFE_BUG
+    default: ""
+    documentation: Run the scenarios that guard this bug.
+  - name: NODELIFE_LABEL_FILTER
+    default: ""
+    documentation: A Ginkgo label expression that selects scenarios.
+  - name: NODELIFE_REPEAT
+    default: ""
+    documentation: How many times to run each scenario.
+  - name: NODELIFE_SHARD
+    default: ""
+    documentation: This job's share of the scenarios, as I/N.
+  - name: NODELIFE_TIMEOUT
+    default: ""
+    documentation: Budgets for stages, as STAGE=DURATION separated by commas.
+  - name: NODELIFE_JUNIT_SUITE
+    default: ""
+    documentation: The JUnit suite's name. Sippy imports only the names on its list.
+  - name: NODELIFE_VSPHERE_TEMPLATE
+    default: ""
+    documentation: The RHCOS template to clone. Empty means the one that the install imported.
+  - name: NODELIFE_BAREMETAL_ISO
+    default: ""
+    documentation: The URL of an RHCOS ISO that embeds this cluster's worker Ignition stub.
+  - name: NODELIFE_BAREMETAL_SPARES
+    default: ""
+    documentation: Hosts of hosts.yaml that may be wiped and booted, separated by commas.
+  - name: NODELIFE_BAREMETAL_DOMAIN
+    default: ""
+    documentation: The domain that follows a host's name in its Node's name.
+  - name: NODELIFE_BAREMETAL_INSECURE
+    default: ""
+    documentation: Set to true to accept any certificate from a BMC.
+  - name: ADDITIONAL_WORKERS_DAY2
+    default: ""
+    documentation: When true, the day-2 hosts of hosts.yaml are the spares unless others are named.
+  documentation: |-
+    Runs the nodelife node lifecycle scenarios, which add, disturb and remove workers.
+    Put nodelife-cleanup first among the post steps, in case this step is killed.

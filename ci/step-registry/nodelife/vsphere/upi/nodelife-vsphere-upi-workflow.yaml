@@ -1,0 +1,17 @@
+workflow:
+  as: nodelife-vsphere-upi
+  steps:
+    env:
+      NODELIFE_REQUIRE: host-network-api,node-reregister,vsphere-upi-worker
+      # The default lease of 24 cores and 96 GB, and one more worker.
+      OPENSHIFT_REQUIRED_CORES: "28"
+      OPENSHIFT_REQUIRED_MEMORY: "112"
+    pre:
+    - chain: upi-vsphere-pre
+    test:
+    - ref: nodelife-run
+    post:
+    - ref: nodelife-cleanup
+    - chain: upi-vsphere-post
+  documentation: |-
+    Installs a UPI cluster on vSphere, and runs the nodelife scenarios on it.
