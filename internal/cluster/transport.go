@@ -1,0 +1,103 @@
+package cluster
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// defaultPatience outlasts the restart of a single API server.
+	defaultPatience = 5 * time.Minute
+	// attemptTimeout is a little over the API server's own limit for one request.
+	attemptTimeout = 70 * time.Second
+)
+
+type patienceKey struct{}
+
+// WithPatience bounds how long requests under ctx are repeated while the API does not answer.
+func WithPatience(ctx context.Context, patience time.Duration) context.Context {
+	return context.WithValue(ctx, patienceKey{}, patience)
+}
+
+// patientTransport repeats a request that the API server did not answer, so that a restart
+// or a dropped connection is not mistaken for the product's behaviour. A repeated write may
+// already have landed: callers name what they create, and accept AlreadyExists and NotFound.
+type patientTransport struct {
+	next http.RoundTripper
+	// skew is the API server's clock minus ours, in nanoseconds.
+	skew *atomic.Int64
+}
+
+func (t patientTransport) WrappedRoundTripper() http.RoundTripper { return t.next }
+
+func (t patientTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	stream := req.URL.Query().Get("watch") == "true" || strings.HasSuffix(req.URL.Path, "/exec")
+	if stream || (req.Body != nil && req.GetBody == nil) {
+		return t.next.RoundTrip(req)
+	}
+	patience, ok := req.Context().Value(patienceKey{}).(time.Duration)
+	if !ok {
+		patience = defaultPatience
+	}
+	giveUp := time.Now().Add(patience)
+	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
+		resp, err := t.attempt(req)
+		if !unanswered(req, resp, err) || time.Now().Add(pause).After(giveUp) {
+			return resp, err
+		}
+		select {
+		case <-req.Context().Done():
+			return resp, err
+		case <-time.After(pause):
+		}
+	}
+}
+
+// attempt reads the whole answer, since a connection can also drop in the middle of one.
+func (t patientTransport) attempt(req *http.Request) (*http.Response, error) {
+	ctx, cancel := context.WithTimeout(req.Context(), attemptTimeout)
+	defer cancel()
+	req = req.Clone(ctx)
+	if req.GetBody != nil {
+		var err error
+		if req.Body, err = req.GetBody(); err != nil {
+			return nil, err
+		}
+	}
+	resp, err := t.next.RoundTrip(req)
+	if err != nil {
+		return nil, err
+	}
+	defer resp.Body.Close()
+	body, err := io.ReadAll(resp.Body)
+	if err != nil {
+		return nil, err
+	}
+	if date, err := http.ParseTime(resp.Header.Get("Date")); err == nil {
+		t.skew.Store(int64(time.Until(date)))
+	}
+	resp.Body = io.NopCloser(bytes.NewReader(body))
+	return resp, nil
+}
+
+func unanswered(req *http.Request, resp *http.Response, err error) bool {
+	if err != nil {
+		var untrusted *tls.CertificateVerificationError
+		return !errors.As(err, &untrusted)
+	}
+	switch resp.StatusCode {
+	case http.StatusTooManyRequests:
+		return true
+	case http.StatusInternalServerError, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		// For a pod's log this is the API server's word on the kubelet, which is under test.
+		return !strings.HasSuffix(req.URL.Path, "/log")
+	}
+	return false
+}

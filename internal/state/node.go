@@ -1,0 +1,121 @@
+package state
+
+import (
+	"net/netip"
+	"slices"
+	"strings"
+
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+)
+
+// The annotations and labels through which OpenShift manages a Node.
+const (
+	MCOPrefix         = "machineconfiguration.openshift.io/"
+	CurrentConfig     = MCOPrefix + "currentConfig"
+	DesiredConfig     = MCOPrefix + "desiredConfig"
+	ConfigState       = MCOPrefix + "state"
+	ConfigReason      = MCOPrefix + "reason"
+	MachineAnnotation = "machine.openshift.io/machine"
+	MachineSetLabel   = "machine.openshift.io/cluster-api-machineset"
+	RolePrefix        = "node-role.kubernetes.io/"
+)
+
+// ReadyCondition returns a node's Ready condition, which is blank if it has none yet.
+func ReadyCondition(node *corev1.Node) corev1.NodeCondition {
+	for _, condition := range node.Status.Conditions {
+		if condition.Type == corev1.NodeReady {
+			return condition
+		}
+	}
+	return corev1.NodeCondition{}
+}
+
+// IsReady reports whether a node's Ready condition is true.
+func IsReady(node *corev1.Node) bool { return ReadyCondition(node).Status == corev1.ConditionTrue }
+
+// IsLinux is false for Windows nodes, which the suite leaves alone.
+func IsLinux(node *corev1.Node) bool { return node.Labels[corev1.LabelOSStable] != "windows" }
+
+// Roles returns the sorted roles in a set of node labels.
+func Roles(labels map[string]string) []string {
+	var roles []string
+	for key := range labels {
+		if role, ok := strings.CutPrefix(key, RolePrefix); ok {
+			roles = append(roles, role)
+		}
+	}
+	slices.Sort(roles)
+	return roles
+}
+
+// IsControlPlane is true also for the schedulable masters of a compact cluster.
+func IsControlPlane(node *corev1.Node) bool {
+	return slices.ContainsFunc(Roles(node.Labels), func(role string) bool {
+		return role == "master" || role == "control-plane" || role == "arbiter"
+	})
+}
+
+// IsWorker reports whether a node is a Linux worker and not part of the control plane.
+func IsWorker(node *corev1.Node) bool {
+	return IsLinux(node) && !IsControlPlane(node) && slices.Contains(Roles(node.Labels), "worker")
+}
+
+// IsSystemTaint reports whether a controller sets and lifts a taint to mirror a node's health.
+func IsSystemTaint(taint corev1.Taint) bool {
+	return strings.HasPrefix(taint.Key, "node.kubernetes.io/") ||
+		strings.HasPrefix(taint.Key, "node.cloudprovider.kubernetes.io/") || taint.Key == "UpdateInProgress"
+}
+
+// Canonical spells a name or an IP address as the approver compares it.
+func Canonical(address string) string {
+	if ip, err := netip.ParseAddr(address); err == nil {
+		return ip.Unmap().String()
+	}
+	return strings.ToLower(strings.TrimSuffix(address, "."))
+}
+
+// Addresses returns the distinct canonical values of the given types, or of all types.
+// Healthy clusters list one value under several types, and some list empty ones.
+func Addresses(addresses []corev1.NodeAddress, types ...corev1.NodeAddressType) []string {
+	var values []string
+	for _, address := range addresses {
+		value := Canonical(address.Address)
+		if value != "" && (len(types) == 0 || slices.Contains(types, address.Type)) && !slices.Contains(values, value) {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// Missing returns the wanted values that are not among those had.
+func Missing(wanted, had []string) []string {
+	return slices.DeleteFunc(slices.Clone(wanted), func(value string) bool { return slices.Contains(had, value) })
+}
+
+// Phase returns a Machine's phase, or "".
+func Phase(machine *machinev1.Machine) string { return ptr.Deref(machine.Status.Phase, "") }
+
+// NodeRef returns the name of a Machine's Node, or "". The reference's UID may be stale.
+func NodeRef(machine *machinev1.Machine) string {
+	if machine.Status.NodeRef == nil {
+		return ""
+	}
+	return machine.Status.NodeRef.Name
+}
+
+// Backs reports whether a Machine is the one behind a Node, whether or not the link has formed.
+func Backs(machine *machinev1.Machine, node *corev1.Node) bool {
+	if ref := NodeRef(machine); ref != "" {
+		return ref == node.Name
+	}
+	if id := ptr.Deref(machine.Spec.ProviderID, ""); id != "" && node.Spec.ProviderID != "" {
+		return strings.EqualFold(id, node.Spec.ProviderID)
+	}
+	if slices.Contains(Addresses(machine.Status.Addresses, corev1.NodeInternalDNS), Canonical(node.Name)) {
+		return true
+	}
+	ips := Addresses(node.Status.Addresses, corev1.NodeInternalIP)
+	return len(ips) > 0 && slices.Contains(Addresses(machine.Status.Addresses, corev1.NodeInternalIP), ips[0])
+}

@@ -1,0 +1,112 @@
+// Package state holds what is known of a cluster's nodes at one moment. It makes no calls:
+// informers or a dump fill it in, and the stages judge it.
+package state
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	configv1 "github.com/openshift/api/config/v1"
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Cluster holds objects by name. The objects are shared and must not be changed.
+type Cluster struct {
+	Platform configv1.PlatformType
+	Nodes    map[string]*corev1.Node
+	Machines map[string]*machinev1.Machine
+	CSRs     map[string]*CSR
+	Pools    map[string]*mcfgv1.MachineConfigPool
+	// Operator is the machine-config ClusterOperator, if there is one.
+	Operator *configv1.ClusterOperator
+
+	// Deleted holds the last form of each Node that was seen to go.
+	Deleted []*corev1.Node
+	// Lapses counts how often each Node was seen to stop being Ready.
+	Lapses map[types.UID]int
+}
+
+// New returns an empty cluster.
+func New(platform configv1.PlatformType) *Cluster {
+	return &Cluster{
+		Platform: platform,
+		Nodes:    map[string]*corev1.Node{},
+		Machines: map[string]*machinev1.Machine{},
+		CSRs:     map[string]*CSR{},
+		Pools:    map[string]*mcfgv1.MachineConfigPool{},
+		Lapses:   map[types.UID]int{},
+	}
+}
+
+// Sorted returns a map's objects in the order of their names.
+func Sorted[T any](objects map[string]T) []T {
+	sorted := make([]T, 0, len(objects))
+	for _, name := range slices.Sorted(maps.Keys(objects)) {
+		sorted = append(sorted, objects[name])
+	}
+	return sorted
+}
+
+// Selects reports whether a selector matches. A nil or invalid one matches nothing, an empty one everything.
+func Selects(selector *metav1.LabelSelector, set map[string]string) bool {
+	parsed, err := metav1.LabelSelectorAsSelector(selector)
+	return err == nil && parsed.Matches(labels.Set(set))
+}
+
+// PoolOf returns a node's pool, or nil if it has none: master beats a custom pool, which beats worker.
+func (c *Cluster) PoolOf(node *corev1.Node) (*mcfgv1.MachineConfigPool, error) {
+	if !IsLinux(node) {
+		return nil, nil
+	}
+	var worker *mcfgv1.MachineConfigPool
+	var custom []string
+	for name, pool := range c.Pools {
+		selector := pool.Spec.NodeSelector
+		if selector == nil || len(selector.MatchLabels)+len(selector.MatchExpressions) == 0 || !Selects(selector, node.Labels) {
+			continue
+		}
+		switch name {
+		case "master":
+			return pool, nil
+		case "worker":
+			worker = pool
+		default:
+			custom = append(custom, name)
+		}
+	}
+	switch len(custom) {
+	case 0:
+		return worker, nil
+	case 1:
+		return c.Pools[custom[0]], nil
+	}
+	slices.Sort(custom)
+	return nil, fmt.Errorf("pools %s all select it", strings.Join(custom, ", "))
+}
+
+// PoolCondition returns a pool's condition of that type if it is true, and nil otherwise.
+func PoolCondition(pool *mcfgv1.MachineConfigPool, kind mcfgv1.MachineConfigPoolConditionType) *mcfgv1.MachineConfigPoolCondition {
+	for i, condition := range pool.Status.Conditions {
+		if condition.Type == kind && condition.Status == corev1.ConditionTrue {
+			return &pool.Status.Conditions[i]
+		}
+	}
+	return nil
+}
+
+// OperatorCondition returns the condition of that type if it is true, and nil otherwise.
+func OperatorCondition(conditions []configv1.ClusterOperatorStatusCondition, kind configv1.ClusterStatusConditionType) *configv1.ClusterOperatorStatusCondition {
+	for i, condition := range conditions {
+		if condition.Type == kind && condition.Status == configv1.ConditionTrue {
+			return &conditions[i]
+		}
+	}
+	return nil
+}

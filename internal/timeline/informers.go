@@ -1,0 +1,134 @@
+package timeline
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/go-logr/logr"
+	configv1 "github.com/openshift/api/config/v1"
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	certificatesv1 "k8s.io/api/certificates/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
+
+	"github.com/nodelife/nodelife/internal/cluster"
+	"github.com/nodelife/nodelife/internal/state"
+)
+
+type object interface {
+	runtime.Object
+	metav1.Object
+}
+
+// lister is the part of a typed client that an informer needs.
+type lister[L runtime.Object] interface {
+	List(context.Context, metav1.ListOptions) (L, error)
+	Watch(context.Context, metav1.ListOptions) (watch.Interface, error)
+}
+
+// feed starts informers and collects what Start has to wait for.
+type feed struct {
+	timeline *Timeline
+	synced   []cache.DoneChecker
+	refused  context.CancelCauseFunc
+}
+
+// Start returns a timeline that already holds the cluster's state, and is kept current until ctx ends.
+func Start(ctx context.Context, c *cluster.Cluster) (*Timeline, error) {
+	// Broken watches are expected and accounted for; client-go need not log them.
+	ctx = klog.NewContext(ctx, logr.Discard())
+	syncing, refused := context.WithCancelCause(ctx)
+	defer refused(nil)
+	t := New(state.New(c.Platform()))
+	f := &feed{timeline: t, refused: refused}
+
+	inform(ctx, f, "Node", c.Kube.CoreV1().Nodes(), "", &corev1.Node{}, t.node)
+	inform(ctx, f, "CSR", c.Kube.CertificatesV1().CertificateSigningRequests(), "", &certificatesv1.CertificateSigningRequest{}, t.csr)
+	inform(ctx, f, "ClusterOperator", c.OpenShift.ClusterOperators(), "metadata.name=machine-config", &configv1.ClusterOperator{}, t.operator)
+	if c.Serves(machinev1.GroupName) {
+		inform(ctx, f, "Machine", c.MachineAPI.Machines(cluster.MachineNamespace), "", &machinev1.Machine{}, t.machine)
+	}
+	if c.Serves(mcfgv1.GroupName) {
+		inform(ctx, f, "MachineConfigPool", c.MCO.MachineConfigPools(), "", &mcfgv1.MachineConfigPool{}, t.pool)
+	}
+	if !cache.WaitFor(syncing, "", f.synced...) {
+		return nil, fmt.Errorf("reading the cluster's state: %w", context.Cause(syncing))
+	}
+	return t, nil
+}
+
+func inform[T object, L runtime.Object](ctx context.Context, f *feed, kind string, client lister[L], fields string, example T, apply func(_ T, gone bool)) {
+	t := f.timeline
+	source := &cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			options.FieldSelector = fields
+			list, err := client.List(ctx, options)
+			if apierrors.IsNotFound(err) {
+				// A hosted cluster serves some of a group's kinds and not others.
+				return &metav1.List{}, nil
+			}
+			if err != nil {
+				f.refused(err)
+			}
+			return list, err
+		},
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			options.FieldSelector = fields
+			w, err := client.Watch(ctx, options)
+			t.SetWatching(kind, err == nil || apierrors.IsNotFound(err))
+			if err != nil {
+				return nil, err
+			}
+			return trackedWatch{w, sync.OnceFunc(func() { t.SetWatching(kind, false) })}, nil
+		},
+	}
+	deliver := func(item any, gone bool) {
+		if tombstone, ok := item.(cache.DeletedFinalStateUnknown); ok {
+			item = tombstone.Obj
+		}
+		if typed, ok := item.(T); ok {
+			t.Update(func(*state.Cluster) { apply(typed, gone) })
+		}
+	}
+	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
+		ListerWatcher: source,
+		ObjectType:    example,
+		Transform:     trim,
+		Handler: cache.ResourceEventHandlerFuncs{
+			AddFunc:    func(item any) { deliver(item, false) },
+			UpdateFunc: func(_, item any) { deliver(item, false) },
+			DeleteFunc: func(item any) { deliver(item, true) },
+		},
+	})
+	f.synced = append(f.synced, informer.HasSyncedChecker())
+	go informer.RunWithContext(ctx)
+}
+
+// trackedWatch reports its end, which the informer marks by stopping it.
+type trackedWatch struct {
+	watch.Interface
+	ended func()
+}
+
+func (w trackedWatch) Stop() {
+	w.ended()
+	w.Interface.Stop()
+}
+
+// trim drops the bulk that no stage reads.
+func trim(item any) (any, error) {
+	if meta, ok := item.(metav1.Object); ok {
+		meta.SetManagedFields(nil)
+	}
+	if node, ok := item.(*corev1.Node); ok {
+		node.Status.Images = nil
+	}
+	return item, nil
+}

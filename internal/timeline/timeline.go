@@ -1,0 +1,118 @@
+// Package timeline keeps a cluster's state current from one set of informers, and records how it changed.
+package timeline
+
+import (
+	"sync"
+	"time"
+
+	"github.com/nodelife/nodelife/internal/state"
+)
+
+// Schema is the version of a saved timeline.
+const Schema = 1
+
+// Change is one difference in what the stages look at.
+type Change struct {
+	At   time.Time `json:"at"`
+	Kind string    `json:"kind"`
+	Name string    `json:"name"`
+	// State sums the object up after the change, or is "deleted".
+	State string `json:"state"`
+}
+
+// Saved is a timeline as it is stored.
+type Saved struct {
+	Schema  int      `json:"schema"`
+	Changes []Change `json:"changes"`
+}
+
+// Timeline is safe for concurrent use.
+type Timeline struct {
+	mu      sync.Mutex
+	cluster *state.Cluster
+	changes []Change
+	latest  map[[2]string]string
+	changed chan struct{}
+
+	// blind holds the kinds that have no open watch.
+	blind      map[string]bool
+	blindSince time.Time
+	blindTotal time.Duration
+}
+
+// New returns a timeline that nothing feeds yet.
+func New(cluster *state.Cluster) *Timeline {
+	return &Timeline{cluster: cluster, latest: map[[2]string]string{}, changed: make(chan struct{}), blind: map[string]bool{}}
+}
+
+// Read shows the current state to look, which must not keep its maps. The channel is closed at the next change.
+func (t *Timeline) Read(look func(*state.Cluster)) <-chan struct{} {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	look(t.cluster)
+	return t.changed
+}
+
+// Find returns what is known of a target now, without the cluster around it.
+func (t *Timeline) Find(target state.Target) (host state.Host) {
+	t.Read(func(c *state.Cluster) { host = c.Find(target) })
+	host.Cluster = nil
+	return host
+}
+
+// Update changes the state and wakes the readers.
+func (t *Timeline) Update(change func(*state.Cluster)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	change(t.cluster)
+	close(t.changed)
+	t.changed = make(chan struct{})
+}
+
+// record must be called within Update.
+func (t *Timeline) record(kind, name, summary string) {
+	if key := [2]string{kind, name}; t.latest[key] != summary {
+		t.latest[key] = summary
+		t.changes = append(t.changes, Change{At: time.Now().UTC(), Kind: kind, Name: name, State: summary})
+	}
+}
+
+// Since returns the changes from a moment on.
+func (t *Timeline) Since(from time.Time) Saved {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	saved := Saved{Schema: Schema, Changes: []Change{}}
+	for _, change := range t.changes {
+		if !change.At.Before(from) {
+			saved.Changes = append(saved.Changes, change)
+		}
+	}
+	return saved
+}
+
+// SetWatching notes whether a kind's watch is open. While any is not, the state may be stale.
+func (t *Timeline) SetWatching(kind string, open bool) {
+	t.Update(func(*state.Cluster) {
+		wasBlind := len(t.blind) > 0
+		if open {
+			delete(t.blind, kind)
+		} else {
+			t.blind[kind] = true
+		}
+		if isBlind := len(t.blind) > 0; isBlind && !wasBlind {
+			t.blindSince = time.Now()
+		} else if wasBlind && !isBlind {
+			t.blindTotal += time.Since(t.blindSince)
+		}
+	})
+}
+
+// Outage returns how long the API has been out of sight in all, and whether it is now.
+func (t *Timeline) Outage() (total time.Duration, now bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.blind) > 0 {
+		return t.blindTotal + time.Since(t.blindSince), true
+	}
+	return t.blindTotal, false
+}

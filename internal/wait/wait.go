@@ -1,0 +1,151 @@
+// Package wait follows one host through a set of stages, and says which one it stuck at.
+package wait
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/internal/judge"
+	"github.com/nodelife/nodelife/internal/state"
+	"github.com/nodelife/nodelife/internal/timeline"
+)
+
+// Waiter runs waits against one timeline.
+type Waiter struct {
+	Timeline *timeline.Timeline
+	Budgets  Budgets
+	// Progress may be nil.
+	Progress Progress
+}
+
+// Progress hears how waits go. Several may call it at once.
+type Progress interface {
+	// Met is called when a stage comes to hold, that long into the wait.
+	Met(node string, s stage.Stage, after time.Duration)
+	// Waiting is called with what a wait is held up by, whenever that may have changed.
+	Waiting(node, what string)
+	// Ended is called once with the final standing.
+	Ended(node string, rows []Row)
+}
+
+// Probe looks at a host from a goroutine of its own until ctx ends, handing each finding to report.
+type Probe struct {
+	// Blank marks the observation as awaited, so that the stage cannot hold before the first finding.
+	Blank func(*state.Observations)
+	Run   func(ctx context.Context, report Report)
+}
+
+// Report stores a probe's finding and has the host judged again.
+type Report func(store func(*state.Observations))
+
+// Request describes one wait.
+type Request struct {
+	Target state.Target
+	Checks []judge.Check
+	Probes []Probe
+	// Settle is how long all the checks must hold together.
+	Settle time.Duration
+}
+
+// Await returns the host as last judged. Its error is a [*Failure] when the host was at fault
+// or could not be judged, and otherwise says why the wait was cut short.
+func (w *Waiter) Await(ctx context.Context, request Request) (state.Host, error) {
+	if len(request.Checks) == 0 {
+		return state.Host{}, errors.New("a wait needs at least one stage")
+	}
+	var seen state.Observations // Guarded by the timeline's lock.
+	defer w.startProbes(ctx, request.Probes, &seen)()
+
+	track := newTracker(request.Checks, w.Budgets, request.Settle, time.Now())
+	var host state.Host
+	defer func() { w.progress().Ended(host.Name, track.rows) }()
+
+	last := track.started
+	lastOutage, _ := w.Timeline.Outage()
+	var blindFor time.Duration
+	for {
+		verdicts := make([]judge.Verdict, len(request.Checks))
+		changed := w.Timeline.Read(func(c *state.Cluster) {
+			host = c.Find(request.Target)
+			host.Seen = seen
+			for i, check := range request.Checks {
+				verdicts[i] = check.Judge(host)
+			}
+			host.Cluster = nil
+		})
+		now := time.Now()
+		outage, blind := w.Timeline.Outage()
+		track.charge(max(0, now.Sub(last)-(outage-lastOutage)))
+		blindFor += outage - lastOutage
+		last, lastOutage = now, outage
+		for _, row := range track.update(verdicts, now) {
+			w.progress().Met(host.Name, row.Stage, now.Sub(track.started))
+		}
+
+		result, next := track.decide()
+		switch {
+		case blind:
+			// What we hold may be stale, so nothing is decided on it.
+			if next = w.Budgets[stage.Ready] - blindFor; next <= 0 {
+				return host, fmt.Errorf("the API has been unreachable for %s", blindFor.Round(time.Second))
+			}
+			w.progress().Waiting(host.Name, "the API is unreachable; this time is not counted")
+		case result == passed:
+			return host, nil
+		case result == failed:
+			return host, newFailure(host, track, now)
+		default:
+			blindFor = 0
+			w.progress().Waiting(host.Name, track.status())
+		}
+		select {
+		case <-ctx.Done():
+			return host, fmt.Errorf("while %s was at %s: %w", host.Name, track.status(), context.Cause(ctx))
+		case <-changed:
+		case <-time.After(next):
+		}
+	}
+}
+
+func (w *Waiter) startProbes(ctx context.Context, probes []Probe, seen *state.Observations) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	report := func(store func(*state.Observations)) {
+		w.Timeline.Update(func(*state.Cluster) { store(seen) })
+	}
+	var running sync.WaitGroup
+	for _, probe := range probes {
+		if probe.Blank != nil {
+			report(probe.Blank)
+		}
+		running.Go(func() { probe.Run(ctx, report) })
+	}
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}
+
+func (t *tracker) status() string {
+	if t.current < 0 {
+		return fmt.Sprintf("settling: every stage must hold for %s", t.settle)
+	}
+	row := t.rows[t.current]
+	return fmt.Sprintf("%s: %s", row.Stage, row.Verdict.Cause)
+}
+
+func (w *Waiter) progress() Progress {
+	if w.Progress == nil {
+		return silence{}
+	}
+	return w.Progress
+}
+
+type silence struct{}
+
+func (silence) Met(string, stage.Stage, time.Duration) {}
+func (silence) Waiting(string, string)                 {}
+func (silence) Ended(string, []Row)                    {}
