@@ -5,10 +5,11 @@ package ote
 import (
 	"fmt"
 	"io"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/nodelife/nodelife/internal/version"
 )
 
 // APIVersion is the version of the protocol.
@@ -142,23 +143,9 @@ func WriteImages(w io.Writer) error {
 
 // builtFrom reports the commit's time as the build date, which keeps builds reproducible.
 func builtFrom() source {
-	var s source
-	info, ok := debug.ReadBuildInfo()
-	if !ok {
-		return s
+	return source{
+		Commit:       version.Setting("vcs.revision"),
+		BuildDate:    version.Setting("vcs.time"),
+		GitTreeState: map[string]string{"true": "dirty", "false": "clean"}[version.Setting("vcs.modified")],
 	}
-	for _, setting := range info.Settings {
-		switch setting.Key {
-		case "vcs.revision":
-			s.Commit = setting.Value
-		case "vcs.time":
-			s.BuildDate = setting.Value
-		case "vcs.modified":
-			s.GitTreeState = "clean"
-			if setting.Value == "true" {
-				s.GitTreeState = "dirty"
-			}
-		}
-	}
-	return s
 }

@@ -53,7 +53,7 @@ func decode(data []byte) (*Run, error) {
 	}
 	switch err := json.Unmarshal(data, &head); {
 	case err != nil || head.Schema < 1:
-		return nil, errors.New(`not a nodelife result: it has no "schema" number`)
+		return nil, errors.New(`not a nodelife result: "schema" is missing or is not a positive integer`)
 	case head.Schema > Schema:
 		return nil, fmt.Errorf("written by a newer nodelife (schema %d; this one reads up to %d): upgrade nodelife", head.Schema, Schema)
 	case head.Verdict == nil:
