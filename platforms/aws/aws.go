@@ -1,11 +1,38 @@
-// Package aws is the adapter for its platform.
+// Package aws is the adapter for clusters on Amazon EC2.
 package aws
 
-import "github.com/nodelife/nodelife/framework/platform"
+import (
+	"context"
 
-type adapter struct{ cluster platform.Cluster }
+	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/platforms/internal/lazy"
+	"github.com/nodelife/nodelife/platforms/internal/publicip"
+)
 
-// New returns the adapter. It makes no call.
+type adapter struct {
+	cluster platform.Cluster
+	client  lazy.Value[client]
+}
+
+var _ interface {
+	platform.Inspector
+	platform.ConsoleReader
+	platform.PowerSwitch
+	platform.Sweeper
+	platform.PublicIP
+} = (*adapter)(nil)
+
+// New returns an adapter that is also a [platform.Inspector], [platform.ConsoleReader],
+// [platform.PowerSwitch], [platform.Sweeper] and [platform.PublicIP]. It makes no call.
 func New(cluster platform.Cluster) platform.Adapter { return &adapter{cluster: cluster} }
 
 func (*adapter) Name() string { return "aws" }
+
+func (a *adapter) WithPublicIP(ctx context.Context, providerSpec []byte) ([]byte, error) {
+	return publicip.Request(ctx, a.cluster, providerSpec, "publicIp")
+}
+
+// MaxMachineSetName is a label value's limit, since the name is one. EC2 sets no lower limit.
+func (*adapter) MaxMachineSetName() int { return 63 }
+
+func (*adapter) PublicAddressOnNode() bool { return true }

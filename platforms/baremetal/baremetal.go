@@ -1,11 +1,27 @@
-// Package baremetal is the adapter for its platform.
+// Package baremetal is the adapter for clusters on physical hosts: platforms BareMetal, None and External.
 package baremetal
 
-import "github.com/nodelife/nodelife/framework/platform"
+import (
+	"sync"
 
-type adapter struct{ cluster platform.Cluster }
+	"github.com/nodelife/nodelife/framework/platform"
+)
 
-// New returns the adapter. It makes no call.
+type adapter struct {
+	cluster platform.Cluster
+	// refused remembers each login that a BMC turned down, since a few more lock the account.
+	refused sync.Map
+}
+
+var _ interface {
+	platform.Inspector
+	platform.PowerSwitch
+	platform.Provisioner
+	platform.SpareHosts
+} = (*adapter)(nil)
+
+// New returns an adapter that is also a [platform.Inspector], [platform.PowerSwitch],
+// [platform.Provisioner] and [platform.SpareHosts]. It makes no call.
 func New(cluster platform.Cluster) platform.Adapter { return &adapter{cluster: cluster} }
 
 func (*adapter) Name() string { return "baremetal" }

@@ -1,11 +1,36 @@
-// Package vsphere is the adapter for its platform.
+// Package vsphere is the adapter for clusters on VMware vSphere.
 package vsphere
 
-import "github.com/nodelife/nodelife/framework/platform"
+import (
+	configv1 "github.com/openshift/api/config/v1"
 
-type adapter struct{ cluster platform.Cluster }
+	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/platforms/internal/lazy"
+)
 
-// New returns the adapter. It makes no call.
+type adapter struct {
+	cluster platform.Cluster
+	site    lazy.Value[site]
+}
+
+var _ interface {
+	platform.Inspector
+	platform.PowerSwitch
+	platform.Sweeper
+	platform.Provisioner
+} = (*adapter)(nil)
+
+// New returns an adapter that is also a [platform.Inspector], [platform.PowerSwitch],
+// [platform.Sweeper] and [platform.Provisioner]. It makes no call.
 func New(cluster platform.Cluster) platform.Adapter { return &adapter{cluster: cluster} }
 
 func (*adapter) Name() string { return "vsphere" }
+
+func (a *adapter) infraID() string { return a.cluster.Infrastructure.Status.InfrastructureName }
+
+func (a *adapter) spec() *configv1.VSpherePlatformSpec {
+	if spec := a.cluster.Infrastructure.Spec.PlatformSpec.VSphere; spec != nil {
+		return spec
+	}
+	return &configv1.VSpherePlatformSpec{}
+}

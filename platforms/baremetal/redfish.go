@@ -1,0 +1,176 @@
+package baremetal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stmcginnis/gofish"
+	"github.com/stmcginnis/gofish/common"
+	"github.com/stmcginnis/gofish/redfish"
+
+	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/platforms/internal/poll"
+	"github.com/nodelife/nodelife/platforms/internal/redact"
+	"github.com/nodelife/nodelife/platforms/internal/setting"
+	"github.com/nodelife/nodelife/platforms/internal/trust"
+)
+
+const (
+	envCAFile   = "NODELIFE_BAREMETAL_CA_FILE"
+	envInsecure = "NODELIFE_BAREMETAL_INSECURE"
+
+	// busyAttempts spans about half a minute, which covers a BMC that is busy with its last order.
+	busyAttempts = 12
+)
+
+// withSystem runs do on the host's ComputerSystem and explains what went wrong. gofish binds a
+// client to one context, so each call makes its own. Basic authentication leaves no session
+// behind, of which a BMC has only a few.
+func (a *adapter) withSystem(ctx context.Context, b bmc, do func(*redfish.ComputerSystem) error) error {
+	switch {
+	case b.endpoint == "":
+		return setting.Missing(b.source, "the host has no BMC address")
+	case b.protocol != "":
+		return &platform.NotApplicableError{Reason: fmt.Sprintf("the host's BMC speaks %s, not Redfish", b.protocol)}
+	}
+	if err, refused := a.refused.Load(b); refused {
+		return err.(error)
+	}
+	tlsConfig, err := trust.Config(ctx, a.cluster, envCAFile)
+	if err != nil {
+		return err
+	}
+	insecure, err := setting.Bool(a.cluster.Getenv, envInsecure)
+	if err != nil {
+		return err
+	}
+	tlsConfig.InsecureSkipVerify = insecure || b.insecure
+
+	client, err := gofish.ConnectContext(ctx, gofish.ClientConfig{
+		Endpoint: b.endpoint, Username: b.user, Password: b.password, BasicAuth: true,
+		HTTPClient: &http.Client{Transport: patient{trust.Transport(tlsConfig)}, Timeout: 2 * time.Minute},
+	})
+	if err != nil {
+		if ctx.Err() == nil && !trust.Refused(err) {
+			return setting.Wrong(b.source, "reaching Redfish at %s: %w", b.endpoint, redact.Error(err, b.password))
+		}
+		return a.explain(b, err)
+	}
+	system, err := findSystem(client, b)
+	if err == nil {
+		err = do(system)
+	}
+	return a.explain(b, err)
+}
+
+func findSystem(client *gofish.APIClient, b bmc) (*redfish.ComputerSystem, error) {
+	if b.system != "" {
+		system, err := redfish.GetComputerSystem(client, b.system)
+		if httpStatus(err) == http.StatusNotFound {
+			return nil, setting.Wrong(b.source, "%s has no system %s", b.endpoint, b.system)
+		}
+		return system, err
+	}
+	systems, err := client.Service.Systems()
+	if err != nil {
+		return nil, err
+	}
+	if len(systems) != 1 {
+		return nil, setting.Wrong(b.source, "%s manages %d systems; name one with redfish_base_uri", b.endpoint, len(systems))
+	}
+	return systems[0], nil
+}
+
+func (a *adapter) explain(b bmc, err error) error {
+	if err == nil || errors.As(err, new(*platform.SettingError)) {
+		return err
+	}
+	clean := fmt.Errorf("BMC %s: %w", b.endpoint, redact.Error(err, b.password, a.cluster.Getenv(envISO)))
+	switch status := httpStatus(err); {
+	case trust.Refused(err):
+		return setting.Wrong(envCAFile+" or "+envInsecure, "%w", clean)
+	case status == http.StatusUnauthorized:
+		refusal := setting.Wrong(b.source, "BMC %s refused the user or password", b.endpoint)
+		a.refused.Store(b, refusal)
+		return refusal
+	case status == http.StatusForbidden:
+		return setting.Wrong(b.source, "%w", clean)
+	default:
+		return clean
+	}
+}
+
+// httpStatus also looks inside the error of a collection, which does not unwrap.
+func httpStatus(err error) int {
+	var collection *common.CollectionError
+	if errors.As(err, &collection) {
+		status := 0
+		for _, failure := range collection.Failures {
+			status = max(status, httpStatus(failure))
+		}
+		return status
+	}
+	var answer *common.Error
+	if errors.As(err, &answer) {
+		return answer.HTTPReturnedStatusCode
+	}
+	return 0
+}
+
+// patient repeats a request that the BMC says it was too busy to act on.
+type patient struct{ next http.RoundTripper }
+
+func (p patient) RoundTrip(request *http.Request) (response *http.Response, err error) {
+	attempts := 0
+	err = poll.Until(request.Context(), "an answer", func(ctx context.Context) (bool, error) {
+		again := request.Clone(ctx)
+		if request.GetBody != nil {
+			if again.Body, err = request.GetBody(); err != nil {
+				return false, err
+			}
+		}
+		if response, err = p.next.RoundTrip(again); err != nil {
+			return false, err
+		}
+		attempts++
+		busy := response.StatusCode == http.StatusServiceUnavailable || response.StatusCode == http.StatusTooManyRequests
+		if busy && attempts < busyAttempts {
+			return false, response.Body.Close()
+		}
+		return true, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return response, nil
+}
+
+// setPower returns when the state shows. BMCs refuse a reset to the state that they are in.
+func setPower(ctx context.Context, system *redfish.ComputerSystem, want redfish.PowerState) error {
+	reset := redfish.ForceOffResetType
+	if want == redfish.OnPowerState {
+		reset = redfish.OnResetType
+		if !slices.Contains(system.SupportedResetTypes, reset) && slices.Contains(system.SupportedResetTypes, redfish.ForceOnResetType) {
+			reset = redfish.ForceOnResetType
+		}
+	}
+	asked := false
+	return poll.Until(ctx, "power "+string(want), func(context.Context) (bool, error) {
+		current, err := redfish.GetComputerSystem(system.GetClient(), system.ODataID)
+		if err != nil {
+			return false, err
+		}
+		if current.PowerState == want || asked || strings.HasPrefix(string(current.PowerState), "Powering") {
+			return current.PowerState == want, nil
+		}
+		asked = true
+		// An action is a resource of its own, which the system's ETag does not describe.
+		current.DisableEtagMatch(true)
+		return false, current.Reset(reset)
+	})
+}

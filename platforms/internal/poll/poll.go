@@ -1,0 +1,36 @@
+// Package poll waits for a provider to show a state.
+package poll
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/nodelife/nodelife/framework/platform"
+)
+
+// Until asks at once and then ever less often, to stay inside the provider's rate limits.
+// Only the context bounds it.
+func Until(ctx context.Context, what string, done func(context.Context) (bool, error)) error {
+	backoff := wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Steps: 10, Cap: 5 * time.Second}
+	if err := backoff.DelayFunc().Until(ctx, true, true, done); err != nil {
+		return fmt.Errorf("waiting for %s: %w", what, err)
+	}
+	return nil
+}
+
+// State waits until an instance is in the wanted state. One that vanishes instead ends the wait.
+func State(ctx context.Context, inspector platform.Inspector, id string, want platform.State) error {
+	return Until(ctx, fmt.Sprintf("%s to be %s", id, want), func(ctx context.Context) (bool, error) {
+		instance, err := inspector.Instance(ctx, platform.Ref{ID: id})
+		if err != nil {
+			return false, err
+		}
+		if instance.State == platform.Gone && want != platform.Gone {
+			return false, fmt.Errorf("it is gone (%s)", instance.Detail)
+		}
+		return instance.State == want, nil
+	})
+}
