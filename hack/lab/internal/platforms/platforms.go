@@ -1,0 +1,28 @@
+// Package platforms holds the clouds and data centres that the lab can present itself as.
+package platforms
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/nodelife/nodelife/hack/lab/internal/platforms/aws"
+	"github.com/nodelife/nodelife/hack/lab/internal/site"
+)
+
+var constructors = map[string]func() site.Platform{
+	"aws": aws.New,
+}
+
+// Names lists the platforms, sorted.
+func Names() []string { return slices.Sorted(maps.Keys(constructors)) }
+
+// New returns the named platform, not yet started.
+func New(name string) (site.Platform, error) {
+	construct, ok := constructors[name]
+	if !ok {
+		return nil, fmt.Errorf("unknown platform %q: choose one of %s", name, strings.Join(Names(), ", "))
+	}
+	return construct(), nil
+}
