@@ -8,11 +8,19 @@ import (
 	"strings"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/aws"
+	"github.com/nodelife/nodelife/hack/lab/internal/platforms/azure"
+	"github.com/nodelife/nodelife/hack/lab/internal/platforms/baremetal"
+	"github.com/nodelife/nodelife/hack/lab/internal/platforms/vsphere"
 	"github.com/nodelife/nodelife/hack/lab/internal/site"
 )
 
 var constructors = map[string]func() site.Platform{
-	"aws": aws.New,
+	"aws":           aws.New,
+	"azure":         azure.New,
+	"vsphere":       vsphere.NewIPI,
+	"vsphere-upi":   vsphere.NewUPI,
+	"baremetal":     baremetal.NewIPI,
+	"baremetal-upi": baremetal.NewUPI,
 }
 
 // Names lists the platforms, sorted.

@@ -66,11 +66,7 @@ func (p *platform) Install(ctx context.Context, workers int) error {
 	if err := install.PublishZones(ctx, p.client, configv1.DNSZone{ID: "Z0LABPUBLICZONE"}, private); err != nil {
 		return err
 	}
-	credentials := install.Credentials("aws-creds", credentialsSecret, map[string]string{
-		"aws_access_key_id":     accessKeyID,
-		"aws_secret_access_key": secretAccessKey,
-	})
-	if err := install.Create(ctx, p.client, append(credentials, install.IPI.Records()...)...); err != nil {
+	if err := install.Create(ctx, p.client, append(credentials(), install.IPI.Records()...)...); err != nil {
 		return err
 	}
 	layout := machineapi.Layout{InfraID: id, MasterSpec: providerSpec(id, "master", zones[0], install.MasterUserData)}
@@ -83,6 +79,13 @@ func (p *platform) Install(ctx context.Context, workers int) error {
 		})
 	}
 	return machineapi.Install(ctx, p.client, layout)
+}
+
+func credentials() []client.Object {
+	return install.Credentials("aws-creds", credentialsSecret, map[string]string{
+		"aws_access_key_id":     accessKeyID,
+		"aws_secret_access_key": secretAccessKey,
+	})
 }
 
 func providerSpec(infraID, role, zone, userData string) *machinev1.AWSMachineProviderConfig {

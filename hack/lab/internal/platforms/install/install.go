@@ -26,6 +26,9 @@ const (
 	configNamespace = "openshift-config"
 )
 
+// IngressVIP is the ingress address that an on-premises IPI cluster declares. Nothing answers on it.
+const IngressVIP = "10.0.0.254"
+
 // Scheme knows the built-in kinds and OpenShift's config and machine groups.
 func Scheme() (*runtime.Scheme, error) {
 	scheme := runtime.NewScheme()

@@ -3,6 +3,7 @@ package machineapi
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -46,7 +47,7 @@ func (r recording) Delete(ctx context.Context, m *machinev1.Machine) error {
 }
 
 func (r recording) record(m *machinev1.Machine, reason string, err error) error {
-	if err != nil {
+	if err != nil && !errors.Is(err, ErrNotYet) {
 		r.events.Event(m, corev1.EventTypeWarning, reason, err.Error())
 	}
 	return err

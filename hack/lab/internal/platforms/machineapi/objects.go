@@ -49,6 +49,9 @@ func Capacity(cpus, memoryMiB int) map[string]string {
 	}
 }
 
+// MasterName names the control-plane Machine.
+func MasterName(infraID string) string { return infraID + "-master-0" }
+
 // Install creates the layout, after what [InstallDefaults] does.
 func Install(ctx context.Context, c client.Client, layout Layout) error {
 	if err := InstallDefaults(ctx, c); err != nil {
@@ -59,7 +62,7 @@ func Install(ctx context.Context, c client.Client, layout Layout) error {
 		return err
 	}
 	objects := []client.Object{&machinev1.Machine{
-		ObjectMeta: objectMeta(layout.InfraID+"-master-0", machineLabels(layout.InfraID, "master")),
+		ObjectMeta: objectMeta(MasterName(layout.InfraID), machineLabels(layout.InfraID, "master")),
 		Spec:       spec,
 	}}
 	for _, workers := range layout.Workers {

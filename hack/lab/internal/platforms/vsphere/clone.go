@@ -1,0 +1,85 @@
+package vsphere
+
+import (
+	"github.com/vmware/govmomi/simulator"
+	"github.com/vmware/govmomi/vim25/methods"
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/soap"
+	"github.com/vmware/govmomi/vim25/types"
+	"k8s.io/apimachinery/pkg/util/uuid"
+)
+
+// cloner finishes what vcsim's clone leaves out. vCenter applies the whole config of a
+// clone spec, guestinfo included, and its powerOn; vcsim applies only the device changes.
+type cloner struct {
+	cloned func(source, clone types.ManagedObjectReference)
+}
+
+// completeClones sends every clone request to a cloner, which tells cloned of each new VM.
+func completeClones(registry *simulator.Registry, cloned func(source, clone types.ManagedObjectReference)) {
+	c := &cloner{cloned}
+	registry.Put(c)
+	registry.Handler = func(_ *simulator.Context, method *simulator.Method) (mo.Reference, types.BaseMethodFault) {
+		if method.Name != "CloneVM_Task" || registry.Get(method.This) == nil {
+			return nil, nil
+		}
+		method.This = c.Reference()
+		return c, nil
+	}
+}
+
+func (*cloner) Reference() types.ManagedObjectReference {
+	return types.ManagedObjectReference{Type: "VirtualMachineCloner", Value: "cloner"}
+}
+
+// CloneVMTask is found by its name, as vcsim finds all its methods.
+func (c *cloner) CloneVMTask(ctx *simulator.Context, request *types.CloneVM_Task) soap.HasFault {
+	source, ok := ctx.Map.Get(request.This).(*simulator.VirtualMachine)
+	if !ok {
+		return &methods.CloneVM_TaskBody{Fault_: simulator.Fault("", &types.ManagedObjectNotFound{Obj: request.This})}
+	}
+	// The actuator tells a clone from a power-on by this name, which is vCenter's.
+	task := simulator.CreateTask(source, "clone", func(*simulator.Task) (types.AnyType, types.BaseMethodFault) {
+		return c.clone(ctx, source, request)
+	})
+	return &methods.CloneVM_TaskBody{Res: &types.CloneVM_TaskResponse{Returnval: task.Run(ctx)}}
+}
+
+func (c *cloner) clone(ctx *simulator.Context, source *simulator.VirtualMachine, request *types.CloneVM_Task) (types.AnyType, types.BaseMethodFault) {
+	result, fault := await(ctx, source.CloneVMTask(ctx, request).(*methods.CloneVM_TaskBody).Res.Returnval)
+	if fault != nil {
+		return nil, fault
+	}
+	ref := result.(types.ManagedObjectReference)
+	clone := ctx.Map.Get(ref).(*simulator.VirtualMachine)
+	c.cloned(source.Self, ref)
+	if request.Spec.Template {
+		return ref, nil
+	}
+
+	var config types.VirtualMachineConfigSpec
+	if request.Spec.Config != nil {
+		config = *request.Spec.Config
+	}
+	config.DeviceChange = nil
+	if config.Uuid == "" {
+		// vcsim derives it from the name, so a VM made again would pass for the old one.
+		config.Uuid = "42" + string(uuid.NewUUID())[2:]
+	}
+	reconfigure := clone.ReconfigVMTask(ctx, &types.ReconfigVM_Task{This: ref, Spec: config})
+	if _, fault := await(ctx, reconfigure.(*methods.ReconfigVM_TaskBody).Res.Returnval); fault != nil || !request.Spec.PowerOn {
+		return ref, fault
+	}
+	powerOn := clone.PowerOnVMTask(ctx, &types.PowerOnVM_Task{This: ref})
+	_, fault = await(ctx, powerOn.(*methods.PowerOnVM_TaskBody).Res.Returnval)
+	return ref, fault
+}
+
+func await(ctx *simulator.Context, ref types.ManagedObjectReference) (types.AnyType, types.BaseMethodFault) {
+	task := ctx.Map.Get(ref).(*simulator.Task)
+	task.Wait()
+	if task.Info.Error != nil {
+		return nil, task.Info.Error.Fault
+	}
+	return task.Info.Result, nil
+}

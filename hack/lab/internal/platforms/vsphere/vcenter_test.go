@@ -1,0 +1,125 @@
+package vsphere
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"net/url"
+	"testing"
+	"time"
+
+	"github.com/vmware/govmomi"
+	"github.com/vmware/govmomi/object"
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/types"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/cert"
+
+	"github.com/nodelife/nodelife/hack/lab/internal/platforms/cloudcontroller"
+	"github.com/nodelife/nodelife/hack/lab/internal/platforms/sitetest"
+)
+
+func newVCenter(t *testing.T) (*vcenter, *sitetest.Hardware) {
+	t.Helper()
+	s, hardware := sitetest.New(t)
+	certPEM, keyPEM, err := cert.GenerateSelfSignedCertKey("localhost", nil, nil)
+	sitetest.Must(t, err)
+	s.ServingCert, err = tls.X509KeyPair(certPEM, keyPEM)
+	sitetest.Must(t, err)
+	v, err := startVCenter(t.Context(), s, "127.0.0.1:0")
+	sitetest.Must(t, err)
+	return v, hardware
+}
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	if wait.PollUntilContextTimeout(t.Context(), 20*time.Millisecond, 30*time.Second, true,
+		func(context.Context) (bool, error) { return holds(), nil }) != nil {
+		t.Fatalf("never saw %s", what)
+	}
+}
+
+func finish(t *testing.T, start func(context.Context) (*object.Task, error)) {
+	t.Helper()
+	task, err := start(t.Context())
+	sitetest.Must(t, err)
+	sitetest.Must(t, task.Wait(t.Context()))
+}
+
+func properties(t *testing.T, vm *object.VirtualMachine) mo.VirtualMachine {
+	t.Helper()
+	var props mo.VirtualMachine
+	sitetest.Must(t, vm.Properties(t.Context(), vm.Reference(), []string{"guest", "config"}, &props))
+	return props
+}
+
+func boot(t *testing.T, v *vcenter, name string) (*object.VirtualMachine, *corev1.Node) {
+	t.Helper()
+	vm, err := v.addVM(t.Context(), name, guestinfo(name, []byte(sitetest.Stub)))
+	sitetest.Must(t, err)
+	eventually(t, name+" report its host name", func() bool { return properties(t, vm).Guest.HostName == name })
+	node := &corev1.Node{}
+	node.Status.NodeInfo.SystemUUID = firmwareUUID(properties(t, vm).Config.Uuid)
+	return vm, node
+}
+
+func TestAHostFollowsItsVM(t *testing.T) {
+	v, hardware := newVCenter(t)
+	vm, node := boot(t, v, "w")
+	props := properties(t, vm)
+	sitetest.Equal(t, "guest addresses", props.Guest.Net[0].IpAddress, "[10.0.0.10 fe80::250:56ff:fe00:a]")
+	view, err := v.hypervisor.lookup(t.Context(), node)
+	sitetest.Must(t, err)
+	sitetest.Equal(t, "provider ID", view.ProviderID, "vsphere://"+props.Config.Uuid)
+	sitetest.Equal(t, "Node addresses", sitetest.Addresses(view.Addresses), "ExternalIP=10.0.0.10 InternalIP=10.0.0.10 Hostname=w")
+
+	finish(t, vm.Reset)
+	eventually(t, "a second boot", func() bool { _, boots := hardware.Counts(); return boots == 2 })
+	finish(t, vm.PowerOff)
+	eventually(t, "the host go off", func() bool { return len(hardware.Running()) == 0 && properties(t, vm).Guest.IpAddress == "" })
+	finish(t, vm.Destroy)
+	eventually(t, "the host go", func() bool { hosts, _ := hardware.Counts(); return hosts == 0 })
+	sitetest.Equal(t, "inventory", v.hypervisor.inventory(t.Context()), "[template lab-test0-rhcos]")
+}
+
+func TestOnlyAWellConfiguredCloneOfTheTemplateBoots(t *testing.T) {
+	v, hardware := newVCenter(t)
+	ctx := t.Context()
+	_, err := v.addVM(ctx, "no-guestinfo", nil)
+	sitetest.Must(t, err)
+	worker, _ := boot(t, v, "w")
+	folder, err := v.finder.Folder(ctx, v.folder())
+	sitetest.Must(t, err)
+	finish(t, func(ctx context.Context) (*object.Task, error) {
+		config := &types.VirtualMachineConfigSpec{ExtraConfig: guestinfo("copy", []byte(sitetest.Stub))}
+		return worker.Clone(ctx, folder, "copy", types.VirtualMachineCloneSpec{Config: config, PowerOn: true})
+	})
+	// By the time that a later VM runs, the earlier ones have had their turn.
+	boot(t, v, "later")
+	hosts, _ := hardware.Counts()
+	sitetest.Equal(t, "hosts", hosts, 2)
+	sitetest.Equal(t, "VMs and the template", len(v.hypervisor.inventory(ctx)), 5)
+}
+
+func TestTheProviderLosesOnlyVMsMadeUnderTheFault(t *testing.T) {
+	v, hardware := newVCenter(t)
+	found := func(node *corev1.Node) bool {
+		_, err := v.hypervisor.lookup(t.Context(), node)
+		return !errors.Is(err, cloudcontroller.ErrNotFound)
+	}
+	_, before := boot(t, v, "before")
+	hardware.SetFault(faultCannotFindVM, true)
+	_, after := boot(t, v, "after")
+	sitetest.Equal(t, "found with the fault", []bool{found(before), found(after)}, "[true false]")
+	hardware.SetFault(faultCannotFindVM, false)
+	sitetest.Equal(t, "found once cleared", found(after), true)
+}
+
+func TestAWrongPasswordIsRefused(t *testing.T) {
+	v, _ := newVCenter(t)
+	address := v.client.URL()
+	address.User = url.UserPassword(username, "wrong")
+	_, err := govmomi.NewClient(t.Context(), address, true)
+	sitetest.Equal(t, "error", err, "ServerFaultCode: Login failure")
+}
