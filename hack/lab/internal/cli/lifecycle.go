@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nodelife/nodelife/hack/lab/internal/fault"
+	"github.com/nodelife/nodelife/hack/lab/internal/lab"
+	"github.com/nodelife/nodelife/hack/lab/internal/platforms"
+)
+
+// maxWorkers leaves addresses in a subnet for the workers that scenarios add.
+const maxWorkers = 50
+
+func newUp() *cobra.Command {
+	var options lab.Options
+	var without string
+	cmd := &cobra.Command{
+		Use:   "up --platform PLATFORM",
+		Short: "Start a lab, and return once its cluster is healthy",
+		Args:  cobra.NoArgs,
+		RunE: onLab(func(cmd *cobra.Command, l lab.Lab, _ []string) error {
+			if err := checkUp(options, without); err != nil {
+				return usage(err)
+			}
+			options.WithoutApprover = without != ""
+			started := time.Now()
+			step := func(text string) { cmd.PrintErrf("%5.1fs  %s\n", time.Since(started).Seconds(), text) }
+			if err := l.Up(cmd.Context(), options, step); err != nil {
+				return err
+			}
+			step(fmt.Sprintf("lab %s is up", l.Name))
+			return nil
+		}),
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&options.Platform, "platform", "", "one of "+strings.Join(platforms.Names(), ", "))
+	flags.IntVar(&options.Workers, "workers", lab.DefaultWorkers, "the number of workers")
+	flags.StringSliceVar(&options.Faults, "fault", nil, "a fault to set once the cluster is healthy; may be repeated")
+	flags.DurationVar(&options.BootDelay, "boot-delay", 0, "the time that every later boot takes before it starts")
+	flags.StringVar(&without, "without", "", `"approver" leaves the CSR approver out, so that another can take its place`)
+	return cmd
+}
+
+func checkUp(options lab.Options, without string) error {
+	switch {
+	case !slices.Contains(platforms.Names(), options.Platform):
+		return fmt.Errorf("--platform must be one of %s", strings.Join(platforms.Names(), ", "))
+	case options.Workers < 0 || options.Workers > maxWorkers:
+		return fmt.Errorf("--workers must be from 0 to %d", maxWorkers)
+	case options.BootDelay < 0:
+		return errors.New("--boot-delay must not be negative")
+	case without != "" && without != "approver":
+		return errors.New(`--without takes only "approver"`)
+	}
+	for _, name := range options.Faults {
+		f, err := fault.Find(name)
+		if err != nil {
+			return err
+		}
+		if err := f.Fits(options.Platform); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func newDown() *cobra.Command {
+	return &cobra.Command{
+		Use:   "down",
+		Short: "Remove a lab, or what a crash left of it",
+		Args:  cobra.NoArgs,
+		RunE:  onLab(func(cmd *cobra.Command, l lab.Lab, _ []string) error { return l.Down(cmd.Context()) }),
+	}
+}
+
+func newRestartAPI() *cobra.Command {
+	var down time.Duration
+	cmd := &cobra.Command{
+		Use:   "restart-api",
+		Short: "Kill the API server, and return once it is ready again",
+		Args:  cobra.NoArgs,
+		RunE:  onLab(func(cmd *cobra.Command, l lab.Lab, _ []string) error { return l.RestartAPI(cmd.Context(), down) }),
+	}
+	cmd.Flags().DurationVar(&down, "down", 0, "how long it stays down before it starts")
+	return cmd
+}

@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nodelife/nodelife/hack/lab/internal/fault"
+	"github.com/nodelife/nodelife/hack/lab/internal/lab"
+	"github.com/nodelife/nodelife/hack/lab/internal/prove"
+	"github.com/nodelife/nodelife/hack/lab/internal/tools"
+)
+
+type proveOptions struct {
+	output, platform, artifacts string
+	parallel                    int
+}
+
+func newProve() *cobra.Command {
+	var options proveOptions
+	cmd := &cobra.Command{
+		Use:   "prove [FAULT...]",
+		Short: "Show that each fault's scenario passes without it and fails at the predicted stage with it",
+		RunE:  onLab(options.run),
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&options.output, "output", "o", "table", "table, json or markdown")
+	flags.StringVar(&options.platform, "platform", "", "only the proofs on this platform")
+	flags.StringVar(&options.artifacts, "artifact-dir", "", "where to keep every run's reports (default: a temporary directory, kept on failure)")
+	flags.IntVar(&options.parallel, "parallel", 3, "how many labs run at once")
+	return cmd
+}
+
+func (o *proveOptions) run(cmd *cobra.Command, l lab.Lab, names []string) error {
+	printResults := map[string]func(io.Writer, []prove.Result) error{
+		"table": prove.Table, "markdown": prove.Markdown,
+		"json": func(w io.Writer, results []prove.Result) error { return printJSON(w, results) },
+	}[o.output]
+	if printResults == nil || o.parallel < 1 {
+		return usage(errors.New("-o must be table, json or markdown, and --parallel at least 1"))
+	}
+	faults, err := o.choose(names)
+	if err != nil {
+		return usage(err)
+	}
+	runner := &prove.Runner{
+		Prefix: fmt.Sprintf("%.24s-prove-%d", l.Name, os.Getpid()), Artifacts: o.artifacts,
+		Log: func(format string, args ...any) { cmd.PrintErrf(format+"\n", args...) },
+	}
+	if runner.Program, err = programBesideSuite(); err != nil {
+		return err
+	}
+	if _, err := tools.Find(); err != nil {
+		return err
+	}
+	if o.artifacts == "" {
+		if runner.Artifacts, err = os.MkdirTemp("", "nodelife-prove-"); err != nil {
+			return err
+		}
+	}
+	results := prove.Run(cmd.Context(), faults, o.parallel, runner.Try)
+	if err := printResults(cmd.OutOrStdout(), results); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(results, func(r prove.Result) bool { return !r.Holds }) {
+		return fmt.Errorf("not every proof holds; the runs' reports are in %s", runner.Artifacts)
+	}
+	if o.artifacts == "" {
+		return os.RemoveAll(runner.Artifacts)
+	}
+	return nil
+}
+
+// choose returns the named faults, or all, with the proofs that the options leave.
+func (o *proveOptions) choose(names []string) ([]fault.Fault, error) {
+	for _, name := range names {
+		if _, err := fault.Find(name); err != nil {
+			return nil, err
+		}
+	}
+	var chosen []fault.Fault
+	for _, f := range fault.Catalogue() {
+		f.Proofs = slices.DeleteFunc(f.Proofs, func(p fault.Proof) bool { return o.platform != "" && p.Platform != o.platform })
+		switch named := slices.Contains(names, f.Name); {
+		case named && len(f.Proofs) == 0:
+			return nil, fmt.Errorf("fault %s has no proof to run", f.Name)
+		case len(f.Proofs) > 0 && (named || len(names) == 0):
+			chosen = append(chosen, f)
+		}
+	}
+	if len(chosen) == 0 {
+		return nil, fmt.Errorf("no proof is on platform %q", o.platform)
+	}
+	return chosen, nil
+}
+
+// programBesideSuite returns this program's path, once sure that exec will find nodelife.
+func programBesideSuite() (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	for _, suite := range []string{filepath.Join(filepath.Dir(self), "nodelife"), "nodelife"} {
+		if _, err := exec.LookPath(suite); err == nil {
+			return self, nil
+		}
+	}
+	return "", errors.New("nodelife is neither beside nodelife-lab nor on the PATH: run make build")
+}

@@ -1,0 +1,122 @@
+// Package fault is the catalogue of bugs that the lab can carry, and the record of which it does.
+package fault
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodelife/nodelife/hack/lab/internal/hardware"
+	"github.com/nodelife/nodelife/hack/lab/internal/ignition"
+)
+
+// Grade says how much of a proof is real.
+type Grade string
+
+// The grades.
+const (
+	// Real components produce the symptom.
+	Real Grade = "real"
+	// Modelled means that a stand-in reverts the fix.
+	Modelled Grade = "modelled"
+	// Staged means that only the symptom is set.
+	Staged Grade = "staged"
+)
+
+// Victim is the node that a failure must name.
+type Victim string
+
+// The victims.
+const (
+	// Newcomer is a host that the scenario added.
+	Newcomer Victim = "a host that the scenario added"
+	// FirstWorker is, by name, the first of the workers that the lab came up with.
+	FirstWorker Victim = "the first worker"
+)
+
+// Proof predicts how a scenario fails on a platform that carries a fault.
+type Proof struct {
+	Platform string `json:"platform"`
+	Scenario string `json:"scenario"`
+	Stage    string `json:"stage"`
+	Victim   Victim `json:"-"`
+}
+
+// Fault is one bug. A stand-in that carries it asks Set.Active; any other
+// fault acts through its hooks, all of which are optional.
+type Fault struct {
+	Name  string `json:"name"`
+	Cause string `json:"cause"`
+	Grade Grade  `json:"grade"`
+	// Bugs are the public reports that it stands for.
+	Bugs []string `json:"bugs"`
+	// Only lists the platforms on which it has an effect; empty means all.
+	Only   []string `json:"only,omitempty"`
+	Proofs []Proof  `json:"proofs"`
+
+	// OnSet and OnClear run after the record has changed. OnClear must heal the lab.
+	OnSet, OnClear Action `json:"-"`
+	// OnNodeDeleted and OnFirstBoot run while the fault is set.
+	OnNodeDeleted Action                                 `json:"-"`
+	OnFirstBoot   func(*hardware.Host, *ignition.Config) `json:"-"`
+}
+
+// Action changes a running lab. It must be safe to repeat.
+type Action func(context.Context, Lab) error
+
+// Lab is what an action can reach.
+type Lab struct {
+	Client client.Client
+	Rack   *hardware.Rack
+}
+
+// Find returns the fault of that name.
+func Find(name string) (Fault, error) {
+	var names []string
+	for _, f := range Catalogue() {
+		if f.Name == name {
+			return f, nil
+		}
+		names = append(names, f.Name)
+	}
+	return Fault{}, fmt.Errorf("unknown fault %q: the faults are %s", name, strings.Join(names, ", "))
+}
+
+// Fits refuses a platform on which the fault would do nothing.
+func (f Fault) Fits(platform string) error {
+	if len(f.Only) > 0 && !slices.Contains(f.Only, platform) {
+		return fmt.Errorf("fault %s has no effect on %s, only on %s", f.Name, platform, strings.Join(f.Only, ", "))
+	}
+	return nil
+}
+
+// Set records which faults are set, on disk, so that stand-ins in pods see them too.
+// It implements site.Faults.
+type Set struct{ dir string }
+
+// In returns the record that is kept in a lab's share.
+func In(share string) Set { return Set{filepath.Join(share, "faults")} }
+
+// Active reports whether a fault is set.
+func (s Set) Active(name string) bool {
+	_, err := os.Stat(filepath.Join(s.dir, name))
+	return err == nil
+}
+
+// Record notes that a fault is set or clear.
+func (s Set) Record(name string, active bool) error {
+	if active {
+		return os.MkdirAll(filepath.Join(s.dir, name), 0o755)
+	}
+	return os.RemoveAll(filepath.Join(s.dir, name))
+}
+
+// List returns the faults that are set.
+func (s Set) List() []Fault {
+	return slices.DeleteFunc(Catalogue(), func(f Fault) bool { return !s.Active(f.Name) })
+}

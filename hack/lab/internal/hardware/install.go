@@ -1,0 +1,84 @@
+package hardware
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/nodelife/nodelife/hack/lab/internal/ignition"
+	"github.com/nodelife/nodelife/hack/lab/internal/site"
+)
+
+// osFiles is the operating system as installed, less its /usr.
+//
+//go:embed os
+var osFiles embed.FS
+
+// install is a first boot: Ignition runs, once in a disk's life.
+func (h *Host) install(ctx context.Context, console io.Writer) error {
+	config, err := ignition.Resolve(ctx, h.Spec.UserData, console)
+	if err != nil {
+		return err
+	}
+	h.rack.config.FirstBoot(h, &config)
+	for path, content := range h.identity() {
+		config.AddFile(path, []byte(content))
+	}
+	files, err := fs.Sub(osFiles, "os")
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(os.RemoveAll(h.path("disk")), os.CopyFS(h.path("disk"), files)); err != nil {
+		return err
+	}
+	disk, err := h.Disk()
+	if err != nil {
+		return err
+	}
+	defer disk.Close()
+	for _, dir := range []string{"root", "var/log/journal", "var/lib", "var/tmp"} {
+		err = errors.Join(err, disk.MkdirAll(dir, 0o755))
+	}
+	for link, target := range map[string]string{
+		"bin": "usr/bin", "sbin": "usr/sbin", "lib": "usr/lib", "lib64": "usr/lib64", "var/run": "../run",
+		"etc/os-release": "../usr/lib/os-release", "etc/mtab": "../proc/self/mounts",
+	} {
+		err = errors.Join(err, disk.Symlink(target, link))
+	}
+	if err := errors.Join(err, config.Apply(disk, ignition.Config{})); err != nil {
+		return err
+	}
+	h.installed.Store(true)
+	fmt.Fprintln(console, "ignition: Ignition finished successfully")
+	return nil
+}
+
+// identity returns the files that a real host derives from DHCP, firmware and its metadata service.
+func (h *Host) identity() map[string]string {
+	spec, subnet := h.Spec, subnetOf(h.Spec.Address)
+	// With a cloud provider the Node's addresses, and so its serving CSR, come only from the provider.
+	kubeletFlags := "--node-ip=" + spec.Address.String()
+	if h.rack.config.ExternalCloud {
+		kubeletFlags = "--cloud-provider=external"
+	}
+	if spec.ProviderID != "" {
+		kubeletFlags += " --provider-id=" + spec.ProviderID
+	}
+	return map[string]string{
+		"/etc/hostname":   spec.Hostname + "\n",
+		"/etc/hosts":      fmt.Sprintf("127.0.0.1 localhost\n::1 localhost\n%s %s\n", spec.Address, spec.Hostname),
+		"/etc/machine-id": strings.ReplaceAll(uuid.NewString(), "-", "") + "\n",
+		"/etc/lab/host.env": fmt.Sprintf("ADDRESS=%s/%d\nROUTER=%s\nPOD_SUBNET=%s\nCLUSTER_NETWORK=%s\nAPI_SERVICE=%s\nUUID=%s\n",
+			spec.Address, subnet.Bits(), routerOf(subnet), podSubnetOf(spec.Address), site.ClusterNetwork,
+			site.ServiceNetwork.Addr().Next(), spec.UUID),
+		"/etc/lab/kube-proxy.kubeconfig": string(h.rack.config.ProxyKubeconfig),
+		"/etc/kubernetes/kubelet-env":    fmt.Sprintf("KUBELET_HOST_FLAGS=%q\n", kubeletFlags),
+	}
+}

@@ -1,0 +1,146 @@
+// Package ignition is the part of Ignition that a node's life depends on:
+// a stub that points at a server, and the files and units that the server sends.
+package ignition
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vincent-petithory/dataurl"
+)
+
+// Version is the specification version that the lab writes.
+const Version = "3.5.0"
+
+// MediaType is what a client names, with a version, in its Accept header.
+const MediaType = "application/vnd.coreos.ignition+json"
+
+// Supported reports whether RHCOS accepts a specification version.
+func Supported(version string) bool {
+	return slices.Contains([]string{"3.0.0", "3.1.0", "3.2.0", "3.3.0", "3.4.0", Version}, version)
+}
+
+// Config is an Ignition config.
+type Config struct {
+	Ignition Meta `json:"ignition"`
+	Storage  struct {
+		Files []File `json:"files,omitempty"`
+	} `json:"storage,omitzero"`
+	Systemd struct {
+		Units []Unit `json:"units,omitempty"`
+	} `json:"systemd,omitzero"`
+}
+
+// Meta is a config's version, and where to get the rest of it.
+type Meta struct {
+	Version string `json:"version"`
+	Config  struct {
+		Merge []Resource `json:"merge,omitempty"`
+	} `json:"config,omitzero"`
+	Security struct {
+		TLS struct {
+			CertificateAuthorities []Resource `json:"certificateAuthorities,omitempty"`
+		} `json:"tls,omitzero"`
+	} `json:"security,omitzero"`
+}
+
+// Resource is content at a URL.
+type Resource struct {
+	Source string `json:"source"`
+}
+
+// File is a file to write.
+type File struct {
+	Path     string   `json:"path"`
+	Mode     *uint32  `json:"mode,omitempty"`
+	Contents Resource `json:"contents"`
+	// Filesystem exists only in specification 2.
+	Filesystem string `json:"filesystem,omitempty"`
+}
+
+// Unit is a systemd unit to write, enable or disable.
+type Unit struct {
+	Name     string   `json:"name"`
+	Enabled  *bool    `json:"enabled,omitempty"`
+	Contents string   `json:"contents,omitempty"`
+	Dropins  []Dropin `json:"dropins,omitempty"`
+}
+
+// Dropin amends a unit.
+type Dropin struct {
+	Name     string `json:"name"`
+	Contents string `json:"contents,omitempty"`
+}
+
+// Inline returns a resource that carries its content.
+func Inline(content []byte) Resource {
+	return Resource{Source: "data:text/plain;charset=utf-8;base64," + base64.StdEncoding.EncodeToString(content)}
+}
+
+// Bytes returns the content of a resource that carries it.
+func (r Resource) Bytes() ([]byte, error) {
+	if r.Source == "" {
+		return nil, nil
+	}
+	url, err := dataurl.DecodeString(r.Source)
+	if err != nil {
+		return nil, fmt.Errorf("invalid data URL: %w", err)
+	}
+	return url.Data, nil
+}
+
+// Parse reads a config, and rejects one that RHCOS would.
+func Parse(data []byte) (Config, error) {
+	var c Config
+	if err := json.Unmarshal(data, &c); err != nil {
+		return Config{}, fmt.Errorf("config is not valid: %w", err)
+	}
+	if !Supported(c.Ignition.Version) {
+		return Config{}, fmt.Errorf("unsupported config version %q", c.Ignition.Version)
+	}
+	_, err := c.entries()
+	return c, err
+}
+
+// Stub returns the user data that sends a host to an Ignition server.
+func Stub(url string, ca []byte) ([]byte, error) {
+	var c Config
+	c.Ignition.Version = "3.2.0"
+	c.Ignition.Config.Merge = []Resource{{Source: url}}
+	c.Ignition.Security.TLS.CertificateAuthorities = []Resource{Inline(ca)}
+	return json.Marshal(c)
+}
+
+// AddFile adds a file, or replaces the one at that path.
+func (c *Config) AddFile(path string, content []byte) {
+	c.addFile(File{Path: path, Contents: Inline(content)})
+}
+
+func (c *Config) addFile(file File) {
+	c.Storage.Files = append(slices.DeleteFunc(c.Storage.Files, func(f File) bool { return f.Path == file.Path }), file)
+}
+
+// Merge lays another config's files and units over this one's.
+func (c *Config) Merge(over Config) {
+	for _, file := range over.Storage.Files {
+		c.addFile(file)
+	}
+	for _, unit := range over.Systemd.Units {
+		i := slices.IndexFunc(c.Systemd.Units, func(u Unit) bool { return u.Name == unit.Name })
+		if i < 0 {
+			c.Systemd.Units = append(c.Systemd.Units, unit)
+			continue
+		}
+		base := &c.Systemd.Units[i]
+		if unit.Enabled != nil {
+			base.Enabled = unit.Enabled
+		}
+		if strings.TrimSpace(unit.Contents) != "" {
+			base.Contents = unit.Contents
+		}
+		base.Dropins = append(base.Dropins, unit.Dropins...)
+	}
+}

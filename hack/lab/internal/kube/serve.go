@@ -1,0 +1,30 @@
+package kube
+
+import (
+	"context"
+	"crypto/tls"
+	"net"
+	"net/http"
+	"time"
+
+	"k8s.io/klog/v2"
+)
+
+// Serve answers HTTP on an address in the background until ctx ends, over TLS if given a certificate.
+func Serve(ctx context.Context, network, address string, handler http.Handler, certs ...tls.Certificate) error {
+	listener, err := new(net.ListenConfig).Listen(ctx, network, address)
+	if err != nil {
+		return err
+	}
+	if len(certs) > 0 {
+		listener = tls.NewListener(listener, &tls.Config{Certificates: certs})
+	}
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}
+	context.AfterFunc(ctx, func() { _ = server.Close() })
+	go func() {
+		if err := server.Serve(listener); ctx.Err() == nil {
+			klog.ErrorS(err, "A server stopped", "address", address)
+		}
+	}()
+	return nil
+}

@@ -1,0 +1,96 @@
+package lab
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+)
+
+// Status is what the supervisor tells about a lab that is up.
+type Status struct {
+	// Env holds the platform's variables.
+	Env []string
+	// Workers are those that the lab came up with, in the order of their names.
+	Workers []string
+	// Newcomers are the names of all hosts since then, destroyed ones too.
+	Newcomers []string
+}
+
+// Status asks the supervisor about the lab.
+func (l Lab) Status(ctx context.Context) (status Status, err error) {
+	err = l.call(ctx, "status", nil, &status)
+	return status, err
+}
+
+// Inventory lists the platform's resources and the hosts, one stable line each.
+func (l Lab) Inventory(ctx context.Context) (lines []string, err error) {
+	err = l.call(ctx, "inventory", nil, &lines)
+	return lines, err
+}
+
+// Console returns what a host has printed.
+func (l Lab) Console(ctx context.Context, node string) (text string, err error) {
+	err = l.call(ctx, "console", url.Values{"node": {node}}, &text)
+	return text, err
+}
+
+// SetFault sets or clears a fault.
+func (l Lab) SetFault(ctx context.Context, name string, active bool) error {
+	return l.call(ctx, "fault", url.Values{"name": {name}, "active": {fmt.Sprint(active)}}, new(any))
+}
+
+// RestartAPI kills the API server, keeps it down for a while, and returns once it is ready again.
+func (l Lab) RestartAPI(ctx context.Context, down time.Duration) error {
+	return l.call(ctx, "restart-api", url.Values{"down": {down.String()}}, new(any))
+}
+
+func (l Lab) call(ctx context.Context, method string, args url.Values, reply any) error {
+	if _, err := l.running(); err != nil {
+		return err
+	}
+	client := http.Client{Transport: &http.Transport{
+		DisableKeepAlives: true,
+		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+			socket, done, err := l.SocketPath()
+			if err != nil {
+				return nil, err
+			}
+			defer done()
+			return new(net.Dialer).DialContext(ctx, "unix", socket)
+		},
+	}}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://lab/"+method+"?"+args.Encode(), nil)
+	if err != nil {
+		return err
+	}
+	response, err := client.Do(request)
+	if errors.Is(err, os.ErrNotExist) {
+		return fmt.Errorf("lab %s is still coming up", l.Name)
+	} else if err != nil {
+		return fmt.Errorf("calling lab %s: %w", l.Name, err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		message, err := io.ReadAll(response.Body)
+		return errors.Join(errors.New(strings.TrimSpace(string(message))), err)
+	}
+	return json.NewDecoder(response.Body).Decode(reply)
+}
+
+// SocketPath returns a path of the supervisor's socket that is valid until done is called.
+// A socket's path has room for about 100 bytes, which the lab's directory may exceed.
+func (l Lab) SocketPath() (path string, done func(), err error) {
+	dir, err := os.Open(l.Dir)
+	if err != nil {
+		return "", nil, err
+	}
+	return fmt.Sprintf("/proc/self/fd/%d/%s", dir.Fd(), socketFile), func() { dir.Close() }, nil
+}

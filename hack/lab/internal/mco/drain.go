@@ -1,0 +1,41 @@
+package mco
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/kubectl/pkg/drain"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// syncDrain drains or uncordons a node when its daemon asks, and acknowledges that it has.
+func (o *operator) syncDrain(ctx context.Context, name string) error {
+	node := &corev1.Node{}
+	if err := o.Cache.Get(ctx, client.ObjectKey{Name: name}, node); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	request := node.Annotations[DesiredDrain]
+	if request == node.Annotations[LastAppliedDrain] {
+		return nil
+	}
+	helper := &drain.Helper{
+		Ctx: ctx, Client: o.clientset, Out: os.Stderr, ErrOut: os.Stderr,
+		Force: true, IgnoreAllDaemonSets: true, DeleteEmptyDirData: true, GracePeriodSeconds: -1, Timeout: 90 * time.Second,
+	}
+	draining := strings.HasPrefix(request, Drain)
+	if err := drain.RunCordonOrUncordon(helper, node, draining); err != nil {
+		return fmt.Errorf("%s: %w", request, err)
+	}
+	if draining {
+		if err := drain.RunNodeDrain(helper, name); err != nil {
+			return fmt.Errorf("%s: %w", request, err)
+		}
+	}
+	before := node.DeepCopy()
+	node.Annotations[LastAppliedDrain] = request
+	return o.client.Patch(ctx, node, client.MergeFrom(before))
+}

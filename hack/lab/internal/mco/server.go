@@ -1,0 +1,102 @@
+package mco
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"mime"
+	"net/http"
+	"strings"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/klog/v2"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodelife/nodelife/hack/lab/internal/ignition"
+	"github.com/nodelife/nodelife/hack/lab/internal/kube"
+	"github.com/nodelife/nodelife/hack/lab/internal/site"
+)
+
+const legacyVersion = "2.2.0"
+
+func (o *operator) serveIgnition(ctx context.Context) error {
+	const year = 365 * 24 * 60 * 60
+	token, err := o.clientset.CoreV1().ServiceAccounts(Namespace).CreateToken(ctx, "node-bootstrapper",
+		&authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: ptr.To[int64](year)}}, metav1.CreateOptions{})
+	if err != nil {
+		return fmt.Errorf("requesting the bootstrap token: %w", err)
+	}
+	kubeconfig, err := kube.Kubeconfig(site.APIURL(), o.CA, clientcmdapi.AuthInfo{Token: token.Status.Token})
+	if err != nil {
+		return err
+	}
+	handler := ignitionHandler(o.client, kubeconfig)
+	return errors.Join(
+		kube.Serve(ctx, "tcp", site.Endpoint(site.IgnitionPort), handler, o.Serving),
+		kube.Serve(ctx, "tcp", site.Endpoint(site.PlainIgnitionPort), handler))
+}
+
+func ignitionHandler(c client.Reader, bootstrapKubeconfig []byte) http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
+	mux.HandleFunc("GET /config/{pool}", func(w http.ResponseWriter, r *http.Request) {
+		version := acceptedVersion(r.Header.Get("Accept"))
+		if version != legacyVersion && !ignition.Supported(version) {
+			w.WriteHeader(http.StatusBadRequest)
+			return
+		}
+		config, err := firstBootConfig(r.Context(), c, r.PathValue("pool"))
+		if err != nil {
+			klog.ErrorS(err, "Cannot serve Ignition", "path", r.URL.Path)
+			w.WriteHeader(http.StatusInternalServerError) // even for an unknown pool
+			return
+		}
+		config.AddFile("/etc/kubernetes/kubeconfig", bootstrapKubeconfig)
+		config.Ignition.Version = version
+		if version == legacyVersion {
+			for i := range config.Storage.Files {
+				config.Storage.Files[i].Filesystem = "root"
+			}
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(config) // a host that hangs up asks again
+	})
+	return mux
+}
+
+func acceptedVersion(accept string) string {
+	for item := range strings.SplitSeq(accept, ",") {
+		if kind, params, err := mime.ParseMediaType(item); err == nil && kind == ignition.MediaType {
+			return params["version"]
+		}
+	}
+	return legacyVersion
+}
+
+func firstBootConfig(ctx context.Context, c client.Reader, poolName string) (ignition.Config, error) {
+	var pool mcfgv1.MachineConfigPool
+	if err := c.Get(ctx, client.ObjectKey{Name: poolName}, &pool); err != nil {
+		return ignition.Config{}, err
+	}
+	// A new config goes to new hosts only once some node has survived it.
+	name := pool.Status.Configuration.Name
+	if name == "" || pool.Status.UpdatedMachineCount > 0 {
+		name = pool.Spec.Configuration.Name
+	}
+	var rendered mcfgv1.MachineConfig
+	if err := c.Get(ctx, client.ObjectKey{Name: name}, &rendered); err != nil {
+		return ignition.Config{}, err
+	}
+	config, err := Decode(&rendered)
+	if err != nil {
+		return config, err
+	}
+	annotations, err := json.Marshal(map[string]string{CurrentConfig: name, DesiredConfig: name, State: Done})
+	config.AddFile(InitialAnnotationsFile, annotations)
+	return config, err
+}

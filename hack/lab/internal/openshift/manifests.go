@@ -1,0 +1,114 @@
+package openshift
+
+import (
+	"bytes"
+	"context"
+	"embed"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"text/template"
+
+	"golang.org/x/sync/errgroup"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodelife/nodelife/hack/lab/internal/kube"
+	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/tools"
+)
+
+//go:embed manifests
+var manifestFiles embed.FS
+
+var manifests = template.Must(template.New("").Option("missingkey=error").Funcs(template.FuncMap{
+	"base64": base64.StdEncoding.EncodeToString,
+	"binding": func(name, role, kind, subject string) string {
+		return fmt.Sprintf(`apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: %q}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: %q}
+subjects: [{apiGroup: rbac.authorization.k8s.io, kind: %s, name: %q}]`, name, role, kind, subject)
+	},
+}).ParseFS(manifestFiles, "manifests/*"))
+
+// crds are the manifests of the default feature set, by the end of their file names.
+var crds = []string{
+	"clusteroperators", "clusterversions-Default", "dnses", "infrastructures-Default", "networks", "proxies",
+	"schedulers-SelfManagedHA-Default", "machines-Default", "machinesets-Default", "machinehealthchecks",
+	"machineconfigs", "machineconfigpools-Default",
+}
+
+func (c Config) apply(ctx context.Context, manifest string) error {
+	var sccNames []string
+	for _, scc := range constraints {
+		sccNames = append(sccNames, scc.name)
+	}
+	var text bytes.Buffer
+	err := manifests.ExecuteTemplate(&text, manifest, map[string]any{
+		"Namespaces": []string{
+			"default", "kube-system", "openshift", "openshift-config", "openshift-config-managed", "openshift-machine-api",
+			"openshift-machine-config-operator", "openshift-cluster-machine-approver", "openshift-cloud-controller-manager",
+		},
+		"Constraints": sccNames, "AdmissionEndpoint": site.Endpoint(site.AdmissionPort),
+		"CA": c.CA, "KubeletCA": c.KubeletCA, "Image": tools.DaemonImage, "ShareDir": site.ShareDir,
+		"APIHost": site.Gateway, "APIPort": site.APIPort, "ClusterNetwork": site.ClusterNetwork, "ServiceNetwork": site.ServiceNetwork,
+	})
+	if err != nil {
+		return err
+	}
+	for decoder := yaml.NewYAMLToJSONDecoder(&text); ; {
+		object := &unstructured.Unstructured{}
+		if err := decoder.Decode(object); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("reading %s: %w", manifest, err)
+		}
+		if err := c.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("nodelife-lab")); err != nil {
+			return fmt.Errorf("applying %s %s: %w", object.GetKind(), object.GetName(), err)
+		}
+	}
+}
+
+// installCRDs returns once every CRD is served.
+func (c Config) installCRDs(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, name := range crds {
+		group.Go(func() error {
+			if err := c.installCRD(ctx, name); err != nil {
+				return fmt.Errorf("installing the CRD %s: %w", name, err)
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+func (c Config) installCRD(ctx context.Context, name string) error {
+	files, err := filepath.Glob(filepath.Join(c.CRDDir, "*_"+name+".crd.yaml"))
+	if err != nil || len(files) != 1 {
+		return fmt.Errorf("%s holds %d manifests of it: run hack/tools.sh", c.CRDDir, len(files))
+	}
+	data, err := os.ReadFile(files[0])
+	if err != nil {
+		return err
+	}
+	var crd apiextensionsv1.CustomResourceDefinition
+	if err := yaml.Unmarshal(data, &crd); err != nil {
+		return err
+	}
+	if err := c.Client.Create(ctx, &crd); err != nil {
+		return err
+	}
+	return kube.Await(ctx, func(ctx context.Context) error {
+		list := &unstructured.UnstructuredList{}
+		list.SetAPIVersion(crd.Spec.Group + "/" + crd.Spec.Versions[0].Name)
+		list.SetKind(crd.Spec.Names.ListKind)
+		return c.Client.List(ctx, list)
+	})
+}

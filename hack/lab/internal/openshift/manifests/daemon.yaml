@@ -1,0 +1,47 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata: {namespace: openshift-machine-config-operator, name: machine-config-daemon}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: machine-config-daemon}
+rules:
+- {apiGroups: [""], resources: [nodes], verbs: [get, list, watch]}
+- {apiGroups: [machineconfiguration.openshift.io], resources: [machineconfigs], verbs: [get, list, watch]}
+- {apiGroups: [security.openshift.io], resources: [securitycontextconstraints], resourceNames: [privileged], verbs: [use]}
+---
+{{ binding "machine-config-daemon" "machine-config-daemon" "User" "system:serviceaccount:openshift-machine-config-operator:machine-config-daemon" }}
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {namespace: openshift-machine-config-operator, name: machine-config-daemon}
+spec:
+  selector:
+    matchLabels: {k8s-app: machine-config-daemon}
+  template:
+    metadata:
+      labels: {k8s-app: machine-config-daemon}
+    spec:
+      serviceAccountName: machine-config-daemon
+      priorityClassName: system-node-critical
+      hostNetwork: true
+      hostPID: true
+      nodeSelector: {kubernetes.io/os: linux}
+      tolerations: [{operator: Exists}]
+      terminationGracePeriodSeconds: 600
+      containers:
+      - name: machine-config-daemon
+        image: {{ .Image }}
+        command: [/rootfs{{ .ShareDir }}/nodelife-lab, internal, machine-config-daemon]
+        env:
+        - {name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
+        - {name: KUBERNETES_SERVICE_HOST, value: "{{ .APIHost }}"}
+        - {name: KUBERNETES_SERVICE_PORT, value: "{{ .APIPort }}"}
+        securityContext: {privileged: true}
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts: [{name: rootfs, mountPath: /rootfs, mountPropagation: HostToContainer}]
+      # Idle. It is here because a second container changes how logs and exec are addressed.
+      - name: kube-rbac-proxy
+        image: {{ .Image }}
+        command: [sleep, infinity]
+      volumes: [{name: rootfs, hostPath: {path: /}}]

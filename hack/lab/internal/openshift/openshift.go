@@ -1,0 +1,108 @@
+// Package openshift gives a plain Kubernetes cluster OpenShift's face: its CRDs,
+// configuration objects, namespaces, admission rules and pods.
+package openshift
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+	configv1 "github.com/openshift/api/config/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodelife/nodelife/hack/lab/internal/kube"
+	"github.com/nodelife/nodelife/hack/lab/internal/site"
+)
+
+// Version parses as the release whose behaviour the lab follows, and cannot pass for it.
+const Version = "4.20.0-lab"
+
+// Config is what an installation needs.
+type Config struct {
+	Client client.Client
+	// Cache must be running.
+	Cache cache.Cache
+	// CRDDir holds the manifests of the openshift/api module.
+	CRDDir string
+	// CA signed Serving; KubeletCA signs the kubelets' certificates.
+	CA, KubeletCA []byte
+	Serving       tls.Certificate
+	// WithoutApprover leaves the CSR approver's Deployment out.
+	WithoutApprover bool
+}
+
+// Install creates everything but Infrastructure, and serves admission until ctx ends.
+func Install(ctx context.Context, c Config) error {
+	if err := c.installCRDs(ctx); err != nil {
+		return err
+	}
+	if err := kube.Serve(ctx, "tcp", site.Endpoint(site.AdmissionPort), admissionHandler(c.Client), c.Serving); err != nil {
+		return fmt.Errorf("serving admission: %w", err)
+	}
+	if err := c.apply(ctx, "base.yaml"); err != nil {
+		return err
+	}
+	if err := kube.CreateWithStatus(ctx, c.Client, clusterVersion()); err != nil {
+		return err
+	}
+	// A client that creates a pod right after its namespace must lose the race, as it can on OpenShift.
+	err := kube.Loop{
+		Name: "namespace-security-allocation", Watch: []client.Object{&corev1.Namespace{}}, PerObject: true,
+		Delay: time.Second, MinBackoff: 100 * time.Millisecond, MaxBackoff: 5 * time.Second, Sync: (&allocator{client: c.Client}).sync,
+	}.Start(ctx, c.Cache)
+	if err != nil {
+		return err
+	}
+	if err := c.apply(ctx, "daemon.yaml"); err != nil || c.WithoutApprover {
+		return err
+	}
+	return c.apply(ctx, "approver.yaml")
+}
+
+// Infrastructure returns Infrastructure/cluster, less the platform's part.
+func Infrastructure(infraID string) *configv1.Infrastructure {
+	return &configv1.Infrastructure{
+		ObjectMeta: metav1.ObjectMeta{Name: "cluster"},
+		Status: configv1.InfrastructureStatus{
+			InfrastructureName: infraID, APIServerURL: site.APIURL(), APIServerInternalURL: site.APIURL(),
+			ControlPlaneTopology:   configv1.HighlyAvailableTopologyMode,
+			InfrastructureTopology: configv1.HighlyAvailableTopologyMode,
+			CPUPartitioning:        configv1.CPUPartitioningNone,
+		},
+	}
+}
+
+func clusterVersion() *configv1.ClusterVersion {
+	now := metav1.Now()
+	release := configv1.Release{Version: Version, Image: "lab.invalid/openshift/release:" + Version}
+	condition := func(kind configv1.ClusterStatusConditionType, status configv1.ConditionStatus, message string) configv1.ClusterOperatorStatusCondition {
+		return configv1.ClusterOperatorStatusCondition{Type: kind, Status: status, Message: message, LastTransitionTime: now}
+	}
+	return &configv1.ClusterVersion{
+		ObjectMeta: metav1.ObjectMeta{Name: "version"},
+		Spec:       configv1.ClusterVersionSpec{ClusterID: configv1.ClusterID(uuid.NewString())},
+		Status: configv1.ClusterVersionStatus{
+			Desired: release, ObservedGeneration: 1, VersionHash: "lab",
+			History: []configv1.UpdateHistory{{
+				State: configv1.CompletedUpdate, StartedTime: now, CompletionTime: &now, Version: Version, Image: release.Image,
+			}},
+			Capabilities: configv1.ClusterVersionCapabilitiesStatus{
+				KnownCapabilities: configv1.KnownClusterVersionCapabilities,
+				EnabledCapabilities: []configv1.ClusterVersionCapability{
+					configv1.ClusterVersionCapabilityMachineAPI, configv1.ClusterVersionCapabilityBaremetal,
+					configv1.ClusterVersionCapabilityCloudControllerManager, configv1.ClusterVersionCapabilityCloudCredential,
+				},
+			},
+			Conditions: []configv1.ClusterOperatorStatusCondition{
+				condition(configv1.OperatorAvailable, configv1.ConditionTrue, "Done applying "+Version),
+				condition("Failing", configv1.ConditionFalse, ""),
+				condition(configv1.OperatorProgressing, configv1.ConditionFalse, "Cluster version is "+Version),
+			},
+		},
+	}
+}

@@ -1,0 +1,50 @@
+package prove
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+)
+
+// Table prints results for a terminal.
+func Table(w io.Writer, results []Result) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "FAULT\tPLATFORM\tSCENARIO\tSTAGE\tGRADE\tPROOF\tNODE\tDIAGNOSIS")
+	for _, r := range results {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n",
+			r.Fault, r.Platform, r.Scenario, r.Stage, r.Grade, r.verdict(), cmp.Or(r.Faulty.Node, "-"), r.diagnosis())
+	}
+	return table.Flush()
+}
+
+// Markdown prints results for the documentation, with nothing that changes from run to run.
+func Markdown(w io.Writer, results []Result) error {
+	text := "| Fault | Bugs | Platform | Scenario | Fails at | Grade | Proof | Diagnosis |\n|---|---|---|---|---|---|---|---|\n"
+	for _, r := range results {
+		var links []string
+		for _, bug := range r.Bugs {
+			url := "https://bugzilla.redhat.com/show_bug.cgi?id=" + bug
+			if strings.HasPrefix(bug, "OCPBUGS-") {
+				url = "https://issues.redhat.com/browse/" + bug
+			}
+			links = append(links, fmt.Sprintf("[%s](%s)", bug, url))
+		}
+		text += fmt.Sprintf("| `%s` | %s | %s | `%s` | `%s` | %s | %s | %s |\n", r.Fault, strings.Join(links, ", "),
+			r.Platform, r.Scenario, r.Stage, r.Grade, r.verdict(), strings.ReplaceAll(r.diagnosis(), "|", `\|`))
+	}
+	_, err := io.WriteString(w, text)
+	return err
+}
+
+func (r Result) verdict() string {
+	if r.Holds {
+		return "holds"
+	}
+	return "FAILS"
+}
+
+func (r Result) diagnosis() string {
+	return strings.ReplaceAll(cmp.Or(r.Reason, r.Faulty.Message), "\n", "; ")
+}

@@ -1,0 +1,102 @@
+package supervisor
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodelife/nodelife/hack/lab/internal/hardware"
+	"github.com/nodelife/nodelife/hack/lab/internal/kube"
+	"github.com/nodelife/nodelife/hack/lab/internal/lab"
+)
+
+// serve answers the methods of lab.Lab. They run under the lab's context,
+// so that a caller who hangs up leaves nothing half done.
+func (s *supervisor) serve(ctx context.Context) error {
+	type args = func(name string) string
+	mux := http.NewServeMux()
+	for name, method := range map[string]func(args) (any, error){
+		"status":    func(args) (any, error) { return s.status(), nil },
+		"inventory": func(args) (any, error) { return s.inventory(ctx) },
+		"fault":     func(arg args) (any, error) { return nil, s.setFault(ctx, arg("name"), arg("active") == "true") },
+		"shell":     func(arg args) (any, error) { return s.shell(arg("node"), arg("terminal") == "true") },
+		"console": func(arg args) (any, error) {
+			host, err := s.host(arg("node"))
+			if err != nil {
+				return nil, err
+			}
+			return s.rack.Console(host.Spec.ID)
+		},
+		"restart-api": func(arg args) (any, error) {
+			down, err := time.ParseDuration(arg("down"))
+			if err != nil {
+				return nil, err
+			}
+			return nil, s.controlPlane.RestartAPI(ctx, down)
+		},
+	} {
+		mux.HandleFunc("POST /"+name, func(w http.ResponseWriter, r *http.Request) {
+			reply, err := method(r.URL.Query().Get)
+			if err != nil {
+				http.Error(w, err.Error(), http.StatusInternalServerError)
+				return
+			}
+			_ = json.NewEncoder(w).Encode(reply) // it fails only if the caller has gone
+		})
+	}
+	socket, done, err := s.lab.SocketPath()
+	if err != nil {
+		return err
+	}
+	context.AfterFunc(ctx, done)
+	return kube.Serve(ctx, "unix", socket, mux)
+}
+
+func (s *supervisor) status() lab.Status {
+	return lab.Status{
+		Env:       s.platform.Env(),
+		Workers:   slices.DeleteFunc(slices.Sorted(maps.Keys(s.founders)), func(name string) bool { return !s.founders[name] }),
+		Newcomers: slices.DeleteFunc(s.rack.Hostnames(), func(name string) bool { _, founder := s.founders[name]; return founder }),
+	}
+}
+
+func (s *supervisor) inventory(ctx context.Context) ([]string, error) {
+	lines, err := s.platform.Inventory(ctx)
+	for _, host := range s.rack.Hosts() {
+		state := "down"
+		if host.Booted() {
+			state = "booted"
+		}
+		lines = append(lines, fmt.Sprintf("host %s %s %s %s", host.Spec.ID, host.Spec.Hostname, host.Spec.Address, state))
+	}
+	return lines, err
+}
+
+func (s *supervisor) shell(node string, terminal bool) ([]string, error) {
+	host, err := s.host(node)
+	if err != nil {
+		return nil, err
+	}
+	if !host.Booted() {
+		return nil, fmt.Errorf("%s is not running an operating system: see nodelife-lab console %[1]s", node)
+	}
+	return host.Shell(terminal), nil
+}
+
+// host finds a host by its ID or its Node's name, which a kubelet puts in lower case.
+func (s *supervisor) host(node string) (*hardware.Host, error) {
+	node = strings.TrimPrefix(node, "node/")
+	var names []string
+	for _, host := range s.rack.Hosts() {
+		if host.Spec.ID == node || strings.EqualFold(host.Spec.Hostname, node) {
+			return host, nil
+		}
+		names = append(names, host.Spec.Hostname)
+	}
+	return nil, fmt.Errorf("no host %q: the hosts are %s", node, strings.Join(names, ", "))
+}

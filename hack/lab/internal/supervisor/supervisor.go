@@ -1,0 +1,172 @@
+// Package supervisor is a lab's own process. It starts every part of the lab, and
+// then takes orders on a socket.
+package supervisor
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+	"k8s.io/apimachinery/pkg/util/rand"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodelife/nodelife/hack/lab/internal/controlplane"
+	"github.com/nodelife/nodelife/hack/lab/internal/fault"
+	"github.com/nodelife/nodelife/hack/lab/internal/hardware"
+	"github.com/nodelife/nodelife/hack/lab/internal/kube"
+	"github.com/nodelife/nodelife/hack/lab/internal/lab"
+	"github.com/nodelife/nodelife/hack/lab/internal/mco"
+	"github.com/nodelife/nodelife/hack/lab/internal/openshift"
+	"github.com/nodelife/nodelife/hack/lab/internal/site"
+)
+
+type supervisor struct {
+	lab      lab.Lab
+	settings lab.Settings
+	platform site.Platform
+	faults   fault.Set
+
+	controlPlane *controlplane.ControlPlane
+	client       client.Client
+	cache        cache.Cache
+	rack         *hardware.Rack
+	// founders are the nodes that the lab came up with, and whether each is a worker.
+	founders map[string]bool
+}
+
+// Run supervises a lab until ctx ends. Only lab.Up may start it, in namespaces of its own.
+func Run(ctx context.Context, l lab.Lab, newPlatform func(name string) (site.Platform, error)) error {
+	if os.Getpid() != 1 {
+		return errors.New("the supervisor is started by nodelife-lab up")
+	}
+	unix.CloseOnExec(lab.ProgressFD)
+	unix.Umask(0o022) // the caller's would end up on the hosts' disks
+	pipe := os.NewFile(lab.ProgressFD, "progress")
+	if err := l.Claim(); err != nil {
+		return err
+	}
+	// Writes fail only when Up has gone, which is no reason to stop.
+	_, _ = pipe.WriteString("\n")
+	report := func(line lab.Progress) { _ = json.NewEncoder(pipe).Encode(line) }
+
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	s := &supervisor{lab: l, faults: fault.In(l.Path(lab.Share))}
+	var err error
+	if s.settings, err = l.Settings(); err == nil {
+		s.platform, err = newPlatform(s.settings.Platform)
+	}
+	if err == nil {
+		limit := 5*time.Minute + time.Duration(s.settings.Workers)*20*time.Second
+		deadline := time.AfterFunc(limit, func() { stop(fmt.Errorf("gave up after %s", limit)) })
+		err = s.start(ctx, func(step string) { report(lab.Progress{Step: step}) })
+		deadline.Stop()
+	}
+	if err != nil {
+		report(lab.Progress{Failure: err.Error()})
+		return err
+	}
+	report(lab.Progress{Ready: true})
+	pipe.Close()
+	<-ctx.Done()
+	return nil
+}
+
+func (s *supervisor) start(ctx context.Context, announce func(string)) error {
+	for _, step := range []struct {
+		text string
+		run  func(context.Context) error
+	}{
+		{"starting the control plane", s.startControlPlane},
+		{"installing OpenShift's APIs", s.installOpenShift},
+		{"starting the " + s.settings.Platform + " platform", s.startPlatform},
+		{fmt.Sprintf("booting %d nodes", 1+s.settings.Workers), s.installNodes},
+	} {
+		announce(step.text)
+		if err := step.run(ctx); err != nil {
+			return fmt.Errorf("%s: %w", step.text, err)
+		}
+	}
+	s.rack.SetBootDelay(s.settings.BootDelay)
+	if err := s.startFaults(ctx); err != nil {
+		return err
+	}
+	return s.serve(ctx)
+}
+
+func (s *supervisor) startControlPlane(ctx context.Context) (err error) {
+	// runc finds its containers in /proc, which so far shows the processes outside.
+	if err := unix.Mount("proc", "/proc", "proc", 0, ""); err != nil {
+		return fmt.Errorf("mounting /proc: %w", err)
+	}
+	if err := hardware.SetUpNetwork(); err != nil {
+		return err
+	}
+	s.controlPlane, err = controlplane.Start(ctx, controlplane.Config{
+		Tools: s.settings.Tools, Dir: s.lab.Path("control-plane"), LogDir: s.lab.Path(lab.Logs), AuditLog: s.lab.Path(lab.AuditLog),
+	})
+	if err != nil {
+		return err
+	}
+	if s.client, err = kube.NewClient(s.controlPlane.Admin); err != nil {
+		return err
+	}
+	if s.cache, err = cache.New(s.controlPlane.Admin, cache.Options{Scheme: s.client.Scheme()}); err != nil {
+		return err
+	}
+	kubeconfig, err := s.controlPlane.Kubeconfig("system:admin", "system:masters")
+	if err != nil {
+		return err
+	}
+	oc := s.settings.Tools.Program("oc")
+	return errors.Join(kube.StartCache(ctx, s.cache), os.WriteFile(s.lab.Path(lab.Kubeconfig), kubeconfig, 0o600),
+		os.Mkdir(s.lab.Path(lab.Bin), 0o755), os.Symlink(oc, s.lab.Path(lab.Bin+"/oc")), os.Symlink(oc, s.lab.Path(lab.Bin+"/kubectl")))
+}
+
+func (s *supervisor) installOpenShift(ctx context.Context) error {
+	cp := s.controlPlane
+	serving, err := cp.Serving.TLS()
+	if err != nil {
+		return err
+	}
+	err = openshift.Install(ctx, openshift.Config{
+		Client: s.client, Cache: s.cache, CRDDir: s.settings.Tools.CRDs,
+		CA: cp.CA.Cert, KubeletCA: cp.KubeletCA.Cert, Serving: serving, WithoutApprover: s.settings.WithoutApprover,
+	})
+	if err != nil {
+		return err
+	}
+	return mco.Start(ctx, mco.Config{Admin: cp.Admin, Cache: s.cache, CA: cp.CA.Cert, Serving: serving, Version: openshift.Version})
+}
+
+func (s *supervisor) startPlatform(ctx context.Context) error {
+	cp := s.controlPlane
+	proxy, err := cp.Kubeconfig("system:kube-proxy")
+	if err != nil {
+		return err
+	}
+	s.rack = hardware.NewRack(ctx, hardware.Config{
+		Tools: s.settings.Tools, Dir: s.lab.Path(lab.Hosts), Share: s.lab.Path(lab.Share), Cgroup: s.settings.Cgroup,
+		ExternalCloud: s.platform.ExternalCloud(), ProxyKubeconfig: proxy, FirstBoot: s.firstBoot,
+	})
+	here := site.Site{
+		Dir: s.lab.Path("platform"), InfraID: "lab-" + rand.String(5),
+		Admin: cp.Admin, Hosts: s.rack, Faults: s.faults, CAFile: cp.CAFile(),
+	}
+	if here.ServingCert, err = cp.Serving.TLS(); err != nil {
+		return err
+	}
+	if err := os.Mkdir(here.Dir, 0o700); err != nil {
+		return err
+	}
+	infra := openshift.Infrastructure(here.InfraID)
+	if err := s.platform.Start(ctx, here, infra); err != nil {
+		return err
+	}
+	return kube.CreateWithStatus(ctx, s.client, infra)
+}
