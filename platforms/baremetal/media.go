@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 
@@ -125,7 +126,28 @@ func changeMedia(ctx context.Context, drive *redfish.VirtualMedia, inserted bool
 	})
 }
 
+// bootOnceFromIDRAC uses Dell's own attributes, because there the standard target Cd can mean
+// a physical drive. It reports false for any other BMC, and for an iDRAC that lacks them.
+func bootOnceFromIDRAC(system *redfish.ComputerSystem) (bool, error) {
+	if path.Base(system.ODataID) != "System.Embedded.1" {
+		return false, nil
+	}
+	response, err := system.GetClient().Patch("/redfish/v1/Managers/iDRAC.Embedded.1/Attributes", map[string]any{
+		"Attributes": map[string]string{"ServerBoot.1.BootOnce": "Enabled", "ServerBoot.1.FirstBootDevice": "VCD-DVD"},
+	})
+	if status := httpStatus(err); status == http.StatusNotFound || status == http.StatusMethodNotAllowed {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	return true, response.Body.Close()
+}
+
 func bootOnceFromDrive(stale *redfish.ComputerSystem) error {
+	if done, err := bootOnceFromIDRAC(stale); done || err != nil {
+		return err
+	}
 	// The change is conditional on the ETag, which switching the power has changed.
 	system, err := redfish.GetComputerSystem(stale.GetClient(), stale.ODataID)
 	if err != nil {

@@ -1,0 +1,29 @@
+package redact
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	. "github.com/onsi/gomega"
+)
+
+func TestText(t *testing.T) {
+	for text, want := range map[string]string{
+		`Get "https://blob.test/log?sig=abc&se=1": EOF`: `Get "https://blob.test/log?[redacted]": EOF`,
+		"nfs://me:p@ss@host.test/a.iso failed":          "nfs://[redacted]@host.test/a.iso failed",
+		`plain a"b c, form a%22b+c, JSON a\"b c`:        "plain [redacted], form [redacted], JSON [redacted]",
+		"key and keychain":                              "[redacted] and [redacted]",
+		"is it https://host.test/path, or not?":         "is it https://host.test/path, or not?",
+	} {
+		NewWithT(t).Expect(Text(text, "", `a"b c`, "key", "keychain")).To(Equal(want))
+	}
+}
+
+func TestErrorKeepsItsCause(t *testing.T) {
+	g := NewWithT(t)
+	err := Error(fmt.Errorf("hunter2: %w", context.Canceled), "hunter2")
+	g.Expect(err).To(MatchError("[redacted]: context canceled"))
+	g.Expect(err).To(MatchError(context.Canceled))
+	g.Expect(Error(nil)).To(Succeed())
+}
