@@ -132,7 +132,7 @@ func TestBadInputMakesNoCall(t *testing.T) {
 }
 
 func TestTLSIsVerified(t *testing.T) {
-	server, ca := clustertest.Serve(t, answer(""))
+	server, ca := clustertest.Serve(t, in("running"))
 	clustertest.WantWrong(t, newAdapter(t, server.URL, keys).CheckAccess(t.Context()), envCABundle)
 
 	a := newAdapter(t, server.URL, keys)
@@ -142,7 +142,7 @@ func TestTLSIsVerified(t *testing.T) {
 
 func TestUsersEndpointWinsOverTheClusters(t *testing.T) {
 	a := script(t)
-	server := httptest.NewServer(answer(""))
+	server := httptest.NewServer(in("running"))
 	defer server.Close()
 	t.Setenv("AWS_ENDPOINT_URL_EC2", server.URL)
 	NewWithT(t).Expect(a.CheckAccess(t.Context())).To(Succeed())
@@ -162,7 +162,7 @@ func TestMachineCredentialsAreOffUnlessAskedFor(t *testing.T) {
 		case strings.HasSuffix(r.URL.Path, "/role"):
 			fmt.Fprint(w, `{"Code":"Success","AccessKeyId":"AKIDROLE","SecretAccessKey":"x","Token":"y","Expiration":"2999-01-01T00:00:00Z"}`)
 		case strings.Contains(r.Header.Get("Authorization"), "AKIDROLE"):
-			answer("")(w, r)
+			in("running")(w, r)
 		default:
 			refuse(http.StatusUnauthorized, "AuthFailure")(w, r)
 		}
@@ -177,7 +177,7 @@ func TestMachineCredentialsAreOffUnlessAskedFor(t *testing.T) {
 }
 
 func TestHalfConfiguredIsWrongRatherThanMissing(t *testing.T) {
-	server, _ := clustertest.Serve(t, answer(""))
+	server, _ := clustertest.Serve(t, in("running"))
 	for name, env := range map[string]map[string]string{
 		"no secret key":   {"AWS_ACCESS_KEY_ID": "AKIDTEST"},
 		"unknown profile": {"AWS_PROFILE": "nobody"},

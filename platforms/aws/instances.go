@@ -15,6 +15,7 @@ import (
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/platforms/internal/instance"
 	"github.com/nodelife/nodelife/platforms/internal/poll"
+	"github.com/nodelife/nodelife/platforms/internal/setting"
 )
 
 // believedDenials is how often in a row an ID must be unknown, which takes about three seconds.
@@ -26,11 +27,13 @@ func (a *adapter) CheckAccess(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	input := &ec2.DescribeInstancesInput{Filters: []types.Filter{filter("tag-key", a.clusterTag())}, MaxResults: aws.Int32(5)}
-	if _, err := c.ec2.DescribeInstances(ctx, input); err != nil {
-		return c.explain("listing EC2 instances", err)
+	input := &ec2.DescribeInstancesInput{Filters: []types.Filter{filter("tag-key", a.clusterTag())}, MaxResults: aws.Int32(1000)}
+	found, err := c.list(ctx, input)
+	if err == nil && len(found) == 0 {
+		// Another account accepts every call, and would report each instance as gone.
+		return setting.Wrong(credentialSettings, "this AWS account has no instance tagged %s", a.clusterTag())
 	}
-	return nil
+	return err
 }
 
 func (a *adapter) Instance(ctx context.Context, ref platform.Ref) (platform.Instance, error) {
@@ -66,9 +69,11 @@ func (a *adapter) Instance(ctx context.Context, ref platform.Ref) (platform.Inst
 		return describe(live[0]), nil
 	case len(found) > 0:
 		return describe(found[0]), nil
-	default:
-		return instance.NotFound(ref), nil
 	}
+	if err := a.CheckAccess(ctx); err != nil {
+		return platform.Instance{}, err
+	}
+	return instance.NotFound(ref), nil
 }
 
 func (a *adapter) Console(ctx context.Context, ref platform.Ref) (string, error) {

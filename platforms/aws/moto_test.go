@@ -47,7 +47,10 @@ func startMoto(t *testing.T) string {
 func TestAgainstMoto(t *testing.T) {
 	g, ctx := NewWithT(t), t.Context()
 	a := newAdapter(t, startMoto(t), keys)
-	g.Expect(a.CheckAccess(ctx)).To(Succeed())
+	// So far this is an account without the cluster.
+	clustertest.WantWrong(t, a.CheckAccess(ctx), "AWS_PROFILE")
+	g.Expect(a.Instance(ctx, platform.Ref{Name: "nobody"})).Error().To(MatchError(ContainSubstring("no instance tagged")))
+	g.Expect(a.Marked(ctx, prefix)).Error().To(MatchError(ContainSubstring("no instance tagged")))
 	c, err := a.connect(ctx)
 	g.Expect(err).To(Succeed())
 	launch := func(name, cluster, relation string) types.Instance {
@@ -66,6 +69,7 @@ func TestAgainstMoto(t *testing.T) {
 		launch(prefix+"b", clustertest.InfraID, "shared"),
 		launch("nodelife-r2-a", clustertest.InfraID, "owned"),
 	}
+	g.Expect(a.CheckAccess(ctx)).To(Succeed())
 	id := *ours.InstanceId
 	ref := platform.Ref{ProviderID: "aws:///us-west-2a/" + id}
 

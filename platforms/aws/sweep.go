@@ -24,6 +24,9 @@ func (a *adapter) Marked(ctx context.Context, machinePrefix string) ([]platform.
 	if err != nil {
 		return nil, err
 	}
+	if len(found) == 0 {
+		return nil, a.CheckAccess(ctx)
+	}
 	var marked []platform.Resource
 	for _, i := range found {
 		if a.ours(i, machinePrefix) && !terminated(i) {
@@ -42,10 +45,14 @@ func (a *adapter) Terminate(ctx context.Context, machinePrefix string, resource 
 		return fmt.Errorf("refusing to remove %s %q: %w", resource.Kind, resource.ID, platform.ErrNotOurs)
 	}
 	found, err := c.byID(ctx, resource.ID)
-	if err != nil || len(found) == 0 || terminated(found[0]) {
+	switch {
+	case err != nil:
 		return err
-	}
-	if !a.ours(found[0], machinePrefix) {
+	case len(found) == 0:
+		return a.CheckAccess(ctx)
+	case terminated(found[0]):
+		return nil
+	case !a.ours(found[0], machinePrefix):
 		return fmt.Errorf("refusing to terminate %s: %w", resource.ID, platform.ErrNotOurs)
 	}
 	if _, err := c.ec2.TerminateInstances(ctx, &ec2.TerminateInstancesInput{InstanceIds: []string{resource.ID}}); err != nil {

@@ -165,7 +165,8 @@ func bootOnceFromDrive(stale *redfish.ComputerSystem) error {
 		BootSourceOverrideTarget:  redfish.CdBootSourceOverrideTarget,
 		BootSourceOverrideEnabled: redfish.OnceBootSourceOverrideEnabled,
 	}
-	if slices.Contains(raw.Boot.Targets, usbCD) {
+	// The ARS-111GL lists both targets too, but boots from the standard one.
+	if slices.Contains(raw.Boot.Targets, usbCD) && !strings.HasPrefix(system.Model, "ARS-111GL") {
 		boot.BootSourceOverrideTarget = usbCD
 	}
 	err = system.SetBoot(boot)

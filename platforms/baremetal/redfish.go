@@ -134,7 +134,7 @@ func (p patient) RoundTrip(request *http.Request) (response *http.Response, err 
 				return false, err
 			}
 		}
-		if response, err = p.next.RoundTrip(again); err != nil {
+		if response, err = p.next.RoundTrip(again); err != nil { //nolint:bodyclose // Closed below, or by the caller.
 			return false, err
 		}
 		attempts++

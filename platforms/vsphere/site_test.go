@@ -117,6 +117,16 @@ func TestExpiredSessionIsRenewed(t *testing.T) {
 	s.Expect(a.Instance(t.Context(), platform.Ref{Name: workerName})).To(HaveField("State", platform.Running))
 }
 
+func TestDestroyToleratesLosingARace(t *testing.T) {
+	s := newSim(t)
+	stale, err := s.adapter().find(t.Context(), platform.Ref{Name: workerName})
+	s.Expect(err).To(Succeed())
+	s.Expect(s.adapter().Stop(t.Context(), platform.Ref{Name: workerName})).To(Succeed())
+	s.Expect(stale.destroy(t.Context())).To(Succeed(), "somebody else stopped it")
+	s.Expect(stale.destroy(t.Context())).To(Succeed(), "somebody else destroyed it")
+	s.Expect(s.count()).To(Equal(1))
+}
+
 func TestSeveralVCenters(t *testing.T) {
 	first, second := newSim(t), newSim(t)
 	second.clone(clusterFolder, hostName)
