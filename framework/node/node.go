@@ -95,16 +95,15 @@ func (w *Watcher) With(options ...Option) *Watcher {
 // Await waits until the stages hold together. It refuses those that take a pod on the node.
 func (w *Watcher) Await(ctx context.Context, target Target, stages ...stage.Stage) error {
 	for _, s := range stages {
+		if _, err := stage.Parse(string(s)); err != nil {
+			return err
+		}
 		switch s {
 		case stage.KubeletService, stage.Workload, stage.ServiceNetwork, stage.Drain:
 			return fmt.Errorf("stage %s takes a probe, and a Watcher only reads", s)
 		}
 	}
-	checks, err := judge.Checks(stages...)
-	if err != nil {
-		return err
-	}
-	_, err = w.waiter.Await(ctx, wait.Request{Target: target, Checks: checks, Settle: w.settle})
+	_, err := w.waiter.Await(ctx, wait.Request{Target: target, Checks: judge.Of(stages...), Settle: w.settle})
 	return err
 }
 

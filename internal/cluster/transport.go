@@ -49,13 +49,8 @@ func (t patientTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	giveUp := time.Now().Add(patience)
 	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
 		resp, err := t.attempt(req)
-		if !unanswered(req, resp, err) || time.Now().Add(pause).After(giveUp) {
+		if !unanswered(req, resp, err) || time.Now().Add(pause).After(giveUp) || Sleep(req.Context(), pause) != nil {
 			return resp, err
-		}
-		select {
-		case <-req.Context().Done():
-			return resp, err
-		case <-time.After(pause):
 		}
 	}
 }

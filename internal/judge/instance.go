@@ -132,12 +132,12 @@ func removed(host state.Host) Verdict {
 	if host.Node != nil {
 		return verdict(Waiting, "its Node is still there", labelled("finalizers", strings.Join(host.Node.Finalizers, ", ")))
 	}
-	if host.Seen.Instance == nil {
+	if host.Seen.Remains == nil {
 		return holds
 	}
-	return onObserved(host.Seen.Instance, func(seen platform.Instance) Verdict {
-		if seen.State != platform.Gone {
-			return verdict(Waiting, "its instance was left behind", providerView(host))
+	return onObserved(host.Seen.Remains, func(remains []string) Verdict {
+		if len(remains) > 0 {
+			return verdict(Waiting, "the provider still holds its instance or parts of it", remains...)
 		}
 		return holds
 	})

@@ -67,16 +67,13 @@ var stages = map[stage.Stage]func(state.Host) Verdict{
 	stage.Removed:        removed,
 }
 
-// Checks returns the checks of the given stages, in the stages' own order.
-func Checks(wanted ...stage.Stage) ([]Check, error) {
+// Of returns the checks of known stages, in the stages' own order.
+func Of(wanted ...stage.Stage) []Check {
 	var checks []Check
 	for _, s := range slices.Compact(slices.SortedFunc(slices.Values(wanted), stage.Compare)) {
-		if _, err := stage.Parse(string(s)); err != nil {
-			return nil, err
-		}
 		checks = append(checks, Check{s, stages[s]})
 	}
-	return checks, nil
+	return checks
 }
 
 // Stage judges one stage of one host.
@@ -100,6 +97,8 @@ func onObserved[T any](seen *state.Observed[T], judge func(T) Verdict) Verdict {
 	switch {
 	case seen == nil:
 		return verdict(Unknown, "it takes a probe on the node, and none was run")
+	case seen.Futile:
+		return Verdict{Status: Hopeless, Cause: "the probe pod never ran", Details: []string{seen.Blind}, Excused: true}
 	case seen.Blind != "":
 		return verdict(Unknown, "the probe gave no result", seen.Blind)
 	}
@@ -112,7 +111,7 @@ var (
 )
 
 func verdict(status Status, cause string, details ...string) Verdict {
-	return Verdict{Status: status, Cause: cause, Details: slices.DeleteFunc(details, func(d string) bool { return d == "" })}
+	return Verdict{Status: status, Cause: cause, Details: slices.DeleteFunc(slices.Clone(details), func(d string) bool { return d == "" })}
 }
 
 func list(values []string) string {

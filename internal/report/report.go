@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/nodelife/nodelife/internal/atomicfile"
 	"github.com/nodelife/nodelife/internal/result"
 )
 
@@ -51,7 +52,7 @@ func Write(dir string, run *result.Run, opts Options) error {
 		var buf bytes.Buffer
 		err := f.render(&buf, run)
 		if err == nil {
-			err = replaceFile(filepath.Join(dir, f.name), buf.Bytes())
+			err = atomicfile.Write(filepath.Join(dir, f.name), buf.Bytes())
 		}
 		if err != nil {
 			errs = append(errs, fmt.Errorf("writing %s: %w", f.name, err))
@@ -73,21 +74,4 @@ func writeJSON(w io.Writer, v any) error {
 	enc := json.NewEncoder(w)
 	enc.SetIndent("", "  ")
 	return enc.Encode(v)
-}
-
-func replaceFile(path string, data []byte) error {
-	// The temporary name matches none of the patterns by which CI finds reports.
-	tmp, err := os.CreateTemp(filepath.Dir(path), ".partial-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(tmp.Name())
-
-	// Prow uploads artifacts as another user. Some mounts refuse chmod, which is no reason to lose a report.
-	_ = tmp.Chmod(0o644)
-	_, err = tmp.Write(data)
-	if err := errors.Join(err, tmp.Sync(), tmp.Close()); err != nil {
-		return err
-	}
-	return os.Rename(tmp.Name(), path)
 }

@@ -16,6 +16,8 @@ type Observations struct {
 	ServiceNetwork *Observed[[]Attempt]
 	// Evictions lists the pods that a drain has yet to move, each with why.
 	Evictions *Observed[[]string]
+	// Remains lists what the provider still holds of a host that should be gone.
+	Remains *Observed[[]string]
 }
 
 // Observed is a probe's latest result.
@@ -23,6 +25,8 @@ type Observed[T any] struct {
 	Value T
 	// Blind says why there is no Value: the probe has not finished, or could not run.
 	Blind string
+	// Futile is true when trying again will not help, as with an image that cannot be pulled.
+	Futile bool
 }
 
 // Streams is the outcome of reading a pod's log and running a command in it.

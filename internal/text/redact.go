@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/nodelife/nodelife/internal/plaintext"
 )
 
 const redacted = "[redacted]"
@@ -49,5 +51,5 @@ func (r Redactor) Clean(s string) string {
 	for _, shape := range secretShapes {
 		s = shape.ReplaceAllString(s, "${1}"+redacted)
 	}
-	return Printable(urlCredentials.ReplaceAllString(s, "${1}"+redacted+"@"))
+	return plaintext.Clean(urlCredentials.ReplaceAllString(s, "${1}"+redacted+"@"))
 }

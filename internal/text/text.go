@@ -4,26 +4,14 @@ package text
 import (
 	"regexp"
 	"strings"
-	"unicode"
-)
 
-// Printable replaces what a terminal would act on, keeping line breaks and tabs.
-func Printable(s string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '\r':
-			return -1
-		case r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)):
-			return unicode.ReplacementChar
-		}
-		return r
-	}, s)
-}
+	"github.com/nodelife/nodelife/internal/plaintext"
+)
 
 // Line folds s into one printable line of bounded length.
 func Line(s string) string {
 	const limit = 400
-	line := []rune(strings.Join(strings.Fields(Printable(s)), " "))
+	line := []rune(plaintext.OneLine(s))
 	if len(line) > limit {
 		return string(line[:limit]) + "..."
 	}

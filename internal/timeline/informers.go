@@ -27,12 +27,6 @@ type object interface {
 	metav1.Object
 }
 
-// lister is the part of a typed client that an informer needs.
-type lister[L runtime.Object] interface {
-	List(context.Context, metav1.ListOptions) (L, error)
-	Watch(context.Context, metav1.ListOptions) (watch.Interface, error)
-}
-
 // feed starts informers and collects what Start has to wait for.
 type feed struct {
 	timeline *Timeline
@@ -64,7 +58,7 @@ func Start(ctx context.Context, c *cluster.Cluster) (*Timeline, error) {
 	return t, nil
 }
 
-func inform[T object, L runtime.Object](ctx context.Context, f *feed, kind string, client lister[L], fields string, example T, apply func(_ T, gone bool)) {
+func inform[T object, L runtime.Object](ctx context.Context, f *feed, kind string, client cluster.Lister[L], fields string, example T, apply func(_ T, gone bool)) {
 	t := f.timeline
 	source := &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {

@@ -2,8 +2,12 @@
 package timeline
 
 import (
+	"context"
+	"slices"
 	"sync"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/internal/state"
 )
@@ -51,6 +55,28 @@ func (t *Timeline) Read(look func(*state.Cluster)) <-chan struct{} {
 	defer t.mu.Unlock()
 	look(t.cluster)
 	return t.changed
+}
+
+// Until returns once the state satisfies done.
+func (t *Timeline) Until(ctx context.Context, done func(*state.Cluster) bool) error {
+	for {
+		var ok bool
+		changed := t.Read(func(c *state.Cluster) { ok = done(c) })
+		if ok {
+			return nil
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-changed:
+		}
+	}
+}
+
+// Nodes returns the Nodes that keep accepts, by name.
+func (t *Timeline) Nodes(keep func(*corev1.Node) bool) (nodes []*corev1.Node) {
+	t.Read(func(c *state.Cluster) { nodes = state.Sorted(c.Nodes) })
+	return slices.DeleteFunc(nodes, func(node *corev1.Node) bool { return !keep(node) })
 }
 
 // Find returns what is known of a target now, without the cluster around it.

@@ -26,7 +26,7 @@ type Waiter struct {
 type Progress interface {
 	// Met is called when a stage comes to hold, that long into the wait.
 	Met(node string, s stage.Stage, after time.Duration)
-	// Waiting is called with what a wait is held up by, whenever that may have changed.
+	// Waiting is called with what a wait is held up by, whenever that may have changed, or with nothing.
 	Waiting(node, what string)
 	// Ended is called once with the final standing.
 	Ended(node string, rows []Row)
@@ -67,6 +67,7 @@ func (w *Waiter) Await(ctx context.Context, request Request) (state.Host, error)
 	last := track.started
 	lastOutage, _ := w.Timeline.Outage()
 	var blindFor time.Duration
+	var name string
 	for {
 		verdicts := make([]judge.Verdict, len(request.Checks))
 		changed := w.Timeline.Read(func(c *state.Cluster) {
@@ -77,6 +78,10 @@ func (w *Waiter) Await(ctx context.Context, request Request) (state.Host, error)
 			}
 			host.Cluster = nil
 		})
+		if name != host.Name { // A host goes by its Machine's name until it has one of its own.
+			w.progress().Waiting(name, "")
+			name = host.Name
+		}
 		now := time.Now()
 		outage, blind := w.Timeline.Outage()
 		track.charge(max(0, now.Sub(last)-(outage-lastOutage)))
@@ -136,6 +141,15 @@ func (t *tracker) status() string {
 	row := t.rows[t.current]
 	return fmt.Sprintf("%s: %s", row.Stage, row.Verdict.Cause)
 }
+
+// Quiet returns a waiter that does not announce the stages that come to hold.
+func (w *Waiter) Quiet() *Waiter {
+	return &Waiter{Timeline: w.Timeline, Budgets: w.Budgets, Progress: quiet{w.progress()}}
+}
+
+type quiet struct{ Progress }
+
+func (quiet) Met(string, stage.Stage, time.Duration) {}
 
 func (w *Waiter) progress() Progress {
 	if w.Progress == nil {

@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"context"
+	"io"
+
+	"github.com/onsi/ginkgo/v2/formatter"
+	"github.com/spf13/cobra"
+
+	"github.com/nodelife/nodelife/e2e/internal/suite"
+	"github.com/nodelife/nodelife/internal/result"
+	"github.com/nodelife/nodelife/internal/runner"
+)
+
+func (a *app) run() *cobra.Command {
+	var options runner.Options
+	var choice selection
+	cmd := &cobra.Command{
+		Use:   "run [SCENARIO...]",
+		Short: "Run scenarios against a cluster",
+		Long: `Run the named scenarios, or all that apply. Without --allow-disruption only the harmless ones run.
+Each flag can also be set as NODELIFE_<FLAG>, such as NODELIFE_ALLOW_DISRUPTION=true.
+
+Exit codes: 0 passed, 10 regression, 11 could not test, 12 cleanup incomplete, 130 interrupted, 2 wrong usage.`,
+		Example: "  nodelife run --allow-disruption\n  nodelife run --bug 1702626 --allow-disruption --artifact-dir before",
+		RunE: func(cmd *cobra.Command, names []string) error {
+			request, err := a.request(cmd, &options, &choice, names)
+			if err == nil {
+				err = checkConsent(request.Planned, options)
+			}
+			if err != nil {
+				return err
+			}
+			run, err := execute(cmd.Context(), request)
+			if err == nil {
+				a.exit = run.ExitCode()
+			}
+			return err
+		},
+	}
+	options.BindRun(cmd.Flags())
+	choice.bind(cmd)
+	return cmd
+}
+
+func (a *app) plan() *cobra.Command {
+	var options runner.Options
+	var choice selection
+	cmd := &cobra.Command{
+		Use:   "plan [SCENARIO...]",
+		Short: "Show what a run would do, changing nothing",
+		RunE: func(cmd *cobra.Command, names []string) error {
+			request, err := a.request(cmd, &options, &choice, names)
+			if err == nil {
+				a.exit, err = runner.Plan(cmd.Context(), request)
+			}
+			return err
+		},
+	}
+	options.BindPlan(cmd.Flags())
+	choice.bind(cmd)
+	return cmd
+}
+
+func (a *app) cleanup() *cobra.Command {
+	var options runner.Options
+	var dryRun bool
+	cmd := &cobra.Command{
+		Use:   "cleanup",
+		Short: "Undo whatever an earlier run left",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			err := a.complete(cmd, &options)
+			if err == nil {
+				a.exit, err = runner.Cleanup(cmd.Context(), options, suite.Adapter, dryRun, cmd.OutOrStdout())
+			}
+			return err
+		},
+	}
+	options.BindCleanup(cmd.Flags())
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "list what would be undone, changing nothing")
+	return cmd
+}
+
+func (a *app) request(cmd *cobra.Command, options *runner.Options, choice *selection, names []string) (runner.Request, error) {
+	if err := a.complete(cmd, options); err != nil {
+		return runner.Request{}, err
+	}
+	selected, bug, err := choice.choose(names)
+	return runner.Request{Options: *options, Adapters: suite.Adapter, Planned: selected, Bug: bug, Out: cmd.OutOrStdout()}, err
+}
+
+// execute runs the suite outside go test. Its errors are wrong usage.
+func execute(ctx context.Context, request runner.Request) (*result.Run, error) {
+	r, err := runner.New(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	// The runner prints the progress and decides the verdict, so Ginkgo's account of both is dropped.
+	formatter.ColorableStdOut, formatter.ColorableStdErr = io.Discard, io.Discard
+	return suite.Run(ignoreFailure{}, r, request.Planned), nil
+}
+
+type ignoreFailure struct{}
+
+func (ignoreFailure) Fail() {}

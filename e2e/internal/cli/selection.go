@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/onsi/ginkgo/v2/types"
+	"github.com/spf13/cobra"
+
+	"github.com/nodelife/nodelife/internal/bugid"
+	"github.com/nodelife/nodelife/internal/runner"
+	"github.com/nodelife/nodelife/internal/shard"
+	"github.com/nodelife/nodelife/internal/spec"
+	"github.com/nodelife/nodelife/internal/text"
+	"github.com/nodelife/nodelife/scenarios"
+)
+
+// selection is the flags that choose scenarios. Each narrows what the others leave.
+type selection struct {
+	bug, labelFilter, shard string
+	require                 []string
+}
+
+func (s *selection) bind(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&s.bug, "bug", "", "select the scenarios that catch this bug: a number, OCPBUGS-n or a URL")
+	flags.StringVar(&s.labelFilter, "label-filter", "", "select by a Ginkgo label expression, such as '!disruptive'")
+	flags.StringVar(&s.shard, "shard", "", "run share I of N, written I/N, balanced by duration")
+	flags.StringSliceVar(&s.require, "require", nil, "scenarios that must not be skipped, without leaving the others out")
+	cmd.ValidArgsFunction = cobra.FixedCompletions(ids(scenarios.All()), cobra.ShellCompDirectiveNoFileComp)
+}
+
+func ids(all []spec.Scenario) []string {
+	names := make([]string, len(all))
+	for i, scenario := range all {
+		names[i] = scenario.ID
+	}
+	return names
+}
+
+// choose returns the scenarios in the suite's own order, and the canonical ID of the bug, if any.
+func (s *selection) choose(named []string) (selected []runner.Selected, bug string, err error) {
+	all := scenarios.All()
+	for _, name := range slices.Concat(named, s.require) {
+		if !slices.Contains(ids(all), name) {
+			return nil, "", fmt.Errorf("unknown scenario %q: did you mean %s? nodelife list shows them all", name, text.Nearest(name, ids(all)))
+		}
+	}
+	if s.bug != "" {
+		if bug, err = bugid.Parse(s.bug); err != nil {
+			return nil, "", err
+		}
+		if err := checkBug(all, bug); err != nil {
+			return nil, "", err
+		}
+	}
+	matches, err := types.ParseLabelFilter(s.labelFilter)
+	if err != nil {
+		return nil, "", fmt.Errorf("--label-filter %q is not a label expression, such as 'disruptive && !needs:machineset'", s.labelFilter)
+	}
+	for _, scenario := range all {
+		if (len(named) == 0 || slices.Contains(named, scenario.ID)) && (bug == "" || slices.Contains(scenario.Bugs, bug)) && matches(scenario.Labels()) {
+			selected = append(selected, runner.Selected{Scenario: scenario, Required: len(named) > 0 || bug != "" || slices.Contains(s.require, scenario.ID)})
+		}
+	}
+	for _, name := range slices.Concat(named, s.require) {
+		if !slices.ContainsFunc(selected, func(s runner.Selected) bool { return s.ID == name }) {
+			return nil, "", fmt.Errorf("%s was asked for, and another flag leaves it out", name)
+		}
+	}
+	selected, err = s.share(selected)
+	return selected, bug, err
+}
+
+func checkBug(all []spec.Scenario, bug string) error {
+	var known []string
+	for _, scenario := range all {
+		known = append(known, scenario.Bugs...)
+	}
+	if slices.Contains(known, bug) {
+		return nil
+	}
+	return fmt.Errorf("no scenario is tied to bug %s: name a scenario instead; those tied to a bug are for %s", bug, strings.Join(known, ", "))
+}
+
+func (s *selection) share(selected []runner.Selected) ([]runner.Selected, error) {
+	if s.shard == "" {
+		return selected, nil
+	}
+	part, err := shard.Parse(s.shard)
+	if err != nil {
+		return nil, err
+	}
+	durations := map[string]time.Duration{}
+	for _, scenario := range selected {
+		durations[scenario.ID] = scenario.Takes
+	}
+	picked := part.Pick(durations)
+	return slices.DeleteFunc(selected, func(s runner.Selected) bool { return !slices.Contains(picked, s.ID) }), nil
+}
+
+// checkConsent refuses to go on if a scenario that must run would be skipped for want of consent.
+func checkConsent(selected []runner.Selected, options runner.Options) error {
+	for _, scenario := range selected {
+		if scenario.Required && scenario.Disruptive() && !options.AllowDisruption {
+			return errors.New(scenario.ID + " adds or disturbs a node: pass --allow-disruption to consent; nodelife plan shows what it would do")
+		}
+	}
+	return nil
+}

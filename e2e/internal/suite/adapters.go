@@ -1,0 +1,30 @@
+package suite
+
+import (
+	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/platforms/aws"
+	"github.com/nodelife/nodelife/platforms/azure"
+	"github.com/nodelife/nodelife/platforms/baremetal"
+	"github.com/nodelife/nodelife/platforms/vsphere"
+)
+
+// Adapter returns the adapter for a cluster's platform, or nil if there is none.
+func Adapter(c platform.Cluster) platform.Adapter {
+	kind := configv1.NonePlatformType
+	if status := c.Infrastructure.Status.PlatformStatus; status != nil && status.Type != "" {
+		kind = status.Type
+	}
+	switch kind {
+	case configv1.AWSPlatformType:
+		return aws.New(c)
+	case configv1.AzurePlatformType:
+		return azure.New(c)
+	case configv1.VSpherePlatformType:
+		return vsphere.New(c)
+	case configv1.BareMetalPlatformType, configv1.NonePlatformType, configv1.ExternalPlatformType:
+		return baremetal.New(c)
+	}
+	return nil
+}

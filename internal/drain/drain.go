@@ -1,0 +1,66 @@
+// Package drain empties a node as oc adm drain does, honouring disruption budgets.
+package drain
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/nodelife/nodelife/internal/cluster"
+)
+
+// Cordon stops the scheduler from using a node.
+func Cordon(ctx context.Context, kube kubernetes.Interface, node string) error {
+	if _, err := kube.CoreV1().Nodes().Patch(ctx, node, types.MergePatchType, []byte(`{"spec":{"unschedulable":true}}`), metav1.PatchOptions{}); err != nil {
+		return fmt.Errorf("cordoning %s: %w", node, err)
+	}
+	return nil
+}
+
+// Movable returns the pods that a drain has to move off a node.
+func Movable(ctx context.Context, kube kubernetes.Interface, node string) ([]corev1.Pod, error) {
+	all, err := kube.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", node).String()})
+	if err != nil {
+		return nil, fmt.Errorf("listing the pods on %s: %w", node, err)
+	}
+	var movable []corev1.Pod
+	for _, pod := range all.Items {
+		_, static := pod.Annotations[corev1.MirrorPodAnnotationKey]
+		owner := metav1.GetControllerOf(&pod)
+		finished := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+		if !static && !finished && (owner == nil || owner.Kind != "DaemonSet") {
+			movable = append(movable, pod)
+		}
+	}
+	return movable, nil
+}
+
+// Round asks each movable pod to leave, and lists those that are still there, each with why.
+func Round(ctx context.Context, kube kubernetes.Interface, node string) ([]string, error) {
+	movable, err := Movable(ctx, kube, node)
+	if err != nil {
+		return nil, err
+	}
+	var remaining []string
+	for _, pod := range movable {
+		why := "terminating"
+		if pod.DeletionTimestamp == nil {
+			// A budget refuses with 429, which here is an answer and not a reason to insist.
+			err := kube.PolicyV1().Evictions(pod.Namespace).Evict(cluster.WithPatience(ctx, 0), &policyv1.Eviction{
+				ObjectMeta:    metav1.ObjectMeta{Name: pod.Name, Namespace: pod.Namespace},
+				DeleteOptions: &metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(pod.UID))},
+			})
+			if cluster.IgnoreNotFound(err) != nil {
+				why = err.Error()
+			}
+		}
+		remaining = append(remaining, fmt.Sprintf("%s/%s: %s", pod.Namespace, pod.Name, why))
+	}
+	return remaining, nil
+}

@@ -1,0 +1,140 @@
+// Package lease lets one nodelife at a time change a cluster.
+package lease
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/nodelife/nodelife/internal/cluster"
+	"github.com/nodelife/nodelife/internal/ledger"
+)
+
+const (
+	// Name is the Lease's name in the default namespace.
+	Name = "nodelife"
+
+	duration          = time.Minute
+	renewEvery        = 5 * time.Second
+	processAnnotation = ledger.Domain + "/process"
+)
+
+// ErrLost means that another process took the lease while this one was out of touch.
+var ErrLost = errors.New("another nodelife took over the cluster's lease")
+
+// Lease is a held lease.
+type Lease struct {
+	client coordinationclient.LeaseInterface
+	holder string
+	stop   context.CancelFunc
+	done   chan struct{}
+}
+
+// Holder describes who has a lease.
+func Holder(lease *coordinationv1.Lease) string {
+	holder := ptr.Deref(lease.Spec.HolderIdentity, "someone")
+	if since := lease.Spec.AcquireTime; since != nil {
+		holder += ", since " + since.UTC().Format(time.RFC3339)
+	}
+	return holder
+}
+
+// Acquire takes the lease, or says who has it. It calls waiting if it has to watch whether a
+// holder is alive, and lost if the lease is later taken away.
+func Acquire(ctx context.Context, client coordinationclient.LeaseInterface, waiting func(holder string), lost func()) (*Lease, error) {
+	l := &Lease{client: client, holder: identity(), done: make(chan struct{})}
+	held, err := l.take(ctx, waiting)
+	if err != nil {
+		return nil, err
+	}
+	// The lease has to outlast an interruption, since cleanup follows.
+	ctx, l.stop = context.WithCancel(context.WithoutCancel(ctx))
+	go l.renew(ctx, held, lost)
+	return l, nil
+}
+
+func (l *Lease) ours(lease *coordinationv1.Lease) bool {
+	return ptr.Deref(lease.Spec.HolderIdentity, "") == l.holder
+}
+
+// take judges a holder by whether it renews, and so trusts neither its clock nor ours.
+func (l *Lease) take(ctx context.Context, waiting func(string)) (*coordinationv1.Lease, error) {
+	now := metav1.NowMicro()
+	claim := &coordinationv1.Lease{
+		ObjectMeta: metav1.ObjectMeta{Name: Name, Annotations: map[string]string{processAnnotation: thisProcess()}},
+		Spec: coordinationv1.LeaseSpec{
+			HolderIdentity: &l.holder, LeaseDurationSeconds: new(int32(duration.Seconds())), AcquireTime: &now, RenewTime: &now,
+		},
+	}
+	var watchedVersion string
+	var expiry time.Time
+	for {
+		current, err := l.client.Get(ctx, Name, metav1.GetOptions{})
+		switch {
+		case apierrors.IsNotFound(err):
+			claim.ResourceVersion = ""
+			current, err = l.client.Create(ctx, claim, metav1.CreateOptions{})
+		case err != nil || l.ours(current):
+		case watchedVersion != "" && current.ResourceVersion != watchedVersion:
+			return nil, fmt.Errorf("another nodelife is using this cluster: %s", Holder(current))
+		case hasExited(current.Annotations[processAnnotation]) || (watchedVersion != "" && time.Now().After(expiry)):
+			claim.ResourceVersion = current.ResourceVersion
+			current, err = l.client.Update(ctx, claim, metav1.UpdateOptions{})
+		default:
+			if watchedVersion == "" {
+				watchedVersion, expiry = current.ResourceVersion, time.Now().Add(duration)
+				waiting(Holder(current))
+			}
+			if err := cluster.Sleep(ctx, time.Second); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		if err == nil {
+			return current, nil
+		}
+		if !apierrors.IsAlreadyExists(err) && !apierrors.IsConflict(err) {
+			return nil, fmt.Errorf("taking Lease default/%s: %w", Name, err)
+		}
+	}
+}
+
+// renew outlives any outage: while the API is down nobody else can take the lease either.
+func (l *Lease) renew(ctx context.Context, held *coordinationv1.Lease, lost func()) {
+	defer close(l.done)
+	for cluster.Sleep(ctx, renewEvery) == nil {
+		held.Spec.RenewTime = new(metav1.NowMicro())
+		current, err := l.client.Update(ctx, held, metav1.UpdateOptions{})
+		if apierrors.IsConflict(err) {
+			current, err = l.client.Get(ctx, Name, metav1.GetOptions{})
+		}
+		switch {
+		case apierrors.IsNotFound(err), err == nil && !l.ours(current):
+			lost()
+			return
+		case err == nil:
+			held = current
+		}
+	}
+}
+
+// Release deletes the lease if it is still ours.
+func (l *Lease) Release(ctx context.Context) error {
+	l.stop()
+	<-l.done
+	current, err := l.client.Get(ctx, Name, metav1.GetOptions{})
+	if err == nil && l.ours(current) {
+		err = cluster.DeleteExactly(ctx, current, l.client.Delete)
+	}
+	if err = cluster.IgnoreNotFound(err); err != nil {
+		return fmt.Errorf("releasing Lease default/%s, which expires by itself: %w", Name, err)
+	}
+	return nil
+}

@@ -1,0 +1,129 @@
+package ledger
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodelife/nodelife/framework/platform"
+)
+
+// Entry is the intent to make one change, with all that its undoing needs. Exactly one of
+// its pointers is set. Nothing in it may be secret.
+type Entry struct {
+	ID int `json:"id"`
+	// Run is the mark of the run that wrote it.
+	Run string `json:"run"`
+	// Scenario is empty for what the whole run shares.
+	Scenario string `json:"scenario,omitempty"`
+	// At is by the API server's clock. What is older than this is not ours.
+	At time.Time `json:"at"`
+
+	Namespace   *Namespace   `json:"namespace,omitempty"`
+	MachineSet  *MachineSet  `json:"machineSet,omitempty"`
+	Host        *Host        `json:"host,omitempty"`
+	Object      *Object      `json:"object,omitempty"`
+	Worker      *Worker      `json:"worker,omitempty"`
+	HealthCheck *HealthCheck `json:"healthCheck,omitempty"`
+	Restart     *Restart     `json:"restart,omitempty"`
+	Act         *Act         `json:"act,omitempty"`
+}
+
+// Namespace is where the run's pods live. It stands for them too.
+type Namespace struct {
+	Name string `json:"name"`
+}
+
+// MachineSet is a clone. It stands for its Machines and their instances, Nodes and CSRs.
+type MachineSet struct {
+	Name string `json:"name"`
+	// Hosts are noted before a Machine goes, as nothing else ties a CSR or a stray Node to it.
+	Hosts []Identity `json:"hosts,omitempty"`
+}
+
+// Identity is how a Machine's host shows itself to the cluster.
+type Identity struct {
+	ProviderID string `json:"providerID,omitempty"`
+	// Names are those under which it may register.
+	Names []string `json:"names,omitempty"`
+}
+
+// Host is a VM or a physical host added without the Machine API. It stands for its Node and CSRs too.
+type Host struct {
+	Plan platform.Plan `json:"plan"`
+	// SANs are what the host is known to answer to, besides its name.
+	SANs []string `json:"sans,omitempty"`
+	// NodeUID is noted once the host has joined. Another Node of that name is someone else's.
+	NodeUID types.UID `json:"nodeUID,omitempty"`
+}
+
+// IsVM reports whether the host was made by the run, and so bears its mark.
+func (h *Host) IsVM() bool { return strings.Contains(h.Plan.NodeName, h.Plan.Mark) }
+
+// Object is any other API object that the run creates and labels with its mark.
+type Object struct {
+	Group     string `json:"group,omitempty"`
+	Version   string `json:"version"`
+	Resource  string `json:"resource"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+}
+
+// Worker is a borrowed node, with what a deleted Node would lose. It was not cordoned.
+type Worker struct {
+	Name        string            `json:"name"`
+	Labels      map[string]string `json:"labels,omitempty"`
+	Annotations map[string]string `json:"annotations,omitempty"`
+	Taints      []corev1.Taint    `json:"taints,omitempty"`
+}
+
+// HealthCheck is a MachineHealthCheck that the run pauses.
+type HealthCheck struct {
+	Name string `json:"name"`
+}
+
+// Restart is a kubelet restart armed on a borrowed host.
+type Restart struct {
+	Node string    `json:"node"`
+	UID  types.UID `json:"uid"`
+	Unit string    `json:"unit"`
+	// Namespace and Image serve the pod that disarms it.
+	Namespace string `json:"namespace"`
+	Image     string `json:"image"`
+}
+
+// Act is a change to something that another entry removes or restores. It is there for the record.
+type Act struct {
+	What string `json:"what"`
+}
+
+// Marked reports whether what the entry describes carries the run's mark, so that undoing
+// it long afterwards cannot touch anything else.
+func (e Entry) Marked() bool {
+	return e.Namespace != nil || e.MachineSet != nil || e.Object != nil || (e.Host != nil && e.Host.IsVM())
+}
+
+func (e Entry) String() string {
+	switch {
+	case e.Namespace != nil:
+		return "namespace " + e.Namespace.Name
+	case e.MachineSet != nil:
+		return "MachineSet " + e.MachineSet.Name + " and its hosts"
+	case e.Host != nil:
+		return "added host " + e.Host.Plan.NodeName
+	case e.Object != nil:
+		return fmt.Sprintf("%s %s", e.Object.Resource, strings.TrimPrefix(e.Object.Namespace+"/"+e.Object.Name, "/"))
+	case e.Worker != nil:
+		return "borrowed worker " + e.Worker.Name
+	case e.HealthCheck != nil:
+		return "paused MachineHealthCheck " + e.HealthCheck.Name
+	case e.Restart != nil:
+		return "kubelet restart armed on " + e.Restart.Node
+	case e.Act != nil:
+		return e.Act.What
+	}
+	return fmt.Sprintf("entry %d, of a kind that this release does not know", e.ID)
+}

@@ -1,0 +1,81 @@
+// Package pods runs the suite's pods, in a namespace that SCC and Pod Security let them into.
+package pods
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodelife/nodelife/internal/cluster"
+	"github.com/nodelife/nodelife/internal/ledger"
+)
+
+const uidRangeAnnotation = "openshift.io/sa.scc.uid-range"
+
+// Space is a namespace that is ready for pods, and the image that they run.
+type Space struct {
+	Cluster   *cluster.Cluster
+	Namespace string
+	Image     string
+	// uid is the first user ID that SCC allows an unprivileged pod here.
+	uid int64
+}
+
+// DaemonImage returns the machine-config daemon's image, which every Linux node already has.
+func DaemonImage(ctx context.Context, c *cluster.Cluster) (string, error) {
+	daemons, err := c.Kube.AppsV1().DaemonSets(cluster.MCONamespace).Get(ctx, cluster.DaemonName, metav1.GetOptions{})
+	if err != nil {
+		return "", fmt.Errorf("finding an image for probe pods (pass --image with one that has bash, curl and chroot): %w", err)
+	}
+	for _, container := range daemons.Spec.Template.Spec.Containers {
+		if container.Name == cluster.DaemonName {
+			return container.Image, nil
+		}
+	}
+	return "", fmt.Errorf("DaemonSet %s has no container of that name: pass --image", cluster.DaemonName)
+}
+
+// Prepare creates the namespace, which must be in the ledger already, and waits until OpenShift admits pods to it.
+func Prepare(ctx context.Context, c *cluster.Cluster, name, mark, image string) (*Space, error) {
+	namespaces, accounts := c.Kube.CoreV1().Namespaces(), c.Kube.CoreV1().ServiceAccounts(name)
+	err := cluster.IgnoreExists(namespaces.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
+		Name: name,
+		Labels: map[string]string{
+			ledger.MarkLabel:                                 mark,
+			"pod-security.kubernetes.io/enforce":             "privileged",
+			"pod-security.kubernetes.io/audit":               "privileged",
+			"pod-security.kubernetes.io/warn":                "privileged",
+			"security.openshift.io/scc.podSecurityLabelSync": "false",
+		},
+		// This cancels the cluster's default node selector, which would keep pods off some nodes.
+		Annotations: map[string]string{"openshift.io/node-selector": ""},
+	}}, metav1.CreateOptions{}))
+	if err != nil {
+		return nil, fmt.Errorf("creating namespace %s: %w", name, err)
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
+	defer cancel()
+	space := &Space{Cluster: c, Namespace: name, Image: image}
+	err = cluster.Until(ctx, namespaces, name, func(namespace *corev1.Namespace) bool {
+		if namespace == nil {
+			return false
+		}
+		// The range is written as first/count or first-last.
+		first, _, _ := strings.Cut(strings.ReplaceAll(namespace.Annotations[uidRangeAnnotation], "-", "/"), "/")
+		space.uid, _ = strconv.ParseInt(first, 10, 64)
+		return space.uid > 0
+	})
+	if err == nil {
+		err = cluster.Until(ctx, accounts, "default", func(account *corev1.ServiceAccount) bool { return account != nil })
+	}
+	if err != nil {
+		return nil, fmt.Errorf("waiting for namespace %s to get its %s and service account: %w", name, uidRangeAnnotation, err)
+	}
+	return space, nil
+}

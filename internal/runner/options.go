@@ -1,0 +1,107 @@
+package runner
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/nodelife/nodelife/internal/report"
+	"github.com/nodelife/nodelife/internal/wait"
+)
+
+// DefaultArtifactDir is used when neither the flag nor a variable names one.
+const DefaultArtifactDir = "nodelife-artifacts"
+
+// Options are the settings that every way of running the suite shares.
+type Options struct {
+	Kubeconfig, Context string
+	ArtifactDir         string
+	Timeouts            wait.Budgets
+
+	AllowDisruption bool
+	Node            string
+	Image           string
+
+	Repeat        int
+	KeepOnFailure bool
+	Settle        time.Duration
+	JUnitSuite    string
+}
+
+// BindCluster adds the flags that say which cluster to use.
+func (o *Options) BindCluster(flags *pflag.FlagSet) {
+	flags.StringVar(&o.Kubeconfig, "kubeconfig", "", "path of the kubeconfig (default: $KUBECONFIG, else ~/.kube/config)")
+	flags.StringVar(&o.Context, "context", "", "the kubeconfig's context to use")
+}
+
+// BindCleanup adds the flags that undoing needs.
+func (o *Options) BindCleanup(flags *pflag.FlagSet) {
+	o.Timeouts = wait.Budgets{}
+	flags.StringVar(&o.ArtifactDir, "artifact-dir", "", "directory for reports, evidence and the ledger's copy (default: $ARTIFACT_DIR, else ./"+DefaultArtifactDir+")")
+	flags.Var(o.Timeouts, "timeout", "how long a stage may take, such as boot=30m; repeat it or separate by commas")
+}
+
+// BindPlan adds the flags that decide what a scenario would do.
+func (o *Options) BindPlan(flags *pflag.FlagSet) {
+	flags.BoolVar(&o.AllowDisruption, "allow-disruption", false, "consent to scenarios that add or disturb a node")
+	flags.StringVar(&o.Node, "node", "", "disturb this existing worker, and not a disposable one")
+	flags.StringVar(&o.Image, "image", "", "image for the suite's pods, with bash, curl and chroot (default: the machine-config daemon's)")
+}
+
+// BindRun adds all the rest.
+func (o *Options) BindRun(flags *pflag.FlagSet) {
+	o.BindCleanup(flags)
+	o.BindPlan(flags)
+	flags.IntVar(&o.Repeat, "repeat", 1, "run each scenario this many times, and count the passes")
+	flags.BoolVar(&o.KeepOnFailure, "keep-on-failure", false, "stop at the first failure and leave the cluster as it is, for inspection")
+	flags.DurationVar(&o.Settle, "settle", wait.DefaultSettle, "how long a node must stay healthy to count as healthy")
+	flags.StringVar(&o.JUnitSuite, "junit-suite", report.DefaultSuiteName, "name of the test suite in the JUnit report")
+}
+
+// ApplyEnvironment gives each flag that was not passed the value of NODELIFE_<FLAG>.
+// An empty variable counts as unset, since Prow passes every declared one.
+func ApplyEnvironment(flags *pflag.FlagSet) error {
+	var errs []error
+	flags.VisitAll(func(flag *pflag.Flag) {
+		variable := "NODELIFE_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		value := os.Getenv(variable)
+		if value == "" || flag.Name == "help" {
+			return
+		}
+		// A --timeout for one stage leaves the variable's others in force.
+		if budgets, ok := flag.Value.(wait.Budgets); ok && len(budgets) > 0 {
+			value += "," + budgets.String()
+		} else if flag.Changed {
+			return
+		}
+		if err := flag.Value.Set(value); err != nil {
+			errs = append(errs, fmt.Errorf("%s: %w", variable, err))
+		}
+	})
+	return errors.Join(errs...)
+}
+
+// Artifacts returns the artifact directory as an absolute path.
+func (o *Options) Artifacts() (string, error) {
+	for _, dir := range []string{o.ArtifactDir, os.Getenv("ARTIFACT_DIR")} {
+		if dir != "" {
+			return filepath.Abs(dir)
+		}
+	}
+	return filepath.Abs(DefaultArtifactDir)
+}
+
+func (o *Options) validate() error {
+	if o.Repeat < 1 {
+		return fmt.Errorf("--repeat must be at least 1, not %d", o.Repeat)
+	}
+	if o.Settle < 0 {
+		return fmt.Errorf("--settle must not be negative, as %s is", o.Settle)
+	}
+	return nil
+}

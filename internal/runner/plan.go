@@ -1,0 +1,79 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodelife/nodelife/internal/cluster"
+	"github.com/nodelife/nodelife/internal/lease"
+	"github.com/nodelife/nodelife/internal/ledger"
+	"github.com/nodelife/nodelife/internal/result"
+	"github.com/nodelife/nodelife/internal/site"
+	"github.com/nodelife/nodelife/internal/spec"
+	"github.com/nodelife/nodelife/internal/text"
+)
+
+// Plan prints what a run with consent would do, changing nothing, and returns the exit code.
+// Its errors are wrong usage.
+func Plan(ctx context.Context, request Request) (int, error) {
+	options := request.Options
+	config, err := cluster.LoadKubeconfig(options.Kubeconfig, options.Context)
+	if err != nil {
+		return 0, err
+	}
+	redactor := text.NewRedactor(os.Environ(), config.BearerToken, config.Password)
+	say := func(format string, args ...any) {
+		_, _ = io.WriteString(request.Out, redactor.Clean(fmt.Sprintf(format, args...))+"\n")
+	}
+
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	s, err := site.Open(ctx, config, request.Adapters, nil)
+	if err != nil {
+		say("could not plan: %v", err)
+		return result.ExitInconclusive, nil
+	}
+	s.Image = options.Image
+	c := s.Cluster
+	say("cluster   %s (%s)", c.ID(), c.Config.Host)
+	say("version   %s (%s)", c.Version.Status.Desired.Version, c.Version.Status.Desired.Image)
+	say("platform  %s", c.Platform())
+	if _, err := s.Provider(ctx); err != nil {
+		say("provider  not consulted: %v", err)
+	}
+	if held, err := c.Kube.CoordinationV1().Leases(metav1.NamespaceDefault).Get(ctx, lease.Name, metav1.GetOptions{}); err == nil {
+		say("in use    by %s", lease.Holder(held))
+	}
+	if doc, err := ledger.Read(ctx, c); err != nil {
+		say("ledger    %v", err)
+	} else if len(doc.Entries) > 0 {
+		say("ledger    a run would not start until nodelife cleanup has undone: %s", strings.Join(ledger.Describe(doc.Entries), "; "))
+	}
+
+	var runs int
+	var total time.Duration
+	for _, selected := range request.Planned {
+		effects, err := spec.Admit(ctx, s, selected.Scenario, spec.Ask{Required: selected.Required, AllowDisruption: true, Node: options.Node})
+		switch outcomeOf(err) {
+		case result.Passed:
+			consent := ""
+			if selected.Disruptive() && !options.AllowDisruption {
+				consent = " with --allow-disruption"
+			}
+			runs, total = runs+1, total+selected.Takes
+			say("\n%s: runs%s, about %.0f min\n  - %s", selected.ID, consent, selected.Takes.Minutes(), strings.Join(effects, "\n  - "))
+		case result.Skipped:
+			say("\n%s: skipped: %v", selected.ID, err)
+		default:
+			say("\n%s: could not test: %v", selected.ID, err)
+		}
+	}
+	say("\n%d of %d scenarios can run, in about %.0f min. Nothing was changed.", runs, len(request.Planned), total.Minutes())
+	return result.ExitPassed, nil
+}

@@ -1,0 +1,224 @@
+// Package runner takes scenarios through a run: admission, execution, evidence, reports and cleanup.
+package runner
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nodelife/nodelife/internal/cluster"
+	"github.com/nodelife/nodelife/internal/evidence"
+	"github.com/nodelife/nodelife/internal/ledger"
+	"github.com/nodelife/nodelife/internal/progress"
+	"github.com/nodelife/nodelife/internal/report"
+	"github.com/nodelife/nodelife/internal/result"
+	"github.com/nodelife/nodelife/internal/site"
+	"github.com/nodelife/nodelife/internal/spec"
+	"github.com/nodelife/nodelife/internal/version"
+)
+
+// Selected is a scenario that the user asked for.
+type Selected struct {
+	spec.Scenario
+	// Required is true if a skip would not do.
+	Required bool
+}
+
+// Request is what a run is asked to do.
+type Request struct {
+	Options  Options
+	Adapters site.Adapters
+	// Planned lists the scenarios if they are known beforehand, so that an early end shows which never ran.
+	Planned []Selected
+	// Bug is the bug that selected them, if one did.
+	Bug string
+	// Limit, if set, is how long until the run interrupts itself.
+	Limit time.Duration
+	Out   io.Writer
+}
+
+// Runner runs one suite. Call Start, Run for each scenario, and Finish.
+type Runner struct {
+	*tenure
+	recorder *recorder
+
+	// halted says why no further scenario may run.
+	halted string
+	// kept is true when a failure was left for inspection.
+	kept bool
+	// networkProven is true while nothing has happened since every node reached the service network.
+	networkProven bool
+
+	mu  sync.Mutex
+	run result.Run
+	// writable is the ledger once it is known to hold only this run's entries.
+	writable *ledger.Ledger
+}
+
+// New checks the user's settings and starts handling signals. Its errors are wrong usage, and nothing was touched.
+func New(ctx context.Context, request Request) (*Runner, error) {
+	if err := request.Options.validate(); err != nil {
+		return nil, err
+	}
+	config, err := cluster.LoadKubeconfig(request.Options.Kubeconfig, request.Options.Context)
+	if err != nil {
+		return nil, err
+	}
+	t, err := newTenure(ctx, request.Options, request.Adapters, config, request.Out)
+	if err != nil {
+		return nil, err
+	}
+	r := &Runner{tenure: t, recorder: &recorder{printer: t.printer, redactor: t.redactor}}
+	r.run = result.Run{Schema: result.Schema, Suite: version.String(), Bug: request.Bug, Started: time.Now().UTC(), Scenarios: []result.Scenario{}}
+	for _, selected := range request.Planned {
+		r.run.Scenarios = append(r.run.Scenarios, unfinished(selected))
+	}
+	if err := r.publish(); err != nil {
+		t.signals.Stop()
+		return nil, fmt.Errorf("cannot write to the artifact directory (see --artifact-dir): %w", err)
+	}
+	if request.Limit > 0 {
+		time.AfterFunc(request.Limit, func() { t.signals.Interrupt("its time limit was reached") })
+	}
+	return r, nil
+}
+
+// unfinished is how a scenario stands in the reports until it ends, so that a killed run never reads as green.
+func unfinished(selected Selected) result.Scenario {
+	record := result.Scenario{
+		ID: selected.ID, Name: selected.TestName(), Claim: selected.Claim, Required: selected.Required, FailsAt: selected.FailsAt,
+		Result: result.Interrupted, Message: "the run ended before this scenario did",
+	}
+	for _, bug := range selected.Bugs {
+		record.Bugs = append(record.Bugs, result.Bug{ID: bug, FailsAt: selected.FailsAt})
+	}
+	return record
+}
+
+// Start connects and takes the cluster. Call it from within Ginkgo's suite, which has by then subscribed to signals.
+func (r *Runner) Start() {
+	r.signals.Reclaim()
+	context.AfterFunc(r.signals.Work, func() {
+		if r.signals.Interrupted() {
+			r.report()
+			r.printer.Line(progress.Caution, "%v: reports are written, cleaning up; Ctrl-C again abandons that", context.Cause(r.signals.Work))
+		}
+	})
+	err := r.start()
+	if err == nil || r.signals.Interrupted() {
+		return
+	}
+	r.halted = r.redactor.Clean(err.Error())
+	r.update(func(run *result.Run) { run.Message = r.halted })
+}
+
+func (r *Runner) start() error {
+	if err := r.connect(); err != nil {
+		return err
+	}
+	c := r.site.Cluster
+	r.site.Progress = r.recorder
+	tested := result.Cluster{ID: c.ID(), Version: c.Version.Status.Desired.Version, Payload: c.Version.Status.Desired.Image, Platform: string(c.Platform())}
+	r.update(func(run *result.Run) { run.Cluster = tested })
+	r.printer.Line(progress.Plain, "nodelife %s on OpenShift %s, platform %s, cluster %s", version.String(), tested.Version, tested.Platform, tested.ID)
+	r.tick(r.recorder.noticeSteps)
+
+	saved, err := ledger.ReadCopy(r.artifacts)
+	if err != nil {
+		return err
+	}
+	if len(saved.Entries) > 0 && saved.ClusterID != c.ID() {
+		return fmt.Errorf("%s lists what a run left of cluster %s: clean that up, or choose another --artifact-dir", filepath.Join(r.artifacts, ledger.FileName), saved.ClusterID)
+	}
+	if err := r.claim(r.artifacts); err != nil {
+		return err
+	}
+	if left := r.site.Ledger.Entries(); len(left) > 0 {
+		return fmt.Errorf("an earlier run left changes in this cluster\n\n  %s\n\nto remove them, run: %s",
+			strings.Join(ledger.Describe(left), "\n  "), r.command("cleanup"))
+	}
+	r.update(func(*result.Run) { r.writable = r.site.Ledger })
+	return nil
+}
+
+// Finish cleans up, writes the reports for the last time and prints the verdict.
+func (r *Runner) Finish() *result.Run {
+	defer r.signals.Stop()
+	if r.writable != nil && !r.kept {
+		r.printer.Restart()
+		r.undo(r.site.Ledger.Entries())
+	}
+	r.release()
+	r.report()
+	run := r.snapshot()
+	r.summarise(run)
+	return run
+}
+
+func (r *Runner) update(change func(*result.Run)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change(&r.run)
+}
+
+// store puts a scenario's record into the run, and writes the reports.
+func (r *Runner) store(record result.Scenario) {
+	r.update(func(run *result.Run) {
+		if i := slices.IndexFunc(run.Scenarios, func(s result.Scenario) bool { return s.ID == record.ID }); i >= 0 {
+			run.Scenarios[i] = record
+		} else {
+			run.Scenarios = append(run.Scenarios, record)
+		}
+	})
+	r.report()
+}
+
+func (r *Runner) snapshot() *result.Run {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.decided()
+}
+
+func (r *Runner) decided() *result.Run {
+	run := r.run
+	run.Scenarios = slices.Clone(run.Scenarios)
+	run.Seconds = seconds(run.Started)
+	run.Leftovers = []string{}
+	if r.writable != nil {
+		run.Leftovers = ledger.Describe(r.writable.Entries())
+	}
+	if r.signals.Interrupted() {
+		run.Verdict = result.Interrupted
+	}
+	run.Decide()
+	return &run
+}
+
+// publish holds the lock while it writes, so that an older state never replaces a newer one.
+func (r *Runner) publish() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return report.Write(r.artifacts, r.decided(), report.Options{SuiteName: r.options.JUnitSuite})
+}
+
+func (r *Runner) report() {
+	if err := r.publish(); err != nil {
+		r.printer.Line(progress.Bad, "cannot write the reports: %v", err)
+		r.update(func(run *result.Run) { run.Message = "the reports could not be written" })
+	}
+}
+
+// clearEvidence removes what an earlier run into the same directory saved for a scenario.
+func (r *Runner) clearEvidence(id string) {
+	if err := os.RemoveAll(filepath.Join(r.artifacts, evidence.Folder, id)); err != nil {
+		r.printer.Line(progress.Caution, "cannot clear old evidence: %v", err)
+	}
+}
+
+func seconds(since time.Time) float64 { return time.Since(since).Round(time.Millisecond).Seconds() }

@@ -1,0 +1,139 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/internal/evidence"
+	"github.com/nodelife/nodelife/internal/ledger"
+	"github.com/nodelife/nodelife/internal/preflight"
+	"github.com/nodelife/nodelife/internal/progress"
+	"github.com/nodelife/nodelife/internal/result"
+	"github.com/nodelife/nodelife/internal/spec"
+	"github.com/nodelife/nodelife/internal/state"
+)
+
+// Run runs a scenario as often as was asked, and returns its record. Call it from within a Ginkgo spec.
+func (r *Runner) Run(selected Selected) result.Scenario {
+	record := unfinished(selected)
+	if r.signals.Interrupted() {
+		r.store(record)
+		return record
+	}
+	if r.halted != "" {
+		record.Result, record.Message = result.Inconclusive, r.halted
+		r.store(record)
+		return record
+	}
+	r.clearEvidence(selected.ID)
+	record.Started = time.Now().UTC()
+	r.store(record)
+
+	var decided *result.Scenario
+	for i := 1; i <= r.options.Repeat; i++ {
+		title, folder := selected.ID, selected.ID
+		if r.options.Repeat > 1 {
+			title, folder = fmt.Sprintf("%s (%d of %d)", selected.ID, i, r.options.Repeat), path.Join(selected.ID, fmt.Sprint(i))
+		}
+		r.printer.Restart()
+		r.printer.Line(progress.Heading, "\n%s: %s", title, selected.Claim)
+		// The reports are written before cleanup too, which a kill may cut short.
+		once := r.attempt(selected, folder, func(soFar result.Scenario) { r.store(tally(record, worse(decided, soFar), soFar)) })
+		r.announce(title, once)
+		decided = worse(decided, once)
+		record = tally(record, decided, once)
+		if once.Result == result.Skipped || once.Result == result.Inconclusive || r.halted != "" || r.signals.Work.Err() != nil {
+			break
+		}
+	}
+	if record.Result == result.Passed && record.Passes < r.options.Repeat {
+		record.Result, record.Message = result.Inconclusive, "the run ended before every repeat had run"
+	}
+	r.store(record)
+	return record
+}
+
+// worse returns the repeat that decides a scenario: the first failure, if there is one.
+func worse(decided *result.Scenario, next result.Scenario) *result.Scenario {
+	order := []result.Outcome{result.Passed, result.Skipped, result.Inconclusive, result.Interrupted, result.Failed}
+	if decided != nil && slices.Index(order, decided.Result) >= slices.Index(order, next.Result) {
+		return decided
+	}
+	return &next
+}
+
+// tally adds one repeat to a scenario's record.
+func tally(record result.Scenario, decided *result.Scenario, once result.Scenario) result.Scenario {
+	record.Result, record.Stage, record.Node, record.Message = decided.Result, decided.Stage, decided.Node, decided.Message
+	record.Steps, record.Trigger, record.Observations, record.Evidence = decided.Steps, decided.Trigger, decided.Observations, decided.Evidence
+	record.Spans = slices.Concat(record.Spans, once.Spans)
+	record.Seconds = seconds(record.Started)
+	record.Runs += once.Runs
+	if once.Result == result.Passed {
+		record.Passes++
+	}
+	return record
+}
+
+// attempt is one repeat, from admission to cleanup.
+func (r *Runner) attempt(selected Selected, folder string, beforeCleanup func(result.Scenario)) result.Scenario {
+	ctx, started := r.signals.Work, time.Now()
+	ask := spec.Ask{Required: selected.Required, AllowDisruption: r.options.AllowDisruption, Node: r.options.Node}
+	collector := &evidence.Collector{Site: r.site, Redactor: r.redactor, ArtifactDir: r.artifacts, Subfolder: folder}
+	if _, err := spec.Admit(ctx, r.site, selected.Scenario, ask); err != nil {
+		return r.conclude(selected, result.Scenario{}, err, collector)
+	}
+
+	r.recorder.begin()
+	defer r.recorder.end()
+	finish := func(err error) result.Scenario {
+		collector.Timeline(started)
+		return r.conclude(selected, r.recorder.soFar(), err, collector)
+	}
+	env := spec.NewEnv(r.site, selected.Scenario, ask, r.options.Settle, r.recorder)
+	var bystanders *spec.Bystanders
+	var err error
+	if selected.Disruptive() {
+		bystanders, err = env.NoteBystanders(ctx, r.networkProven)
+		r.networkProven = false
+	}
+	if err == nil {
+		err = env.Execute(ctx)
+	}
+	once := finish(err)
+	if err != nil {
+		beforeCleanup(once)
+	}
+
+	own := slices.DeleteFunc(r.site.Ledger.Entries(), func(entry ledger.Entry) bool { return entry.Scenario != selected.ID })
+	switch {
+	case once.Result == result.Failed && r.options.KeepOnFailure:
+		r.kept, r.halted = true, "not run, as a failure was kept for inspection"
+	case !r.undo(own):
+		r.halted = "not run, as an earlier scenario's cleanup is incomplete"
+	case bystanders != nil && ctx.Err() == nil:
+		if err == nil {
+			r.recorder.step("checking that the other nodes were not affected")
+			once = finish(bystanders.Check(ctx))
+			r.networkProven = once.Result == result.Passed
+		}
+		r.awaitCalm(ctx)
+	case bystanders != nil && err == nil:
+		once = finish(context.Cause(ctx))
+	}
+	return once
+}
+
+// awaitCalm lets the pools catch up with a node's departure, so that the next scenario's
+// preflight does not take that for trouble. If they do not, that preflight says so.
+func (r *Runner) awaitCalm(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, r.site.Budgets[stage.MachineConfig]/5)
+	defer cancel()
+	_ = r.site.Timeline.Until(ctx, func(c *state.Cluster) bool {
+		return preflight.Steady(c) == nil && (len(c.Pools) == 0 || preflight.PoolSettled(c) == nil)
+	})
+}

@@ -1,0 +1,163 @@
+package site
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/utils/ptr"
+
+	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/internal/cluster"
+	"github.com/nodelife/nodelife/internal/ledger"
+	"github.com/nodelife/nodelife/internal/machineset"
+	"github.com/nodelife/nodelife/internal/state"
+)
+
+// CloneNameLength is the length of a clone's name, as in nodelife-abcde-xyz.
+const CloneNameLength = len("nodelife-abcde-xyz")
+
+// PausedAnnotation suspends a MachineHealthCheck, whatever its value.
+const PausedAnnotation = "cluster.x-k8s.io/paused"
+
+// Clone creates an empty copy of source with that provider spec, and returns its ledger entry.
+func (s *Site) Clone(ctx context.Context, scenario string, source *machinev1.MachineSet, providerSpec []byte) (ledger.Entry, error) {
+	name := s.Ledger.Name() + "-" + rand.String(3)
+	entry, err := s.Ledger.Record(ctx, ledger.Entry{Scenario: scenario, MachineSet: &ledger.MachineSet{Name: name}})
+	if err != nil {
+		return entry, err
+	}
+	clone := machineset.Clone(source, name, entry.Run, providerSpec)
+	if err := cluster.IgnoreExists(s.Cluster.MachineAPI.MachineSets(cluster.MachineNamespace).Create(ctx, clone, metav1.CreateOptions{})); err != nil {
+		return entry, fmt.Errorf("creating MachineSet %s from %s: %w", name, source.Name, err)
+	}
+	return entry, nil
+}
+
+// Scale sets a clone's replicas.
+func (s *Site) Scale(ctx context.Context, clone ledger.Entry, replicas int) error {
+	if _, err := s.NoteHosts(ctx, clone); err != nil {
+		return err
+	}
+	patch := fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, replicas)
+	_, err := s.Cluster.MachineAPI.MachineSets(cluster.MachineNamespace).Patch(ctx, clone.MachineSet.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+	if err != nil {
+		return fmt.Errorf("scaling MachineSet %s to %d: %w", clone.MachineSet.Name, replicas, err)
+	}
+	return nil
+}
+
+// NoteHosts adds the identities of a clone's Machines to its entry, which must be done
+// before any of them is deleted. It returns the Machines.
+func (s *Site) NoteHosts(ctx context.Context, clone ledger.Entry) ([]machinev1.Machine, error) {
+	machines, err := machineset.Members(ctx, s.Cluster, clone.MachineSet.Name, clone.Run)
+	if err != nil {
+		return nil, err
+	}
+	return machines, s.NoteMachines(ctx, clone, machines)
+}
+
+// NoteMachines is NoteHosts for Machines that the caller already has.
+func (s *Site) NoteMachines(ctx context.Context, clone ledger.Entry, machines []machinev1.Machine) error {
+	clone, ok := s.Ledger.Entry(clone.ID)
+	if !ok {
+		return errors.New("the MachineSet is no longer in the ledger")
+	}
+	hosts := slices.Clone(clone.MachineSet.Hosts)
+	for _, machine := range machines {
+		host := ledger.Identity{
+			ProviderID: ptr.Deref(machine.Spec.ProviderID, ""),
+			Names:      state.Addresses(machine.Status.Addresses, corev1.NodeInternalDNS, corev1.NodeHostName),
+		}
+		if node := s.Timeline.Find(state.OfMachine(machine.Name)).Name; node != machine.Name {
+			host.Names = append(host.Names, state.Missing([]string{state.Canonical(node)}, host.Names)...)
+		}
+		known := func(h ledger.Identity) bool {
+			return h.ProviderID == host.ProviderID && slices.Equal(h.Names, host.Names)
+		}
+		if len(host.Names) > 0 && !slices.ContainsFunc(hosts, known) {
+			hosts = append(hosts, host)
+		}
+	}
+	if len(hosts) == len(clone.MachineSet.Hosts) {
+		return nil
+	}
+	return s.Ledger.Amend(ctx, clone.ID, func(entry *ledger.Entry) {
+		entry.MachineSet = &ledger.MachineSet{Name: entry.MachineSet.Name, Hosts: hosts}
+	})
+}
+
+// SpareHost returns the manifests that must be created before source's clone can get a physical
+// host: none if one is free, or on a platform of virtual machines.
+func (s *Site) SpareHost(ctx context.Context, source *machinev1.MachineSet) ([][]byte, error) {
+	spares, ok := s.Adapter.(platform.SpareHosts)
+	if !ok {
+		return nil, nil
+	}
+	free, err := spares.AvailableHosts(ctx, source.Spec.Template.Spec.ProviderSpec.Value.Raw)
+	if err != nil || len(free) > 0 {
+		return nil, err
+	}
+	return spares.EnrollableHost(ctx)
+}
+
+// EnsureSpareHost enrols a physical host if source's clone would find none: its Machine would wait for ever.
+func (s *Site) EnsureSpareHost(ctx context.Context, source *machinev1.MachineSet) error {
+	manifests, err := s.SpareHost(ctx, source)
+	if err != nil || len(manifests) == 0 {
+		return err
+	}
+	for _, manifest := range manifests {
+		var object unstructured.Unstructured
+		if object.UnmarshalJSON(manifest) != nil {
+			return errors.New("a spare host's manifest is not a Kubernetes object") // The parser's error would quote its password.
+		}
+		// Inspection takes many minutes, so the host serves the whole run.
+		if err := s.Create(ctx, "", &object); err != nil {
+			return err
+		}
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, s.Budgets[stage.Instance], errors.New("the enrolled BareMetalHost did not become available"))
+	defer cancel()
+	for {
+		free, err := s.Adapter.(platform.SpareHosts).AvailableHosts(ctx, source.Spec.Template.Spec.ProviderSpec.Value.Raw)
+		if len(free) > 0 || (err != nil && ctx.Err() == nil) {
+			return err
+		}
+		if err := cluster.Sleep(ctx, 2*time.Second); err != nil {
+			return err
+		}
+	}
+}
+
+// PauseHealthChecks suspends the health checks that cover a Machine. They would take a missing
+// Node for a dead one at once, and delete the Machine.
+func (s *Site) PauseHealthChecks(ctx context.Context, scenario string, machine *machinev1.Machine) error {
+	client := s.Cluster.MachineAPI.MachineHealthChecks(cluster.MachineNamespace)
+	checks, err := client.List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return fmt.Errorf("listing MachineHealthChecks: %w", err)
+	}
+	for _, check := range checks.Items {
+		if _, paused := check.Annotations[PausedAnnotation]; paused || !state.Selects(&check.Spec.Selector, machine.Labels) {
+			continue
+		}
+		if _, err := s.Ledger.Record(ctx, ledger.Entry{Scenario: scenario, HealthCheck: &ledger.HealthCheck{Name: check.Name}}); err != nil {
+			return err
+		}
+		patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, PausedAnnotation, s.Ledger.Name())
+		if _, err := client.Patch(ctx, check.Name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
+			return fmt.Errorf("pausing MachineHealthCheck %s: %w", check.Name, err)
+		}
+	}
+	return nil
+}

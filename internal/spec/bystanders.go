@@ -1,0 +1,60 @@
+package spec
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodelife/nodelife/internal/cluster"
+	"github.com/nodelife/nodelife/internal/judge"
+	"github.com/nodelife/nodelife/internal/state"
+	"github.com/nodelife/nodelife/internal/wait"
+)
+
+// Bystanders are the nodes that a scenario is not meant to affect, as they were before it.
+type Bystanders struct {
+	env    *Env
+	nodes  []*corev1.Node
+	lapses map[types.UID]int
+}
+
+// NoteBystanders records the nodes. Unless that is known already, it first proves that they
+// reach the service network, so that what was broken before is not blamed on the scenario.
+func (e *Env) NoteBystanders(ctx context.Context, provenReachable bool) (*Bystanders, error) {
+	b := &Bystanders{env: e, nodes: slices.DeleteFunc(e.LinuxNodes(), e.owns)}
+	e.site.Timeline.Read(func(c *state.Cluster) { b.lapses = maps.Clone(c.Lapses) })
+	if !provenReachable {
+		if _, err := e.sweep(ctx, b.nodes); err != nil {
+			return nil, &Setup{"start from a working service network", err}
+		}
+	}
+	return b, nil
+}
+
+// Check gives a removal the settling time to show its effects, and then checks that no other
+// node was removed, rebooted, stopped being Ready or lost the service network.
+func (b *Bystanders) Check(ctx context.Context) error {
+	e := b.env
+	if err := cluster.Sleep(ctx, e.settle); err != nil {
+		return err
+	}
+	nodes := slices.DeleteFunc(slices.Clone(b.nodes), func(node *corev1.Node) bool { return e.borrowed[node.Name] })
+	var errs []error
+	for _, node := range nodes {
+		_, err := e.site.Quiet().Await(ctx, wait.Request{Target: state.Existing(node), Checks: judge.Undisturbed(b.lapses[node.UID])})
+		errs = append(errs, err)
+	}
+	if err := wait.Merge(errs); err != nil {
+		return err
+	}
+	sweep, err := e.sweep(ctx, nodes)
+	if err != nil {
+		e.Observe("the other nodes afterwards:\n%s", sweep.Table)
+		return err
+	}
+	e.Observe("the %d other nodes kept their boot, stayed Ready and reach the service network", len(nodes))
+	return nil
+}

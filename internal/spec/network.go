@@ -1,0 +1,94 @@
+package spec
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/internal/judge"
+	"github.com/nodelife/nodelife/internal/state"
+	"github.com/nodelife/nodelife/internal/wait"
+)
+
+// atOnce bounds the pods that a sweep has running on a large cluster.
+const atOnce = 32
+
+// Sweep is the outcome of probing the kubernetes Service from a set of nodes.
+type Sweep struct {
+	// URLs are the Service's addresses.
+	URLs []string
+	// Probed counts the nodes on which the pod ran.
+	Probed int
+	// Table has a row for each node.
+	Table string
+}
+
+// LinuxNodes returns every node but the Windows ones.
+func (e *Env) LinuxNodes() []*corev1.Node { return e.site.Timeline.Nodes(state.IsLinux) }
+
+// ProbeAPIService requests the kubernetes Service several times from each node's own network.
+func (e *Env) ProbeAPIService(ctx context.Context, nodes []*corev1.Node) (Sweep, error) {
+	sweep, err := e.sweep(ctx, nodes)
+	return sweep, e.claim(err)
+}
+
+func (e *Env) sweep(ctx context.Context, nodes []*corev1.Node) (Sweep, error) {
+	prober, urls, err := e.prober(ctx)
+	if err != nil {
+		return Sweep{}, err
+	}
+	check := judge.Check{Stage: stage.ServiceNetwork, Judge: func(host state.Host) judge.Verdict {
+		verdict := judge.Stage(stage.ServiceNetwork, host)
+		if host.Node == nil || (verdict.Status == judge.Unknown && !state.IsReady(host.Node)) {
+			return judge.Verdict{Status: judge.Hopeless, Excused: true, Cause: "the probe pod never ran", Details: []string{"the node is gone or not Ready"}}
+		}
+		return verdict
+	}}
+	hosts, errs := make([]state.Host, len(nodes)), make([]error, len(nodes))
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	for i, node := range nodes {
+		group.Go(func() error {
+			target := state.Existing(node)
+			hosts[i], errs[i] = e.site.Quiet().Await(ctx, wait.Request{
+				Target: target, Checks: []judge.Check{check}, Probes: []wait.Probe{prober.ServiceNetwork(target, urls)},
+			})
+			return nil
+		})
+	}
+	_ = group.Wait() // Each node's error is kept apart.
+	sweep := Sweep{URLs: urls}
+	sweep.Table, sweep.Probed = tabulate(hosts, errs)
+	return sweep, wait.Merge(errs)
+}
+
+func tabulate(hosts []state.Host, errs []error) (table string, probed int) {
+	var text strings.Builder
+	rows := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(rows, "NODE\tRESULT\tSLOWEST\tATTEMPTS")
+	for i, host := range hosts {
+		seen := host.Seen.ServiceNetwork
+		if seen == nil || seen.Blind != "" {
+			fmt.Fprintf(rows, "%s\tunknown\t-\tthe pod never ran\n", host.Name)
+			continue
+		}
+		probed++
+		var slowest time.Duration
+		for _, attempt := range seen.Value {
+			slowest = max(slowest, attempt.Took)
+		}
+		outcome := "ok"
+		if errs[i] != nil {
+			outcome = "FAILED"
+		}
+		fmt.Fprintf(rows, "%s\t%s\t%s\t%s\n", host.Name, outcome, slowest.Round(time.Millisecond), judge.Tally(seen.Value))
+	}
+	rows.Flush()
+	return strings.TrimSuffix(text.String(), "\n"), probed
+}

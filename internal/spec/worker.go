@@ -1,0 +1,130 @@
+package spec
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/rand"
+
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/internal/cluster"
+	"github.com/nodelife/nodelife/internal/host"
+	"github.com/nodelife/nodelife/internal/judge"
+	"github.com/nodelife/nodelife/internal/ledger"
+	"github.com/nodelife/nodelife/internal/preflight"
+	"github.com/nodelife/nodelife/internal/state"
+)
+
+// BorrowWorker returns a healthy worker that the scenario may disturb, and is the only way to
+// get one: a disposable one where the Machine API can make it, else an existing one, drained.
+func (e *Env) BorrowWorker(ctx context.Context) *corev1.Node {
+	const doing = "get a healthy worker to disturb"
+	var worker *corev1.Node
+	if borrowsExisting(ctx, e.site, e.ask) {
+		var err error
+		worker, err = preflight.Borrowable(ctx, e.site, e.ask.Node)
+		e.must(doing, err)
+		e.must(doing, e.await(ctx, state.Existing(worker), 0, judge.Of(Healthy...)))
+		_, err = e.site.Ledger.Record(ctx, ledger.Entry{Scenario: e.scenario.ID, Worker: savedForm(worker)})
+		e.must(doing, err)
+		e.borrowed[worker.Name] = true
+		e.must("drain the borrowed worker", e.site.Drain(ctx, worker))
+	} else {
+		target, err := e.CloneMachineSet(ctx).scaleUp(ctx)
+		e.must(doing, err)
+		e.must(doing, e.await(ctx, target, 0, append(judge.Of(Healthy...), judge.Check{Stage: stage.MachineConfig, Judge: judge.PoolAndOperator})))
+		worker = e.Nodes.Get(target)
+	}
+	if machine := e.site.Timeline.Find(state.Existing(worker)).Machine; machine != nil {
+		e.must("pause the worker's health checks", e.site.PauseHealthChecks(ctx, e.scenario.ID, machine))
+	}
+	return worker
+}
+
+// managedKey matches the annotations that the cluster's own controllers write, and must write afresh.
+var managedKey = regexp.MustCompile(`^([^/]*\.)?(kubernetes\.io|k8s\.io|openshift\.io|ovn\.org|metal3\.io)/`)
+
+// savedForm is what a Node would lose by being deleted.
+func savedForm(node *corev1.Node) *ledger.Worker {
+	saved := &ledger.Worker{
+		Name: node.Name, Labels: node.Labels, Annotations: maps.Clone(node.Annotations),
+		Taints: slices.DeleteFunc(slices.Clone(node.Spec.Taints), state.IsSystemTaint),
+	}
+	maps.DeleteFunc(saved.Annotations, func(key, _ string) bool { return managedKey.MatchString(key) })
+	return saved
+}
+
+// owns reports whether a node is one that the run made or the scenario borrowed.
+func (e *Env) owns(node *corev1.Node) bool {
+	_, added := e.added[node.Name]
+	machine := e.site.Timeline.Find(state.Existing(node)).Machine
+	return e.borrowed[node.Name] || added || (machine != nil && machine.Labels[ledger.MarkLabel] == e.site.Ledger.Mark())
+}
+
+// disturb is the gate through which a scenario changes a node.
+func (e *Env) disturb(ctx context.Context, node *corev1.Node, what string, act func() error) error {
+	if !e.owns(node) {
+		return fmt.Errorf("the scenario tried to disturb %s, which it did not borrow", node.Name)
+	}
+	return e.site.Act(ctx, e.scenario.ID, what, act)
+}
+
+// Host acts on a borrowed worker's operating system.
+type Host struct {
+	env  *Env
+	node *corev1.Node
+}
+
+// Host returns the host behind a borrowed worker.
+func (e *Env) Host(node *corev1.Node) Host { return Host{e, node} }
+
+// RestartKubeletOnceForgotten arms a restart for when the Node is gone and its pods are collected.
+// The host acts by itself from then on, so the node comes back even if this process dies.
+func (h Host) RestartKubeletOnceForgotten(ctx context.Context) error {
+	e := h.env
+	space, err := e.site.Pods(ctx)
+	if err != nil {
+		return e.claim(err)
+	}
+	unit := e.site.Ledger.Name() + "-restart-" + rand.String(3)
+	arm := func() error {
+		e.armed[h.node.Name] = time.Now()
+		ctx, cancel := context.WithTimeout(ctx, host.DeleteWithin)
+		defer cancel()
+		return host.ArmRestart(ctx, space, h.node.Name, unit)
+	}
+	if !e.borrowed[h.node.Name] {
+		return e.claim(e.disturb(ctx, h.node, "armed a kubelet restart on "+h.node.Name, arm))
+	}
+	if _, err := e.site.Ledger.Record(ctx, ledger.Entry{Scenario: e.scenario.ID, Restart: &ledger.Restart{
+		Node: h.node.Name, UID: h.node.UID, Unit: unit, Namespace: space.Namespace, Image: space.Image,
+	}}); err != nil {
+		return e.claim(err)
+	}
+	return e.claim(arm())
+}
+
+// EnsureNewDaemon checks that the machine-config daemon's pod is younger than the host's Node,
+// since only a new daemon rebuilds the annotations. It replaces a survivor, and says so.
+func (h Host) EnsureNewDaemon(ctx context.Context) {
+	const doing = "check that the machine-config daemon was replaced"
+	client := h.env.site.Cluster.Kube.CoreV1().Pods(cluster.MCONamespace)
+	daemons, err := client.List(ctx, metav1.ListOptions{LabelSelector: "k8s-app=" + cluster.DaemonName, FieldSelector: "spec.nodeName=" + h.node.Name})
+	h.env.must(doing, err)
+	for _, daemon := range daemons.Items {
+		if daemon.CreationTimestamp.Before(&h.node.CreationTimestamp) {
+			h.env.Observe("repair: daemon pod %s outlived the Node, so the suite deleted it", daemon.Name)
+			h.env.must(doing, h.env.disturb(ctx, h.node, "deleted pod "+daemon.Name, func() error {
+				return cluster.DeleteExactly(ctx, &daemon, client.Delete)
+			}))
+			return
+		}
+	}
+	h.env.Observe("the old machine-config daemon's pod was collected with the Node")
+}

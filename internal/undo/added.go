@@ -1,0 +1,199 @@
+package undo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/internal/cluster"
+	"github.com/nodelife/nodelife/internal/judge"
+	"github.com/nodelife/nodelife/internal/ledger"
+	"github.com/nodelife/nodelife/internal/site"
+	"github.com/nodelife/nodelife/internal/state"
+	"github.com/nodelife/nodelife/internal/wait"
+)
+
+func machineSet(ctx context.Context, s *site.Site, entry ledger.Entry) error {
+	name, sets := entry.MachineSet.Name, s.Cluster.MachineAPI.MachineSets(cluster.MachineNamespace)
+	if _, err := s.NoteHosts(ctx, entry); err != nil {
+		return err
+	}
+	set, err := sets.Get(ctx, name, metav1.GetOptions{})
+	switch {
+	case err == nil && !ours(set, entry):
+		return nil
+	case err == nil:
+		err = cluster.DeleteExactly(ctx, set, sets.Delete)
+	}
+	if cluster.IgnoreNotFound(err) != nil {
+		return err
+	}
+	// The set disappears before its Machines, and its controller may have been making one just then.
+	for {
+		machines, err := s.NoteHosts(ctx, entry)
+		if err != nil {
+			return err
+		}
+		if len(machines) == 0 {
+			break
+		}
+		if err := removeMachines(ctx, s, entry, machines); err != nil {
+			return err
+		}
+	}
+
+	ctx, cancel := bounded(ctx, s)
+	defer cancel()
+	leaked, err := s.Marked(ctx, name+"-")
+	if err != nil {
+		return fmt.Errorf("looking for leaked instances: %w", err)
+	}
+	for _, resource := range leaked {
+		if err := s.Adapter.(platform.Sweeper).Terminate(ctx, name+"-", resource); err != nil {
+			return fmt.Errorf("removing leaked %s %s: %w", resource.Kind, resource.Name, err)
+		}
+	}
+	entry, _ = s.Ledger.Entry(entry.ID)
+	return forgetHosts(ctx, s, entry)
+}
+
+func removeMachines(ctx context.Context, s *site.Site, entry ledger.Entry, machines []machinev1.Machine) error {
+	client := s.Cluster.MachineAPI.Machines(cluster.MachineNamespace)
+	for _, machine := range machines {
+		if err := cluster.DeleteExactly(ctx, &machine, client.Delete); err != nil {
+			return err
+		}
+	}
+	for _, machine := range machines {
+		// The timeline may not have heard of a Machine that is this new, so the API is asked.
+		limited, cancel := bounded(ctx, s)
+		last := &machine
+		err := cluster.Until(limited, client, machine.Name, func(now *machinev1.Machine) bool {
+			if now != nil {
+				last = now
+			}
+			return now == nil
+		})
+		cancel()
+		if err != nil {
+			stuck := judge.Stage(stage.Removed, state.Host{Machine: last})
+			return fmt.Errorf("%s: %w", strings.Join(stuck.Details, "; "), err)
+		}
+		// A host that was still booting may have got its name only now.
+		if err := s.NoteMachines(ctx, entry, []machinev1.Machine{*last}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// forgetHosts removes what a clone's hosts left in the cluster: a Node that was never linked, and CSRs.
+func forgetHosts(ctx context.Context, s *site.Site, entry ledger.Entry) error {
+	for _, host := range entry.MachineSet.Hosts {
+		// A cloud hands a freed address, and the name made from it, to the next instance.
+		var reused bool
+		for _, name := range host.Names {
+			node, err := s.Cluster.Kube.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+			if cluster.IgnoreNotFound(err) != nil {
+				return fmt.Errorf("looking for Node %s: %w", name, err)
+			} else if err != nil {
+				continue
+			}
+			if !isStray(s, node, host, entry) {
+				reused = true
+			} else if err := deleteNode(ctx, s, node); err != nil {
+				return err
+			}
+		}
+		s.Timeline.Read(func(c *state.Cluster) {
+			for _, machine := range c.Machines {
+				names := state.Addresses(machine.Status.Addresses, corev1.NodeInternalDNS)
+				reused = reused || (machine.Labels[state.MachineSetLabel] != entry.MachineSet.Name && len(state.Missing(names, host.Names)) < len(names))
+			}
+		})
+		if reused {
+			continue
+		}
+		if err := deleteCSRs(ctx, s, func(csr *state.CSR) bool {
+			return !csr.Created.Before(entry.At) && slices.Contains(host.Names, state.Canonical(csr.Node))
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isStray(s *site.Site, node *corev1.Node, host ledger.Identity, entry ledger.Entry) bool {
+	if node.Spec.ProviderID != "" && host.ProviderID != "" && !strings.EqualFold(node.Spec.ProviderID, host.ProviderID) {
+		return false
+	}
+	// A physical host keeps its providerID when a later Machine takes it.
+	owner := s.Timeline.Find(state.Named(node.Name)).MachineName
+	return !node.CreationTimestamp.Time.Before(entry.At) && (owner == "" || strings.HasPrefix(owner, entry.MachineSet.Name+"-"))
+}
+
+func addedHost(ctx context.Context, s *site.Site, entry ledger.Entry) error {
+	provisioner, ok := s.Adapter.(platform.Provisioner)
+	if !ok {
+		return errors.New("this platform's adapter cannot destroy hosts")
+	}
+	host, err := s.NoteHost(ctx, entry.ID)
+	if err != nil {
+		return err
+	}
+	node := s.Timeline.Find(state.Named(host.Name)).Node
+	if node != nil && (node.CreationTimestamp.Time.Before(entry.At) || (entry.Host.NodeUID != "" && entry.Host.NodeUID != node.UID && !entry.Host.IsVM())) {
+		return nil // Someone has since made the spare a member in its own right.
+	}
+	if node != nil && state.IsReady(node) {
+		// A drain that sticks must not keep the host alive for ever.
+		if err := s.Drain(ctx, node); ctx.Err() != nil {
+			return err
+		}
+	}
+	limited, cancel := bounded(ctx, s)
+	defer cancel()
+	if err := provisioner.Destroy(limited, entry.Host.Plan); err != nil {
+		return err
+	}
+	// It may have registered at any moment until it was switched off.
+	if node, err = s.Cluster.Kube.CoreV1().Nodes().Get(ctx, host.Name, metav1.GetOptions{}); err == nil {
+		err = deleteNode(ctx, s, node)
+	}
+	if cluster.IgnoreNotFound(err) != nil {
+		return err
+	}
+	return deleteCSRs(ctx, s, host.Claims)
+}
+
+func deleteNode(ctx context.Context, s *site.Site, node *corev1.Node) error {
+	if err := cluster.DeleteExactly(ctx, node, s.Cluster.Kube.CoreV1().Nodes().Delete); err != nil {
+		return err
+	}
+	_, err := s.Await(ctx, wait.Request{Target: state.Named(node.Name), Checks: judge.Of(stage.Removed)})
+	return err
+}
+
+func deleteCSRs(ctx context.Context, s *site.Site, ours func(*state.CSR) bool) error {
+	client := s.Cluster.Kube.CertificatesV1().CertificateSigningRequests()
+	all, err := client.List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return fmt.Errorf("listing CSRs: %w", err)
+	}
+	for _, object := range all.Items {
+		if csr := state.ParseCSR(&object); csr != nil && ours(csr) {
+			if err := cluster.DeleteExactly(ctx, &object, client.Delete); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
