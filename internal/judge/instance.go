@@ -18,9 +18,12 @@ import (
 const instanceStateAnnotation = "machine.openshift.io/instance-state"
 
 // outOfCapacity matches how AWS, Azure, vSphere and Metal3 say that they have no room.
+// The AWS actuator puts only the prose of an error on the Machine, without its code.
 var outOfCapacity = regexp.MustCompile(`(?i)Insufficient\w*(Capacity|Resources|Addresses)|insufficient (\w+ )*(resources|capacity|disk space)|` +
 	`(Vcpu|Instance|Address|Volume)LimitExceeded|quota|SkuNotAvailable|AllocationFailed|Overconstrained\w*Allocation|` +
-	`PublicIPCountLimitReached|SubnetIsFull|No available BareMetalHost`)
+	`PublicIPCountLimitReached|SubnetIsFull|No available BareMetalHost|` +
+	`requested more (vCPU capacity|instances)|not have sufficient \S+ capacity|no Spot capacity|not enough free addresses|` +
+	`Max spot instance count exceeded|maximum number of addresses has been reached`)
 
 func instance(host state.Host) Verdict {
 	if host.MachineName != "" {
