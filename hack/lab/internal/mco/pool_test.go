@@ -1,0 +1,118 @@
+package mco
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	configv1 "github.com/openshift/api/config/v1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+)
+
+func testPool(name string) *mcfgv1.MachineConfigPool {
+	pool := &mcfgv1.MachineConfigPool{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	pool.Spec.NodeSelector = &metav1.LabelSelector{MatchLabels: map[string]string{name: ""}}
+	pool.Spec.MachineConfigSelector = pool.Spec.NodeSelector
+	pool.Spec.Configuration.Name = "new"
+	return pool
+}
+
+func testNode(current, desired, state string) *corev1.Node {
+	node := &corev1.Node{}
+	node.Annotations = map[string]string{CurrentConfig: current, DesiredConfig: desired, State: state}
+	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
+	return node
+}
+
+func cordoned(node *corev1.Node) *corev1.Node {
+	node.Spec.Unschedulable = true
+	return node
+}
+
+func TestCandidates(t *testing.T) {
+	old := func() *corev1.Node { return testNode("old", "old", Done) }
+	for name, test := range map[string]struct {
+		nodes []*corev1.Node
+		limit string
+		want  []int
+	}{
+		"one at a time":                     {[]*corev1.Node{old(), old()}, "1", []int{0}},
+		"a percentage":                      {[]*corev1.Node{old(), old(), old()}, "70%", []int{0, 1}},
+		"one is updating":                   {[]*corev1.Node{testNode("old", "new", Working), old()}, "1", nil},
+		"one fails on the new config":       {[]*corev1.Node{testNode("old", "new", Degraded), old()}, "1", nil},
+		"a blank Node waits for its daemon": {[]*corev1.Node{testNode("", "", "")}, "1", nil},
+		"once degraded it is rescued":       {[]*corev1.Node{testNode("new", "", Degraded)}, "1", []int{0}},
+		"but not while cordoned":            {[]*corev1.Node{cordoned(testNode("new", "", Degraded))}, "2", nil},
+		"nor while a neighbour is":          {[]*corev1.Node{testNode("new", "", Degraded), cordoned(testNode("new", "new", Done))}, "1", nil},
+	} {
+		pool := testPool(Worker)
+		pool.Spec.MaxUnavailable = ptr.To(intstr.Parse(test.limit))
+		var got []int
+		for _, node := range candidates(pool, test.nodes) {
+			got = append(got, slices.Index(test.nodes, node))
+		}
+		if !slices.Equal(got, test.want) {
+			t.Errorf("%s: chose %v, want %v", name, got, test.want)
+		}
+	}
+}
+
+func TestPoolOf(t *testing.T) {
+	pools := []mcfgv1.MachineConfigPool{*testPool(Worker), *testPool(Master), *testPool("infra"), *testPool("gpu")}
+	for _, test := range []struct {
+		labels map[string]string
+		want   string
+	}{
+		{map[string]string{Worker: ""}, Worker},
+		{map[string]string{Worker: "", "infra": ""}, "infra"},
+		{map[string]string{Worker: "", "infra": "", Master: ""}, Master},
+		{map[string]string{Worker: "", "infra": "", "gpu": ""}, ""},
+		{map[string]string{Worker: "", corev1.LabelOSStable: "windows"}, ""},
+	} {
+		if got := poolOf(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: test.labels}}, pools); got != test.want {
+			t.Errorf("%v: got %q, want %q", test.labels, got, test.want)
+		}
+	}
+}
+
+func TestPoolStatus(t *testing.T) {
+	for name, test := range map[string]struct {
+		node *corev1.Node
+		want string
+	}{
+		"settled":               {testNode("new", "new", Done), "updated 1 ready 1 degraded 0 [Updated]"},
+		"cordoned":              {cordoned(testNode("new", "new", Done)), "updated 1 ready 0 degraded 0 [Updating]"},
+		"with no desiredConfig": {testNode("", "", Degraded), "updated 0 ready 0 degraded 0 [Updating]"},
+		"degraded":              {testNode("", "new", Degraded), "updated 0 ready 0 degraded 1 [Updating NodeDegraded Degraded]"},
+	} {
+		s := poolStatus(testPool(Worker), []*corev1.Node{test.node})
+		var holding []mcfgv1.MachineConfigPoolConditionType
+		for _, c := range s.Conditions {
+			if c.Status == corev1.ConditionTrue {
+				holding = append(holding, c.Type)
+			}
+		}
+		got := fmt.Sprint("updated ", s.UpdatedMachineCount, " ready ", s.ReadyMachineCount, " degraded ", s.DegradedMachineCount, " ", holding)
+		if got != test.want {
+			t.Errorf("%s: got %s, want %s", name, got, test.want)
+		}
+	}
+}
+
+func TestOnlyTheMasterPoolDegradesTheOperator(t *testing.T) {
+	for name, degraded := range map[string]configv1.ConditionStatus{Worker: configv1.ConditionFalse, Master: configv1.ConditionTrue} {
+		pool := testPool(name)
+		pool.Status = *poolStatus(pool, []*corev1.Node{testNode("", "new", Degraded)})
+		got := map[configv1.ClusterStatusConditionType]configv1.ConditionStatus{}
+		for _, c := range operatorConditions([]mcfgv1.MachineConfigPool{*pool}, "1") {
+			got[c.Type] = c.Status
+		}
+		if got[configv1.OperatorDegraded] != degraded || got[configv1.OperatorUpgradeable] != configv1.ConditionFalse {
+			t.Errorf("with %s degraded: %v", name, got)
+		}
+	}
+}

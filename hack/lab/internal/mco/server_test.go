@@ -1,0 +1,120 @@
+package mco
+
+import (
+	"bytes"
+	"context"
+	"encoding/pem"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+
+	"github.com/nodelife/nodelife/hack/lab/internal/ignition"
+	"github.com/nodelife/nodelife/hack/lab/internal/kube"
+	"github.com/nodelife/nodelife/hack/lab/internal/pki"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// testHandler serves a worker pool whose two MachineConfigs disagree about /etc/motd.
+func testHandler(t *testing.T) http.Handler {
+	var configs []mcfgv1.MachineConfig
+	for _, name := range []string{"99-last", "00-first"} {
+		var config ignition.Config
+		config.AddFile("/etc/motd", []byte(name))
+		configs = append(configs, mcfgv1.MachineConfig{
+			ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{Worker: ""}},
+			Spec:       mcfgv1.MachineConfigSpec{Config: must(encode(config))},
+		})
+	}
+	pool := testPool(Worker)
+	rendered, _, err := merge(pool, configs)
+	if err != nil {
+		t.Fatal(err)
+	}
+	pool.Spec.Configuration.Name = rendered.Name
+	return ignitionHandler(fake.NewClientBuilder().WithScheme(kube.Scheme()).WithObjects(pool, rendered).Build(), []byte("bootstrap"))
+}
+
+func TestIgnitionServer(t *testing.T) {
+	handler := testHandler(t)
+	for _, test := range []struct {
+		method, path, version string
+		status                int
+		body                  string
+	}{
+		{"GET", "/config/worker", "3.2.0", 200, `"version":"3.2.0"`},
+		{"GET", "/config/worker", "", 200, `"version":"2.2.0"`},
+		{"GET", "/config/worker", "4.0.0", 400, ""},
+		{"GET", "/config/unknown", "3.2.0", 500, ""},
+		{"POST", "/config/worker", "3.2.0", 405, ""},
+		{"HEAD", "/healthz", "", 200, ""},
+	} {
+		request, response := httptest.NewRequestWithContext(t.Context(), test.method, test.path, nil), httptest.NewRecorder()
+		if test.version != "" {
+			request.Header.Set("Accept", ignition.MediaType+";version="+test.version)
+		}
+		if handler.ServeHTTP(response, request); response.Code != test.status || !strings.Contains(response.Body.String(), test.body) {
+			t.Errorf("%+v: got %d %s", test, response.Code, response.Body)
+		}
+	}
+}
+
+func TestFirstBoot(t *testing.T) {
+	server := httptest.NewTLSServer(testHandler(t))
+	defer server.Close()
+	url := server.URL + "/config/worker"
+	stub := must(ignition.Stub(url, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+
+	disk := must(os.OpenRoot(t.TempDir()))
+	defer disk.Close()
+	if err := must(ignition.Resolve(t.Context(), stub, io.Discard)).Apply(disk, ignition.Config{}); err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range map[string]string{
+		"etc/motd": "99-last", "etc/kubernetes/kubeconfig": "bootstrap", InitialAnnotationsFile[1:]: "rendered-worker-",
+	} {
+		if got := string(must(disk.ReadFile(path))); !strings.Contains(got, want) {
+			t.Errorf("%s holds %q, want %q", path, got, want)
+		}
+	}
+
+	for want, userData := range map[string][]byte{
+		"no config provided":         nil,
+		"config is not valid":        []byte("#cloud-config"),
+		"unsupported config version": bytes.Replace(stub, []byte("3.2.0"), []byte("2.2.0"), 1),
+		"unknown authority":          must(ignition.Stub(url, must(pki.NewCA("other")).Cert)),
+	} {
+		// Ignition never gives up on a server that it does not trust, so the first complaint ends the test.
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		console := &watchedConsole{onError: cancel}
+		_, err := ignition.Resolve(ctx, userData, console)
+		if cancel(); err == nil || !strings.Contains(console.String()+err.Error(), want) {
+			t.Errorf("got %v and %q, want %q", err, console, want)
+		}
+	}
+}
+
+type watchedConsole struct {
+	bytes.Buffer
+	onError func()
+}
+
+func (c *watchedConsole) Write(line []byte) (int, error) {
+	if bytes.Contains(line, []byte("GET error")) {
+		c.onError()
+	}
+	return c.Buffer.Write(line)
+}
