@@ -16,7 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/install"
 )
@@ -99,11 +98,7 @@ type hosts struct{ client client.Client }
 
 // installCRD returns once the API server serves BareMetalHosts.
 func (s hosts) installCRD(ctx context.Context) error {
-	var crd unstructured.Unstructured
-	if err := yaml.Unmarshal(hostCRD, &crd); err != nil {
-		return fmt.Errorf("reading the BareMetalHost CRD: %w", err)
-	}
-	if err := install.Create(ctx, s.client, &crd); err != nil {
+	if err := install.CreateYAML(ctx, s.client, hostCRD); err != nil {
 		return err
 	}
 	return s.await(ctx, "the BareMetalHost API", func([]host) bool { return true })

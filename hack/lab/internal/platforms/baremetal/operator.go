@@ -20,7 +20,7 @@ import (
 const (
 	hostFinalizer = "baremetalhost.metal3.io"
 	// stepPeriod is how long a host stays in each state at least.
-	stepPeriod = 400 * time.Millisecond
+	stepPeriod = 300 * time.Millisecond
 	// powerCheckPeriod is how long the real operator can take to notice that someone
 	// went to the BMC behind its back, and to undo that.
 	powerCheckPeriod = time.Minute
@@ -71,7 +71,7 @@ func (o *operator) reconcile(ctx context.Context, h *host) error {
 	status.OperationalStatus, status.ErrorType, status.ErrorMessage = "OK", "", ""
 	s, err := o.connect(ctx, h)
 	switch {
-	case h.DeletionTimestamp != nil && err != nil:
+	case h.DeletionTimestamp != nil && (err != nil || h.state() == stateNone):
 		status.Provisioning.State = stateDeleting
 	case h.state() == stateNone:
 		status.Provisioning.State = stateRegistering
@@ -94,16 +94,19 @@ func (o *operator) setFinalizers(ctx context.Context, h *host, finalizers []stri
 	return o.hosts.patch(ctx, h, object{"metadata": object{"resourceVersion": h.ResourceVersion, "finalizers": finalizers}})
 }
 
-// connect finds the server behind a host's BMC address, if its credentials are right.
+// connect finds the server behind a host's BMC address. Registration also checks the credentials.
 func (o *operator) connect(ctx context.Context, h *host) (*server, error) {
-	secret, err := install.ReadSecret(ctx, o.hosts.client, h.Spec.BMC.CredentialsName)
-	if err != nil {
-		return nil, fmt.Errorf("BMC CredentialsName secret doesn't exist: %w", err)
-	}
 	s := o.rack.find(func(s *server) bool { return s.bmcAddress() == h.Spec.BMC.Address })
-	switch {
-	case s == nil:
+	if s == nil {
 		return nil, fmt.Errorf("failed to get power state: unable to connect to %s", h.Spec.BMC.Address)
+	}
+	if h.state() != stateRegistering {
+		return s, nil
+	}
+	secret, err := install.ReadSecret(ctx, o.hosts.client, h.Spec.BMC.CredentialsName)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("BMC CredentialsName secret doesn't exist: %w", err)
 	case string(secret["username"]) != bmcUser || string(secret["password"]) != bmcPassword:
 		return nil, errors.New("failed to get power state: the BMC returned code 401")
 	case !strings.EqualFold(h.Spec.BootMACAddress, s.mac):

@@ -10,11 +10,14 @@ import (
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	ipamv1beta1 "sigs.k8s.io/cluster-api/api/ipam/v1beta1" //nolint:staticcheck // the version that the vSphere actuator uses
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 )
 
 // Namespaces and objects that every OpenShift cluster has.
@@ -29,10 +32,10 @@ const (
 // IngressVIP is the ingress address that an on-premises IPI cluster declares. Nothing answers on it.
 const IngressVIP = "10.0.0.254"
 
-// Scheme knows the built-in kinds and OpenShift's config and machine groups.
+// Scheme knows the built-in kinds and those that the Machine API works with.
 func Scheme() (*runtime.Scheme, error) {
 	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, configv1.Install, machinev1.Install)
+	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, configv1.Install, machinev1.Install, ipamv1beta1.AddToScheme)
 	if err := builder.AddToScheme(scheme); err != nil {
 		return nil, fmt.Errorf("building the scheme: %w", err)
 	}
@@ -68,6 +71,15 @@ func Create(ctx context.Context, c client.Client, objects ...client.Object) erro
 		}
 	}
 	return nil
+}
+
+// CreateYAML creates the one object that a manifest holds.
+func CreateYAML(ctx context.Context, c client.Client, manifest []byte) error {
+	var object unstructured.Unstructured
+	if err := yaml.Unmarshal(manifest, &object); err != nil {
+		return fmt.Errorf("reading a manifest: %w", err)
+	}
+	return Create(ctx, c, &object)
 }
 
 // Secret builds an opaque Secret.

@@ -12,12 +12,15 @@ import (
 // cloner finishes what vcsim's clone leaves out. vCenter applies the whole config of a
 // clone spec, guestinfo included, and its powerOn; vcsim applies only the device changes.
 type cloner struct {
+	// Searches panic on an object of the registry that is not a managed object.
+	mo.ExtensibleManagedObject
 	cloned func(source, clone types.ManagedObjectReference)
 }
 
 // completeClones sends every clone request to a cloner, which tells cloned of each new VM.
 func completeClones(registry *simulator.Registry, cloned func(source, clone types.ManagedObjectReference)) {
-	c := &cloner{cloned}
+	c := &cloner{cloned: cloned}
+	c.Self = types.ManagedObjectReference{Type: "ExtensibleManagedObject", Value: "cloner"}
 	registry.Put(c)
 	registry.Handler = func(_ *simulator.Context, method *simulator.Method) (mo.Reference, types.BaseMethodFault) {
 		if method.Name != "CloneVM_Task" || registry.Get(method.This) == nil {
@@ -26,10 +29,6 @@ func completeClones(registry *simulator.Registry, cloned func(source, clone type
 		method.This = c.Reference()
 		return c, nil
 	}
-}
-
-func (*cloner) Reference() types.ManagedObjectReference {
-	return types.ManagedObjectReference{Type: "VirtualMachineCloner", Value: "cloner"}
 }
 
 // CloneVMTask is found by its name, as vcsim finds all its methods.

@@ -86,17 +86,19 @@ func (h *hypervisor) eachVM(ctx context.Context, visit func(*simulator.Context, 
 
 // reap destroys the hosts of destroyed VMs, and waits so that a new VM can take a static address over.
 func (h *hypervisor) reap(ctx context.Context) {
-	var deletions []<-chan struct{}
+	deletions := map[types.ManagedObjectReference]<-chan struct{}{}
 	h.mu.Lock()
 	for ref, g := range h.guests {
 		if h.registry.Get(ref) == nil {
-			deletions = append(deletions, g.host.Delete(ctx))
-			delete(h.guests, ref)
+			deletions[ref] = g.host.Delete(ctx)
 		}
 	}
 	h.mu.Unlock()
-	for _, deleted := range deletions {
+	for ref, deleted := range deletions {
 		<-deleted
+		h.mu.Lock()
+		delete(h.guests, ref)
+		h.mu.Unlock()
 	}
 }
 
@@ -217,6 +219,8 @@ func (h *hypervisor) lookup(_ context.Context, node *corev1.Node) (cloudcontroll
 }
 
 func (h *hypervisor) inventory(ctx context.Context) []string {
+	// A destroyed VM's host lags behind it, and must not pass for a leak.
+	h.reap(ctx)
 	var lines []string
 	h.eachVM(ctx, func(_ *simulator.Context, vm *simulator.VirtualMachine) {
 		kind := "instance "

@@ -3,6 +3,7 @@ package vsphere
 
 import (
 	"context"
+	_ "embed"
 	"fmt"
 	"net"
 	"path"
@@ -31,6 +32,9 @@ const (
 	cpus, memoryMiB   = 4, 16384
 )
 
+//go:embed ipaddressclaim.crd.yaml
+var ipAddressClaimCRD []byte
+
 var server = site.Gateway.String()
 
 type platform struct {
@@ -49,6 +53,9 @@ func NewUPI() site.Platform { return &platform{method: install.UPI} }
 func (p *platform) Start(ctx context.Context, s site.Site, infra *configv1.Infrastructure) (err error) {
 	p.site = s
 	if p.client, err = install.NewClient(s.Admin); err != nil {
+		return err
+	}
+	if err := install.CreateYAML(ctx, p.client, ipAddressClaimCRD); err != nil {
 		return err
 	}
 	if p.vcenter, err = startVCenter(ctx, s, net.JoinHostPort(server, "443")); err != nil {
