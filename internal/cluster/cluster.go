@@ -151,28 +151,3 @@ func (c *Cluster) Platform() configv1.PlatformType {
 func (c *Cluster) Now() time.Time {
 	return time.Now().Add(time.Duration(c.skew.Load())).Truncate(time.Second).UTC()
 }
-
-// IgnoreNotFound is for deletions, where being gone already is success.
-func IgnoreNotFound(err error) error {
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
-}
-
-// IgnoreExists is for creating what carries a run's mark in its name, where a repeated request finds its own work.
-func IgnoreExists[T any](_ T, err error) error {
-	if apierrors.IsAlreadyExists(err) {
-		return nil
-	}
-	return err
-}
-
-// DeleteExactly calls remove for this very object. Its being gone, or replaced by a namesake, is success.
-func DeleteExactly(ctx context.Context, object metav1.Object, remove func(context.Context, string, metav1.DeleteOptions) error) error {
-	err := remove(ctx, object.GetName(), metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(object.GetUID()))})
-	if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
-		return fmt.Errorf("deleting %s: %w", object.GetName(), err)
-	}
-	return nil
-}

@@ -2,6 +2,7 @@ package site
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -94,6 +95,37 @@ func (s *Site) NoteMachines(ctx context.Context, clone ledger.Entry, machines []
 	return s.Ledger.Amend(ctx, clone.ID, func(entry *ledger.Entry) {
 		entry.MachineSet = &ledger.MachineSet{Name: entry.MachineSet.Name, Hosts: hosts}
 	})
+}
+
+// ReleaseHooks removes the suite's lifecycle hooks from a Machine, and leaves anyone else's.
+func (s *Site) ReleaseHooks(ctx context.Context, name string) error {
+	client := s.Cluster.MachineAPI.Machines(cluster.MachineNamespace)
+	ours := func(hook machinev1.LifecycleHook) bool { return hook.Owner == ledger.Domain }
+	err := cluster.Insist(func() error {
+		machine, err := client.Get(ctx, name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		hooks := machine.Spec.LifecycleHooks
+		if !slices.ContainsFunc(slices.Concat(hooks.PreDrain, hooks.PreTerminate), ours) {
+			return nil
+		}
+		// A patch, since an update would drop the fields of a newer cluster that our types lack.
+		patch, err := json.Marshal(map[string]any{
+			"metadata": map[string]any{"resourceVersion": machine.ResourceVersion},
+			"spec": map[string]any{"lifecycleHooks": map[string]any{
+				"preDrain": slices.DeleteFunc(hooks.PreDrain, ours), "preTerminate": slices.DeleteFunc(hooks.PreTerminate, ours),
+			}},
+		})
+		if err == nil {
+			_, err = client.Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
+		}
+		return err
+	})
+	if cluster.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("releasing the lifecycle hooks of Machine %s: %w", name, err)
+	}
+	return nil
 }
 
 // SpareHost returns the manifests that must be created before source's clone can get a physical

@@ -68,6 +68,9 @@ func machineSet(ctx context.Context, s *site.Site, entry ledger.Entry) error {
 func removeMachines(ctx context.Context, s *site.Site, entry ledger.Entry, machines []machinev1.Machine) error {
 	client := s.Cluster.MachineAPI.Machines(cluster.MachineNamespace)
 	for _, machine := range machines {
+		if err := s.ReleaseHooks(ctx, machine.Name); err != nil {
+			return err
+		}
 		if err := cluster.DeleteExactly(ctx, &machine, client.Delete); err != nil {
 			return err
 		}

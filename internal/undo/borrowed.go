@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/util/retry"
 
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/internal/cluster"
@@ -44,10 +43,7 @@ func worker(ctx context.Context, s *site.Site, saved *ledger.Worker) error {
 		return fmt.Errorf("waiting for its Node: %w", err)
 	}
 	var restored *corev1.Node
-	// A Node that has just registered is written by many controllers at once.
-	conflicts := retry.DefaultRetry
-	conflicts.Steps = 50
-	if err := retry.RetryOnConflict(conflicts, func() error {
+	if err := cluster.Insist(func() error {
 		node, err := nodes.Get(ctx, saved.Name, metav1.GetOptions{})
 		if err == nil {
 			restore(node, saved)
