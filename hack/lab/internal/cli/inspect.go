@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -20,6 +21,7 @@ func newExec() *cobra.Command {
 		Short: "Run a command in the lab's network, with its kubeconfig, oc, nodelife and the platform's variables",
 		Args:  cobra.MinimumNArgs(1),
 		RunE: onLab(func(cmd *cobra.Command, l lab.Lab, args []string) error {
+			signal.Reset() // one that this program caught would never reach the command
 			err := l.Exec(cmd.Context(), args)
 			if errors.As(err, new(*exec.Error)) {
 				return exitError{127, err}

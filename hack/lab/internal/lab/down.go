@@ -2,6 +2,7 @@ package lab
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -35,7 +36,9 @@ func (l Lab) remove(ctx context.Context) error {
 			return err
 		}
 		return nil
-	} else if err != nil {
+	}
+	// Settings that a full disk cut short are of a lab that never started.
+	if err != nil && !errors.As(err, new(*json.SyntaxError)) {
 		return err
 	}
 	pid, err := l.Supervisor()

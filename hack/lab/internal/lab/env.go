@@ -44,7 +44,7 @@ func (l Lab) environmentFrom(caller, platform []string, programDir string, bootD
 	}
 	for _, variable := range caller {
 		name, value, _ := strings.Cut(variable, "=")
-		// The suite's own settings are the caller's to choose, unless they name real hardware.
+		// Of the variables that the lab sets, only the timeouts are the caller's to choose.
 		_, set := env[name]
 		if !scrubbed(name) && (!set || name == "NODELIFE_TIMEOUT" || name == "NODELIFE_SETTLE") {
 			env[name] = value

@@ -32,6 +32,8 @@ type Options struct {
 	Faults          []string
 	BootDelay       time.Duration
 	WithoutApprover bool
+	// Tethered ends the lab's processes when the caller of Up ends, however it does.
+	Tethered bool
 }
 
 // Settings are all that Up hands to the supervisor.

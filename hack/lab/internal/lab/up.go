@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -41,6 +42,9 @@ func (l Lab) Up(ctx context.Context, options Options, step func(string)) error {
 	if settings.Cgroup, err = cgroup.New(fmt.Sprintf("nodelife-%s-%08x", l.Name, crc32.ChecksumIEEE([]byte(l.Dir)))); err != nil {
 		return err
 	}
+	if warning := inotifyWarning(); warning != "" {
+		step(warning)
+	}
 	progress, err := l.start(ctx, settings)
 	if err != nil {
 		return err
@@ -56,6 +60,17 @@ func (l Lab) Up(ctx context.Context, options Options, step func(string)) error {
 		err = fmt.Errorf("%w\nthe logs are in %s", err, kept)
 	}
 	return errors.Join(fmt.Errorf("lab %s did not come up: %w", l.Name, err), l.Down(context.WithoutCancel(ctx)))
+}
+
+// inotifyWarning names the one limit of a stock kernel that a few labs exceed, which shows
+// only as kubelets that fail with "too many open files".
+func inotifyWarning() string {
+	const enough = 512
+	text, _ := os.ReadFile("/proc/sys/fs/inotify/max_user_instances")
+	if limit, err := strconv.Atoi(strings.TrimSpace(string(text))); err == nil && limit < enough {
+		return fmt.Sprintf("warning: several labs, or a large one, need sysctl fs.inotify.max_user_instances=%d; it is %d", enough, limit)
+	}
+	return ""
 }
 
 // start makes the lab's directory and its supervisor, and returns the supervisor's progress.
@@ -100,6 +115,9 @@ func (l Lab) start(ctx context.Context, settings Settings) (_ *os.File, err erro
 	// Go makes every mount private when it unshares, so none of the lab's reaches the machine.
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		Setsid: true, Cloneflags: unix.CLONE_NEWPID | unix.CLONE_NEWNET, Unshareflags: unix.CLONE_NEWNS,
+	}
+	if settings.Tethered {
+		cmd.SysProcAttr.Pdeathsig = syscall.SIGKILL
 	}
 	if err := cmd.Start(); err != nil {
 		progress.Close()

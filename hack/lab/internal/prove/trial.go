@@ -62,8 +62,8 @@ func (r *Runner) try(ctx context.Context, trial Trial, outcome *Outcome) (err er
 		return err
 	}
 	defer output.Close()
-	options := lab.Options{Platform: trial.Platform, Workers: lab.DefaultWorkers, Faults: strings.Fields(trial.Fault)}
-	if err := l.Up(ctx, options, func(string) {}); err != nil {
+	options := lab.Options{Platform: trial.Platform, Workers: lab.DefaultWorkers, Faults: strings.Fields(trial.Fault), Tethered: true}
+	if err := l.Up(ctx, options, func(step string) { fmt.Fprintln(output, step) }); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, l.Down(context.WithoutCancel(ctx))) }()
