@@ -27,7 +27,68 @@ type Clone struct {
 	entry ledger.Entry
 	// machines are those that it has made, oldest first.
 	machines []string
+	replicas int
 }
+
+// Member is one of a clone's Machines.
+type Member struct {
+	// Name is the Machine's.
+	Name string
+	// Node is its Node as it was once healthy, or nil if the scenario did not wait for one.
+	Node *corev1.Node
+
+	clone *Clone
+}
+
+// Target follows the member's host.
+func (m Member) Target() node.Target {
+	if m.Node == nil {
+		return state.OfMachine(m.Name)
+	}
+	return state.Existing(m.Node)
+}
+
+// DisposableWorker returns a healthy worker that the scenario may destroy, and the clone that made
+// it. It never falls back on an existing worker. The scenario must need [DisposableMachine].
+func (e *Env) DisposableWorker(ctx context.Context) (*corev1.Node, *Clone) {
+	clone := e.CloneMachineSet(ctx)
+	return clone.AddWorker(ctx).Node, clone
+}
+
+// AddWorker is AddWorkers for one.
+func (c *Clone) AddWorker(ctx context.Context) Member { return c.AddWorkers(ctx, 1)[0] }
+
+// AddWorkers boots workers side by side and returns them healthy, with their pool settled and
+// the cluster's own health checks kept off them.
+func (c *Clone) AddWorkers(ctx context.Context, count int) []Member {
+	const doing = "get a healthy disposable worker"
+	e := c.env
+	members := make([]Member, count)
+	for i := range members {
+		members[i] = c.AddMachine(ctx)
+	}
+	for i, member := range members {
+		e.must(doing, e.await(ctx, member.Target(), 0, append(judge.Of(Healthy...), judge.Check{Stage: stage.MachineConfig, Judge: judge.PoolAndOperator})))
+		found := e.site.Timeline.Find(member.Target())
+		if found.Node == nil || found.Machine == nil {
+			e.must(doing, fmt.Errorf("%s went as soon as it was healthy", found.Name))
+		}
+		members[i].Node = found.Node
+		e.must("pause the worker's health checks", e.site.PauseHealthChecks(ctx, e.scenario.ID, found.Machine))
+	}
+	_, err := e.site.NoteHosts(ctx, c.entry)
+	e.must(doing, err)
+	return members
+}
+
+// AddMachine adds a replica, and returns as soon as its Machine exists.
+func (c *Clone) AddMachine(ctx context.Context) Member {
+	_, err := c.scaleUp(ctx)
+	c.env.must("add a Machine", err)
+	return c.newest()
+}
+
+func (c *Clone) newest() Member { return Member{Name: c.machines[len(c.machines)-1], clone: c} }
 
 // Edit changes a clone's provider spec, which is JSON.
 type Edit func(ctx context.Context, adapter platform.Adapter, providerSpec []byte) ([]byte, error)
@@ -63,9 +124,18 @@ func (c *Clone) ScaleUp(ctx context.Context) (node.Target, error) {
 }
 
 func (c *Clone) scaleUp(ctx context.Context) (node.Target, error) {
-	if err := c.env.site.Scale(ctx, c.entry, len(c.machines)+1); err != nil {
+	if err := c.scaleBy(ctx, 1); err != nil {
 		return node.Target{}, err
 	}
+	return c.awaitNewMachine(ctx)
+}
+
+func (c *Clone) scaleBy(ctx context.Context, change int) error {
+	c.replicas += change
+	return c.env.site.Scale(ctx, c.entry, c.replicas)
+}
+
+func (c *Clone) awaitNewMachine(ctx context.Context) (node.Target, error) {
 	var made string
 	_, err := c.env.site.Quiet().Await(ctx, wait.Request{
 		Target: state.Named(c.entry.MachineSet.Name),
