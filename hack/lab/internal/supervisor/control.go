@@ -17,6 +17,8 @@ import (
 
 // serve answers the methods of lab.Lab. They run under the lab's context,
 // so that a caller who hangs up leaves nothing half done.
+//
+//nolint:unparam // the methods share one signature
 func (s *supervisor) serve(ctx context.Context) error {
 	type args = func(name string) string
 	mux := http.NewServeMux()
