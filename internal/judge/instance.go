@@ -7,11 +7,14 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/internal/state"
 )
 
@@ -24,6 +27,11 @@ var outOfCapacity = regexp.MustCompile(`(?i)Insufficient\w*(Capacity|Resources|A
 	`PublicIPCountLimitReached|SubnetIsFull|No available BareMetalHost|` +
 	`requested more (vCPU capacity|instances)|not have sufficient \S+ capacity|no Spot capacity|not enough free addresses|` +
 	`Max spot instance count exceeded|maximum number of addresses has been reached`)
+
+// notRunning holds the providers' words for an instance that is off or gone, in lower case.
+var notRunning = []string{
+	"stopped", "stopping", "shutting-down", "terminated", "deallocated", "deallocating", "poweredoff", "suspended", "shutoff",
+}
 
 func instance(host state.Host) Verdict {
 	if host.MachineName != "" {
@@ -59,22 +67,44 @@ func machineInstance(host state.Host) Verdict {
 		return verdict(Terminal, "its Machine is being deleted", "Machine "+machine.Name)
 	}
 	phase, complaint := state.Phase(machine), complaintOf(machine)
-	unmet := verdict(Waiting, "its Machine has no instance yet", fmt.Sprintf("Machine %s is %s", machine.Name, cmp.Or(phase, "new")), complaint)
-	switch phase {
-	case machinev1.PhaseFailed:
+	unmet := verdict(Waiting, "its Machine has no instance yet", fmt.Sprintf("Machine %s is %s", machine.Name, cmp.Or(phase, "new")), complaint).
+		since(machine.CreationTimestamp.Time)
+	switch {
+	case phase == machinev1.PhaseFailed:
 		unmet.Status, unmet.Cause = Terminal, "its Machine has failed"
-	case machinev1.PhaseProvisioned, machinev1.PhaseRunning:
-		power := machine.Annotations[instanceStateAnnotation]
-		if slices.Contains([]string{"stopped", "stopping", "deallocated", "deallocating", "poweredoff", "suspended"}, strings.ToLower(power)) &&
-			(host.Node == nil || !state.IsReady(host.Node)) { // The annotation lags by minutes.
-			return verdict(Waiting, "the instance is not running", fmt.Sprintf("Machine %s reports %s", machine.Name, power))
-		}
-		return holds
+	case phase == machinev1.PhaseProvisioned, phase == machinev1.PhaseRunning, host.Node != nil, state.NodeRef(machine) != "",
+		phase == "" && len(state.Addresses(machine.Status.Addresses)) > 0: // Phases came with OpenShift 4.3.
+		return powered(host)
 	}
 	if outOfCapacity.MatchString(complaint) {
 		unmet.Status, unmet.Cause, unmet.Excused = max(unmet.Status, Hopeless), "the provider is out of quota or capacity", true
 	}
 	return unmet
+}
+
+// powered judges an instance that once existed by what its Machine last saw of it.
+func powered(host state.Host) Verdict {
+	machine := host.Machine
+	power := machine.Annotations[instanceStateAnnotation]
+	if !slices.Contains(notRunning, strings.ToLower(power)) || (host.Node != nil && state.IsReady(host.Node)) { // The annotation lags by minutes.
+		return holds
+	}
+	v := verdict(Waiting, "the instance is not running", fmt.Sprintf("Machine %s reports %s", machine.Name, power))
+	if host.Node != nil {
+		return v.since(state.LastTurn(host.Node))
+	}
+	return v.since(provisioned(machine))
+}
+
+// provisioned returns when a Machine got its instance, or else when it was created. It is zero without a Machine.
+func provisioned(machine *machinev1.Machine) time.Time {
+	if machine == nil {
+		return time.Time{}
+	}
+	if exists := state.MachineCondition(machine, machinev1.InstanceExistsCondition); exists.Status == corev1.ConditionTrue {
+		return state.Latest(machine.CreationTimestamp.Time, exists.LastTransitionTime.Time)
+	}
+	return machine.CreationTimestamp.Time
 }
 
 // complaintOf returns the Machine's error, or else what its provider last refused.
@@ -113,7 +143,38 @@ func providerView(host state.Host) string {
 	return view
 }
 
+// Leaving reports whether a host's Machine or Node is being deleted, so that only drain and removed apply to it.
+func Leaving(host state.Host) bool {
+	return (host.Machine != nil && host.Machine.DeletionTimestamp != nil) || (host.Node != nil && host.Node.DeletionTimestamp != nil)
+}
+
+// machineDrain goes by what the Machine API says of the drain with which it starts a deletion.
+func machineDrain(host state.Host) Verdict {
+	machine := host.Machine
+	if machine == nil || machine.DeletionTimestamp == nil {
+		return notApplicable
+	}
+	drainable, drained := state.MachineCondition(machine, machinev1.MachineDrainable), state.MachineCondition(machine, machinev1.MachineDrained)
+	switch {
+	case drained.Status == corev1.ConditionTrue:
+		return holds
+	case drainable.Status == corev1.ConditionFalse:
+		v := verdict(Waiting, "a lifecycle hook holds the drain", labelled("Machine "+machine.Name, drainable.Message)).since(machine.DeletionTimestamp.Time)
+		if host.Node != nil && state.IsControlPlane(host.Node) {
+			return v.spanning(stage.Instance, stage.Boot) // etcd's hook holds it until its replacement has joined.
+		}
+		return v
+	case drained.Status == corev1.ConditionFalse:
+		return verdict(Waiting, "pods have not left the node", labelled("Machine "+machine.Name, drained.Message)).
+			since(machine.DeletionTimestamp.Time, drainable.LastTransitionTime.Time)
+	}
+	return verdict(Unknown, "its Machine does not say how the drain stands")
+}
+
 func drain(host state.Host) Verdict {
+	if host.Seen.Evictions == nil && Leaving(host) {
+		return machineDrain(host)
+	}
 	return onObserved(host.Seen.Evictions, func(pods []string) Verdict {
 		if len(pods) > 0 {
 			return verdict(Waiting, "pods have not left the node", pods...)
@@ -123,17 +184,23 @@ func drain(host state.Host) Verdict {
 }
 
 func removed(host state.Host) Verdict {
-	if machine := host.Machine; machine != nil {
+	pinned := host.Node != nil && host.Node.DeletionTimestamp != nil
+	if machine := host.Machine; machine != nil && (machine.DeletionTimestamp != nil || !pinned) {
 		details := []string{fmt.Sprintf("Machine %s is %s", machine.Name, state.Phase(machine)), complaintOf(machine)}
 		for _, condition := range machine.Status.Conditions {
 			if condition.Status == "False" && condition.Type != "Paused" {
 				details = append(details, labelled(string(condition.Type), condition.Message))
 			}
 		}
-		return verdict(Waiting, "its Machine is still there", details...)
+		if pinned {
+			details = append(details, labelled("its Node's finalizers", strings.Join(host.Node.Finalizers, ", ")))
+		}
+		return verdict(Waiting, "its Machine is still there", details...).
+			since(state.TimeOf(machine.DeletionTimestamp), state.MachineCondition(machine, machinev1.MachineDrained).LastTransitionTime.Time)
 	}
 	if host.Node != nil {
-		return verdict(Waiting, "its Node is still there", labelled("finalizers", strings.Join(host.Node.Finalizers, ", ")))
+		return verdict(Waiting, "its Node is still there", labelled("finalizers", strings.Join(host.Node.Finalizers, ", "))).
+			since(state.TimeOf(host.Node.DeletionTimestamp))
 	}
 	if host.Seen.Remains == nil {
 		return holds

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/internal/state"
@@ -38,6 +39,30 @@ type Verdict struct {
 	Details []string
 	// Excused is true when the cause lies outside the product, such as a cloud's quota.
 	Excused bool
+
+	// The rest is for judging a snapshot, where nobody watched the time pass.
+
+	// Since is when the objects say that the stage came to stand so, or zero if they do not.
+	Since time.Time
+	// Spans are the stages whose time the work takes as well, as a config update takes a boot.
+	Spans []stage.Stage
+	// Queued is true when the node only awaits its turn, so that any delay is its pool's.
+	Queued bool
+}
+
+func (v Verdict) since(times ...time.Time) Verdict {
+	v.Since = state.Latest(times...)
+	return v
+}
+
+func (v Verdict) spanning(stages ...stage.Stage) Verdict {
+	v.Spans = stages
+	return v
+}
+
+// unread is the verdict where only objects that were not read could decide.
+func unread(kind state.Kind) Verdict {
+	return verdict(Unknown, fmt.Sprintf("the %s were not all read", kind))
 }
 
 // Met reports whether nothing is left to wait for.
@@ -55,7 +80,7 @@ var stages = map[stage.Stage]func(state.Host) Verdict{
 	stage.ClientCSR:      clientCSR,
 	stage.Registered:     registered,
 	stage.CloudProvider:  cloudProvider,
-	stage.MachineLink:    onNode(machineLink),
+	stage.MachineLink:    machineLink,
 	stage.Ready:          onNode(ready),
 	stage.ServingCSR:     onNode(servingCSR),
 	stage.MachineConfig:  onNode(machineConfig),
@@ -87,6 +112,8 @@ func onNode(judge func(state.Host) Verdict) func(state.Host) Verdict {
 			return judge(host)
 		case host.Lost != nil:
 			return verdict(Hopeless, "its Node was deleted")
+		case host.Cluster.Lacks(state.Nodes):
+			return unread(state.Nodes)
 		}
 		return verdict(Waiting, "it has no Node")
 	}

@@ -2,33 +2,52 @@ package judge
 
 import (
 	"fmt"
+	"strings"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/internal/state"
 )
 
 func machineConfig(host state.Host) Verdict {
-	// Windows nodes and hosted clusters have no pools.
-	if !state.IsLinux(host.Node) || len(host.Cluster.Pools) == 0 {
-		return notApplicable
+	node, cluster := host.Node, host.Cluster
+	switch {
+	case !state.IsLinux(node), len(cluster.Pools) == 0 && !cluster.Lacks(state.Pools):
+		return notApplicable // Windows nodes and hosted clusters have no pools.
+	case cluster.Lacks(state.Pools):
+		// The daemon's own complaint needs no pool to be believed.
+		if v := daemon(node, nil); node.Annotations[state.ConfigState] == "Degraded" || v.Status == Hopeless {
+			return v
+		}
+		return unread(state.Pools)
 	}
-	pool, err := host.Cluster.PoolOf(host.Node)
+	pool, err := cluster.PoolOf(node)
 	if err != nil {
-		return verdict(Hopeless, "the node is in more than one custom pool", err.Error())
+		return verdict(Hopeless, "the node is in more than one custom pool", err.Error()).since(node.CreationTimestamp.Time)
 	}
 	if pool == nil {
-		return verdict(Hopeless, "no pool selects the node", "its roles are "+list(state.Roles(host.Node.Labels)))
+		return verdict(Hopeless, "no pool selects the node", "its roles are "+list(state.Roles(node.Labels))).since(node.CreationTimestamp.Time)
 	}
-	annotations := host.Node.Annotations
-	current, desired, status := annotations[state.CurrentConfig], annotations[state.DesiredConfig], annotations[state.ConfigState]
-	target := pool.Spec.Configuration.Name
+	if v := daemon(node, pool); !v.Met() {
+		return v
+	}
+	if node.Annotations[state.CurrentConfig] != state.PoolTarget(pool) {
+		v := verdict(Waiting, "the node's config is not its pool's", configDetails(node, pool)...).since(state.LastTurn(node), poolTurned(pool))
+		v.Queued = pool.Spec.Paused || rollingOut(pool) || state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdating) != nil
+		return v
+	}
+	return holds
+}
+
+// daemon judges what the machine-config daemon says of a node. The pool may be nil.
+func daemon(node *corev1.Node, pool *mcfgv1.MachineConfigPool) Verdict {
+	current, desired, status := node.Annotations[state.CurrentConfig], node.Annotations[state.DesiredConfig], node.Annotations[state.ConfigState]
 	unmet := func(s Status, cause string) Verdict {
-		return verdict(s, cause,
-			fmt.Sprintf("currentConfig %q, desiredConfig %q, state %q", current, desired, status),
-			fmt.Sprintf("pool %s wants %s", pool.Name, target),
-			labelled("reason", annotations[state.ConfigReason]))
+		return verdict(s, cause, configDetails(node, pool)...).since(node.CreationTimestamp.Time)
 	}
 	switch {
 	case status == "Unreconcilable":
@@ -39,11 +58,55 @@ func machineConfig(host state.Host) Verdict {
 		// Not hopeless: a correct recovery from a deleted Node passes through Degraded.
 		return unmet(Waiting, "the daemon is Degraded")
 	case current == "" || desired == "" || status == "":
-		return unmet(Waiting, "the Node lacks its machine-config annotations")
-	case current != desired || status != "Done":
-		return unmet(Waiting, "the node has not reached its desired config")
-	case current != target:
-		return unmet(Waiting, "the node's config is not its pool's")
+		return unmet(Waiting, "the Node lacks its machine-config annotations").since(state.LastTurn(node))
+	case current == desired && status == "Done":
+		return holds
+	}
+	v := unmet(Waiting, "the node has not reached its desired config").since(state.LastTurn(node), state.CordonedAt(node), poolTurned(pool))
+	if pool != nil && (desired == state.PoolTarget(pool) || rollingOut(pool)) {
+		return v.spanning(stage.Boot)
+	}
+	return v
+}
+
+func configDetails(node *corev1.Node, pool *mcfgv1.MachineConfigPool) []string {
+	annotations := node.Annotations
+	details := []string{fmt.Sprintf("currentConfig %q, desiredConfig %q, state %q",
+		annotations[state.CurrentConfig], annotations[state.DesiredConfig], annotations[state.ConfigState])}
+	if pool != nil {
+		details = append(details, fmt.Sprintf("pool %s wants %s", pool.Name, state.PoolTarget(pool)))
+	}
+	if asked := annotations[state.DesiredDrain]; asked != annotations[state.LastAppliedDrain] {
+		details = append(details, labelled("the controller has not finished what the daemon asked", asked))
+	}
+	return append(details, labelled("reason", annotations[state.ConfigReason]))
+}
+
+func rollingOut(pool *mcfgv1.MachineConfigPool) bool {
+	return state.PoolTarget(pool) != pool.Status.Configuration.Name
+}
+
+// poolTurned returns when a pool last began or ceased to update, or zero.
+func poolTurned(pool *mcfgv1.MachineConfigPool) (turned time.Time) {
+	if pool == nil {
+		return turned
+	}
+	for _, condition := range pool.Status.Conditions {
+		if condition.Type == mcfgv1.MachineConfigPoolUpdated || condition.Type == mcfgv1.MachineConfigPoolUpdating {
+			turned = state.Latest(turned, condition.LastTransitionTime.Time)
+		}
+	}
+	return turned
+}
+
+// PoolItself judges what is wrong with a pool whatever its nodes do: its config cannot be rendered or built.
+func PoolItself(pool *mcfgv1.MachineConfigPool) Verdict {
+	for _, condition := range pool.Status.Conditions {
+		summary := condition.Type == mcfgv1.MachineConfigPoolDegraded || condition.Type == mcfgv1.MachineConfigPoolNodeDegraded
+		if condition.Status == corev1.ConditionTrue && strings.HasSuffix(string(condition.Type), "Degraded") && !summary {
+			return verdict(Waiting, "the pool is degraded", fmt.Sprintf("pool %s is %s", pool.Name, condition.Type), condition.Message).
+				since(condition.LastTransitionTime.Time)
+		}
 	}
 	return holds
 }
@@ -56,17 +119,29 @@ func Pool(cluster *state.Cluster, pool *mcfgv1.MachineConfigPool) Verdict {
 			members++
 		}
 	}
+	return PoolOfSize(pool, members)
+}
+
+// PoolOfSize is Pool for a caller that has counted the pool's nodes.
+func PoolOfSize(pool *mcfgv1.MachineConfigPool, members int32) Verdict {
+	if v := PoolItself(pool); !v.Met() {
+		return v
+	}
 	status := pool.Status
 	counts := fmt.Sprintf("pool %s has %d nodes; it counts %d, of which %d updated, %d ready, %d degraded",
 		pool.Name, members, status.MachineCount, status.UpdatedMachineCount, status.ReadyMachineCount, status.DegradedMachineCount)
-	if degraded := state.PoolCondition(pool, mcfgv1.MachineConfigPoolDegraded); degraded != nil || status.DegradedMachineCount > 0 {
-		if node := state.PoolCondition(pool, mcfgv1.MachineConfigPoolNodeDegraded); node != nil {
-			return verdict(Waiting, "the pool is degraded", counts, node.Message)
+	for _, kind := range []mcfgv1.MachineConfigPoolConditionType{mcfgv1.MachineConfigPoolNodeDegraded, mcfgv1.MachineConfigPoolDegraded} {
+		if degraded := state.PoolCondition(pool, kind); degraded != nil {
+			return verdict(Waiting, "the pool is degraded", counts, degraded.Message).since(degraded.LastTransitionTime.Time)
 		}
-		return verdict(Waiting, "the pool is degraded", counts)
 	}
-	// A pool that has lost a node is Updated too, with a smaller count.
-	if state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdated) == nil || status.MachineCount != members || status.ReadyMachineCount != members {
+	switch {
+	case status.DegradedMachineCount > 0:
+		return verdict(Waiting, "the pool is degraded", counts).since(poolTurned(pool))
+	case state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdated) == nil:
+		return verdict(Waiting, "the pool has not settled", counts).since(poolTurned(pool))
+	case status.MachineCount != members || status.ReadyMachineCount != members:
+		// A pool that has lost a node is Updated too, with a smaller count. Nothing dates that.
 		return verdict(Waiting, "the pool has not settled", counts)
 	}
 	return holds

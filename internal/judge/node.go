@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/internal/state"
 )
 
@@ -16,12 +18,28 @@ const uninitializedTaint = "node.cloudprovider.kubernetes.io/uninitialized"
 
 func registered(host state.Host) Verdict {
 	switch {
-	case host.Node != nil || host.Lost != nil:
+	case host.Node != nil || host.Lost != nil || host.Vanished:
 		return holds
+	case host.Cluster.Lacks(state.Nodes):
+		return unread(state.Nodes)
 	case host.Former != nil:
 		return verdict(Waiting, "the kubelet has not registered its Node again")
 	}
-	return verdict(Waiting, "no Node has appeared under the host's name")
+	return verdict(Waiting, "no Node has appeared under the host's name").since(admitted(host))
+}
+
+// admitted returns when a host was last known to be free to register.
+func admitted(host state.Host) time.Time {
+	since := provisioned(host.Machine)
+	for _, csr := range host.ClientCSRs {
+		if csr.Issued {
+			since = state.Latest(since, csr.Created, csr.Decided)
+		}
+	}
+	if since.IsZero() {
+		return waitingSince(host.ServingCSRs)
+	}
+	return since
 }
 
 // HasCloudProvider reports whether a cloud controller initialises and deletes the platform's Nodes.
@@ -30,48 +48,101 @@ func HasCloudProvider(platform configv1.PlatformType) bool {
 }
 
 func cloudProvider(host state.Host) Verdict {
+	node := host.Node
 	switch {
+	case node != nil && slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == uninitializedTaint }):
+		// On any platform the taint says that a cloud controller is expected.
+		return verdict(Waiting, "the cloud provider has not initialised the Node", "it still has the taint "+uninitializedTaint, providerView(host)).
+			since(node.CreationTimestamp.Time)
+	case host.Cluster.Platform == "" && node != nil && node.Spec.ProviderID == "":
+		return verdict(Unknown, "the platform is not known")
 	case !HasCloudProvider(host.Cluster.Platform):
 		return notApplicable
-	case host.Lost != nil && host.Node == nil:
+	case host.Vanished:
+		return verdict(Unknown, "its Node is not there to be judged")
+	case host.Lost != nil && node == nil:
 		return verdict(Terminal, "its Node appeared and was then deleted",
 			"the cloud provider deletes a Node that is not Ready when it cannot find the VM", providerView(host))
-	case host.Node == nil:
+	case node == nil:
 		return verdict(Waiting, "it has no Node")
-	case slices.ContainsFunc(host.Node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == uninitializedTaint }):
-		return verdict(Waiting, "the cloud provider has not initialised the Node", "it still has the taint "+uninitializedTaint, providerView(host))
-	case host.Node.Spec.ProviderID == "":
-		return verdict(Waiting, "the Node has no providerID")
+	case node.Spec.ProviderID != "":
+		return holds
+	case !state.IsLinux(node) && host.MachineName == "":
+		return notApplicable // A Windows host that its owner brought need not be in the cloud at all.
 	}
-	return holds
+	return verdict(Waiting, "the Node has no providerID").since(node.CreationTimestamp.Time)
+}
+
+// HasMachineAPI is false where the Machine API's kinds may be served but nothing acts on them.
+func HasMachineAPI(platform configv1.PlatformType) bool {
+	return platform != configv1.NonePlatformType && platform != configv1.ExternalPlatformType
 }
 
 func machineLink(host state.Host) Verdict {
-	machine, annotation := host.Machine, host.Node.Annotations[state.MachineAnnotation]
+	if machine := host.Machine; host.Vanished && !host.Cluster.Lacks(state.Nodes) {
+		return verdict(Hopeless, "the Machine's Node is gone",
+			fmt.Sprintf("Machine %s has nodeRef %q", machine.Name, state.NodeRef(machine)),
+			"a kubelet registers only once: restart it on the host, or delete the Machine").
+			since(machine.CreationTimestamp.Time, state.TimeOf(machine.Status.LastUpdated))
+	}
+	return onNode(linked)(host)
+}
+
+func linked(host state.Host) Verdict {
+	node, machine, annotation := host.Node, host.Machine, host.Node.Annotations[state.MachineAnnotation]
+	var v Verdict
 	switch {
+	case machine == nil && host.Cluster.Lacks(state.Machines) && (host.MachineName != "" || HasMachineAPI(host.Cluster.Platform)):
+		return unread(state.Machines)
 	case host.MachineName == "":
 		return notApplicable
 	case machine == nil:
-		return verdict(Hopeless, "the Node's Machine does not exist", "Machine "+host.MachineName)
-	case state.NodeRef(machine) != host.Node.Name:
-		return verdict(Waiting, "the Machine does not point at its Node", fmt.Sprintf("Machine %s has nodeRef %q", machine.Name, state.NodeRef(machine)))
+		// Nodes and Machines are not read at one instant, and a removal may have ended in between.
+		return verdict(Hopeless, "the Node's Machine does not exist", "Machine "+host.MachineName).since(state.LastTurn(node), state.CordonedAt(node))
+	case state.NodeRef(machine) != node.Name:
+		v = verdict(Waiting, "the Machine does not point at its Node", fmt.Sprintf("Machine %s has nodeRef %q", machine.Name, state.NodeRef(machine)))
 	case annotation != machine.Namespace+"/"+machine.Name:
-		return verdict(Waiting, "the Node does not point at its Machine", fmt.Sprintf("%s is %q, and its Machine is %s", state.MachineAnnotation, annotation, machine.Name))
-	case state.Phase(machine) != machinev1.PhaseRunning:
-		return verdict(Waiting, "the Machine is not Running", fmt.Sprintf("Machine %s is %s", machine.Name, state.Phase(machine)))
+		v = verdict(Waiting, "the Node does not point at its Machine", fmt.Sprintf("%s is %q, and its Machine is %s", state.MachineAnnotation, annotation, machine.Name))
+	case state.Phase(machine) != machinev1.PhaseRunning && state.Phase(machine) != "": // Phases came with OpenShift 4.3.
+		v = verdict(Waiting, "the Machine is not Running", fmt.Sprintf("Machine %s is %s", machine.Name, state.Phase(machine)))
+	default:
+		return holds
 	}
-	return holds
+	return v.since(node.CreationTimestamp.Time, machine.CreationTimestamp.Time)
 }
 
 func ready(host state.Host) Verdict {
-	if condition := state.ReadyCondition(host.Node); condition.Status != corev1.ConditionTrue {
-		return verdict(Waiting, "the Node is not Ready", labelled(condition.Reason, condition.Message))
+	node, condition := host.Node, state.ReadyCondition(host.Node)
+	if condition.Status == "" {
+		return verdict(Unknown, "the Node has no Ready condition")
+	}
+	if condition.Status != corev1.ConditionTrue {
+		v := verdict(Waiting, "the Node is not Ready", labelled(condition.Reason, condition.Message), expiredIdentity(host)).since(state.LastTurn(node))
+		if state.IsUpdating(node) {
+			return v.spanning(stage.Boot)
+		}
+		return v
 	}
 	cordonedBefore := host.Settled && host.Former != nil && host.Former.Spec.Unschedulable
-	if host.Node.Spec.Unschedulable && !cordonedBefore {
-		return verdict(Waiting, "the Node is cordoned")
+	if !node.Spec.Unschedulable || cordonedBefore || drainedForUpdate(node) {
+		return holds
 	}
-	return holds
+	// The time of the cordon alone would charge an update's drain and reboot to the uncordon that follows them.
+	return verdict(Waiting, "the Node is cordoned").since(state.LastTurn(node), state.CordonedAt(node))
+}
+
+// drainedForUpdate reports whether the daemon wants the node cordoned. If that lasts, it is machine-config's finding.
+func drainedForUpdate(node *corev1.Node) bool {
+	// Before OpenShift 4.11 the daemon drained by itself, and left no request.
+	return state.IsUpdating(node) && !strings.HasPrefix(node.Annotations[state.DesiredDrain], "uncordon-")
+}
+
+// expiredIdentity explains the commonest reason for a node not to return from a long shutdown.
+func expiredIdentity(host state.Host) string {
+	if n := len(host.ClientCSRs); n > 0 && host.ClientCSRs[n-1].Status() == "pending" && host.ClientCSRs[n-1].Created.After(host.Node.CreationTimestamp.Time) {
+		return host.ClientCSRs[n-1].Name + " asks for a first certificate again, as a kubelet does once its own has expired; only an administrator approves that"
+	}
+	return ""
 }
 
 func identity(host state.Host) Verdict {

@@ -38,6 +38,8 @@ type CSR struct {
 	Issued  bool `json:"issued"`
 	// Reason is that of the approval or refusal.
 	Reason string `json:"reason,omitempty"`
+	// Decided is when it was approved or refused.
+	Decided time.Time `json:"decided,omitzero"`
 }
 
 // ParseRequest decodes a CSR's PEM request, or returns nil.
@@ -56,8 +58,9 @@ func ParseRequest(object *certificatesv1.CertificateSigningRequest) *x509.Certif
 // ParseCSR returns nil for anything but a host's first client request or a kubelet's own
 // serving request. Client renewals, OVN's and Multus's requests and impostors are not judged.
 func ParseCSR(object *certificatesv1.CertificateSigningRequest) *CSR {
-	serving := object.Spec.SignerName == certificatesv1.KubeletServingSignerName
-	client := object.Spec.SignerName == certificatesv1.KubeAPIServerClientKubeletSignerName && object.Spec.Username == Bootstrapper
+	signer := signerOf(object)
+	serving := signer == certificatesv1.KubeletServingSignerName
+	client := signer == certificatesv1.KubeAPIServerClientKubeletSignerName && object.Spec.Username == Bootstrapper
 	if !serving && !client {
 		return nil
 	}
@@ -88,13 +91,24 @@ func ParseCSR(object *certificatesv1.CertificateSigningRequest) *CSR {
 		}
 		switch condition.Type {
 		case certificatesv1.CertificateApproved:
-			csr.Approved, csr.Reason = true, condition.Reason
+			csr.Approved, csr.Reason, csr.Decided = true, condition.Reason, condition.LastUpdateTime.Time
 		case certificatesv1.CertificateDenied, certificatesv1.CertificateFailed:
-			csr.Refused, csr.Reason = true, condition.Reason
+			csr.Refused, csr.Reason, csr.Decided = true, condition.Reason, condition.LastUpdateTime.Time
 			return csr
 		}
 	}
 	return csr
+}
+
+// signerOf goes by the usages for a request from before OpenShift 4.5, which names no signer.
+func signerOf(object *certificatesv1.CertificateSigningRequest) string {
+	switch {
+	case object.Spec.SignerName != "":
+		return object.Spec.SignerName
+	case slices.Contains(object.Spec.Usages, certificatesv1.UsageServerAuth):
+		return certificatesv1.KubeletServingSignerName
+	}
+	return certificatesv1.KubeAPIServerClientKubeletSignerName
 }
 
 // Status is pending, approved, issued or refused.

@@ -42,6 +42,8 @@ type Host struct {
 	Node *corev1.Node
 	// Lost is its Node's last form, if that appeared and was then deleted.
 	Lost *corev1.Node
+	// Vanished is true when a snapshot holds nothing of its Node but its Machine's reference.
+	Vanished bool
 	// Former is its Node as it was before the wait, if it had one.
 	Former *corev1.Node
 	// Settled is true when it is expected to be healthy already, and not on its way there.
@@ -104,33 +106,57 @@ func (c *Cluster) findNode(host *Host, target Target, is func(*corev1.Node) bool
 }
 
 func (c *Cluster) findMachine(host *Host) {
-	for _, node := range []*corev1.Node{host.Node, host.Lost, host.Former} {
-		if node == nil {
-			continue
-		}
-		if _, name, ok := strings.Cut(node.Annotations[MachineAnnotation], "/"); ok {
-			host.MachineName, host.Machine = name, c.Machines[name]
-			return
+	node := cmp.Or(host.Node, host.Lost, host.Former)
+	if node == nil {
+		return
+	}
+	host.MachineName = cmp.Or(annotatedMachine(host.Node), annotatedMachine(host.Lost), annotatedMachine(host.Former))
+	host.Machine = c.Machines[host.MachineName]
+	if host.Machine != nil && Backs(host.Machine, node) {
+		return
+	}
+	var backers []*machinev1.Machine
+	for _, machine := range c.Machines {
+		// Only a Machine that claims the live Node, and is old enough to have made it, overrules the annotation.
+		claims := host.Node != nil && NodeRef(machine) == node.Name && !node.CreationTimestamp.Before(&machine.CreationTimestamp)
+		if claims || (host.MachineName == "" && Backs(machine, node)) {
+			backers = append(backers, machine)
 		}
 	}
-	if node := cmp.Or(host.Node, host.Lost, host.Former); node != nil {
-		for _, machine := range c.Machines {
-			// A Failed Machine keeps its addresses, which a later host may have been given.
-			if Backs(machine, node) && (host.Machine == nil || Phase(host.Machine) == machinev1.PhaseFailed) {
-				host.MachineName, host.Machine = machine.Name, machine
-			}
-		}
+	if len(backers) > 0 {
+		host.Machine = slices.MaxFunc(backers, compareBackers)
+		host.MachineName = host.Machine.Name
 	}
 }
 
-func (c *Cluster) findCSRs(host *Host, since time.Time) {
-	is := func(name string) bool { return Canonical(name) == Canonical(host.Name) }
-	if host.Name == "" && host.Machine != nil {
-		// Matching on the first label finds a host that was given another domain than its Machine lists.
-		names := Addresses(host.Machine.Status.Addresses, corev1.NodeInternalDNS, corev1.NodeHostName)
-		is = func(name string) bool {
-			return slices.ContainsFunc(names, func(known string) bool { return firstLabel(known) == firstLabel(name) })
+// compareBackers puts the likeliest last. A Failed Machine keeps its addresses, which a later host may have been given.
+func compareBackers(a, b *machinev1.Machine) int {
+	rank := func(machine *machinev1.Machine) int {
+		switch {
+		case Phase(machine) == machinev1.PhaseFailed:
+			return 0
+		case NodeRef(machine) == "":
+			return 1
 		}
+		return 2
+	}
+	return cmp.Or(rank(a)-rank(b), a.CreationTimestamp.Compare(b.CreationTimestamp.Time), strings.Compare(a.Name, b.Name))
+}
+
+func annotatedMachine(node *corev1.Node) string {
+	if node == nil {
+		return ""
+	}
+	_, name, _ := strings.Cut(node.Annotations[MachineAnnotation], "/")
+	return name
+}
+
+func (c *Cluster) findCSRs(host *Host, since time.Time) {
+	own := Canonical(host.Name)
+	is := func(name string) bool { return Canonical(name) == own }
+	if host.Name == "" && host.Machine != nil {
+		labels := hostLabels(host.Machine)
+		is = func(name string) bool { return slices.Contains(labels, firstLabel(name)) }
 	}
 	for _, csr := range c.CSRs {
 		switch {
@@ -146,6 +172,16 @@ func (c *Cluster) findCSRs(host *Host, since time.Time) {
 	if host.Name == "" && len(host.ClientCSRs) > 0 {
 		host.Name = host.ClientCSRs[0].Node
 	}
+}
+
+// hostLabels returns how the name of a Machine's host may start. The first label alone finds a host
+// that was given another domain than its Machine lists, and the Machine's own name one whose addresses are late.
+func hostLabels(machine *machinev1.Machine) []string {
+	labels := []string{firstLabel(machine.Name)}
+	for _, name := range Addresses(machine.Status.Addresses, corev1.NodeInternalDNS, corev1.NodeHostName) {
+		labels = append(labels, firstLabel(name))
+	}
+	return labels
 }
 
 func firstLabel(name string) string {

@@ -4,6 +4,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
@@ -17,6 +18,8 @@ const (
 	DesiredConfig     = MCOPrefix + "desiredConfig"
 	ConfigState       = MCOPrefix + "state"
 	ConfigReason      = MCOPrefix + "reason"
+	DesiredDrain      = MCOPrefix + "desiredDrain"
+	LastAppliedDrain  = MCOPrefix + "lastAppliedDrain"
 	MachineAnnotation = "machine.openshift.io/machine"
 	MachineSetLabel   = "machine.openshift.io/cluster-api-machineset"
 	RolePrefix        = "node-role.kubernetes.io/"
@@ -34,6 +37,27 @@ func ReadyCondition(node *corev1.Node) corev1.NodeCondition {
 
 // IsReady reports whether a node's Ready condition is true.
 func IsReady(node *corev1.Node) bool { return ReadyCondition(node).Status == corev1.ConditionTrue }
+
+// LastTurn returns when a node registered, or when its readiness last changed if that was later.
+func LastTurn(node *corev1.Node) time.Time {
+	return Latest(node.CreationTimestamp.Time, ReadyCondition(node).LastTransitionTime.Time)
+}
+
+// CordonedAt returns when a node was cordoned, or zero if it is not or does not say.
+func CordonedAt(node *corev1.Node) time.Time {
+	for _, taint := range node.Spec.Taints {
+		if taint.Key == corev1.TaintNodeUnschedulable {
+			return TimeOf(taint.TimeAdded)
+		}
+	}
+	return time.Time{}
+}
+
+// IsUpdating reports whether a node has been told to move from one config to another.
+func IsUpdating(node *corev1.Node) bool {
+	current, desired := node.Annotations[CurrentConfig], node.Annotations[DesiredConfig]
+	return current != "" && desired != "" && (current != desired || node.Annotations[ConfigState] == "Working")
+}
 
 // IsLinux is false for Windows nodes, which the suite leaves alone.
 func IsLinux(node *corev1.Node) bool { return node.Labels[corev1.LabelOSStable] != "windows" }
@@ -96,6 +120,16 @@ func Missing(wanted, had []string) []string {
 
 // Phase returns a Machine's phase, or "".
 func Phase(machine *machinev1.Machine) string { return ptr.Deref(machine.Status.Phase, "") }
+
+// MachineCondition returns a Machine's condition of that type, which is blank if it has none.
+func MachineCondition(machine *machinev1.Machine, kind machinev1.ConditionType) machinev1.Condition {
+	for _, condition := range machine.Status.Conditions {
+		if condition.Type == kind {
+			return condition
+		}
+	}
+	return machinev1.Condition{}
+}
 
 // NodeRef returns the name of a Machine's Node, or "". The reference's UID may be stale.
 func NodeRef(machine *machinev1.Machine) string {

@@ -3,10 +3,12 @@
 package state
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
@@ -27,6 +29,11 @@ type Cluster struct {
 	// Operator is the machine-config ClusterOperator, if there is one.
 	Operator *configv1.ClusterOperator
 
+	// Taken is when a snapshot was made, by the cluster's clock. It is zero for a state that is kept current.
+	Taken time.Time
+	// Gaps holds the kinds that were not read in full.
+	Gaps map[Kind]Gap
+
 	// Deleted holds the last form of each Node that was seen to go.
 	Deleted []*corev1.Node
 	// Lapses counts how often each Node was seen to stop being Ready.
@@ -41,6 +48,7 @@ func New(platform configv1.PlatformType) *Cluster {
 		Machines: map[string]*machinev1.Machine{},
 		CSRs:     map[string]*CSR{},
 		Pools:    map[string]*mcfgv1.MachineConfigPool{},
+		Gaps:     map[Kind]Gap{},
 		Lapses:   map[types.UID]int{},
 	}
 }
@@ -89,6 +97,11 @@ func (c *Cluster) PoolOf(node *corev1.Node) (*mcfgv1.MachineConfigPool, error) {
 	}
 	slices.Sort(custom)
 	return nil, fmt.Errorf("pools %s all select it", strings.Join(custom, ", "))
+}
+
+// PoolTarget returns the config that a pool wants its nodes to have. OpenShift 4.1 kept it in the status.
+func PoolTarget(pool *mcfgv1.MachineConfigPool) string {
+	return cmp.Or(pool.Spec.Configuration.Name, pool.Status.Configuration.Name)
 }
 
 // PoolCondition returns a pool's condition of that type if it is true, and nil otherwise.

@@ -41,7 +41,7 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
-	addGroup(root, "Commands:", a.list(), a.plan(), a.run(), a.cleanup(), a.verify())
+	addGroup(root, "Commands:", a.list(), a.plan(), a.run(), a.audit(), a.cleanup(), a.verify())
 	addGroup(root, "OpenShift Tests Extension protocol:", a.info(), a.runTest(), a.runSuite(), a.images())
 	root.AddCommand(versionCommand())
 	root.SetArgs(args)

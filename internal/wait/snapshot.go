@@ -1,0 +1,33 @@
+package wait
+
+import (
+	"time"
+
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/internal/judge"
+	"github.com/nodelife/nodelife/internal/state"
+)
+
+// Allowance returns how long a stage may have stood as it does in a snapshot: as long as a wait would bear it.
+func (b Budgets) Allowance(s stage.Stage, verdict judge.Verdict) time.Duration {
+	switch verdict.Status {
+	case judge.Terminal:
+		return 0
+	case judge.Hopeless:
+		return b.grace(s)
+	}
+	allowance := b[s]
+	for _, spanned := range verdict.Spans {
+		allowance += b[spanned]
+	}
+	return allowance
+}
+
+// Found returns the failure of a host that was judged without waiting. The diagnosis is printed as it is given.
+func Found(s stage.Stage, host state.Host, verdict judge.Verdict, diagnosis string) *Failure {
+	host.Cluster = nil
+	return &Failure{
+		Stage: s, Node: host.Name, Cause: verdict.Cause, Inconclusive: verdict.Excused,
+		hosts: []stuckHost{{host, diagnosis}},
+	}
+}
