@@ -31,6 +31,11 @@ func TestHealthyCluster(t *testing.T) {
 		l.shows("found: .", onHost(node, `echo "found: $(type -P python3 perl gcc busybox ctr dpkg)."`))
 	})
 
+	// kube-proxy finds its own entries by name, and would delete one that it took for a stranger's.
+	l.step("nft lists protocols by name", func(l testLab) {
+		l.shows("172.30.0.1 . tcp . 443", onHost(node, "nft list map ip kube-proxy service-ips"))
+	})
+
 	l.step("pods reach each other, a Service and a NodePort", func(l testLab) {
 		l.must(oc("create namespace web")...)
 		l.comesToShow("sa.scc.uid-range", oc("get namespace web -o yaml"))
