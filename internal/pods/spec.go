@@ -54,10 +54,9 @@ func (s *Space) restrict(pod *corev1.Pod) {
 	}
 }
 
-// pin bypasses the scheduler, the node's taints and its pod network, none of which is being asked about.
+// pin bypasses the scheduler and the node's taints, which are not being asked about.
 func pin(pod *corev1.Pod, node string) {
 	pod.Spec.NodeName = node
-	pod.Spec.HostNetwork = true
 	pod.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
 }
 
@@ -79,11 +78,18 @@ func (s *Space) Ordinary(purpose string, node *corev1.Node, script string, args 
 	return pod
 }
 
-// OnHostNetwork is an unprivileged pod in the node's own network.
-func (s *Space) OnHostNetwork(purpose, node, script string, args ...string) *corev1.Pod {
+// OnPodNetwork is an unprivileged pod that runs on the node even if that is tainted or cordoned.
+func (s *Space) OnPodNetwork(purpose, node, script string, args ...string) *corev1.Pod {
 	pod := s.base(purpose, script, args)
 	s.restrict(pod)
 	pin(pod, node)
+	return pod
+}
+
+// OnHostNetwork is the same in the node's own network.
+func (s *Space) OnHostNetwork(purpose, node, script string, args ...string) *corev1.Pod {
+	pod := s.OnPodNetwork(purpose, node, script, args...)
+	pod.Spec.HostNetwork = true
 	return pod
 }
 
@@ -91,7 +97,7 @@ func (s *Space) OnHostNetwork(purpose, node, script string, args ...string) *cor
 func (s *Space) OnHost(purpose, node, script string, args ...string) *corev1.Pod {
 	pod := s.base(purpose, script, args)
 	pin(pod, node)
-	pod.Spec.HostPID = true
+	pod.Spec.HostNetwork, pod.Spec.HostPID = true, true
 	pod.Spec.Volumes = []corev1.Volume{{Name: "host", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/"}}}}
 	container := &pod.Spec.Containers[0]
 	container.SecurityContext = &corev1.SecurityContext{Privileged: new(true), RunAsUser: new(int64(0))}

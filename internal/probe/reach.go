@@ -41,14 +41,23 @@ func APIServiceURLs(ctx context.Context, c *cluster.Cluster) ([]string, error) {
 	return urls, nil
 }
 
+// Vantage makes a pod that runs a script in one of a node's networks.
+type Vantage func(purpose, node, script string, args ...string) *corev1.Pod
+
 // ServiceNetwork requests each URL several times from the node's own network.
 func (p Prober) ServiceNetwork(target state.Target, urls []string) wait.Probe {
+	return p.Reach(target, p.Space.OnHostNetwork, 0, urls)
+}
+
+// Reach requests each URL several times from a pod on the node. The attempts that count begin
+// once the URL has answered or patience has run out, as a new Service takes time to reach a node.
+func (p Prober) Reach(target state.Target, from Vantage, patience time.Duration, urls []string) wait.Probe {
 	type seen = state.Observed[[]state.Attempt]
-	args := append([]string{"/dev/termination-log", strconv.Itoa(attempts)}, urls...)
+	args := append([]string{"/dev/termination-log", strconv.Itoa(attempts), strconv.Itoa(int(patience.Seconds()))}, urls...)
 	return onNode(p, target, func(o *state.Observations) **seen { return &o.ServiceNetwork }, nil,
 		func(ctx context.Context, node *corev1.Node, interim func(seen)) (seen, bool) {
 			before, _ := p.Timeline.Outage()
-			output, err := p.Space.Run(ctx, p.Space.OnHostNetwork("reach", node.Name, reachScript, args...), neverRan(interim))
+			output, err := p.Space.Run(ctx, from("reach", node.Name, reachScript, args...), neverRan(interim))
 			if err != nil {
 				return observed[[]state.Attempt](nil, err), false
 			}

@@ -1,11 +1,18 @@
 #!/bin/bash
-# Usage: reach.sh REPORT ATTEMPTS URL...
+# Usage: reach.sh REPORT ATTEMPTS PATIENCE URL...
 # Asks each URL that many times, each on a connection of its own, and writes a line per attempt
 # to REPORT: the URL's position, curl's exit code, the HTTP status, seconds, and how far it got.
+# First it waits up to PATIENCE seconds for each URL to answer once.
 command -v curl >/dev/null || exit 127
 export LC_ALL=C
-report=$1 attempts=$2
-shift 2
+report=$1 attempts=$2 patience=$3
+shift 3
+
+for url in "$@"; do
+	until ((SECONDS >= patience)) || curl --disable --noproxy '*' --globoff --insecure --silent --output /dev/null --max-time 2 "$url"; do
+		sleep 0.5
+	done
+done
 
 attempt() {
 	local said code how=unconnected

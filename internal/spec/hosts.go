@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 
 	"github.com/nodelife/nodelife/framework/node"
@@ -19,16 +20,21 @@ import (
 	"github.com/nodelife/nodelife/internal/probe"
 	"github.com/nodelife/nodelife/internal/site"
 	"github.com/nodelife/nodelife/internal/state"
+	"github.com/nodelife/nodelife/internal/undo"
 	"github.com/nodelife/nodelife/internal/wait"
 )
 
 // planHost checks everything that adding a host by hand takes, and changes nothing.
 func planHost(ctx context.Context, s *site.Site, mark string) (platform.Plan, error) {
+	return planNamedHost(ctx, s, ledger.NameOf(mark)+"-"+rand.String(3), mark)
+}
+
+func planNamedHost(ctx context.Context, s *site.Site, name, mark string) (platform.Plan, error) {
 	provisioner, ok := s.Adapter.(platform.Provisioner)
 	if !ok {
 		return platform.Plan{}, preflight.Skip("hosts cannot be added by hand on %s", s.Cluster.Platform())
 	}
-	plan, err := provisioner.PlanHost(ctx, ledger.NameOf(mark)+"-"+rand.String(3), mark)
+	plan, err := provisioner.PlanHost(ctx, name, mark)
 	if err == nil {
 		_, err = s.WorkerIgnition(ctx)
 	}
@@ -38,14 +44,39 @@ func planHost(ctx context.Context, s *site.Site, mark string) (platform.Plan, er
 // BootHost starts a worker without the Machine API. For the rest of the scenario it approves
 // that host's CSRs and no others, as the administrator of a UPI cluster must.
 func (e *Env) BootHost(ctx context.Context) node.Target {
-	const doing = "start a host"
 	plan, err := planHost(ctx, e.site, e.site.Ledger.Mark())
+	e.must("start a host", err)
+	return e.boot(ctx, plan)
+}
+
+// RebuildHost starts a host afresh under the name of one that BootHost started and Remove took out.
+func (e *Env) RebuildHost(ctx context.Context, old *corev1.Node) node.Target {
+	const doing = "rebuild the host"
+	// Two entries for one name would each claim the other's Node and CSRs.
+	e.must(doing, undo.One(ctx, e.site, e.added[old.Name]))
+	plan, err := planNamedHost(ctx, e.site, old.Name, e.site.Ledger.Mark())
 	e.must(doing, err)
+	if plan.NodeName != old.Name {
+		e.must(doing, fmt.Errorf("the next spare host is %s, not %s", plan.NodeName, old.Name))
+	}
+	return e.boot(ctx, plan)
+}
+
+// AwaitNewInstance waits until the cloud provider, if there is one, has taken a rebuilt host for what it is.
+func (e *Env) AwaitNewInstance(ctx context.Context, target node.Target, old *corev1.Node) error {
+	return e.claim(e.await(ctx, target, 0, []judge.Check{{Stage: stage.CloudProvider, Judge: judge.NewInstance(old)}}))
+}
+
+func (e *Env) boot(ctx context.Context, plan platform.Plan) node.Target {
 	entry, err := e.site.Provision(ctx, e.scenario.ID, e.site.Adapter.(platform.Provisioner), plan)
-	e.must(doing, err)
+	e.must("start a host", err)
 	e.added[plan.NodeName] = entry
 	e.inBackground(func() error {
-		return e.site.Approve(ctx, entry, func(request *state.CSR) { e.Observe("approved %s for %s", request.Name, request.Node) })
+		err := e.site.Approve(ctx, entry, func(request *state.CSR) { e.Observe("approved %s for %s", request.Name, request.Node) })
+		if _, open := e.site.Ledger.Entry(entry.ID); !open {
+			return nil // The requests are those of the host's successor.
+		}
+		return err
 	})
 	return state.Joining(plan.NodeName, entry.At)
 }
@@ -79,13 +110,17 @@ func (e *Env) AwaitApprovals(ctx context.Context, target node.Target) error {
 			e.Observe("%s was approved with reason %s", request.Name, request.Reason)
 		}
 		if found.Machine != nil && request.Reason != state.AutomaticApproval {
-			return e.claim(fmt.Errorf("something other than OpenShift's approver approved a CSR, so automatic approval was not tested\n\n  %s has reason %s", request.Name, request.Reason))
+			return e.claim(notAutomatic(request))
 		}
 	}
 	if !seen {
 		return e.claim(errors.New("the host's client CSR was never seen issued, so its approval was not tested"))
 	}
 	return e.claim(nil)
+}
+
+func notAutomatic(request *state.CSR) error {
+	return fmt.Errorf("something other than OpenShift's approver approved a CSR, so automatic approval was not tested\n\n  %s has reason %s", request.Name, request.Reason)
 }
 
 // removeHost follows the documented order: drain, destroy, delete the Node.

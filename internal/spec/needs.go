@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/internal/cluster"
+	"github.com/nodelife/nodelife/internal/ledger"
 	"github.com/nodelife/nodelife/internal/machineset"
+	"github.com/nodelife/nodelife/internal/pods"
 	"github.com/nodelife/nodelife/internal/preflight"
 	"github.com/nodelife/nodelife/internal/site"
 	"github.com/nodelife/nodelife/internal/state"
@@ -37,9 +40,19 @@ var (
 	// PublicAddresses is a cloud in which a Machine can ask for a public address.
 	PublicAddresses = Need{Name: "public-ip", platforms: []string{"aws", "azure"}, check: needPublicAddresses}
 	// VirtualMachine is a hypervisor on which the suite can make a worker by hand.
-	VirtualMachine = Need{Name: "virtual-machine", platforms: []string{"vsphere"}, check: needVirtualMachine}
+	VirtualMachine = Need{Name: "virtual-machine", platforms: []string{"vsphere"}, check: needHostByHand}
 	// SpareHost is a physical host that is not a member.
 	SpareHost = Need{Name: "spare-host", platforms: []string{"baremetal"}, check: needSpareHost}
+	// DisposableHost is a worker of the run's own: a MachineSet's if there is one, else one added by hand.
+	DisposableHost = Need{Name: "disposable-host", check: needDisposableHost}
+	// HostByHand is a VM or a spare physical host that the suite can add without the Machine API.
+	HostByHand = Need{Name: "host-by-hand", platforms: []string{"vsphere", "baremetal"}, check: needHostByHand}
+	// PowerSwitch is a provider that lets the suite stop and start a host.
+	PowerSwitch = Need{Name: "power-switch", check: needPowerSwitch}
+	// OwnPool is the right to make a MachineConfigPool and a MachineConfig for it.
+	OwnPool = Need{Name: "own-pool", check: needOwnPool}
+	// PodServer is the program with which the cluster's own network diagnostics serve HTTP from a pod.
+	PodServer = Need{Name: "pod-server", check: needPodServer}
 )
 
 var (
@@ -48,6 +61,7 @@ var (
 		{Verbs: "patch,delete", Resource: "machines.machine.openshift.io", Namespace: cluster.MachineNamespace},
 		{Verbs: "delete", Resource: "certificatesigningrequests.certificates.k8s.io"},
 	}
+	pausePermission  = preflight.Permission{Verbs: "patch", Resource: "machinehealthchecks.machine.openshift.io", Namespace: cluster.MachineNamespace}
 	drainPermissions = []preflight.Permission{
 		{Verbs: "patch,update,delete", Resource: "nodes"},
 		{Verbs: "create", Resource: "pods/eviction"},
@@ -88,18 +102,14 @@ func borrowsExisting(ctx context.Context, s *site.Site, ask Ask) bool {
 }
 
 func needSpareWorker(ctx context.Context, s *site.Site, ask Ask) (Effect, error) {
-	pause := preflight.Permission{Verbs: "patch", Resource: "machinehealthchecks.machine.openshift.io", Namespace: cluster.MachineNamespace}
 	if !borrowsExisting(ctx, s, ask) {
-		effect, err := needMachineSet(ctx, s, ask)
-		effect.What += ", and disturbs only that worker"
-		effect.permissions = append(append([]preflight.Permission{pause}, drainPermissions...), effect.permissions...)
-		return effect, err
+		return needDisposableHost(ctx, s, ask)
 	}
 	node, err := preflight.Borrowable(ctx, s, ask.Node)
 	if err != nil {
 		return Effect{}, err
 	}
-	return Effect{"drains and disturbs the existing worker " + node.Name + ", then restores it", append([]preflight.Permission{pause}, drainPermissions...)}, nil
+	return Effect{"drains and disturbs the existing worker " + node.Name + ", then restores it", append([]preflight.Permission{pausePermission}, drainPermissions...)}, nil
 }
 
 func needMachineConfig(_ context.Context, s *site.Site, _ Ask) (effect Effect, err error) {
@@ -122,22 +132,59 @@ func needPublicAddresses(ctx context.Context, s *site.Site, _ Ask) (Effect, erro
 	return Effect{What: "gives its instance a public address"}, err
 }
 
-func needVirtualMachine(ctx context.Context, s *site.Site, ask Ask) (Effect, error) {
+func needHostByHand(ctx context.Context, s *site.Site, ask Ask) (Effect, error) {
 	// No field says IPI or UPI. A cluster that scales by itself can still be given a worker
-	// by hand, but its nightly job should not need vCenter settings for that.
+	// by hand, but its nightly job should not need the platform's settings for that.
 	if _, err := machineset.Source(ctx, s.Cluster); err == nil && !ask.Required {
 		return Effect{}, preflight.Skip("this cluster's workers come from MachineSets; name the scenario to add one by hand all the same")
 	}
-	if _, err := planHost(ctx, s, "plan"); err != nil {
+	return needBootHost(ctx, s)
+}
+
+func needBootHost(ctx context.Context, s *site.Site) (Effect, error) {
+	plan, err := planHost(ctx, s, "plan")
+	if err != nil {
 		return Effect{}, err
 	}
-	return Effect{"creates a VM, approves its two CSRs, and destroys it", joinPermissions}, nil
+	if (&ledger.Host{Plan: plan}).IsVM() {
+		return Effect{"creates a VM, approves its two CSRs, and destroys it", joinPermissions}, nil
+	}
+	return Effect{fmt.Sprintf("installs the spare host %s, erasing its disk, approves its two CSRs, and powers it off", plan.NodeName), joinPermissions}, nil
 }
 
 func needSpareHost(ctx context.Context, s *site.Site, ask Ask) (Effect, error) {
 	if effect, err := needMachineSet(ctx, s, ask); !skips(err) {
 		return effect, err
 	}
-	plan, err := planHost(ctx, s, "plan")
-	return Effect{fmt.Sprintf("installs the spare host %s, erasing its disk, approves its two CSRs, and powers it off", plan.NodeName), joinPermissions}, err
+	return needBootHost(ctx, s)
+}
+
+func needDisposableHost(ctx context.Context, s *site.Site, ask Ask) (Effect, error) {
+	effect, err := needSpareHost(ctx, s, ask)
+	effect.What += ", and disturbs only that worker"
+	effect.permissions = slices.Concat([]preflight.Permission{pausePermission}, drainPermissions, effect.permissions)
+	return effect, err
+}
+
+func needPowerSwitch(ctx context.Context, s *site.Site, _ Ask) (Effect, error) {
+	if _, ok := s.Adapter.(platform.PowerSwitch); !ok {
+		return Effect{}, preflight.Skip("hosts cannot be stopped and started on %s", s.Cluster.Platform())
+	}
+	_, err := s.Provider(ctx)
+	return Effect{What: "stops and starts that worker through the provider"}, err
+}
+
+func needOwnPool(context.Context, *site.Site, Ask) (Effect, error) {
+	return Effect{"creates and removes a MachineConfigPool and a MachineConfig that select only that worker", []preflight.Permission{
+		{Verbs: "create,delete", Resource: "machineconfigpools.machineconfiguration.openshift.io"},
+		{Verbs: "create,delete", Resource: "machineconfigs.machineconfiguration.openshift.io"},
+	}}, nil
+}
+
+func needPodServer(ctx context.Context, s *site.Site, _ Ask) (Effect, error) {
+	template, err := pods.ServerTemplate(ctx, s.Cluster)
+	if err == nil && template == nil {
+		err = preflight.Skip("the cluster's network diagnostics are off, and nothing else that it has can serve a Service")
+	}
+	return Effect{"opens a NodePort to a pod of its own", []preflight.Permission{{Verbs: "create,delete", Resource: "services"}}}, err
 }

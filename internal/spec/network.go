@@ -43,29 +43,42 @@ func (e *Env) sweep(ctx context.Context, nodes []*corev1.Node) (Sweep, error) {
 	if err != nil {
 		return Sweep{}, err
 	}
-	check := judge.Check{Stage: stage.ServiceNetwork, Judge: func(host state.Host) judge.Verdict {
-		verdict := judge.Stage(stage.ServiceNetwork, host)
-		if host.Node == nil || (verdict.Status == judge.Unknown && !state.IsReady(host.Node)) {
-			return judge.Verdict{Status: judge.Hopeless, Excused: true, Cause: "the probe pod never ran", Details: []string{"the node is gone or not Ready"}}
-		}
-		return verdict
-	}}
+	sweep, err := e.fromEach(ctx, nodes, func(node *corev1.Node) (judge.Check, wait.Probe) {
+		return judge.Of(stage.ServiceNetwork)[0], prober.ServiceNetwork(state.Existing(node), urls)
+	})
+	sweep.URLs = urls
+	return sweep, err
+}
+
+// fromEach runs and judges a probe of the service network on each node.
+func (e *Env) fromEach(ctx context.Context, nodes []*corev1.Node, plan func(*corev1.Node) (judge.Check, wait.Probe)) (Sweep, error) {
 	hosts, errs := make([]state.Host, len(nodes)), make([]error, len(nodes))
 	var group errgroup.Group
 	group.SetLimit(atOnce)
 	for i, node := range nodes {
 		group.Go(func() error {
-			target := state.Existing(node)
+			check, probe := plan(node)
 			hosts[i], errs[i] = e.site.Quiet().Await(ctx, wait.Request{
-				Target: target, Checks: []judge.Check{check}, Probes: []wait.Probe{prober.ServiceNetwork(target, urls)},
+				Target: state.Existing(node), Checks: []judge.Check{ifItCanRun(check)}, Probes: []wait.Probe{probe},
 			})
 			return nil
 		})
 	}
 	_ = group.Wait() // Each node's error is kept apart.
-	sweep := Sweep{URLs: urls}
+	var sweep Sweep
 	sweep.Table, sweep.Probed = tabulate(hosts, errs)
 	return sweep, wait.Merge(errs)
+}
+
+// ifItCanRun excuses a node on which a check's pod has no chance.
+func ifItCanRun(check judge.Check) judge.Check {
+	return judge.Check{Stage: check.Stage, Judge: func(host state.Host) judge.Verdict {
+		verdict := check.Judge(host)
+		if host.Node == nil || (verdict.Status == judge.Unknown && !state.IsReady(host.Node)) {
+			return judge.Verdict{Status: judge.Hopeless, Excused: true, Cause: "the probe pod never ran", Details: []string{"the node is gone or not Ready"}}
+		}
+		return verdict
+	}}
 }
 
 func tabulate(hosts []state.Host, errs []error) (table string, probed int) {

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodelife/nodelife/framework/node"
 	"github.com/nodelife/nodelife/framework/platform"
@@ -16,6 +18,7 @@ import (
 	"github.com/nodelife/nodelife/internal/cluster"
 	"github.com/nodelife/nodelife/internal/host"
 	"github.com/nodelife/nodelife/internal/judge"
+	"github.com/nodelife/nodelife/internal/pods"
 	"github.com/nodelife/nodelife/internal/probe"
 	"github.com/nodelife/nodelife/internal/site"
 	"github.com/nodelife/nodelife/internal/wait"
@@ -60,6 +63,33 @@ func (n Nodes) Delete(ctx context.Context, old *corev1.Node) error {
 	return e.claim(e.disturb(ctx, old, "deleted Node "+old.Name, func() error {
 		return cluster.DeleteExactly(ctx, old, e.site.Cluster.Kube.CoreV1().Nodes().Delete)
 	}))
+}
+
+// Uncordon lets a borrowed worker, which may have been drained, take pods again.
+func (n Nodes) Uncordon(ctx context.Context, worker *corev1.Node) {
+	if n.env.borrowed[worker.Name] {
+		n.env.must("uncordon the borrowed worker", n.env.disturb(ctx, worker, "uncordoned "+worker.Name, func() error {
+			return n.patch(ctx, worker, `{"spec":{"unschedulable":false}}`)
+		}))
+	}
+}
+
+func (n Nodes) patch(ctx context.Context, node *corev1.Node, patch string) error {
+	_, err := n.env.site.Cluster.Kube.CoreV1().Nodes().Patch(ctx, node.Name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
+	return err
+}
+
+// awaitPolled waits for one check and the probe that comes with it.
+func (e *Env) awaitPolled(ctx context.Context, worker *corev1.Node, check judge.Check, probe wait.Probe) error {
+	_, err := e.site.Await(ctx, wait.Request{Target: node.Existing(worker), Checks: []judge.Check{check}, Probes: []wait.Probe{probe}})
+	return err
+}
+
+// pods returns the run's namespace.
+func (e *Env) pods(ctx context.Context) *pods.Space {
+	space, err := e.site.Pods(ctx)
+	e.must("prepare a namespace for pods", err)
+	return space
 }
 
 // await runs the probes that the checks' stages rest on, and waits.

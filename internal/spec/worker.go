@@ -17,34 +17,43 @@ import (
 	"github.com/nodelife/nodelife/internal/host"
 	"github.com/nodelife/nodelife/internal/judge"
 	"github.com/nodelife/nodelife/internal/ledger"
+	"github.com/nodelife/nodelife/internal/machineset"
+	"github.com/nodelife/nodelife/internal/pods"
 	"github.com/nodelife/nodelife/internal/preflight"
 	"github.com/nodelife/nodelife/internal/state"
 )
 
-// BorrowWorker returns a healthy worker that the scenario may disturb, and is the only way to
-// get one: a disposable one where the Machine API can make it, else an existing one, drained.
+// BorrowWorker returns a healthy worker that the scenario may disturb in ways that it recovers
+// from by itself: a disposable one where the Machine API can make it, else an existing one, drained.
 func (e *Env) BorrowWorker(ctx context.Context) *corev1.Node {
 	const doing = "get a healthy worker to disturb"
-	var worker *corev1.Node
-	if borrowsExisting(ctx, e.site, e.ask) {
-		var err error
-		worker, err = preflight.Borrowable(ctx, e.site, e.ask.Node)
-		e.must(doing, err)
-		e.must(doing, e.await(ctx, state.Existing(worker), 0, judge.Of(Healthy...)))
-		_, err = e.site.Ledger.Record(ctx, ledger.Entry{Scenario: e.scenario.ID, Worker: savedForm(worker)})
-		e.must(doing, err)
-		e.borrowed[worker.Name] = true
-		e.must("drain the borrowed worker", e.site.Drain(ctx, worker))
-	} else {
-		target, err := e.CloneMachineSet(ctx).scaleUp(ctx)
-		e.must(doing, err)
-		e.must(doing, e.await(ctx, target, 0, append(judge.Of(Healthy...), judge.Check{Stage: stage.MachineConfig, Judge: judge.PoolAndOperator})))
-		worker = e.Nodes.Get(target)
+	if !borrowsExisting(ctx, e.site, e.ask) {
+		return e.DisposableHost(ctx)
 	}
+	worker, err := preflight.Borrowable(ctx, e.site, e.ask.Node)
+	e.must(doing, err)
+	e.must(doing, e.await(ctx, state.Existing(worker), 0, judge.Of(Healthy...)))
+	_, err = e.site.Ledger.Record(ctx, ledger.Entry{Scenario: e.scenario.ID, Worker: savedForm(worker)})
+	e.must(doing, err)
+	e.borrowed[worker.Name] = true
+	e.must("drain the borrowed worker", e.site.Drain(ctx, worker))
 	if machine := e.site.Timeline.Find(state.Existing(worker)).Machine; machine != nil {
 		e.must("pause the worker's health checks", e.site.PauseHealthChecks(ctx, e.scenario.ID, machine))
 	}
 	return worker
+}
+
+// DisposableHost adds a worker that the scenario may leave broken or off, and returns it once
+// it is healthy. It has a Machine if the cluster has a MachineSet to clone, and is added by hand otherwise.
+func (e *Env) DisposableHost(ctx context.Context) *corev1.Node {
+	if _, err := machineset.Source(ctx, e.site.Cluster); !skips(err) {
+		worker, _ := e.DisposableWorker(ctx)
+		return worker
+	}
+	target := e.BootHost(ctx)
+	settled := judge.Check{Stage: stage.MachineConfig, Judge: judge.PoolAndOperator}
+	e.must("get a healthy worker to disturb", e.await(ctx, target, 0, append(judge.Of(Healthy...), settled)))
+	return e.Nodes.Get(target)
 }
 
 // managedKey matches the annotations that the cluster's own controllers write, and must write afresh.
@@ -75,6 +84,14 @@ func (e *Env) disturb(ctx context.Context, node *corev1.Node, what string, act f
 	return e.site.Act(ctx, e.scenario.ID, what, act)
 }
 
+// wreck is the gate for a change that could leave a node broken, which no existing worker may suffer.
+func (e *Env) wreck(ctx context.Context, node *corev1.Node, what string, act func() error) error {
+	if e.borrowed[node.Name] {
+		return fmt.Errorf("the scenario tried to put %s at risk, which is not disposable", node.Name)
+	}
+	return e.disturb(ctx, node, what, act)
+}
+
 // Host acts on a borrowed worker's operating system.
 type Host struct {
 	env  *Env
@@ -87,27 +104,34 @@ func (e *Env) Host(node *corev1.Node) Host { return Host{e, node} }
 // RestartKubeletOnceForgotten arms a restart for when the Node is gone and its pods are collected.
 // The host acts by itself from then on, so the node comes back even if this process dies.
 func (h Host) RestartKubeletOnceForgotten(ctx context.Context) error {
+	return h.env.claim(h.arm(ctx, "a kubelet restart", func(ctx context.Context, space *pods.Space, unit string) error {
+		h.env.armed[h.node.Name] = time.Now()
+		return host.ArmRestart(ctx, space, h.node.Name, unit)
+	}))
+}
+
+// arm has start put a transient unit on the host. On an existing worker, cleanup stops one that has not fired.
+func (h Host) arm(ctx context.Context, what string, start func(ctx context.Context, space *pods.Space, unit string) error) error {
 	e := h.env
 	space, err := e.site.Pods(ctx)
 	if err != nil {
-		return e.claim(err)
+		return err
 	}
 	unit := e.site.Ledger.Name() + "-restart-" + rand.String(3)
 	arm := func() error {
-		e.armed[h.node.Name] = time.Now()
 		ctx, cancel := context.WithTimeout(ctx, host.DeleteWithin)
 		defer cancel()
-		return host.ArmRestart(ctx, space, h.node.Name, unit)
+		return start(ctx, space, unit)
 	}
 	if !e.borrowed[h.node.Name] {
-		return e.claim(e.disturb(ctx, h.node, "armed a kubelet restart on "+h.node.Name, arm))
+		return e.disturb(ctx, h.node, "armed "+what+" on "+h.node.Name, arm)
 	}
 	if _, err := e.site.Ledger.Record(ctx, ledger.Entry{Scenario: e.scenario.ID, Restart: &ledger.Restart{
 		Node: h.node.Name, UID: h.node.UID, Unit: unit, Namespace: space.Namespace, Image: space.Image,
 	}}); err != nil {
-		return e.claim(err)
+		return err
 	}
-	return e.claim(arm())
+	return arm()
 }
 
 // EnsureNewDaemon checks that the machine-config daemon's pod is younger than the host's Node,
