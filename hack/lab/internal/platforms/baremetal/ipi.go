@@ -105,7 +105,8 @@ func (p *ipi) addSpares(ctx context.Context) error {
 	})
 }
 
-// addBlank racks and enrols a server that stays off until a Machine claims it.
+// addBlank racks and enrols a server that stays off until a Machine claims it. It comes
+// already inspected, as the hosts that an installer hands over do.
 func (p *ipi) addBlank(ctx context.Context, name string) error {
 	s, err := p.rack.add(name)
 	if err != nil {
@@ -113,7 +114,12 @@ func (p *ipi) addBlank(ctx context.Context, name string) error {
 	}
 	secret, h := s.manifests()
 	h.Spec.Online = false
-	return p.enrol(ctx, secret, h)
+	if err := p.enrol(ctx, secret, h); err != nil {
+		return err
+	}
+	status := hostStatus{OperationalStatus: "OK", Hardware: inspect(s)}
+	status.Provisioning.State = stateAvailable
+	return p.hosts.patch(ctx, &h, object{"status": status})
 }
 
 func (p *ipi) enrol(ctx context.Context, secret *corev1.Secret, h host) error {
