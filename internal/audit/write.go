@@ -194,7 +194,7 @@ func (r *Report) age(item Item) string {
 	if item.Since.IsZero() {
 		return ""
 	}
-	return ", for " + duration.HumanDuration(max(0, r.Time.Sub(item.Since)))
+	return ", for up to " + duration.HumanDuration(max(0, r.Time.Sub(item.Since)))
 }
 
 func (i Item) subject() string {
