@@ -17,6 +17,7 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/approver"
+	"github.com/nodelife/nodelife/hack/lab/internal/diagnostics"
 	"github.com/nodelife/nodelife/hack/lab/internal/lab"
 	"github.com/nodelife/nodelife/hack/lab/internal/mcd"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms"
@@ -96,6 +97,9 @@ func newInternal() *cobra.Command {
 	}, &cobra.Command{
 		Use:  "machine-config-daemon",
 		RunE: func(cmd *cobra.Command, _ []string) error { return mcd.Run(cmd.Context()) },
+	}, &cobra.Command{
+		Use:  "network-check-target",
+		RunE: func(cmd *cobra.Command, _ []string) error { return diagnostics.Run(cmd.Context()) },
 	}, &cobra.Command{
 		Use:  "machine-approver",
 		RunE: func(cmd *cobra.Command, _ []string) error { return approver.Run(cmd.Context()) },

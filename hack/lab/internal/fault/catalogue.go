@@ -1,5 +1,7 @@
 package fault
 
+import "slices"
+
 // The faults that the daemon and the approver carry.
 const (
 	MCDNoDiskFallback = "mcd-no-disk-fallback"
@@ -10,7 +12,7 @@ const (
 func Catalogue() []Fault {
 	hostsDrop := serviceDrop{table: "worker_service_route_drop", hooks: []string{"output"}}
 	survivorsDrop := serviceDrop{table: "node_delete_breaks_survivors", hooks: []string{"output", "prerouting"}}
-	return []Fault{{
+	return slices.Concat([]Fault{{
 		Name:  MCDNoDiskFallback,
 		Cause: "the machine-config daemon does not read its config from disk when a Node has none",
 		Grade: Modelled, Bugs: []string{"1702626"},
@@ -68,5 +70,5 @@ func Catalogue() []Fault {
 		Name:  "cloud-out-of-quota",
 		Cause: "the cloud refuses new instances for lack of quota",
 		Grade: Modelled, Only: []string{"aws", "azure"},
-	}}
+	}}, nodeFaults())
 }

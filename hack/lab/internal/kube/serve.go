@@ -12,12 +12,21 @@ import (
 
 // Serve answers HTTP on an address in the background until ctx ends, over TLS if given a certificate.
 func Serve(ctx context.Context, network, address string, handler http.Handler, certs ...tls.Certificate) error {
+	var config *tls.Config
+	if len(certs) > 0 {
+		config = &tls.Config{Certificates: certs}
+	}
+	return ServeWith(ctx, network, address, handler, config)
+}
+
+// ServeWith is Serve with a whole TLS configuration, or nil for none.
+func ServeWith(ctx context.Context, network, address string, handler http.Handler, config *tls.Config) error {
 	listener, err := new(net.ListenConfig).Listen(ctx, network, address)
 	if err != nil {
 		return err
 	}
-	if len(certs) > 0 {
-		listener = tls.NewListener(listener, &tls.Config{Certificates: certs})
+	if config != nil {
+		listener = tls.NewListener(listener, config)
 	}
 	server := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}
 	context.AfterFunc(ctx, func() { _ = server.Close() })

@@ -166,6 +166,9 @@ func (d *daemon) apply(ctx context.Context, node *corev1.Node, current, desired 
 	if err := d.ask(ctx, node, mco.Drain+desired.Name); err != nil {
 		return err
 	}
+	if d.faults.Active(fault.MCDWritesLost) {
+		to = from
+	}
 	if err := to.Apply(d.disk, from); err != nil {
 		return errors.Join(fmt.Errorf("writing %s: %w", desired.Name, err), from.Apply(d.disk, to))
 	}

@@ -44,6 +44,9 @@ type Config struct {
 	// CA signed Serving, the API server's certificate and the one with which it calls kubelets.
 	CA      []byte
 	Serving tls.Certificate
+	// ServingWithoutSANs is what an old cluster's Ignition server has.
+	ServingWithoutSANs tls.Certificate
+	Faults             site.Faults
 	// Version is the cluster's.
 	Version string
 }
@@ -132,13 +135,13 @@ func (o *operator) createPool(ctx context.Context, role string) error {
 	})
 }
 
-func (o *operator) writeUserData(ctx context.Context, name, pool string) error {
+func (o *operator) writeUserData(ctx context.Context, name, pool string, owners ...metav1.OwnerReference) error {
 	stub, err := ignition.Stub("https://"+site.Endpoint(site.IgnitionPort)+"/config/"+pool, o.CA)
 	if err != nil {
 		return err
 	}
 	err = o.client.Create(ctx, &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "openshift-machine-api", Name: name},
+		ObjectMeta: metav1.ObjectMeta{Namespace: "openshift-machine-api", Name: name, OwnerReferences: owners},
 		Data:       map[string][]byte{"userData": stub, "disableTemplating": []byte("true")},
 	})
 	if client.IgnoreAlreadyExists(err) != nil {

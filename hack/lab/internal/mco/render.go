@@ -31,7 +31,7 @@ func (o *operator) render(ctx context.Context, _ string) error {
 			if err := client.IgnoreAlreadyExists(o.client.Create(ctx, rendered)); err != nil {
 				return err
 			}
-			if err := o.writeUserData(ctx, pool.Name+"-user-data-managed", pool.Name); err != nil {
+			if err := o.writeUserData(ctx, pool.Name+"-user-data-managed", pool.Name, rendered.OwnerReferences...); err != nil {
 				return err
 			}
 			if err := o.client.Update(ctx, pool); err != nil {

@@ -2,6 +2,7 @@ package mco
 
 import (
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -35,13 +36,13 @@ func (o *operator) serveIgnition(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	handler := ignitionHandler(o.client, kubeconfig)
+	handler := ignitionHandler(o.client, kubeconfig, o.Faults)
 	return errors.Join(
-		kube.Serve(ctx, "tcp", site.Endpoint(site.IgnitionPort), handler, o.Serving),
+		kube.ServeWith(ctx, "tcp", site.Endpoint(site.IgnitionPort), handler, &tls.Config{GetCertificate: o.ignitionCertificate}),
 		kube.Serve(ctx, "tcp", site.Endpoint(site.PlainIgnitionPort), handler))
 }
 
-func ignitionHandler(c client.Reader, bootstrapKubeconfig []byte) http.Handler {
+func ignitionHandler(c client.Reader, bootstrapKubeconfig []byte, faults site.Faults) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
 	mux.HandleFunc("GET /config/{pool}", func(w http.ResponseWriter, r *http.Request) {
@@ -57,6 +58,9 @@ func ignitionHandler(c client.Reader, bootstrapKubeconfig []byte) http.Handler {
 			return
 		}
 		config.AddFile("/etc/kubernetes/kubeconfig", bootstrapKubeconfig)
+		if faults.Active(FaultIgnitionTooNew) {
+			version = unsupportedVersion
+		}
 		config.Ignition.Version = version
 		if version == legacyVersion {
 			for i := range config.Storage.Files {

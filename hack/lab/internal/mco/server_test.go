@@ -45,8 +45,12 @@ func testHandler(t *testing.T) http.Handler {
 		t.Fatal(err)
 	}
 	pool.Spec.Configuration.Name = rendered.Name
-	return ignitionHandler(fake.NewClientBuilder().WithScheme(kube.Scheme()).WithObjects(pool, rendered).Build(), []byte("bootstrap"))
+	return ignitionHandler(fake.NewClientBuilder().WithScheme(kube.Scheme()).WithObjects(pool, rendered).Build(), []byte("bootstrap"), noFaults{})
 }
+
+type noFaults struct{}
+
+func (noFaults) Active(string) bool { return false }
 
 func TestIgnitionServer(t *testing.T) {
 	handler := testHandler(t)

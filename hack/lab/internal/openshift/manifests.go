@@ -54,6 +54,7 @@ func (c Config) apply(ctx context.Context, manifest string) error {
 		"Namespaces": []string{
 			"default", "kube-system", "openshift", "openshift-config", "openshift-config-managed", "openshift-machine-api",
 			"openshift-machine-config-operator", "openshift-cluster-machine-approver", "openshift-cloud-controller-manager",
+			"openshift-network-diagnostics",
 		},
 		"Constraints": sccNames, "AdmissionEndpoint": site.Endpoint(site.AdmissionPort),
 		"CA": c.CA, "KubeletCA": c.KubeletCA, "Image": tools.DaemonImage, "ShareDir": site.ShareDir,

@@ -58,6 +58,9 @@ func Install(ctx context.Context, c Config) error {
 	if err != nil {
 		return err
 	}
+	if err := c.apply(ctx, "diagnostics.yaml"); err != nil {
+		return err
+	}
 	if err := c.apply(ctx, "daemon.yaml"); err != nil || c.WithoutApprover {
 		return err
 	}

@@ -28,6 +28,8 @@ func Markdown(w io.Writer, results []Result) error {
 			url := "https://bugzilla.redhat.com/show_bug.cgi?id=" + bug
 			if strings.HasPrefix(bug, "OCPBUGS-") {
 				url = "https://issues.redhat.com/browse/" + bug
+			} else if repository, number, ok := strings.Cut(bug, "#"); ok {
+				url = "https://github.com/" + repository + "/issues/" + number
 			}
 			links = append(links, fmt.Sprintf("[%s](%s)", bug, url))
 		}

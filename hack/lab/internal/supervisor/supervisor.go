@@ -141,7 +141,15 @@ func (s *supervisor) installOpenShift(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return mco.Start(ctx, mco.Config{Admin: cp.Admin, Cache: s.cache, CA: cp.CA.Cert, Serving: serving, Version: openshift.Version})
+	config := mco.Config{Admin: cp.Admin, Cache: s.cache, CA: cp.CA.Cert, Serving: serving, Faults: s.faults, Version: openshift.Version}
+	nameless, err := cp.CA.Server(site.Gateway.String())
+	if err == nil {
+		config.ServingWithoutSANs, err = nameless.TLS()
+	}
+	if err != nil {
+		return err
+	}
+	return mco.Start(ctx, config)
 }
 
 func (s *supervisor) startPlatform(ctx context.Context) error {
