@@ -83,6 +83,7 @@ func (a *approver) sync(ctx context.Context, name string) error {
 	}
 	known := cluster{
 		machines: machines.Items, nodes: nodes.Items, clientFlowDisabled: a.faults.Active(fault.CSRNeverApproved),
+		reverted:    revertedBy(a.faults),
 		servingCert: func(node *corev1.Node) (*x509.Certificate, error) { return a.servingCert(ctx, node) },
 	}
 	if known.flooded(csrs.Items, time.Now()) {

@@ -33,6 +33,7 @@ type cluster struct {
 	machines           []machinev1.Machine
 	nodes              []corev1.Node
 	clientFlowDisabled bool
+	reverted           fixes
 	servingCert        func(*corev1.Node) (*x509.Certificate, error)
 }
 
@@ -86,6 +87,7 @@ func (c cluster) authorizeClient(csr *certificatesv1.CertificateSigningRequest, 
 		!slices.Equal(request.Subject.Organization, []string{nodesGroup}),
 		len(request.DNSNames)+len(request.IPAddresses)+len(request.EmailAddresses) > 0,
 		!usages.Equal(sets.New(certificatesv1.UsageDigitalSignature, certificatesv1.UsageClientAuth)),
+		c.reverted.usages && !slices.Contains(csr.Spec.Usages, certificatesv1.UsageKeyEncipherment),
 		!bootstrapperGroups.Equal(sets.New(csr.Spec.Groups...)):
 		return refuse("CSR does not appear to be a valid node bootstrapper client cert request")
 	case c.clientFlowDisabled:
@@ -94,7 +96,7 @@ func (c cluster) authorizeClient(csr *certificatesv1.CertificateSigningRequest, 
 		return refuse("node %s already exists, cannot approve", name)
 	}
 	i := slices.IndexFunc(c.machines, func(m machinev1.Machine) bool {
-		return hasName(addresses(&m, corev1.NodeInternalDNS), name)
+		return c.hasName(addresses(&m, corev1.NodeInternalDNS), name)
 	})
 	if i < 0 {
 		return fmt.Errorf("failed to find machine for node %s, cannot approve", name)
@@ -103,7 +105,7 @@ func (c cluster) authorizeClient(csr *certificatesv1.CertificateSigningRequest, 
 	if machine.Status.NodeRef != nil {
 		return refuse("machine for node %s already has node ref, cannot approve", name)
 	}
-	from, to := machine.CreationTimestamp.Add(-10*time.Second), machine.CreationTimestamp.Add(2*time.Hour)
+	from, to := machine.CreationTimestamp.Add(-10*time.Second), machine.CreationTimestamp.Add(c.window())
 	if created := csr.CreationTimestamp.Time; created.Before(from) || created.After(to) {
 		return refuse("CSR creation time %s not in range (%s, %s)", created, from, to)
 	}
@@ -160,18 +162,18 @@ func (c cluster) renews(name string, request *x509.CertificateRequest) bool {
 func (c cluster) matchMachine(name string, request *x509.CertificateRequest) error {
 	i := slices.IndexFunc(c.machines, func(m machinev1.Machine) bool { return m.Status.NodeRef != nil && m.Status.NodeRef.Name == name })
 	if i < 0 {
-		return fmt.Errorf("serving cert: No target machine for node %q", name)
+		return finalIf(c.reverted.linkRace, fmt.Errorf("serving cert: No target machine for node %q", name))
 	}
 	names := addresses(&c.machines[i], corev1.NodeInternalDNS, corev1.NodeExternalDNS, corev1.NodeHostName)
 	for _, san := range request.DNSNames {
-		if !hasName(names, san) {
+		if !c.hasName(names, san) {
 			return fmt.Errorf("DNS name '%s' not in machine names: %s", san, strings.Join(names, " "))
 		}
 	}
 	ips := addresses(&c.machines[i], corev1.NodeInternalIP, corev1.NodeExternalIP)
 	for _, san := range request.IPAddresses {
 		if !slices.Contains(ips, san.String()) {
-			return fmt.Errorf("IP address '%s' not in machine addresses: %s", san, strings.Join(ips, " "))
+			return finalIf(c.reverted.addressRace, fmt.Errorf("IP address '%s' not in machine addresses: %s", san, strings.Join(ips, " ")))
 		}
 	}
 	return nil
@@ -192,10 +194,6 @@ func addresses(machine *machinev1.Machine, kinds ...corev1.NodeAddressType) []st
 		}
 	}
 	return values
-}
-
-func hasName(names []string, name string) bool {
-	return slices.ContainsFunc(names, func(n string) bool { return strings.EqualFold(strings.TrimSuffix(n, "."), name) })
 }
 
 func stringSet[T fmt.Stringer](values []T) sets.Set[string] {

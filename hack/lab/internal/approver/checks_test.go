@@ -89,6 +89,11 @@ func TestAuthorize(t *testing.T) {
 		{"another usage", clientJoin, func(j *join) { j.csr.Spec.Usages = append(j.csr.Spec.Usages, certificatesv1.UsageServerAuth) }, invalid, false},
 		{"the flow is disabled", clientJoin, func(j *join) { j.clientFlowDisabled = true }, "as the flow is disabled", true},
 
+		{"a dot, with its fix reverted", clientJoin, func(j *join) { j.reverted.trailingDot, j.machines[0].Status.Addresses[0].Address = true, "a." }, "failed to find machine", true},
+		{"upper case, with its fix reverted", clientJoin, func(j *join) { j.reverted.letterCase, j.machines[0].Status.Addresses[0].Address = true, "A" }, "failed to find machine", true},
+		{"today's usages, with their fix reverted", clientJoin, func(j *join) { j.reverted.usages = true }, invalid, false},
+		{"no link yet, with its fix reverted", servingJoin, func(j *join) { j.reverted.linkRace, j.machines = true, nil }, "No target machine for node", false},
+
 		{"a first serving CSR", servingJoin, func(*join) {}, "", false},
 		{"a name that the Machine lacks", servingJoin, func(j *join) { j.request.DNSNames = []string{"a", "public"} }, "'public' not in machine names", true},
 		{"an address that the Machine lacks", servingJoin, func(j *join) { j.request.IPAddresses[0] = net.IPv4(10, 0, 0, 12) }, "not in machine addresses", true},

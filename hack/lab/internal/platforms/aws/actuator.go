@@ -43,7 +43,7 @@ func (a actuator) instancesOf(ctx context.Context, m *machinev1.Machine) ([]inst
 	if string(secret["aws_access_key_id"]) != accessKeyID || string(secret["aws_secret_access_key"]) != secretAccessKey {
 		return nil, errAuthFailure
 	}
-	return a.ec2.live(func(i instance) bool { return i.tags["Name"] == m.Name && i.tags[clusterTag(m)] == "owned" }), nil
+	return a.existing(m, a.ec2.find(func(i instance) bool { return i.tags["Name"] == m.Name && i.tags[clusterTag(m)] == "owned" })), nil
 }
 
 func (a actuator) Exists(ctx context.Context, m *machinev1.Machine) (bool, error) {
@@ -123,6 +123,11 @@ func (a actuator) Update(ctx context.Context, m *machinev1.Machine) error {
 	if a.ec2.site.Faults.Active(faultOmitsPublicDNS) {
 		addresses = slices.DeleteFunc(addresses, func(a corev1.NodeAddress) bool { return a.Type == corev1.NodeExternalDNS })
 	}
+	a.spell(addresses)
+	late := a.withholdsIPs(ctx, m, newest)
+	if late {
+		addresses = slices.DeleteFunc(addresses, isIP)
+	}
 	if err := machineapi.Publish(ctx, a.client, m, machineapi.Report{
 		ProviderID:     newest.providerID(),
 		State:          newest.stateName(),
@@ -134,7 +139,8 @@ func (a actuator) Update(ctx context.Context, m *machinev1.Machine) error {
 	}); err != nil {
 		return err
 	}
-	if newest.state == power.Starting {
+	// Until there is a Node, the machine controller comes back unasked.
+	if newest.state == power.Starting || late && m.Status.NodeRef != nil {
 		return machineapi.ErrNotYet
 	}
 	return nil

@@ -57,7 +57,7 @@ func (p *platform) Start(ctx context.Context, s site.Site, infra *configv1.Infra
 	if err := cloudcontroller.Start(ctx, s.Admin, p.ec2.lookup); err != nil {
 		return err
 	}
-	return machineapi.Start(ctx, s.Admin, machineapi.StandIn(actuator{p.client, p.ec2}))
+	return machineapi.Start(ctx, s, machineapi.StandIn(actuator{p.client, p.ec2}))
 }
 
 func (p *platform) Install(ctx context.Context, workers int) error {
@@ -136,7 +136,7 @@ func (p *platform) Inventory(context.Context) ([]string, error) {
 func (e *ec2) lookup(_ context.Context, node *corev1.Node) (cloudcontroller.Instance, error) {
 	found := e.live(func(i instance) bool {
 		if node.Spec.ProviderID == "" {
-			return i.host.Spec.Hostname == node.Name
+			return privateDNS(i.host.Spec.Address) == node.Name
 		}
 		return i.providerID() == node.Spec.ProviderID
 	})

@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/uuid"
 
+	"github.com/nodelife/nodelife/hack/lab/internal/fault"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/power"
 	"github.com/nodelife/nodelife/hack/lab/internal/site"
 )
@@ -106,6 +107,8 @@ func (i instance) publicDNS() string {
 	return "ec2-" + dashed(i.publicIP) + "." + region + ".compute.amazonaws.com"
 }
 
+func privateDNS(ip netip.Addr) string { return "ip-" + dashed(ip) + "." + region + ".compute.internal" }
+
 func dashed(ip netip.Addr) string { return strings.ReplaceAll(ip.String(), ".", "-") }
 
 // addresses is the list that both the cloud controller and the actuator derive from an instance.
@@ -150,15 +153,18 @@ func (e *ec2) launch(ctx context.Context, request launchRequest) (instance, erro
 		zone:          e.subnets[at].zone,
 		launched:      time.Now(),
 	}
-	created.host, err = power.New(ctx, e.site.Hosts, site.HostSpec{
+	spec := site.HostSpec{
 		ID:         created.id,
-		Hostname:   "ip-" + dashed(address) + "." + region + ".compute.internal",
+		Hostname:   privateDNS(address),
 		Address:    address,
 		UUID:       "ec2" + random[3:],
 		ProviderID: created.providerID(),
 		UserData:   request.userData,
-	})
-	if err != nil {
+	}
+	if e.site.Faults.Active(fault.EmptyDHCPDomain) {
+		spec.Hostname, spec.ProviderID = "ip-"+dashed(address), ""
+	}
+	if created.host, err = power.New(ctx, e.site.Hosts, spec); err != nil {
 		return instance{}, err
 	}
 	created.host.Start(e.life)

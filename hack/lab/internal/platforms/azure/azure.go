@@ -73,7 +73,7 @@ func (p *platform) Start(ctx context.Context, s site.Site, infra *configv1.Infra
 	if err := cloudcontroller.Start(ctx, s.Admin, p.group.lookup); err != nil {
 		return err
 	}
-	return machineapi.Start(ctx, s.Admin, machineapi.StandIn(actuator{p.client, p.group}))
+	return machineapi.Start(ctx, s, machineapi.StandIn(actuator{p.client, p.group}))
 }
 
 func (p *platform) principalFile() string {

@@ -41,7 +41,7 @@ func (p *ipi) Start(ctx context.Context, s site.Site, infra *configv1.Infrastruc
 		return err
 	}
 	go newOperator(p.client, p.rack).run(ctx)
-	return machineapi.Start(ctx, s.Admin, machineapi.StandIn(actuator{p.client, p.hosts}))
+	return machineapi.Start(ctx, s, machineapi.StandIn(actuator{p.client, p.hosts}))
 }
 
 func (p *ipi) Install(ctx context.Context, workers int) error {

@@ -14,7 +14,6 @@ import (
 	"github.com/openshift/machine-api-operator/pkg/controller/machinehealthcheck"
 	"github.com/openshift/machine-api-operator/pkg/controller/machineset"
 	"github.com/openshift/machine-api-operator/pkg/controller/nodelink"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/component-base/featuregate"
 	"k8s.io/utils/ptr"
@@ -25,6 +24,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/install"
+	"github.com/nodelife/nodelife/hack/lab/internal/site"
 )
 
 // The lab's hosts boot in seconds, so the controllers' clocks are set to match.
@@ -41,7 +41,7 @@ const (
 type NewActuator func(manager.Manager, featuregate.MutableFeatureGate) machine.Actuator
 
 // Start runs the machine, drain, MachineSet, nodelink and health-check controllers until ctx ends.
-func Start(ctx context.Context, admin *rest.Config, newActuator NewActuator) error {
+func Start(ctx context.Context, s site.Site, newActuator NewActuator) error {
 	scheme, err := install.Scheme()
 	if err != nil {
 		return err
@@ -62,15 +62,17 @@ func Start(ctx context.Context, admin *rest.Config, newActuator NewActuator) err
 			DefaultNamespaces: map[string]cache.Config{install.MachineNamespace: {}},
 		},
 	}
-	mgr, err := manager.New(install.Unthrottled(admin), options)
+	mgr, err := manager.New(install.Unthrottled(s.Admin), options)
 	if err != nil {
 		return fmt.Errorf("building the Machine API's manager: %w", err)
 	}
+	views, direct := distortions{s.Faults, mgr.GetAPIReader()}, uncached{mgr, s.Faults}
+	actuator := retrying{newActuator(direct, gates), s.Faults}
 	if err := errors.Join(
-		machine.AddWithActuatorOpts(mgr, newActuator(mgr, gates), controller.Options{NewQueue: newBriskQueue}, gates),
-		machineset.Add(mgr, options, gates),
-		nodelink.Add(mgr, options),
-		machinehealthcheck.Add(mgr, options),
+		machine.AddWithActuatorOpts(through(direct, views.ofMachineController), actuator, controller.Options{NewQueue: newBriskQueue}, gates),
+		machineset.Add(through(mgr, views.ofMachineSetController), options, gates),
+		nodelink.Add(through(mgr, views.ofNodeLink), options),
+		machinehealthcheck.Add(through(mgr, views.ofHealthCheck), options),
 	); err != nil {
 		return fmt.Errorf("adding the Machine API's controllers: %w", err)
 	}

@@ -40,7 +40,9 @@ type distortions struct {
 	api client.Reader
 }
 
-func notFound(node *corev1.Node) error { return apierrors.NewNotFound(corev1.Resource("nodes"), node.Name) }
+func notFound(node *corev1.Node) error {
+	return apierrors.NewNotFound(corev1.Resource("nodes"), node.Name)
+}
 
 func (d distortions) ofMachineController(_ context.Context, object runtime.Object) error {
 	if m, ok := object.(*machinev1.Machine); ok && m.DeletionTimestamp != nil {

@@ -71,11 +71,11 @@ func (p *platform) Start(ctx context.Context, s site.Site, infra *configv1.Infra
 			IngressIPs:           []string{install.IngressVIP},
 		}
 	}
-	if err := cloudcontroller.Start(ctx, s.Admin, p.vcenter.hypervisor.lookup); err != nil {
+	if err := cloudcontroller.Start(ctx, s.Admin, cachedByName(s.Faults, p.vcenter.hypervisor.lookup)); err != nil {
 		return err
 	}
 	// The Machine API runs on UPI too, with nothing to do until someone adds a MachineSet.
-	return machineapi.Start(ctx, s.Admin, newActuator)
+	return machineapi.Start(ctx, s, newActuator)
 }
 
 func newActuator(mgr manager.Manager, gates featuregate.MutableFeatureGate) machine.Actuator {
