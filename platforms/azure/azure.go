@@ -8,6 +8,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/platforms/internal/lazy"
+	"github.com/nodelife/nodelife/platforms/internal/providerspec"
 	"github.com/nodelife/nodelife/platforms/internal/publicip"
 )
 
@@ -21,14 +22,20 @@ var _ interface {
 	platform.ConsoleReader
 	platform.PowerSwitch
 	platform.Sweeper
+	platform.SpecSpoiler
 	platform.PublicIP
 } = (*adapter)(nil)
 
 // New returns an adapter that is also a [platform.Inspector], [platform.ConsoleReader],
-// [platform.PowerSwitch], [platform.Sweeper] and [platform.PublicIP]. It makes no call.
+// [platform.PowerSwitch], [platform.Sweeper], [platform.SpecSpoiler] and [platform.PublicIP].
+// It makes no call.
 func New(cluster platform.Cluster) platform.Adapter { return &adapter{cluster: cluster} }
 
 func (*adapter) Name() string { return "azure" }
+
+func (*adapter) SpoilProviderSpec(providerSpec []byte) ([]byte, string, error) {
+	return providerspec.Spoil(providerSpec, "vmSize")
+}
 
 func (a *adapter) WithPublicIP(ctx context.Context, providerSpec []byte) ([]byte, error) {
 	return publicip.Request(ctx, a.cluster, providerSpec, "publicIP")

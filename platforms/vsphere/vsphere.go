@@ -6,6 +6,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/platforms/internal/lazy"
+	"github.com/nodelife/nodelife/platforms/internal/providerspec"
 )
 
 type adapter struct {
@@ -17,14 +18,20 @@ var _ interface {
 	platform.Inspector
 	platform.PowerSwitch
 	platform.Sweeper
+	platform.SpecSpoiler
 	platform.Provisioner
 } = (*adapter)(nil)
 
 // New returns an adapter that is also a [platform.Inspector], [platform.PowerSwitch],
-// [platform.Sweeper] and [platform.Provisioner]. It makes no call.
+// [platform.Sweeper], [platform.SpecSpoiler] and [platform.Provisioner].
+// It makes no call.
 func New(cluster platform.Cluster) platform.Adapter { return &adapter{cluster: cluster} }
 
 func (*adapter) Name() string { return "vsphere" }
+
+func (*adapter) SpoilProviderSpec(providerSpec []byte) ([]byte, string, error) {
+	return providerspec.Spoil(providerSpec, "template")
+}
 
 func (a *adapter) infraID() string { return a.cluster.Infrastructure.Status.InfrastructureName }
 

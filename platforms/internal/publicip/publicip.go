@@ -3,17 +3,14 @@ package publicip
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"maps"
-	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/platforms/internal/providerspec"
 )
 
 // Request sets key to true in providerSpec, unless the cluster is private.
@@ -25,16 +22,5 @@ func Request(ctx context.Context, cluster platform.Cluster, providerSpec []byte,
 	if zone, _, _ := unstructured.NestedFieldNoCopy(dns.Object, "spec", "publicZone"); zone == nil {
 		return nil, &platform.NotApplicableError{Reason: "the cluster is private: its DNS config has no public zone"}
 	}
-
-	var fields map[string]json.RawMessage
-	if err := json.Unmarshal(providerSpec, &fields); err != nil {
-		return nil, fmt.Errorf("reading the provider spec: %w", err)
-	}
-	if fields == nil {
-		return nil, errors.New("the provider spec is empty")
-	}
-	// Providers decode without regard to case, so a second spelling could overrule ours.
-	maps.DeleteFunc(fields, func(name string, _ json.RawMessage) bool { return strings.EqualFold(name, key) })
-	fields[key] = json.RawMessage("true")
-	return json.Marshal(fields)
+	return providerspec.Set(providerSpec, key, true)
 }
