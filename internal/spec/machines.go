@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/node"
@@ -26,7 +27,7 @@ type Clone struct {
 	env   *Env
 	entry ledger.Entry
 	// machines are those that it has made, oldest first.
-	machines []string
+	machines []*machinev1.Machine
 	replicas int
 }
 
@@ -37,7 +38,8 @@ type Member struct {
 	// Node is its Node as it was once healthy, or nil if the scenario did not wait for one.
 	Node *corev1.Node
 
-	clone *Clone
+	clone   *Clone
+	machine *machinev1.Machine
 }
 
 // Target follows the member's host.
@@ -73,7 +75,7 @@ func (c *Clone) AddWorkers(ctx context.Context, count int) []Member {
 		if found.Node == nil || found.Machine == nil {
 			e.must(doing, fmt.Errorf("%s went as soon as it was healthy", found.Name))
 		}
-		members[i].Node = found.Node
+		members[i].Node, members[i].machine = found.Node, found.Machine
 		e.must("pause the worker's health checks", e.site.PauseHealthChecks(ctx, e.scenario.ID, found.Machine))
 	}
 	_, err := e.site.NoteHosts(ctx, c.entry)
@@ -85,10 +87,15 @@ func (c *Clone) AddWorkers(ctx context.Context, count int) []Member {
 func (c *Clone) AddMachine(ctx context.Context) Member {
 	_, err := c.scaleUp(ctx)
 	c.env.must("add a Machine", err)
-	return c.newest()
+	newest := c.machines[len(c.machines)-1]
+	return Member{Name: newest.Name, clone: c, machine: newest}
 }
 
-func (c *Clone) newest() Member { return Member{Name: c.machines[len(c.machines)-1], clone: c} }
+// Replacement returns the host of the Machine that the clone makes by itself when it has lost one.
+func (c *Clone) Replacement(ctx context.Context) (node.Target, error) {
+	target, err := c.awaitNewMachine(ctx)
+	return target, c.env.claim(err)
+}
 
 // Edit changes a clone's provider spec, which is JSON.
 type Edit func(ctx context.Context, adapter platform.Adapter, providerSpec []byte) ([]byte, error)
@@ -136,21 +143,25 @@ func (c *Clone) scaleBy(ctx context.Context, change int) error {
 }
 
 func (c *Clone) awaitNewMachine(ctx context.Context) (node.Target, error) {
-	var made string
+	var made *machinev1.Machine
 	_, err := c.env.site.Quiet().Await(ctx, wait.Request{
 		Target: state.Named(c.entry.MachineSet.Name),
 		Checks: []judge.Check{{Stage: stage.Instance, Judge: func(host state.Host) judge.Verdict {
 			for name, machine := range host.Cluster.Machines {
-				if machine.Labels[state.MachineSetLabel] == c.entry.MachineSet.Name && !slices.Contains(c.machines, name) {
-					made = name
+				known := slices.ContainsFunc(c.machines, func(m *machinev1.Machine) bool { return m.Name == name })
+				if machine.Labels[state.MachineSetLabel] == c.entry.MachineSet.Name && !known {
+					made = machine
 					return judge.Verdict{Status: judge.Holds}
 				}
 			}
 			return judge.Verdict{Status: judge.Hopeless, Cause: "the MachineSet has not made a Machine"}
 		}}},
 	})
+	if err != nil {
+		return node.Target{}, err
+	}
 	c.machines = append(c.machines, made)
-	return state.OfMachine(made), err
+	return state.OfMachine(made.Name), nil
 }
 
 // Remove takes a host that the scenario added out of the cluster, the way it came in, and waits
@@ -168,19 +179,23 @@ func (e *Env) Remove(ctx context.Context, target node.Target) error {
 			if err := e.site.Scale(ctx, entry, 0); err != nil {
 				return e.claim(err)
 			}
-			return e.claim(e.awaitRemoved(ctx, found))
+			return e.claim(e.awaitRemoved(ctx, Member{Name: found.Machine.Name, Node: found.Node, machine: found.Machine}))
 		}
 	}
 	return e.claim(fmt.Errorf("the scenario tried to remove %s, which it did not add", found.Name))
 }
 
-// awaitRemoved waits until nothing is left of a host that had a Machine and a Node.
-func (e *Env) awaitRemoved(ctx context.Context, was state.Host) error {
-	request := wait.Request{Target: state.Existing(was.Node), Checks: judge.Of(stage.Removed)}
+// awaitRemoved waits until nothing is left of a Machine's host.
+func (e *Env) awaitRemoved(ctx context.Context, was Member) error {
+	request := wait.Request{Target: was.Target(), Checks: []judge.Check{judge.Gone(was.Name, was.Node)}}
 	if inspector, err := e.site.Provider(ctx); err == nil {
+		ref := site.RefOf(was.machine)
+		if _, physical := e.site.Adapter.(platform.SpareHosts); physical {
+			ref.ProviderID = "" // It names the host, which a replacement may take at once.
+		}
 		request.Probes = []wait.Probe{probe.Remains(func(ctx context.Context) ([]string, error) {
-			remains, err := instanceRemains(ctx, inspector, site.RefOf(was.Machine))
-			parts, sweepErr := e.site.Marked(ctx, was.Machine.Name)
+			remains, err := instanceRemains(ctx, inspector, ref)
+			parts, sweepErr := e.site.Marked(ctx, was.Name)
 			for _, part := range parts {
 				remains = append(remains, part.Kind+" "+part.Name)
 			}

@@ -1,0 +1,146 @@
+package spec
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/internal/cluster"
+	"github.com/nodelife/nodelife/internal/judge"
+	"github.com/nodelife/nodelife/internal/ledger"
+	"github.com/nodelife/nodelife/internal/pods"
+	"github.com/nodelife/nodelife/internal/probe"
+	"github.com/nodelife/nodelife/internal/wait"
+)
+
+const (
+	residentLabel = ledger.Domain + "/resident"
+	// residentGrace, in seconds, outlasts any drain that waits for it. A live kubelet ends the pod at once.
+	residentGrace = 3600
+)
+
+// StartPod runs an ordinary pod on the member's node until the scenario ends or a drain evicts it.
+func (m Member) StartPod(ctx context.Context) *corev1.Pod {
+	const doing = "run a pod on the worker"
+	e := m.clone.env
+	space, err := e.site.Pods(ctx)
+	e.must(doing, err)
+	pod := space.Ordinary("resident", m.Node, pods.Idle)
+	metav1.SetMetaDataLabel(&pod.ObjectMeta, residentLabel, pod.Name)
+	pod.Spec.TerminationGracePeriodSeconds = new(int64(residentGrace))
+	e.inBackground(func() error {
+		<-ctx.Done()
+		space.Remove(ctx, pod)
+		return nil
+	})
+	limited, cancel := context.WithTimeout(ctx, e.site.Budgets[stage.Workload])
+	defer cancel()
+	started, err := space.Start(limited, pod, nil)
+	if err == nil && started.Status.Phase != corev1.PodRunning {
+		err = fmt.Errorf("it ended: %s", pods.Describe(started))
+	}
+	e.must(doing, err)
+	return started
+}
+
+// staying follows which of those pods nothing has asked to leave.
+func (e *Env) staying(residents ...*corev1.Pod) wait.Probe {
+	return probe.Evictions(func(ctx context.Context) ([]string, error) {
+		var names []string
+		for _, pod := range residents {
+			now, err := e.site.Cluster.Kube.CoreV1().Pods(pod.Namespace).Get(ctx, pod.Name, metav1.GetOptions{})
+			if cluster.IgnoreNotFound(err) != nil {
+				return nil, fmt.Errorf("reading pod %s: %w", pod.Name, err)
+			}
+			if err == nil && now.DeletionTimestamp == nil {
+				names = append(names, pod.Name)
+			}
+		}
+		return names, nil
+	})
+}
+
+// AwaitEvicted waits for a deleted Machine's drain to end, and checks that it evicted the pod.
+// It looks at once: a pod that was passed over is collected a minute after its Node has gone.
+func (m Member) AwaitEvicted(ctx context.Context, pod *corev1.Pod) error {
+	e := m.clone.env
+	if err := m.await(ctx, 0, judge.Drained(m.Name)); err != nil {
+		return e.claim(err)
+	}
+	return e.claim(m.await(ctx, 0, judge.Emptied(), e.staying(pod)))
+}
+
+// AddPreDrainHook asks that the member's node not be drained until ReleaseHook.
+func (m Member) AddPreDrainHook(ctx context.Context) {
+	hook := machinev1.LifecycleHook{Name: "HoldDrain", Owner: ledger.Domain}
+	// A merge replaces the list, in which a controller may have put a hook of its own.
+	hooks := append(slices.Clone(m.machine.Spec.LifecycleHooks.PreDrain), hook)
+	m.patch(ctx, "added a pre-drain hook to", map[string]any{"spec": map[string]any{"lifecycleHooks": map[string]any{"preDrain": hooks}}},
+		func(machine *machinev1.Machine) bool {
+			return slices.Contains(machine.Spec.LifecycleHooks.PreDrain, hook)
+		})
+}
+
+// ReleaseHook removes the scenario's hook.
+func (m Member) ReleaseHook(ctx context.Context) {
+	e := m.clone.env
+	e.must("release the hook", m.clone.act(ctx, "released the hook of Machine "+m.Name, func() error { return e.site.ReleaseHooks(ctx, m.Name) }))
+}
+
+// AwaitHeldByHook checks for the settling time that a deleted Machine leaves its node and the pod alone.
+func (m Member) AwaitHeldByHook(ctx context.Context, pod *corev1.Pod) error {
+	e := m.clone.env
+	return e.claim(m.await(ctx, e.settle, judge.HeldByHook(m.Name, pod.Name), e.staying(pod)))
+}
+
+// AwaitHeldByBudget waits until the drain has evicted the free pod, and checks for the settling
+// time that the protected one stays.
+func (m Member) AwaitHeldByBudget(ctx context.Context, protected, free *corev1.Pod) error {
+	e := m.clone.env
+	return e.claim(m.await(ctx, e.settle, judge.HeldByBudget(m.Name, protected.Name), e.staying(protected, free)))
+}
+
+// Protect gives one of the scenario's pods a disruption budget that allows no eviction.
+func (e *Env) Protect(ctx context.Context, pod *corev1.Pod) {
+	const doing = "give the pod a disruption budget"
+	e.must(doing, e.createTyped(ctx, &policyv1.PodDisruptionBudget{
+		TypeMeta:   metav1.TypeMeta{APIVersion: policyv1.SchemeGroupVersion.String(), Kind: "PodDisruptionBudget"},
+		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
+		Spec: policyv1.PodDisruptionBudgetSpec{
+			MinAvailable: new(intstr.FromInt32(1)),
+			Selector:     &metav1.LabelSelector{MatchLabels: map[string]string{residentLabel: pod.Name}},
+		},
+	}))
+	ctx, cancel := context.WithTimeout(ctx, e.site.Budgets[stage.Workload])
+	defer cancel()
+	e.must(doing, cluster.Until(ctx, e.site.Cluster.Kube.PolicyV1().PodDisruptionBudgets(pod.Namespace), pod.Name, func(budget *policyv1.PodDisruptionBudget) bool {
+		return budget != nil && budget.Status.CurrentHealthy == 1 && budget.Status.DisruptionsAllowed == 0
+	}))
+}
+
+// Unprotect deletes that budget.
+func (e *Env) Unprotect(ctx context.Context, pod *corev1.Pod) {
+	budgets := e.site.Cluster.Kube.PolicyV1().PodDisruptionBudgets(pod.Namespace)
+	e.must("delete the disruption budget", e.site.Act(ctx, e.scenario.ID, "deleted PodDisruptionBudget "+pod.Name, func() error {
+		return cluster.IgnoreNotFound(budgets.Delete(ctx, pod.Name, metav1.DeleteOptions{}))
+	}))
+}
+
+// createTyped makes an object that goes when the scenario ends, before anything that was made earlier.
+func (e *Env) createTyped(ctx context.Context, object runtime.Object) error {
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+	if err != nil {
+		return fmt.Errorf("encoding a %T: %w", object, err)
+	}
+	delete(fields, "status")
+	return e.site.Create(ctx, e.scenario.ID, &unstructured.Unstructured{Object: fields})
+}
