@@ -114,8 +114,6 @@ func (r *Report) ExitCode() int {
 	switch {
 	case len(r.Unreadable) > 0:
 		return result.ExitUsage
-	case r.Verdict == result.Interrupted:
-		return result.ExitInterrupted
 	case r.Verdict == result.Failed:
 		return result.ExitRegression
 	case r.Verdict == result.Passed:
