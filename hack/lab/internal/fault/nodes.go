@@ -93,7 +93,7 @@ func networkFaults() []Fault {
 		Name:  "overlay-drop-after-reboot",
 		Cause: "after a reboot, a new worker drops TCP from its pods to those of other nodes",
 		Grade: Staged, Bugs: []string{"okd-project/okd#1317"},
-		Proofs: []Proof{{"vsphere", "node-reboot", "service-network", Newcomer}},
+		Proofs: []Proof{{"aws", "node-reboot", "service-network", Newcomer}},
 	}), hostFlaw{
 		before: `if rebooted; then mkdir -p /run/cni/ipam/pods; for i in {2..254}; do echo leaked >"/run/cni/ipam/pods/${POD_SUBNET%.*}.$i"; done; fi`,
 		undo:   `grep -lrs leaked /run/cni/ipam/pods | xargs rm -f`,

@@ -259,5 +259,9 @@ func (d *daemon) store(mc *mcfgv1.MachineConfig) error {
 	if err != nil {
 		return err
 	}
-	return d.disk.WriteFile(currentFile, data, 0o644)
+	// As in the original, a daemon that dies here leaves the old file whole.
+	if err := d.disk.WriteFile(currentFile+".new", data, 0o644); err != nil {
+		return err
+	}
+	return d.disk.Rename(currentFile+".new", currentFile)
 }
