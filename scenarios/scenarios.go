@@ -9,6 +9,7 @@ import "github.com/nodelife/nodelife/internal/spec"
 func All() []spec.Scenario {
 	return []spec.Scenario{
 		hostNetworkAPI,
+		clusterAudit,
 		machineSetScale,
 		machineSetPublicIP,
 		vsphereUPIWorker,

@@ -160,11 +160,19 @@ func (a *auditor) record(host state.Host, cells standing) {
 	r.Hosts = append(r.Hosts, row)
 	if stuck := cells.first(Stuck); stuck != nil {
 		finding := newItem(stuck.stage, host, stuck.verdict)
-		finding.Inspect = evidence.Inspect(stuck.stage, host)
+		finding.Inspect = inspect(stuck.stage, host)
 		r.Findings = append(r.Findings, finding)
 	} else if waiting := cells.first(Waiting); waiting != nil {
 		r.InProgress = append(r.InProgress, newItem(waiting.stage, host, waiting.verdict))
 	}
+}
+
+// inspect points at the Node where it is the Node alone that is being deleted.
+func inspect(s stage.Stage, host state.Host) string {
+	if s == stage.Removed && (host.Machine == nil || host.Machine.DeletionTimestamp == nil) {
+		host.MachineName = ""
+	}
+	return evidence.Inspect(s, host)
 }
 
 // unknown returns the one entry that all hosts share which could not be judged for the same reason.

@@ -18,7 +18,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
-	"sigs.k8s.io/yaml"
 )
 
 // decoded is what one file holds of the resource that its name promises.
@@ -77,7 +76,7 @@ func documents(data []byte) func() (json.RawMessage, error) {
 		if err != nil {
 			return nil, err
 		}
-		return yaml.YAMLToJSON(document)
+		return toJSON(document)
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	. "github.com/onsi/gomega"
 	"golang.org/x/text/encoding/unicode"
+	"sigs.k8s.io/yaml"
 
 	"github.com/nodelife/nodelife/internal/state"
 	st "github.com/nodelife/nodelife/internal/state/statetest"
@@ -225,5 +226,21 @@ func BenchmarkRead(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		must(Read(b.Context(), path))
+	}
+}
+
+func TestAListConvertsTheSameAnItemAtATime(t *testing.T) {
+	for document, split := range map[string]bool{
+		asYAML(listOf(st.Node(0), st.Machine(0))):                       true,
+		"items:\r\n- a: |\r\n    - b\r\n\r\n    c\r\n- d\r\nkind: List": true,
+		"items:\n  - indented\n":                                        false,
+		"items:\n- &anchor a\n- *anchor\n":                              false,
+		"items:\n- a\n# a comment\n- b\n":                               false,
+		"items:\n- \"a\n- b\"\n":                                        false,
+	} {
+		g := NewWithT(t)
+		_, ok := listToJSON([]byte(document))
+		g.Expect(ok).To(Equal(split), document)
+		g.Expect([]byte(must(toJSON([]byte(document))))).To(MatchJSON(must(yaml.YAMLToJSON([]byte(document)))))
 	}
 }

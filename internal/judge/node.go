@@ -128,7 +128,8 @@ func ready(host state.Host) Verdict {
 		return holds
 	}
 	// The time of the cordon alone would charge an update's drain and reboot to the uncordon that follows them.
-	return verdict(Waiting, "the Node is cordoned").since(state.LastTurn(node), state.CordonedAt(node))
+	return verdict(Waiting, "the Node is cordoned", "spec.unschedulable is true, and no config update needs it to be").
+		since(state.LastTurn(node), state.CordonedAt(node))
 }
 
 // drainedForUpdate reports whether the daemon wants the node cordoned. If that lasts, it is machine-config's finding.
