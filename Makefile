@@ -1,8 +1,36 @@
 # Static binaries run anywhere, and on the lab's nodes.
 export CGO_ENABLED = 0
 
-.PHONY: build tools demo test test-unit test-lab test-long lint dist proofs clean
+# How many labs run at once. They mostly wait, so two cores carry three.
+LABS ?= 3
+
+.PHONY: build tools demo test test-long test-unit test-lab lint dist
 
 build:
 	go build -o bin/nodelife ./e2e/cmd/nodelife
 	go -C hack/lab build -o ../../bin/nodelife-lab ./cmd/nodelife-lab
+
+tools:
+	@hack/need-root.sh
+	hack/tools.sh
+
+demo: tools build
+	hack/demo.sh
+
+test: tools test-unit test-lab
+
+test-long: export NODELIFE_TEST_LONG = true
+test-long: test
+
+test-unit:
+	moto=$$(hack/moto.sh) && NODELIFE_TEST_MOTO=$$moto go test ./...
+	go -C hack/lab test ./internal/...
+
+test-lab: tools build
+	go -C hack/lab test -count=1 -timeout=0 -p 1 -parallel $(LABS) ./cmd/... ./suitetest
+
+lint:
+	hack/lint.sh
+
+dist:
+	hack/dist.sh
