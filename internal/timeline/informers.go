@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/go-logr/logr"
 	configv1 "github.com/openshift/api/config/v1"
@@ -14,6 +15,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
@@ -30,7 +32,7 @@ type object interface {
 // feed starts informers and collects what Start has to wait for.
 type feed struct {
 	timeline *Timeline
-	synced   []cache.DoneChecker
+	unsynced sync.WaitGroup
 	refused  context.CancelCauseFunc
 }
 
@@ -52,14 +54,30 @@ func Start(ctx context.Context, c *cluster.Cluster) (*Timeline, error) {
 	if c.Serves(mcfgv1.GroupName) {
 		inform(ctx, f, "MachineConfigPool", c.MCO.MachineConfigPools(), "", &mcfgv1.MachineConfigPool{}, t.pool)
 	}
-	if !cache.WaitFor(syncing, "", f.synced...) {
-		return nil, fmt.Errorf("reading the cluster's state: %w", context.Cause(syncing))
+	synced := make(chan struct{})
+	go func() {
+		f.unsynced.Wait()
+		close(synced)
+	}()
+	select {
+	case <-synced:
+	case <-syncing.Done():
+	}
+	if err := context.Cause(syncing); err != nil {
+		return nil, fmt.Errorf("reading the cluster's state: %w", err)
 	}
 	return t, nil
 }
 
 func inform[T object, L runtime.Object](ctx context.Context, f *feed, kind string, client cluster.Lister[L], fields string, example T, apply func(_ T, gone bool)) {
 	t := f.timeline
+	store := &mirror[T]{timeline: t, apply: apply, objects: map[string]T{}}
+	f.unsynced.Add(1)
+	synced := sync.OnceFunc(f.unsynced.Done)
+	store.replaced = func() {
+		t.SetWatching(kind, true)
+		synced()
+	}
 	source := &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			options.FieldSelector = fields
@@ -76,36 +94,26 @@ func inform[T object, L runtime.Object](ctx context.Context, f *feed, kind strin
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			options.FieldSelector = fields
 			w, err := client.Watch(ctx, options)
-			t.SetWatching(kind, err == nil || apierrors.IsNotFound(err))
+			// A watch that starts by sending every object is current only once it has.
+			t.SetWatching(kind, apierrors.IsNotFound(err) || (err == nil && options.SendInitialEvents == nil))
 			if err != nil {
 				return nil, err
 			}
 			return trackedWatch{w, sync.OnceFunc(func() { t.SetWatching(kind, false) })}, nil
 		},
 	}
-	deliver := func(item any, gone bool) {
-		if tombstone, ok := item.(cache.DeletedFinalStateUnknown); ok {
-			item = tombstone.Obj
-		}
-		if typed, ok := item.(T); ok {
-			t.Update(func(*state.Cluster) { apply(typed, gone) })
-		}
-	}
-	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: source,
-		ObjectType:    example,
-		Transform:     trim,
-		Handler: cache.ResourceEventHandlerFuncs{
-			AddFunc:    func(item any) { deliver(item, false) },
-			UpdateFunc: func(_, item any) { deliver(item, false) },
-			DeleteFunc: func(item any) { deliver(item, true) },
-		},
+	// This is an informer's own engine. A whole informer would fix the back-off at up to a
+	// minute, and leave a wait blind long after the API is back.
+	reflector := cache.NewReflectorWithOptions(source, example, store, cache.ReflectorOptions{
+		Name: kind, Backoff: &wait.Backoff{Duration: 100 * time.Millisecond, Factor: 1.5, Jitter: 0.5, Cap: 2 * time.Second, Steps: 10},
 	})
-	f.synced = append(f.synced, informer.HasSyncedChecker())
-	go informer.RunWithContext(ctx)
+	go func() {
+		defer synced()
+		reflector.RunWithContext(ctx)
+	}()
 }
 
-// trackedWatch reports its end, which the informer marks by stopping it.
+// trackedWatch reports its end, which the reflector marks by stopping it.
 type trackedWatch struct {
 	watch.Interface
 	ended func()
@@ -114,15 +122,4 @@ type trackedWatch struct {
 func (w trackedWatch) Stop() {
 	w.ended()
 	w.Interface.Stop()
-}
-
-// trim drops the bulk that no stage reads.
-func trim(item any) (any, error) {
-	if meta, ok := item.(metav1.Object); ok {
-		meta.SetManagedFields(nil)
-	}
-	if node, ok := item.(*corev1.Node); ok {
-		node.Status.Images = nil
-	}
-	return item, nil
 }
