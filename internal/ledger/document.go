@@ -69,7 +69,7 @@ func Read(ctx context.Context, c *cluster.Cluster) (Document, error) {
 	}
 	doc, err := decode([]byte(stored.Data[configMapKey]), source)
 	if err == nil && doc.ClusterID != c.ID() {
-		err = fmt.Errorf("the ledger in %s was written for cluster %s, and this is %s: check what it lists, then delete it", source, doc.ClusterID, c.ID())
+		return Document{}, fmt.Errorf("the ledger in %s was written for cluster %s, and this is %s: check what it lists, then delete it", source, doc.ClusterID, c.ID())
 	}
 	return doc, err
 }

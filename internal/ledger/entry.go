@@ -85,7 +85,7 @@ type HealthCheck struct {
 	Name string `json:"name"`
 }
 
-// Restart is a kubelet restart armed on a borrowed host.
+// Restart is a kubelet restart or a reboot armed on a borrowed host.
 type Restart struct {
 	Node string    `json:"node"`
 	UID  types.UID `json:"uid"`
@@ -121,7 +121,7 @@ func (e Entry) String() string {
 	case e.HealthCheck != nil:
 		return "paused MachineHealthCheck " + e.HealthCheck.Name
 	case e.Restart != nil:
-		return "kubelet restart armed on " + e.Restart.Node
+		return "restart armed on " + e.Restart.Node
 	case e.Act != nil:
 		return e.Act.What
 	}

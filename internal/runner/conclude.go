@@ -89,7 +89,7 @@ func (r *Runner) announce(title string, once result.Scenario) {
 	}
 	r.printer.Timed(tones[once.Result], "%s %s", title, once.Result)
 	if once.Message != "" {
-		r.printer.Line(progress.Plain, "\n%s", once.Message)
+		r.printer.Line(progress.Plain, "\n%s\n", once.Message)
 	}
 }
 

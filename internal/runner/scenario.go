@@ -41,9 +41,16 @@ func (r *Runner) Run(selected Selected) result.Scenario {
 		}
 		r.printer.Restart()
 		r.printer.Line(progress.Heading, "\n%s: %s", title, selected.Claim)
-		// The reports are written before cleanup too, which a kill may cut short.
-		once := r.attempt(selected, folder, func(soFar result.Scenario) { r.store(tally(record, worse(decided, soFar), soFar)) })
-		r.announce(title, once)
+		// Bad news is told before cleanup, which takes minutes and which a kill may cut short.
+		told := false
+		once := r.attempt(selected, folder, func(soFar result.Scenario) {
+			r.store(tally(record, worse(decided, soFar), soFar))
+			r.announce(title, soFar)
+			told = true
+		})
+		if !told {
+			r.announce(title, once)
+		}
 		decided = worse(decided, once)
 		record = tally(record, decided, once)
 		if once.Result == result.Skipped || once.Result == result.Inconclusive || r.halted != "" || r.signals.Work.Err() != nil {

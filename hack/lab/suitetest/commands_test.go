@@ -1,0 +1,213 @@
+package suitetest
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// writes lists every change that nodelife has asked the API server for, access reviews aside.
+func (l lab) writes() []string {
+	l.Helper()
+	var writes []string
+	for line := range strings.Lines(l.sh("nodelife-lab audit-log")) {
+		var event struct{ Verb, RequestURI, UserAgent string }
+		l.check(json.Unmarshal([]byte(line), &event))
+		if strings.HasPrefix(event.UserAgent, "nodelife/") && !slices.Contains([]string{"get", "list", "watch"}, event.Verb) &&
+			!strings.HasSuffix(event.RequestURI, "/selfsubjectaccessreviews") {
+			writes = append(writes, event.Verb+" "+event.RequestURI)
+		}
+	}
+	return writes
+}
+
+func TestCommands(t *testing.T) {
+	onLab(t, "aws", func(l lab) {
+		l.step("plan changes nothing", func(l lab) {
+			l.nodelife("plan").wait().is(0, "platform  AWS", "-lab", "node-reregister: runs with --allow-disruption", "clone of MachineSet", "baremetal-worker: skipped")
+			l.nodelife("cleanup", "--dry-run").wait().is(0, "nothing to clean up")
+			if writes := l.writes(); len(writes) > 0 {
+				l.Fatalf("the audit log shows %q", writes)
+			}
+			l.nodelife("run", "host-network-api").wait().is(0)
+			if len(l.writes()) == 0 {
+				l.Fatal("the audit log does not show a run's writes either")
+			}
+		})
+		l.step("refused clusters", refusedClusters)
+		l.step("kubeconfigs", kubeconfigs)
+		l.step("entry points", entryPoints)
+		l.step("a pod that never ran is not a regression", func(l lab) {
+			l.nodelife("run", "host-network-api", "--image=lab.invalid/absent:1", "--timeout=service-network=30s").wait().is(11, "the probe pod never ran", "--image")
+		})
+		l.step("verifying a fix", verifying)
+		l.step("keeping a failure for inspection", keepOnFailure)
+	})
+}
+
+func refusedClusters(l lab) {
+	status := func(object, patch string) string {
+		return fmt.Sprintf("oc patch %s --subresource=status --type=json -p '[%s]'", object, patch)
+	}
+	topology := func(mode string) string {
+		return status("infrastructure cluster", `{"op":"replace","path":"/status/controlPlaneTopology","value":"`+mode+`"}`)
+	}
+	workers := l.workers()
+	label := func(nodes []string, label string) string {
+		return "oc label --overwrite nodes " + strings.Join(nodes, " ") + " " + label
+	}
+	master := l.sh("oc get nodes -l node-role.kubernetes.io/master -o jsonpath={.items[0].metadata.name}")
+	writes := len(l.writes())
+	for _, c := range []struct{ want, make, unmake, node string }{
+		{"single-node", topology("SingleReplica"), topology("HighlyAvailable"), ""},
+		{"control plane is hosted", topology("External"), topology("HighlyAvailable"), ""},
+		{"compact cluster", label(workers, "node-role.kubernetes.io/control-plane="), label(workers, "node-role.kubernetes.io/control-plane-"), ""},
+		{"managed service", "oc create namespace openshift-backplane", "oc delete namespace openshift-backplane", ""},
+		{
+			"it is upgrading",
+			status("clusterversion version", `{"op":"replace","path":"/status/conditions","value":[{"type":"Progressing","status":"True","lastTransitionTime":"2020-01-01T00:00:00Z"}]}`),
+			status("clusterversion version", `{"op":"replace","path":"/status/conditions/0/status","value":"False"}`), "",
+		},
+		{"pool is paused", `oc patch mcp worker --type=merge -p '{"spec":{"paused":true}}'`, `oc patch mcp worker --type=merge -p '{"spec":{"paused":false}}'`, ""},
+		{"is a control-plane node", "true", "true", master},
+		{"did you mean", "true", "true", workers[0] + "x"},
+		{"is the last worker", "oc adm taint node " + workers[1] + " a=b:NoSchedule", "oc adm taint node " + workers[1] + " a-", workers[0]},
+	} {
+		l.step(c.want, func(l lab) {
+			l.awaitFit("node-reregister")
+			l.sh("%s", c.make)
+			defer l.sh("%s", c.unmake)
+			l.disrupt("node-reregister", "--node="+c.node).wait().is(11, c.want)
+			l.nodelife("plan").wait().is(0, "host-network-api: runs")
+		})
+	}
+	for _, write := range l.writes()[writes:] {
+		if !strings.Contains(write, "/leases") {
+			l.Errorf("a refused run made a change: %s", write)
+		}
+	}
+}
+
+func kubeconfigs(l lab) {
+	encode := base64.StdEncoding.EncodeToString
+	proxy := l.tunnel(0)
+	credential, err := json.Marshal(map[string]any{
+		"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential",
+		"status": map[string]string{"clientCertificateData": string(l.config.CertData), "clientKeyData": string(l.config.KeyData)},
+	})
+	l.check(err)
+	const context = "default/api-lab-example-com:6443/kube:admin"
+	clusters := l.write("clusters", strings.ReplaceAll(fmt.Sprintf(`clusters:
+- {name: lab, cluster: {server: %q, certificate-authority-data: %s, proxy-url: %q}}
+contexts:
+- {name: %q, context: {cluster: lab, user: plugin}}
+- {name: expired, context: {cluster: lab, user: expired}}
+- {name: reader, context: {cluster: lab, user: reader}}
+current-context: expired
+`, l.config.Host, encode(l.config.CAData), proxy.url, context), "\n", "\r\n"))
+	l.sh(`oc create clusterrole reader --verb=get,list,watch --resource='*.*'; oc create clusterrolebinding reader --clusterrole=reader --user=reader`)
+	users := l.write("users", fmt.Sprintf(`users:
+- {name: plugin, user: {exec: {apiVersion: client.authentication.k8s.io/v1, command: cat, args: [%q], interactiveMode: Never}}}
+- {name: expired, user: {token: %sexpired}}
+- {name: reader, user: {client-certificate-data: %s, client-key-data: %s, as: reader}}
+`, l.write("credential", string(credential)), secretPrefix, encode(l.config.CertData), encode(l.config.KeyData)))
+	list := "KUBECONFIG=/nonexistent:" + clusters + ":" + users
+
+	l.nodelife("run").with(list).wait().is(11, "expired", "log in again")
+	l.nodelife("plan", "machineset-scale", "--context=reader").with(list).wait().is(0, "lacks permissions", "create machinesets.machine.openshift.io in openshift-machine-api")
+
+	// With no cloud credentials either. Logs and exec have no way round the proxy.
+	l.awaitFit("machineset-scale")
+	connections := proxy.connections.Load()
+	l.disrupt("machineset-scale", "--context", context).with(list, "AWS_ACCESS_KEY_ID=", "AWS_SECRET_ACCESS_KEY=").wait().is(0, "the provider's side is not checked")
+	if made := proxy.connections.Load() - connections; made < 2 {
+		l.Errorf("%d connections went through the proxy; exec takes one of its own", made)
+	}
+}
+
+func entryPoints(l lab) {
+	root, err := filepath.Abs(checkout)
+	l.check(err)
+	kubeconfig, tools := "-e2e.kubeconfig="+os.Getenv("KUBECONFIG"), l.TempDir()
+	inCheckout := func(program string, args ...string) ended {
+		p := l.command(program, args...)
+		p.cmd.Dir = root
+		return p.wait()
+	}
+	only := func(end ended, id string) {
+		l.Helper()
+		if scenarios := end.result().Scenarios; len(scenarios) != 1 || scenarios[0].ID != id || scenarios[0].Result != "passed" {
+			l.Errorf("want only %s to have run and passed: %+v", id, scenarios)
+		}
+	}
+	inCheckout("go", "build", "-o", tools, "github.com/onsi/ginkgo/v2/ginkgo").is(0)
+	only(inCheckout(tools+"/ginkgo", "--focus=host-network-api", "./e2e", "--", kubeconfig).is(0), "host-network-api")
+
+	inCheckout("go", "test", "-c", "-o", tools, "./e2e").is(0)
+	l.command(tools+"/e2e.test", "-test.v").wait().is(0, "SKIP")
+	l.command(tools+"/e2e.test", kubeconfig, "-ginkgo.focus=node-reregister").wait().is(1, "--allow-disruption")
+	l.command(tools+"/e2e.test", kubeconfig, "-test.timeout=30s").wait().is(1, "-timeout=0")
+
+	inCheckout("go", "test", "-count=1", "./framework/node", "-args", "-example.kubeconfig="+os.Getenv("KUBECONFIG"), "-ginkgo.fail-on-empty").is(0, "ok")
+
+	// The protocol's caller merges both streams, as these processes do.
+	for _, c := range [][2]string{{"host-network-api", "passed"}, {"node-reregister", "skipped"}} {
+		name := l.sh("nodelife list -o names | grep ' %s:'", c[0])
+		end := l.nodelife("run-test", "-n", name, "-o", "jsonl").wait()
+		var result struct{ Name, Result string }
+		if err := json.Unmarshal([]byte(end.output), &result); err != nil || result.Name != name || result.Result != c[1] {
+			l.Errorf("run-test for %s printed %s", c[0], end.output)
+		}
+	}
+}
+
+func verifying(l lab) {
+	run := func(l lab) ended {
+		return l.nodelife("run", "--bug=https://bugzilla.redhat.com/show_bug.cgi?id=1881660", "--repeat=2").wait()
+	}
+	l.sh("nodelife-lab fault set worker-service-route-drop")
+	faulted := run(l)
+	if failure, workers := faulted.failedAt("service-network"), l.workers(); failure.Node != workers[0] || !strings.Contains(failure.Message, workers[1]) {
+		l.Errorf("want %s named and %s listed: %+v", workers[0], workers[1], failure)
+	}
+	l.disrupt("machineset-scale").wait().is(11, "could not start from a working service network")
+	l.sh("nodelife-lab fault clear worker-service-route-drop")
+	healthy := run(l).is(0, "2 of 2 passed")
+	again := l.nodelife("run", "--bug=1881660").wait().is(0)
+
+	l.nodelife("verify", faulted.artifacts, healthy.artifacts).wait().is(0, "1881660", "service-network")
+	l.nodelife("verify", healthy.artifacts, faulted.artifacts).wait().is(10)
+	l.nodelife("verify", healthy.artifacts, again.artifacts).wait().is(10)
+}
+
+func keepOnFailure(l lab) {
+	l.awaitFit("machineset-public-ip")
+	before := l.snapshot()
+	l.fault("machine-omits-public-dns")
+	end := l.disrupt("machineset-public-ip", "--keep-on-failure").wait().is(10, "not in machine names", "resembles  bug 1796599", "nodelife cleanup")
+	failure := end.failedAt("serving-csr")
+	if !slices.ContainsFunc(failure.Evidence, func(file string) bool { return strings.HasSuffix(file, "machine-approver.log") }) {
+		l.Errorf("the evidence is %q", failure.Evidence)
+	}
+
+	image := l.sh("oc -n openshift-machine-config-operator get ds machine-config-daemon -o jsonpath='{.spec.template.spec.containers[0].image}'")
+	debug := func(node string) string {
+		return l.command("oc", "debug", "node/"+node, "--image", image, "--", "chroot", "/host", "systemctl", "is-enabled", "kubelet").wait().output
+	}
+	if output := debug(failure.Node); !strings.Contains(output, "tls: internal error") {
+		l.Errorf("oc debug on the broken node printed %s", output)
+	}
+	if output := debug(l.workers()[0]); !strings.Contains(output, "enabled\n") {
+		l.Errorf("oc debug on a healthy node printed %s", output)
+	}
+
+	// To cleanup on another machine the holder is not known to be dead, so it waits for the lease to expire.
+	l.sh(`oc create -f - <<<'{"apiVersion":"coordination.k8s.io/v1","kind":"Lease","metadata":{"name":"nodelife","namespace":"default"},"spec":{"holderIdentity":"elsewhere"}}'`)
+	l.nodelife("cleanup").wait().is(0, "held by elsewhere", "the cluster is clean")
+	l.unchanged(before)
+}

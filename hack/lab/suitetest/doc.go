@@ -1,0 +1,5 @@
+// Package suitetest tests the shipped nodelife binary on labs, as its users would run it.
+//
+// It needs root and the binaries that make build leaves in bin. With NODELIFE_TEST_LONG=true
+// it runs every kill point, scenario and proof; otherwise a sample of each.
+package suitetest

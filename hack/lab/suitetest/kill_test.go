@@ -1,0 +1,156 @@
+package suitetest
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// killer kills a run as soon as one of its writes has landed, before it hears the answer.
+// It stands between the run and the API, vCenter and the BMCs, so the suite needs no hook for it.
+type killer struct {
+	env []string
+
+	mu     sync.Mutex
+	victim *process
+	at     func(nth int, write string) bool
+	writes []string
+}
+
+var (
+	vSphereAct  = regexp.MustCompile(`<(CloneVM|PowerOnVM|PowerOffVM|Destroy)_Task`)
+	podPurpose  = regexp.MustCompile(`([a-z]+)-[a-z0-9]{5}\b`)
+	bookkeeping = regexp.MustCompile(`/leases|/selfsubjectaccessreviews|/pods/[^/]+(/exec)?$|^/(sdk|rest|api/session)`)
+)
+
+func (l lab) killer() *killer {
+	k := &killer{}
+	k.env = []string{l.frontAPI(func(w http.ResponseWriter, r *http.Request, body []byte, forward func(http.ResponseWriter)) {
+		if strings.HasSuffix(r.URL.Path, "/configmaps/nodelife-ledger") {
+			l.checkNoSecret("the ledger", string(body))
+		}
+		k.see(w, r, body, forward)
+	})}
+	trusting := func(variable string) *tls.Config {
+		pem, err := os.ReadFile(os.Getenv(variable))
+		l.check(err)
+		roots := x509.NewCertPool()
+		roots.AppendCertsFromPEM(pem)
+		return &tls.Config{RootCAs: roots}
+	}
+	if os.Getenv("NODELIFE_VSPHERE_TEMPLATE") != "" {
+		vCenter, err := url.Parse("https://" + strings.TrimPrefix(os.Getenv("GOVC_URL"), "https://"))
+		l.check(err)
+		k.env = append(k.env, "GOVC_INSECURE=true", "GOVC_URL="+l.front("https://"+vCenter.Host, trusting("GOVC_TLS_CA_CERTS"), k.see))
+	}
+	if path := os.Getenv("NODELIFE_BAREMETAL_HOSTS"); path != "" {
+		hosts, err := os.ReadFile(path)
+		l.check(err)
+		bmc := regexp.MustCompile(`bmc_address: "?([\d.:]+)`).FindSubmatch(hosts)
+		front := l.front("https://"+string(bmc[1]), trusting("NODELIFE_BAREMETAL_CA_FILE"), k.see)
+		k.env = append(k.env, "NODELIFE_BAREMETAL_INSECURE=true",
+			"NODELIFE_BAREMETAL_HOSTS="+l.write("hosts.yaml", regexp.MustCompile(`(bmc_address: "?)[\d.:]+`).ReplaceAllString(string(hosts), "${1}"+front)))
+	}
+	return k
+}
+
+// name returns what a request changes, or "" if it is no kill point.
+func (k *killer) name(r *http.Request, body []byte) string {
+	if act := vSphereAct.FindSubmatch(body); act != nil {
+		return "vCenter " + string(act[1])
+	}
+	if r.Method == http.MethodGet || bookkeeping.MatchString(r.URL.Path) {
+		return ""
+	}
+	if r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/pods") {
+		// Probes are many and change nothing, so the first stands for them all.
+		purpose := string(podPurpose.FindSubmatch(body)[1])
+		if slices.Contains([]string{"reach", "streams", "unit", "workload"}, purpose) {
+			purpose = "probe"
+		}
+		if name := "pod " + purpose; !slices.Contains(k.writes, name) {
+			return name
+		}
+		return ""
+	}
+	return r.Method + " " + r.URL.Path
+}
+
+func (k *killer) see(w http.ResponseWriter, r *http.Request, body []byte, forward func(http.ResponseWriter)) {
+	k.mu.Lock()
+	name := k.name(r, body)
+	if name == "" || k.victim == nil {
+		k.mu.Unlock()
+		forward(w)
+		return
+	}
+	defer k.mu.Unlock()
+	answer := httptest.NewRecorder()
+	forward(answer)
+	if answer.Code < http.StatusBadRequest {
+		if k.writes = append(k.writes, name); k.at(len(k.writes), name) {
+			_ = k.victim.cmd.Process.Kill()
+			k.victim = nil
+		}
+	}
+	for key, values := range answer.Header() {
+		w.Header()[key] = values
+	}
+	w.WriteHeader(answer.Code)
+	_, _ = answer.Body.WriteTo(w)
+}
+
+// run kills the process at the write that at picks, and returns that write. If at picked none, the run must pass.
+func (k *killer) run(p *process, at func(nth int, write string) bool) (write string, killed bool) {
+	p.lab.Helper()
+	k.mu.Lock()
+	k.victim, k.at, k.writes = p.with(k.env...).start(), at, nil
+	k.mu.Unlock()
+	end := p.wait()
+
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.victim != nil {
+		k.victim = nil
+		end.is(0)
+		return "", false
+	}
+	if verdict := end.result().Verdict; verdict == "passed" {
+		p.lab.Errorf("a run killed after %s left a green report", k.writes[len(k.writes)-1])
+	}
+	return k.writes[len(k.writes)-1], true
+}
+
+// sweep kills a scenario at each of the given points, or at every one, and has cleanup put things right each time.
+func (l lab) sweep(k *killer, args []string, points ...int) {
+	l.Helper()
+	for i := 0; len(points) == 0 || i < len(points); i++ {
+		point := i + 1
+		if len(points) > 0 {
+			point = points[i]
+		}
+		l.awaitFit(args[0])
+		before := l.snapshot()
+		write, killed := k.run(l.disrupt(args...), func(nth int, _ string) bool { return nth == point })
+		if !killed {
+			l.unchanged(before)
+			if len(points) > 0 {
+				l.Fatalf("%s has no kill point %d", args[0], point)
+			}
+			fmt.Printf("%s has %d kill points\n", strings.Join(args, " "), point-1)
+			return
+		}
+		l.Logf("killed at %d: %s", point, write)
+		// It gets a directory of its own, and so has nothing but the cluster to go by.
+		l.nodelife("cleanup").with(k.env...).wait().is(0)
+		l.unchanged(before)
+	}
+}

@@ -1,0 +1,208 @@
+package suitetest
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+// share is what a platform's lab runs in the short test: between them, each scenario once.
+// In the long test each runs the whole suite, and may skip only what it lists.
+type share struct {
+	platform, clusterType string
+	runs, skips           []string
+	more                  func(lab)
+}
+
+var shares = []share{
+	{platform: "aws", clusterType: "aws", runs: []string{"host-network-api", "machineset-public-ip", "node-reregister"},
+		skips: []string{"vsphere-upi-worker", "baremetal-worker"}, more: abortedStep},
+	{platform: "azure", clusterType: "azure4", runs: []string{"host-network-api", "machineset-public-ip"},
+		skips: []string{"vsphere-upi-worker", "baremetal-worker"}, more: outOfQuota},
+	{platform: "vsphere", clusterType: "vsphere", runs: []string{"machineset-scale"},
+		skips: []string{"machineset-public-ip", "vsphere-upi-worker", "baremetal-worker"}},
+	{platform: "vsphere-upi", clusterType: "vsphere", runs: []string{"host-network-api"},
+		skips: []string{"machineset-scale", "machineset-public-ip", "baremetal-worker"}, more: vSphereByHand},
+	{platform: "baremetal", clusterType: "equinix-ocp-metal", runs: []string{"baremetal-worker"},
+		skips: []string{"machineset-public-ip", "vsphere-upi-worker"}, more: noFreeHost},
+	{platform: "baremetal-upi", clusterType: "equinix-ocp-metal", runs: []string{"baremetal-worker"},
+		skips: []string{"machineset-scale", "machineset-public-ip", "vsphere-upi-worker"}, more: metalByHand},
+}
+
+// TestPlatforms runs the suite through CI's own step scripts, on a cluster old enough to have no CSRs.
+func TestPlatforms(t *testing.T) {
+	for _, share := range shares {
+		t.Run(share.platform, func(t *testing.T) {
+			onLab(t, share.platform, func(l lab) {
+				l.sh("oc delete csr --all")
+				l.makeLivedIn()
+				l.step("suite", func(l lab) {
+					before, job := l.snapshot(), l.job(share.clusterType)
+					run := job.step(l, "run")
+					if !long() {
+						run.with("NODELIFE_SCENARIOS=" + strings.Join(share.runs, " "))
+					}
+					end := run.wait().is(0)
+					l.Log(end.output[strings.LastIndex(end.output, "cleaning up"):])
+					for _, scenario := range end.result().Scenarios {
+						if skipped := scenario.Result == "skipped"; skipped != slices.Contains(share.skips, scenario.ID) || (skipped && scenario.Message == "") {
+							l.Errorf("%s is %s: %s", scenario.ID, scenario.Result, scenario.Message)
+						}
+					}
+					l.unchanged(before)
+					job.step(l, "cleanup").wait().is(0, "nothing to clean up")
+				})
+				if share.more != nil {
+					share.more(l)
+				}
+			})
+		})
+	}
+}
+
+// job is the environment of a CI job, in which the platform's settings are files and not variables.
+type job []string
+
+func (l lab) job(clusterType string) job {
+	l.Helper()
+	shared, profile := l.TempDir(), l.TempDir()
+	l.sh(`cd %s; profile=%s
+		cp "$KUBECONFIG" kubeconfig
+		if [[ -v AWS_ACCESS_KEY_ID ]]; then
+			printf '[default]\naws_access_key_id=%%s\naws_secret_access_key=%%s\n' "$AWS_ACCESS_KEY_ID" "$AWS_SECRET_ACCESS_KEY" >"$profile/.awscred"
+		fi
+		if [[ -v AZURE_AUTH_LOCATION ]]; then cp "$AZURE_AUTH_LOCATION" "$profile/osServicePrincipal.json"; fi
+		if [[ -v GOVC_URL ]]; then export -p | grep ' GOVC_' | sed 's/^declare -x/export/' >govc.sh; fi
+		if [[ -v NODELIFE_VSPHERE_TEMPLATE ]]; then echo "https://images.invalid/$NODELIFE_VSPHERE_TEMPLATE" >ova_url.txt; fi
+		if [[ -v NODELIFE_BAREMETAL_HOSTS ]]; then grep -v 'spare:' "$NODELIFE_BAREMETAL_HOSTS" >hosts.yaml; fi`, shared, profile)
+	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return slices.ContainsFunc([]string{
+			"AWS_ACCESS", "AWS_SECRET", "AWS_SHARED", "AZURE_AUTH", "GOVC_", "NODELIFE_VSPHERE_TEMPLATE", "NODELIFE_BAREMETAL_HOSTS",
+		}, func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
+	})
+	return append(env, "OPENSHIFT_CI=true", "SHARED_DIR="+shared, "KUBECONFIG="+shared+"/kubeconfig", "CLUSTER_PROFILE_DIR="+profile,
+		"CLUSTER_TYPE="+clusterType, "ADDITIONAL_WORKERS_DAY2=true", "NODELIFE_SHARD=", "NODELIFE_REQUIRE=")
+}
+
+func (j job) step(l lab, name string) *process {
+	l.Helper()
+	script, err := filepath.Abs(fmt.Sprintf("%s/ci/step-registry/nodelife/%s/nodelife-%[2]s-commands.sh", checkout, name))
+	l.check(err)
+	p := l.command("bash", script)
+	p.cmd.Env = append(slices.Clone(j), "ARTIFACT_DIR="+p.artifacts)
+	return p
+}
+
+func abortedStep(l lab) {
+	l.step("an aborted step and the post step leave nothing", func(l lab) {
+		l.awaitFit("machineset-scale")
+		before, job := l.snapshot(), l.job("aws")
+		run := job.step(l, "run").with("NODELIFE_SCENARIOS=machineset-scale", "NODELIFE_SETTLE=5m")
+		run.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+		// The grace period runs out while the instance is still being deleted.
+		run.reach(joined).signal(syscall.SIGINT, syscall.SIGTERM).reach("cleaning up: MachineSet")
+		l.check(syscall.Kill(-run.cmd.Process.Pid, syscall.SIGKILL))
+		if result := run.wait().result(); result.Verdict != "interrupted" || len(result.Leftovers) == 0 {
+			l.Errorf("result.json has %+v", result)
+		}
+		job.step(l, "cleanup").wait().is(0, "the cluster is clean")
+		l.unchanged(before)
+	})
+}
+
+func outOfQuota(l lab) {
+	l.step("a full account is not a regression", func(l lab) {
+		l.awaitFit("machineset-scale")
+		before := l.snapshot()
+		l.fault("cloud-out-of-quota")
+		l.disrupt("machineset-scale").wait().is(11, "out of quota or capacity")
+		l.unchanged(before)
+	})
+}
+
+// refusals checks that each wrong setting ends a scenario with the name of the setting, having made nothing.
+func (l lab) refusals(scenario string, cases map[string][]string) {
+	l.awaitFit(scenario)
+	before := l.snapshot()
+	for want, variables := range cases {
+		l.step("refused with "+want, func(l lab) {
+			writes := l.writes()
+			l.disrupt(scenario).with(variables...).wait().is(11, want)
+			for _, write := range l.writes()[len(writes):] {
+				if !strings.Contains(write, "/leases") {
+					l.Errorf("it made a change: %s", write)
+				}
+			}
+			l.unchanged(before)
+		})
+	}
+}
+
+func noFreeHost(l lab) {
+	const hosts = "oc -n openshift-machine-api "
+	l.step("a host is enrolled when none is free", func(l lab) {
+		l.awaitFit("baremetal-worker")
+		l.sh(hosts + "delete baremetalhost spare-0 --wait")
+		l.until(func() error { // Its Secret follows it.
+			if left := l.sh(hosts + "get secrets -o name | grep spare-0 || true"); left != "" {
+				return fmt.Errorf("%s is still there", left)
+			}
+			return nil
+		})
+		before := l.snapshot()
+		l.disrupt("machineset-scale").wait().is(0, "cleaning up: baremetalhosts")
+		l.unchanged(before)
+	})
+	l.sh(hosts + "delete secret extraworkers-secret")
+	before := l.snapshot()
+	l.disrupt("baremetal-worker").wait().is(11, "extraworkers-secret")
+	l.unchanged(before)
+}
+
+func metalByHand(l lab) {
+	hosts, err := os.ReadFile(os.Getenv("NODELIFE_BAREMETAL_HOSTS"))
+	l.check(err)
+	file := func(old, replacement string) string {
+		return "NODELIFE_BAREMETAL_HOSTS=" + l.write("hosts.yaml", strings.ReplaceAll(string(hosts), old, replacement))
+	}
+	member := l.workers()[0]
+	noSpare := file("spare: true", "spare: false")
+	l.refusals("baremetal-worker", map[string][]string{
+		"NODELIFE_BAREMETAL_HOSTS":  {"NODELIFE_BAREMETAL_HOSTS="},
+		"NODELIFE_BAREMETAL_ISO":    {"NODELIFE_BAREMETAL_ISO="},
+		"NODELIFE_BAREMETAL_SPARES": {noSpare},
+		"bmc_pass":                  {file(secretPrefix, secretPrefix+"wrong-")},
+		"Node " + member:            {noSpare, "NODELIFE_BAREMETAL_SPARES=" + strings.Split(member, ".")[0]},
+	})
+	l.step("a sample of kill points", func(l lab) { l.sweep(l.killer(), []string{"baremetal-worker"}, 8) })
+}
+
+func vSphereByHand(l lab) {
+	l.refusals("vsphere-upi-worker", map[string][]string{
+		"GOVC_PASSWORD":             {"GOVC_PASSWORD=" + secretPrefix + "wrong"},
+		"GOVC_URL":                  {"GOVC_URL=", "GOVC_USERNAME=", "GOVC_PASSWORD=", "GOVC_TLS_CA_CERTS=/nonexistent"},
+		"no-such-template":          {"NODELIFE_VSPHERE_TEMPLATE=no-such-template"},
+		"NODELIFE_VSPHERE_TEMPLATE": {"NODELIFE_VSPHERE_TEMPLATE="},
+	})
+	l.step("strangers' CSRs stay pending", strangersStayPending)
+	l.step("a VM that outlives its cluster", func(l lab) {
+		l.awaitFit("vsphere-upi-worker")
+		before, k := l.snapshot(), l.killer()
+		run := l.disrupt("vsphere-upi-worker")
+		k.run(run, func(_ int, write string) bool { return write == "vCenter CloneVM_Task" })
+		ours := func() bool { return strings.Contains(l.sh("nodelife-lab inventory"), "nodelife-") }
+		if !ours() {
+			l.Fatal("no VM was made")
+		}
+		l.nodelife("cleanup", "--kubeconfig=/nonexistent", "--artifact-dir", run.artifacts).with(k.env...).wait().is(12, "is gone")
+		if ours() {
+			l.Error("the VM is still there")
+		}
+		l.nodelife("cleanup").with(k.env...).wait().is(0)
+		l.unchanged(before)
+	})
+}

@@ -1,0 +1,218 @@
+package suitetest
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// joined is printed once a new worker is there to be left behind.
+const joined = "ok   ready"
+
+func TestEveryKillPoint(t *testing.T) {
+	if !long() {
+		t.Skip("make test-long runs this; the other tests take a sample")
+	}
+	for _, c := range [][2]string{
+		{"aws", "node-reregister"},
+		{"aws", "node-reregister --node"},
+		{"vsphere-upi", "vsphere-upi-worker"},
+		{"baremetal-upi", "baremetal-worker"},
+		{"baremetal", "baremetal-worker"},
+		{"azure", "machineset-public-ip"},
+		{"vsphere", "machineset-scale"},
+	} {
+		t.Run(c[0]+"_"+c[1], func(t *testing.T) {
+			onLab(t, c[0], func(l lab) {
+				args := strings.Fields(c[1])
+				if len(args) > 1 {
+					args = append(args, l.workers()[0])
+				}
+				l.makeLivedIn()
+				l.sweep(l.killer(), args)
+			})
+		})
+	}
+}
+
+func TestKilledRuns(t *testing.T) {
+	onLab(t, "aws", func(l lab) {
+		l.makeLivedIn()
+		k := l.killer()
+
+		l.step("a deleted Node comes back with no cleanup at all", func(l lab) {
+			worker, before := l.workers()[0], l.snapshot()
+			old := l.sh("oc get node %s -o jsonpath={.metadata.uid}", worker)
+			if _, killed := k.run(l.disrupt("node-reregister", "--node", worker), func(_ int, write string) bool {
+				return write == "DELETE /api/v1/nodes/"+worker
+			}); !killed {
+				l.Fatal("the Node was never deleted")
+			}
+			l.until(func() error {
+				node, err := l.kube.CoreV1().Nodes().Get(l.Context(), worker, metav1.GetOptions{})
+				if err == nil && (string(node.UID) == old || !strings.Contains(describeNode(*node), "ready=true")) {
+					err = errors.New(describeNode(*node))
+				}
+				return err
+			})
+
+			l.nodelife("run").wait().is(11, "an earlier run left changes", "borrowed worker "+worker, "nodelife cleanup")
+			l.nodelife("cleanup", "--dry-run").wait().is(0, "would undo: paused MachineHealthCheck workers")
+			l.nodelife("cleanup").wait().is(0, "the cluster is clean")
+			l.unchanged(before)
+			l.nodelife("cleanup").wait().is(0, "nothing to clean up")
+		})
+
+		l.step("a sample of kill points", func(l lab) { l.sweep(k, []string{"machineset-scale"}, 2, 6) })
+
+		l.step("look-alikes survive cleanup", func(l lab) {
+			l.awaitFit("machineset-scale")
+			// The run dies with its MachineSet in the ledger and not yet made; a stranger then takes the name.
+			k.run(l.disrupt("machineset-scale"), func(_ int, write string) bool { return strings.HasPrefix(write, "PUT") })
+			name := l.sh(`oc -n default get configmap nodelife-ledger -o jsonpath='{.data.*}' | grep -o 'nodelife-[a-z0-9]*-[a-z0-9]*'`)
+			source := l.sh("oc -n openshift-machine-api get machinesets -o jsonpath={.items[0].metadata.name}")
+			l.apply(strings.ReplaceAll(l.sh("oc -n openshift-machine-api get machineset %s -o yaml | grep -v -e resourceVersion -e ' uid:'", source), source, name))
+			l.apply("{apiVersion: v1, kind: Namespace, metadata: {name: nodelife-zzzzz, labels: {nodelife.github.io/run: zzzzz}}}")
+			l.sh("oc -n openshift-machine-api wait machineset/%s --for=jsonpath={.status.readyReplicas}=1 --timeout=2m", name)
+			instances := l.sh("nodelife-lab inventory")
+
+			l.nodelife("cleanup").wait().is(0)
+			l.sh("oc get namespace nodelife-zzzzz; oc -n openshift-machine-api get machineset %s", name)
+			if after := l.sh("nodelife-lab inventory"); after != instances || !strings.Contains(after, name) {
+				l.Fatalf("the cloud had:\n%s\nand has:\n%s", instances, after)
+			}
+		})
+	})
+}
+
+func TestSignals(t *testing.T) {
+	onLab(t, "aws", func(l lab) {
+		before := l.snapshot()
+		interrupted := func(l lab, end ended) {
+			l.Helper()
+			result := end.is(130).result()
+			if result.Verdict != "interrupted" || result.Scenarios[0].Result != "interrupted" || len(result.Leftovers) > 0 {
+				l.Errorf("result.json has %+v", result)
+			}
+			l.unchanged(before)
+		}
+		for name, signals := range map[string][]os.Signal{
+			"SIGINT": {syscall.SIGINT}, "SIGTERM": {syscall.SIGTERM}, "SIGHUP": {syscall.SIGHUP}, "Prow's abort": {syscall.SIGINT, syscall.SIGTERM},
+		} {
+			l.step(name, func(l lab) {
+				l.awaitFit("machineset-scale")
+				interrupted(l, l.disrupt("machineset-scale", "--settle=5m").reach("ok   instance").signal(signals...).wait())
+			})
+		}
+
+		l.step("a closed pipe", func(l lab) {
+			l.awaitFit("machineset-scale")
+			run := l.disrupt("machineset-scale", "--settle=5m")
+			run.cmd.Stdout = nil
+			pipe, err := run.cmd.StdoutPipe()
+			l.check(err)
+			run.start()
+			for lines := bufio.NewScanner(pipe); lines.Scan() && !strings.Contains(lines.Text(), "ok   instance"); {
+				continue
+			}
+			l.check(pipe.Close())
+			interrupted(l, run.wait())
+		})
+
+		l.step("a later Ctrl-C abandons cleanup", func(l lab) {
+			l.awaitFit("machineset-scale")
+			run := l.disrupt("machineset-scale", "--settle=5m").reach(joined)
+			machine := l.sh("oc -n openshift-machine-api get machines -l nodelife.github.io/run -o name")
+			hooks := func(value string) {
+				l.sh(`oc -n openshift-machine-api patch %s --type=merge -p '{"spec":{"lifecycleHooks":{"preTerminate":%s}}}'`, machine, value)
+			}
+			hooks(`[{"name":"hold","owner":"someone"}]`)
+			run.signal(syscall.SIGINT).reach("cleaning up: MachineSet")
+			if soFar := (ended{lab: l, artifacts: run.artifacts}).result(); soFar.Verdict != "interrupted" || len(soFar.Leftovers) == 0 {
+				l.Errorf("during cleanup, result.json has %+v", soFar)
+			}
+			l.nodelife("cleanup").wait().is(11, "another nodelife is using this cluster", fmt.Sprint("pid ", run.cmd.Process.Pid))
+			time.Sleep(2 * time.Second)
+			if left := run.signal(syscall.SIGINT).wait().is(130, "to remove it all, run: nodelife cleanup").result().Leftovers; len(left) != 2 {
+				l.Errorf("leftovers are %q", left)
+			}
+
+			l.nodelife("cleanup", "--timeout=removed=8s").wait().is(12, "left in the cluster", "MachineSet nodelife-")
+			hooks("null")
+			l.nodelife("cleanup").wait().is(0)
+			l.unchanged(before)
+		})
+	})
+}
+
+func TestRoughAPI(t *testing.T) {
+	onLab(t, "aws", func(l lab) {
+		before := l.snapshot()
+
+		l.step("restarted in mid-wait", func(l lab) {
+			run := l.disrupt("machineset-public-ip", "--settle=8s").reach("following it until it is healthy")
+			l.sh("nodelife-lab restart-api --down 12s")
+			run.wait().is(0)
+			l.unchanged(before)
+		})
+
+		l.step("through a proxy that drops connections", func(l lab) {
+			l.awaitFit("machineset-scale")
+			proxy := l.tunnel(4 * time.Second)
+			l.disrupt("machineset-scale").with("HTTPS_PROXY=" + proxy.url).wait().is(0)
+			if proxy.dropped.Load() < 3 {
+				l.Errorf("only %d connections were dropped", proxy.dropped.Load())
+			}
+			l.unchanged(before)
+		})
+
+		l.step("with throttling, expired watches and lost answers", func(l lab) {
+			l.awaitFit("machineset-scale")
+			var requests atomic.Int64
+			rough := l.frontAPI(func(w http.ResponseWriter, r *http.Request, _ []byte, forward func(http.ResponseWriter)) {
+				nth, watch := requests.Add(1), r.URL.Query().Has("watch")
+				switch {
+				case watch && nth%3 == 0:
+					w.Header().Set("Content-Type", "application/json")
+					fmt.Fprintln(w, `{"type":"ERROR","object":{"kind":"Status","apiVersion":"v1","status":"Failure","reason":"Expired","code":410}}`)
+				case watch:
+					r.URL.RawQuery = "timeoutSeconds=4&" + r.URL.RawQuery
+					forward(w)
+				case nth%5 == 0:
+					http.Error(w, "slow down", http.StatusTooManyRequests)
+				case nth%3 == 0 && r.Method != http.MethodGet && !strings.HasSuffix(r.URL.Path, "/exec"):
+					// The write lands, so its repetition meets AlreadyExists, NotFound or a conflict.
+					forward(httptest.NewRecorder())
+					panic(http.ErrAbortHandler)
+				default:
+					forward(w)
+				}
+			})
+			l.disrupt("machineset-scale").with(rough).wait().is(0)
+			l.unchanged(before)
+		})
+
+		l.step("a proxy that breaks exec is not the kubelet's fault", func(l lab) {
+			l.awaitFit("machineset-scale")
+			broken := l.frontAPI(func(w http.ResponseWriter, r *http.Request, _ []byte, forward func(http.ResponseWriter)) {
+				if strings.HasSuffix(r.URL.Path, "/exec") {
+					http.Error(w, "remote error: tls: internal error", http.StatusBadGateway)
+				} else {
+					forward(w)
+				}
+			})
+			l.disrupt("machineset-scale", "--timeout=serving-csr=20s").with(broken).wait().is(11, "could not judge serving-csr", "did not get to the API server")
+			l.unchanged(before)
+		})
+	})
+}
