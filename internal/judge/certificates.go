@@ -142,16 +142,20 @@ func unissuedServing(host state.Host, csr *state.CSR) Verdict {
 	if host.Machine != nil && csr.Status() == "pending" {
 		listed := state.Addresses(host.Machine.Status.Addresses)
 		if missing := state.Missing(csr.SANs, listed); len(missing) > 0 {
-			// With no addresses at all the Machine is merely late, and the approver will try again.
-			status := Hopeless
-			if len(listed) == 0 {
-				status = Waiting
-			}
-			return verdict(status, "the CSR asks for "+nameOrAddress(missing)+" that its Machine does not list",
+			return verdict(unlisted(host), "the CSR asks for "+nameOrAddress(missing)+" that its Machine does not list",
 				fmt.Sprintf("%s wants %s", csr.Name, list(missing)), "Machine lists "+list(listed))
 		}
 	}
 	return unissued(csr, "serving")
+}
+
+// unlisted is how bad it is that a Machine lacks an address. One with no IP at all is merely late,
+// as on vSphere until the guest reports in, and the approver will try again.
+func unlisted(host state.Host) Status {
+	if len(state.Addresses(host.Machine.Status.Addresses, corev1.NodeInternalIP, corev1.NodeExternalIP)) == 0 {
+		return Waiting
+	}
+	return Hopeless
 }
 
 // addressesListed holds when the approver would grant the next request that the kubelet makes.
@@ -174,7 +178,7 @@ func addressesListed(host state.Host) Verdict {
 	case len(listed) == 0:
 		return verdict(Unknown, "its Machine lists no addresses")
 	}
-	return verdict(Hopeless, "the Node has "+nameOrAddress(missing)+" that its Machine does not list",
+	return verdict(unlisted(host), "the Node has "+nameOrAddress(missing)+" that its Machine does not list",
 		"Node has "+list(missing), "Machine lists "+list(listed)).since(state.LastTurn(host.Node))
 }
 

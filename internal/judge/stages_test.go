@@ -262,6 +262,8 @@ func TestServingCSRStage(t *testing.T) {
 		{"an odd request left to an administrator", given(upi, asked("pending", time.Minute, "elsewhere")), judge.Holds, ""},
 		{"pending", given(asked("issued", time.Hour, ip), asked("pending", time.Minute, ip)), judge.Waiting, "never approved"},
 		{"late addresses", given(machineLists(""), asked("pending", time.Minute, ip)), judge.Waiting, "Machine lists nothing"},
+		{"a name and no IP yet", given(machineLists(corev1.NodeInternalDNS, name), asked("pending", time.Minute, name, ip)), judge.Waiting, "an address that"},
+		{"the same with no request", given(machineLists(corev1.NodeInternalDNS, name)), judge.Waiting, "an address that"},
 		{"no addresses and no request", given(machineLists(corev1.NodeInternalIP, "")), judge.Unknown, "no addresses"},
 		{"a name that is not listed", given(asked("pending", time.Minute, ip, "public.example")), judge.Hopeless, "a name that"},
 		{"the same on bare metal", given(on("BareMetal"), asked("pending", time.Minute, "192.0.2.9")), judge.Hopeless, "an address that"},
