@@ -9,6 +9,7 @@ import "github.com/nodelife/nodelife/internal/spec"
 func All() []spec.Scenario {
 	return []spec.Scenario{
 		hostNetworkAPI,
+		serviceNetworkMatrix,
 		clusterAudit,
 		machineSetScale,
 		machineSetPublicIP,
@@ -20,6 +21,8 @@ func All() []spec.Scenario {
 		healthCheckRemediation,
 		vsphereUPIWorker,
 		baremetalWorker,
+		upiSameNameReplacement,
+		nodePowerCycle,
 		nodeReregister,
 	}
 }
