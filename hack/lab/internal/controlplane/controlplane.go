@@ -82,6 +82,8 @@ func Start(ctx context.Context, config Config) (*ControlPlane, error) {
 		"--kubeconfig="+cp.path("kube-controller-manager.kubeconfig"), "--leader-elect=false", "--secure-port=0",
 		"--use-service-account-credentials", "--service-account-private-key-file="+cp.path("tokens.key"),
 		"--root-ca-file="+cp.CAFile(), "--kube-api-qps=150", "--kube-api-burst=300",
+		// With the usual 5 s, missing a dead node can take the whole of a stage's one-minute budget.
+		"--node-monitor-period=2s",
 		// The default, which the program would create, is on the user's machine.
 		"--flex-volume-plugin-dir="+cp.path("flexvolume"),
 		"--cluster-signing-cert-file="+cp.path("kubelet-ca.crt"), "--cluster-signing-key-file="+cp.path("kubelet-ca.key"))
