@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodelife/nodelife/internal/cluster"
@@ -14,8 +15,9 @@ import (
 const stopOnTerm = `trap 'chroot /host systemctl stop --no-block kubelet.service; exit' TERM; sleep 86400 & wait`
 
 // StopKubelet stops a node's kubelet for good, and leaves its containers running. Nothing can
-// reach the node afterwards, so it is only for one that is about to be destroyed.
-func StopKubelet(ctx context.Context, space *pods.Space, node string) error {
+// reach the node afterwards, so it is only for one that is about to be destroyed. The pod
+// that does it stays Terminating: the caller must Remove it later, also after an error.
+func StopKubelet(ctx context.Context, space *pods.Space, node string) (*corev1.Pod, error) {
 	pod := space.OnHost("stop-kubelet", node, stopOnTerm)
 	pod.Spec.TerminationGracePeriodSeconds = new(int64(30))
 	_, err := space.Start(ctx, pod, nil)
@@ -23,7 +25,7 @@ func StopKubelet(ctx context.Context, space *pods.Space, node string) error {
 		err = cluster.IgnoreNotFound(space.Cluster.Kube.CoreV1().Pods(space.Namespace).Delete(ctx, pod.Name, metav1.DeleteOptions{}))
 	}
 	if err != nil {
-		return fmt.Errorf("stopping the kubelet on %s: %w", node, err)
+		return pod, fmt.Errorf("stopping the kubelet on %s: %w", node, err)
 	}
-	return nil
+	return pod, nil
 }

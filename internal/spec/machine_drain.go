@@ -37,11 +37,7 @@ func (m Member) StartPod(ctx context.Context) *corev1.Pod {
 	pod := space.Ordinary("resident", m.Node, pods.Idle)
 	metav1.SetMetaDataLabel(&pod.ObjectMeta, residentLabel, pod.Name)
 	pod.Spec.TerminationGracePeriodSeconds = new(int64(residentGrace))
-	e.inBackground(func() error {
-		<-ctx.Done()
-		space.Remove(ctx, pod)
-		return nil
-	})
+	e.removeAtEnd(ctx, space, pod)
 	limited, cancel := context.WithTimeout(ctx, e.site.Budgets[stage.Workload])
 	defer cancel()
 	started, err := space.Start(limited, pod, nil)
@@ -50,6 +46,15 @@ func (m Member) StartPod(ctx context.Context) *corev1.Pod {
 	}
 	e.must(doing, err)
 	return started
+}
+
+// removeAtEnd removes a pod when the scenario's context ends, so that a drain that it holds up does not hold up cleanup too.
+func (e *Env) removeAtEnd(ctx context.Context, space *pods.Space, pod *corev1.Pod) {
+	e.inBackground(func() error {
+		<-ctx.Done()
+		space.Remove(ctx, pod)
+		return nil
+	})
 }
 
 // staying follows which of those pods nothing has asked to leave.

@@ -125,9 +125,11 @@ func (m Member) KillKubelet(ctx context.Context) {
 	space, err := e.site.Pods(ctx)
 	e.must(doing, err)
 	e.must(doing, e.disturb(ctx, m.Node, "stopped the kubelet on "+m.Node.Name, func() error {
-		ctx, cancel := context.WithTimeout(ctx, e.site.Budgets[stage.Workload])
+		limited, cancel := context.WithTimeout(ctx, e.site.Budgets[stage.Workload])
 		defer cancel()
-		return host.StopKubelet(ctx, space, m.Node.Name)
+		pod, err := host.StopKubelet(limited, space, m.Node.Name)
+		e.removeAtEnd(ctx, space, pod)
+		return err
 	}))
 	m.until(ctx, nodeMonitorGrace+e.site.Budgets[stage.Ready], doing, func(c *state.Cluster) bool {
 		node := c.Nodes[m.Node.Name]
