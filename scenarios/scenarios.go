@@ -19,6 +19,7 @@ func All() []spec.Scenario {
 		instanceTerminated,
 		scaleDownVictim,
 		healthCheckRemediation,
+		machineDeleteLostNode,
 		vsphereUPIWorker,
 		baremetalWorker,
 		upiSameNameReplacement,
