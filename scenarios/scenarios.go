@@ -24,6 +24,8 @@ func All() []spec.Scenario {
 		baremetalWorker,
 		upiSameNameReplacement,
 		nodePowerCycle,
+		servingCertRenewal,
+		kubeletRestart,
 		nodeReregister,
 	}
 }
