@@ -20,29 +20,29 @@ func nodeFaults() []Fault {
 
 func nameFaults() []Fault {
 	// These two Nodes would go by another name than their host's, so the proofs predict none.
-	misnamed := []Proof{{"aws", "machineset-scale", "client-csr", ""}}
+	misnamed := []Proof{{"baremetal", "machineset-scale", "client-csr", ""}}
 	return []Fault{
 		hostFlaw{before: "if rebooted; then hostname localhost; fi"}.in(Fault{
 			Name:  "localhost-after-reboot",
 			Cause: "after a reboot, a new worker's kubelet starts while the host is still called localhost",
 			Grade: Real, Bugs: []string{"okd-project/okd#338", "1845885"},
-			Proofs: []Proof{{"aws", "node-reboot", "boot", Newcomer}},
+			Proofs: []Proof{{"baremetal", "node-reboot", "boot", Newcomer}},
 		}),
 		hostFlaw{unit: "ExecStartPost=/usr/bin/hostname localhost.localdomain\n"}.in(Fault{
 			Name:  "hostname-lost",
 			Cause: "a new worker loses its host name under a running kubelet, as when a reverse lookup fails",
 			Grade: Modelled, Bugs: []string{"OCPBUGS-11997"},
-			Proofs: []Proof{{"aws", "kubelet-restart", "ready", Newcomer}},
+			Proofs: []Proof{{"baremetal", "kubelet-restart", "ready", Newcomer}},
 		}),
 		hostFlaw{before: `name=$(</etc/hostname); hostname "${name%%.*}.corp.example"`}.in(Fault{
 			Name:  "custom-dhcp-domain",
 			Cause: "DHCP gives a new worker a domain that its Machine does not list",
-			Grade: Modelled, Bugs: []string{"1822200"}, Only: []string{"aws"}, Proofs: misnamed,
+			Grade: Modelled, Bugs: []string{"1822200"}, Only: []string{"aws", "baremetal"}, Proofs: misnamed,
 		}),
 		hostFlaw{before: `name=$(</etc/hostname).in-a-search-domain-that-is-longer-than-any-name.example; hostname "${name:0:64}"`}.in(Fault{
 			Name:  "hostname-cut-at-64",
 			Cause: "a new worker discovers an over-long name and takes its first 64 characters",
-			Grade: Modelled, Bugs: []string{"1853584"}, Only: []string{"aws"}, Proofs: misnamed,
+			Grade: Modelled, Bugs: []string{"1853584"}, Only: []string{"aws", "baremetal"}, Proofs: misnamed,
 		}),
 		{
 			Name:  "cloud-caches-vm-by-name",
@@ -77,13 +77,13 @@ func networkFaults() []Fault {
 		Name:  "pod-service-route-drop",
 		Cause: "workers drop their pods' packets to the service network, and pass their own",
 		Grade: Staged, Bugs: []string{"2113861"},
-		Proofs: []Proof{{"aws", "service-network-matrix", "service-network", FirstWorker}},
+		Proofs: []Proof{{"baremetal-upi", "service-network-matrix", "service-network", FirstWorker}},
 		OnSet:  podsDrop.add, OnFirstBoot: podsDrop.install, OnClear: podsDrop.remove,
 	}, {
 		Name:   "node-ports-on-wrong-network",
 		Cause:  "the running workers' service proxy opens NodePorts on a network that they are not in",
 		Grade:  Real,
-		Proofs: []Proof{{"aws", "service-network-matrix", "service-network", FirstWorker}},
+		Proofs: []Proof{{"baremetal-upi", "service-network-matrix", "service-network", FirstWorker}},
 		OnSet:  moveNodePorts(anyNetwork, foreignNetwork), OnClear: moveNodePorts(foreignNetwork, anyNetwork),
 	}, hostFlaw{
 		before: `if rebooted; then nft "add table ip overlay_drop; add chain ip overlay_drop out { type filter hook forward priority raw; };
@@ -93,7 +93,7 @@ func networkFaults() []Fault {
 		Name:  "overlay-drop-after-reboot",
 		Cause: "after a reboot, a new worker drops TCP from its pods to those of other nodes",
 		Grade: Staged, Bugs: []string{"okd-project/okd#1317"},
-		Proofs: []Proof{{"aws", "node-reboot", "service-network", Newcomer}},
+		Proofs: []Proof{{"baremetal", "node-reboot", "service-network", Newcomer}},
 	}), hostFlaw{
 		before: `if rebooted; then mkdir -p /run/cni/ipam/pods; for i in {2..254}; do echo leaked >"/run/cni/ipam/pods/${POD_SUBNET%.*}.$i"; done; fi`,
 		undo:   `grep -lrs leaked /run/cni/ipam/pods | xargs rm -f`,
@@ -101,7 +101,7 @@ func networkFaults() []Fault {
 		Name:  "pod-addresses-leak",
 		Cause: "after a reboot, a new worker's address store still holds its whole range, as many reboots would leave it",
 		Grade: Real, Bugs: []string{"1787581"},
-		Proofs: []Proof{{"aws", "node-reboot", "workload", Newcomer}},
+		Proofs: []Proof{{"baremetal", "node-reboot", "workload", Newcomer}},
 	})}
 }
 
@@ -122,7 +122,7 @@ func moveNodePorts(from, to string) Action {
 }
 
 func firstBootFaults() []Fault {
-	neverBoots := []Proof{{"aws", "machineset-scale", "boot", ""}} // With no CSR, the host goes by its Machine's name.
+	neverBoots := []Proof{{"baremetal", "machineset-scale", "boot", ""}} // With no CSR, the host goes by its Machine's name.
 	const firstboot = "machine-config-daemon-firstboot.service"
 	return []Fault{{
 		Name:  mco.FaultIgnitionTooNew,
@@ -161,7 +161,7 @@ func kubeletFaults() []Fault {
 }
 
 func rolloutFaults() []Fault {
-	rollout := func(stage string) []Proof { return []Proof{{"aws", "machine-config-rollout", stage, Newcomer}} }
+	rollout := func(stage string) []Proof { return []Proof{{"baremetal", "machine-config-rollout", stage, Newcomer}} }
 	return []Fault{{
 		Name:  mco.FaultNeverUncordons,
 		Cause: "the drain controller acknowledges an uncordon without making it",
