@@ -26,6 +26,7 @@ func All() []spec.Scenario {
 		nodePowerCycle,
 		servingCertRenewal,
 		kubeletRestart,
+		nodeReboot,
 		nodeReregister,
 	}
 }
