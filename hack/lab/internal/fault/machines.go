@@ -190,10 +190,7 @@ func phaseFaults() []Fault {
 		Name:  PermanentErrorRetried,
 		Cause: "the actuator reports an invalid provider spec as an error worth retrying",
 		Grade: Modelled, Bugs: []string{"1833256", "openshift/installer#3824", "OCPBUGS-1871"}, Only: withInstances,
-		Proofs: []Proof{
-			{Platform: "vsphere", Scenario: "invalid-provider-spec", Stage: "instance"},
-			{Platform: "azure", Scenario: "invalid-provider-spec", Stage: "instance"},
-		},
+		Proofs: []Proof{{Platform: "aws", Scenario: "invalid-provider-spec", Stage: "instance"}},
 	}, {
 		Name:  TerminatedInstanceExists,
 		Cause: "the AWS actuator counts a terminated instance as existing",
