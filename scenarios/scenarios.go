@@ -27,6 +27,7 @@ func All() []spec.Scenario {
 		servingCertRenewal,
 		kubeletRestart,
 		nodeReboot,
+		machineConfigRollout,
 		nodeReregister,
 	}
 }
