@@ -100,6 +100,14 @@ func removeMachines(ctx context.Context, s *site.Site, entry ledger.Entry, machi
 
 // forgetHosts removes what a clone's hosts left in the cluster: a Node that was never linked, and CSRs.
 func forgetHosts(ctx context.Context, s *site.Site, entry ledger.Entry) error {
+	// On vSphere and Azure a host is named after its Machine, which may have gone without ever saying so.
+	named := func(name string) bool { return strings.HasPrefix(name, entry.MachineSet.Name+"-") }
+	for _, node := range s.Timeline.Nodes(func(node *corev1.Node) bool { return named(node.Name) }) {
+		if err := deleteNode(ctx, s, node); err != nil {
+			return err
+		}
+	}
+	var names []string
 	for _, host := range entry.MachineSet.Hosts {
 		// A cloud hands a freed address, and the name made from it, to the next instance.
 		var reused bool
@@ -122,16 +130,13 @@ func forgetHosts(ctx context.Context, s *site.Site, entry ledger.Entry) error {
 				reused = reused || (machine.Labels[state.MachineSetLabel] != entry.MachineSet.Name && len(state.Missing(names, host.Names)) < len(names))
 			}
 		})
-		if reused {
-			continue
-		}
-		if err := deleteCSRs(ctx, s, func(csr *state.CSR) bool {
-			return !csr.Created.Before(entry.At) && slices.Contains(host.Names, state.Canonical(csr.Node))
-		}); err != nil {
-			return err
+		if !reused {
+			names = append(names, host.Names...)
 		}
 	}
-	return nil
+	return deleteCSRs(ctx, s, func(csr *state.CSR) bool {
+		return !csr.Created.Before(entry.At) && (named(csr.Node) || slices.Contains(names, state.Canonical(csr.Node)))
+	})
 }
 
 func isStray(s *site.Site, node *corev1.Node, host ledger.Identity, entry ledger.Entry) bool {

@@ -123,8 +123,9 @@ func (k *killer) run(p *process, at func(nth int, write string) bool) (write str
 		end.is(0)
 		return "", false
 	}
-	if verdict := end.result().Verdict; verdict == "passed" {
-		p.lab.Errorf("a run killed after %s left a green report", k.writes[len(k.writes)-1])
+	// The report must not be green, and up to the kill the scenario must have been going well.
+	if result := end.result(); result.Verdict == "passed" || !slices.Contains([]string{"passed", "interrupted"}, result.Scenarios[0].Result) {
+		p.lab.Errorf("a run killed after %s left the verdict %s:\n%s", k.writes[len(k.writes)-1], result.Verdict, end.output)
 	}
 	return k.writes[len(k.writes)-1], true
 }
