@@ -3,6 +3,7 @@ package pods
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -26,18 +27,26 @@ type Space struct {
 	uid int64
 }
 
-// DaemonImage returns the machine-config daemon's image, which every Linux node already has.
+// DaemonImage returns the image of a daemon that every Linux node already runs.
 func DaemonImage(ctx context.Context, c *cluster.Cluster) (string, error) {
-	daemons, err := c.Kube.AppsV1().DaemonSets(cluster.MCONamespace).Get(ctx, cluster.DaemonName, metav1.GetOptions{})
-	if err != nil {
-		return "", fmt.Errorf("finding an image for probe pods (pass --image with one that has bash, curl and chroot): %w", err)
-	}
-	for _, container := range daemons.Spec.Template.Spec.Containers {
-		if container.Name == cluster.DaemonName {
-			return container.Image, nil
+	for _, daemon := range []struct{ namespace, name, container string }{
+		{cluster.MCONamespace, cluster.DaemonName, cluster.DaemonName},
+		// A hosted cluster has no machine-config daemon. This one runs a bash script in the CLI's image.
+		{"openshift-dns", "node-resolver", "dns-node-resolver"},
+	} {
+		set, err := c.Kube.AppsV1().DaemonSets(daemon.namespace).Get(ctx, daemon.name, metav1.GetOptions{})
+		if cluster.IgnoreNotFound(err) != nil {
+			return "", fmt.Errorf("finding an image for probe pods (see --image): %w", err)
+		} else if err != nil {
+			continue
+		}
+		for _, container := range set.Spec.Template.Spec.Containers {
+			if container.Name == daemon.container {
+				return container.Image, nil
+			}
 		}
 	}
-	return "", fmt.Errorf("DaemonSet %s has no container of that name: pass --image", cluster.DaemonName)
+	return "", errors.New("the cluster has no machine-config daemon to take an image from: pass --image with one that has bash, curl and chroot")
 }
 
 // Prepare creates the namespace, which must be in the ledger already, and waits until OpenShift admits pods to it.
