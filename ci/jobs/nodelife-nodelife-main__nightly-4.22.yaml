@@ -1,4 +1,4 @@
-# An example ci-operator configuration: one nightly periodic for each platform. See docs/ci.md.
+# An example ci-operator configuration: nightly periodics for each platform. See docs/ci.md.
 base_images:
   dev-scripts:
     name: test
@@ -29,32 +29,76 @@ resources:
       cpu: 100m
       memory: 200Mi
 tests:
-- as: node-lifecycle-aws-ovn
+- as: node-lifecycle-aws-ovn-1of3
   cron: 10 1 * * *
   steps:
     cluster_profile: openshift-org-aws
+    env:
+      NODELIFE_SHARD: 1/3
     workflow: nodelife-aws
   timeout: 6h0m0s
-- as: node-lifecycle-azure-ovn-1of2
+- as: node-lifecycle-aws-ovn-2of3
+  cron: 10 1 * * *
+  steps:
+    cluster_profile: openshift-org-aws
+    env:
+      NODELIFE_SHARD: 2/3
+    workflow: nodelife-aws
+  timeout: 6h0m0s
+- as: node-lifecycle-aws-ovn-3of3
+  cron: 10 1 * * *
+  steps:
+    cluster_profile: openshift-org-aws
+    env:
+      NODELIFE_SHARD: 3/3
+    workflow: nodelife-aws
+  timeout: 6h0m0s
+- as: node-lifecycle-azure-ovn-1of3
   cron: 20 1 * * *
   steps:
     cluster_profile: azure4
     env:
-      NODELIFE_SHARD: 1/2
+      NODELIFE_SHARD: 1/3
     workflow: nodelife-azure
   timeout: 6h0m0s
-- as: node-lifecycle-azure-ovn-2of2
+- as: node-lifecycle-azure-ovn-2of3
   cron: 20 1 * * *
   steps:
     cluster_profile: azure4
     env:
-      NODELIFE_SHARD: 2/2
+      NODELIFE_SHARD: 2/3
     workflow: nodelife-azure
   timeout: 6h0m0s
-- as: node-lifecycle-vsphere-ovn
+- as: node-lifecycle-azure-ovn-3of3
+  cron: 20 1 * * *
+  steps:
+    cluster_profile: azure4
+    env:
+      NODELIFE_SHARD: 3/3
+    workflow: nodelife-azure
+  timeout: 6h0m0s
+- as: node-lifecycle-vsphere-ovn-1of3
   cron: 30 2 * * *
   steps:
     cluster_profile: vsphere-elastic
+    env:
+      NODELIFE_SHARD: 1/3
+    workflow: nodelife-vsphere-ipi
+  timeout: 6h0m0s
+- as: node-lifecycle-vsphere-ovn-2of3
+  cron: 30 2 * * *
+  steps:
+    cluster_profile: vsphere-elastic
+    env:
+      NODELIFE_SHARD: 2/3
+    workflow: nodelife-vsphere-ipi
+  timeout: 6h0m0s
+- as: node-lifecycle-vsphere-ovn-3of3
+  cron: 30 2 * * *
+  steps:
+    cluster_profile: vsphere-elastic
+    env:
+      NODELIFE_SHARD: 3/3
     workflow: nodelife-vsphere-ipi
   timeout: 6h0m0s
 - as: node-lifecycle-vsphere-upi-ovn

@@ -3,6 +3,7 @@ workflow:
   steps:
     env:
       NODELIFE_REQUIRE: host-network-api,node-reregister,baremetal-worker
+      NODELIFE_SCENARIOS: host-network-api,cluster-audit,service-network-matrix,baremetal-worker,node-reregister
       DEVSCRIPTS_CONFIG: |
         IP_STACK=v4
         NUM_EXTRA_WORKERS=1

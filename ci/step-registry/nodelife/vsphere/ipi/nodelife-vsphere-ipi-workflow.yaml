@@ -3,9 +3,9 @@ workflow:
   steps:
     env:
       NODELIFE_REQUIRE: host-network-api,node-reregister,machineset-scale
-      # The default lease of 24 cores and 96 GB, and one more worker.
-      OPENSHIFT_REQUIRED_CORES: "28"
-      OPENSHIFT_REQUIRED_MEMORY: "112"
+      # The default lease of 24 cores and 96 GB, and three more workers.
+      OPENSHIFT_REQUIRED_CORES: "36"
+      OPENSHIFT_REQUIRED_MEMORY: "144"
     pre:
     - chain: ipi-vsphere-pre
     test:
