@@ -206,6 +206,8 @@ func keepOnFailure(l lab) {
 		l.Errorf("oc debug on a healthy node printed %s", output)
 	}
 
+	l.step("a live audit and its dump agree", func(l lab) { auditsAgree(l, failure.Node) })
+
 	// To cleanup on another machine the holder is not known to be dead, so it waits for the lease to expire.
 	l.sh(`oc create -f - <<<'{"apiVersion":"coordination.k8s.io/v1","kind":"Lease","metadata":{"name":"nodelife","namespace":"default"},"spec":{"holderIdentity":"elsewhere"}}'`)
 	l.nodelife("cleanup").wait().is(0, "held by elsewhere", "the cluster is clean")

@@ -3,6 +3,7 @@ package suitetest
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,23 +15,57 @@ import (
 // In the long test each runs the whole suite, and may skip only what it lists.
 type share struct {
 	platform, clusterType string
-	runs, skips           []string
+	runs, skips           string
 	more                  func(lab)
 }
 
-var shares = []share{
-	{platform: "aws", clusterType: "aws", runs: []string{"host-network-api", "machineset-public-ip", "node-reregister"},
-		skips: []string{"vsphere-upi-worker", "baremetal-worker"}, more: abortedStep},
-	{platform: "azure", clusterType: "azure4", runs: []string{"host-network-api", "machineset-public-ip"},
-		skips: []string{"vsphere-upi-worker", "baremetal-worker"}, more: outOfQuota},
-	{platform: "vsphere", clusterType: "vsphere", runs: []string{"machineset-scale"},
-		skips: []string{"machineset-public-ip", "vsphere-upi-worker", "baremetal-worker"}},
-	{platform: "vsphere-upi", clusterType: "vsphere", runs: []string{"host-network-api"},
-		skips: []string{"machineset-scale", "machineset-public-ip", "baremetal-worker"}, more: vSphereByHand},
-	{platform: "baremetal", clusterType: "equinix-ocp-metal", runs: []string{"baremetal-worker"},
-		skips: []string{"machineset-public-ip", "vsphere-upi-worker"}, more: noFreeHost},
-	{platform: "baremetal-upi", clusterType: "equinix-ocp-metal", runs: []string{"baremetal-worker"},
-		skips: []string{"machineset-scale", "machineset-public-ip", "vsphere-upi-worker"}, more: metalByHand},
+const (
+	onlyByHand     = "vsphere-upi-worker upi-same-name-replacement "
+	needMachineSet = "machineset-scale machineset-public-ip invalid-provider-spec machine-replace drain-respects-budget instance-terminated " +
+		"scale-down-victim health-check-remediation machine-delete-lost-node serving-cert-renewal "
+)
+
+var shares = []share{{
+	platform: "aws", clusterType: "aws", more: func(l lab) { abortedStep(l); awkwardButHealthy(l) },
+	runs:  "host-network-api machineset-public-ip instance-terminated scale-down-victim machine-delete-lost-node",
+	skips: onlyByHand + "baremetal-worker",
+}, {
+	platform: "azure", clusterType: "azure4", more: outOfQuota,
+	runs:  "service-network-matrix machineset-public-ip health-check-remediation node-power-cycle",
+	skips: onlyByHand + "baremetal-worker",
+}, {
+	platform: "vsphere", clusterType: "vsphere",
+	runs:  "cluster-audit machineset-scale invalid-provider-spec machine-replace drain-respects-budget machine-config-rollout",
+	skips: onlyByHand + "baremetal-worker machineset-public-ip",
+}, {
+	platform: "vsphere-upi", clusterType: "vsphere", more: vSphereByHand,
+	runs:  "vsphere-upi-worker node-reregister",
+	skips: needMachineSet + "baremetal-worker",
+}, {
+	platform: "baremetal", clusterType: "equinix-ocp-metal", more: noFreeHost,
+	runs:  "baremetal-worker serving-cert-renewal kubelet-restart",
+	skips: onlyByHand + "machineset-public-ip invalid-provider-spec instance-terminated scale-down-victim health-check-remediation",
+}, {
+	platform: "baremetal-upi", clusterType: "equinix-ocp-metal", more: metalByHand,
+	runs:  "upi-same-name-replacement node-reboot",
+	skips: needMachineSet + "vsphere-upi-worker",
+}}
+
+func TestEveryScenarioHasItsTurn(t *testing.T) {
+	list, err := exec.CommandContext(t.Context(), filepath.Join(filepath.Dir(labProgram(t)), "nodelife"), "list").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, row := range strings.Split(strings.TrimSpace(string(list)), "\n")[1:] {
+		fields := strings.Fields(row)
+		id, impact := fields[0], fields[1]
+		if !slices.ContainsFunc(shares, func(s share) bool { return slices.Contains(strings.Fields(s.runs), id) }) {
+			t.Errorf("no platform's share has %s", id)
+		}
+		if impact != "harmless" && !slices.ContainsFunc(sweeps, func(s [2]string) bool { return s[1] == id }) {
+			t.Errorf("%s is never killed", id)
+		}
+	}
 }
 
 // TestPlatforms runs the suite through CI's own step scripts, on a cluster old enough to have no CSRs.
@@ -44,12 +79,12 @@ func TestPlatforms(t *testing.T) {
 					before, job := l.snapshot(), l.job(share.clusterType)
 					run := job.step(l, "run")
 					if !long() {
-						run.with("NODELIFE_SCENARIOS=" + strings.Join(share.runs, " "))
+						run.with("NODELIFE_SCENARIOS=" + share.runs)
 					}
 					end := run.wait().is(0)
 					l.Log(end.output[strings.LastIndex(end.output, "cleaning up"):])
 					for _, scenario := range end.result().Scenarios {
-						if skipped := scenario.Result == "skipped"; skipped != slices.Contains(share.skips, scenario.ID) || (skipped && scenario.Message == "") {
+						if skipped := scenario.Result == "skipped"; skipped != slices.Contains(strings.Fields(share.skips), scenario.ID) || (skipped && scenario.Message == "") {
 							l.Errorf("%s is %s: %s", scenario.ID, scenario.Result, scenario.Message)
 						}
 					}
@@ -110,6 +145,18 @@ func abortedStep(l lab) {
 			l.Errorf("result.json has %+v", result)
 		}
 		job.step(l, "cleanup").wait().is(0, "the cluster is clean")
+		l.unchanged(before)
+	})
+}
+
+func awkwardButHealthy(l lab) {
+	l.step("a trailing dot, upper case and late addresses pass", func(l lab) {
+		l.awaitFit("machineset-scale")
+		for _, quirk := range []string{"name-has-trailing-dot", "name-in-upper-case", "addresses-come-late"} {
+			l.fault(quirk)
+		}
+		before := l.snapshot()
+		l.disrupt("machineset-scale").wait().is(0)
 		l.unchanged(before)
 	})
 }

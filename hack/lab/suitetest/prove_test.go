@@ -12,7 +12,7 @@ func TestProofs(t *testing.T) {
 		// The five core regressions, and a sample of the rest.
 		args = append(args, "--parallel=2",
 			"mcd-no-disk-fallback", "machine-omits-public-dns", "worker-service-route-drop", "kubelet-disabled", "csr-never-approved",
-			"node-delete-breaks-survivors")
+			"permanent-error-retried")
 	}
 	cmd := exec.CommandContext(t.Context(), labProgram(t), args...)
 	t.Parallel()

@@ -19,19 +19,35 @@ import (
 // joined is printed once a new worker is there to be left behind.
 const joined = "ok   ready"
 
+// sweeps pairs each scenario that changes something with a platform to kill it on.
+var sweeps = [][2]string{
+	{"aws", "node-reregister"},
+	{"aws", "node-reregister --node"},
+	{"vsphere-upi", "vsphere-upi-worker"},
+	{"baremetal-upi", "baremetal-worker"},
+	{"baremetal", "baremetal-worker"},
+	{"azure", "machineset-public-ip"},
+	{"vsphere", "machineset-scale"},
+	{"aws", "invalid-provider-spec"},
+	{"aws", "machine-replace"},
+	{"aws", "drain-respects-budget"},
+	{"aws", "instance-terminated"},
+	{"aws", "scale-down-victim"},
+	{"aws", "health-check-remediation"},
+	{"aws", "machine-delete-lost-node"},
+	{"aws", "node-power-cycle"},
+	{"aws", "serving-cert-renewal"},
+	{"aws", "machine-config-rollout"},
+	{"vsphere-upi", "upi-same-name-replacement"},
+	{"baremetal-upi", "kubelet-restart"},
+	{"baremetal-upi", "node-reboot"},
+}
+
 func TestEveryKillPoint(t *testing.T) {
 	if !long() {
 		t.Skip("make test-long runs this; the other tests take a sample")
 	}
-	for _, c := range [][2]string{
-		{"aws", "node-reregister"},
-		{"aws", "node-reregister --node"},
-		{"vsphere-upi", "vsphere-upi-worker"},
-		{"baremetal-upi", "baremetal-worker"},
-		{"baremetal", "baremetal-worker"},
-		{"azure", "machineset-public-ip"},
-		{"vsphere", "machineset-scale"},
-	} {
+	for _, c := range sweeps {
 		t.Run(c[0]+"_"+c[1], func(t *testing.T) {
 			onLab(t, c[0], func(l lab) {
 				args := strings.Fields(c[1])

@@ -1,0 +1,26 @@
+package suitetest
+
+import (
+	"encoding/json"
+	"slices"
+)
+
+// auditsAgree is given a node whose serving CSR is stuck, and adds a cordon that never lifts.
+func auditsAgree(l lab, uncertified string) {
+	cordoned, dump := l.workers()[0], l.TempDir()
+	l.sh("oc adm cordon %s; sleep 3", cordoned)
+	defer l.sh("oc adm uncordon %s", cordoned)
+	l.sh(`oc adm inspect --dest-dir %[1]s nodes,csr,machineconfigpools,infrastructures,clusterversions
+		oc adm inspect --dest-dir %[1]s -n openshift-machine-api machines.machine.openshift.io`, dump)
+
+	type finding struct{ Stage, Node string }
+	want := []finding{{"ready", cordoned}, {"serving-csr", uncertified}}
+	for _, command := range [][]string{{"audit"}, {"audit", "--from", dump}} {
+		var audit struct{ Findings []finding }
+		end := l.nodelife(append(command, "--timeout=ready=1s,serving-csr=1s", "-o", "json")...).wait().is(10)
+		l.check(json.Unmarshal([]byte(end.output), &audit))
+		if !slices.Equal(audit.Findings, want) {
+			l.Errorf("%s found %v, want %v", command, audit.Findings, want)
+		}
+	}
+}
