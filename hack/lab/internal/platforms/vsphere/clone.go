@@ -1,6 +1,9 @@
 package vsphere
 
 import (
+	"slices"
+
+	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/simulator"
 	"github.com/vmware/govmomi/vim25/methods"
 	"github.com/vmware/govmomi/vim25/mo"
@@ -45,6 +48,7 @@ func (c *cloner) CloneVMTask(ctx *simulator.Context, request *types.CloneVM_Task
 }
 
 func (c *cloner) clone(ctx *simulator.Context, source *simulator.VirtualMachine, request *types.CloneVM_Task) (types.AnyType, types.BaseMethodFault) {
+	grown := takeDiskEdits(request.Spec.Config)
 	result, fault := await(ctx, source.CloneVMTask(ctx, request).(*methods.CloneVM_TaskBody).Res.Returnval)
 	if fault != nil {
 		return nil, fault
@@ -61,6 +65,14 @@ func (c *cloner) clone(ctx *simulator.Context, source *simulator.VirtualMachine,
 		config = *request.Spec.Config
 	}
 	config.DeviceChange = nil
+	for _, edit := range grown {
+		own, ok := object.VirtualDeviceList(clone.Config.Hardware.Device).FindByKey(edit.Key).(*types.VirtualDisk)
+		if !ok {
+			return nil, &types.InvalidDeviceSpec{}
+		}
+		edit.Backing = own.Backing
+		config.DeviceChange = append(config.DeviceChange, &types.VirtualDeviceConfigSpec{Operation: types.VirtualDeviceConfigSpecOperationEdit, Device: edit})
+	}
 	if config.Uuid == "" {
 		// vcsim derives it from the name, so a VM made again would pass for the old one.
 		config.Uuid = "42" + string(uuid.NewUUID())[2:]
@@ -72,6 +84,23 @@ func (c *cloner) clone(ctx *simulator.Context, source *simulator.VirtualMachine,
 	powerOn := clone.PowerOnVMTask(ctx, &types.PowerOnVM_Task{This: ref})
 	_, fault = await(ctx, powerOn.(*methods.PowerOnVM_TaskBody).Res.Returnval)
 	return ref, fault
+}
+
+// takeDiskEdits removes from a clone spec the changes to the source's disks. vCenter applies them to the
+// copies; vcsim would give the clone the source's own file, and delete that when the clone is destroyed.
+func takeDiskEdits(config *types.VirtualMachineConfigSpec) (edits []*types.VirtualDisk) {
+	if config == nil {
+		return nil
+	}
+	config.DeviceChange = slices.DeleteFunc(config.DeviceChange, func(change types.BaseVirtualDeviceConfigSpec) bool {
+		spec := change.GetVirtualDeviceConfigSpec()
+		disk, ok := spec.Device.(*types.VirtualDisk)
+		if ok = ok && spec.Operation == types.VirtualDeviceConfigSpecOperationEdit; ok {
+			edits = append(edits, disk)
+		}
+		return ok
+	})
+	return edits
 }
 
 func await(ctx *simulator.Context, ref types.ManagedObjectReference) (types.AnyType, types.BaseMethodFault) {

@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"net/url"
+	"slices"
 	"testing"
 	"time"
 
@@ -125,4 +126,43 @@ func TestAWrongPasswordIsRefused(t *testing.T) {
 	address.User = url.UserPassword(username, "wrong")
 	_, err := govmomi.NewClient(t.Context(), address, true)
 	sitetest.Equal(t, "error", err, "ServerFaultCode: Login failure")
+}
+
+// The actuator grows the template's disk and replaces its network adapter, and refuses a VM that ends up with two.
+func TestDestroyingAVMDoesNotSpoilLaterClones(t *testing.T) {
+	v, _ := newVCenter(t)
+	template, err := v.finder.VirtualMachine(t.Context(), v.template())
+	sitetest.Must(t, err)
+	folder, err := v.finder.Folder(t.Context(), v.folder())
+	sitetest.Must(t, err)
+	pool, err := v.finder.ResourcePool(t.Context(), resourcePool)
+	sitetest.Must(t, err)
+	adapters := func(vm *object.VirtualMachine) object.VirtualDeviceList {
+		return object.VirtualDeviceList(properties(t, vm).Config.Hardware.Device).SelectByType((*types.VirtualEthernetCard)(nil))
+	}
+	disk := func(vm *object.VirtualMachine) *types.VirtualDisk {
+		return object.VirtualDeviceList(properties(t, vm).Config.Hardware.Device).SelectByType((*types.VirtualDisk)(nil))[0].(*types.VirtualDisk)
+	}
+	for _, name := range []string{"first", "second", "third"} {
+		old := adapters(template)
+		changes, err := old.ConfigSpec(types.VirtualDeviceConfigSpecOperationRemove)
+		sitetest.Must(t, err)
+		added, err := old.CreateEthernetCard("vmxnet3", old[0].GetVirtualDevice().Backing)
+		sitetest.Must(t, err)
+		grown := disk(template)
+		grown.CapacityInKB = 120 << 20
+		changes = slices.Concat(
+			[]types.BaseVirtualDeviceConfigSpec{&types.VirtualDeviceConfigSpec{Operation: types.VirtualDeviceConfigSpecOperationEdit, Device: grown}},
+			changes, []types.BaseVirtualDeviceConfigSpec{&types.VirtualDeviceConfigSpec{Operation: types.VirtualDeviceConfigSpecOperationAdd, Device: added}})
+		finish(t, func(ctx context.Context) (*object.Task, error) {
+			return template.Clone(ctx, folder, name, types.VirtualMachineCloneSpec{
+				Location: types.VirtualMachineRelocateSpec{Pool: new(pool.Reference())}, Config: &types.VirtualMachineConfigSpec{DeviceChange: changes},
+			})
+		})
+		clone, err := v.finder.VirtualMachine(t.Context(), v.folder()+"/"+name)
+		sitetest.Must(t, err)
+		sitetest.Equal(t, name+"'s adapters", len(adapters(clone)), 1)
+		sitetest.Equal(t, name+"'s disk", disk(clone).CapacityInKB, 120<<20)
+		finish(t, clone.Destroy)
+	}
 }
