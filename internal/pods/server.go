@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/rand"
@@ -18,10 +19,11 @@ import (
 // answer HTTP, so its image needs no pull. It is nil where they are switched off.
 func ServerTemplate(ctx context.Context, c *cluster.Cluster) (*corev1.PodSpec, error) {
 	daemons, err := c.Kube.AppsV1().DaemonSets("openshift-network-diagnostics").Get(ctx, "network-check-target", metav1.GetOptions{})
-	if cluster.IgnoreNotFound(err) != nil {
-		return nil, fmt.Errorf("reading the network diagnostics' DaemonSet: %w", err)
-	} else if err != nil {
+	if apierrors.IsNotFound(err) {
 		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the network diagnostics' DaemonSet: %w", err)
 	}
 	template := &daemons.Spec.Template.Spec
 	if len(template.Containers[0].Ports) == 0 {
