@@ -7,11 +7,12 @@ import (
 
 // TestProofs has each fault fail its scenario at the predicted stage.
 func TestProofs(t *testing.T) {
-	args := []string{"prove"}
+	args := []string{"prove", "--output=markdown"}
 	if !long() {
-		// The five core regressions, and a sample of the rest.
-		args = append(args, "--parallel=2",
-			"mcd-no-disk-fallback", "machine-omits-public-dns", "worker-service-route-drop", "kubelet-disabled", "csr-never-approved",
+		// The faults of the reported regressions, and a sample of the rest.
+		args = append(args,
+			"mcd-no-disk-fallback", "machine-omits-public-dns", "machine-omits-public-ip", "worker-service-route-drop",
+			"node-delete-breaks-survivors", "kubelet-disabled", "cloud-cannot-find-vm", "csr-never-approved", "csr-never-signed",
 			"permanent-error-retried")
 	}
 	cmd := exec.CommandContext(t.Context(), labProgram(t), args...)

@@ -47,7 +47,7 @@ func newLab(t *testing.T, name string) testLab {
 	case testing.Short():
 		t.Skip("a lab is not short")
 	}
-	l := testLab{t, fmt.Sprintf("core-%s-%d", name, os.Getpid())}
+	l := testLab{t, fmt.Sprintf("test-%s-%d", name, os.Getpid())}
 	t.Cleanup(func() {
 		if out, err := l.command(context.Background(), "down").CombinedOutput(); err != nil {
 			t.Errorf("down: %v: %s", err, out)
