@@ -81,6 +81,9 @@ func podLogs(ctx context.Context, s *site.Site, namespace string, which metav1.L
 	}
 	var logs strings.Builder
 	for _, pod := range pods.Items {
+		if len(pod.Status.ContainerStatuses) == 0 || pod.Status.Phase == corev1.PodFailed {
+			continue // A refused or evicted replica has no log, and must not hide its replacement's.
+		}
 		answer := client.GetLogs(pod.Name, &corev1.PodLogOptions{Container: container, TailLines: &lines}).Do(ctx)
 		if err := answer.Error(); err != nil {
 			return "", err

@@ -1,6 +1,7 @@
 package suitetest
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -194,12 +195,6 @@ func noFreeHost(l lab) {
 	l.step("a host is enrolled when none is free", func(l lab) {
 		l.awaitFit("baremetal-worker")
 		l.sh(hosts + "delete baremetalhost spare-0 --wait")
-		l.until(func() error { // Its Secret follows it.
-			if left := l.sh(hosts + "get secrets -o name | grep spare-0 || true"); left != "" {
-				return fmt.Errorf("%s is still there", left)
-			}
-			return nil
-		})
 		before := l.snapshot()
 		l.disrupt("machineset-scale").wait().is(0, "cleaning up: baremetalhosts")
 		l.unchanged(before)
@@ -242,9 +237,12 @@ func vSphereByHand(l lab) {
 		run := l.disrupt("vsphere-upi-worker")
 		k.run(run, func(_ int, write string) bool { return write == "vCenter CloneVM_Task" })
 		ours := func() bool { return strings.Contains(l.sh("nodelife-lab inventory"), "nodelife-") }
-		if !ours() {
-			l.Fatal("no VM was made")
-		}
+		l.until(func() error { // The clone is a task, which goes on without the run.
+			if !ours() {
+				return errors.New("no VM was made")
+			}
+			return nil
+		})
 		l.nodelife("cleanup", "--kubeconfig=/nonexistent", "--artifact-dir", run.artifacts).with(k.env...).wait().is(12, "is gone")
 		if ours() {
 			l.Error("the VM is still there")

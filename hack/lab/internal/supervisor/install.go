@@ -87,6 +87,11 @@ func (s *supervisor) healthy(ctx context.Context) error {
 		}
 	}
 	for _, pod := range pods.Items {
+		// A kubelet refuses a pod that the scheduler placed by a role label which it has yet to hear
+		// of. The pod is replaced, and would stay Failed for ever.
+		if pod.Status.Reason == "NodeAffinity" {
+			err = errors.Join(err, s.client.Delete(ctx, &pod))
+		}
 		if pod.Status.Phase != corev1.PodRunning {
 			lacks("pod %s is %s", pod.Name, pod.Status.Phase)
 		}
