@@ -35,7 +35,7 @@ type daemon struct {
 	name string
 	// reader has the pod's identity, and writer the kubelet's.
 	reader client.Reader
-	writer client.Writer
+	writer client.Client
 	disk   *os.Root
 	faults site.Faults
 	// drainPoll is how often the daemon looks for the controller's acknowledgement.
@@ -228,9 +228,11 @@ func (d *daemon) configs(ctx context.Context, node *corev1.Node) (current, desir
 	return current, desired, err
 }
 
+// node reads past the cache, which may not have the daemon's own last write: an update
+// that has just finished would look due, and be made again.
 func (d *daemon) node(ctx context.Context) (*corev1.Node, error) {
 	node := &corev1.Node{}
-	return node, d.reader.Get(ctx, client.ObjectKey{Name: d.name}, node)
+	return node, d.writer.Get(ctx, client.ObjectKey{Name: d.name}, node)
 }
 
 // annotate changes the Node, and updates the caller's copy.
