@@ -235,7 +235,7 @@ func vSphereByHand(l lab) {
 		l.awaitFit("vsphere-upi-worker")
 		before, k := l.snapshot(), l.killer()
 		run := l.disrupt("vsphere-upi-worker")
-		k.run(run, func(_ int, write string) bool { return write == "vCenter CloneVM_Task" })
+		k.run(run, func(_ int, write string) bool { return write == "vCenter CloneVM" })
 		ours := func() bool { return strings.Contains(l.sh("nodelife-lab inventory"), "nodelife-") }
 		l.until(func() error { // The clone is a task, which goes on without the run.
 			if !ours() {
