@@ -1,7 +1,9 @@
 package cluster
 
 import (
+	"io"
 	"net/http"
+	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
 	"k8s.io/client-go/rest"
@@ -22,5 +24,11 @@ func Gone(infraID string, platform configv1.PlatformType) (*Cluster, error) {
 type nothingThere struct{}
 
 func (nothingThere) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.URL.Path == "/api/v1/nodes" { // A list is empty, not missing.
+		return &http.Response{
+			StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {"application/json"}},
+			Body: io.NopCloser(strings.NewReader(`{"apiVersion":"v1","kind":"NodeList"}`)), Request: req,
+		}, nil
+	}
 	return &http.Response{StatusCode: http.StatusNotFound, Body: http.NoBody, Request: req}, nil
 }

@@ -105,7 +105,7 @@ func inform[T object, L runtime.Object](ctx context.Context, f *feed, kind strin
 	// This is an informer's own engine. A whole informer would fix the back-off at up to a
 	// minute, and leave a wait blind long after the API is back.
 	reflector := cache.NewReflectorWithOptions(source, example, store, cache.ReflectorOptions{
-		Name: kind, Backoff: &wait.Backoff{Duration: 100 * time.Millisecond, Factor: 1.5, Jitter: 0.5, Cap: 2 * time.Second, Steps: 10},
+		Name: kind, Backoff: &wait.Backoff{Duration: 100 * time.Millisecond, Factor: 1.5, Jitter: 0.5, Cap: 500 * time.Millisecond, Steps: 10},
 	})
 	go func() {
 		defer synced()

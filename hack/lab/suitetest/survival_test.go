@@ -194,11 +194,12 @@ func TestRoughAPI(t *testing.T) {
 
 		l.step("with throttling, expired watches and lost answers", func(l lab) {
 			l.awaitFit("machineset-scale")
-			var requests atomic.Int64
+			// Watches are counted apart: a re-list takes three requests, and would meet every third in step for ever.
+			var requests, watches atomic.Int64
 			rough := l.frontAPI(func(w http.ResponseWriter, r *http.Request, _ []byte, forward func(http.ResponseWriter)) {
 				nth, watch := requests.Add(1), r.URL.Query().Has("watch")
 				switch {
-				case watch && nth%3 == 0:
+				case watch && !r.URL.Query().Has("sendInitialEvents") && watches.Add(1)%3 == 0:
 					w.Header().Set("Content-Type", "application/json")
 					fmt.Fprintln(w, `{"type":"ERROR","object":{"kind":"Status","apiVersion":"v1","status":"Failure","reason":"Expired","code":410}}`)
 				case watch:
