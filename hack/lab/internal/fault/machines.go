@@ -29,22 +29,26 @@ const (
 
 // The faults of the Machine API's controllers.
 const (
-	LinkNeverForms             = "link-never-forms"
-	FinalizerPinsNode          = "finalizer-pins-node"
-	DrainSkipped               = "drain-skipped"
-	DrainIgnoresBudget         = "drain-ignores-budget"
-	DrainWaitsForDeadKubelet   = "drain-waits-for-dead-kubelet"
-	ScaleDownIgnoresAnnotation = "scale-down-ignores-annotation"
-	ScaleDownIgnoresJoin       = "scale-down-ignores-join"
-	HealthCheckLosesNodes      = "health-check-loses-nodes"
+	LinkNeverForms               = "link-never-forms"
+	FinalizerPinsNode            = "finalizer-pins-node"
+	DrainSkipped                 = "drain-skipped"
+	DrainIgnoresHook             = "drain-ignores-hook"
+	DrainIgnoresBudget           = "drain-ignores-budget"
+	DrainWaitsForDeadKubelet     = "drain-waits-for-dead-kubelet"
+	ScaleDownIgnoresAnnotation   = "scale-down-ignores-annotation"
+	ScaleDownIgnoresJoin         = "scale-down-ignores-join"
+	HealthCheckIgnoresConditions = "health-check-ignores-conditions"
+	HealthCheckLosesNodes        = "health-check-loses-nodes"
 )
 
 // The faults of actuators and providers.
 const (
-	PermanentErrorRetried    = "permanent-error-retried"
-	TerminatedInstanceExists = "terminated-instance-exists"
-	LaggingReadLaunchesTwice = "lagging-read-launches-twice"
-	EmptyDHCPDomain          = "empty-dhcp-domain"
+	MissingNodeBlocksDeletion = "missing-node-blocks-deletion"
+	PermanentErrorRetried     = "permanent-error-retried"
+	TerminatedInstanceExists  = "terminated-instance-exists"
+	LaggingReadLaunchesTwice  = "lagging-read-launches-twice"
+	EmptyDHCPDomain           = "empty-dhcp-domain"
+	ToolsOmitHostname         = "tools-omit-hostname"
 )
 
 // PinningFinalizer is what FinalizerPinsNode leaves on a Node.
@@ -112,6 +116,11 @@ func joinFaults() []Fault {
 		Grade: Modelled, Bugs: []string{"2084450", "kubernetes/cloud-provider-aws#384"}, Only: onlyAWS,
 		Proofs: onAWS("machineset-scale", "cloud-provider"),
 	}, {
+		Name:  ToolsOmitHostname,
+		Cause: "a new VM's tools have not reported its host name, and the cloud provider takes it for missing",
+		Grade: Modelled, Bugs: []string{"kubernetes/cloud-provider-vsphere#381"}, Only: []string{"vsphere", "vsphere-upi"},
+		Proofs: []Proof{{"vsphere", "machineset-scale", "cloud-provider", Newcomer}},
+	}, {
 		Name:  LinkNeverForms,
 		Cause: "the nodelink controller does not see new Nodes",
 		Grade: Modelled, Only: withMachines,
@@ -132,6 +141,11 @@ func deletionFaults() []Fault {
 		Grade: Modelled, Only: withMachines,
 		Proofs: onAWS("machine-replace", "drain"),
 	}, {
+		Name:  DrainIgnoresHook,
+		Cause: "the drain controller does not see pre-drain hooks",
+		Grade: Modelled, Only: withMachines,
+		Proofs: onAWS("drain-respects-budget", "drain"),
+	}, {
 		Name:  DrainIgnoresBudget,
 		Cause: "the drain controller does not find the eviction API, and deletes pods instead",
 		Grade: Modelled, Only: withMachines,
@@ -141,6 +155,11 @@ func deletionFaults() []Fault {
 		Cause: "the drain controller treats an unreachable node like any other, and waits for its pods to end",
 		Grade: Modelled, Bugs: []string{"1733474"}, Only: withMachines,
 		Proofs: onAWS("machine-delete-lost-node", "drain"),
+	}, {
+		Name:  MissingNodeBlocksDeletion,
+		Cause: "the vSphere actuator takes a missing Node for an error",
+		Grade: Modelled, Bugs: []string{"1977369"}, Only: []string{"vsphere"},
+		Proofs: []Proof{{"vsphere", "machine-delete-lost-node", "removed", Newcomer}},
 	}, {
 		Name:  ScaleDownIgnoresAnnotation,
 		Cause: "the MachineSet controller lets age outweigh the delete annotation",
@@ -152,6 +171,11 @@ func deletionFaults() []Fault {
 		Cause: "the default delete policy goes by age, whether or not a Machine has joined",
 		Grade: Modelled, Bugs: []string{"1903733"}, Only: withMachines,
 		Proofs: []Proof{{Platform: "aws", Scenario: "scale-down-victim", Stage: "removed"}},
+	}, {
+		Name:  HealthCheckIgnoresConditions,
+		Cause: "the health-check controller does not see a Node's conditions",
+		Grade: Modelled, Only: withMachines,
+		Proofs: onAWS("health-check-remediation", "removed"),
 	}, {
 		Name:  HealthCheckLosesNodes,
 		Cause: "the health-check controller cannot find Nodes, and so remediates healthy Machines",

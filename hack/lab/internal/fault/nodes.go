@@ -1,6 +1,9 @@
 package fault
 
 import (
+	"bytes"
+	"context"
+	"os"
 	"slices"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/ignition"
@@ -12,7 +15,7 @@ const MCDWritesLost = "mcd-update-not-on-disk"
 
 // nodeFaults are those of a host, its network, its first boot and its config.
 func nodeFaults() []Fault {
-	return slices.Concat(nameFaults(), addressFaults(), networkFaults(), firstBootFaults(), rolloutFaults())
+	return slices.Concat(nameFaults(), addressFaults(), networkFaults(), firstBootFaults(), kubeletFaults(), rolloutFaults())
 }
 
 func nameFaults() []Fault {
@@ -76,6 +79,12 @@ func networkFaults() []Fault {
 		Grade: Staged, Bugs: []string{"2113861"},
 		Proofs: []Proof{{"baremetal-upi", "service-network-matrix", "service-network", FirstWorker}},
 		OnSet:  podsDrop.add, OnFirstBoot: podsDrop.install, OnClear: podsDrop.remove,
+	}, {
+		Name:   "node-ports-on-wrong-network",
+		Cause:  "the running workers' service proxy opens NodePorts on a network that they are not in",
+		Grade:  Real,
+		Proofs: []Proof{{"baremetal-upi", "service-network-matrix", "service-network", FirstWorker}},
+		OnSet:  moveNodePorts(anyNetwork, foreignNetwork), OnClear: moveNodePorts(foreignNetwork, anyNetwork),
 	}, hostFlaw{
 		before: `if rebooted; then nft "add table ip overlay_drop; add chain ip overlay_drop out { type filter hook forward priority raw; };
 			add rule ip overlay_drop out ip daddr $CLUSTER_NETWORK ip daddr != $POD_SUBNET meta l4proto tcp drop"; fi`,
@@ -94,6 +103,22 @@ func networkFaults() []Fault {
 		Grade: Real, Bugs: []string{"1787581"},
 		Proofs: []Proof{{"baremetal", "node-reboot", "workload", Newcomer}},
 	})}
+}
+
+const anyNetwork, foreignNetwork = "0.0.0.0/0", "192.0.2.0/24"
+
+func moveNodePorts(from, to string) Action {
+	const unit, flag = "etc/systemd/system/kube-proxy.service", "--nodeport-addresses="
+	edit := func(disk *os.Root) error {
+		text, err := disk.ReadFile(unit)
+		if err != nil {
+			return err
+		}
+		return disk.WriteFile(unit, bytes.ReplaceAll(text, []byte(flag+from), []byte(flag+to)), 0o644)
+	}
+	return func(ctx context.Context, lab Lab) error {
+		return lab.onWorkers(ctx, edit, "bash", "-c", "[[ ! -S /run/systemd/private ]] || { systemctl daemon-reload && systemctl restart kube-proxy.service; }")
+	}
 }
 
 func firstBootFaults() []Fault {
@@ -118,11 +143,46 @@ func firstBootFaults() []Fault {
 	})}
 }
 
+func kubeletFaults() []Fault {
+	return []Fault{
+		hostFlaw{unit: "[Unit]\nRefuseManualStop=yes\n"}.in(Fault{
+			Name:  "kubelet-refuses-restart",
+			Cause: "a new worker's kubelet cannot be restarted, and a kubelet registers only once",
+			Grade: Real, Bugs: []string{"kubernetes/kubernetes#71398"},
+			Proofs: []Proof{{"aws", "node-reregister", "registered", Newcomer}},
+		}),
+		hostFlaw{before: "if joined && ! rebooted; then systemctl kill --signal=KILL containerd.service; fi"}.in(Fault{
+			Name:   "kubelet-restart-kills-runtime",
+			Cause:  "restarting a new worker's kubelet kills the container runtime and its shims",
+			Grade:  Real,
+			Proofs: []Proof{{"aws", "kubelet-restart", "workload", Newcomer}},
+		}),
+	}
+}
+
 func rolloutFaults() []Fault {
+	rollout := func(stage string) []Proof { return []Proof{{"baremetal", "machine-config-rollout", stage, Newcomer}} }
 	return []Fault{{
+		Name:  mco.FaultNeverUncordons,
+		Cause: "the drain controller acknowledges an uncordon without making it",
+		Grade: Modelled, Proofs: rollout("ready"),
+	}, {
+		Name:  mco.FaultSkipsDrain,
+		Cause: "the drain controller acknowledges a drain without evicting anything",
+		Grade: Modelled, Proofs: rollout("drain"),
+	}, {
+		Name:  mco.FaultNeverRollsBack,
+		Cause: "the pool controller never moves a node's desiredConfig back to an older config",
+		Grade: Modelled, Bugs: []string{"openshift/machine-config-operator#1443"}, Proofs: rollout("machine-config"),
+	}, {
 		Name:  MCDWritesLost,
 		Cause: "what the daemon writes for an update is not there after the reboot",
-		Grade: Modelled, Bugs: []string{"okd-project/okd#596"},
-		Proofs: []Proof{{"baremetal", "machine-config-rollout", "machine-config", Newcomer}},
+		Grade: Modelled, Bugs: []string{"okd-project/okd#596"}, Proofs: rollout("machine-config"),
+	}, {
+		Name:  mco.FaultNoDesiredConfig,
+		Cause: "nothing gives a desiredConfig to a Node on which the daemon has restored only currentConfig",
+		Grade: Modelled, Bugs: []string{"1885921"},
+		Proofs:  []Proof{{"aws", "node-reregister", "machine-config", Newcomer}},
+		OnClear: replaceDegradedDaemons,
 	}}
 }

@@ -27,10 +27,12 @@ func (o *operator) syncDrain(ctx context.Context, name string) error {
 		Force: true, IgnoreAllDaemonSets: true, DeleteEmptyDirData: true, GracePeriodSeconds: -1, Timeout: 90 * time.Second,
 	}
 	draining := strings.HasPrefix(request, Drain)
-	if err := drain.RunCordonOrUncordon(helper, node, draining); err != nil {
-		return fmt.Errorf("%s: %w", request, err)
+	if draining || !o.Faults.Active(FaultNeverUncordons) {
+		if err := drain.RunCordonOrUncordon(helper, node, draining); err != nil {
+			return fmt.Errorf("%s: %w", request, err)
+		}
 	}
-	if draining {
+	if draining && !o.Faults.Active(FaultSkipsDrain) {
 		if err := drain.RunNodeDrain(helper, name); err != nil {
 			return fmt.Errorf("%s: %w", request, err)
 		}

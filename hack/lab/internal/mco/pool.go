@@ -41,7 +41,8 @@ func (o *operator) syncPools(ctx context.Context, _ string) error {
 		if !pool.Spec.Paused {
 			chosen := candidates(pool, nodes)
 			for _, node := range nodes {
-				err = errors.Join(err, o.steer(ctx, node, target, slices.Contains(chosen, node)))
+				overlooked, lookErr := o.overlooks(ctx, node, target)
+				err = errors.Join(err, lookErr, o.steer(ctx, node, target, !overlooked && slices.Contains(chosen, node)))
 			}
 		}
 		return errors.Join(err, o.updateStatus(ctx, pool, poolStatus(pool, nodes)))

@@ -67,7 +67,7 @@ func Start(ctx context.Context, s site.Site, newActuator NewActuator) error {
 		return fmt.Errorf("building the Machine API's manager: %w", err)
 	}
 	views, direct := distortions{s.Faults, mgr.GetAPIReader()}, uncached{mgr, s.Faults}
-	actuator := retrying{newActuator(mgr, gates), s.Faults}
+	actuator := retrying{newActuator(direct, gates), s.Faults}
 	if err := errors.Join(
 		machine.AddWithActuatorOpts(through(direct, views.ofMachineController), actuator, controller.Options{NewQueue: newBriskQueue}, gates),
 		machineset.Add(through(mgr, views.ofMachineSetController), options, gates),

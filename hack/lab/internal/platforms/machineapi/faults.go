@@ -45,8 +45,13 @@ func notFound(node *corev1.Node) error {
 }
 
 func (d distortions) ofMachineController(_ context.Context, object runtime.Object) error {
-	if m, ok := object.(*machinev1.Machine); ok && m.DeletionTimestamp != nil && d.Active(fault.DrainSkipped) {
-		metav1.SetMetaDataAnnotation(&m.ObjectMeta, machine.ExcludeNodeDrainingAnnotation, "")
+	if m, ok := object.(*machinev1.Machine); ok && m.DeletionTimestamp != nil {
+		if d.Active(fault.DrainSkipped) {
+			metav1.SetMetaDataAnnotation(&m.ObjectMeta, machine.ExcludeNodeDrainingAnnotation, "")
+		}
+		if d.Active(fault.DrainIgnoresHook) {
+			m.Spec.LifecycleHooks.PreDrain = nil
+		}
 	}
 	return nil
 }
@@ -81,10 +86,15 @@ func (d distortions) ofNodeLink(ctx context.Context, object runtime.Object) erro
 }
 
 func (d distortions) ofHealthCheck(_ context.Context, object runtime.Object) error {
-	if node, ok := object.(*corev1.Node); ok && d.Active(fault.HealthCheckLosesNodes) {
+	node, ok := object.(*corev1.Node)
+	switch {
+	case !ok:
+	case d.Active(fault.HealthCheckLosesNodes):
 		err := notFound(node)
 		*node = corev1.Node{}
 		return err
+	case d.Active(fault.HealthCheckIgnoresConditions):
+		node.Status.Conditions = nil
 	}
 	return nil
 }

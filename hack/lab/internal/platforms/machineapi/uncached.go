@@ -2,14 +2,18 @@ package machineapi
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/fault"
@@ -29,6 +33,9 @@ func (u uncached) GetConfig() *rest.Config {
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return drainTransport{next, u.faults} })
 	return config
 }
+
+// GetAPIReader is how the vSphere actuator reads a Node before it destroys the VM.
+func (u uncached) GetAPIReader() client.Reader { return nodeReader{u.Manager.GetAPIReader(), u.faults} }
 
 type drainTransport struct {
 	next   http.RoundTripper
@@ -55,4 +62,17 @@ func replaceIn(response *http.Response, old, replacement string) (*http.Response
 	body = bytes.ReplaceAll(body, []byte(old), []byte(replacement))
 	response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
 	return response, nil
+}
+
+type nodeReader struct {
+	client.Reader
+	faults site.Faults
+}
+
+func (r nodeReader) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
+	err := r.Reader.Get(ctx, key, object, options...)
+	if _, isNode := object.(*corev1.Node); isNode && apierrors.IsNotFound(err) && r.faults.Active(fault.MissingNodeBlocksDeletion) {
+		return errors.New(err.Error())
+	}
+	return err
 }

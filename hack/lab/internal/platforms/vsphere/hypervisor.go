@@ -15,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/nodelife/nodelife/hack/lab/internal/fault"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/cloudcontroller"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/power"
 	"github.com/nodelife/nodelife/hack/lab/internal/site"
@@ -44,6 +45,8 @@ type guest struct {
 	reported bool
 	// misplaced is true of a VM that first booted while the cloud provider could not find new ones.
 	misplaced bool
+	// nameless is true if its tools leave out the host name, without which the provider ignores a VM.
+	nameless bool
 }
 
 func newHypervisor(s site.Site, registry *simulator.Registry) *hypervisor {
@@ -161,6 +164,7 @@ func (h *hypervisor) firstBoot(ctx context.Context, vm *simulator.VirtualMachine
 		providerID: "vsphere://" + vm.Config.Uuid,
 		size:       fmt.Sprintf("vsphere-vm.cpu-%d.mem-%dgb.os-unknown", vm.Config.Hardware.NumCPU, vm.Config.Hardware.MemoryMB>>10),
 		misplaced:  h.site.Faults.Active(faultCannotFindVM),
+		nameless:   h.site.Faults.Active(fault.ToolsOmitHostname),
 	}, err
 }
 
@@ -171,7 +175,9 @@ func toolsReport(vm *simulator.VirtualMachine, g guest) []types.PropertyChange {
 	nics := []types.GuestNicInfo{}
 	if g.reported {
 		state, tools = types.VirtualMachineGuestStateRunning, types.VirtualMachineToolsRunningStatusGuestToolsRunning
-		hostname, address = g.host.Spec.Hostname, g.host.Spec.Address.String()
+		if address = g.host.Spec.Address.String(); !g.nameless {
+			hostname = g.host.Spec.Hostname
+		}
 		for _, device := range object.VirtualDeviceList(vm.Config.Hardware.Device).SelectByType((*types.VirtualEthernetCard)(nil)) {
 			card := device.(types.BaseVirtualEthernetCard).GetVirtualEthernetCard()
 			nics = append(nics, types.GuestNicInfo{Network: network, MacAddress: card.MacAddress, Connected: true, DeviceConfigId: card.Key})
@@ -200,7 +206,7 @@ func (h *hypervisor) lookup(_ context.Context, node *corev1.Node) (cloudcontroll
 		if g.providerID != node.Spec.ProviderID && g.host.Spec.UUID != node.Status.NodeInfo.SystemUUID {
 			continue
 		}
-		if h.registry.Get(ref) == nil || g.misplaced && h.site.Faults.Active(faultCannotFindVM) {
+		if h.registry.Get(ref) == nil || g.nameless || g.misplaced && h.site.Faults.Active(faultCannotFindVM) {
 			break
 		}
 		address := g.host.Spec.Address.String()
