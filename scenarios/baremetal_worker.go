@@ -20,6 +20,7 @@ var baremetalWorker = spec.Scenario{
 	Impact:  spec.AddsNode,
 	FailsAt: []stage.Stage{stage.ClientCSR},
 	Needs:   []spec.Need{spec.SpareHost},
+	Workers: spec.AddsOne,
 	Takes:   35 * time.Minute,
 	Run: func(ctx context.Context, env *spec.Env) {
 		By("booting a spare host as a worker")

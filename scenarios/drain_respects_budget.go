@@ -20,17 +20,17 @@ var drainRespectsBudget = spec.Scenario{
 	Impact:  spec.DisruptsNode,
 	FailsAt: []stage.Stage{stage.Drain},
 	Needs:   []spec.Need{spec.DisposableMachine, spec.DisruptionBudget},
+	Workers: spec.SpendsOne,
 	Takes:   15 * time.Minute,
 	Run: func(ctx context.Context, env *spec.Env) {
 		By("running two pods on a disposable worker, one of them under a budget that allows no eviction")
-		clone := env.CloneMachineSet(ctx)
-		worker := clone.AddWorker(ctx)
+		worker := env.DisposableWorker(ctx)
 		protected, free := worker.StartPod(ctx), worker.StartPod(ctx)
 		env.Protect(ctx, protected)
 
 		By("deleting its Machine under a pre-drain hook")
 		worker.AddPreDrainHook(ctx)
-		clone.ScaleDown(ctx)
+		worker.Clone.ScaleDown(ctx)
 		env.Triggered("Machine %s was deleted under a hook, with a budget on pod %s", worker.Name, protected.Name)
 		Expect(worker.AwaitHeldByHook(ctx, free)).To(Succeed())
 

@@ -19,21 +19,21 @@ var healthCheckRemediation = spec.Scenario{
 	Impact:  spec.DisruptsNode,
 	FailsAt: []stage.Stage{stage.Removed},
 	Needs:   []spec.Need{spec.DisposableMachine, spec.TwoMachines, spec.HealthCheck},
+	Workers: spec.ReplacesOneOfTwo,
 	Takes:   22 * time.Minute,
 	Run: func(ctx context.Context, env *spec.Env) {
-		By("adding two disposable workers")
-		clone := env.CloneMachineSet(ctx)
-		workers := clone.AddWorkers(ctx, 2)
+		By("taking two disposable workers")
+		workers := env.DisposableWorkers(ctx, 2)
 		healthy, sick := workers[0], workers[1]
 
 		By("marking one unhealthy, and creating a health check for the two")
 		sick.MakeUnhealthy(ctx)
-		env.Triggered("MachineHealthCheck %s covers the unhealthy %s and the healthy %s", clone.CheckHealth(ctx), sick.Name, healthy.Name)
+		env.Triggered("MachineHealthCheck %s covers the unhealthy %s and the healthy %s", env.CheckHealth(ctx, workers...), sick.Name, healthy.Name)
 		Expect(sick.AwaitChosen(ctx, healthy)).To(Succeed())
 		Expect(sick.AwaitRemoved(ctx)).To(Succeed())
 
 		By("following its replacement until it is healthy")
-		replacement, err := clone.Replacement(ctx)
+		replacement, err := sick.Clone.Replacement(ctx)
 		Expect(err).To(Succeed())
 		Expect(env.Nodes.Await(ctx, replacement, spec.Healthy...)).To(Succeed())
 

@@ -21,18 +21,18 @@ var instanceTerminated = spec.Scenario{
 	Bugs:    []string{"OCPBUGS-15255"},
 	FailsAt: []stage.Stage{stage.Instance},
 	Needs:   []spec.Need{spec.DisposableMachine, spec.InstanceTermination},
+	Workers: spec.SpendsOne,
 	Takes:   20 * time.Minute,
 	Run: func(ctx context.Context, env *spec.Env) {
 		By("removing a disposable worker's instance behind the Machine API's back")
-		clone := env.CloneMachineSet(ctx)
-		worker := clone.AddWorker(ctx)
+		worker := env.DisposableWorker(ctx)
 		env.Triggered("instance %s of Machine %s is gone", worker.TerminateInstance(ctx), worker.Name)
 
 		By("waiting for its Machine to fail and say why")
 		Expect(worker.AwaitFailedForLostInstance(ctx)).To(Succeed())
 
 		By("deleting the Failed Machine")
-		clone.ScaleDown(ctx)
+		worker.Clone.ScaleDown(ctx)
 		Expect(worker.AwaitRemoved(ctx)).To(Succeed())
 	},
 }

@@ -21,6 +21,7 @@ var invalidProviderSpec = spec.Scenario{
 	Bugs:    []string{"1833256", "OCPBUGS-1871"},
 	FailsAt: []stage.Stage{stage.Instance},
 	Needs:   []spec.Need{spec.DisposableMachine, spec.SpoilableSpec},
+	Workers: spec.AddsOne,
 	Takes:   3 * time.Minute,
 	Run: func(ctx context.Context, env *spec.Env) {
 		By("making a clone of a MachineSet ask for something that the provider does not have")

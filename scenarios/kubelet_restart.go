@@ -21,6 +21,7 @@ var kubeletRestart = spec.Scenario{
 	Bugs:    []string{"OCPBUGS-11997"},
 	FailsAt: []stage.Stage{stage.Ready, stage.Workload, stage.Identity},
 	Needs:   []spec.Need{spec.SpareWorker},
+	Workers: spec.SharesOne,
 	Takes:   12 * time.Minute,
 	Run: func(ctx context.Context, env *spec.Env) {
 		By("borrowing a settled worker, and starting a pod on it")

@@ -20,6 +20,7 @@ var machineConfigRollout = spec.Scenario{
 	Impact:  spec.DisruptsNode,
 	FailsAt: []stage.Stage{stage.Ready, stage.MachineConfig, stage.Drain},
 	Needs:   []spec.Need{spec.DisposableHost, spec.MachineConfig, spec.OwnPool},
+	Workers: spec.SpendsOne,
 	Takes:   25 * time.Minute,
 	Run: func(ctx context.Context, env *spec.Env) {
 		By("creating a pool whose config adds a file, and a disposable worker")

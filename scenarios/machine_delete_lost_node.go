@@ -21,23 +21,23 @@ var machineDeleteLostNode = spec.Scenario{
 	Bugs:    []string{"1733474", "1977369"},
 	FailsAt: []stage.Stage{stage.Drain, stage.Removed},
 	Needs:   []spec.Need{spec.DisposableMachine},
+	Workers: spec.SpendsTwo,
 	Takes:   25 * time.Minute,
 	Run: func(ctx context.Context, env *spec.Env) {
 		By("deleting a disposable worker's Node, and then its Machine")
-		clone := env.CloneMachineSet(ctx)
-		orphaned := clone.AddWorker(ctx)
+		orphaned := env.DisposableWorker(ctx)
 		orphaned.DeleteNode(ctx)
-		clone.ScaleDown(ctx)
+		orphaned.Clone.ScaleDown(ctx)
 		env.Triggered("Machine %s was deleted after its Node", orphaned.Name)
 		Expect(orphaned.AwaitRemoved(ctx)).To(Succeed())
 
 		By("stopping the kubelet of another, under a pod with a long grace period")
-		dead := clone.AddWorker(ctx)
+		dead := env.DisposableWorker(ctx)
 		dead.StartPod(ctx)
 		dead.KillKubelet(ctx)
 
 		By("deleting its Machine")
-		clone.ScaleDown(ctx)
+		dead.Clone.ScaleDown(ctx)
 		env.Triggered("Machine %s was deleted after its Node, and %s while its node was unreachable", orphaned.Name, dead.Name)
 		Expect(dead.AwaitRemoved(ctx)).To(Succeed())
 	},

@@ -21,11 +21,11 @@ var machineReplace = spec.Scenario{
 	Bugs:    []string{"2025767"},
 	FailsAt: []stage.Stage{stage.Drain, stage.Removed},
 	Needs:   []spec.Need{spec.DisposableMachine},
+	Workers: spec.ReplacesOne,
 	Takes:   20 * time.Minute,
 	Run: func(ctx context.Context, env *spec.Env) {
 		By("running a pod on a disposable worker")
-		clone := env.CloneMachineSet(ctx)
-		old := clone.AddWorker(ctx)
+		old := env.DisposableWorker(ctx)
 		pod := old.StartPod(ctx)
 
 		By("deleting its Machine")
@@ -35,12 +35,9 @@ var machineReplace = spec.Scenario{
 		Expect(old.AwaitRemoved(ctx)).To(Succeed())
 
 		By("following its replacement until it is healthy")
-		replacement, err := clone.Replacement(ctx)
+		replacement, err := old.Clone.Replacement(ctx)
 		Expect(err).To(Succeed())
 		Expect(env.Nodes.Await(ctx, replacement, spec.Healthy...)).To(Succeed())
 		Expect(env.AwaitApprovals(ctx, replacement)).To(Succeed())
-
-		By("removing the replacement")
-		Expect(env.Remove(ctx, replacement)).To(Succeed())
 	},
 }

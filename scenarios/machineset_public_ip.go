@@ -21,6 +21,7 @@ var machineSetPublicIP = spec.Scenario{
 	Bugs:    []string{"1796599"},
 	FailsAt: []stage.Stage{stage.ServingCSR},
 	Needs:   []spec.Need{spec.MachineSet, spec.PublicAddresses},
+	Workers: spec.AddsOne,
 	Takes:   12 * time.Minute,
 	Run: func(ctx context.Context, env *spec.Env) {
 		By("scaling up a clone of a MachineSet that asks for a public address")

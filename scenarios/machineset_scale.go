@@ -21,6 +21,7 @@ var machineSetScale = spec.Scenario{
 	Bugs:    []string{"1883513"},
 	FailsAt: []stage.Stage{stage.ServiceNetwork},
 	Needs:   []spec.Need{spec.MachineSet},
+	Workers: spec.AddsOne,
 	Takes:   12 * time.Minute,
 	Run: func(ctx context.Context, env *spec.Env) {
 		By("scaling a clone of a MachineSet up by one")

@@ -19,9 +19,10 @@ var nodePowerCycle = spec.Scenario{
 	Impact:  spec.DisruptsNode,
 	FailsAt: []stage.Stage{stage.Boot, stage.CloudProvider, stage.Identity},
 	Needs:   []spec.Need{spec.DisposableHost, spec.PowerSwitch},
+	Workers: spec.SharesOne,
 	Takes:   18 * time.Minute,
 	Run: func(ctx context.Context, env *spec.Env) {
-		By("adding a disposable worker")
+		By("taking a disposable worker")
 		worker := env.DisposableHost(ctx)
 		host := env.Host(worker)
 

@@ -20,6 +20,7 @@ var nodeReboot = spec.Scenario{
 	Bugs:    []string{"1845885", "1787581"},
 	FailsAt: []stage.Stage{stage.Boot, stage.Workload, stage.ServiceNetwork, stage.Identity},
 	Needs:   []spec.Need{spec.SpareWorker},
+	Workers: spec.SharesOne,
 	Takes:   16 * time.Minute,
 	Run: func(ctx context.Context, env *spec.Env) {
 		By("borrowing a settled worker")

@@ -21,6 +21,7 @@ var nodeReregister = spec.Scenario{
 	Bugs:    []string{"1702626"},
 	FailsAt: []stage.Stage{stage.MachineConfig},
 	Needs:   []spec.Need{spec.SpareWorker, spec.MachineConfig},
+	Workers: spec.SharesOne,
 	Takes:   18 * time.Minute,
 	Run: func(ctx context.Context, env *spec.Env) {
 		By("borrowing a settled worker")

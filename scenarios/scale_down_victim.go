@@ -22,11 +22,12 @@ var scaleDownVictim = spec.Scenario{
 	Bugs:    []string{"OCPBUGS-42388", "1903733"},
 	FailsAt: []stage.Stage{stage.Removed},
 	Needs:   []spec.Need{spec.DisposableMachine, spec.TwoMachines},
+	Workers: spec.SpendsOneOfTwo,
 	Takes:   25 * time.Minute,
 	Run: func(ctx context.Context, env *spec.Env) {
-		By("adding two disposable workers, one after the other")
-		clone := env.CloneMachineSet(ctx)
-		older := clone.AddWorker(ctx)
+		By("taking two disposable workers of one MachineSet, made one after the other")
+		older := env.DisposableWorker(ctx)
+		clone := older.Clone
 		newer := clone.AddWorker(ctx)
 
 		By("annotating the newer, and scaling down under the policy Oldest")

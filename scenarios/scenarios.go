@@ -4,30 +4,31 @@ package scenarios
 
 import "github.com/nodelife/nodelife/internal/spec"
 
-// All returns the scenarios in the order in which they run: the harmless ones first, so that
-// they see the cluster as it was, and last those that may leave a pool unsettled if they fail.
+// All returns the scenarios in the order in which they run. The harmless ones are first, so that
+// they see the cluster as it was, and last are those that may leave a pool unsettled if they fail.
+// In between, one that spends a worker follows one that is long enough for the next to boot.
 func All() []spec.Scenario {
 	return []spec.Scenario{
 		hostNetworkAPI,
 		serviceNetworkMatrix,
 		clusterAudit,
-		machineSetScale,
-		machineSetPublicIP,
-		invalidProviderSpec,
-		machineReplace,
-		drainRespectsBudget,
-		instanceTerminated,
-		scaleDownVictim,
-		healthCheckRemediation,
-		machineDeleteLostNode,
 		vsphereUPIWorker,
 		baremetalWorker,
 		upiSameNameReplacement,
+		machineSetScale,
+		drainRespectsBudget,
+		invalidProviderSpec,
+		machineSetPublicIP,
 		nodePowerCycle,
+		instanceTerminated,
 		servingCertRenewal,
 		kubeletRestart,
 		nodeReboot,
-		machineConfigRollout,
+		scaleDownVictim,
+		machineReplace,
+		healthCheckRemediation,
+		machineDeleteLostNode,
 		nodeReregister,
+		machineConfigRollout,
 	}
 }

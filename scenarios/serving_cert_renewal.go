@@ -22,10 +22,11 @@ var servingCertRenewal = spec.Scenario{
 	Bugs:    []string{"1779107"},
 	FailsAt: []stage.Stage{stage.ServingCSR},
 	Needs:   []spec.Need{spec.DisposableMachine},
+	Workers: spec.SharesOne,
 	Takes:   12 * time.Minute,
 	Run: func(ctx context.Context, env *spec.Env) {
-		By("adding a disposable worker")
-		worker, _ := env.DisposableWorker(ctx)
+		By("taking a disposable worker")
+		worker := env.DisposableWorker(ctx).Node
 
 		By("restarting its kubelet without its serving certificate")
 		request, err := env.Host(worker).RenewServingCertificate(ctx)

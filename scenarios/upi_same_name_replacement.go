@@ -21,6 +21,7 @@ var upiSameNameReplacement = spec.Scenario{
 	Impact:  spec.AddsNode,
 	FailsAt: []stage.Stage{stage.CloudProvider},
 	Needs:   []spec.Need{spec.HostByHand},
+	Workers: spec.AddsOne,
 	Takes:   30 * time.Minute,
 	Run: func(ctx context.Context, env *spec.Env) {
 		By("adding a worker by hand, and removing it again")

@@ -22,6 +22,7 @@ var vsphereUPIWorker = spec.Scenario{
 	Bugs:    []string{"1736254"},
 	FailsAt: []stage.Stage{stage.Boot, stage.CloudProvider, stage.KubeletService},
 	Needs:   []spec.Need{spec.VirtualMachine},
+	Workers: spec.AddsOne,
 	Takes:   15 * time.Minute,
 	Run: func(ctx context.Context, env *spec.Env) {
 		By("cloning the template and starting it with the worker Ignition")

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodelife/nodelife/internal/judge"
+	"github.com/nodelife/nodelife/internal/ledger"
 	"github.com/nodelife/nodelife/internal/site"
 	"github.com/nodelife/nodelife/internal/state"
 )
@@ -40,7 +41,11 @@ func Steady(c *state.Cluster) error {
 		}
 	}
 	for _, node := range state.Sorted(c.Nodes) {
-		if state.IsLinux(node) && !state.IsReady(node) {
+		if !state.IsLinux(node) || state.IsReady(node) {
+			continue
+		}
+		// A disposable worker may be joining. It is judged by the scenario that takes it.
+		if machine := c.Find(state.Existing(node)).Machine; machine == nil || machine.Labels[ledger.MarkLabel] == "" {
 			return unhealthy("a node is not Ready", node.Name)
 		}
 	}

@@ -11,6 +11,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/nodelife/nodelife/internal/report"
+	"github.com/nodelife/nodelife/internal/spec"
+	"github.com/nodelife/nodelife/internal/stock"
 	"github.com/nodelife/nodelife/internal/wait"
 )
 
@@ -26,6 +28,7 @@ type Options struct {
 	AllowDisruption bool
 	Node            string
 	Image           string
+	MaxExtraWorkers int
 
 	Repeat        int
 	KeepOnFailure bool
@@ -50,6 +53,7 @@ func (o *Options) BindCleanup(flags *pflag.FlagSet) {
 func (o *Options) BindPlan(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.AllowDisruption, "allow-disruption", false, "consent to scenarios that add or disturb a node")
 	flags.StringVar(&o.Node, "node", "", "disturb this existing worker, and not a disposable one")
+	flags.IntVar(&o.MaxExtraWorkers, "max-extra-workers", stock.DefaultLimit, "how many workers the run may add at a time, those that boot ahead of need included")
 	flags.StringVar(&o.Image, "image", "", "image for the suite's pods, with bash, curl and chroot (default: the machine-config daemon's)")
 }
 
@@ -96,6 +100,17 @@ func (o *Options) Artifacts() (string, error) {
 	return filepath.Abs(DefaultArtifactDir)
 }
 
+func (o *Options) ask(selected Selected) spec.Ask {
+	return spec.Ask{Required: selected.Required, AllowDisruption: o.AllowDisruption, Node: o.Node, MaxExtraWorkers: o.MaxExtraWorkers}
+}
+
+func (o *Options) validatePlan() error {
+	if o.MaxExtraWorkers < 0 {
+		return fmt.Errorf("--max-extra-workers must not be negative, as %d is", o.MaxExtraWorkers)
+	}
+	return nil
+}
+
 func (o *Options) validate() error {
 	if o.Repeat < 1 {
 		return fmt.Errorf("--repeat must be at least 1, not %d", o.Repeat)
@@ -103,5 +118,5 @@ func (o *Options) validate() error {
 	if o.Settle < 0 {
 		return fmt.Errorf("--settle must not be negative, as %s is", o.Settle)
 	}
-	return nil
+	return o.validatePlan()
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/nodelife/nodelife/internal/result"
 	"github.com/nodelife/nodelife/internal/site"
 	"github.com/nodelife/nodelife/internal/spec"
+	"github.com/nodelife/nodelife/internal/stock"
 	"github.com/nodelife/nodelife/internal/text"
 )
 
@@ -23,6 +24,9 @@ import (
 // Its errors are wrong usage.
 func Plan(ctx context.Context, request Request) (int, error) {
 	options := request.Options
+	if err := options.validatePlan(); err != nil {
+		return 0, err
+	}
 	config, err := cluster.LoadKubeconfig(options.Kubeconfig, options.Context)
 	if err != nil {
 		return 0, err
@@ -44,6 +48,7 @@ func Plan(ctx context.Context, request Request) (int, error) {
 	say("cluster   %s (%s)", c.ID(), c.Config.Host)
 	say("version   %s (%s)", c.Version.Status.Desired.Version, c.Version.Status.Desired.Image)
 	say("platform  %s", c.Platform())
+	say("workers   %s", describeStock(s, options.MaxExtraWorkers))
 	if _, err := s.Provider(ctx); err != nil {
 		say("provider  not consulted: %v", err)
 	}
@@ -59,7 +64,9 @@ func Plan(ctx context.Context, request Request) (int, error) {
 	var runs int
 	var total time.Duration
 	for _, selected := range request.Planned {
-		effects, err := spec.Admit(ctx, s, selected.Scenario, spec.Ask{Required: selected.Required, AllowDisruption: true, Node: options.Node})
+		ask := options.ask(selected)
+		ask.AllowDisruption = true
+		effects, err := spec.Admit(ctx, s, selected.Scenario, ask)
 		switch outcomeOf(err) {
 		case result.Passed:
 			consent := ""
@@ -74,6 +81,17 @@ func Plan(ctx context.Context, request Request) (int, error) {
 			say("\n%s: could not test: %v", selected.ID, err)
 		}
 	}
-	say("\n%d of %d scenarios can run, in about %.0f min. Nothing was changed.", runs, len(request.Planned), total.Minutes())
+	say("\n%d of %d scenarios can run, in about %.0f min, or less where they share workers. Nothing was changed.", runs, len(request.Planned), total.Minutes())
 	return result.ExitPassed, nil
+}
+
+func describeStock(s *site.Site, limit int) string {
+	line := fmt.Sprintf("at most %d extra at a time (--max-extra-workers), besides one that is being deleted", limit)
+	switch {
+	case limit == 0:
+		return "none may be added (--max-extra-workers)"
+	case limit == 1 || stock.Physical(s):
+		return line + "; a healthy one serves several scenarios"
+	}
+	return line + "; a healthy one serves several scenarios, and the next boots ahead of need"
 }

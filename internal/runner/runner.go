@@ -20,6 +20,7 @@ import (
 	"github.com/nodelife/nodelife/internal/result"
 	"github.com/nodelife/nodelife/internal/site"
 	"github.com/nodelife/nodelife/internal/spec"
+	"github.com/nodelife/nodelife/internal/stock"
 	"github.com/nodelife/nodelife/internal/version"
 )
 
@@ -47,6 +48,13 @@ type Request struct {
 type Runner struct {
 	*tenure
 	recorder *recorder
+	planned  []Selected
+	// stock is nil until the run has the cluster.
+	stock *stock.Stock
+	// forecast holds the demand of each scenario that was looked at, or nil if it does not apply.
+	forecast map[string]*stock.Demand
+	// disturbed is true once a disruptive scenario has started.
+	disturbed bool
 
 	// halted says why no further scenario may run.
 	halted string
@@ -74,7 +82,7 @@ func New(ctx context.Context, request Request) (*Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Runner{tenure: t, recorder: &recorder{printer: t.printer, redactor: t.redactor}}
+	r := &Runner{tenure: t, planned: request.Planned, forecast: map[string]*stock.Demand{}, recorder: &recorder{printer: t.printer, redactor: t.redactor}}
 	r.run = result.Run{Schema: result.Schema, Suite: version.String(), Bug: request.Bug, Started: time.Now().UTC(), Scenarios: []result.Scenario{}}
 	for _, selected := range request.Planned {
 		r.run.Scenarios = append(r.run.Scenarios, unfinished(selected))
@@ -143,6 +151,7 @@ func (r *Runner) start() error {
 		return fmt.Errorf("an earlier run left changes in this cluster\n\n  %s\n\nto remove them, run: %s",
 			strings.Join(ledger.Describe(left), "\n  "), r.command("cleanup"))
 	}
+	r.stock = stock.New(r.site, r.options.MaxExtraWorkers)
 	r.update(func(*result.Run) { r.writable = r.site.Ledger })
 	return nil
 }
@@ -152,7 +161,9 @@ func (r *Runner) Finish() *result.Run {
 	defer r.signals.Stop()
 	if r.writable != nil && !r.kept {
 		r.printer.Restart()
-		r.undo(r.site.Ledger.Entries())
+		if r.undo(r.site.Ledger.Entries()) {
+			r.awaitCalm(r.signals.Work, true)
+		}
 	}
 	r.release()
 	r.report()

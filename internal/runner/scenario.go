@@ -1,20 +1,15 @@
 package runner
 
 import (
-	"context"
 	"fmt"
 	"path"
 	"slices"
 	"time"
 
-	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/internal/evidence"
-	"github.com/nodelife/nodelife/internal/ledger"
-	"github.com/nodelife/nodelife/internal/preflight"
 	"github.com/nodelife/nodelife/internal/progress"
 	"github.com/nodelife/nodelife/internal/result"
 	"github.com/nodelife/nodelife/internal/spec"
-	"github.com/nodelife/nodelife/internal/state"
 )
 
 // Run runs a scenario as often as was asked, and returns its record. Call it from within a Ginkgo spec.
@@ -43,7 +38,7 @@ func (r *Runner) Run(selected Selected) result.Scenario {
 		r.printer.Line(progress.Heading, "\n%s: %s", title, selected.Claim)
 		// Bad news is told before cleanup, which takes minutes and which a kill may cut short.
 		told := false
-		once := r.attempt(selected, folder, func(soFar result.Scenario) {
+		once := r.attempt(selected, r.options.Repeat-i, folder, func(soFar result.Scenario) {
 			r.store(tally(record, worse(decided, soFar), soFar))
 			r.announce(title, soFar)
 			told = true
@@ -86,12 +81,12 @@ func tally(record result.Scenario, decided *result.Scenario, once result.Scenari
 	return record
 }
 
-// attempt is one repeat, from admission to cleanup.
-func (r *Runner) attempt(selected Selected, folder string, beforeCleanup func(result.Scenario)) result.Scenario {
+// attempt is one repeat, from admission to cleanup. That many more follow it.
+func (r *Runner) attempt(selected Selected, repeats int, folder string, beforeCleanup func(result.Scenario)) result.Scenario {
 	ctx, started := r.signals.Work, time.Now()
-	ask := spec.Ask{Required: selected.Required, AllowDisruption: r.options.AllowDisruption, Node: r.options.Node}
 	collector := &evidence.Collector{Site: r.site, Redactor: r.redactor, ArtifactDir: r.artifacts, Subfolder: folder}
-	if _, err := spec.Admit(ctx, r.site, selected.Scenario, ask); err != nil {
+	ask, err := r.admit(ctx, selected, repeats)
+	if err != nil {
 		return r.conclude(selected, result.Scenario{}, err, collector)
 	}
 
@@ -101,12 +96,11 @@ func (r *Runner) attempt(selected Selected, folder string, beforeCleanup func(re
 		collector.Timeline(started)
 		return r.conclude(selected, r.recorder.soFar(), err, collector)
 	}
-	env := spec.NewEnv(r.site, selected.Scenario, ask, r.options.Settle, r.recorder)
+	env := spec.NewEnv(r.site, r.stock, selected.Scenario, ask, r.options.Settle, r.recorder)
 	var bystanders *spec.Bystanders
-	var err error
 	if selected.Disruptive() {
 		bystanders, err = env.NoteBystanders(ctx, r.networkProven)
-		r.networkProven = false
+		r.networkProven, r.disturbed = false, true
 	}
 	if err == nil {
 		err = env.Execute(ctx)
@@ -115,32 +109,28 @@ func (r *Runner) attempt(selected Selected, folder string, beforeCleanup func(re
 	if err != nil {
 		beforeCleanup(once)
 	}
-
-	own := slices.DeleteFunc(r.site.Ledger.Entries(), func(entry ledger.Entry) bool { return entry.Scenario != selected.ID })
-	switch {
-	case once.Result == result.Failed && r.options.KeepOnFailure:
-		r.kept, r.halted = true, "not run, as a failure was kept for inspection"
-	case !r.undo(own):
-		r.halted = "not run, as an earlier scenario's cleanup is incomplete"
-	case bystanders != nil && ctx.Err() == nil:
-		if err == nil {
-			r.recorder.step("checking that the other nodes were not affected")
-			once = finish(bystanders.Check(ctx))
-			r.networkProven = once.Result == result.Passed
+	if r.keeps(once) || !r.tidy(selected, err == nil) || bystanders == nil {
+		return once
+	}
+	if err == nil {
+		// What the scenario leaves for later is not what is judged here, and what it removed is gone by now.
+		r.recorder.step("checking that the other nodes were not affected")
+		err = bystanders.Check(ctx)
+		once, r.networkProven = finish(err), err == nil
+		if err != nil && r.stock.Held() > 0 {
+			beforeCleanup(once)
 		}
-		r.awaitCalm(ctx)
-	case bystanders != nil && err == nil:
-		once = finish(context.Cause(ctx))
+		if err != nil && !r.keeps(once) {
+			r.tidy(selected, false)
+		}
 	}
 	return once
 }
 
-// awaitCalm lets the pools catch up with a node's departure, so that the next scenario's
-// preflight does not take that for trouble. If they do not, that preflight says so.
-func (r *Runner) awaitCalm(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, r.site.Budgets[stage.MachineConfig]/5)
-	defer cancel()
-	_ = r.site.Timeline.Until(ctx, func(c *state.Cluster) bool {
-		return preflight.Steady(c) == nil && (len(c.Pools) == 0 || preflight.PoolSettled(c) == nil)
-	})
+// keeps halts the run if a failure is to be left for inspection.
+func (r *Runner) keeps(once result.Scenario) bool {
+	if once.Result == result.Failed && r.options.KeepOnFailure {
+		r.kept, r.halted = true, "not run, as a failure was kept for inspection"
+	}
+	return r.kept
 }

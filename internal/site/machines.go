@@ -30,8 +30,24 @@ const CloneNameLength = len("nodelife-abcde-xyz")
 // PausedAnnotation suspends a MachineHealthCheck, whatever its value.
 const PausedAnnotation = "cluster.x-k8s.io/paused"
 
-// Clone creates an empty copy of source with that provider spec, and returns its ledger entry.
-func (s *Site) Clone(ctx context.Context, scenario string, source *machinev1.MachineSet, providerSpec []byte) (ledger.Entry, error) {
+// Edit changes a clone's provider spec, which is JSON.
+type Edit func(ctx context.Context, adapter platform.Adapter, providerSpec []byte) ([]byte, error)
+
+// Clone creates an empty copy of a working MachineSet. It returns the ledger entry, also with an error if it got that far.
+func (s *Site) Clone(ctx context.Context, scenario string, edits ...Edit) (ledger.Entry, error) {
+	source, err := machineset.Source(ctx, s.Cluster)
+	if err == nil {
+		err = s.ensureSpareHost(ctx, source)
+	}
+	if err != nil {
+		return ledger.Entry{}, err
+	}
+	providerSpec := source.Spec.Template.Spec.ProviderSpec.Value.Raw
+	for _, edit := range edits {
+		if providerSpec, err = edit(ctx, s.Adapter, providerSpec); err != nil {
+			return ledger.Entry{}, err
+		}
+	}
 	name := s.Ledger.Name() + "-" + rand.String(3)
 	entry, err := s.Ledger.Record(ctx, ledger.Entry{Scenario: scenario, MachineSet: &ledger.MachineSet{Name: name}})
 	if err != nil {
@@ -142,8 +158,8 @@ func (s *Site) SpareHost(ctx context.Context, source *machinev1.MachineSet) ([][
 	return spares.EnrollableHost(ctx)
 }
 
-// EnsureSpareHost enrols a physical host if source's clone would find none: its Machine would wait for ever.
-func (s *Site) EnsureSpareHost(ctx context.Context, source *machinev1.MachineSet) error {
+// ensureSpareHost enrols a physical host if source's clone would find none: its Machine would wait for ever.
+func (s *Site) ensureSpareHost(ctx context.Context, source *machinev1.MachineSet) error {
 	manifests, err := s.SpareHost(ctx, source)
 	if err != nil || len(manifests) == 0 {
 		return err

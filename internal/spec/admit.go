@@ -8,8 +8,10 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nodelife/nodelife/internal/machineset"
 	"github.com/nodelife/nodelife/internal/preflight"
 	"github.com/nodelife/nodelife/internal/site"
+	"github.com/nodelife/nodelife/internal/stock"
 )
 
 // Ask is how the user asked for a scenario.
@@ -19,6 +21,10 @@ type Ask struct {
 	AllowDisruption bool
 	// Node is the existing worker to disturb, if the user chose one.
 	Node string
+	// MaxExtraWorkers is how many workers the run may add at a time.
+	MaxExtraWorkers int
+	// InStock is true if the run holds a disposable worker already.
+	InStock bool
 }
 
 var basePermissions = []preflight.Permission{
@@ -31,36 +37,75 @@ var basePermissions = []preflight.Permission{
 	{Verbs: "use", Resource: "securitycontextconstraints.security.openshift.io", Name: "privileged"},
 }
 
-// Admit decides, reading only, whether a scenario can run now, and returns what it would do.
-// The error is a [*platform.NotApplicableError] for a skip; any other means "could not test".
-func Admit(ctx context.Context, s *site.Site, scenario Scenario, ask Ask) (effects []string, err error) {
+// hearing is what a scenario's needs come to.
+type hearing struct {
+	effects     []string
+	permissions []preflight.Permission
+	// obstacle is the first reason why it could not test now.
+	obstacle error
+}
+
+// hear fails if the scenario does not apply, or if that cannot be told.
+func hear(ctx context.Context, s *site.Site, scenario Scenario, ask Ask) (h hearing, err error) {
 	if platforms := scenario.Platforms(); platforms != nil && (s.Adapter == nil || !slices.Contains(platforms, s.Adapter.Name())) {
-		return nil, preflight.Skip("it is for %s, and this cluster is on %s", strings.Join(platforms, " and "), s.Cluster.Platform())
+		return h, preflight.Skip("it is for %s only, and this cluster is on %s", strings.Join(platforms, ", "), s.Cluster.Platform())
 	}
 	if scenario.Disruptive() {
 		if err := preflight.Topology(ctx, s); err != nil {
-			return nil, err
+			return h, err
 		}
 		if !ask.AllowDisruption {
-			return nil, preflight.Skip("it adds or disturbs a node, which takes --allow-disruption")
+			return h, preflight.Skip("it adds or disturbs a node, which takes --allow-disruption")
 		}
 	}
 	// What does not apply is a skip however unhealthy the cluster is, so every need is heard first.
-	var obstacle error
-	permissions := slices.Clone(basePermissions)
 	for _, need := range scenario.Needs {
 		effect, err := need.check(ctx, s, ask)
 		if skips(err) {
-			return nil, err
+			return h, err
 		}
-		if obstacle == nil {
-			obstacle = err
+		if h.obstacle == nil {
+			h.obstacle = err
 		}
-		if permissions = append(permissions, effect.permissions...); effect.What != "" {
-			effects = append(effects, effect.What)
+		if h.permissions = append(h.permissions, effect.permissions...); effect.What != "" {
+			h.effects = append(h.effects, effect.What)
 		}
 	}
-	lacking, err := preflight.Lacking(ctx, s.Cluster, permissions)
+	if atOnce := scenario.Workers.AtOnce; atOnce > ask.MaxExtraWorkers && demand(ctx, s, scenario, ask).AtOnce > 0 {
+		return h, preflight.Skip("it takes --max-extra-workers of at least %d", atOnce)
+	}
+	return h, nil
+}
+
+// Forecast returns what a scenario would do with extra workers on this cluster, and whether it applies at all.
+func Forecast(ctx context.Context, s *site.Site, scenario Scenario, ask Ask) (_ stock.Demand, applies bool) {
+	if _, err := hear(ctx, s, scenario, ask); skips(err) {
+		return stock.Demand{}, false
+	}
+	return demand(ctx, s, scenario, ask), true
+}
+
+func demand(ctx context.Context, s *site.Site, scenario Scenario, ask Ask) stock.Demand {
+	if scenario.Workers.Takes == 0 {
+		return scenario.Workers
+	}
+	if scenario.needs(SpareWorker) && borrowsExisting(ctx, s, ask) {
+		return stock.Demand{}
+	}
+	if _, err := machineset.Source(ctx, s.Cluster); skips(err) {
+		return AddsOne // It boots a host by hand, which is not kept.
+	}
+	return scenario.Workers
+}
+
+// Admit decides, reading only, whether a scenario can run now, and returns what it would do.
+// The error is a [*platform.NotApplicableError] for a skip; any other means "could not test".
+func Admit(ctx context.Context, s *site.Site, scenario Scenario, ask Ask) (effects []string, err error) {
+	h, err := hear(ctx, s, scenario, ask)
+	if err != nil {
+		return nil, err
+	}
+	lacking, err := preflight.Lacking(ctx, s.Cluster, slices.Concat(basePermissions, h.permissions))
 	if err != nil {
 		return nil, err
 	}
@@ -72,11 +117,11 @@ func Admit(ctx context.Context, s *site.Site, scenario Scenario, ask Ask) (effec
 			return nil, err
 		}
 	}
-	if obstacle != nil {
-		return nil, obstacle
+	if h.obstacle != nil {
+		return nil, h.obstacle
 	}
 	if _, err := s.PodImage(ctx); err != nil {
 		return nil, err
 	}
-	return append(effects, "runs short-lived pods in a namespace of its own"), nil
+	return append(h.effects, "runs short-lived pods in a namespace of its own"), nil
 }

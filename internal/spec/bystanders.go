@@ -24,7 +24,7 @@ type Bystanders struct {
 // NoteBystanders records the nodes. Unless that is known already, it first proves that they
 // reach the service network, so that what was broken before is not blamed on the scenario.
 func (e *Env) NoteBystanders(ctx context.Context, provenReachable bool) (*Bystanders, error) {
-	b := &Bystanders{env: e, nodes: slices.DeleteFunc(e.LinuxNodes(), e.owns)}
+	b := &Bystanders{env: e, nodes: e.LinuxNodes()}
 	e.site.Timeline.Read(func(c *state.Cluster) { b.lapses = maps.Clone(c.Lapses) })
 	if !provenReachable {
 		if _, err := e.sweep(ctx, b.nodes); err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/nodelife/nodelife/internal/ledger"
 	"github.com/nodelife/nodelife/internal/site"
+	"github.com/nodelife/nodelife/internal/stock"
 )
 
 // Recorder keeps what a scenario found. It must be safe for concurrent use.
@@ -27,6 +28,7 @@ type Env struct {
 	Nodes Nodes
 
 	site     *site.Site
+	stock    *stock.Stock
 	scenario Scenario
 	ask      Ask
 	settle   time.Duration
@@ -48,9 +50,9 @@ type Env struct {
 }
 
 // NewEnv prepares one run of a scenario.
-func NewEnv(s *site.Site, scenario Scenario, ask Ask, settle time.Duration, recorder Recorder) *Env {
+func NewEnv(s *site.Site, workers *stock.Stock, scenario Scenario, ask Ask, settle time.Duration, recorder Recorder) *Env {
 	e := &Env{
-		site: s, scenario: scenario, ask: ask, settle: settle, recorder: recorder,
+		site: s, stock: workers, scenario: scenario, ask: ask, settle: settle, recorder: recorder,
 		borrowed: map[string]bool{}, added: map[string]ledger.Entry{}, armed: map[string]time.Time{},
 	}
 	e.Nodes = Nodes{e}

@@ -31,7 +31,7 @@ const (
 // StartPod runs an ordinary pod on the member's node until the scenario ends or a drain evicts it.
 func (m Member) StartPod(ctx context.Context) *corev1.Pod {
 	const doing = "run a pod on the worker"
-	e := m.clone.env
+	e := m.Clone.env
 	space, err := e.site.Pods(ctx)
 	e.must(doing, err)
 	pod := space.Ordinary("resident", m.Node, pods.Idle)
@@ -77,7 +77,7 @@ func (e *Env) staying(residents ...*corev1.Pod) wait.Probe {
 // AwaitEvicted waits for a deleted Machine's drain to end, and checks that it evicted the pod.
 // It looks at once: a pod that was passed over is collected a minute after its Node has gone.
 func (m Member) AwaitEvicted(ctx context.Context, pod *corev1.Pod) error {
-	e := m.clone.env
+	e := m.Clone.env
 	if err := m.await(ctx, 0, judge.Drained(m.Name)); err != nil {
 		return e.claim(err)
 	}
@@ -97,20 +97,20 @@ func (m Member) AddPreDrainHook(ctx context.Context) {
 
 // ReleaseHook removes the scenario's hook.
 func (m Member) ReleaseHook(ctx context.Context) {
-	e := m.clone.env
-	e.must("release the hook", m.clone.act(ctx, "released the hook of Machine "+m.Name, func() error { return e.site.ReleaseHooks(ctx, m.Name) }))
+	e := m.Clone.env
+	e.must("release the hook", m.Clone.act(ctx, "released the hook of Machine "+m.Name, func() error { return e.site.ReleaseHooks(ctx, m.Name) }))
 }
 
 // AwaitHeldByHook checks for the settling time that a deleted Machine leaves its node and the pod alone.
 func (m Member) AwaitHeldByHook(ctx context.Context, pod *corev1.Pod) error {
-	e := m.clone.env
+	e := m.Clone.env
 	return e.claim(m.await(ctx, e.settle, judge.HeldByHook(m.Name, pod.Name), e.staying(pod)))
 }
 
 // AwaitHeldByBudget waits until the drain has evicted the free pod, and checks for the settling
 // time that the protected one stays.
 func (m Member) AwaitHeldByBudget(ctx context.Context, protected, free *corev1.Pod) error {
-	e := m.clone.env
+	e := m.Clone.env
 	return e.claim(m.await(ctx, e.settle, judge.HeldByBudget(m.Name, protected.Name), e.staying(protected, free)))
 }
 

@@ -30,7 +30,7 @@ const unhealthyCondition corev1.NodeConditionType = "NodelifeUnhealthy"
 // gone. The scenario must need [InstanceTermination].
 func (m Member) TerminateInstance(ctx context.Context) string {
 	const doing = "remove the instance through the provider"
-	e := m.clone.env
+	e := m.Clone.env
 	ctx, cancel := context.WithTimeout(ctx, e.site.Budgets[stage.Removed])
 	defer cancel()
 	parts, err := e.site.Marked(ctx, m.Name)
@@ -39,7 +39,7 @@ func (m Member) TerminateInstance(ctx context.Context) string {
 	if i < 0 {
 		e.must(doing, fmt.Errorf("the provider lists none for Machine %s", m.Name))
 	}
-	e.must(doing, m.clone.act(ctx, "terminated the instance of Machine "+m.Name, func() error {
+	e.must(doing, m.Clone.act(ctx, "terminated the instance of Machine "+m.Name, func() error {
 		return e.site.Adapter.(platform.Sweeper).Terminate(ctx, m.Name, parts[i])
 	}))
 	return parts[i].ID
@@ -57,7 +57,7 @@ func (m Member) AwaitFailedForBadSpec(ctx context.Context) error {
 }
 
 func (m Member) awaitFailed(ctx context.Context, check judge.Check) error {
-	e := m.clone.env
+	e := m.Clone.env
 	err := m.await(ctx, 0, check)
 	if machine := e.site.Timeline.Find(state.OfMachine(m.Name)).Machine; err == nil && machine != nil {
 		e.Observe("Machine %s is Failed: %s", m.Name, ptr.Deref(machine.Status.ErrorMessage, ""))
@@ -71,7 +71,7 @@ func (m Member) awaitFailed(ctx context.Context, check judge.Check) error {
 func (c *Clone) Spoil(ctx context.Context) (field, refusal string) {
 	const doing = "spoil the provider spec"
 	e := c.env
-	set, err := e.site.Cluster.MachineAPI.MachineSets(cluster.MachineNamespace).Get(ctx, c.entry.MachineSet.Name, metav1.GetOptions{})
+	set, err := e.site.Cluster.MachineAPI.MachineSets(cluster.MachineNamespace).Get(ctx, c.name(), metav1.GetOptions{})
 	e.must(doing, err)
 	template := set.Spec.Template
 	spoiled, field, err := e.site.Adapter.(platform.SpecSpoiler).SpoilProviderSpec(template.Spec.ProviderSpec.Value.Raw)
@@ -93,7 +93,7 @@ func (c *Clone) Spoil(ctx context.Context) (field, refusal string) {
 // MakeUnhealthy gives the member's Node the condition that CheckHealth remediates, as a node problem detector would.
 func (m Member) MakeUnhealthy(ctx context.Context) {
 	const doing = "mark the Node unhealthy"
-	e := m.clone.env
+	e := m.Clone.env
 	now := metav1.NewTime(e.site.Cluster.Now())
 	patch, err := json.Marshal(map[string]any{"status": map[string]any{"conditions": []corev1.NodeCondition{{
 		Type: unhealthyCondition, Status: corev1.ConditionTrue, Reason: "Test", LastHeartbeatTime: now, LastTransitionTime: now,
@@ -105,14 +105,20 @@ func (m Member) MakeUnhealthy(ctx context.Context) {
 	}))
 }
 
-// CheckHealth creates a MachineHealthCheck for the clone's Machines alone, and returns its name.
-func (c *Clone) CheckHealth(ctx context.Context) string {
-	name := c.entry.MachineSet.Name
-	c.env.must("create a MachineHealthCheck", c.env.createTyped(ctx, &machinev1.MachineHealthCheck{
+// CheckHealth creates a MachineHealthCheck for the members' MachineSets alone, and returns its name.
+func (e *Env) CheckHealth(ctx context.Context, members ...Member) string {
+	name := members[0].Clone.name()
+	sets := metav1.LabelSelectorRequirement{Key: state.MachineSetLabel, Operator: metav1.LabelSelectorOpIn}
+	for _, member := range members {
+		sets.Values = append(sets.Values, member.Clone.name())
+	}
+	e.must("create a MachineHealthCheck", e.createTyped(ctx, &machinev1.MachineHealthCheck{
 		TypeMeta:   metav1.TypeMeta{APIVersion: machinev1.GroupVersion.String(), Kind: "MachineHealthCheck"},
 		ObjectMeta: metav1.ObjectMeta{Namespace: cluster.MachineNamespace, Name: name},
 		Spec: machinev1.MachineHealthCheckSpec{
-			Selector: metav1.LabelSelector{MatchLabels: map[string]string{state.MachineSetLabel: name, ledger.MarkLabel: c.entry.Run}},
+			Selector: metav1.LabelSelector{
+				MatchLabels: map[string]string{ledger.MarkLabel: e.site.Ledger.Mark()}, MatchExpressions: []metav1.LabelSelectorRequirement{sets},
+			},
 			UnhealthyConditions: []machinev1.UnhealthyCondition{
 				{Type: unhealthyCondition, Status: corev1.ConditionTrue, Timeout: metav1.Duration{Duration: time.Second}},
 			},

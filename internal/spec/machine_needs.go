@@ -27,7 +27,7 @@ var (
 	DisruptionBudget = needRights("disruption-budget", "holds the drain with a lifecycle hook and a PodDisruptionBudget",
 		preflight.Permission{Verbs: "create,watch,delete", Resource: "poddisruptionbudgets.policy"})
 	// HealthCheck is the right to have the scenario's own workers remediated.
-	HealthCheck = needRights("health-check", "creates a MachineHealthCheck that selects only the clone's Machines",
+	HealthCheck = needRights("health-check", "creates a MachineHealthCheck that selects only those workers",
 		preflight.Permission{Verbs: "create,delete", Resource: "machinehealthchecks.machine.openshift.io", Namespace: cluster.MachineNamespace},
 		preflight.Permission{Verbs: "patch", Resource: "nodes/status"})
 )

@@ -29,7 +29,7 @@ const (
 // act is the gate through which a scenario changes a clone or what it made. Any such change
 // may end in a Machine's deletion, so the hosts are noted first.
 func (c *Clone) act(ctx context.Context, what string, act func() error) error {
-	if _, err := c.env.site.NoteHosts(ctx, c.entry); err != nil {
+	if _, err := c.env.site.NoteHosts(ctx, c.lot.Entry); err != nil {
 		return err
 	}
 	return c.env.site.Act(ctx, c.env.scenario.ID, what, act)
@@ -41,7 +41,7 @@ func (c *Clone) patch(ctx context.Context, what string, spec map[string]any) err
 	if err != nil {
 		return err
 	}
-	name := c.entry.MachineSet.Name
+	name := c.name()
 	return c.act(ctx, what+" MachineSet "+name, func() error {
 		_, err := c.env.site.Cluster.MachineAPI.MachineSets(cluster.MachineNamespace).Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
 		return err
@@ -60,7 +60,7 @@ func (c *Clone) ScaleDown(ctx context.Context) {
 
 // await waits for checks that need no probe on the node.
 func (m Member) await(ctx context.Context, settle time.Duration, check judge.Check, probes ...wait.Probe) error {
-	_, err := m.clone.env.site.Await(ctx, wait.Request{Target: m.Target(), Checks: []judge.Check{check}, Probes: probes, Settle: settle})
+	_, err := m.Clone.env.site.Await(ctx, wait.Request{Target: m.Target(), Checks: []judge.Check{check}, Probes: probes, Settle: settle})
 	return err
 }
 
@@ -68,16 +68,16 @@ func (m Member) await(ctx context.Context, settle time.Duration, check judge.Che
 func (m Member) until(ctx context.Context, limit time.Duration, doing string, done func(*state.Cluster) bool) {
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it had not happened after %s", limit))
 	defer cancel()
-	m.clone.env.must(doing, m.clone.env.site.Timeline.Until(ctx, done))
+	m.Clone.env.must(doing, m.Clone.env.site.Timeline.Until(ctx, done))
 }
 
 // patch merges a change into the member's Machine, and returns once watchers have seen it.
 func (m Member) patch(ctx context.Context, what string, change map[string]any, shows func(*machinev1.Machine) bool) {
 	const doing = "change the Machine"
-	s := m.clone.env.site
+	s := m.Clone.env.site
 	patch, err := json.Marshal(change)
-	m.clone.env.must(doing, err)
-	m.clone.env.must(doing, m.clone.act(ctx, what+" Machine "+m.Name, func() error {
+	m.Clone.env.must(doing, err)
+	m.Clone.env.must(doing, m.Clone.act(ctx, what+" Machine "+m.Name, func() error {
 		_, err := s.Cluster.MachineAPI.Machines(cluster.MachineNamespace).Patch(ctx, m.Name, types.MergePatchType, patch, metav1.PatchOptions{})
 		return err
 	}))
@@ -104,8 +104,8 @@ func (c *Clone) ScaleDownWhileJoining(ctx context.Context) Member {
 
 // Delete deletes the member's Machine, which its MachineSet then replaces.
 func (m Member) Delete(ctx context.Context) {
-	machines := m.clone.env.site.Cluster.MachineAPI.Machines(cluster.MachineNamespace)
-	m.clone.env.must("delete the Machine", m.clone.act(ctx, "deleted Machine "+m.Name, func() error {
+	machines := m.Clone.env.site.Cluster.MachineAPI.Machines(cluster.MachineNamespace)
+	m.Clone.env.must("delete the Machine", m.Clone.act(ctx, "deleted Machine "+m.Name, func() error {
 		return cluster.DeleteExactly(ctx, m.machine, machines.Delete)
 	}))
 }
@@ -113,7 +113,7 @@ func (m Member) Delete(ctx context.Context) {
 // DeleteNode deletes the member's Node from under its kubelet, which does not register again.
 func (m Member) DeleteNode(ctx context.Context) {
 	const doing = "delete the Node"
-	e := m.clone.env
+	e := m.Clone.env
 	e.must(doing, e.Nodes.Delete(ctx, m.Node))
 	m.until(ctx, e.site.Budgets[stage.Removed], doing, func(c *state.Cluster) bool { return c.Nodes[m.Node.Name] == nil })
 }
@@ -121,7 +121,7 @@ func (m Member) DeleteNode(ctx context.Context) {
 // KillKubelet stops the member's kubelet for good, and waits until the cluster calls the node unreachable.
 func (m Member) KillKubelet(ctx context.Context) {
 	const doing = "make the node unreachable"
-	e := m.clone.env
+	e := m.Clone.env
 	space, err := e.site.Pods(ctx)
 	e.must(doing, err)
 	e.must(doing, e.disturb(ctx, m.Node, "stopped the kubelet on "+m.Node.Name, func() error {
@@ -139,18 +139,18 @@ func (m Member) KillKubelet(ctx context.Context) {
 
 // AwaitChosen waits until a controller deletes this Machine, and not the other.
 func (m Member) AwaitChosen(ctx context.Context, spared Member) error {
-	return m.clone.env.claim(m.await(ctx, 0, judge.Chosen(m.Name, spared.Name)))
+	return m.Clone.env.claim(m.await(ctx, 0, judge.Chosen(m.Name, spared.Name)))
 }
 
 // AwaitSpared checks for the settling time that the member keeps its Machine and its Ready Node.
 func (m Member) AwaitSpared(ctx context.Context) error {
-	e := m.clone.env
+	e := m.Clone.env
 	return e.claim(e.await(ctx, m.Target(), e.settle, append(judge.Of(stage.MachineLink, stage.Ready, stage.Identity), judge.Spared(m.Name))))
 }
 
 // AwaitRemoved waits until a deleted Machine is past its drain, and it, its Node and its instance are gone.
 func (m Member) AwaitRemoved(ctx context.Context) error {
-	e := m.clone.env
+	e := m.Clone.env
 	if err := m.await(ctx, 0, judge.Drained(m.Name)); err != nil {
 		return e.claim(err)
 	}

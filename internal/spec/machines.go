@@ -14,21 +14,21 @@ import (
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/internal/judge"
-	"github.com/nodelife/nodelife/internal/ledger"
-	"github.com/nodelife/nodelife/internal/machineset"
 	"github.com/nodelife/nodelife/internal/probe"
 	"github.com/nodelife/nodelife/internal/site"
 	"github.com/nodelife/nodelife/internal/state"
+	"github.com/nodelife/nodelife/internal/stock"
 	"github.com/nodelife/nodelife/internal/wait"
 )
 
-// Clone is the scenario's own copy of a live MachineSet.
+// Clone is a copy of a live MachineSet that the scenario has to itself.
 type Clone struct {
-	env   *Env
-	entry ledger.Entry
-	// machines are those that it has made, oldest first.
+	env *Env
+	lot *stock.Lot
+	// machines are those that the scenario has been given, oldest first.
 	machines []*machinev1.Machine
-	replicas int
+	// ordered counts the replicas that it came with and that the scenario has not been given yet.
+	ordered int
 }
 
 // Member is one of a clone's Machines.
@@ -36,9 +36,9 @@ type Member struct {
 	// Name is the Machine's.
 	Name string
 	// Node is its Node as it was once healthy, or nil if the scenario did not wait for one.
-	Node *corev1.Node
+	Node  *corev1.Node
+	Clone *Clone
 
-	clone   *Clone
 	machine *machinev1.Machine
 }
 
@@ -50,55 +50,20 @@ func (m Member) Target() node.Target {
 	return state.Existing(m.Node)
 }
 
-// DisposableWorker returns a healthy worker that the scenario may destroy, and the clone that made
-// it. It never falls back on an existing worker. The scenario must need [DisposableMachine].
-func (e *Env) DisposableWorker(ctx context.Context) (*corev1.Node, *Clone) {
-	clone := e.CloneMachineSet(ctx)
-	return clone.AddWorker(ctx).Node, clone
-}
-
-// AddWorker is AddWorkers for one.
-func (c *Clone) AddWorker(ctx context.Context) Member { return c.AddWorkers(ctx, 1)[0] }
-
-// AddWorkers boots workers side by side and returns them healthy, with their pool settled and
-// the cluster's own health checks kept off them.
-func (c *Clone) AddWorkers(ctx context.Context, count int) []Member {
-	const doing = "get a healthy disposable worker"
-	e := c.env
-	members := make([]Member, count)
-	for i := range members {
-		members[i] = c.AddMachine(ctx)
-	}
-	for i, member := range members {
-		e.must(doing, e.await(ctx, member.Target(), 0, append(judge.Of(Healthy...), judge.Check{Stage: stage.MachineConfig, Judge: judge.PoolAndOperator})))
-		found := e.site.Timeline.Find(member.Target())
-		if found.Node == nil || found.Machine == nil {
-			e.must(doing, fmt.Errorf("%s went as soon as it was healthy", found.Name))
-		}
-		members[i].Node, members[i].machine = found.Node, found.Machine
-		e.must("pause the worker's health checks", e.site.PauseHealthChecks(ctx, e.scenario.ID, found.Machine))
-	}
-	_, err := e.site.NoteHosts(ctx, c.entry)
-	e.must(doing, err)
-	return members
-}
-
 // AddMachine adds a replica, and returns as soon as its Machine exists.
 func (c *Clone) AddMachine(ctx context.Context) Member {
 	_, err := c.scaleUp(ctx)
 	c.env.must("add a Machine", err)
 	newest := c.machines[len(c.machines)-1]
-	return Member{Name: newest.Name, clone: c, machine: newest}
+	return Member{Name: newest.Name, Clone: c, machine: newest}
 }
 
-// Replacement returns the host of the Machine that the clone makes by itself when it has lost one.
+// Replacement returns the host of the Machine that the clone makes by itself when it has lost one, which must be gone.
 func (c *Clone) Replacement(ctx context.Context) (node.Target, error) {
+	c.env.stock.Replaced()
 	target, err := c.awaitNewMachine(ctx)
 	return target, c.env.claim(err)
 }
-
-// Edit changes a clone's provider spec, which is JSON.
-type Edit func(ctx context.Context, adapter platform.Adapter, providerSpec []byte) ([]byte, error)
 
 // WithPublicIP asks for a public address. The scenario must need [PublicAddresses].
 func WithPublicIP(ctx context.Context, adapter platform.Adapter, providerSpec []byte) ([]byte, error) {
@@ -106,23 +71,20 @@ func WithPublicIP(ctx context.Context, adapter platform.Adapter, providerSpec []
 }
 
 // CloneMachineSet copies a working MachineSet, with no replicas.
-func (e *Env) CloneMachineSet(ctx context.Context, edits ...Edit) *Clone {
-	const doing = "clone a MachineSet"
-	source, err := machineset.Source(ctx, e.site.Cluster)
-	e.must(doing, err)
-	e.must(doing, e.site.EnsureSpareHost(ctx, source))
-	providerSpec := source.Spec.Template.Spec.ProviderSpec.Value.Raw
-	for _, edit := range edits {
-		providerSpec, err = edit(ctx, e.site.Adapter, providerSpec)
-		e.must(doing, err)
-	}
-	entry, err := e.site.Clone(ctx, e.scenario.ID, source, providerSpec)
-	e.must(doing, err)
+func (e *Env) CloneMachineSet(ctx context.Context, edits ...site.Edit) *Clone {
+	entry, err := e.site.Clone(ctx, e.scenario.ID, edits...)
+	e.must("clone a MachineSet", err)
+	return e.clone(ctx, &stock.Lot{Entry: entry})
+}
+
+func (e *Env) clone(ctx context.Context, lot *stock.Lot) *Clone {
 	if _, err := e.site.Provider(ctx); err != nil {
 		e.Observe("the provider's side is not checked: %v", err)
 	}
-	return &Clone{env: e, entry: entry}
+	return &Clone{env: e, lot: lot, ordered: lot.Size}
 }
+
+func (c *Clone) name() string { return c.lot.Entry.MachineSet.Name }
 
 // ScaleUp adds a replica, and returns its host once it has a Machine.
 func (c *Clone) ScaleUp(ctx context.Context) (node.Target, error) {
@@ -131,27 +93,27 @@ func (c *Clone) ScaleUp(ctx context.Context) (node.Target, error) {
 }
 
 func (c *Clone) scaleUp(ctx context.Context) (node.Target, error) {
-	if err := c.scaleBy(ctx, 1); err != nil {
+	if c.ordered > 0 {
+		c.ordered--
+	} else if err := c.scaleBy(ctx, 1); err != nil {
 		return node.Target{}, err
 	}
 	return c.awaitNewMachine(ctx)
 }
 
 func (c *Clone) scaleBy(ctx context.Context, change int) error {
-	c.replicas += change
-	return c.env.site.Scale(ctx, c.entry, c.replicas)
+	c.lot.Size += change
+	return c.env.site.Scale(ctx, c.lot.Entry, c.lot.Size)
 }
 
 func (c *Clone) awaitNewMachine(ctx context.Context) (node.Target, error) {
 	var made *machinev1.Machine
 	_, err := c.env.site.Quiet().Await(ctx, wait.Request{
-		Target: state.Named(c.entry.MachineSet.Name),
+		Target: state.Named(c.name()),
 		Checks: []judge.Check{{Stage: stage.Instance, Judge: func(host state.Host) judge.Verdict {
-			for name, machine := range host.Cluster.Machines {
-				known := slices.ContainsFunc(c.machines, func(m *machinev1.Machine) bool { return m.Name == name })
-				if machine.Labels[state.MachineSetLabel] == c.entry.MachineSet.Name && !known {
-					made = machine
-					return judge.Verdict{Status: judge.Holds}
+			for _, made = range host.Cluster.MachinesOf(c.name()) {
+				if !slices.ContainsFunc(c.machines, func(known *machinev1.Machine) bool { return known.Name == made.Name }) {
+					return judge.Verdict{Status: judge.NotApplicable} // A MachineSet is no host, and gets no row in the reports.
 				}
 			}
 			return judge.Verdict{Status: judge.Hopeless, Cause: "the MachineSet has not made a Machine"}
@@ -161,6 +123,8 @@ func (c *Clone) awaitNewMachine(ctx context.Context) (node.Target, error) {
 		return node.Target{}, err
 	}
 	c.machines = append(c.machines, made)
+	// Only now, so that in a full account it is the later scenario's worker that gets no instance.
+	c.env.refill(ctx)
 	return state.OfMachine(made.Name), nil
 }
 

@@ -79,12 +79,15 @@ func skips(err error) bool {
 	return ok
 }
 
-func needMachineSet(ctx context.Context, s *site.Site, _ Ask) (Effect, error) {
+func needMachineSet(ctx context.Context, s *site.Site, ask Ask) (Effect, error) {
 	source, err := machineset.Source(ctx, s.Cluster)
 	if err != nil {
 		return Effect{}, err
 	}
 	effect := Effect{"creates and removes a clone of MachineSet " + source.Name + ", with its instances", machinePermissions}
+	if ask.InStock {
+		return effect, nil // The one spare host may be that worker's.
+	}
 	manifests, err := s.SpareHost(ctx, source)
 	if len(manifests) > 0 {
 		effect.What += ", on a host enrolled from extraworkers-secret"

@@ -3,6 +3,7 @@ package spec
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -29,8 +30,10 @@ type Sweep struct {
 	Table string
 }
 
-// LinuxNodes returns every node but the Windows ones.
-func (e *Env) LinuxNodes() []*corev1.Node { return e.site.Timeline.Nodes(state.IsLinux) }
+// LinuxNodes returns every node but the Windows ones and the run's own.
+func (e *Env) LinuxNodes() []*corev1.Node {
+	return slices.DeleteFunc(e.site.Timeline.Nodes(state.IsLinux), e.made)
+}
 
 // ProbeAPIService requests the kubernetes Service several times from each node's own network.
 func (e *Env) ProbeAPIService(ctx context.Context, nodes []*corev1.Node) (Sweep, error) {

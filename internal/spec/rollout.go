@@ -28,8 +28,7 @@ type Pool struct {
 	Name string
 }
 
-// CreatePool makes an empty pool. Call it before adding the pool's worker, so that cleanup removes
-// the worker first: a node that outlived its pool would degrade the worker pool.
+// CreatePool makes an empty pool.
 func (e *Env) CreatePool(ctx context.Context) (Pool, error) {
 	p := Pool{e, e.site.Ledger.Name() + "-" + rand.String(3)}
 	const role = state.MCOPrefix + "role"

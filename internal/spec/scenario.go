@@ -9,6 +9,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/node"
 	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/internal/stock"
 )
 
 // Healthy is every stage of a working member of the cluster.
@@ -55,7 +56,9 @@ type Scenario struct {
 	// FailsAt are the stages at which those bugs, or any breach of the claim, show.
 	FailsAt []stage.Stage
 	Needs   []Need
-	// Takes is roughly how long it runs on a real cluster.
+	// Workers is what it does with workers beyond the cluster's own, where a MachineSet makes them.
+	Workers stock.Demand
+	// Takes is roughly how long it runs alone on a real cluster.
 	Takes time.Duration
 	// Run must call Env.Triggered, or it cannot pass.
 	Run func(ctx context.Context, env *Env)
@@ -63,6 +66,14 @@ type Scenario struct {
 
 // Disruptive reports whether the scenario needs the user's consent.
 func (s Scenario) Disruptive() bool { return s.Impact != Harmless }
+
+// AtRest reports whether no worker may join while the scenario runs. One that is joining counts
+// against its pool's maxUnavailable, and would be judged by a scenario that looks at the whole cluster.
+func (s Scenario) AtRest() bool { return !s.Disruptive() || s.needs(MachineConfig) }
+
+func (s Scenario) needs(need Need) bool {
+	return slices.ContainsFunc(s.Needs, func(has Need) bool { return has.Name == need.Name })
+}
 
 // TestName is the name under which CI keeps the scenario's history.
 func (s Scenario) TestName() string {

@@ -47,8 +47,7 @@ func (e *Env) BorrowWorker(ctx context.Context) *corev1.Node {
 // it is healthy. It has a Machine if the cluster has a MachineSet to clone, and is added by hand otherwise.
 func (e *Env) DisposableHost(ctx context.Context) *corev1.Node {
 	if _, err := machineset.Source(ctx, e.site.Cluster); !skips(err) {
-		worker, _ := e.DisposableWorker(ctx)
-		return worker
+		return e.DisposableWorker(ctx).Node
 	}
 	target := e.BootHost(ctx)
 	settled := judge.Check{Stage: stage.MachineConfig, Judge: judge.PoolAndOperator}
@@ -69,16 +68,16 @@ func savedForm(node *corev1.Node) *ledger.Worker {
 	return saved
 }
 
-// owns reports whether a node is one that the run made or the scenario borrowed.
-func (e *Env) owns(node *corev1.Node) bool {
-	_, added := e.added[node.Name]
-	machine := e.site.Timeline.Find(state.Existing(node)).Machine
-	return e.borrowed[node.Name] || added || (machine != nil && machine.Labels[ledger.MarkLabel] == e.site.Ledger.Mark())
+// made reports whether a node is one that the run added.
+func (e *Env) made(node *corev1.Node) (made bool) {
+	own := e.ownHosts()
+	e.site.Timeline.Read(func(c *state.Cluster) { made = own(c.Find(state.Existing(node))) })
+	return made
 }
 
 // disturb is the gate through which a scenario changes a node.
 func (e *Env) disturb(ctx context.Context, node *corev1.Node, what string, act func() error) error {
-	if !e.owns(node) {
+	if !e.borrowed[node.Name] && !e.made(node) {
 		return fmt.Errorf("the scenario tried to disturb %s, which it did not borrow", node.Name)
 	}
 	return e.site.Act(ctx, e.scenario.ID, what, act)

@@ -123,3 +123,16 @@ func OperatorCondition(conditions []configv1.ClusterOperatorStatusCondition, kin
 	}
 	return nil
 }
+
+// MachinesOf returns a MachineSet's Machines that are not being deleted, the oldest first.
+func (c *Cluster) MachinesOf(set string) (machines []*machinev1.Machine) {
+	for _, machine := range c.Machines {
+		if machine.Labels[MachineSetLabel] == set && machine.DeletionTimestamp == nil {
+			machines = append(machines, machine)
+		}
+	}
+	slices.SortFunc(machines, func(a, b *machinev1.Machine) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), strings.Compare(a.Name, b.Name))
+	})
+	return machines
+}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -19,15 +20,18 @@ import (
 	"github.com/nodelife/nodelife/internal/site"
 )
 
-// Order returns entries as they are undone: newest first, except that health checks resume
-// only once every node is back or gone, and the namespace, which undoing may need, goes last.
+// Order returns entries as they are undone: newest first, with three exceptions. A pool and its
+// config go after every worker, as a node that outlived them would degrade the worker pool. Health
+// checks resume once every node is back or gone. The namespace, which undoing may need, goes last.
 func Order(entries []ledger.Entry) []ledger.Entry {
 	rank := func(entry ledger.Entry) int {
 		switch {
-		case entry.HealthCheck != nil:
+		case entry.Object != nil && entry.Object.Group == mcfgv1.GroupName:
 			return 1
-		case entry.Namespace != nil:
+		case entry.HealthCheck != nil:
 			return 2
+		case entry.Namespace != nil:
+			return 3
 		}
 		return 0
 	}

@@ -41,7 +41,7 @@ func ids(all []spec.Scenario) []string {
 	return names
 }
 
-// choose returns the scenarios in the suite's own order, and the canonical ID of the bug, if any.
+// choose returns the scenarios in the order of their naming, or else in the suite's own, and the canonical ID of the bug, if any.
 func (s *selection) choose(named []string) (selected []runner.Selected, bug string, err error) {
 	all := scenarios.All()
 	for _, name := range slices.Concat(named, s.require) {
@@ -71,6 +71,7 @@ func (s *selection) choose(named []string) (selected []runner.Selected, bug stri
 			return nil, "", fmt.Errorf("%s was asked for, and another flag leaves it out", name)
 		}
 	}
+	slices.SortStableFunc(selected, func(a, b runner.Selected) int { return slices.Index(named, a.ID) - slices.Index(named, b.ID) })
 	selected, err = s.share(selected)
 	return selected, bug, err
 }

@@ -1,0 +1,95 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/internal/ledger"
+	"github.com/nodelife/nodelife/internal/preflight"
+	"github.com/nodelife/nodelife/internal/progress"
+	"github.com/nodelife/nodelife/internal/result"
+	"github.com/nodelife/nodelife/internal/spec"
+	"github.com/nodelife/nodelife/internal/state"
+	"github.com/nodelife/nodelife/internal/stock"
+)
+
+// admit makes room for a scenario among the run's workers, and decides whether it can run.
+func (r *Runner) admit(ctx context.Context, selected Selected, repeats int) (spec.Ask, error) {
+	ask := r.options.ask(selected)
+	demand := r.demand(ctx, selected)
+	if demand != nil {
+		surplus := r.stock.Begin(ctx, *demand, selected.AtRest(), r.upcoming(ctx, selected, repeats), func(note string) {
+			r.printer.Timed(progress.Caution, "%s", note)
+		})
+		if len(surplus) > 0 {
+			// If a node's removal harms the others, that is not this scenario's doing.
+			r.networkProven = false
+			if !r.undoOrHalt(surplus) {
+				return ask, errors.New(r.halted)
+			}
+		}
+		r.awaitCalm(ctx, selected.AtRest())
+	}
+	ask.InStock = r.stock.Held() > 0
+	_, err := spec.Admit(ctx, r.site, selected.Scenario, ask)
+	// A worker of ours may be what makes the cluster unfit, and would do so for every later scenario too.
+	if outcomeOf(err) == result.Inconclusive {
+		r.networkProven = false
+		r.tidy(selected, false)
+	}
+	return ask, err
+}
+
+// demand returns what a scenario will do with extra workers, or nil if it does not apply.
+func (r *Runner) demand(ctx context.Context, selected Selected) *stock.Demand {
+	if _, known := r.forecast[selected.ID]; !known {
+		r.forecast[selected.ID] = nil
+		if demand, applies := spec.Forecast(ctx, r.site, selected.Scenario, r.options.ask(selected)); applies {
+			r.forecast[selected.ID] = &demand
+		}
+	}
+	return r.forecast[selected.ID]
+}
+
+// upcoming lists the demands of a scenario's further repeats, and of all that are planned after it.
+func (r *Runner) upcoming(ctx context.Context, selected Selected, repeats int) []stock.Demand {
+	demands := slices.Repeat([]stock.Demand{*r.demand(ctx, selected)}, repeats)
+	position := slices.IndexFunc(r.planned, func(other Selected) bool { return other.ID == selected.ID })
+	for _, later := range r.planned[position+1:] {
+		if demand := r.demand(ctx, later); demand != nil {
+			demands = append(demands, slices.Repeat([]stock.Demand{*demand}, r.options.Repeat)...)
+		}
+	}
+	return demands
+}
+
+// tidy undoes what a scenario did and removes the workers that no later one will take. It reports whether all is undone.
+func (r *Runner) tidy(selected Selected, passed bool) bool {
+	surplus := r.stock.End(selected.ID, passed)
+	return r.undoOrHalt(slices.DeleteFunc(r.site.Ledger.Entries(), func(entry ledger.Entry) bool {
+		return entry.Scenario != selected.ID && !slices.ContainsFunc(surplus, func(lot ledger.Entry) bool { return lot.ID == entry.ID })
+	}))
+}
+
+func (r *Runner) undoOrHalt(entries []ledger.Entry) bool {
+	if !r.undo(entries) {
+		r.halted = "not run, as an earlier scenario's cleanup is incomplete"
+		return false
+	}
+	return true
+}
+
+// awaitCalm lets the cluster, and if asked its worker pool, catch up with what this run did, so
+// that the next preflight does not take that for trouble. If they do not, that preflight says so.
+func (r *Runner) awaitCalm(ctx context.Context, pool bool) {
+	if !r.disturbed {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, r.site.Budgets[stage.MachineConfig]/5)
+	defer cancel()
+	_ = r.site.Timeline.Until(ctx, func(c *state.Cluster) bool {
+		return preflight.Steady(c) == nil && (!pool || len(c.Pools) == 0 || preflight.PoolSettled(c) == nil)
+	})
+}

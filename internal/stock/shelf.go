@@ -1,0 +1,127 @@
+package stock
+
+import (
+	"slices"
+
+	"github.com/nodelife/nodelife/internal/ledger"
+)
+
+// Lot is a clone of a MachineSet, and the workers that it has or is booting.
+type Lot struct {
+	Entry ledger.Entry
+	// Size is the clone's replicas.
+	Size int
+	// Served lists the scenarios that have passed on it.
+	Served []string
+	// Proven names the Machines that were healthy when the last of them ended.
+	Proven []string
+}
+
+// shelf decides which workers to keep, hand out and order. It touches no cluster, so its rules can be tested exactly.
+type shelf struct {
+	limit int
+	// idle holds the lots that wait for a scenario, and taken those of the one under way.
+	idle, taken []*Lot
+
+	current  Demand
+	upcoming []Demand
+	// owed counts the workers that the current scenario has yet to take.
+	owed int
+}
+
+func size(lots []*Lot) (workers int) {
+	for _, lot := range lots {
+		workers += lot.Size
+	}
+	return workers
+}
+
+// begin turns to a scenario, and returns the lots that are in its way.
+func (s *shelf) begin(demand Demand, upcoming []Demand) (surplus []*Lot) {
+	s.current, s.upcoming, s.owed = demand, upcoming, demand.Takes
+	// The fittest go first, where take finds them.
+	slices.SortStableFunc(s.idle, func(a, b *Lot) int { return s.use(b) - s.use(a) })
+	for len(s.idle) > 0 && size(s.idle)-s.usable()+demand.AtOnce > s.limit {
+		last := len(s.idle) - 1
+		surplus, s.idle = append(surplus, s.idle[last]), s.idle[:last]
+	}
+	return surplus
+}
+
+// use counts the workers of a lot that the current scenario could take.
+func (s *shelf) use(lot *Lot) int {
+	if lot.Size > s.current.Takes && s.current.Sets != AnySet || lot.Size > 1 && s.current.Sets == OneEach {
+		return 0
+	}
+	return min(lot.Size, s.current.Takes)
+}
+
+// usable counts the idle workers that would fill the current scenario's own room.
+func (s *shelf) usable() (workers int) {
+	for _, lot := range s.idle {
+		if workers += s.use(lot); s.current.Sets != OneEach {
+			break
+		}
+	}
+	return min(workers, s.current.Takes, s.current.AtOnce)
+}
+
+// take hands the current scenario an idle lot, or nil if none will do.
+func (s *shelf) take() *Lot {
+	if s.owed = max(0, s.owed-1); s.current.Sets == OneForAll {
+		s.owed = 0
+	}
+	i := slices.IndexFunc(s.idle, func(lot *Lot) bool { return s.use(lot) > 0 })
+	if i < 0 {
+		return nil
+	}
+	lot := s.idle[i]
+	s.idle, s.taken = slices.Delete(s.idle, i, i+1), append(s.taken, lot)
+	return lot
+}
+
+// next says whether to order one more worker now, and which lot is to grow by it if not a new one.
+func (s *shelf) next() (order bool, grow *Lot) {
+	held, room := size(s.idle), s.current.AtOnce
+	sharing := s.current.Sets == AnySet && len(s.taken) == 1
+	if sharing {
+		held += s.taken[0].Size - 1
+	}
+	if s.current.Replaces {
+		room++
+	}
+	ahead := append([]Demand{{AtOnce: s.current.AtOnce, Takes: s.owed, Leaves: s.current.Leaves}}, s.upcoming...)
+	// A scenario that needs all its workers at once boots what it lacks itself.
+	if held+room >= s.limit || s.owed > 0 && s.current.AtOnce > 1 || !wanted(held, ahead, s.limit) {
+		return false, nil
+	}
+	if s.owed > 0 || nextSets(s.upcoming) != OneForAll || held+s.current.Leaves == 0 {
+		return true, nil
+	}
+	// Only a set that no scenario is scaling can grow.
+	if sharing && held == 0 {
+		return true, s.taken[0]
+	}
+	return false, nil
+}
+
+// end takes back what a scenario leaves, and returns the lots that no later one would take.
+// After anything but a pass that is all of them: a worker that saw a failure proves nothing.
+func (s *shelf) end(passed bool) (surplus []*Lot) {
+	for _, lot := range s.taken {
+		if s.current.Leaves == 0 || lot.Size == 0 {
+			surplus = append(surplus, lot)
+		} else {
+			s.idle = slices.Insert(s.idle, 0, lot)
+		}
+	}
+	s.taken = nil
+	for len(s.idle) > 0 {
+		last := len(s.idle) - 1
+		if passed && wanted(size(s.idle[:last]), s.upcoming, s.limit) {
+			break
+		}
+		surplus, s.idle = append(surplus, s.idle[last]), s.idle[:last]
+	}
+	return surplus
+}
