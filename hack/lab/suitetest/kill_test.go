@@ -124,7 +124,9 @@ func (k *killer) run(p *process, at func(nth int, write string) bool) (write str
 		return "", false
 	}
 	// The report must not be green, and up to the kill the scenario must have been going well.
-	if result := end.result(); result.Verdict == "passed" || !slices.Contains([]string{"passed", "interrupted"}, result.Scenarios[0].Result) {
+	if result := end.result(); result.Verdict == "passed" || slices.ContainsFunc(result.Scenarios, func(s scenarioResult) bool {
+		return s.Result != "passed" && s.Result != "interrupted"
+	}) {
 		p.lab.Errorf("a run killed after %s left the verdict %s:\n%s", k.writes[len(k.writes)-1], result.Verdict, end.output)
 	}
 	return k.writes[len(k.writes)-1], true
@@ -133,13 +135,14 @@ func (k *killer) run(p *process, at func(nth int, write string) bool) (write str
 // sweep kills a scenario at each of the given points, or at every one, and has cleanup put things right each time.
 func (l lab) sweep(k *killer, args []string, points ...int) {
 	l.Helper()
+	l.awaitFit(args[0])
+	before := l.snapshot()
 	for i := 0; len(points) == 0 || i < len(points); i++ {
 		point := i + 1
 		if len(points) > 0 {
 			point = points[i]
 		}
 		l.awaitFit(args[0])
-		before := l.snapshot()
 		write, killed := k.run(l.disrupt(args...), func(nth int, _ string) bool { return nth == point })
 		if !killed {
 			l.unchanged(before)

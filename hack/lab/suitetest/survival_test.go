@@ -41,6 +41,8 @@ var sweeps = [][2]string{
 	{"vsphere-upi", "upi-same-name-replacement"},
 	{"baremetal-upi", "kubelet-restart"},
 	{"baremetal-upi", "node-reboot"},
+	// One worker serves both, and another boots ahead of need.
+	{"aws", "serving-cert-renewal scale-down-victim"},
 }
 
 func TestEveryKillPoint(t *testing.T) {
@@ -51,7 +53,7 @@ func TestEveryKillPoint(t *testing.T) {
 		t.Run(c[0]+"_"+c[1], func(t *testing.T) {
 			onLab(t, c[0], func(l lab) {
 				args := strings.Fields(c[1])
-				if len(args) > 1 {
+				if args[len(args)-1] == "--node" {
 					args = append(args, l.workers()[0])
 				}
 				l.makeLivedIn()

@@ -111,6 +111,8 @@ func (l Lab) start(ctx context.Context, settings Settings) (_ *os.File, err erro
 	cmd.Env = []string{
 		"PATH=/usr/sbin:/usr/bin:/sbin:/bin", "HOME=" + l.Dir, "NODELIFE_LAB_DIR=" + filepath.Dir(l.Dir),
 		"AWS_EC2_METADATA_DISABLED=true", "ETCD_UNSUPPORTED_ARCH=arm64",
+		// As on the hosts: several labs share few cores, and have memory to spare.
+		"GOMAXPROCS=1", "GOGC=400",
 	}
 	// Go makes every mount private when it unshares, so none of the lab's reaches the machine.
 	cmd.SysProcAttr = &syscall.SysProcAttr{
