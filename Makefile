@@ -4,7 +4,7 @@ export CGO_ENABLED = 0
 # How many labs run at once. They mostly wait, so two cores carry three.
 LABS ?= 3
 
-.PHONY: build tools demo test test-long test-unit test-lab lint dist
+.PHONY: build tools demo test test-long test-unit test-lab bench soak lint dist
 
 build:
 	go build -o bin/nodelife ./e2e/cmd/nodelife
@@ -28,6 +28,16 @@ test-unit:
 
 test-lab: tools build
 	go -C hack/lab test -count=1 -timeout=0 -p 1 -parallel $(LABS) ./cmd/... ./suitetest
+
+bench: tools build
+	go build -o bin/nodelife-bench ./hack/bench
+	bin/nodelife-bench $(MEASURES)
+
+# SEED picks the order of the scenarios and the labs' jitter.
+SEED ?= 1
+soak: tools build
+	NODELIFE_TEST_SOAK=$(SEED) go -C hack/lab test -count=1 -timeout=0 -v -parallel 6 -run '^TestSoak$$' ./suitetest
+	bin/nodelife-lab prove --repeat 3 --parallel 6
 
 lint:
 	hack/lint.sh

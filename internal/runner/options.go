@@ -29,6 +29,7 @@ type Options struct {
 	Node            string
 	Image           string
 	MaxExtraWorkers int
+	FreshWorkers    bool
 
 	Repeat        int
 	KeepOnFailure bool
@@ -54,6 +55,7 @@ func (o *Options) BindPlan(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.AllowDisruption, "allow-disruption", false, "consent to scenarios that add or disturb a node")
 	flags.StringVar(&o.Node, "node", "", "disturb this existing worker, and not a disposable one")
 	flags.IntVar(&o.MaxExtraWorkers, "max-extra-workers", stock.DefaultLimit, "how many workers the run may add at a time, those that boot ahead of need included")
+	flags.BoolVar(&o.FreshWorkers, "fresh-workers", false, "boot every disposable worker when it is needed, and use it for one scenario only")
 	flags.StringVar(&o.Image, "image", "", "image for the suite's pods, with bash, curl and chroot (default: the machine-config daemon's)")
 }
 

@@ -48,7 +48,7 @@ func Plan(ctx context.Context, request Request) (int, error) {
 	say("cluster   %s (%s)", c.ID(), c.Config.Host)
 	say("version   %s (%s)", c.Version.Status.Desired.Version, c.Version.Status.Desired.Image)
 	say("platform  %s", c.Platform())
-	say("workers   %s", describeStock(s, options.MaxExtraWorkers))
+	say("workers   %s", describeStock(s, options))
 	if _, err := s.Provider(ctx); err != nil {
 		say("provider  not consulted: %v", err)
 	}
@@ -85,11 +85,14 @@ func Plan(ctx context.Context, request Request) (int, error) {
 	return result.ExitPassed, nil
 }
 
-func describeStock(s *site.Site, limit int) string {
+func describeStock(s *site.Site, options Options) string {
+	limit := options.MaxExtraWorkers
 	line := fmt.Sprintf("at most %d extra at a time (--max-extra-workers), besides one that is being deleted", limit)
 	switch {
 	case limit == 0:
 		return "none may be added (--max-extra-workers)"
+	case options.FreshWorkers:
+		return line + "; each serves one scenario"
 	case limit == 1 || stock.Physical(s):
 		return line + "; a healthy one serves several scenarios"
 	}

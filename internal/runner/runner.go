@@ -151,7 +151,7 @@ func (r *Runner) start() error {
 		return fmt.Errorf("an earlier run left changes in this cluster\n\n  %s\n\nto remove them, run: %s",
 			strings.Join(ledger.Describe(left), "\n  "), r.command("cleanup"))
 	}
-	r.stock = stock.New(r.site, r.options.MaxExtraWorkers)
+	r.stock = stock.New(r.site, r.options.MaxExtraWorkers, r.options.FreshWorkers)
 	r.update(func(*result.Run) { r.writable = r.site.Ledger })
 	return nil
 }

@@ -27,16 +27,18 @@ const DefaultLimit = 2
 type Stock struct {
 	site  *site.Site
 	shelf shelf
+	fresh bool
 	// ordersAhead is false while nothing may join, and on physical hosts, of which there are few.
 	ordersAhead bool
 }
 
 // New returns an empty stock that lets the run have that many extra workers at a time.
-func New(s *site.Site, limit int) *Stock {
+// If they are to be fresh, it keeps none and orders none ahead.
+func New(s *site.Site, limit int, fresh bool) *Stock {
 	if Physical(s) {
 		limit = min(limit, 1)
 	}
-	return &Stock{site: s, shelf: shelf{limit: limit}}
+	return &Stock{site: s, shelf: shelf{limit: limit}, fresh: fresh}
 }
 
 // Physical reports whether workers are physical hosts, of which one is kept and none is ordered ahead.
@@ -51,7 +53,7 @@ func (s *Stock) Held() int { return size(s.shelf.idle) }
 // Begin turns to a scenario, and returns what the caller must undo first. If it needs
 // the cluster at rest, Begin waits for the workers that are still joining, and none is ordered until End.
 func (s *Stock) Begin(ctx context.Context, demand Demand, atRest bool, upcoming []Demand, note func(string)) []ledger.Entry {
-	s.ordersAhead = !atRest && !Physical(s.site)
+	s.ordersAhead = !atRest && !s.fresh && !Physical(s.site)
 	var unfit []*Lot
 	s.shelf.idle = slices.DeleteFunc(s.shelf.idle, func(lot *Lot) bool {
 		err := s.inspect(lot)
@@ -117,7 +119,7 @@ func (s *Stock) End(scenario string, passed bool) []ledger.Entry {
 	for _, lot := range s.shelf.taken {
 		lot.Served, lot.Proven = append(lot.Served, scenario), s.healthy(lot)
 	}
-	return entries(s.shelf.end(passed))
+	return entries(s.shelf.end(passed && !s.fresh))
 }
 
 // order makes a lot of one. Once it is in the ledger it is on the shelf too, whatever else goes wrong.

@@ -18,6 +18,7 @@ import (
 
 	"github.com/nodelife/nodelife/hack/lab/internal/approver"
 	"github.com/nodelife/nodelife/hack/lab/internal/diagnostics"
+	"github.com/nodelife/nodelife/hack/lab/internal/jitter"
 	"github.com/nodelife/nodelife/hack/lab/internal/lab"
 	"github.com/nodelife/nodelife/hack/lab/internal/mcd"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms"
@@ -39,6 +40,7 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	ctrllog.SetLogger(klog.Background())
+	jitter.Start()
 	root, accepted := newRoot(), false
 	root.PersistentPreRun = func(*cobra.Command, []string) { accepted = true }
 	err := root.ExecuteContext(ctx)

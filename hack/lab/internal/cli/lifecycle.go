@@ -17,9 +17,12 @@ import (
 // maxWorkers leaves addresses in a subnet for the workers that scenarios add.
 const maxWorkers = 50
 
+// The parts that a lab can do without.
+const approverPart, managerPart = "approver", "controller-manager"
+
 func newUp() *cobra.Command {
 	var options lab.Options
-	var without string
+	var without []string
 	cmd := &cobra.Command{
 		Use:   "up --platform PLATFORM",
 		Short: "Start a lab, and return once its cluster is healthy",
@@ -28,7 +31,7 @@ func newUp() *cobra.Command {
 			if err := checkUp(options, without); err != nil {
 				return usage(err)
 			}
-			options.WithoutApprover = without != ""
+			options.WithoutApprover, options.WithoutControllerManager = slices.Contains(without, approverPart), slices.Contains(without, managerPart)
 			started := time.Now()
 			step := func(text string) { cmd.PrintErrf("%5.1fs  %s\n", time.Since(started).Seconds(), text) }
 			if err := l.Up(cmd.Context(), options, step); err != nil {
@@ -43,11 +46,12 @@ func newUp() *cobra.Command {
 	flags.IntVar(&options.Workers, "workers", lab.DefaultWorkers, "the number of workers")
 	flags.StringSliceVar(&options.Faults, "fault", nil, "a fault to set once the cluster is healthy; may be repeated")
 	flags.DurationVar(&options.BootDelay, "boot-delay", 0, "the time that every later boot takes before it starts")
-	flags.StringVar(&without, "without", "", `"approver" leaves the CSR approver out, so that another can take its place`)
+	flags.Uint64Var(&options.Jitter, "jitter", 0, "lengthen boots and the controllers' delays by chance, from this seed")
+	flags.StringSliceVar(&without, "without", nil, "leave out the "+approverPart+", so that another can take its place, or the "+managerPart+", so that Nodes need no kubelet")
 	return cmd
 }
 
-func checkUp(options lab.Options, without string) error {
+func checkUp(options lab.Options, without []string) error {
 	switch {
 	case !slices.Contains(platforms.Names(), options.Platform):
 		return fmt.Errorf("--platform must be one of %s", strings.Join(platforms.Names(), ", "))
@@ -55,8 +59,8 @@ func checkUp(options lab.Options, without string) error {
 		return fmt.Errorf("--workers must be from 0 to %d", maxWorkers)
 	case options.BootDelay < 0:
 		return errors.New("--boot-delay must not be negative")
-	case without != "" && without != "approver":
-		return errors.New(`--without takes only "approver"`)
+	case slices.ContainsFunc(without, func(part string) bool { return part != approverPart && part != managerPart }):
+		return fmt.Errorf("--without takes only %s and %s", approverPart, managerPart)
 	}
 	for _, name := range options.Faults {
 		f, err := fault.Find(name)

@@ -19,7 +19,7 @@ import (
 
 type proveOptions struct {
 	output, platform, artifacts string
-	parallel                    int
+	parallel, repeat            int
 }
 
 func newProve() *cobra.Command {
@@ -34,6 +34,7 @@ func newProve() *cobra.Command {
 	flags.StringVar(&options.platform, "platform", "", "only the proofs on this platform")
 	flags.StringVar(&options.artifacts, "artifact-dir", "", "where to keep every run's reports (default: a temporary directory, kept on failure)")
 	flags.IntVar(&options.parallel, "parallel", 3, "how many labs run at once")
+	flags.IntVar(&options.repeat, "repeat", 1, "how often in a row each proof must hold")
 	return cmd
 }
 
@@ -42,8 +43,8 @@ func (o *proveOptions) run(cmd *cobra.Command, l lab.Lab, names []string) error 
 		"table": prove.Table, "markdown": prove.Markdown,
 		"json": func(w io.Writer, results []prove.Result) error { return printJSON(w, results) },
 	}[o.output]
-	if printResults == nil || o.parallel < 1 {
-		return usage(errors.New("-o must be table, json or markdown, and --parallel at least 1"))
+	if printResults == nil || o.parallel < 1 || o.repeat < 1 {
+		return usage(errors.New("-o must be table, json or markdown, and --parallel and --repeat at least 1"))
 	}
 	faults, err := o.choose(names)
 	if err != nil {
@@ -64,7 +65,7 @@ func (o *proveOptions) run(cmd *cobra.Command, l lab.Lab, names []string) error 
 			return err
 		}
 	}
-	results := prove.Run(cmd.Context(), faults, o.parallel, runner.Try)
+	results := prove.Run(cmd.Context(), faults, o.repeat, o.parallel, runner.Try)
 	if err := printResults(cmd.OutOrStdout(), results); err != nil {
 		return err
 	}

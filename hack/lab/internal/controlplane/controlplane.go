@@ -42,8 +42,8 @@ type ControlPlane struct {
 	// Admin is the lab's own identity, which the audit log leaves out.
 	Admin *rest.Config
 
-	config    Config
-	apiServer *process
+	config             Config
+	apiServer, manager *process
 }
 
 // Start returns once the API server is ready. The programs run until ctx ends.
@@ -78,7 +78,7 @@ func Start(ctx context.Context, config Config) (*ControlPlane, error) {
 	if err := errors.Join(etcd.start(ctx), cp.apiServer.start(ctx), cp.awaitReady(ctx)); err != nil {
 		return nil, err
 	}
-	manager := cp.process("kube-controller-manager",
+	cp.manager = cp.process("kube-controller-manager",
 		"--kubeconfig="+cp.path("kube-controller-manager.kubeconfig"), "--leader-elect=false", "--secure-port=0",
 		"--use-service-account-credentials", "--service-account-private-key-file="+cp.path("tokens.key"),
 		"--root-ca-file="+cp.CAFile(), "--kube-api-qps=150", "--kube-api-burst=300",
@@ -89,7 +89,7 @@ func Start(ctx context.Context, config Config) (*ControlPlane, error) {
 		"--cluster-signing-cert-file="+cp.path("kubelet-ca.crt"), "--cluster-signing-key-file="+cp.path("kubelet-ca.key"))
 	scheduler := cp.process("kube-scheduler",
 		"--kubeconfig="+cp.path("kube-scheduler.kubeconfig"), "--leader-elect=false", "--secure-port=0")
-	return cp, errors.Join(manager.start(ctx), scheduler.start(ctx))
+	return cp, errors.Join(cp.manager.start(ctx), scheduler.start(ctx))
 }
 
 // RestartAPI kills the API server, keeps it down for a while, and returns once it is ready again.
@@ -100,6 +100,9 @@ func (cp *ControlPlane) RestartAPI(ctx context.Context, down time.Duration) erro
 	}
 	return cp.awaitReady(ctx)
 }
+
+// StopManager ends the controller manager for good.
+func (cp *ControlPlane) StopManager() { cp.manager.stop() }
 
 // CAFile is the path of CA's certificate.
 func (cp *ControlPlane) CAFile() string { return cp.path("ca.crt") }

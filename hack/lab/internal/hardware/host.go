@@ -17,6 +17,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/ignition"
+	"github.com/nodelife/nodelife/hack/lab/internal/jitter"
 	"github.com/nodelife/nodelife/hack/lab/internal/site"
 )
 
@@ -117,7 +118,7 @@ func (h *Host) run(ctx context.Context, console io.Writer) error {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-time.After(time.Duration(h.rack.bootDelay.Load())):
+		case <-time.After(jitter.Add(time.Duration(h.rack.bootDelay.Load()))):
 		}
 		if !h.Installed() {
 			if err := h.install(ctx, console); err != nil {

@@ -10,6 +10,8 @@ import (
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodelife/nodelife/hack/lab/internal/jitter"
 )
 
 // Loop is a controller. Unlike controller-runtime's it can put off its reaction to
@@ -38,7 +40,7 @@ func (l Loop) Start(ctx context.Context, informers cache.Informers) error {
 		if l.PerObject {
 			name, _ = toolscache.DeletionHandlingObjectToName(object) // informers hold only named objects
 		}
-		queue.AddAfter(name.Name, l.Delay)
+		queue.AddAfter(name.Name, jitter.Add(l.Delay))
 	}
 	for _, kind := range l.Watch {
 		informer, err := informers.GetInformer(ctx, kind)

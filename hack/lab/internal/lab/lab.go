@@ -27,11 +27,15 @@ const DefaultWorkers = 2
 
 // Options are the choices made at Up.
 type Options struct {
-	Platform        string
-	Workers         int
-	Faults          []string
-	BootDelay       time.Duration
+	Platform  string
+	Workers   int
+	Faults    []string
+	BootDelay time.Duration
+	// Jitter seeds chance additions to the lab's delays. With 0 there are none.
+	Jitter          uint64
 	WithoutApprover bool
+	// WithoutControllerManager stops that program once the cluster is healthy.
+	WithoutControllerManager bool
 	// Tethered ends the lab's processes when the caller of Up ends, however it does.
 	Tethered bool
 }

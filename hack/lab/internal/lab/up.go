@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/cgroup"
+	"github.com/nodelife/nodelife/hack/lab/internal/jitter"
 	"github.com/nodelife/nodelife/hack/lab/internal/tools"
 )
 
@@ -143,6 +144,9 @@ func (l Lab) populate(settings Settings) error {
 	defer self.Close()
 	err = errors.Join(os.Mkdir(l.Dir, 0o700), os.WriteFile(l.Path(settingsFile), data, 0o600),
 		os.Mkdir(l.Path(Logs), 0o700), os.Mkdir(l.Path(Share), 0o755))
+	if err == nil && settings.Jitter != 0 {
+		err = jitter.Seed(l.Path(Share), settings.Jitter)
+	}
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-// Package prove shows that each scenario passes on a healthy lab, and fails where predicted on a faulty one.
+// Package prove shows that each scenario fails where predicted under a fault, and passes without it.
 package prove
 
 import (
@@ -15,10 +15,15 @@ import (
 // exitRegression is the suite's exit code for a scenario that failed.
 const exitRegression = 10
 
-// Trial is one run of a scenario on a new lab. Fault is empty for a healthy lab.
-type Trial struct{ Platform, Scenario, Fault string }
+// Series is the runs of one scenario on one new lab: a round under each fault in turn, and then
+// under none. That last run would fail if a fault had outlived its clearing and tainted the next.
+type Series struct {
+	Platform, Scenario string
+	// Faults has an item for each run, which is empty for a healthy one.
+	Faults []string
+}
 
-// Outcome is how a trial ended.
+// Outcome is how a run ended.
 type Outcome struct {
 	// Error says why there is no result, if there is none.
 	Error string `json:"error,omitempty"`
@@ -31,7 +36,7 @@ type Outcome struct {
 	// Artifacts is the directory of the run's reports and output.
 	Artifacts string `json:"artifacts,omitempty"`
 
-	// victims are the nodes that fit each description on the trial's lab.
+	// victims are the nodes that fit each description on the run's lab.
 	victims map[fault.Victim][]string
 }
 
@@ -42,58 +47,68 @@ type Result struct {
 	Grade fault.Grade `json:"grade"`
 	Bugs  []string    `json:"bugs"`
 	Holds bool        `json:"holds"`
+	// Rounds counts how often in a row it held.
+	Rounds int `json:"rounds"`
 	// Reason says why the proof does not hold.
-	Reason  string  `json:"reason,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	// Healthy and Faulty are of the round in which it did not, or else of the last.
 	Healthy Outcome `json:"healthy"`
 	Faulty  Outcome `json:"faulty"`
 }
 
-// Run judges every proof of the faults, with some trials at a time.
-// Proofs of one scenario on one platform share their healthy trial.
-func Run(ctx context.Context, faults []fault.Fault, parallel int, try func(context.Context, Trial) Outcome) []Result {
-	outcomes := map[Trial]*Outcome{}
-	var group errgroup.Group
-	group.SetLimit(parallel)
-	for _, f := range faults {
-		for _, proof := range f.Proofs {
-			for _, trial := range []Trial{{proof.Platform, proof.Scenario, f.Name}, {proof.Platform, proof.Scenario, ""}} {
-				if outcomes[trial] != nil {
-					continue
-				}
-				outcome := &Outcome{Error: "interrupted"}
-				outcomes[trial] = outcome
-				group.Go(func() error {
-					if ctx.Err() == nil {
-						*outcome = try(ctx, trial)
-					}
-					return nil
-				})
-			}
-		}
-	}
-	_ = group.Wait() // a trial's error is in its outcome
+// Run judges every proof of the faults that many times, with some labs at a time. Try returns an outcome for each run.
+func Run(ctx context.Context, faults []fault.Fault, rounds, parallel int, try func(context.Context, Series) []Outcome) []Result {
 	results := []Result{}
+	var groups [][]int // indexes into results, by platform and scenario
 	for _, f := range faults {
 		for _, proof := range f.Proofs {
-			r := Result{
-				Fault: f.Name, Proof: proof, Grade: f.Grade, Bugs: append([]string{}, f.Bugs...),
-				Healthy: *outcomes[Trial{proof.Platform, proof.Scenario, ""}],
-				Faulty:  *outcomes[Trial{proof.Platform, proof.Scenario, f.Name}],
+			i := slices.IndexFunc(groups, func(group []int) bool {
+				return results[group[0]].Platform == proof.Platform && results[group[0]].Scenario == proof.Scenario
+			})
+			if i < 0 {
+				i, groups = len(groups), append(groups, nil)
 			}
-			r.Reason = r.flaw()
-			r.Holds = r.Reason == ""
-			results = append(results, r)
+			groups[i] = append(groups[i], len(results))
+			results = append(results, Result{Fault: f.Name, Proof: proof, Grade: f.Grade, Bugs: append([]string{}, f.Bugs...)})
 		}
 	}
+	// The longest start first, so that none is left to run alone at the end.
+	slices.SortStableFunc(groups, func(a, b []int) int { return len(b) - len(a) })
+	var labs errgroup.Group
+	labs.SetLimit(parallel)
+	for _, group := range groups {
+		labs.Go(func() error {
+			var round []string
+			for _, i := range group {
+				round = append(round, results[i].Fault)
+			}
+			first := results[group[0]]
+			outcomes := try(ctx, Series{first.Platform, first.Scenario, slices.Repeat(append(round, ""), rounds)})
+			for round := range slices.Chunk(outcomes, len(group)+1) {
+				for position, i := range group {
+					results[i].judge(round[len(group)], round[position])
+				}
+			}
+			return nil
+		})
+	}
+	_ = labs.Wait() // a run's error is in its outcome
 	return results
 }
 
-func (r Result) flaw() string {
+func (r *Result) judge(healthy, faulty Outcome) {
+	if r.Reason != "" {
+		return
+	}
+	r.Healthy, r.Faulty = healthy, faulty
+	r.Reason = r.flaw()
+	if r.Holds = r.Reason == ""; r.Holds {
+		r.Rounds++
+	}
+}
+
+func (r *Result) flaw() string {
 	switch healthy, faulty := r.Healthy, r.Faulty; {
-	case healthy.Error != "":
-		return "without the fault: " + healthy.Error
-	case healthy.Exit != 0:
-		return fmt.Sprintf("without the fault it exited %d: %s", healthy.Exit, healthy.Message)
 	case faulty.Error != "":
 		return "with the fault: " + faulty.Error
 	case faulty.Exit == 0:
@@ -104,6 +119,10 @@ func (r Result) flaw() string {
 		return fmt.Sprintf("it failed at %q, not at %s: %s", faulty.Stage, r.Stage, faulty.Message)
 	case r.Victim != "" && !slices.Contains(faulty.victims[r.Victim], faulty.Node):
 		return fmt.Sprintf("it blamed %q, not %s (%s)", faulty.Node, r.Victim, strings.Join(faulty.victims[r.Victim], ", "))
+	case healthy.Error != "":
+		return "without the fault: " + healthy.Error
+	case healthy.Exit != 0:
+		return fmt.Sprintf("without the fault it exited %d: %s", healthy.Exit, healthy.Message)
 	}
 	return ""
 }

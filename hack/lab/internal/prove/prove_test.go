@@ -2,8 +2,8 @@ package prove
 
 import (
 	"context"
+	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/fault"
@@ -23,11 +23,8 @@ func TestVerdicts(t *testing.T) {
 		`it failed at "ready"`:           {Outcome{}, Outcome{Exit: 10, Stage: "ready", Node: "new", victims: victims}},
 		`it blamed "old"`:                {Outcome{}, Outcome{Exit: 10, Stage: "boot", Node: "old", victims: victims}},
 	} {
-		result := Run(t.Context(), []fault.Fault{{Name: "f", Proofs: []fault.Proof{proof}}}, 2, func(_ context.Context, trial Trial) Outcome {
-			if trial.Fault == "" {
-				return outcomes.healthy
-			}
-			return outcomes.faulty
+		result := Run(t.Context(), []fault.Fault{{Name: "f", Proofs: []fault.Proof{proof}}}, 1, 2, func(context.Context, Series) []Outcome {
+			return []Outcome{outcomes.faulty, outcomes.healthy}
 		})[0]
 		if result.Holds != (want == "") || !strings.HasPrefix(result.Reason, want) {
 			t.Errorf("got holds = %t because %q, want %q", result.Holds, result.Reason, want)
@@ -35,11 +32,16 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
-func TestProofsShareTheHealthyTrial(t *testing.T) {
-	var trials atomic.Int32
+func TestOneBadRoundSpoilsAProof(t *testing.T) {
+	caught := Outcome{Exit: 10, Stage: "boot", Node: "new", victims: map[fault.Victim][]string{fault.Newcomer: {"new"}}}
 	faults := []fault.Fault{{Name: "f", Proofs: []fault.Proof{proof}}, {Name: "g", Proofs: []fault.Proof{proof}}}
-	results := Run(t.Context(), faults, 2, func(context.Context, Trial) Outcome { trials.Add(1); return Outcome{} })
-	if len(results) != 2 || trials.Load() != 3 {
-		t.Errorf("%d results from %d trials, want 2 from 3", len(results), trials.Load())
+	results := Run(t.Context(), faults, 3, 2, func(_ context.Context, series Series) []Outcome {
+		if want := []string{"f", "g", "", "f", "g", "", "f", "g", ""}; !slices.Equal(series.Faults, want) {
+			t.Errorf("the series is %q, want %q", series.Faults, want)
+		}
+		return []Outcome{caught, caught, {}, caught, {}, {}, caught, caught, {}}
+	})
+	if f, g := results[0], results[1]; !f.Holds || f.Rounds != 3 || g.Holds || g.Rounds != 1 {
+		t.Errorf("f holds = %t after %d rounds, and g holds = %t after %d", f.Holds, f.Rounds, g.Holds, g.Rounds)
 	}
 }

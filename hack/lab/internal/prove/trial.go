@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,46 +16,93 @@ import (
 	"time"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/fault"
+	"github.com/nodelife/nodelife/hack/lab/internal/kube"
 	"github.com/nodelife/nodelife/hack/lab/internal/lab"
 )
 
-// Runner runs trials with the suite that a user would run, each on a lab of its own.
+// Runner runs series with the suite that a user would run, each on a lab of its own.
 type Runner struct {
 	// Program is nodelife-lab.
 	Program string
 	// Prefix begins the names of the labs.
 	Prefix string
-	// Artifacts gets a directory for each trial.
+	// Artifacts gets a directory for each series, with one for each of its runs.
 	Artifacts string
 	Log       func(format string, args ...any)
 
 	labs atomic.Int32
 }
 
-func (t Trial) String() string {
-	return fmt.Sprintf("%s_%s_%s", t.Platform, t.Scenario, cmp.Or(t.Fault, "healthy"))
+// bench is the lab of one series.
+type bench struct {
+	lab.Lab
+	program, scenario string
+	// log gets what is done between the runs.
+	log *os.File
 }
 
-// Try runs one trial.
-func (r *Runner) Try(ctx context.Context, trial Trial) Outcome {
-	started := time.Now()
-	r.Log("%s: starting", trial)
-	outcome := Outcome{Artifacts: filepath.Join(r.Artifacts, trial.String())}
-	if err := r.try(ctx, trial, &outcome); err != nil {
-		outcome.Error = err.Error()
+// Try runs a series. Once its lab is in doubt, the remaining runs have that error for an outcome.
+func (r *Runner) Try(ctx context.Context, series Series) []Outcome {
+	title := series.Platform + "_" + series.Scenario
+	dir := filepath.Join(r.Artifacts, title)
+	b, err := r.start(ctx, series, dir)
+	if err == nil {
+		defer func() {
+			if err := errors.Join(b.Down(context.WithoutCancel(ctx)), b.log.Close()); err != nil {
+				r.Log("%s: %v", title, err)
+			}
+		}()
 	}
-	outcome.Seconds = time.Since(started).Round(time.Second).Seconds()
-	r.Log("%s: %s after %.0f s", trial, cmp.Or(outcome.Error, fmt.Sprint("exit ", outcome.Exit)), outcome.Seconds)
-	return outcome
+	outcomes := make([]Outcome, len(series.Faults))
+	for i, name := range series.Faults {
+		outcome, started := &outcomes[i], time.Now()
+		if err == nil {
+			outcome.Artifacts = filepath.Join(dir, fmt.Sprintf("%02d_%s", i+1, cmp.Or(name, "healthy")))
+			err = b.try(ctx, name, outcome)
+		}
+		if err != nil {
+			outcome.Error = err.Error()
+		} else if name != "" {
+			err = b.heal(ctx, name, outcome.Artifacts)
+		}
+		outcome.Seconds = time.Since(started).Round(time.Second).Seconds()
+		r.Log("%s, %s: %s after %.0f s", title, cmp.Or(name, "healthy"), cmp.Or(outcome.Error, strings.TrimSpace(fmt.Sprint("exit ", outcome.Exit, " ", outcome.Stage))), outcome.Seconds)
+	}
+	return outcomes
 }
 
-func (r *Runner) try(ctx context.Context, trial Trial, outcome *Outcome) (err error) {
-	l, err := lab.Named(fmt.Sprint(r.Prefix, "-", r.labs.Add(1)))
-	if err != nil {
-		return err
+func (r *Runner) start(ctx context.Context, series Series, dir string) (b bench, err error) {
+	if err := context.Cause(ctx); err != nil {
+		return b, err
+	}
+	b = bench{program: r.Program, scenario: series.Scenario}
+	if b.Lab, err = lab.Named(fmt.Sprint(r.Prefix, "-", r.labs.Add(1))); err != nil {
+		return b, err
 	}
 	// An earlier run's result must not pass for this one's.
-	if err := errors.Join(os.RemoveAll(outcome.Artifacts), os.MkdirAll(outcome.Artifacts, 0o755)); err != nil {
+	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o755)); err != nil {
+		return b, err
+	}
+	if b.log, err = os.Create(filepath.Join(dir, "lab.log")); err != nil {
+		return b, err
+	}
+	options := lab.Options{Platform: series.Platform, Workers: lab.DefaultWorkers, Tethered: true}
+	if err := b.Up(ctx, options, func(step string) { fmt.Fprintln(b.log, step) }); err != nil {
+		return b, errors.Join(err, b.log.Close())
+	}
+	return b, nil
+}
+
+// nodelife is killed when ctx ends: its cluster is about to go, so it has nothing to clean up.
+func (b bench) nodelife(ctx context.Context, output io.Writer, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, b.program, append([]string{"exec", "--name", b.Name, "--", "nodelife"}, args...)...)
+	cmd.Stdout, cmd.Stderr = output, output
+	return cmd
+}
+
+// try runs the scenario once, under the named fault if there is one.
+func (b bench) try(ctx context.Context, name string, outcome *Outcome) error {
+	if err := os.Mkdir(outcome.Artifacts, 0o755); err != nil {
 		return err
 	}
 	output, err := os.Create(filepath.Join(outcome.Artifacts, "output.log"))
@@ -62,27 +110,49 @@ func (r *Runner) try(ctx context.Context, trial Trial, outcome *Outcome) (err er
 		return err
 	}
 	defer output.Close()
-	options := lab.Options{Platform: trial.Platform, Workers: lab.DefaultWorkers, Faults: strings.Fields(trial.Fault), Tethered: true}
-	if err := l.Up(ctx, options, func(step string) { fmt.Fprintln(output, step) }); err != nil {
-		return err
+	args := []string{"run", b.scenario, "--allow-disruption", "--artifact-dir", outcome.Artifacts}
+	if name != "" {
+		// Some faults keep a Machine from ever going, so cleanup comes after the clearing.
+		args = append(args, "--keep-on-failure")
+		if err := b.SetFault(ctx, name, true); err != nil {
+			return err
+		}
 	}
-	defer func() { err = errors.Join(err, l.Down(context.WithoutCancel(ctx))) }()
-
-	// When ctx ends the suite is killed: its cluster is about to go, so it has nothing to clean up.
-	cmd := exec.CommandContext(ctx, r.Program, "exec", "--name", l.Name, "--",
-		"nodelife", "run", trial.Scenario, "--allow-disruption", "--artifact-dir", outcome.Artifacts)
-	cmd.Stdout, cmd.Stderr = output, output
+	cmd := b.nodelife(ctx, output, args...)
 	if err := cmd.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {
 		return err
 	}
 	outcome.Exit = cmd.ProcessState.ExitCode()
-	status, err := l.Status(ctx)
+	status, err := b.Status(ctx)
 	if err != nil {
 		return err
 	}
 	outcome.victims = map[fault.Victim][]string{fault.Newcomer: status.Newcomers, fault.FirstWorker: status.Workers[:1]}
-	if err := readResult(trial.Scenario, outcome); err != nil {
+	if err := readResult(b.scenario, outcome); err != nil {
 		return fmt.Errorf("the suite exited %d with no result (see %s): %w", outcome.Exit, output.Name(), err)
+	}
+	return nil
+}
+
+// heal clears a fault, has the suite clean up, and waits until the scenario could run again.
+func (b bench) heal(ctx context.Context, name, artifacts string) error {
+	err := b.SetFault(ctx, name, false)
+	if err == nil {
+		err = b.nodelife(ctx, b.log, "cleanup", "--artifact-dir", artifacts).Run()
+	}
+	if err == nil {
+		ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+		defer cancel()
+		err = kube.Await(ctx, func(ctx context.Context) error {
+			var plan strings.Builder
+			if err := b.nodelife(ctx, &plan, "plan", b.scenario).Run(); err != nil || !strings.Contains(plan.String(), b.scenario+": runs") {
+				return errors.Join(err, errors.New(plan.String()))
+			}
+			return nil
+		})
+	}
+	if err != nil {
+		return fmt.Errorf("the lab did not recover from %s (see %s): %w", name, b.log.Name(), err)
 	}
 	return nil
 }

@@ -92,6 +92,9 @@ func (s *supervisor) start(ctx context.Context, announce func(string)) error {
 			return fmt.Errorf("%s: %w", step.text, err)
 		}
 	}
+	if s.settings.WithoutControllerManager {
+		s.controlPlane.StopManager()
+	}
 	s.rack.SetBootDelay(s.settings.BootDelay)
 	if err := s.startFaults(ctx); err != nil {
 		return err

@@ -23,6 +23,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/nodelife/nodelife/hack/lab/internal/jitter"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/install"
 	"github.com/nodelife/nodelife/hack/lab/internal/site"
 )
@@ -99,5 +100,5 @@ func newBriskQueue(string, workqueue.TypedRateLimiter[reconcile.Request]) queue 
 }
 
 func (q briskQueue) AddAfter(request reconcile.Request, delay time.Duration) {
-	q.queue.AddAfter(request, min(delay, longestRequeue))
+	q.queue.AddAfter(request, jitter.Add(min(delay, longestRequeue)))
 }

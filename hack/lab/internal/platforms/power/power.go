@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/nodelife/nodelife/hack/lab/internal/jitter"
 	"github.com/nodelife/nodelife/hack/lab/internal/site"
 )
 
@@ -91,7 +92,7 @@ func (h *Host) request(ctx context.Context, interim, final State, act func(conte
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(Dwell):
+		case <-time.After(jitter.Add(Dwell)):
 		}
 		if err := act(ctx, h.Spec.ID); err != nil {
 			// The host stays in its interim state, which is how a provider shows a stuck one.
