@@ -1,0 +1,157 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	machineclient "github.com/openshift/client-go/machine/clientset/versioned/typed/machine/v1beta1"
+
+	"github.com/nodelife/nodelife/internal/cluster"
+	"github.com/nodelife/nodelife/internal/ledger"
+	"github.com/nodelife/nodelife/internal/result"
+	"github.com/nodelife/nodelife/internal/state"
+)
+
+// measureVerdict takes the figures of a whole run that waits for a host which is slow to boot.
+func measureVerdict(ctx context.Context) ([]figure, error) {
+	config, err := cluster.LoadKubeconfig("", "")
+	if err != nil {
+		return nil, err
+	}
+	// A client of its own, which the audit log tells from the suite's.
+	client, err := machineclient.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	chance := rand.New(rand.NewPCG(1, 0))
+	var ours, baseline []time.Duration
+	var idle int
+	for i := range 5 {
+		a, b, err := failMachine(ctx, client.Machines(cluster.MachineNamespace), func() (err error) {
+			if i == 0 {
+				idle, err = readsInAMinute(ctx)
+			}
+			return errors.Join(err, cluster.Sleep(ctx, time.Duration(chance.Int64N(int64(pollEvery)))))
+		})
+		if err != nil {
+			return nil, err
+		}
+		ours, baseline = append(ours, a), append(baseline, b)
+	}
+	polls, slowest := int(time.Minute/pollEvery), slices.Max(ours)
+	return []figure{
+		{"from a Failed Machine to the printed verdict, slowest of 5", slowest.Round(time.Millisecond).String(), slices.Max(baseline).Round(time.Millisecond).String(), "2 s", slowest < 2*time.Second},
+		{"API reads of a whole run in an idle minute", fmt.Sprint(idle), fmt.Sprint(polls, " by its interval"), "1/5 of the baseline", idle*5 <= polls},
+	}, nil
+}
+
+// failMachine starts a run, calls meanwhile once that waits for a boot, and then fails the Machine.
+// It times the run's verdict, evidence included, and a baseline that looks for the same phase.
+func failMachine(ctx context.Context, machines machineclient.MachineInterface, meanwhile func() error) (ours, baseline time.Duration, err error) {
+	dir, err := os.MkdirTemp("", "nodelife-bench-")
+	if err != nil {
+		return 0, 0, err
+	}
+	defer os.RemoveAll(dir)
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	cmd := exec.CommandContext(ctx, "nodelife", "run", "machineset-scale", "--allow-disruption", "--artifact-dir", dir)
+	stdout, err := cmd.StdoutPipe()
+	if err := errors.Join(err, cmd.Start()); err != nil {
+		return 0, 0, err
+	}
+	lines := bufio.NewScanner(stdout)
+	reach := func(text string) error {
+		for lines.Scan() {
+			if strings.Contains(lines.Text(), text) {
+				return nil
+			}
+		}
+		return fmt.Errorf("the run never printed %q", text)
+	}
+	if err := reach("ok   instance"); err != nil {
+		return 0, 0, err
+	}
+	marked := metav1.ListOptions{LabelSelector: ledger.MarkLabel}
+	made, err := machines.List(ctx, marked)
+	if err != nil || len(made.Items) != 1 {
+		return 0, 0, errors.Join(errors.New("the run has not exactly one Machine"), err)
+	}
+	noticed := make(chan time.Time, 1)
+	go func() {
+		defer close(noticed)
+		if eventually(ctx, func(ctx context.Context) (bool, error) {
+			now, err := machines.List(ctx, marked)
+			// The run's cleanup may be quicker than the next look.
+			return err == nil && (len(now.Items) == 0 || state.Phase(&now.Items[0]) == machinev1.PhaseFailed || now.Items[0].DeletionTimestamp != nil), err
+		}) == nil {
+			noticed <- time.Now()
+		}
+	}()
+	if err := meanwhile(); err != nil {
+		return 0, 0, err
+	}
+
+	sent := time.Now()
+	patch := []byte(`{"status":{"phase":"Failed","errorMessage":"the instance was refused"}}`)
+	if _, err = machines.Patch(ctx, made.Items[0].Name, types.MergePatchType, patch, metav1.PatchOptions{}, "status"); err == nil {
+		err = reach("node stuck at instance")
+	}
+	if ours = time.Since(sent); err != nil {
+		return 0, 0, err
+	}
+	_, _ = io.Copy(io.Discard, stdout)
+	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != result.ExitRegression {
+		return 0, 0, errors.Join(errors.New("the run did not end as a regression"), err)
+	}
+	at, ok := <-noticed
+	if !ok {
+		return 0, 0, errors.New("the baseline never saw the failure")
+	}
+	return ours, at.Sub(sent), nil
+}
+
+// readsInAMinute counts the reads that the API server logs for nodelife.
+func readsInAMinute(ctx context.Context) (count int, err error) {
+	from := time.Now()
+	if err := cluster.Sleep(ctx, time.Minute); err != nil {
+		return 0, err
+	}
+	log, err := timed(ctx, "nodelife-lab", "audit-log")
+	if err != nil {
+		return 0, err
+	}
+	var ever int
+	for line := range strings.Lines(string(log.stdout)) {
+		var event struct {
+			Verb, UserAgent string
+			RequestReceivedTimestamp    time.Time
+		}
+		if err := json.Unmarshal([]byte(line), &event); err != nil {
+			return 0, fmt.Errorf("reading the audit log: %w", err)
+		}
+		if !strings.HasPrefix(event.UserAgent, "nodelife/") || !slices.Contains([]string{"get", "list", "watch"}, event.Verb) {
+			continue
+		}
+		if ever++; event.RequestReceivedTimestamp.After(from) {
+			count++
+		}
+	}
+	if ever == 0 {
+		return 0, errors.New("the audit log shows no read of nodelife's at all")
+	}
+	return count, nil
+}
