@@ -1,8 +1,8 @@
 # Static binaries run anywhere, and on the lab's nodes.
 export CGO_ENABLED = 0
 
-# How many labs run at once. They mostly wait, so two cores carry three.
-LABS ?= 3
+# How many labs run at once. They mostly wait, so two cores carry four.
+LABS ?= 4
 
 .PHONY: build tools demo test test-long test-unit test-lab bench soak lint dist
 

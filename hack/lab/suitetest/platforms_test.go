@@ -28,15 +28,15 @@ const (
 
 var shares = []share{{
 	platform: "aws", clusterType: "aws", more: func(l lab) { abortedStep(l); awkwardButHealthy(l) },
-	runs:  "host-network-api machineset-public-ip instance-terminated scale-down-victim machine-delete-lost-node",
+	runs:  "host-network-api machineset-public-ip instance-terminated machine-delete-lost-node",
 	skips: onlyByHand + "baremetal-worker",
 }, {
-	platform: "azure", clusterType: "azure4", more: outOfQuota,
-	runs:  "service-network-matrix machineset-public-ip health-check-remediation node-power-cycle",
+	platform: "azure", clusterType: "azure4", more: func(l lab) { outOfQuota(l); sharedWorkers(l) },
+	runs:  "service-network-matrix machineset-public-ip node-power-cycle scale-down-victim",
 	skips: onlyByHand + "baremetal-worker",
 }, {
 	platform: "vsphere", clusterType: "vsphere",
-	runs:  "cluster-audit machineset-scale invalid-provider-spec machine-replace drain-respects-budget machine-config-rollout",
+	runs:  "cluster-audit invalid-provider-spec machineset-scale machine-replace health-check-remediation drain-respects-budget machine-config-rollout",
 	skips: onlyByHand + "baremetal-worker machineset-public-ip",
 }, {
 	platform: "vsphere-upi", clusterType: "vsphere", more: vSphereByHand,
@@ -82,7 +82,7 @@ func TestPlatforms(t *testing.T) {
 					if !long() {
 						run.with("NODELIFE_SCENARIOS=" + share.runs)
 					}
-					end := run.wait().is(0)
+					end := l.withinLimit(run)
 					l.Log(end.output[strings.LastIndex(end.output, "cleaning up"):])
 					for _, scenario := range end.result().Scenarios {
 						if skipped := scenario.Result == "skipped"; skipped != slices.Contains(strings.Fields(share.skips), scenario.ID) || (skipped && scenario.Message == "") {

@@ -140,9 +140,9 @@ func (e ended) is(exit int, texts ...string) ended {
 }
 
 type scenarioResult struct {
-	ID, Result, Stage, Node, Message string
-	Runs, Passes                     int
-	Evidence                         []string
+	ID, Result, Stage, Node, Message, Trigger string
+	Runs, Passes                              int
+	Evidence, Observations                    []string
 }
 
 type runResult struct {

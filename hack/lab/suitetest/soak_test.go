@@ -69,7 +69,7 @@ func (l lab) soak(chance *rand.Rand) {
 		chance.Shuffle(len(ids), func(i, j int) { ids[i], ids[j] = ids[j], ids[i] })
 		l.Log(strings.Join(ids, " "))
 		// Named, a scenario that is skipped fails the run.
-		l.disrupt(ids...).wait().is(0)
+		l.withinLimit(l.disrupt(ids...))
 		l.unchanged(before)
 		fmt.Printf("%s: %d scenario runs passed, and nothing is left\n", l.Name(), runs)
 	}
