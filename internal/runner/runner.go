@@ -51,7 +51,7 @@ type Runner struct {
 	planned  []Selected
 	// stock is nil until the run has the cluster.
 	stock *stock.Stock
-	// forecast holds the demand of each scenario that was looked at, or nil if it does not apply.
+	// forecast holds the demand of each scenario that was looked at, or nil if it will not run.
 	forecast map[string]*stock.Demand
 	// disturbed is true once a disruptive scenario has started.
 	disturbed bool

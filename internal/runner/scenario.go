@@ -85,13 +85,16 @@ func tally(record result.Scenario, decided *result.Scenario, once result.Scenari
 func (r *Runner) attempt(selected Selected, repeats int, folder string, beforeCleanup func(result.Scenario)) result.Scenario {
 	ctx, started := r.signals.Work, time.Now()
 	collector := &evidence.Collector{Site: r.site, Redactor: r.redactor, ArtifactDir: r.artifacts, Subfolder: folder}
-	ask, err := r.admit(ctx, selected, repeats)
+	ask, notes, err := r.admit(ctx, selected, repeats)
 	if err != nil {
 		return r.conclude(selected, result.Scenario{}, err, collector)
 	}
 
 	r.recorder.begin()
 	defer r.recorder.end()
+	for _, note := range notes {
+		r.recorder.Observe(note)
+	}
 	finish := func(err error) result.Scenario {
 		collector.Timeline(started)
 		return r.conclude(selected, r.recorder.soFar(), err, collector)

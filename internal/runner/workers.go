@@ -8,45 +8,47 @@ import (
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/internal/ledger"
 	"github.com/nodelife/nodelife/internal/preflight"
-	"github.com/nodelife/nodelife/internal/progress"
 	"github.com/nodelife/nodelife/internal/result"
 	"github.com/nodelife/nodelife/internal/spec"
 	"github.com/nodelife/nodelife/internal/state"
 	"github.com/nodelife/nodelife/internal/stock"
 )
 
-// admit makes room for a scenario among the run's workers, and decides whether it can run.
-func (r *Runner) admit(ctx context.Context, selected Selected, repeats int) (spec.Ask, error) {
-	ask := r.options.ask(selected)
-	demand := r.demand(ctx, selected)
-	if demand != nil {
-		surplus := r.stock.Begin(ctx, *demand, selected.AtRest(), r.upcoming(ctx, selected, repeats), func(note string) {
-			r.printer.Timed(progress.Caution, "%s", note)
-		})
+// admit makes room for a scenario among the run's workers, and decides whether it can run. Its notes are for the results.
+func (r *Runner) admit(ctx context.Context, selected Selected, repeats int) (ask spec.Ask, notes []string, err error) {
+	ask = r.options.ask(selected)
+	if r.forecast[selected.ID] == nil {
+		delete(r.forecast, selected.ID) // What kept it from running may have passed.
+	}
+	if demand := r.demand(ctx, selected); demand != nil {
+		// If a node's coming or going harms the others, that is not this scenario's doing.
+		r.networkProven = r.networkProven && !r.stock.Joining()
+		surplus := r.stock.Begin(ctx, *demand, selected.AtRest(), r.upcoming(ctx, selected, repeats), func(note string) { notes = append(notes, note) })
 		if len(surplus) > 0 {
-			// If a node's removal harms the others, that is not this scenario's doing.
 			r.networkProven = false
 			if !r.undoOrHalt(surplus) {
-				return ask, errors.New(r.halted)
+				return ask, nil, errors.New(r.halted)
 			}
 		}
 		r.awaitCalm(ctx, selected.AtRest())
 	}
 	ask.InStock = r.stock.Held() > 0
-	_, err := spec.Admit(ctx, r.site, selected.Scenario, ask)
+	_, err = spec.Admit(ctx, r.site, selected.Scenario, ask)
 	// A worker of ours may be what makes the cluster unfit, and would do so for every later scenario too.
-	if outcomeOf(err) == result.Inconclusive {
+	if outcomeOf(err) == result.Inconclusive && !spec.LacksSetting(err) {
 		r.networkProven = false
 		r.tidy(selected, false)
 	}
-	return ask, err
+	return ask, notes, err
 }
 
-// demand returns what a scenario will do with extra workers, or nil if it does not apply.
+// demand returns what a scenario will do with extra workers, or nil if it will not run.
 func (r *Runner) demand(ctx context.Context, selected Selected) *stock.Demand {
 	if _, known := r.forecast[selected.ID]; !known {
 		r.forecast[selected.ID] = nil
-		if demand, applies := spec.Forecast(ctx, r.site, selected.Scenario, r.options.ask(selected)); applies {
+		ask := r.options.ask(selected)
+		ask.InStock = r.stock.Held() > 0
+		if demand, runs := spec.Forecast(ctx, r.site, selected.Scenario, ask); runs {
 			r.forecast[selected.ID] = &demand
 		}
 	}

@@ -2,12 +2,14 @@ package spec
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/internal/machineset"
 	"github.com/nodelife/nodelife/internal/preflight"
 	"github.com/nodelife/nodelife/internal/site"
@@ -77,12 +79,18 @@ func hear(ctx context.Context, s *site.Site, scenario Scenario, ask Ask) (h hear
 	return h, nil
 }
 
-// Forecast returns what a scenario would do with extra workers on this cluster, and whether it applies at all.
-func Forecast(ctx context.Context, s *site.Site, scenario Scenario, ask Ask) (_ stock.Demand, applies bool) {
-	if _, err := hear(ctx, s, scenario, ask); skips(err) {
+// Forecast returns what a scenario would do with extra workers on this cluster, and whether it could run at all.
+func Forecast(ctx context.Context, s *site.Site, scenario Scenario, ask Ask) (_ stock.Demand, runs bool) {
+	if h, err := hear(ctx, s, scenario, ask); skips(err) || LacksSetting(h.obstacle) {
 		return stock.Demand{}, false
 	}
 	return demand(ctx, s, scenario, ask), true
+}
+
+// LacksSetting reports whether a refusal is for the user to lift, whatever state the cluster is in.
+func LacksSetting(err error) bool {
+	_, ok := errors.AsType[*platform.SettingError](err)
+	return ok
 }
 
 func demand(ctx context.Context, s *site.Site, scenario Scenario, ask Ask) stock.Demand {

@@ -16,15 +16,23 @@ import (
 
 // Bystanders are the nodes that a scenario is not meant to affect, as they were before it.
 type Bystanders struct {
-	env    *Env
-	nodes  []*corev1.Node
-	lapses map[types.UID]int
+	env   *Env
+	nodes []*corev1.Node
+	// resting holds the Nodes of the run's own idle workers, by Machine.
+	resting map[string]*corev1.Node
+	lapses  map[types.UID]int
 }
 
 // NoteBystanders records the nodes. Unless that is known already, it first proves that they
 // reach the service network, so that what was broken before is not blamed on the scenario.
 func (e *Env) NoteBystanders(ctx context.Context, provenReachable bool) (*Bystanders, error) {
-	b := &Bystanders{env: e, nodes: e.LinuxNodes()}
+	b := &Bystanders{env: e, nodes: e.LinuxNodes(), resting: map[string]*corev1.Node{}}
+	for _, machine := range e.stock.Resting() {
+		b.resting[machine] = e.site.Timeline.Find(state.OfMachine(machine)).Node
+	}
+	if e.stock.Joining() {
+		e.Observe("a worker that was ordered earlier is still joining")
+	}
 	e.site.Timeline.Read(func(c *state.Cluster) { b.lapses = maps.Clone(c.Lapses) })
 	if !provenReachable {
 		if _, err := e.sweep(ctx, b.nodes); err != nil {
@@ -42,8 +50,15 @@ func (b *Bystanders) Check(ctx context.Context) error {
 		return err
 	}
 	nodes := slices.DeleteFunc(slices.Clone(b.nodes), func(node *corev1.Node) bool { return e.borrowed[node.Name] })
+	watched := slices.Clone(nodes)
+	for _, machine := range e.stock.Resting() {
+		// Its network is proven by the scenario that takes it.
+		if node := b.resting[machine]; node != nil && !slices.Contains(e.taken, machine) {
+			watched = append(watched, node)
+		}
+	}
 	var errs []error
-	for _, node := range nodes {
+	for _, node := range watched {
 		_, err := e.site.Quiet().Await(ctx, wait.Request{Target: state.Existing(node), Checks: judge.Undisturbed(b.lapses[node.UID])})
 		errs = append(errs, err)
 	}

@@ -37,8 +37,9 @@ func (e *Env) DisposableWorker(ctx context.Context) Member { return e.Disposable
 func (e *Env) DisposableWorkers(ctx context.Context, count int) []Member {
 	members := make([]Member, count)
 	for i := range members {
-		lot, err := e.stock.Take(ctx)
+		lot, err := e.stock.Take(ctx, e.recorder.Observe)
 		e.must("get a disposable worker", err)
+		e.taken = append(e.taken, lot.Proven...)
 		members[i] = e.clone(ctx, lot).AddMachine(ctx)
 	}
 	for i, member := range members {

@@ -39,6 +39,8 @@ type Env struct {
 	last error
 	// borrowed holds the names of the existing workers that the scenario may disturb.
 	borrowed map[string]bool
+	// taken names the Machines that it was given and that had served before.
+	taken []string
 	// added holds the ledger entries of hosts without a Machine, by node name.
 	added map[string]ledger.Entry
 	// armed holds when a restart was armed, by node name.

@@ -35,6 +35,9 @@ func wanted(others int, upcoming []Demand, limit int) bool {
 // boots counts the workers that scenarios must still wait for, if that many are held before the first.
 func boots(held int, upcoming []Demand, limit int) (total int) {
 	for _, demand := range upcoming {
+		if demand.AtOnce > limit {
+			held = 0 // It takes every physical host that there is, and wants them free.
+		}
 		// What the scenario does not take must fit beside what it boots.
 		taken := min(held, demand.Takes)
 		idle := min(held-taken, max(0, limit-demand.AtOnce))

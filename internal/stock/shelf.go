@@ -22,6 +22,8 @@ type shelf struct {
 	limit int
 	// idle holds the lots that wait for a scenario, and taken those of the one under way.
 	idle, taken []*Lot
+	// spoilt holds those that are only waiting to be removed.
+	spoilt []*Lot
 
 	current  Demand
 	upcoming []Demand
@@ -36,9 +38,15 @@ func size(lots []*Lot) (workers int) {
 	return workers
 }
 
+func (s *shelf) spoil(lot *Lot) {
+	is := func(other *Lot) bool { return other == lot }
+	s.idle, s.taken, s.spoilt = slices.DeleteFunc(s.idle, is), slices.DeleteFunc(s.taken, is), append(s.spoilt, lot)
+}
+
 // begin turns to a scenario, and returns the lots that are in its way.
 func (s *shelf) begin(demand Demand, upcoming []Demand) (surplus []*Lot) {
 	s.current, s.upcoming, s.owed = demand, upcoming, demand.Takes
+	surplus, s.spoilt = s.spoilt, nil
 	// The fittest go first, where take finds them.
 	slices.SortStableFunc(s.idle, func(a, b *Lot) int { return s.use(b) - s.use(a) })
 	for len(s.idle) > 0 && size(s.idle)-s.usable()+demand.AtOnce > s.limit {
@@ -92,7 +100,8 @@ func (s *shelf) next() (order bool, grow *Lot) {
 	}
 	ahead := append([]Demand{{AtOnce: s.current.AtOnce, Takes: s.owed, Leaves: s.current.Leaves}}, s.upcoming...)
 	// A scenario that needs all its workers at once boots what it lacks itself.
-	if held+room >= s.limit || s.owed > 0 && s.current.AtOnce > 1 || !wanted(held, ahead, s.limit) {
+	// After one bad worker, the scenario orders no more.
+	if held+room >= s.limit || len(s.spoilt) > 0 || s.owed > 0 && s.current.AtOnce > 1 || !wanted(held, ahead, s.limit) {
 		return false, nil
 	}
 	if s.owed > 0 || nextSets(s.upcoming) != OneForAll || held+s.current.Leaves == 0 {
@@ -108,6 +117,7 @@ func (s *shelf) next() (order bool, grow *Lot) {
 // end takes back what a scenario leaves, and returns the lots that no later one would take.
 // After anything but a pass that is all of them: a worker that saw a failure proves nothing.
 func (s *shelf) end(passed bool) (surplus []*Lot) {
+	surplus, s.spoilt = s.spoilt, nil
 	for _, lot := range s.taken {
 		if s.current.Leaves == 0 || lot.Size == 0 {
 			surplus = append(surplus, lot)

@@ -40,7 +40,9 @@ func play(g Gomega, limit int, demands []Demand, fails func(int) bool) (cost tal
 		count()
 	}
 	for i, demand := range demands {
-		s.begin(demand, demands[i+1:])
+		if evicted := s.begin(demand, demands[i+1:]); limit == 1 {
+			g.Expect(evicted).To(BeEmpty(), "a worker was kept only to be removed")
+		}
 		if demand.Takes == 0 && demand.AtOnce > 0 {
 			own = demand.AtOnce
 			refill()
@@ -85,14 +87,15 @@ func TestWhatARunWaitsFor(t *testing.T) {
 		demands []Demand
 		want    tally
 	}{
-		"a scenario alone orders nothing":    {2, []Demand{shares}, tally{waited: 1, peak: 1}},
-		"one worker serves several":          {2, []Demand{shares, shares, spends}, tally{waited: 1, peak: 1}},
-		"the next boots meanwhile":           {2, []Demand{shares, spends, spends}, tally{waited: 1, ordered: 1, peak: 2}},
-		"but not without room":               {1, []Demand{shares, spends, spends}, tally{waited: 2, peak: 1}},
-		"a join under test leaves room":      {2, []Demand{adds, shares}, tally{ordered: 1, peak: 2}},
-		"nothing is kept that is in the way": {1, []Demand{shares, adds, shares}, tally{waited: 2, peak: 1}},
-		"a pair grows in one set":            {2, []Demand{shares, chooses}, tally{waited: 1, ordered: 1, peak: 2}},
-		"a replacement is handed on":         {2, []Demand{replaces, heals, spends2}, tally{waited: 1, ordered: 1, peak: 2}},
+		"a scenario alone orders nothing":       {2, []Demand{shares}, tally{waited: 1, peak: 1}},
+		"one worker serves several":             {2, []Demand{shares, shares, spends}, tally{waited: 1, peak: 1}},
+		"the next boots meanwhile":              {2, []Demand{shares, spends, spends}, tally{waited: 1, ordered: 1, peak: 2}},
+		"but not without room":                  {1, []Demand{shares, spends, spends}, tally{waited: 2, peak: 1}},
+		"a join under test leaves room":         {2, []Demand{adds, shares}, tally{ordered: 1, peak: 2}},
+		"nothing is kept that is in the way":    {1, []Demand{shares, adds, shares}, tally{waited: 2, peak: 1}},
+		"nor for one that wants all hosts free": {1, []Demand{shares, chooses}, tally{waited: 3, peak: 2}},
+		"a pair grows in one set":               {2, []Demand{shares, chooses}, tally{waited: 1, ordered: 1, peak: 2}},
+		"a replacement is handed on":            {2, []Demand{replaces, heals, spends2}, tally{waited: 1, ordered: 1, peak: 2}},
 	} {
 		g := NewWithT(t)
 		g.Expect(play(g, c.limit, c.demands, never)).To(Equal(c.want), name)

@@ -54,24 +54,38 @@ func (s *Stock) Held() int { return size(s.shelf.idle) }
 // the cluster at rest, Begin waits for the workers that are still joining, and none is ordered until End.
 func (s *Stock) Begin(ctx context.Context, demand Demand, atRest bool, upcoming []Demand, note func(string)) []ledger.Entry {
 	s.ordersAhead = !atRest && !s.fresh && !Physical(s.site)
-	var unfit []*Lot
-	s.shelf.idle = slices.DeleteFunc(s.shelf.idle, func(lot *Lot) bool {
+	s.discard(ctx, note, func(lot *Lot) error {
 		err := s.inspect(lot)
 		if err == nil && atRest {
 			err = s.awaitJoined(ctx, lot)
 		}
-		if err != nil && ctx.Err() == nil {
-			note(fmt.Sprintf("not using the workers of MachineSet %s: %v", lot.Entry.MachineSet.Name, err))
-			unfit = append(unfit, lot)
-			return true
-		}
-		return false
+		return err
 	})
-	return entries(slices.Concat(unfit, s.shelf.begin(demand, upcoming)))
+	return entries(s.shelf.begin(demand, upcoming))
+}
+
+// discard takes the idle lots that have a flaw out of use.
+func (s *Stock) discard(ctx context.Context, note func(string), flaw func(*Lot) error) {
+	for _, lot := range slices.Clone(s.shelf.idle) {
+		if err := flaw(lot); err != nil && ctx.Err() == nil {
+			note(fmt.Sprintf("not using the workers of MachineSet %s: %v", lot.Entry.MachineSet.Name, err))
+			s.shelf.spoil(lot)
+		}
+	}
+}
+
+// Resting names the Machines of the idle workers that are known to be healthy.
+func (s *Stock) Resting() (machines []string) {
+	for _, lot := range s.shelf.idle {
+		machines = append(machines, lot.Proven...)
+	}
+	return machines
 }
 
 // Take gives the scenario a lot with at least one worker, which may still be booting.
-func (s *Stock) Take(ctx context.Context) (*Lot, error) {
+func (s *Stock) Take(ctx context.Context, note func(string)) (*Lot, error) {
+	// One that was ordered during this scenario may have found the account full.
+	s.discard(ctx, note, s.inspect)
 	if lot := s.shelf.take(); lot != nil {
 		return lot, nil
 	}
@@ -108,7 +122,7 @@ func (s *Stock) Refill(ctx context.Context) (sets []string, err error) {
 // Replaced frees the room that was kept for a Machine to overlap with its replacement.
 func (s *Stock) Replaced() { s.shelf.current.Replaces = false }
 
-// Joining reports whether a worker for a later scenario is still on its way.
+// Joining reports whether a worker that the scenario has not asked for is still on its way.
 func (s *Stock) Joining() bool {
 	return slices.ContainsFunc(s.shelf.idle, func(lot *Lot) bool { return len(s.healthy(lot)) < lot.Size }) ||
 		slices.ContainsFunc(s.shelf.taken, func(lot *Lot) bool { return lot.Size > s.shelf.current.Takes })
@@ -116,8 +130,11 @@ func (s *Stock) Joining() bool {
 
 // End takes back what the scenario leaves, and returns what the caller must undo.
 func (s *Stock) End(scenario string, passed bool) []ledger.Entry {
-	for _, lot := range s.shelf.taken {
-		lot.Served, lot.Proven = append(lot.Served, scenario), s.healthy(lot)
+	for _, lot := range slices.Clone(s.shelf.taken) {
+		// Only a worker that was ordered for a later scenario may be short of healthy.
+		if lot.Served, lot.Proven = append(lot.Served, scenario), s.healthy(lot); len(lot.Proven) == 0 {
+			s.shelf.spoil(lot)
+		}
 	}
 	return entries(s.shelf.end(passed && !s.fresh))
 }

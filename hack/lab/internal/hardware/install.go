@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/google/uuid"
@@ -52,11 +53,29 @@ func (h *Host) install(ctx context.Context, console io.Writer) error {
 	} {
 		err = errors.Join(err, disk.Symlink(target, link))
 	}
-	if err := errors.Join(err, config.Apply(disk, ignition.Config{})); err != nil {
+	if err := errors.Join(err, config.Apply(disk, ignition.Config{}), h.inheritImages(ctx)); err != nil {
 		return err
 	}
 	h.installed.Store(true)
 	fmt.Fprintln(console, "ignition: Ignition finished successfully")
+	return nil
+}
+
+// inheritImages gives the disk the images that a control-plane host has unpacked, which spares a quarter of a boot's work.
+func (h *Host) inheritImages(ctx context.Context) error {
+	const root = "disk/var/lib/containerd"
+	for _, donor := range h.rack.Hosts() {
+		pristine := donor.path(root + ".pristine")
+		databases, _ := fs.Glob(os.DirFS(pristine), "*/*.db") // the pattern is valid
+		if donor.Pool() != "master" || len(databases) == 0 {
+			continue
+		}
+		err := run(ctx, []string{"cp", "--archive", "--link", pristine, h.path(root)})
+		for _, database := range databases {
+			err = errors.Join(err, run(ctx, []string{"cp", "--remove-destination", filepath.Join(pristine, database), filepath.Join(h.path(root), database)}))
+		}
+		return err
+	}
 	return nil
 }
 

@@ -3,7 +3,7 @@ workflow:
   steps:
     env:
       NODELIFE_REQUIRE: host-network-api,node-reregister,baremetal-worker
-      NODELIFE_SCENARIOS: host-network-api,cluster-audit,service-network-matrix,baremetal-worker,node-reregister,node-reboot,kubelet-restart
+      NODELIFE_SCENARIOS: host-network-api,cluster-audit,service-network-matrix,baremetal-worker,kubelet-restart,node-reboot,node-reregister
       ADDITIONAL_WORKERS: "1"
       ADDITIONAL_WORKERS_DAY2: "true"
       ADDITIONAL_WORKER_ARCHITECTURE: x86_64

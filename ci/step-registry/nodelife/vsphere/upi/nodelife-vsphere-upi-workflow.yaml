@@ -3,7 +3,7 @@ workflow:
   steps:
     env:
       NODELIFE_REQUIRE: host-network-api,node-reregister,vsphere-upi-worker
-      NODELIFE_SCENARIOS: host-network-api,cluster-audit,service-network-matrix,vsphere-upi-worker,node-reregister,node-reboot,kubelet-restart,upi-same-name-replacement
+      NODELIFE_SCENARIOS: host-network-api,cluster-audit,service-network-matrix,vsphere-upi-worker,upi-same-name-replacement,kubelet-restart,node-reboot,node-reregister
       # The default lease of 24 cores and 96 GB, and one more worker.
       OPENSHIFT_REQUIRED_CORES: "28"
       OPENSHIFT_REQUIRED_MEMORY: "112"

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"time"
 
 	"github.com/openshift/api/features"
@@ -63,7 +64,9 @@ func Start(ctx context.Context, s site.Site, newActuator NewActuator) error {
 			DefaultNamespaces: map[string]cache.Config{install.MachineNamespace: {}},
 		},
 	}
-	mgr, err := manager.New(install.Unthrottled(s.Admin), options)
+	config := install.Unthrottled(s.Admin)
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return emptyPatches{next} })
+	mgr, err := manager.New(config, options)
 	if err != nil {
 		return fmt.Errorf("building the Machine API's manager: %w", err)
 	}

@@ -1,0 +1,28 @@
+package machineapi
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"strings"
+)
+
+// emptyPatches sends a patch that changes nothing as the read that it amounts to. The controllers
+// make several on every resync, and validating them is most of what an idle lab's API server does.
+type emptyPatches struct{ next http.RoundTripper }
+
+func (t emptyPatches) RoundTrip(request *http.Request) (*http.Response, error) {
+	const empty = "{}"
+	if request.Method != http.MethodPatch || request.ContentLength != int64(len(empty)) || !strings.Contains(request.Header.Get("Content-Type"), "merge-patch") {
+		return t.next.RoundTrip(request)
+	}
+	body, err := io.ReadAll(request.Body)
+	if request.Body.Close(); err != nil {
+		return nil, err
+	}
+	request = request.Clone(request.Context())
+	if request.Body = io.NopCloser(bytes.NewReader(body)); string(body) == empty {
+		request.Method, request.Body, request.GetBody, request.ContentLength = http.MethodGet, nil, nil, 0
+	}
+	return t.next.RoundTrip(request)
+}
