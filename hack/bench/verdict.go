@@ -15,9 +15,9 @@ import (
 	"time"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
+	machineclient "github.com/openshift/client-go/machine/clientset/versioned/typed/machine/v1beta1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	machineclient "github.com/openshift/client-go/machine/clientset/versioned/typed/machine/v1beta1"
 
 	"github.com/nodelife/nodelife/internal/cluster"
 	"github.com/nodelife/nodelife/internal/ledger"
@@ -137,8 +137,8 @@ func readsInAMinute(ctx context.Context) (count int, err error) {
 	var ever int
 	for line := range strings.Lines(string(log.stdout)) {
 		var event struct {
-			Verb, UserAgent string
-			RequestReceivedTimestamp    time.Time
+			Verb, UserAgent          string
+			RequestReceivedTimestamp time.Time
 		}
 		if err := json.Unmarshal([]byte(line), &event); err != nil {
 			return 0, fmt.Errorf("reading the audit log: %w", err)

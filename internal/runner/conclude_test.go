@@ -17,7 +17,7 @@ import (
 func TestOnlyTheProductIsBlamed(t *testing.T) {
 	executed := func(run func(*spec.Env)) error {
 		scenario := spec.Scenario{Run: func(_ context.Context, env *spec.Env) { run(env) }}
-		return spec.NewEnv(nil, scenario, spec.Ask{}, 0, &recorder{}).Execute(t.Context())
+		return spec.NewEnv(nil, nil, scenario, spec.Ask{}, 0, &recorder{}).Execute(t.Context())
 	}
 	for name, c := range map[string]struct {
 		err  error

@@ -56,13 +56,13 @@ func play(g Gomega, limit int, demands []Demand, fails func(int) bool) (cost tal
 				cost.waited++
 			}
 			refill()
-			switch {
-			case demand.Sets == OneForAll:
+			switch demand.Sets {
+			case OneForAll:
 				cost.waited += 2 - lot.Size
 				lot.Size = 2
 				refill()
 				lot.Size, taken = 1, 2
-			case demand.Sets == OneEach:
+			case OneEach:
 				g.Expect(lot.Size).To(Equal(1), "a scale-down could take another scenario's worker")
 				lot.Size = min(1, demand.Leaves)
 			}

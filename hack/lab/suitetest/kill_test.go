@@ -3,7 +3,6 @@ package suitetest
 import (
 	"crypto/tls"
 	"crypto/x509"
-	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -108,53 +107,101 @@ func (k *killer) see(w http.ResponseWriter, r *http.Request, body []byte, forwar
 	_, _ = answer.Body.WriteTo(w)
 }
 
-// run kills the process at the write that at picks, and returns that write. If at picked none, the run must pass.
-func (k *killer) run(p *process, at func(nth int, write string) bool) (write string, killed bool) {
+// kill kills the process at the write that at picks, and returns that write. If at picked none, the process must succeed.
+func (k *killer) kill(p *process, at func(nth int, write string) bool) (end ended, write string) {
 	p.lab.Helper()
 	k.mu.Lock()
 	k.victim, k.at, k.writes = p.with(k.env...).start(), at, nil
 	k.mu.Unlock()
-	end := p.wait()
+	end = p.wait()
 
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.victim != nil {
 		k.victim = nil
-		end.is(0)
-		return "", false
+		return end.is(0), ""
 	}
-	// The report must not be green, and up to the kill the scenario must have been going well.
-	if result := end.result(); result.Verdict == "passed" || slices.ContainsFunc(result.Scenarios, func(s scenarioResult) bool {
-		return s.Result != "passed" && s.Result != "interrupted"
-	}) {
-		p.lab.Errorf("a run killed after %s left the verdict %s:\n%s", k.writes[len(k.writes)-1], result.Verdict, end.output)
-	}
-	return k.writes[len(k.writes)-1], true
+	return end, k.writes[len(k.writes)-1]
 }
 
-// sweep kills a scenario at each of the given points, or at every one, and has cleanup put things right each time.
-func (l lab) sweep(k *killer, args []string, points ...int) {
+// run is kill for a run, whose report must not be green, and which must have been going well.
+func (k *killer) run(p *process, at func(nth int, write string) bool) (write string, killed bool) {
+	p.lab.Helper()
+	end, write := k.kill(p, at)
+	if write == "" {
+		return "", false
+	}
+	if result := end.result(); result.Verdict == "passed" || !slices.Contains([]string{"passed", "interrupted"}, result.Scenarios[0].Result) {
+		p.lab.Errorf("a run killed after %s left the verdict %s:\n%s", write, result.Verdict, end.output)
+	}
+	return write, true
+}
+
+// killAt kills a scenario at its nth point, and returns what it had printed. If it has no such point, it must pass.
+func (l lab) killAt(k *killer, args []string, point int) (output string, killed bool) {
 	l.Helper()
 	l.awaitFit(args[0])
-	before := l.snapshot()
-	for i := 0; len(points) == 0 || i < len(points); i++ {
-		point := i + 1
-		if len(points) > 0 {
-			point = points[i]
-		}
-		l.awaitFit(args[0])
-		write, killed := k.run(l.disrupt(args...), func(nth int, _ string) bool { return nth == point })
-		if !killed {
-			l.unchanged(before)
-			if len(points) > 0 {
-				l.Fatalf("%s has no kill point %d", args[0], point)
-			}
-			fmt.Printf("%s has %d kill points\n", strings.Join(args, " "), point-1)
-			return
-		}
+	run := l.disrupt(args...)
+	write, killed := k.run(run, func(nth int, _ string) bool { return nth == point })
+	if killed {
 		l.Logf("killed at %d: %s", point, write)
-		// It gets a directory of its own, and so has nothing but the cluster to go by.
-		l.nodelife("cleanup").with(k.env...).wait().is(0)
+	}
+	return run.output(), killed
+}
+
+// cleanUp gets a directory of its own, and so has nothing but the cluster to go by.
+func (l lab) cleanUp(k *killer) { l.nodelife("cleanup").with(k.env...).wait().is(0) }
+
+// sample kills a scenario at each of the given points, and has cleanup put things right each time.
+func (l lab) sample(k *killer, scenario string, points ...int) {
+	l.Helper()
+	l.awaitFit(scenario)
+	before := l.snapshot()
+	for _, point := range points {
+		if _, killed := l.killAt(k, []string{scenario}, point); !killed {
+			l.Fatalf("%s has no kill point %d", scenario, point)
+		}
+		l.cleanUp(k)
 		l.unchanged(before)
+	}
+}
+
+// sweep does the same at every point, and counts them. With relay, the writes of the run's
+// own cleanup do not each cost a run: the one that gets that far is carried on by [lab.relay].
+func (l lab) sweep(k *killer, args []string, relay bool) (points int) {
+	l.Helper()
+	before := l.snapshot()
+	for more := true; more; {
+		output, killed := l.killAt(k, args, points+1)
+		switch {
+		case !killed:
+			more = false
+		case relay && strings.Contains(output, "cleaning up: "):
+			points, more = points+1+l.relay(k), false
+		default:
+			points++
+			l.cleanUp(k)
+		}
+		l.unchanged(before)
+	}
+	return points
+}
+
+// relay has one cleanup after another finish the work, each killed after the first write that none
+// before it has made. Whatever one of them loses stays lost. It counts the kills.
+func (l lab) relay(k *killer) (kills int) {
+	l.Helper()
+	made := map[string]bool{}
+	for {
+		_, write := k.kill(l.nodelife("cleanup"), func(_ int, write string) bool {
+			// A write to the ledger is never a repetition.
+			return !made[write] || strings.HasSuffix(write, "/nodelife-ledger")
+		})
+		if write == "" {
+			return kills
+		}
+		made[write] = true
+		kills++
+		l.Logf("cleanup killed at: %s", write)
 	}
 }

@@ -63,7 +63,7 @@ func TestEveryScenarioHasItsTurn(t *testing.T) {
 		if !slices.ContainsFunc(shares, func(s share) bool { return slices.Contains(strings.Fields(s.runs), id) }) {
 			t.Errorf("no platform's share has %s", id)
 		}
-		if impact != "harmless" && !slices.ContainsFunc(sweeps, func(s [2]string) bool { return s[1] == id }) {
+		if impact != "harmless" && !slices.ContainsFunc(sweeps, func(s killing) bool { return s.args == id }) {
 			t.Errorf("%s is never killed", id)
 		}
 	}
@@ -220,7 +220,7 @@ func metalByHand(l lab) {
 		"bmc_pass":                  {file(secretPrefix, secretPrefix+"wrong-")},
 		"Node " + member:            {noSpare, "NODELIFE_BAREMETAL_SPARES=" + strings.Split(member, ".")[0]},
 	})
-	l.step("a sample of kill points", func(l lab) { l.sweep(l.killer(), []string{"baremetal-worker"}, 8) })
+	l.step("a sample of kill points", func(l lab) { l.sample(l.killer(), "baremetal-worker", 8) })
 }
 
 func vSphereByHand(l lab) {

@@ -19,28 +19,34 @@ import (
 // joined is printed once a new worker is there to be left behind.
 const joined = "ok   ready"
 
-// sweeps pairs each scenario that changes something with a platform to kill it on.
-var sweeps = [][2]string{
-	{"aws", "node-reregister"},
-	{"aws", "node-reregister --node"},
-	{"vsphere-upi", "vsphere-upi-worker"},
-	{"baremetal-upi", "baremetal-worker"},
-	{"baremetal", "baremetal-worker"},
-	{"azure", "machineset-public-ip"},
-	{"vsphere", "machineset-scale"},
-	{"aws", "invalid-provider-spec"},
-	{"aws", "machine-replace"},
-	{"aws", "drain-respects-budget"},
-	{"aws", "instance-terminated"},
-	{"aws", "scale-down-victim"},
-	{"aws", "health-check-remediation"},
-	{"aws", "machine-delete-lost-node"},
-	{"aws", "node-power-cycle"},
-	{"aws", "serving-cert-renewal"},
-	{"aws", "machine-config-rollout"},
-	{"vsphere-upi", "upi-same-name-replacement"},
-	{"baremetal-upi", "kubelet-restart"},
-	{"baremetal-upi", "node-reboot"},
+// killing is a scenario to kill at every point, and a platform to do it on.
+type killing struct {
+	platform, args string
+	// relay is for a scenario whose cleanup is of a kind that another goes through in full.
+	relay bool
+}
+
+var sweeps = []killing{
+	{"aws", "node-reregister", false},
+	{"aws", "node-reregister --node", false},
+	{"vsphere-upi", "vsphere-upi-worker", false},
+	{"baremetal-upi", "baremetal-worker", false},
+	{"baremetal", "baremetal-worker", false},
+	{"azure", "machineset-public-ip", false},
+	{"vsphere", "machineset-scale", false},
+	{"aws", "drain-respects-budget", false},
+	{"aws", "instance-terminated", false},
+	{"aws", "scale-down-victim", false},
+	{"baremetal-upi", "kubelet-restart", false},
+	{"aws", "invalid-provider-spec", true},
+	{"aws", "machine-replace", true},
+	{"aws", "health-check-remediation", true},
+	{"aws", "machine-delete-lost-node", true},
+	{"aws", "node-power-cycle", true},
+	{"aws", "serving-cert-renewal", true},
+	{"aws", "machine-config-rollout", true},
+	{"vsphere-upi", "upi-same-name-replacement", true},
+	{"baremetal-upi", "node-reboot", true},
 }
 
 func TestEveryKillPoint(t *testing.T) {
@@ -48,18 +54,17 @@ func TestEveryKillPoint(t *testing.T) {
 		t.Skip("make test-long runs this; the other tests take a sample")
 	}
 	for _, c := range sweeps {
-		t.Run(c[0]+"_"+c[1], func(t *testing.T) {
-			up := c[0]
-			if !strings.HasSuffix(up, "-upi") && !strings.HasSuffix(c[1], "--node") {
+		t.Run(c.platform+"_"+c.args, func(t *testing.T) {
+			up, args := c.platform, strings.Fields(c.args)
+			if !strings.HasSuffix(up, "-upi") && len(args) == 1 {
 				up += " --workers 1" // None is borrowed, and every run probes them all twice.
 			}
 			onLab(t, up, func(l lab) {
-				args := strings.Fields(c[1])
 				if len(args) > 1 {
 					args = append(args, l.workers()[0])
 				}
 				l.makeLivedIn()
-				l.sweep(l.killer(), args)
+				fmt.Printf("%s has %d kill points\n", c.args, l.sweep(l.killer(), args, c.relay))
 			})
 		})
 	}
@@ -93,7 +98,7 @@ func TestKilledRuns(t *testing.T) {
 			l.nodelife("cleanup").wait().is(0, "nothing to clean up")
 		})
 
-		l.step("a sample of kill points", func(l lab) { l.sweep(k, []string{"machineset-scale"}, 2, 6) })
+		l.step("a sample of kill points", func(l lab) { l.sample(k, "machineset-scale", 2, 6) })
 
 		l.step("look-alikes survive cleanup", func(l lab) {
 			l.awaitFit("machineset-scale")
