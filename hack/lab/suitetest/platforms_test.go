@@ -71,6 +71,7 @@ func TestEveryScenarioHasItsTurn(t *testing.T) {
 
 // TestPlatforms runs the suite through CI's own step scripts, on a cluster old enough to have no CSRs.
 func TestPlatforms(t *testing.T) {
+	t.Parallel() // Or every other test would wait for the slowest platform.
 	for _, share := range shares {
 		t.Run(share.platform, func(t *testing.T) {
 			onLab(t, share.platform, func(l lab) {
