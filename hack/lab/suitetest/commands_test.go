@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"os/exec"
 )
 
 // writes lists every change that nodelife has asked the API server for, access reviews aside.
@@ -26,7 +27,22 @@ func (l lab) writes() []string {
 	return writes
 }
 
+const ginkgoCommand = "github.com/onsi/ginkgo/v2/ginkgo"
+
+// fetchModules gets what entryPoints builds with, as the lab has no route out.
+func fetchModules(t *testing.T) {
+	for _, packages := range [][]string{{ginkgoCommand}, {"-test", "./e2e", "./framework/node"}} {
+		cmd := exec.CommandContext(t.Context(), "go", append([]string{"-C", checkout, "list", "-deps"}, packages...)...)
+		if cmd.Stderr = t.Output(); cmd.Run() != nil {
+			t.Fatalf("cannot fetch the modules of %s", packages)
+		}
+	}
+}
+
 func TestCommands(t *testing.T) {
+	if os.Getenv(insideVariable) == "" {
+		fetchModules(t)
+	}
 	onLab(t, "aws", func(l lab) {
 		l.step("plan changes nothing", func(l lab) {
 			l.nodelife("plan").wait().is(0, "platform  AWS", "-lab", "node-reregister: runs with --allow-disruption", "clone of MachineSet", "baremetal-worker: skipped")
@@ -135,7 +151,7 @@ func entryPoints(l lab) {
 	l.check(err)
 	kubeconfig, tools := "-e2e.kubeconfig="+os.Getenv("KUBECONFIG"), l.TempDir()
 	inCheckout := func(program string, args ...string) ended {
-		p := l.command(program, args...)
+		p := l.command(program, args...).with("GOPROXY=off")
 		p.cmd.Dir = root
 		return p.wait()
 	}
@@ -145,7 +161,7 @@ func entryPoints(l lab) {
 			l.Errorf("want only %s to have run and passed: %+v", id, scenarios)
 		}
 	}
-	inCheckout("go", "build", "-o", tools, "github.com/onsi/ginkgo/v2/ginkgo").is(0)
+	inCheckout("go", "build", "-o", tools, ginkgoCommand).is(0)
 	only(inCheckout(tools+"/ginkgo", "--focus=host-network-api", "./e2e", "--", kubeconfig).is(0), "host-network-api")
 
 	inCheckout("go", "test", "-c", "-o", tools, "./e2e").is(0)
