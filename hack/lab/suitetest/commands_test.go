@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"os/exec"
 )
 
 // writes lists every change that nodelife has asked the API server for, access reviews aside.

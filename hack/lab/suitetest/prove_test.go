@@ -7,7 +7,7 @@ import (
 
 // TestProofs has each fault fail its scenario at the predicted stage.
 func TestProofs(t *testing.T) {
-	args := []string{"prove", "--output=markdown", "--parallel=2"}
+	args := []string{"prove", "--output=markdown", "--parallel=3"}
 	if !long() {
 		// The faults of the reported regressions, and a sample of the rest.
 		args = append(args,
