@@ -31,6 +31,8 @@ var healthCheckRemediation = spec.Scenario{
 		env.Triggered("MachineHealthCheck %s covers the unhealthy %s and the healthy %s", env.CheckHealth(ctx, workers...), sick.Name, healthy.Name)
 		Expect(sick.AwaitChosen(ctx, healthy)).To(Succeed())
 		Expect(sick.AwaitRemoved(ctx)).To(Succeed())
+		// A controller that finds fault with every Machine may have taken the sick one first.
+		Expect(healthy.AwaitSpared(ctx)).To(Succeed())
 
 		By("following its replacement until it is healthy")
 		replacement, err := sick.Clone.Replacement(ctx)

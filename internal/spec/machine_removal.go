@@ -145,7 +145,9 @@ func (m Member) AwaitChosen(ctx context.Context, spared Member) error {
 // AwaitSpared checks for the settling time that the member keeps its Machine and its Ready Node.
 func (m Member) AwaitSpared(ctx context.Context) error {
 	e := m.Clone.env
-	return e.claim(e.await(ctx, m.Target(), e.settle, append(judge.Of(stage.MachineLink, stage.Ready, stage.Identity), judge.Spared(m.Name))))
+	// A deleted Machine is the cause of whatever else is wrong, so it is asked about first.
+	checks := append([]judge.Check{judge.Spared(m.Name)}, judge.Of(stage.MachineLink, stage.Ready, stage.Identity)...)
+	return e.claim(e.await(ctx, m.Target(), e.settle, checks))
 }
 
 // AwaitRemoved waits until a deleted Machine is past its drain, and it, its Node and its instance are gone.

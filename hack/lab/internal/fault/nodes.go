@@ -151,12 +151,6 @@ func kubeletFaults() []Fault {
 			Grade: Real, Bugs: []string{"kubernetes/kubernetes#71398"},
 			Proofs: []Proof{{"aws", "node-reregister", "registered", Newcomer}},
 		}),
-		hostFlaw{before: "if joined && ! rebooted; then systemctl kill --signal=KILL containerd.service; fi"}.in(Fault{
-			Name:   "kubelet-restart-kills-runtime",
-			Cause:  "restarting a new worker's kubelet kills the container runtime and its shims",
-			Grade:  Real,
-			Proofs: []Proof{{"aws", "kubelet-restart", "workload", Newcomer}},
-		}),
 	}
 }
 
