@@ -16,7 +16,6 @@ import (
 	"github.com/nodelife/nodelife/internal/result"
 	"github.com/nodelife/nodelife/internal/site"
 	"github.com/nodelife/nodelife/internal/spec"
-	"github.com/nodelife/nodelife/internal/stock"
 	"github.com/nodelife/nodelife/internal/text"
 )
 
@@ -93,7 +92,7 @@ func describeStock(s *site.Site, options Options) string {
 		return "none may be added (--max-extra-workers)"
 	case options.FreshWorkers:
 		return line + "; each serves one scenario"
-	case limit == 1 || stock.Physical(s):
+	case limit == 1 || s.Physical():
 		return line + "; a healthy one serves several scenarios"
 	}
 	return line + "; a healthy one serves several scenarios, and the next boots ahead of need"

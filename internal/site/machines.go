@@ -144,6 +144,12 @@ func (s *Site) ReleaseHooks(ctx context.Context, name string) error {
 	return nil
 }
 
+// Physical reports whether the platform's Machines are physical hosts.
+func (s *Site) Physical() bool {
+	_, physical := s.Adapter.(platform.SpareHosts)
+	return physical
+}
+
 // SpareHost returns the manifests that must be created before source's clone can get a physical
 // host: none if one is free, or on a platform of virtual machines.
 func (s *Site) SpareHost(ctx context.Context, source *machinev1.MachineSet) ([][]byte, error) {

@@ -154,7 +154,7 @@ func (e *Env) awaitRemoved(ctx context.Context, was Member) error {
 	request := wait.Request{Target: was.Target(), Checks: []judge.Check{judge.Gone(was.Name, was.Node)}}
 	if inspector, err := e.site.Provider(ctx); err == nil {
 		ref := site.RefOf(was.machine)
-		if _, physical := e.site.Adapter.(platform.SpareHosts); physical {
+		if e.site.Physical() {
 			ref.ProviderID = "" // It names the host, which a replacement may take at once.
 		}
 		request.Probes = []wait.Probe{probe.Remains(func(ctx context.Context) ([]string, error) {

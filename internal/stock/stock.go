@@ -11,7 +11,6 @@ import (
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 
 	"github.com/nodelife/nodelife/framework/node"
-	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/internal/judge"
 	"github.com/nodelife/nodelife/internal/ledger"
@@ -35,16 +34,10 @@ type Stock struct {
 // New returns an empty stock that lets the run have that many extra workers at a time.
 // If they are to be fresh, it keeps none and orders none ahead.
 func New(s *site.Site, limit int, fresh bool) *Stock {
-	if Physical(s) {
+	if s.Physical() { // One such host is kept, and none is ordered ahead.
 		limit = min(limit, 1)
 	}
 	return &Stock{site: s, shelf: shelf{limit: limit}, fresh: fresh}
-}
-
-// Physical reports whether workers are physical hosts, of which one is kept and none is ordered ahead.
-func Physical(s *site.Site) bool {
-	_, physical := s.Adapter.(platform.SpareHosts)
-	return physical
 }
 
 // Held counts the workers that wait for a scenario.
@@ -53,7 +46,7 @@ func (s *Stock) Held() int { return size(s.shelf.idle) }
 // Begin turns to a scenario, and returns what the caller must undo first. If it needs
 // the cluster at rest, Begin waits for the workers that are still joining, and none is ordered until End.
 func (s *Stock) Begin(ctx context.Context, demand Demand, atRest bool, upcoming []Demand, note func(string)) []ledger.Entry {
-	s.ordersAhead = !atRest && !s.fresh && !Physical(s.site)
+	s.ordersAhead = !atRest && !s.fresh && !s.site.Physical()
 	s.discard(ctx, note, func(lot *Lot) error {
 		err := s.inspect(lot)
 		if err == nil && atRest {
