@@ -41,8 +41,8 @@ func measureDump(ctx context.Context) ([]figure, error) {
 	}
 	audited, err := audit(ctx, 1, dumpNodes, "--from", path)
 	return []figure{{
-		"audit of a 1 GB must-gather.tar.gz", audited.String(), "tar -tzf: " + listed.took.Round(10*time.Millisecond).String(), "twice tar, 300 MB",
-		audited.took <= 2*listed.took && audited.megabytes < 300,
+		"audit of a 1 GB must-gather.tar.gz", audited.String(), "tar -tzf: " + listed.Took.Round(10*time.Millisecond).String(), "twice tar, 300 MB",
+		audited.Took <= 2*listed.Took && audited.Megabytes < 300,
 	}}, err
 }
 

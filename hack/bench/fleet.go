@@ -43,7 +43,7 @@ func measureFleet(ctx context.Context) ([]figure, error) {
 		func() error { return many.measure(ctx, config) },
 		func() (err error) { small, err = audit(ctx, 5, 500); return err },
 		func() (err error) { // Merely listing the same objects is the nearest thing to a baseline that an audit has.
-			listing, err = timed(ctx, "bash", "-c", "exec oc get -A -o json nodes,machines.machine.openshift.io,csr >/dev/null")
+			listing, err = weighed(ctx, "bash", "-c", "exec oc get -A -o json nodes,machines.machine.openshift.io,csr >/dev/null")
 			return err
 		},
 		func() error { return f.grow(ctx, 5000) },
@@ -57,8 +57,8 @@ func measureFleet(ctx context.Context) ([]figure, error) {
 		latency,
 		{"API reads in an idle minute, 5 nodes", fmt.Sprint(few.ours), fmt.Sprint(few.baseline), "1/5 of the baseline", few.ours*5 <= few.baseline},
 		{"the same, 500 nodes", fmt.Sprint(many.ours), fmt.Sprint(many.baseline), "no more than at 5", many.ours <= few.ours},
-		{"live audit, 500 nodes", small.String(), "oc get: " + listing.String(), "5 s, 200 MB", small.took < 5*time.Second && small.megabytes < 200},
-		{"the same, 5,000 nodes", large.String(), "at 500: " + small.String(), "12 times each", large.took <= 12*small.took && large.megabytes <= 12*small.megabytes},
+		{"live audit, 500 nodes", small.String(), "oc get: " + listing.String(), "5 s, 200 MB", small.Took < 5*time.Second && small.Megabytes < 200},
+		{"the same, 5,000 nodes", large.String(), "at 500: " + small.String(), "12 times each", large.Took <= 12*small.Took && large.Megabytes <= 12*small.Megabytes},
 	}, nil
 }
 
@@ -67,17 +67,17 @@ func audit(ctx context.Context, runs, nodes int, args ...string) (usage, error) 
 	var times []time.Duration
 	var peaks []float64
 	for range runs {
-		ran, err := timed(ctx, beside("nodelife"), append([]string{"audit", "-o", "json"}, args...)...)
+		ran, err := weighed(ctx, beside("nodelife"), append([]string{"audit", "-o", "json"}, args...)...)
 		if err != nil {
 			return usage{}, err
 		}
 		var report struct{ Nodes int }
-		if err := json.Unmarshal(ran.stdout, &report); err != nil || report.Nodes != nodes {
+		if err := json.Unmarshal(ran.Stdout, &report); err != nil || report.Nodes != nodes {
 			return usage{}, errors.Join(fmt.Errorf("the audit judged %d of %d nodes", report.Nodes, nodes), err)
 		}
-		times, peaks = append(times, ran.took), append(peaks, ran.megabytes)
+		times, peaks = append(times, ran.Took), append(peaks, ran.Megabytes)
 	}
-	return usage{took: median(times), megabytes: median(peaks)}, nil
+	return usage{Took: median(times), Megabytes: median(peaks)}, nil
 }
 
 // idleReads counts what two waits for a node that never comes ask of the API in the same minute.

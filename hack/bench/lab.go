@@ -1,53 +1,27 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
-	"strings"
-	"syscall"
-	"time"
 
 	"github.com/nodelife/nodelife/internal/result"
 )
 
+// self returns this program's path.
+func self() string {
+	path, err := os.Executable()
+	if err != nil {
+		return os.Args[0]
+	}
+	return path
+}
+
 // beside returns the path of one of the programs that are built with this one.
-func beside(program string) string {
-	self, _ := os.Executable() // Without it the program is looked for on the PATH.
-	return filepath.Join(filepath.Dir(self), program)
-}
-
-// usage is what a command printed and cost.
-type usage struct {
-	stdout []byte
-	took   time.Duration
-	// megabytes is the peak of its resident memory.
-	megabytes float64
-}
-
-func (u usage) String() string { return fmt.Sprintf("%.2f s, %.0f MB", u.took.Seconds(), u.megabytes) }
-
-// timed runs a command that must succeed.
-func timed(ctx context.Context, program string, args ...string) (usage, error) {
-	var stdout bytes.Buffer
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Stdout, cmd.Stderr = &stdout, os.Stderr
-	started := time.Now()
-	if err := cmd.Run(); err != nil {
-		return usage{}, fmt.Errorf("%s: %w\n%s", strings.Join(cmd.Args, " "), err, stdout.Bytes()[max(0, stdout.Len()-4000):])
-	}
-	peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
-	if runtime.GOOS == "linux" {
-		peak *= 1024
-	}
-	return usage{stdout.Bytes(), time.Since(started), peak / 1e6}, nil
-}
+func beside(program string) string { return filepath.Join(filepath.Dir(self()), program) }
 
 // lab is the name of a lab that is up.
 type lab string
@@ -86,11 +60,11 @@ func (l lab) run(ctx context.Context, args ...string) (*result.Run, error) {
 func inside(name string, up ...string) func(context.Context) ([]figure, error) {
 	return func(ctx context.Context) (figures []figure, err error) {
 		err = onLab(ctx, name, up, func(l lab) error {
-			ran, err := l.do(ctx, "exec", "--", beside(filepath.Base(os.Args[0])), insideFlag, name)
+			ran, err := l.do(ctx, "exec", "--", self(), insideFlag, name)
 			if err != nil {
 				return err
 			}
-			return json.Unmarshal(ran.stdout, &figures)
+			return json.Unmarshal(ran.Stdout, &figures)
 		})
 		return figures, err
 	}

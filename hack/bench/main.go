@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -49,6 +50,13 @@ func main() {
 }
 
 func run(ctx context.Context, args []string) error {
+	if len(args) > 1 && args[0] == weighFlag {
+		cost, err := timed(ctx, args[1], args[2:]...)
+		if err != nil {
+			return err
+		}
+		return json.NewEncoder(os.Stdout).Encode(cost)
+	}
 	if len(args) == 2 && args[0] == insideFlag && insiders[args[1]] != nil {
 		figures, err := insiders[args[1]](ctx)
 		if err != nil {
@@ -72,9 +80,15 @@ func run(ctx context.Context, args []string) error {
 		}
 		say("measuring: %s", m.name)
 		found, err := m.run(ctx)
+		if ctx.Err() != nil {
+			return errors.Join(context.Cause(ctx), err)
+		}
 		if err != nil {
 			say("%s: %v", m.name, err)
 			found = []figure{{Measure: m.name, Ours: "could not be measured"}}
+		}
+		for _, f := range found {
+			say("  %s: %s", f.Measure, f.Ours)
 		}
 		figures = append(figures, found...)
 	}

@@ -135,7 +135,7 @@ func readsInAMinute(ctx context.Context) (count int, err error) {
 		return 0, err
 	}
 	var ever int
-	for line := range strings.Lines(string(log.stdout)) {
+	for line := range strings.Lines(string(log.Stdout)) {
 		var event struct {
 			Verb, UserAgent          string
 			RequestReceivedTimestamp time.Time
