@@ -14,15 +14,16 @@ import (
 
 // A kubelet reads its host's name only when it starts, so a name that was lost long ago shows now.
 var kubeletRestart = spec.Scenario{
-	ID:      "kubelet-restart",
-	Claim:   "a restarted kubelet keeps its node's identity and its running pods",
-	Owner:   spec.Kubelet,
-	Impact:  spec.DisruptsNode,
-	Bugs:    []string{"OCPBUGS-11997"},
-	FailsAt: []stage.Stage{stage.Ready, stage.Workload, stage.Identity},
-	Needs:   []spec.Need{spec.SpareWorker},
-	Workers: spec.SharesOne,
-	Takes:   12 * time.Minute,
+	ID:         "kubelet-restart",
+	Claim:      "a restarted kubelet keeps its node's identity and its running pods",
+	Owner:      spec.Kubelet,
+	Impact:     spec.DisruptsNode,
+	Bugs:       []string{"OCPBUGS-11997"},
+	FailsAt:    []stage.Stage{stage.Ready, stage.Workload, stage.Identity},
+	BugShowsAt: map[string]stage.Stage{"OCPBUGS-11997": stage.Ready},
+	Needs:      []spec.Need{spec.SpareWorker},
+	Workers:    spec.SharesOne,
+	Takes:      12 * time.Minute,
 	Run: func(ctx context.Context, env *spec.Env) {
 		By("borrowing a settled worker, and starting a pod on it")
 		worker := env.BorrowWorker(ctx)

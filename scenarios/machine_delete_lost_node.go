@@ -14,15 +14,16 @@ import (
 // Machines have stayed Deleting for ever on both counts: a missing Node was taken for an error,
 // and the drain waited for a dead kubelet to confirm that its pods had ended.
 var machineDeleteLostNode = spec.Scenario{
-	ID:      "machine-delete-lost-node",
-	Claim:   "a Machine is deleted even if its Node is gone or its kubelet is dead",
-	Owner:   spec.CloudCompute,
-	Impact:  spec.DisruptsNode,
-	Bugs:    []string{"1733474", "1977369"},
-	FailsAt: []stage.Stage{stage.Drain, stage.Removed},
-	Needs:   []spec.Need{spec.DisposableMachine},
-	Workers: spec.SpendsTwo,
-	Takes:   25 * time.Minute,
+	ID:         "machine-delete-lost-node",
+	Claim:      "a Machine is deleted even if its Node is gone or its kubelet is dead",
+	Owner:      spec.CloudCompute,
+	Impact:     spec.DisruptsNode,
+	Bugs:       []string{"1733474", "1977369"},
+	FailsAt:    []stage.Stage{stage.Drain, stage.Removed},
+	BugShowsAt: map[string]stage.Stage{"1733474": stage.Drain, "1977369": stage.Removed},
+	Needs:      []spec.Need{spec.DisposableMachine},
+	Workers:    spec.SpendsTwo,
+	Takes:      25 * time.Minute,
 	Run: func(ctx context.Context, env *spec.Env) {
 		By("deleting a disposable worker's Node, and then its Machine")
 		orphaned := env.DisposableWorker(ctx)

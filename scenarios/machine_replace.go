@@ -14,15 +14,16 @@ import (
 // An actuator that takes a lagging read for the truth launches a second instance for a Machine,
 // and removes only one. Nothing in the cluster shows the other, so the provider is asked.
 var machineReplace = spec.Scenario{
-	ID:      "machine-replace",
-	Claim:   "a deleted Machine is drained and replaced, with no instance leaked",
-	Owner:   spec.CloudCompute,
-	Impact:  spec.DisruptsNode,
-	Bugs:    []string{"2025767"},
-	FailsAt: []stage.Stage{stage.Drain, stage.Removed},
-	Needs:   []spec.Need{spec.DisposableMachine},
-	Workers: spec.ReplacesOne,
-	Takes:   20 * time.Minute,
+	ID:         "machine-replace",
+	Claim:      "a deleted Machine is drained and replaced, with no instance leaked",
+	Owner:      spec.CloudCompute,
+	Impact:     spec.DisruptsNode,
+	Bugs:       []string{"2025767"},
+	FailsAt:    []stage.Stage{stage.Drain, stage.Removed},
+	BugShowsAt: map[string]stage.Stage{"2025767": stage.Removed},
+	Needs:      []spec.Need{spec.DisposableMachine},
+	Workers:    spec.ReplacesOne,
+	Takes:      20 * time.Minute,
 	Run: func(ctx context.Context, env *spec.Env) {
 		By("running a pod on a disposable worker")
 		old := env.DisposableWorker(ctx)

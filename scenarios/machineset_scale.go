@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -18,8 +19,19 @@ var machineSetScale = spec.Scenario{
 	Claim:   "a MachineSet scales up and down without harm to other nodes",
 	Owner:   spec.CloudCompute,
 	Impact:  spec.AddsNode,
-	Bugs:    []string{"1883513"},
-	FailsAt: []stage.Stage{stage.ServiceNetwork},
+	Bugs:    []string{"1883513", "1822200", "1853584", "OCPBUGS-11225", "OCPBUGS-36871", "OCPBUGS-45306", "2084450", "1952282", "OCPBUGS-121194"},
+	FailsAt: slices.Concat(spec.Healthy, []stage.Stage{stage.Removed}),
+	BugShowsAt: map[string]stage.Stage{
+		"1883513":        stage.ServiceNetwork,
+		"1822200":        stage.ClientCSR,
+		"1853584":        stage.ClientCSR,
+		"OCPBUGS-11225":  stage.ClientCSR,
+		"OCPBUGS-36871":  stage.ClientCSR,
+		"OCPBUGS-45306":  stage.ClientCSR,
+		"2084450":        stage.CloudProvider,
+		"1952282":        stage.ServingCSR,
+		"OCPBUGS-121194": stage.ServingCSR,
+	},
 	Needs:   []spec.Need{spec.MachineSet},
 	Workers: spec.AddsOne,
 	Takes:   12 * time.Minute,

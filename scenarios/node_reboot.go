@@ -13,15 +13,16 @@ import (
 
 // A host works out its name, its address and its network afresh on every boot, and has got each of them wrong.
 var nodeReboot = spec.Scenario{
-	ID:      "node-reboot",
-	Claim:   "a rebooted worker is the same node, and its pods start and reach Services",
-	Owner:   spec.Kubelet,
-	Impact:  spec.DisruptsNode,
-	Bugs:    []string{"1845885", "1787581"},
-	FailsAt: []stage.Stage{stage.Boot, stage.Workload, stage.ServiceNetwork, stage.Identity},
-	Needs:   []spec.Need{spec.SpareWorker},
-	Workers: spec.SharesOne,
-	Takes:   16 * time.Minute,
+	ID:         "node-reboot",
+	Claim:      "a rebooted worker is the same node, and its pods start and reach Services",
+	Owner:      spec.Kubelet,
+	Impact:     spec.DisruptsNode,
+	Bugs:       []string{"1845885", "1787581"},
+	FailsAt:    []stage.Stage{stage.Boot, stage.Workload, stage.ServiceNetwork, stage.Identity},
+	BugShowsAt: map[string]stage.Stage{"1845885": stage.Boot, "1787581": stage.Workload},
+	Needs:      []spec.Need{spec.SpareWorker},
+	Workers:    spec.SharesOne,
+	Takes:      16 * time.Minute,
 	Run: func(ctx context.Context, env *spec.Env) {
 		By("borrowing a settled worker")
 		worker := env.BorrowWorker(ctx)

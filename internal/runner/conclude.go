@@ -63,8 +63,9 @@ func (r *Runner) advice(selected Selected, failure *wait.Failure, outcome result
 		add(label, line)
 		label = ""
 	}
-	if outcome == result.Failed && len(selected.Bugs) > 0 && slices.Contains(selected.FailsAt, failure.Stage) {
-		add("resembles", fmt.Sprintf("bug %s (component: %s)", strings.Join(selected.Bugs, ", "), selected.Owner.Component))
+	bugs := slices.DeleteFunc(slices.Clone(selected.Bugs), func(bug string) bool { return !slices.Contains(selected.StagesOf(bug), failure.Stage) })
+	if outcome == result.Failed && len(bugs) > 0 {
+		add("resembles", fmt.Sprintf("bug %s (component: %s)", strings.Join(bugs, ", "), selected.Owner.Component))
 	}
 	add("inspect", evidence.Inspect(failure.Stage, wait.Hosts(failure)[0]))
 	rerun := []string{"run", selected.ID}

@@ -104,7 +104,7 @@ func unfinished(selected Selected) result.Scenario {
 		Result: result.Interrupted, Message: "the run ended before this scenario did",
 	}
 	for _, bug := range selected.Bugs {
-		record.Bugs = append(record.Bugs, result.Bug{ID: bug, FailsAt: selected.FailsAt})
+		record.Bugs = append(record.Bugs, result.Bug{ID: bug, FailsAt: selected.StagesOf(bug)})
 	}
 	return record
 }

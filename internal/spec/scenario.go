@@ -55,7 +55,9 @@ type Scenario struct {
 	Bugs []string
 	// FailsAt are the stages at which those bugs, or any breach of the claim, show.
 	FailsAt []stage.Stage
-	Needs   []Need
+	// BugShowsAt narrows FailsAt for a bug that shows at only one of them.
+	BugShowsAt map[string]stage.Stage
+	Needs      []Need
 	// Workers is what it does with workers beyond the cluster's own, where a MachineSet makes them.
 	Workers stock.Demand
 	// Takes is roughly how long it runs alone on a real cluster.
@@ -66,6 +68,14 @@ type Scenario struct {
 
 // Disruptive reports whether the scenario needs the user's consent.
 func (s Scenario) Disruptive() bool { return s.Impact != Harmless }
+
+// StagesOf returns the stages at which one of the scenario's bugs shows.
+func (s Scenario) StagesOf(bug string) []stage.Stage {
+	if only, ok := s.BugShowsAt[bug]; ok {
+		return []stage.Stage{only}
+	}
+	return s.FailsAt
+}
 
 // AtRest reports whether no worker may join while the scenario runs. One that is joining counts
 // against its pool's maxUnavailable, and would be judged by a scenario that looks at the whole cluster.

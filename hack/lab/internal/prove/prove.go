@@ -2,6 +2,7 @@
 package prove
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -38,6 +39,8 @@ type Outcome struct {
 
 	// victims are the nodes that fit each description on the run's lab.
 	victims map[fault.Victim][]string
+	// accepted holds the stages at which verify accepts a failure, by bug, and under "" for no bug.
+	accepted map[string][]string
 }
 
 // Result is the verdict on one proof.
@@ -123,6 +126,12 @@ func (r *Result) flaw() string {
 		return "without the fault: " + healthy.Error
 	case healthy.Exit != 0:
 		return fmt.Sprintf("without the fault it exited %d: %s", healthy.Exit, healthy.Message)
+	}
+	for _, bug := range append([]string{""}, r.Bugs...) {
+		// The suite cannot be asked for a GitHub issue, which is written owner/repository#n.
+		if !strings.Contains(bug, "#") && !slices.Contains(r.Faulty.accepted[bug], r.Stage) {
+			return fmt.Sprintf("verify would not accept it: the scenario does not declare %s for %s", r.Stage, cmp.Or(bug, "itself"))
+		}
 	}
 	return ""
 }

@@ -11,14 +11,19 @@ import (
 
 var proof = fault.Proof{Platform: "aws", Scenario: "s", Stage: "boot", Victim: fault.Newcomer}
 
+var caught = Outcome{
+	Exit: 10, Stage: "boot", Node: "new",
+	victims: map[fault.Victim][]string{fault.Newcomer: {"new"}}, accepted: map[string][]string{"": {"boot"}, "1": {"boot"}, "2": {"ready"}},
+}
+
 func TestVerdicts(t *testing.T) {
-	victims := map[fault.Victim][]string{fault.Newcomer: {"new"}}
-	caught := Outcome{Exit: 10, Stage: "boot", Node: "new", victims: victims}
+	victims := caught.victims
 	for want, outcomes := range map[string]struct{ healthy, faulty Outcome }{
 		"":                               {Outcome{}, caught},
 		"without the fault it exited 10": {caught, caught},
 		"without the fault: no lab":      {Outcome{Error: "no lab"}, caught},
 		"it passed with the fault":       {Outcome{}, Outcome{}},
+		"verify would not accept it":     {Outcome{}, Outcome{Exit: 10, Stage: "boot", Node: "new", victims: victims}},
 		"with the fault it exited 11":    {Outcome{}, Outcome{Exit: 11, Stage: "boot", Node: "new", victims: victims}},
 		`it failed at "ready"`:           {Outcome{}, Outcome{Exit: 10, Stage: "ready", Node: "new", victims: victims}},
 		`it blamed "old"`:                {Outcome{}, Outcome{Exit: 10, Stage: "boot", Node: "old", victims: victims}},
@@ -33,7 +38,6 @@ func TestVerdicts(t *testing.T) {
 }
 
 func TestOneBadRoundSpoilsAProof(t *testing.T) {
-	caught := Outcome{Exit: 10, Stage: "boot", Node: "new", victims: map[fault.Victim][]string{fault.Newcomer: {"new"}}}
 	faults := []fault.Fault{{Name: "f", Proofs: []fault.Proof{proof}}, {Name: "g", Proofs: []fault.Proof{proof}}}
 	results := Run(t.Context(), faults, 3, 2, func(_ context.Context, series Series) []Outcome {
 		if want := []string{"f", "g", "", "f", "g", "", "f", "g", ""}; !slices.Equal(series.Faults, want) {
@@ -43,5 +47,16 @@ func TestOneBadRoundSpoilsAProof(t *testing.T) {
 	})
 	if f, g := results[0], results[1]; !f.Holds || f.Rounds != 3 || g.Holds || g.Rounds != 1 {
 		t.Errorf("f holds = %t after %d rounds, and g holds = %t after %d", f.Holds, f.Rounds, g.Holds, g.Rounds)
+	}
+}
+
+func TestABugMustBeDeclaredAtItsStage(t *testing.T) {
+	for bug, holds := range map[string]bool{"1": true, "owner/repository#1": true, "2": false, "3": false} {
+		result := Run(t.Context(), []fault.Fault{{Name: "f", Bugs: []string{bug}, Proofs: []fault.Proof{proof}}}, 1, 1, func(context.Context, Series) []Outcome {
+			return []Outcome{caught, {}}
+		})[0]
+		if result.Holds != holds {
+			t.Errorf("for bug %s holds = %t: %s", bug, result.Holds, result.Reason)
+		}
 	}
 }

@@ -162,7 +162,15 @@ func readResult(id string, outcome *Outcome) error {
 	if err != nil {
 		return err
 	}
-	type scenario struct{ ID, Stage, Node, Message string }
+	type bug struct {
+		ID      string
+		FailsAt []string
+	}
+	type scenario struct {
+		ID, Stage, Node, Message string
+		FailsAt                  []string
+		Bugs                     []bug
+	}
 	var result struct {
 		Message   string
 		Scenarios []scenario
@@ -176,6 +184,10 @@ func readResult(id string, outcome *Outcome) error {
 	}
 	ran := result.Scenarios[i]
 	outcome.Stage, outcome.Node = ran.Stage, ran.Node
+	outcome.accepted = map[string][]string{"": ran.FailsAt}
+	for _, bug := range ran.Bugs {
+		outcome.accepted[bug.ID] = bug.FailsAt
+	}
 	outcome.Message, _, _ = strings.Cut(cmp.Or(ran.Message, result.Message), "\n")
 	return nil
 }
