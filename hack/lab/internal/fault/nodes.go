@@ -143,6 +143,12 @@ func firstBootFaults() []Fault {
 	})}
 }
 
+// endContainers spares the sandboxes and the runtime, so that the node itself stays healthy.
+const endContainers = `joined || exit 0
+for id in $(ctr --namespace k8s.io containers list --quiet 'labels."io.cri-containerd.kind"==container'); do
+	ctr --namespace k8s.io tasks kill --signal KILL "$id" || true
+done`
+
 func kubeletFaults() []Fault {
 	return []Fault{
 		hostFlaw{unit: "[Unit]\nRefuseManualStop=yes\n"}.in(Fault{
@@ -150,6 +156,12 @@ func kubeletFaults() []Fault {
 			Cause: "a new worker's kubelet cannot be restarted, and a kubelet registers only once",
 			Grade: Real, Bugs: []string{"kubernetes/kubernetes#71398"},
 			Proofs: []Proof{{"aws", "node-reregister", "registered", Newcomer}},
+		}),
+		hostFlaw{before: endContainers}.in(Fault{
+			Name:   "kubelet-restart-ends-containers",
+			Cause:  "a new worker's containers are killed whenever its kubelet starts",
+			Grade:  Staged,
+			Proofs: []Proof{{"baremetal", "kubelet-restart", "workload", Newcomer}},
 		}),
 	}
 }
