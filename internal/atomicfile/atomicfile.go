@@ -2,9 +2,11 @@
 package atomicfile
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 )
@@ -28,6 +30,15 @@ func Write(path string, data []byte) error {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
 	return os.Rename(temp.Name(), path)
+}
+
+// Render replaces the file at path with what render writes, unless that fails.
+func Render(path string, render func(io.Writer) error) error {
+	var content bytes.Buffer
+	if err := render(&content); err != nil {
+		return err
+	}
+	return Write(path, content.Bytes())
 }
 
 // WriteJSON replaces the file at path with value, indented.

@@ -139,8 +139,11 @@ func (c *Cluster) Serves(group string) bool { return slices.Contains(c.groups, g
 func (c *Cluster) ID() string { return string(c.Version.Spec.ClusterID) }
 
 // Platform returns the infrastructure's type.
-func (c *Cluster) Platform() configv1.PlatformType {
-	if status := c.Infrastructure.Status.PlatformStatus; status != nil && status.Type != "" {
+func (c *Cluster) Platform() configv1.PlatformType { return PlatformOf(c.Infrastructure) }
+
+// PlatformOf returns an infrastructure's type, which is None if it names none.
+func PlatformOf(infrastructure *configv1.Infrastructure) configv1.PlatformType {
+	if status := infrastructure.Status.PlatformStatus; status != nil && status.Type != "" {
 		return status.Type
 	}
 	return configv1.NonePlatformType

@@ -15,6 +15,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/nodelife/nodelife/internal/text"
 )
 
 // A parser's complaint may quote the file, which is full of secrets.
@@ -66,4 +68,9 @@ func explainUnauthorized(config *rest.Config) error {
 		}
 	}
 	return errors.New("the cluster refused the kubeconfig's credentials, which have expired or are wrong: log in again")
+}
+
+// Redactor removes the secrets of a kubeconfig and of the environment from text.
+func Redactor(config *rest.Config) text.Redactor {
+	return text.NewRedactor(os.Environ(), config.BearerToken, config.Password)
 }

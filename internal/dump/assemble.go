@@ -20,7 +20,7 @@ const oneGathering = 3 * time.Hour
 func assemble(found map[origin]*part, stamps map[string]span) (*Dump, error) {
 	parts := choose(found)
 	if len(parts) == 0 {
-		return nil, ErrNoDump
+		return nil, errNoDump
 	}
 	if err := checkSameCluster(parts); err != nil {
 		return nil, err

@@ -31,8 +31,8 @@ type Unreadable struct {
 	Reason string `json:"reason"`
 }
 
-// ErrNoDump is the error for a folder or file that holds no dump.
-var ErrNoDump = errors.New("not a must-gather, an oc adm inspect folder or a gather-extra")
+// errNoDump is the error for a folder or file that holds no dump.
+var errNoDump = errors.New("not a must-gather, an oc adm inspect folder or a gather-extra")
 
 // Read reads a directory, or a tar, tar.gz or zip file whatever it is called.
 // A corrupt file within it is no error: it is listed, and what it might have held is unknown.
@@ -80,7 +80,7 @@ func read(ctx context.Context, limits limits, walk func(visitor) error) (*Dump, 
 	switch {
 	case err != nil && isCut:
 		return nil, cut
-	case errors.Is(err, ErrNoDump) && r.inner != "":
+	case errors.Is(err, errNoDump) && r.inner != "":
 		return nil, fmt.Errorf("%w, but it holds the archive %s: name that instead", err, r.inner)
 	case err != nil:
 		return nil, err
@@ -116,7 +116,7 @@ func (r *reader) visit(file entry) error {
 
 func (r *reader) readObjects(file entry, place place) error {
 	data, err := content(file, place, r.meter.limits.objectFile(place))
-	if _, refused := errors.AsType[*LimitError](err); refused {
+	if _, refused := errors.AsType[*limitError](err); refused {
 		return err
 	}
 	if err := r.meter.keep(len(data)); err != nil {
@@ -148,7 +148,7 @@ func (r *reader) with(place place, change func(*part)) {
 
 // content returns a file's bytes, unzipped if need be.
 func content(file entry, place place, limit int64) ([]byte, error) {
-	tooLarge := &LimitError{fmt.Sprintf("%s is larger than %s", file.path, size(limit))}
+	tooLarge := &limitError{fmt.Sprintf("%s is larger than %s", file.path, size(limit))}
 	if file.size > limit {
 		return nil, tooLarge
 	}

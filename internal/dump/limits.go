@@ -24,10 +24,10 @@ func (l limits) objectFile(place place) int64 {
 	return l.yamlFile
 }
 
-// LimitError is the refusal of a dump that is far larger than any real one.
-type LimitError struct{ what string }
+// limitError is the refusal of a dump that is far larger than any real one.
+type limitError struct{ what string }
 
-func (e *LimitError) Error() string { return "over the limit for a dump: " + e.what }
+func (e *limitError) Error() string { return "over the limit for a dump: " + e.what }
 
 // meter refuses on the sizes that files declare, before their content is read.
 type meter struct {
@@ -40,19 +40,19 @@ func (m *meter) pass(file entry) error {
 	m.files++
 	switch {
 	case m.files > m.limits.files:
-		return &LimitError{fmt.Sprintf("it has more than %d files", m.limits.files)}
+		return &limitError{fmt.Sprintf("it has more than %d files", m.limits.files)}
 	case file.size > m.limits.file:
-		return &LimitError{fmt.Sprintf("%s is larger than %s", file.path, size(m.limits.file))}
+		return &limitError{fmt.Sprintf("%s is larger than %s", file.path, size(m.limits.file))}
 	}
 	if m.total += file.size; m.total > m.limits.total {
-		return &LimitError{"it unpacks to more than " + size(m.limits.total)}
+		return &limitError{"it unpacks to more than " + size(m.limits.total)}
 	}
 	return nil
 }
 
 func (m *meter) keep(bytes int) error {
 	if m.objects += int64(bytes); m.objects > m.limits.objects {
-		return &LimitError{"its Nodes, Machines, CSRs and pools take more than " + size(m.limits.objects)}
+		return &limitError{"its Nodes, Machines, CSRs and pools take more than " + size(m.limits.objects)}
 	}
 	return nil
 }

@@ -116,7 +116,7 @@ func walkArchive(file archiveFile, size int64, visit visitor) error {
 	}
 	err := walkTar(stream, visit)
 	for magic, format := range unsupported {
-		if errors.Is(err, ErrNoDump) && hasMagic(file, magic) {
+		if errors.Is(err, errNoDump) && hasMagic(file, magic) {
 			return fmt.Errorf("%s archives are not read: unpack it, or use tar, tar.gz or zip", format)
 		}
 	}
@@ -146,7 +146,7 @@ func walkTar(stream io.Reader, visit visitor) error {
 			}
 			return nil
 		case err != nil && last == "":
-			return fmt.Errorf("%w: it is no directory and no readable tar, tar.gz or zip file", ErrNoDump)
+			return fmt.Errorf("%w: it is no directory and no readable tar, tar.gz or zip file", errNoDump)
 		case err != nil:
 			return &cutShort{last, err}
 		}

@@ -54,7 +54,7 @@ func (c *Collector) describe(host state.Host) hostRecord {
 		}
 		for _, key := range []string{
 			state.CurrentConfig, state.DesiredConfig, state.ConfigState, state.ConfigReason,
-			state.MCOPrefix + "desiredDrain", state.MCOPrefix + "lastAppliedDrain", state.MachineAnnotation,
+			state.DesiredDrain, state.LastAppliedDrain, state.MachineAnnotation,
 		} {
 			if value, ok := node.Annotations[key]; ok {
 				record.Node.Annotations[key] = c.Redactor.Clean(value)

@@ -16,8 +16,8 @@ import (
 const deliberate = 2 * time.Second
 
 var (
-	// ErrInterrupted is wrapped by the cause of an interruption.
-	ErrInterrupted = errors.New("interrupted")
+	// errInterrupted is wrapped by the cause of an interruption.
+	errInterrupted = errors.New("interrupted")
 	// ErrAbandoned is the cause when the user gives up on cleanup too.
 	ErrAbandoned = errors.New("cleanup was abandoned")
 )
@@ -72,10 +72,10 @@ func (h *Handler) Reclaim() {
 }
 
 // Interrupt ends the work as a signal would.
-func (h *Handler) Interrupt(why string) { h.stopWork(fmt.Errorf("%w (%s)", ErrInterrupted, why)) }
+func (h *Handler) Interrupt(why string) { h.stopWork(fmt.Errorf("%w (%s)", errInterrupted, why)) }
 
 // Interrupted reports whether the work was told to end.
-func (h *Handler) Interrupted() bool { return errors.Is(context.Cause(h.Work), ErrInterrupted) }
+func (h *Handler) Interrupted() bool { return errors.Is(context.Cause(h.Work), errInterrupted) }
 
 // Abort ends both work and cleanup.
 func (h *Handler) Abort(cause error) { h.stopCleanup(cause) }

@@ -48,7 +48,7 @@ func boot(host state.Host) Verdict {
 	if host.Cluster.Lacks(state.CSRs) || (host.Machine != nil && host.Cluster.Age(v.Since) > sweptAfter) {
 		v.Details = append(v.Details, "no request of it is on record, though one that was issued is swept after an hour")
 	}
-	if host.Machine != nil && host.Machine.Labels["machine.openshift.io/os-id"] == "Windows" {
+	if host.Machine != nil && state.MakesWindows(host.Machine.Labels) {
 		return v.spanning(stage.Instance, stage.MachineConfig) // An operator configures it over SSH, with reboots, before it asks.
 	}
 	return v

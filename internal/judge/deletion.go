@@ -19,7 +19,7 @@ func leaving(machine *machinev1.Machine) bool {
 }
 
 func hasCondition(machine *machinev1.Machine, kind machinev1.ConditionType, status corev1.ConditionStatus) bool {
-	return slices.ContainsFunc(machine.Status.Conditions, func(c machinev1.Condition) bool { return c.Type == kind && c.Status == status })
+	return state.MachineCondition(machine, kind).Status == status
 }
 
 func pastDrain(machine *machinev1.Machine) bool {

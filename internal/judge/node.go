@@ -42,8 +42,8 @@ func admitted(host state.Host) time.Time {
 	return since
 }
 
-// HasCloudProvider reports whether a cloud controller initialises and deletes the platform's Nodes.
-func HasCloudProvider(platform configv1.PlatformType) bool {
+// hasCloudProvider reports whether a cloud controller initialises and deletes the platform's Nodes.
+func hasCloudProvider(platform configv1.PlatformType) bool {
 	return platform == configv1.AWSPlatformType || platform == configv1.AzurePlatformType || platform == configv1.VSpherePlatformType
 }
 
@@ -56,7 +56,7 @@ func cloudProvider(host state.Host) Verdict {
 			since(node.CreationTimestamp.Time)
 	case host.Cluster.Platform == "" && node != nil && node.Spec.ProviderID == "":
 		return verdict(Unknown, "the platform is not known")
-	case !HasCloudProvider(host.Cluster.Platform):
+	case !hasCloudProvider(host.Cluster.Platform):
 		return notApplicable
 	case host.Vanished:
 		return verdict(Unknown, "its Node is not there to be judged")

@@ -43,7 +43,7 @@ func TestACloneAndItsSourceShareNoMachine(t *testing.T) {
 }
 
 func TestSetsThatAreNotCloned(t *testing.T) {
-	if why := Unfit(liveSet()); why != "" {
+	if why := unfit(liveSet()); why != "" {
 		t.Fatalf("a plain set %s", why)
 	}
 	provider := func(raw string) func(*machinev1.MachineTemplateSpec) {
@@ -60,8 +60,8 @@ func TestSetsThatAreNotCloned(t *testing.T) {
 		"Cluster API": func(t *machinev1.MachineTemplateSpec) { t.Spec.AuthoritativeAPI = "ClusterAPI" },
 	} {
 		set := liveSet()
-		if change(&set.Spec.Template); !strings.Contains(Unfit(set), want) {
-			t.Errorf("want %q, got %q", want, Unfit(set))
+		if change(&set.Spec.Template); !strings.Contains(unfit(set), want) {
+			t.Errorf("want %q, got %q", want, unfit(set))
 		}
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
@@ -36,7 +35,7 @@ func Source(ctx context.Context, c *cluster.Cluster) (*machinev1.MachineSet, err
 		if _, ours := set.Labels[ledger.MarkLabel]; ours || set.Status.ReadyReplicas == 0 {
 			continue
 		}
-		why := Unfit(&set)
+		why := unfit(&set)
 		if why == "" {
 			return &sets.Items[i], nil
 		}
@@ -45,8 +44,8 @@ func Source(ctx context.Context, c *cluster.Cluster) (*machinev1.MachineSet, err
 	return nil, none
 }
 
-// Unfit says why a clone of the set would not be a plain, lasting worker, or returns "".
-func Unfit(set *machinev1.MachineSet) string {
+// unfit says why a clone of the set would not be a plain, lasting worker, or returns "".
+func unfit(set *machinev1.MachineSet) string {
 	template := set.Spec.Template
 	var provider struct {
 		SpotMarketOptions, SpotVMOptions *struct{}
@@ -67,7 +66,7 @@ func Unfit(set *machinev1.MachineSet) string {
 		return "is being deleted"
 	case !byMachineAPI(set.Spec.AuthoritativeAPI, set.Status.AuthoritativeAPI, template.Spec.AuthoritativeAPI):
 		return "is managed by Cluster API"
-	case strings.EqualFold(template.Labels["machine.openshift.io/os-id"], "windows"):
+	case state.MakesWindows(template.Labels):
 		return "makes Windows nodes"
 	case (role != "" && role != "worker") || len(state.Missing(state.Roles(template.Spec.Labels), []string{"worker"})) > 0:
 		return "makes nodes with a special role"

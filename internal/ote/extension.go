@@ -24,7 +24,7 @@ const DefaultComponent = "default"
 // The suites.
 const (
 	SuiteAll      = "nodelife/all"
-	SuiteHarmless = "nodelife/harmless"
+	suiteHarmless = "nodelife/harmless"
 )
 
 // Test is a scenario as the protocol sees it.
@@ -77,7 +77,7 @@ func suites(tests []Test) []suite {
 		ClusterStability: "Disruptive",
 		tests:            tests,
 	}, {
-		Name:             SuiteHarmless,
+		Name:             suiteHarmless,
 		Description:      "The node lifecycle scenarios that neither add nor disturb a node.",
 		Qualifiers:       []string{fmt.Sprintf("%s && !labels.exists(l, l == %q)", ours, disruptiveLabel)},
 		ClusterStability: "Stable",

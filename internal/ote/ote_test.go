@@ -78,7 +78,7 @@ func TestInfoShape(t *testing.T) {
 }
 
 func TestSuitesAndComponents(t *testing.T) {
-	for suite, want := range map[string]string{"": "harmless cloud metal", SuiteAll: "harmless cloud metal", SuiteHarmless: "harmless"} {
+	for suite, want := range map[string]string{"": "harmless cloud metal", SuiteAll: "harmless cloud metal", suiteHarmless: "harmless"} {
 		if got, err := InSuite(suite, tests); err != nil || names(t, got) != want {
 			t.Errorf("suite %q has %v, %v", suite, got, err)
 		}

@@ -38,8 +38,8 @@ func twoWorkers() *state.Cluster {
 }
 
 func TestNodesThatAreLeftAlone(t *testing.T) {
-	if c := twoWorkers(); Protected(c, c.Nodes["a"]) != "" {
-		t.Fatalf("a plain worker %s", Protected(c, c.Nodes["a"]))
+	if c := twoWorkers(); protected(c, c.Nodes["a"]) != "" {
+		t.Fatalf("a plain worker %s", protected(c, c.Nodes["a"]))
 	}
 	for want, change := range map[string]func(a, b *corev1.Node){
 		"control-plane":     func(a, _ *corev1.Node) { a.Labels[state.RolePrefix+"master"] = "" },
@@ -52,7 +52,7 @@ func TestNodesThatAreLeftAlone(t *testing.T) {
 	} {
 		c := twoWorkers()
 		change(c.Nodes["a"], c.Nodes["b"])
-		if why := Protected(c, c.Nodes["a"]); !strings.Contains(why, want) {
+		if why := protected(c, c.Nodes["a"]); !strings.Contains(why, want) {
 			t.Errorf("want %q, got %q", want, why)
 		}
 	}

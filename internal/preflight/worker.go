@@ -26,7 +26,7 @@ func Borrowable(ctx context.Context, s *site.Site, name string) (*corev1.Node, e
 			continue
 		}
 		var why string
-		s.Timeline.Read(func(c *state.Cluster) { why = Protected(c, node) })
+		s.Timeline.Read(func(c *state.Cluster) { why = protected(c, node) })
 		if why == "" {
 			var err error
 			if why, err = irreplaceablePod(ctx, s, node); err != nil {
@@ -47,8 +47,8 @@ func Borrowable(ctx context.Context, s *site.Site, name string) (*corev1.Node, e
 	return nil, Skip("no worker can be spared: %s", strings.Join(reasons, "; "))
 }
 
-// Protected says why a node must be left alone, or returns "".
-func Protected(c *state.Cluster, node *corev1.Node) string {
+// protected says why a node must be left alone, or returns "".
+func protected(c *state.Cluster, node *corev1.Node) string {
 	pool, _ := c.PoolOf(node)
 	switch {
 	case state.IsControlPlane(node):

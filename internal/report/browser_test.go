@@ -61,7 +61,7 @@ func TestHTMLInChromium(t *testing.T) {
 		}
 		t.Skip("chromium is not on PATH")
 	}
-	pages := map[string]string{"/stuck": written(t, stuckRun(), HTMLFile), "/hostile": written(t, hostileRun(), HTMLFile)}
+	pages := map[string]string{"/stuck": written(t, stuckRun(), htmlFile), "/hostile": written(t, hostileRun(), htmlFile)}
 	// Spyglass escapes only quotes when it puts a page in srcdoc, so entities are decoded twice.
 	pages["/"] = `<iframe name=wide width=1100 src=/stuck></iframe><iframe name=phone width=390 src=/stuck></iframe>` +
 		`<iframe name=hostile width=1100 src=/hostile></iframe>` +

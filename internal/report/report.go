@@ -2,7 +2,6 @@
 package report
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,9 +16,9 @@ import (
 // The reports' names, which Spyglass and Sippy find by pattern. They hold no time, so that a second
 // run into one directory replaces the first: Sippy would read a failure beside a pass as a flake.
 const (
-	JUnitFile     = "junit_nodelife.xml"
-	HTMLFile      = "nodelife-summary.html"
-	IntervalsFile = "e2e-timelines_spyglass_nodelife.json"
+	junitFile     = "junit_nodelife.xml"
+	htmlFile      = "nodelife-summary.html"
+	intervalsFile = "e2e-timelines_spyglass_nodelife.json"
 )
 
 // DefaultSuiteName is the JUnit suite's name unless Options gives another.
@@ -43,18 +42,13 @@ func Write(dir string, run *result.Run, opts Options) error {
 		render func(io.Writer, *result.Run) error
 	}{
 		{result.FileName, record},
-		{JUnitFile, func(w io.Writer, run *result.Run) error { return JUnit(w, run, opts) }},
-		{HTMLFile, HTML},
-		{IntervalsFile, intervals},
+		{junitFile, func(w io.Writer, run *result.Run) error { return JUnit(w, run, opts) }},
+		{htmlFile, HTML},
+		{intervalsFile, intervals},
 	}
 	var errs []error
 	for _, f := range files {
-		var buf bytes.Buffer
-		err := f.render(&buf, run)
-		if err == nil {
-			err = atomicfile.Write(filepath.Join(dir, f.name), buf.Bytes())
-		}
-		if err != nil {
+		if err := atomicfile.Render(filepath.Join(dir, f.name), func(w io.Writer) error { return f.render(w, run) }); err != nil {
 			errs = append(errs, fmt.Errorf("writing %s: %w", f.name, err))
 		}
 	}

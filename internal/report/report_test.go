@@ -86,7 +86,7 @@ func TestOneFailingReportDoesNotStopTheOthers(t *testing.T) {
 }
 
 func TestEmptyListsAreNotNull(t *testing.T) {
-	for _, name := range []string{result.FileName, IntervalsFile} {
+	for _, name := range []string{result.FileName, intervalsFile} {
 		if text := written(t, &result.Run{}, name); strings.Contains(text, "null") || !strings.Contains(text, `"schema": 1`) {
 			t.Errorf("%s:\n%s", name, text)
 		}
@@ -106,7 +106,7 @@ func TestIntervals(t *testing.T) {
 			From, To      time.Time
 		}
 	}
-	if err := json.Unmarshal([]byte(written(t, run, IntervalsFile)), &doc); err != nil {
+	if err := json.Unmarshal([]byte(written(t, run, intervalsFile)), &doc); err != nil {
 		t.Fatal(err)
 	}
 	var got []string
@@ -126,7 +126,7 @@ func TestIntervalsHoldNoMarkupFromTheCluster(t *testing.T) {
 	run := stuckRun()
 	s := &run.Scenarios[1]
 	s.Message, s.Spans[0].Detail, s.Spans[0].Node = hostile, hostile, hostile
-	if text := written(t, run, IntervalsFile); !json.Valid([]byte(text)) || strings.Contains(text, `\u003c`) || !strings.Contains(text, "‹script›") {
+	if text := written(t, run, intervalsFile); !json.Valid([]byte(text)) || strings.Contains(text, `\u003c`) || !strings.Contains(text, "‹script›") {
 		t.Error(text)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 
 	"k8s.io/client-go/rest"
@@ -141,8 +140,7 @@ func (t *tenure) cleanOrphans(saved ledger.Document, dryRun bool) (int, error) {
 	if err != nil {
 		return result.ExitLeftovers, err
 	}
-	adapter := t.adapters(platform.Cluster{Infrastructure: gone.Infrastructure, Kube: gone.Kube, Dynamic: gone.Dynamic, Getenv: os.Getenv})
-	provisioner, ok := adapter.(platform.Provisioner)
+	provisioner, ok := t.adapters.For(gone).(platform.Provisioner)
 	ctx, cancel := context.WithTimeout(t.signals.Work, wait.DefaultBudgets(saved.Platform)[stage.Removed])
 	defer cancel()
 	for _, entry := range orphans {

@@ -16,8 +16,8 @@ import (
 	"github.com/nodelife/nodelife/internal/wait"
 )
 
-// DefaultArtifactDir is used when neither the flag nor a variable names one.
-const DefaultArtifactDir = "nodelife-artifacts"
+// defaultArtifactDir is used when neither the flag nor a variable names one.
+const defaultArtifactDir = "nodelife-artifacts"
 
 // Options are the settings that every way of running the suite shares.
 type Options struct {
@@ -46,17 +46,17 @@ func (o *Options) BindCluster(flags *pflag.FlagSet) {
 // BindCleanup adds the flags that undoing needs.
 func (o *Options) BindCleanup(flags *pflag.FlagSet) {
 	o.Timeouts = wait.Budgets{}
-	flags.StringVar(&o.ArtifactDir, "artifact-dir", "", "directory for reports, evidence and the ledger's copy (default: $ARTIFACT_DIR, else ./"+DefaultArtifactDir+")")
+	flags.StringVar(&o.ArtifactDir, "artifact-dir", "", "directory for reports, evidence and the ledger's copy (default: $ARTIFACT_DIR, else ./"+defaultArtifactDir+")")
 	flags.Var(o.Timeouts, "timeout", "how long a stage may take, such as boot=30m; repeat it or separate by commas")
 }
 
 // BindPlan adds the flags that decide what a scenario would do.
 func (o *Options) BindPlan(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.AllowDisruption, "allow-disruption", false, "consent to scenarios that add or disturb a node")
-	flags.StringVar(&o.Node, "node", "", "disturb this existing worker, and not a disposable one")
+	flags.StringVar(&o.Node, "node", "", "an existing worker for the scenarios that can borrow one (label needs:spare-worker); others still add their own")
 	flags.IntVar(&o.MaxExtraWorkers, "max-extra-workers", stock.DefaultLimit, "how many workers the run may add at a time, those that boot ahead of need included")
 	flags.BoolVar(&o.FreshWorkers, "fresh-workers", false, "boot every disposable worker when it is needed, and use it for one scenario only")
-	flags.StringVar(&o.Image, "image", "", "image for the suite's pods, with bash, curl and chroot (default: the machine-config daemon's)")
+	flags.StringVar(&o.Image, "image", "", "image for the suite's pods, with bash, curl, sleep and chroot (default: the machine-config daemon's)")
 }
 
 // BindRun adds all the rest.
@@ -99,7 +99,7 @@ func (o *Options) Artifacts() (string, error) {
 			return filepath.Abs(dir)
 		}
 	}
-	return filepath.Abs(DefaultArtifactDir)
+	return filepath.Abs(defaultArtifactDir)
 }
 
 func (o *Options) ask(selected Selected) spec.Ask {

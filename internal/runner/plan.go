@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"time"
 
@@ -16,7 +15,6 @@ import (
 	"github.com/nodelife/nodelife/internal/result"
 	"github.com/nodelife/nodelife/internal/site"
 	"github.com/nodelife/nodelife/internal/spec"
-	"github.com/nodelife/nodelife/internal/text"
 )
 
 // Plan prints what a run with consent would do, changing nothing, and returns the exit code.
@@ -30,7 +28,7 @@ func Plan(ctx context.Context, request Request) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	redactor := text.NewRedactor(os.Environ(), config.BearerToken, config.Password)
+	redactor := cluster.Redactor(config)
 	say := func(format string, args ...any) {
 		_, _ = io.WriteString(request.Out, redactor.Clean(fmt.Sprintf(format, args...))+"\n")
 	}
@@ -47,7 +45,7 @@ func Plan(ctx context.Context, request Request) (int, error) {
 	say("cluster   %s (%s)", c.ID(), c.Config.Host)
 	say("version   %s (%s)", c.Version.Status.Desired.Version, c.Version.Status.Desired.Image)
 	say("platform  %s", c.Platform())
-	say("workers   %s", describeStock(s, options))
+	say("workers   %s", describeStock(ctx, s, options))
 	if _, err := s.Provider(ctx); err != nil {
 		say("provider  not consulted: %v", err)
 	}
@@ -84,13 +82,13 @@ func Plan(ctx context.Context, request Request) (int, error) {
 	return result.ExitPassed, nil
 }
 
-func describeStock(s *site.Site, options Options) string {
+func describeStock(ctx context.Context, s *site.Site, options Options) string {
 	limit := options.MaxExtraWorkers
 	line := fmt.Sprintf("at most %d extra at a time (--max-extra-workers), besides one that is being deleted", limit)
 	switch {
 	case limit == 0:
 		return "none may be added (--max-extra-workers)"
-	case options.FreshWorkers:
+	case options.FreshWorkers || spec.AddsByHand(ctx, s):
 		return line + "; each serves one scenario"
 	case limit == 1 || s.Physical():
 		return line + "; a healthy one serves several scenarios"

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"sync"
 	"time"
 
@@ -45,7 +44,7 @@ func newTenure(ctx context.Context, options Options, adapters site.Adapters, con
 		return nil, fmt.Errorf("finding the artifact directory: %w", err)
 	}
 	t := &tenure{options: options, adapters: adapters, config: config, artifacts: artifacts, signals: interrupt.Listen(ctx), stopTicking: func() {}}
-	t.redactor = text.NewRedactor(os.Environ(), config.BearerToken, config.Password)
+	t.redactor = cluster.Redactor(config)
 	t.printer = progress.New(out, t.redactor, func(error) { t.signals.Interrupt("its output was closed") })
 	return t, nil
 }

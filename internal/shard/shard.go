@@ -31,9 +31,6 @@ func Parse(text string) (Shard, error) {
 	return Shard{Index: index, Count: count}, nil
 }
 
-// String returns I/N.
-func (s Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
-
 // Pick returns this shard's names, sorted. The longest scenario goes first, each to the shard with
 // the least work so far, so no two shards differ by more than one scenario's duration.
 func (s Shard) Pick(durations map[string]time.Duration) []string {

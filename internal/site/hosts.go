@@ -62,7 +62,7 @@ func (s *Site) NoteHost(ctx context.Context, id int) (csr.Host, error) {
 		return csr.Host{}, errors.New("the host is no longer in the ledger")
 	}
 	noted := *entry.Host
-	noted.SANs = slices.Concat(noted.SANs, state.Missing(s.HostSANs(ctx, noted.Plan), noted.SANs))
+	noted.SANs = slices.Concat(noted.SANs, state.Missing(s.hostSANs(ctx, noted.Plan), noted.SANs))
 	if node := s.Timeline.Find(state.Joining(noted.Plan.NodeName, entry.At)).Node; node != nil && noted.NodeUID == "" {
 		noted.NodeUID = node.UID
 	}

@@ -74,8 +74,8 @@ func (s *Site) Marked(ctx context.Context, prefix string) ([]platform.Resource, 
 	return sweeper.Marked(ctx, prefix)
 }
 
-// HostSANs returns what a planned host answers to, according to the user and the provider.
-func (s *Site) HostSANs(ctx context.Context, plan platform.Plan) []string {
+// hostSANs returns what a planned host answers to, according to the user and the provider.
+func (s *Site) hostSANs(ctx context.Context, plan platform.Plan) []string {
 	ips := slices.Clone(plan.Addresses)
 	var sans []string
 	if inspector, ok := s.Adapter.(platform.Inspector); ok {

@@ -25,6 +25,11 @@ import (
 // Adapters returns the adapter for a cluster's platform, or nil if there is none.
 type Adapters func(platform.Cluster) platform.Adapter
 
+// For returns a cluster's adapter, which takes its settings from the environment.
+func (a Adapters) For(c *cluster.Cluster) platform.Adapter {
+	return a(platform.Cluster{Infrastructure: c.Infrastructure, Kube: c.Kube, Dynamic: c.Dynamic, Getenv: os.Getenv})
+}
+
 // Site is safe for concurrent use once its fields are set.
 type Site struct {
 	*wait.Waiter
@@ -58,7 +63,7 @@ func Open(ctx context.Context, config *rest.Config, adapters Adapters, timeouts 
 	return &Site{
 		Waiter:  &wait.Waiter{Timeline: line, Budgets: budgets},
 		Cluster: c,
-		Adapter: adapters(platform.Cluster{Infrastructure: c.Infrastructure, Kube: c.Kube, Dynamic: c.Dynamic, Getenv: os.Getenv}),
+		Adapter: adapters.For(c),
 	}, nil
 }
 

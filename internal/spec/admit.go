@@ -10,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodelife/nodelife/framework/platform"
-	"github.com/nodelife/nodelife/internal/machineset"
 	"github.com/nodelife/nodelife/internal/preflight"
 	"github.com/nodelife/nodelife/internal/site"
 	"github.com/nodelife/nodelife/internal/stock"
@@ -100,7 +99,7 @@ func demand(ctx context.Context, s *site.Site, scenario Scenario, ask Ask) stock
 	if scenario.needs(SpareWorker) && borrowsExisting(ctx, s, ask) {
 		return stock.Demand{}
 	}
-	if _, err := machineset.Source(ctx, s.Cluster); skips(err) {
+	if AddsByHand(ctx, s) {
 		return AddsOne // It boots a host by hand, which is not kept.
 	}
 	return scenario.Workers

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/internal/judge"
 	"github.com/nodelife/nodelife/internal/stock"
 )
@@ -61,7 +60,7 @@ func (m Member) onceHealthy(ctx context.Context) Member {
 	e, checks := m.Clone.env, judge.Of(Healthy...)
 	// A neighbour that is joining unsettles the pool, and a scenario that depends on the pool has none.
 	if !e.stock.Joining() && !slices.Contains(m.Clone.lot.Proven, m.Name) || e.scenario.AtRest() {
-		checks = append(checks, judge.Check{Stage: stage.MachineConfig, Judge: judge.PoolAndOperator})
+		checks = append(checks, poolSettled)
 	}
 	e.must(doing, e.await(ctx, m.Target(), 0, checks))
 	found := e.site.Timeline.Find(m.Target())

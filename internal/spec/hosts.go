@@ -15,7 +15,6 @@ import (
 	"github.com/nodelife/nodelife/internal/csr"
 	"github.com/nodelife/nodelife/internal/judge"
 	"github.com/nodelife/nodelife/internal/ledger"
-	"github.com/nodelife/nodelife/internal/machineset"
 	"github.com/nodelife/nodelife/internal/preflight"
 	"github.com/nodelife/nodelife/internal/probe"
 	"github.com/nodelife/nodelife/internal/site"
@@ -84,7 +83,7 @@ func (e *Env) boot(ctx context.Context, plan platform.Plan) node.Target {
 // BootSpareHost starts a spare physical host the way this cluster takes one: through a
 // MachineSet if it has one that works, and else as BootHost does.
 func (e *Env) BootSpareHost(ctx context.Context) (node.Target, error) {
-	if _, err := machineset.Source(ctx, e.site.Cluster); skips(err) {
+	if AddsByHand(ctx, e.site) {
 		return e.BootHost(ctx), e.claim(nil)
 	}
 	return e.CloneMachineSet(ctx).ScaleUp(ctx)

@@ -32,8 +32,7 @@ const (
 func (m Member) StartPod(ctx context.Context) *corev1.Pod {
 	const doing = "run a pod on the worker"
 	e := m.Clone.env
-	space, err := e.site.Pods(ctx)
-	e.must(doing, err)
+	space := e.pods(ctx)
 	pod := space.Ordinary("resident", m.Node, pods.Idle)
 	metav1.SetMetaDataLabel(&pod.ObjectMeta, residentLabel, pod.Name)
 	pod.Spec.TerminationGracePeriodSeconds = new(int64(residentGrace))

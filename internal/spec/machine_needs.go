@@ -15,7 +15,7 @@ var virtualPlatforms = []string{"aws", "azure", "vsphere"}
 
 // What a scenario that destroys its workers can need.
 var (
-	// DisposableMachine is a worker made for the scenario. An existing one will not do.
+	// DisposableMachine is a worker of the run's own. An existing one will not do.
 	DisposableMachine = Need{Name: "disposable-machine", check: needDisposableMachine}
 	// TwoMachines is room for two disposable workers at once.
 	TwoMachines = Need{Name: "two-machines", check: needTwoMachines}
@@ -39,9 +39,7 @@ func needRights(name, what string, permissions ...preflight.Permission) Need {
 func needDisposableMachine(ctx context.Context, s *site.Site, ask Ask) (Effect, error) {
 	effect, err := needMachineSet(ctx, s, ask)
 	effect.What += ", and disturbs only those"
-	effect.permissions = slices.Concat(effect.permissions, drainPermissions, []preflight.Permission{
-		{Verbs: "patch", Resource: "machinehealthchecks.machine.openshift.io", Namespace: cluster.MachineNamespace},
-	})
+	effect.permissions = slices.Concat(effect.permissions, drainPermissions, []preflight.Permission{pausePermission})
 	return effect, err
 }
 

@@ -122,8 +122,7 @@ func (m Member) DeleteNode(ctx context.Context) {
 func (m Member) KillKubelet(ctx context.Context) {
 	const doing = "make the node unreachable"
 	e := m.Clone.env
-	space, err := e.site.Pods(ctx)
-	e.must(doing, err)
+	space := e.pods(ctx)
 	e.must(doing, e.disturb(ctx, m.Node, "stopped the kubelet on "+m.Node.Name, func() error {
 		limited, cancel := context.WithTimeout(ctx, e.site.Budgets[stage.Workload])
 		defer cancel()

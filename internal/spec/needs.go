@@ -84,7 +84,7 @@ func needMachineSet(ctx context.Context, s *site.Site, ask Ask) (Effect, error) 
 	if err != nil {
 		return Effect{}, err
 	}
-	effect := Effect{"creates and removes a clone of MachineSet " + source.Name + ", with its instances", machinePermissions}
+	effect := Effect{"uses workers from clones of MachineSet " + source.Name + ", which the run creates and removes", machinePermissions}
 	if ask.InStock {
 		return effect, nil // The one spare host may be that worker's.
 	}
@@ -93,6 +93,12 @@ func needMachineSet(ctx context.Context, s *site.Site, ask Ask) (Effect, error) 
 		effect.What += ", on a host enrolled from extraworkers-secret"
 	}
 	return effect, err
+}
+
+// AddsByHand reports whether the cluster lacks a MachineSet to clone, so that the suite must boot its hosts itself.
+func AddsByHand(ctx context.Context, s *site.Site) bool {
+	_, err := machineset.Source(ctx, s.Cluster)
+	return skips(err)
 }
 
 // borrowsExisting reports whether a worker to disturb has to be one of the cluster's own.

@@ -37,9 +37,11 @@ func (n Nodes) Reach(ctx context.Context, target node.Target, stages ...stage.St
 	return n.env.claim(n.env.await(ctx, target, 0, judge.Of(stages...)))
 }
 
+var poolSettled = judge.Check{Stage: stage.MachineConfig, Judge: judge.PoolAndOperator}
+
 // AwaitPool waits until the target's pool has settled with it, and the machine-config operator is healthy.
 func (n Nodes) AwaitPool(ctx context.Context, target node.Target) error {
-	return n.env.claim(n.env.await(ctx, target, 0, []judge.Check{{Stage: stage.MachineConfig, Judge: judge.PoolAndOperator}}))
+	return n.env.claim(n.env.await(ctx, target, 0, []judge.Check{poolSettled}))
 }
 
 // Get returns the Node of a target that has reached stage.Registered.

@@ -12,12 +12,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 
-	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/internal/cluster"
 	"github.com/nodelife/nodelife/internal/host"
 	"github.com/nodelife/nodelife/internal/judge"
 	"github.com/nodelife/nodelife/internal/ledger"
-	"github.com/nodelife/nodelife/internal/machineset"
 	"github.com/nodelife/nodelife/internal/pods"
 	"github.com/nodelife/nodelife/internal/preflight"
 	"github.com/nodelife/nodelife/internal/state"
@@ -43,15 +41,14 @@ func (e *Env) BorrowWorker(ctx context.Context) *corev1.Node {
 	return worker
 }
 
-// DisposableHost adds a worker that the scenario may leave broken or off, and returns it once
-// it is healthy. It has a Machine if the cluster has a MachineSet to clone, and is added by hand otherwise.
+// DisposableHost returns a healthy worker that the scenario may leave broken or off.
+// It has a Machine if the cluster has a MachineSet to clone, and is added by hand otherwise.
 func (e *Env) DisposableHost(ctx context.Context) *corev1.Node {
-	if _, err := machineset.Source(ctx, e.site.Cluster); !skips(err) {
+	if !AddsByHand(ctx, e.site) {
 		return e.DisposableWorker(ctx).Node
 	}
 	target := e.BootHost(ctx)
-	settled := judge.Check{Stage: stage.MachineConfig, Judge: judge.PoolAndOperator}
-	e.must("get a healthy worker to disturb", e.await(ctx, target, 0, append(judge.Of(Healthy...), settled)))
+	e.must("get a healthy worker to disturb", e.await(ctx, target, 0, append(judge.Of(Healthy...), poolSettled)))
 	return e.Nodes.Get(target)
 }
 

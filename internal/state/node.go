@@ -131,6 +131,11 @@ func MachineCondition(machine *machinev1.Machine, kind machinev1.ConditionType) 
 	return machinev1.Condition{}
 }
 
+// MakesWindows reports whether a Machine with these labels is for a Windows host.
+func MakesWindows(labels map[string]string) bool {
+	return strings.EqualFold(labels["machine.openshift.io/os-id"], "windows")
+}
+
 // NodeRef returns the name of a Machine's Node, or "". The reference's UID may be stale.
 func NodeRef(machine *machinev1.Machine) string {
 	if machine.Status.NodeRef == nil {

@@ -96,6 +96,6 @@ func auditCluster(ctx context.Context, shared runner.Options, options audit.Opti
 		report = audit.NewReport()
 		report.Message = err.Error()
 	}
-	report.Scrub(text.NewRedactor(os.Environ(), config.BearerToken, config.Password))
+	report.Scrub(cluster.Redactor(config))
 	return report, nil
 }

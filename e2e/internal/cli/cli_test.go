@@ -152,6 +152,19 @@ func TestTheExtensionProtocolWithStderrMergedIn(t *testing.T) {
 	g.Expect([]string{test.Name, test.Result}).To(Equal([]string{name, "failed"}))
 }
 
+func TestTheProtocolTakesOneClusterSettingFromAFlagAndOneFromAVariable(t *testing.T) {
+	g := NewWithT(t)
+	t.Setenv("NODELIFE_KUBECONFIG", "variable")
+	t.Setenv("NODELIFE_CONTEXT", "variable")
+	for flags, want := range map[[2]string][2]string{{"flag", ""}: {"flag", "variable"}, {"", "flag"}: {"variable", "flag"}} {
+		var a app
+		a.cluster.Kubeconfig, a.cluster.Context = flags[0], flags[1]
+		request, err := a.protocolRequest(nil)
+		g.Expect(err).To(Succeed())
+		g.Expect([2]string{request.Options.Kubeconfig, request.Options.Context}).To(Equal(want))
+	}
+}
+
 func TestShardsCoverTheSuiteOnce(t *testing.T) {
 	g := NewWithT(t)
 	var covered []string

@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -167,9 +167,8 @@ func (a *app) protocolRequest(names []string) (runner.Request, error) {
 	request.Options.BindCluster(flags)
 	request.Options.BindRun(flags)
 	err := runner.ApplyEnvironment(flags)
-	if a.cluster.Kubeconfig != "" || a.cluster.Context != "" {
-		request.Options.Kubeconfig, request.Options.Context = a.cluster.Kubeconfig, a.cluster.Context
-	}
+	request.Options.Kubeconfig = cmp.Or(a.cluster.Kubeconfig, request.Options.Kubeconfig)
+	request.Options.Context = cmp.Or(a.cluster.Context, request.Options.Context)
 	// Every test gets a process of its own, and all are given the same directory.
 	if dir := os.Getenv(ote.ArtifactDirVariable); dir != "" && len(request.Planned) > 0 {
 		request.Options.ArtifactDir = filepath.Join(dir, request.Planned[0].ID)
@@ -181,9 +180,5 @@ func writeAlso(path string, write func(io.Writer) error) error {
 	if path == "" {
 		return nil
 	}
-	var content bytes.Buffer
-	if err := write(&content); err != nil {
-		return err
-	}
-	return atomicfile.Write(path, content.Bytes())
+	return atomicfile.Render(path, write)
 }

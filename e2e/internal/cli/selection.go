@@ -59,7 +59,7 @@ func (s *selection) choose(named []string) (selected []runner.Selected, bug stri
 	}
 	matches, err := types.ParseLabelFilter(s.labelFilter)
 	if err != nil {
-		return nil, "", fmt.Errorf("--label-filter %q is not a label expression, such as 'disruptive && !needs:machineset'", s.labelFilter)
+		return nil, "", fmt.Errorf("--label-filter %q is not a label expression, such as 'disruptive && !needs:power-switch'", s.labelFilter)
 	}
 	for _, scenario := range all {
 		if (len(named) == 0 || slices.Contains(named, scenario.ID)) && (bug == "" || slices.Contains(scenario.Bugs, bug)) && matches(scenario.Labels()) {

@@ -4,6 +4,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/internal/cluster"
 	"github.com/nodelife/nodelife/platforms/aws"
 	"github.com/nodelife/nodelife/platforms/azure"
 	"github.com/nodelife/nodelife/platforms/baremetal"
@@ -12,11 +13,7 @@ import (
 
 // Adapter returns the adapter for a cluster's platform, or nil if there is none.
 func Adapter(c platform.Cluster) platform.Adapter {
-	kind := configv1.NonePlatformType
-	if status := c.Infrastructure.Status.PlatformStatus; status != nil && status.Type != "" {
-		kind = status.Type
-	}
-	switch kind {
+	switch cluster.PlatformOf(c.Infrastructure) {
 	case configv1.AWSPlatformType:
 		return aws.New(c)
 	case configv1.AzurePlatformType:

@@ -75,8 +75,8 @@ type Dropin struct {
 	Contents string `json:"contents,omitempty"`
 }
 
-// Inline returns a resource that carries its content.
-func Inline(content []byte) Resource {
+// inline returns a resource that carries its content.
+func inline(content []byte) Resource {
 	return Resource{Source: "data:text/plain;charset=utf-8;base64," + base64.StdEncoding.EncodeToString(content)}
 }
 
@@ -110,13 +110,13 @@ func Stub(url string, ca []byte) ([]byte, error) {
 	var c Config
 	c.Ignition.Version = "3.2.0"
 	c.Ignition.Config.Merge = []Resource{{Source: url}}
-	c.Ignition.Security.TLS.CertificateAuthorities = []Resource{Inline(ca)}
+	c.Ignition.Security.TLS.CertificateAuthorities = []Resource{inline(ca)}
 	return json.Marshal(c)
 }
 
 // AddFile adds a file, or replaces the one at that path.
 func (c *Config) AddFile(path string, content []byte) {
-	c.addFile(File{Path: path, Contents: Inline(content)})
+	c.addFile(File{Path: path, Contents: inline(content)})
 }
 
 func (c *Config) addFile(file File) {

@@ -5,14 +5,12 @@ import (
 	"context"
 	"crypto/tls"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"net/http"
 	"net/netip"
-	"time"
 
+	"github.com/nodelife/nodelife/hack/lab/internal/kube"
 	"github.com/nodelife/nodelife/hack/lab/internal/site"
 )
 
@@ -30,21 +28,9 @@ func Serve(ctx context.Context, port uint16, handler http.Handler) error {
 }
 
 func serve(ctx context.Context, port uint16, config *tls.Config, handler http.Handler) error {
-	address := netip.AddrPortFrom(site.Gateway, port).String()
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
-	if err != nil {
+	if err := kube.ServeWith(ctx, "tcp", netip.AddrPortFrom(site.Gateway, port).String(), handler, config); err != nil {
 		return fmt.Errorf("serving the platform's endpoint: %w", err)
 	}
-	if config != nil {
-		listener = tls.NewListener(listener, config)
-	}
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}
-	context.AfterFunc(ctx, func() { _ = server.Close() })
-	go func() {
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			slog.Error("the platform's endpoint stopped", "address", address, "error", err)
-		}
-	}()
 	return nil
 }
 

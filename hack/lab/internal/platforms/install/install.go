@@ -7,17 +7,15 @@ import (
 	"fmt"
 
 	configv1 "github.com/openshift/api/config/v1"
-	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
-	ipamv1beta1 "sigs.k8s.io/cluster-api/api/ipam/v1beta1" //nolint:staticcheck // the version that the vSphere actuator uses
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
+
+	"github.com/nodelife/nodelife/hack/lab/internal/kube"
 )
 
 // Namespaces and objects that every OpenShift cluster has.
@@ -32,23 +30,9 @@ const (
 // IngressVIP is the ingress address that an on-premises IPI cluster declares. Nothing answers on it.
 const IngressVIP = "10.0.0.254"
 
-// Scheme knows the built-in kinds and those that the Machine API works with.
-func Scheme() (*runtime.Scheme, error) {
-	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, configv1.Install, machinev1.Install, ipamv1beta1.AddToScheme)
-	if err := builder.AddToScheme(scheme); err != nil {
-		return nil, fmt.Errorf("building the scheme: %w", err)
-	}
-	return scheme, nil
-}
-
 // NewClient returns a client that reads from the API server, not from a cache.
 func NewClient(admin *rest.Config) (client.Client, error) {
-	scheme, err := Scheme()
-	if err != nil {
-		return nil, err
-	}
-	c, err := client.New(Unthrottled(admin), client.Options{Scheme: scheme})
+	c, err := kube.NewClient(Unthrottled(admin))
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the API server: %w", err)
 	}

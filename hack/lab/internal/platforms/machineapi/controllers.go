@@ -25,6 +25,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/jitter"
+	"github.com/nodelife/nodelife/hack/lab/internal/kube"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/install"
 	"github.com/nodelife/nodelife/hack/lab/internal/site"
 )
@@ -44,10 +45,6 @@ type NewActuator func(manager.Manager, featuregate.MutableFeatureGate) machine.A
 
 // Start runs the machine, drain, MachineSet, nodelink and health-check controllers until ctx ends.
 func Start(ctx context.Context, s site.Site, newActuator NewActuator) error {
-	scheme, err := install.Scheme()
-	if err != nil {
-		return err
-	}
 	gates := featuregate.NewFeatureGate()
 	if err := gates.Add(map[featuregate.Feature]featuregate.FeatureSpec{
 		featuregate.Feature(features.FeatureGateMachineAPIMigration):     {},
@@ -57,7 +54,7 @@ func Start(ctx context.Context, s site.Site, newActuator NewActuator) error {
 		return fmt.Errorf("declaring the Machine API's feature gates: %w", err)
 	}
 	options := manager.Options{
-		Scheme:  scheme,
+		Scheme:  kube.Scheme(),
 		Metrics: metricsserver.Options{BindAddress: "0"},
 		Cache: cache.Options{
 			SyncPeriod:        ptr.To(resync),

@@ -22,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
+	"github.com/nodelife/nodelife/hack/lab/internal/kube"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/install"
 	"github.com/nodelife/nodelife/hack/lab/internal/site"
 )
@@ -139,9 +140,7 @@ func Client(t *testing.T, objects ...client.Object) client.Client {
 // ClientBuilder is [Client] for a test that has kinds of its own to add.
 func ClientBuilder(t *testing.T) *fake.ClientBuilder {
 	t.Helper()
-	scheme, err := install.Scheme()
-	Must(t, err)
-	return fake.NewClientBuilder().WithScheme(scheme).WithStatusSubresource(&machinev1.Machine{}).
+	return fake.NewClientBuilder().WithScheme(kube.Scheme()).WithStatusSubresource(&machinev1.Machine{}).
 		WithObjects(install.Secret(install.MachineNamespace, install.WorkerUserData, map[string]string{"userData": Stub}))
 }
 
