@@ -16,7 +16,7 @@ ref:
   env:
   - name: NODELIFE_SCENARIOS
     default: ""
-    documentation: Scenarios to run, separated by commas or spaces. Empty means all that apply.
+    documentation: Scenarios to run, in that order, separated by commas or spaces. A skip of any fails the step. Empty means all that apply.
   - name: NODELIFE_REQUIRE
     default: ""
     documentation: Scenarios, separated by commas, that fail the step if they are skipped.
@@ -35,6 +35,12 @@ ref:
   - name: NODELIFE_TIMEOUT
     default: ""
     documentation: Budgets for stages, as STAGE=DURATION separated by commas.
+  - name: NODELIFE_MAX_EXTRA_WORKERS
+    default: ""
+    documentation: How many workers the run may add at a time. Empty means 2.
+  - name: NODELIFE_FRESH_WORKERS
+    default: ""
+    documentation: Set to true to give every scenario workers of its own.
   - name: NODELIFE_JUNIT_SUITE
     default: ""
     documentation: The JUnit suite's name. Sippy imports only the names on its list.
