@@ -21,8 +21,10 @@ func (r *Runner) admit(ctx context.Context, selected Selected, repeats int) (ask
 		delete(r.forecast, selected.ID) // What kept it from running may have passed.
 	}
 	if demand := r.demand(ctx, selected); demand != nil {
-		// If a node's coming or going harms the others, that is not this scenario's doing.
-		r.networkProven = r.networkProven && !r.stock.Joining()
+		// If a node comes or goes before the scenario begins and harms the others, that is not the scenario's doing.
+		if selected.AtRest() && r.stock.Joining() {
+			r.networkProven = false
+		}
 		surplus := r.stock.Begin(ctx, *demand, selected.AtRest(), r.upcoming(ctx, selected, repeats), func(note string) { notes = append(notes, note) })
 		if len(surplus) > 0 {
 			r.networkProven = false

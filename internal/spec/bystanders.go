@@ -42,11 +42,12 @@ func (e *Env) NoteBystanders(ctx context.Context, provenReachable bool) (*Bystan
 	return b, nil
 }
 
-// Check gives a removal the settling time to show its effects, and then checks that no other
-// node was removed, rebooted, stopped being Ready or lost the service network.
+// Check gives the last change, such as a removal, the settling time to show its effects, and then
+// checks that no other node was removed, rebooted, stopped being Ready or lost the service network.
 func (b *Bystanders) Check(ctx context.Context) error {
 	e := b.env
-	if err := cluster.Sleep(ctx, e.settle); err != nil {
+	// A scenario that ends by seeing its worker stay healthy has waited that long already.
+	if err := cluster.Sleep(ctx, e.settle-e.site.Timeline.QuietFor()); err != nil {
 		return err
 	}
 	nodes := slices.DeleteFunc(slices.Clone(b.nodes), func(node *corev1.Node) bool { return e.borrowed[node.Name] })

@@ -37,6 +37,8 @@ type Timeline struct {
 	changes []Change
 	latest  map[[2]string]string
 	changed chan struct{}
+	// quietSince is the time of the last change, or of the last outage's end.
+	quietSince time.Time
 
 	// blind holds the kinds that have no open watch.
 	blind      map[string]bool
@@ -46,7 +48,7 @@ type Timeline struct {
 
 // New returns a timeline that nothing feeds yet.
 func New(cluster *state.Cluster) *Timeline {
-	return &Timeline{cluster: cluster, latest: map[[2]string]string{}, changed: make(chan struct{}), blind: map[string]bool{}}
+	return &Timeline{cluster: cluster, latest: map[[2]string]string{}, changed: make(chan struct{}), quietSince: time.Now(), blind: map[string]bool{}}
 }
 
 // Read shows the current state to look, which must not keep its maps. The channel is closed at the next change.
@@ -98,7 +100,7 @@ func (t *Timeline) Update(change func(*state.Cluster)) {
 // record must be called within Update.
 func (t *Timeline) record(kind, name, summary string) {
 	if key := [2]string{kind, name}; t.latest[key] != summary {
-		t.latest[key] = summary
+		t.latest[key], t.quietSince = summary, time.Now()
 		t.changes = append(t.changes, Change{At: time.Now().UTC(), Kind: kind, Name: name, State: summary})
 	}
 }
@@ -116,6 +118,16 @@ func (t *Timeline) Since(from time.Time) Saved {
 	return saved
 }
 
+// QuietFor returns how long nothing is known to have changed. Time in which the API was out of sight does not count.
+func (t *Timeline) QuietFor() time.Duration {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.blind) > 0 {
+		return 0
+	}
+	return time.Since(t.quietSince)
+}
+
 // SetWatching notes whether a kind's watch is open. While any is not, the state may be stale.
 func (t *Timeline) SetWatching(kind string, open bool) {
 	t.Update(func(*state.Cluster) {
@@ -128,7 +140,7 @@ func (t *Timeline) SetWatching(kind string, open bool) {
 		if isBlind := len(t.blind) > 0; isBlind && !wasBlind {
 			t.blindSince = time.Now()
 		} else if wasBlind && !isBlind {
-			t.blindTotal += time.Since(t.blindSince)
+			t.blindTotal, t.quietSince = t.blindTotal+time.Since(t.blindSince), time.Now()
 		}
 	})
 }

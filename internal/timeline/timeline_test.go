@@ -3,6 +3,7 @@ package timeline
 import (
 	"encoding/json"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	. "github.com/onsi/gomega"
@@ -37,6 +38,26 @@ func TestWhatABrokenWatchHidIsStillNoticed(t *testing.T) {
 	g.Expect(c.Deleted).To(ConsistOf(HaveField("UID", types.UID("old"))))
 	g.Expect(line.Since(time.Time{}).Changes).To(HaveExactElements(
 		HaveField("State", HavePrefix("uid=old")), HaveField("State", deleted), HaveField("State", HavePrefix("uid=new"))))
+}
+
+func TestQuietEndsWithAChangeOrAnOutage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, line := NewWithT(t), New(state.New(""))
+		for _, step := range []struct {
+			do    func()
+			quiet time.Duration
+		}{
+			{func() { line.node(readySince("a", 1), false) }, time.Minute},
+			{func() { line.node(readySince("a", 1), false) }, 2 * time.Minute},
+			{func() { line.node(readySince("a", 1), true) }, time.Minute},
+			{func() { line.SetWatching("Node", false) }, 0},
+			{func() { line.SetWatching("Node", true) }, time.Minute},
+		} {
+			step.do()
+			time.Sleep(time.Minute)
+			g.Expect(line.QuietFor()).To(Equal(step.quiet))
+		}
+	})
 }
 
 func TestSchema1OpensWhole(t *testing.T) {
