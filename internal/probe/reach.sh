@@ -5,6 +5,7 @@
 # First it waits up to PATIENCE seconds for each URL to answer once.
 command -v curl >/dev/null || exit 127
 export LC_ALL=C
+set -o noglob
 report=$1 attempts=$2 patience=$3
 shift 3
 
@@ -14,24 +15,45 @@ for url in "$@"; do
 	done
 done
 
-attempt() {
-	local said code how=unconnected
-	# curl exits 7 for a refusal and a missing route alike; only its verbose output tells them apart.
-	said=$(curl --disable --noproxy '*' --globoff --insecure --silent --verbose --output /dev/null \
-		--connect-timeout 8 --max-time 15 --write-out '\n%{http_code} %{time_total}' "$2" 2>&1)
+# ask POSITION URL COUNT has one curl make attempts in turn until one fails, and sets made to their number.
+ask() {
+	local IFS=$'\n' targets=() ended=() said line code how=unconnected
+	for ((made = 0; made < $3; made++)); do
+		targets+=(--output /dev/null "$2")
+	done
+	said=$(curl --disable --noproxy '*' --globoff --insecure --silent --verbose --fail-early \
+		--http1.1 --header 'Connection: close' --no-sessionid \
+		--connect-timeout 8 --max-time 15 --write-out '\n@%{http_code} %{time_total}\n' "${targets[@]}" 2>&1)
 	code=$?
-	case $said in
-	*'Connected to'* | *'Client hello'* | *'Established connection'*) how=connected ;;
-	*'Connection refused'*) how=refused ;;
-	*'No route to host'* | *'Network is unreachable'* | *'Network unreachable'*) how=no-route ;;
-	esac
-	echo "$1 $code ${said##*$'\n'} $how" >>"$report"
+	# curl exits 7 for a refusal and a missing route alike; only its verbose output tells them apart.
+	for line in $said; do
+		case $line in
+		@*) ended+=("${line#@}") ;;
+		'*'*' Trying '*) how=unconnected ;;
+		'*'*'Connected to'* | '*'*'Client hello'* | '*'*'Established connection'*) how=connected ;;
+		'*'*'Connection refused'*) how=refused ;;
+		'*'*'No route to host'* | '*'*'Network is unreachable'* | '*'*'Network unreachable'*) how=no-route ;;
+		esac
+	done
+	for ((made = 0; made < ${#ended[@]}; made++)); do
+		if ((made + 1 < ${#ended[@]})); then
+			echo "$1 0 ${ended[made]} connected"
+		else
+			echo "$1 $code ${ended[made]} $how"
+		fi
+	done >>"$report"
 }
 
-for ((round = 0; round < attempts; round++)); do
-	for ((position = 1; position <= $#; position++)); do
-		attempt "$position" "${!position}" &
-	done
-	sleep 0.15
+# Attempts that overlap would time each other out on a busy node. Only once one has failed do
+# the rest overlap, so that their timeouts do not add up.
+for ((position = 1; position <= $#; position++)); do
+	{
+		ask "$position" "${!position}" "$attempts"
+		for (( ; made < attempts; made++)); do
+			ask "$position" "${!position}" 1 &
+			sleep 0.15
+		done
+		wait
+	} &
 done
 wait

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"crypto/tls"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -8,12 +9,72 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/nodelife/nodelife/internal/state"
 )
 
-// The script runs here as it does in a pod, with the real curl, against servers on loopback.
+// reach runs the script as a pod does, with the real curl.
+func reach(t *testing.T, each, patience int, urls []string, env ...string) (made []state.Attempt, output string) {
+	t.Helper()
+	report := filepath.Join(t.TempDir(), "report")
+	cmd := exec.CommandContext(t.Context(), "bash", append([]string{"-c", reachScript, "reach", report, strconv.Itoa(each), strconv.Itoa(patience)}, urls...)...)
+	cmd.Env = append(os.Environ(), env...)
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	written, _ := os.ReadFile(report)
+	made, err := parseAttempts(string(written), urls, each)
+	if err != nil {
+		t.Fatalf("%v:\n%s", err, written)
+	}
+	return made, string(written)
+}
+
+func TestHealthyAttemptsTakeTurnsOnConnectionsOfTheirOwn(t *testing.T) {
+	var connections, busy atomic.Int32
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		defer busy.Add(-1)
+		if busy.Add(1) > 1 || r.TLS.DidResume {
+			t.Error("an attempt overlapped with another, or skipped the handshake")
+		}
+		time.Sleep(200 * time.Millisecond)
+	}))
+	server.Config.ConnState = func(_ net.Conn, now http.ConnState) {
+		if now == http.StateNew {
+			connections.Add(1)
+		}
+	}
+	server.EnableHTTP2 = true
+	server.TLS = &tls.Config{NextProtos: []string{"h2", "http/1.1"}}
+	server.StartTLS()
+	defer server.Close()
+	made, output := reach(t, attempts, 0, []string{server.URL})
+	if connections.Load() != attempts || slices.ContainsFunc(made, func(a state.Attempt) bool { return a.Status != http.StatusOK }) {
+		t.Errorf("%d connections gave:\n%s", connections.Load(), output)
+	}
+}
+
+func TestOneBadAttemptIsNeitherLostNorRepeated(t *testing.T) {
+	for _, bad := range []int32{1, 5, attempts} {
+		var requests atomic.Int32
+		server := httptest.NewTLSServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+			if requests.Add(1) == bad {
+				panic(http.ErrAbortHandler)
+			}
+		}))
+		made, output := reach(t, attempts, 0, []string{server.URL})
+		server.Close()
+		failed := slices.DeleteFunc(made, func(a state.Attempt) bool { return a.Reach == state.Answered })
+		if len(failed) != 1 || failed[0].Reach != state.Broken || requests.Load() != attempts {
+			t.Errorf("with request %d of %d dropped:\n%s", bad, requests.Load(), output)
+		}
+	}
+}
+
 func TestEachWayOfFailingIsToldApart(t *testing.T) {
 	listen := func() net.Listener {
 		listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
@@ -35,17 +96,7 @@ func TestEachWayOfFailingIsToldApart(t *testing.T) {
 
 	urls := []string{forbidding.URL, "https://" + closed.Addr().String(), "https://" + silent.Addr().String(), "https://" + rude.Addr().String()}
 	want := []state.Reach{state.Answered, state.Refused, state.Stalled, state.Broken}
-	report := filepath.Join(t.TempDir(), "report")
-	cmd := exec.CommandContext(t.Context(), "bash", append([]string{"-c", reachScript, "reach", report, "1", "3"}, urls...)...)
-	cmd.Env = append(os.Environ(), "https_proxy=http://"+closed.Addr().String(), "no_proxy=", "NO_PROXY=")
-	if out, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
-	output, _ := os.ReadFile(report)
-	made, err := parseAttempts(string(output), urls, 1)
-	if err != nil {
-		t.Fatal(err)
-	}
+	made, output := reach(t, 1, 3, urls, "https_proxy=http://"+closed.Addr().String(), "no_proxy=", "NO_PROXY=")
 	for _, attempt := range made {
 		if attempt.Reach != want[slices.Index(urls, attempt.URL)] {
 			t.Errorf("got %+v from:\n%s", attempt, output)

@@ -91,7 +91,7 @@ func tabulate(hosts []state.Host, errs []error) (table string, probed int) {
 	for i, host := range hosts {
 		seen := host.Seen.ServiceNetwork
 		if seen == nil || seen.Blind != "" {
-			fmt.Fprintf(rows, "%s\tunknown\t-\tthe pod never ran\n", host.Name)
+			fmt.Fprintf(rows, "%s\tunknown\t-\tthe probe gave no result\n", host.Name)
 			continue
 		}
 		probed++
