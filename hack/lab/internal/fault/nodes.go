@@ -145,8 +145,10 @@ func firstBootFaults() []Fault {
 
 // endContainers spares the sandboxes and the runtime, so that the node itself stays healthy.
 const endContainers = `joined || exit 0
-for id in $(ctr --namespace k8s.io containers list --quiet 'labels."io.cri-containerd.kind"==container'); do
-	ctr --namespace k8s.io tasks kill --signal KILL "$id" || true
+ctr() { /usr/libexec/runtime/ctr --namespace k8s.io "$@"; }
+ids=$(ctr containers list --quiet 'labels."io.cri-containerd.kind"==container')
+for id in $ids; do
+	ctr tasks kill --signal KILL "$id" || true # It may have ended already.
 done`
 
 func kubeletFaults() []Fault {
