@@ -45,7 +45,7 @@ func TestCommands(t *testing.T) {
 	}
 	onLab(t, "aws", func(l lab) {
 		l.step("plan changes nothing", func(l lab) {
-			l.nodelife("plan").wait().is(0, "platform  AWS", "-lab", "node-reregister: runs with --allow-disruption", "clone of MachineSet", "baremetal-worker: skipped")
+			l.nodelife("plan").wait().is(0, "platform  AWS", "-lab", "node-reregister: runs with --allow-disruption", "clones of MachineSet", "baremetal-worker: skipped")
 			l.nodelife("cleanup", "--dry-run").wait().is(0, "nothing to clean up")
 			if writes := l.writes(); len(writes) > 0 {
 				l.Fatalf("the audit log shows %q", writes)

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/signal"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -122,6 +123,11 @@ func TestKilledRuns(t *testing.T) {
 
 func TestSignals(t *testing.T) {
 	onLab(t, "aws", func(l lab) {
+		// Under nohup the suite would inherit an ignored SIGHUP, and honour that. A caught one is not inherited.
+		hangups := make(chan os.Signal, 1)
+		signal.Notify(hangups, syscall.SIGHUP)
+		defer signal.Stop(hangups)
+
 		before := l.snapshot()
 		interrupted := func(l lab, end ended) {
 			l.Helper()
