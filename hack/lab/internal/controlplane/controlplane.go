@@ -79,7 +79,10 @@ func Start(ctx context.Context, config Config) (*ControlPlane, error) {
 		return nil, err
 	}
 	cp.manager = cp.process("kube-controller-manager",
-		"--kubeconfig="+cp.path("kube-controller-manager.kubeconfig"), "--leader-elect=false", "--secure-port=0",
+		"--kubeconfig="+cp.path("kube-controller-manager.kubeconfig"), "--secure-port=0",
+		// As on OpenShift, it ends when it loses the API. One that lived on would judge nodes by the
+		// heartbeats in its stale cache, and mark healthy ones Unknown.
+		"--leader-elect", "--leader-elect-renew-deadline=12s", "--leader-elect-retry-period=3s",
 		"--use-service-account-credentials", "--service-account-private-key-file="+cp.path("tokens.key"),
 		"--root-ca-file="+cp.CAFile(), "--kube-api-qps=150", "--kube-api-burst=300",
 		// With the usual 5 s, missing a dead node can take the whole of a stage's one-minute budget.
