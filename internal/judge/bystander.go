@@ -2,13 +2,17 @@ package judge
 
 import (
 	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/internal/state"
 )
 
 // Undisturbed judges a node that nothing should have happened to since it was as the host's
-// Former, and had lapsed that many times. What has happened cannot be undone, so it never waits.
+// Former, and had lapsed that many times.
 func Undisturbed(lapsesBefore int) []Check {
 	gone := func(host state.Host) bool { return host.Node == nil || host.Node.UID != host.Former.UID }
 	rebooted := func(host state.Host) bool {
@@ -16,10 +20,10 @@ func Undisturbed(lapsesBefore int) []Check {
 	}
 	return []Check{
 		{stage.Ready, func(host state.Host) Verdict {
-			if !gone(host) && !rebooted(host) && host.Cluster.Lapses[host.Node.UID] > lapsesBefore {
-				return verdict(Terminal, "a bystander stopped being Ready", labelled("now", state.ReadyCondition(host.Node).Message))
+			if gone(host) || rebooted(host) {
+				return notApplicable
 			}
-			return notApplicable
+			return stayedReady(host.Node, host.Cluster.Lapses[host.Node.UID][lapsesBefore:])
 		}},
 		{stage.Identity, func(host state.Host) Verdict {
 			if rebooted(host) {
@@ -35,4 +39,32 @@ func Undisturbed(lapsesBefore int) []Check {
 			return notApplicable
 		}},
 	}
+}
+
+// stayedReady does not blame a scenario for what an outage of the API explains: the control plane
+// gives up on a node whose heartbeats it cannot see. A kubelet that says "not ready" has its own reason.
+func stayedReady(node *corev1.Node, lapses []state.Lapse) Verdict {
+	if len(lapses) == 0 {
+		return notApplicable
+	}
+	const cause = "a bystander stopped being Ready"
+	unexplained := slices.IndexFunc(lapses, func(lapse state.Lapse) bool {
+		return !lapse.NearOutage || lapse.Condition.Status == corev1.ConditionFalse
+	})
+	details := []string{describeLapse(lapses[max(0, unexplained)].Condition), labelled("now", state.ReadyCondition(node).Message)}
+	switch {
+	case unexplained >= 0:
+		return verdict(Terminal, cause, details...)
+	case !state.IsReady(node): // If the outage was all, it comes back.
+		return verdict(Waiting, cause, details...)
+	}
+	return Verdict{Status: Terminal, Excused: true, Cause: cause + " around an outage of the API", Details: details}
+}
+
+func describeLapse(condition corev1.NodeCondition) string {
+	at := condition.LastTransitionTime.UTC().Format(time.RFC3339)
+	if condition.Status == corev1.ConditionTrue {
+		return "it became Ready again at " + at + ", while out of sight"
+	}
+	return labelled(fmt.Sprintf("Ready became %s at %s", condition.Status, at), condition.Message)
 }

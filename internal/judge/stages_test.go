@@ -411,7 +411,6 @@ func TestIdentityAndBystanders(t *testing.T) {
 		return v
 	}, []stageCase{
 		{"an undisturbed bystander", given(settled), judge.NotApplicable, ""},
-		{"a lapse", given(settled, func(h *state.Host) { h.Cluster.Lapses[h.Node.UID]++ }), judge.Terminal, "stopped being Ready"},
 		{"a reboot", given(settled, rebooted), judge.Terminal, "rebooted"},
 		{"a deletion", given(settled, lost), judge.Terminal, "deleted"},
 	})

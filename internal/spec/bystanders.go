@@ -20,7 +20,7 @@ type Bystanders struct {
 	nodes []*corev1.Node
 	// resting holds the Nodes of the run's own idle workers, by Machine.
 	resting map[string]*corev1.Node
-	lapses  map[types.UID]int
+	lapses  map[types.UID][]state.Lapse
 }
 
 // NoteBystanders records the nodes. Unless that is known already, it first proves that they
@@ -60,7 +60,7 @@ func (b *Bystanders) Check(ctx context.Context) error {
 	}
 	var errs []error
 	for _, node := range watched {
-		_, err := e.site.Quiet().Await(ctx, wait.Request{Target: state.Existing(node), Checks: judge.Undisturbed(b.lapses[node.UID])})
+		_, err := e.site.Quiet().Await(ctx, wait.Request{Target: state.Existing(node), Checks: judge.Undisturbed(len(b.lapses[node.UID]))})
 		errs = append(errs, err)
 	}
 	if err := wait.Merge(errs); err != nil {

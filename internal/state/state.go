@@ -36,8 +36,16 @@ type Cluster struct {
 
 	// Deleted holds the last form of each Node that was seen to go.
 	Deleted []*corev1.Node
-	// Lapses counts how often each Node was seen to stop being Ready.
-	Lapses map[types.UID]int
+	// Lapses holds each time that a Node was seen to stop being Ready.
+	Lapses map[types.UID][]Lapse
+}
+
+// Lapse is one time that a Node stopped being Ready.
+type Lapse struct {
+	// Condition is the Ready condition that told of it. It is true if the lapse was over by then.
+	Condition corev1.NodeCondition
+	// NearOutage is true if it was seen as the API came back from an outage, or soon after.
+	NearOutage bool
 }
 
 // New returns an empty cluster.
@@ -49,7 +57,7 @@ func New(platform configv1.PlatformType) *Cluster {
 		CSRs:     map[string]*CSR{},
 		Pools:    map[string]*mcfgv1.MachineConfigPool{},
 		Gaps:     map[Kind]Gap{},
-		Lapses:   map[types.UID]int{},
+		Lapses:   map[types.UID][]Lapse{},
 	}
 }
 

@@ -32,7 +32,7 @@ func (t *Timeline) node(node *corev1.Node, gone bool) {
 		// A lapse that a broken watch hid still moves the condition's timestamp.
 		was, is := state.ReadyCondition(before), state.ReadyCondition(node)
 		if !state.IsReady(node) || !was.LastTransitionTime.Equal(&is.LastTransitionTime) {
-			c.Lapses[node.UID]++
+			c.Lapses[node.UID] = append(c.Lapses[node.UID], state.Lapse{Condition: is, NearOutage: t.nearOutage()})
 		}
 	}
 	c.Nodes[node.Name] = node

@@ -44,6 +44,8 @@ type Timeline struct {
 	blind      map[string]bool
 	blindSince time.Time
 	blindTotal time.Duration
+	// shakenUntil is the end of the last outage's aftermath.
+	shakenUntil time.Time
 }
 
 // New returns a timeline that nothing feeds yet.
@@ -126,31 +128,4 @@ func (t *Timeline) QuietFor() time.Duration {
 		return 0
 	}
 	return time.Since(t.quietSince)
-}
-
-// SetWatching notes whether a kind's watch is open. While any is not, the state may be stale.
-func (t *Timeline) SetWatching(kind string, open bool) {
-	t.Update(func(*state.Cluster) {
-		wasBlind := len(t.blind) > 0
-		if open {
-			delete(t.blind, kind)
-		} else {
-			t.blind[kind] = true
-		}
-		if isBlind := len(t.blind) > 0; isBlind && !wasBlind {
-			t.blindSince = time.Now()
-		} else if wasBlind && !isBlind {
-			t.blindTotal, t.quietSince = t.blindTotal+time.Since(t.blindSince), time.Now()
-		}
-	})
-}
-
-// Outage returns how long the API has been out of sight in all, and whether it is now.
-func (t *Timeline) Outage() (total time.Duration, now bool) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if len(t.blind) > 0 {
-		return t.blindTotal + time.Since(t.blindSince), true
-	}
-	return t.blindTotal, false
 }

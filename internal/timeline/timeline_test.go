@@ -32,12 +32,38 @@ func TestWhatABrokenWatchHidIsStillNoticed(t *testing.T) {
 	g.Expect(line.Since(time.Time{}).Changes).To(HaveLen(1), "a heartbeat is no change")
 
 	line.node(readySince("old", 2), false)
-	g.Expect(c.Lapses).To(Equal(map[types.UID]int{"old": 1}))
+	g.Expect(c.Lapses).To(Equal(map[types.UID][]state.Lapse{"old": {{Condition: state.ReadyCondition(readySince("old", 2))}}}))
 
 	line.node(readySince("new", 3), false)
 	g.Expect(c.Deleted).To(ConsistOf(HaveField("UID", types.UID("old"))))
 	g.Expect(line.Since(time.Time{}).Changes).To(HaveExactElements(
 		HaveField("State", HavePrefix("uid=old")), HaveField("State", deleted), HaveField("State", HavePrefix("uid=new"))))
+}
+
+func TestALapseIsNearAnOutageOnlyIfThatCostAHeartbeat(t *testing.T) {
+	for name, c := range map[string]struct {
+		blind, later time.Duration
+		over, near   bool
+	}{
+		"a watch is renewed":        {blind: time.Second, over: true},
+		"a quick re-list":           {blind: time.Second},
+		"the re-list that ends one": {blind: heartbeat, near: true},
+		"in the aftermath":          {blind: heartbeat, over: true, later: aftermath - time.Second, near: true},
+		"long after":                {blind: time.Hour, over: true, later: aftermath},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				line := New(state.New(""))
+				line.node(readySince("a", 1), false)
+				line.SetWatching("Node", false)
+				time.Sleep(c.blind)
+				line.SetWatching("Node", c.over)
+				time.Sleep(c.later)
+				line.node(readySince("a", 2), false)
+				NewWithT(t).Expect(line.cluster.Lapses["a"]).To(ConsistOf(HaveField("NearOutage", c.near)))
+			})
+		})
+	}
 }
 
 func TestQuietEndsWithAChangeOrAnOutage(t *testing.T) {
