@@ -199,11 +199,12 @@ func noFreeHost(l lab) {
 		before := l.snapshot()
 		l.disrupt("machineset-scale").wait().is(0, "cleaning up: baremetalhosts")
 		l.unchanged(before)
+
+		l.sh(hosts + "delete secret extraworkers-secret")
+		before = l.snapshot()
+		l.disrupt("baremetal-worker").wait().is(11, "extraworkers-secret")
+		l.unchanged(before)
 	})
-	l.sh(hosts + "delete secret extraworkers-secret")
-	before := l.snapshot()
-	l.disrupt("baremetal-worker").wait().is(11, "extraworkers-secret")
-	l.unchanged(before)
 }
 
 func metalByHand(l lab) {
