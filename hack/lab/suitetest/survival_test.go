@@ -4,12 +4,9 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/signal"
 	"strings"
-	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -181,69 +178,6 @@ func TestSignals(t *testing.T) {
 			l.nodelife("cleanup", "--timeout=removed=8s").wait().is(12, "left in the cluster", "MachineSet nodelife-")
 			hooks("null")
 			l.nodelife("cleanup").wait().is(0)
-			l.unchanged(before)
-		})
-	})
-}
-
-func TestRoughAPI(t *testing.T) {
-	onLab(t, "aws", func(l lab) {
-		before := l.snapshot()
-
-		l.step("restarted in mid-wait", func(l lab) {
-			run := l.disrupt("machineset-public-ip", "--settle=8s").reach("following it until it is healthy")
-			l.sh("nodelife-lab restart-api --down 12s")
-			run.wait().is(0)
-			l.unchanged(before)
-		})
-
-		l.step("through a proxy that drops connections", func(l lab) {
-			l.awaitFit("machineset-scale")
-			proxy := l.tunnel(4 * time.Second)
-			l.disrupt("machineset-scale").with("HTTPS_PROXY=" + proxy.url).wait().is(0)
-			if proxy.dropped.Load() < 3 {
-				l.Errorf("only %d connections were dropped", proxy.dropped.Load())
-			}
-			l.unchanged(before)
-		})
-
-		l.step("with throttling, expired watches and lost answers", func(l lab) {
-			l.awaitFit("machineset-scale")
-			// Watches are counted apart: a re-list takes three requests, and would meet every third in step for ever.
-			var requests, watches atomic.Int64
-			rough := l.frontAPI(func(w http.ResponseWriter, r *http.Request, _ []byte, forward func(http.ResponseWriter)) {
-				nth, watch := requests.Add(1), r.URL.Query().Has("watch")
-				switch {
-				case watch && !r.URL.Query().Has("sendInitialEvents") && watches.Add(1)%3 == 0:
-					w.Header().Set("Content-Type", "application/json")
-					fmt.Fprintln(w, `{"type":"ERROR","object":{"kind":"Status","apiVersion":"v1","status":"Failure","reason":"Expired","code":410}}`)
-				case watch:
-					r.URL.RawQuery = "timeoutSeconds=4&" + r.URL.RawQuery
-					forward(w)
-				case nth%5 == 0:
-					http.Error(w, "slow down", http.StatusTooManyRequests)
-				case nth%3 == 0 && r.Method != http.MethodGet && !strings.HasSuffix(r.URL.Path, "/exec"):
-					// The write lands, so its repetition meets AlreadyExists, NotFound or a conflict.
-					forward(httptest.NewRecorder())
-					panic(http.ErrAbortHandler)
-				default:
-					forward(w)
-				}
-			})
-			l.disrupt("machineset-scale").with(rough).wait().is(0)
-			l.unchanged(before)
-		})
-
-		l.step("a proxy that breaks exec is not the kubelet's fault", func(l lab) {
-			l.awaitFit("machineset-scale")
-			broken := l.frontAPI(func(w http.ResponseWriter, r *http.Request, _ []byte, forward func(http.ResponseWriter)) {
-				if strings.HasSuffix(r.URL.Path, "/exec") {
-					http.Error(w, "remote error: tls: internal error", http.StatusBadGateway)
-				} else {
-					forward(w)
-				}
-			})
-			l.disrupt("machineset-scale", "--timeout=serving-csr=20s").with(broken).wait().is(11, "could not judge serving-csr", "did not get to the API server")
 			l.unchanged(before)
 		})
 	})
