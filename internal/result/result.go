@@ -41,6 +41,8 @@ type Run struct {
 	Scenarios []Scenario `json:"scenarios"`
 	// Leftovers describe what cleanup has not undone.
 	Leftovers []string `json:"leftovers"`
+	// Unchecked lists each claim that could not be checked, once: those of every scenario, and those of cleanup.
+	Unchecked []string `json:"unchecked,omitempty"`
 }
 
 // Cluster identifies what was tested.
@@ -78,6 +80,9 @@ type Scenario struct {
 	// Trigger is the proof that the bug's precondition came about, such as a changed UID.
 	Trigger      string   `json:"trigger,omitempty"`
 	Observations []string `json:"observations,omitempty"`
+	// Unchecked lists the claims that could not be checked in some repeat, as "STAGE: the claim: why".
+	// Result says nothing about them.
+	Unchecked []string `json:"unchecked,omitempty"`
 	// Spans are the stages that were waited for, over all repeats.
 	Spans []Span `json:"spans,omitempty"`
 	// Evidence lists saved files, relative to the artifact directory.
