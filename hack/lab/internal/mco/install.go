@@ -61,6 +61,7 @@ type operator struct {
 // Start creates the master and worker pools, and returns once hosts can fetch their configs.
 // The controllers run until ctx ends.
 func Start(ctx context.Context, config Config) (err error) {
+	config.Admin = kube.As(config.Admin, "machine-config-controller")
 	o := &operator{Config: config}
 	if o.client, err = kube.NewClient(config.Admin); err != nil {
 		return err

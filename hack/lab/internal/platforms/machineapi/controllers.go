@@ -61,7 +61,7 @@ func Start(ctx context.Context, s site.Site, newActuator NewActuator) error {
 			DefaultNamespaces: map[string]cache.Config{install.MachineNamespace: {}},
 		},
 	}
-	config := install.Unthrottled(s.Admin)
+	config := kube.As(install.Unthrottled(s.Admin), "machine-controller-manager")
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return emptyPatches{next} })
 	mgr, err := manager.New(config, options)
 	if err != nil {
