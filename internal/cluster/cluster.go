@@ -46,6 +46,7 @@ type Cluster struct {
 
 	groups []string
 	skew   atomic.Int64
+	guard  atomic.Pointer[func(context.Context) error]
 }
 
 // Connect makes the clients and reads the cluster's description. It gives up within seconds.
@@ -54,7 +55,7 @@ func Connect(ctx context.Context, config *rest.Config) (*Cluster, error) {
 	c.Config.UserAgent = "nodelife/" + version.String()
 	c.Config.QPS, c.Config.Burst = 100, 200
 	c.Config.WarningHandler = rest.NoWarnings{}
-	c.Config.Wrap(func(next http.RoundTripper) http.RoundTripper { return patientTransport{next, &c.skew} })
+	c.Config.Wrap(func(next http.RoundTripper) http.RoundTripper { return patientTransport{next, &c.skew, c.MayWrite} })
 	if err := c.makeClients(); err != nil {
 		return nil, fmt.Errorf("making clients for %s: %w", config.Host, err)
 	}
@@ -130,6 +131,17 @@ func (c *Cluster) Via() string {
 		return " through the proxy " + address.Host
 	}
 	return ""
+}
+
+// GuardWrites makes every later write through the cluster's clients depend on guard's consent.
+func (c *Cluster) GuardWrites(guard func(context.Context) error) { c.guard.Store(&guard) }
+
+// MayWrite asks the guard. The clients do so by themselves; call it before a change at the provider.
+func (c *Cluster) MayWrite(ctx context.Context) error {
+	if guard := c.guard.Load(); guard != nil {
+		return (*guard)(ctx)
+	}
+	return nil
 }
 
 // Serves reports whether the cluster has an API group.

@@ -33,6 +33,8 @@ type patientTransport struct {
 	next http.RoundTripper
 	// skew is the API server's clock minus ours, in nanoseconds.
 	skew *atomic.Int64
+	// mayWrite is asked before each attempt at a write, as the right to write can be lost between two attempts.
+	mayWrite func(context.Context) error
 }
 
 func (t patientTransport) WrappedRoundTripper() http.RoundTripper { return t.next }
@@ -48,11 +50,21 @@ func (t patientTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	giveUp := time.Now().Add(patience)
 	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
+		if isGuarded(req) {
+			if err := t.mayWrite(req.Context()); err != nil {
+				return nil, err
+			}
+		}
 		resp, err := t.attempt(req)
 		if !unanswered(req, resp, err) || time.Now().Add(pause).After(giveUp) || Sleep(req.Context(), pause) != nil {
 			return resp, err
 		}
 	}
+}
+
+// isGuarded reports whether a request is a write, other than to the Lease that gives the right to write.
+func isGuarded(req *http.Request) bool {
+	return req.Method != http.MethodGet && !strings.Contains(req.URL.Path, "/apis/coordination.k8s.io/")
 }
 
 // attempt reads the whole answer, since a connection can also drop in the middle of one.

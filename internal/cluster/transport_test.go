@@ -39,7 +39,7 @@ func TestWhatIsAskedAgain(t *testing.T) {
 			}))
 			defer server.Close()
 			req, _ := http.NewRequestWithContext(WithPatience(t.Context(), c.patience), http.MethodPost, server.URL+c.path, strings.NewReader("body"))
-			resp, err := patientTransport{server.Client().Transport, new(atomic.Int64)}.RoundTrip(req)
+			resp, err := patientTransport{server.Client().Transport, new(atomic.Int64), new(Cluster).MayWrite}.RoundTrip(req)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -59,7 +59,7 @@ func TestNowFollowsTheServersClock(t *testing.T) {
 	defer server.Close()
 	var c Cluster
 	req, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL, nil)
-	resp, err := patientTransport{server.Client().Transport, &c.skew}.RoundTrip(req)
+	resp, err := patientTransport{server.Client().Transport, &c.skew, c.MayWrite}.RoundTrip(req)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -79,3 +79,8 @@ func Sleep(ctx context.Context, d time.Duration) error {
 		return nil
 	}
 }
+
+// Elapsed is time.Since, and also counts the time for which a laptop slept, which the monotonic clock leaves out.
+func Elapsed(since time.Time) time.Duration {
+	return max(time.Since(since), time.Since(since.Round(0)))
+}

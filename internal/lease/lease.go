@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,13 +23,15 @@ const (
 	// Name is the Lease's name in the default namespace.
 	Name = "nodelife"
 
-	duration          = time.Minute
-	renewEvery        = 5 * time.Second
+	duration   = time.Minute
+	renewEvery = 5 * time.Second
+	// trustedFor is how long after a renewal nobody can have taken the lease, with half of the duration to spare.
+	trustedFor        = duration / 2
 	processAnnotation = ledger.Domain + "/process"
 )
 
 // ErrLost means that another process took the lease while this one was out of touch.
-var ErrLost = errors.New("another nodelife took over the cluster's lease")
+var ErrLost = errors.New("another nodelife took over the cluster's lease, or somebody deleted it")
 
 // Lease is a held lease.
 type Lease struct {
@@ -35,6 +39,14 @@ type Lease struct {
 	holder string
 	stop   context.CancelFunc
 	done   chan struct{}
+
+	// renewing lets one renewal at a time use held.
+	renewing *semaphore.Weighted
+	held     *coordinationv1.Lease
+	// renewed is when the last renewal that succeeded was sent.
+	renewed atomic.Pointer[time.Time]
+	isLost  atomic.Bool
+	onLost  func()
 }
 
 // Holder describes who has a lease.
@@ -49,14 +61,15 @@ func Holder(lease *coordinationv1.Lease) string {
 // Acquire takes the lease, or says who has it. It calls waiting if it has to watch whether a
 // holder is alive, and lost if the lease is later taken away.
 func Acquire(ctx context.Context, client coordinationclient.LeaseInterface, waiting func(holder string), lost func()) (*Lease, error) {
-	l := &Lease{client: client, holder: identity(), done: make(chan struct{})}
-	held, err := l.take(ctx, waiting)
-	if err != nil {
+	l := &Lease{client: client, holder: identity(), done: make(chan struct{}), renewing: semaphore.NewWeighted(1), onLost: lost}
+	l.renewed.Store(new(time.Now()))
+	var err error
+	if l.held, err = l.take(ctx, waiting); err != nil {
 		return nil, err
 	}
 	// The lease has to outlast an interruption, since cleanup follows.
 	ctx, l.stop = context.WithCancel(context.WithoutCancel(ctx))
-	go l.renew(ctx, held, lost)
+	go l.keep(ctx)
 	return l, nil
 }
 
@@ -106,23 +119,54 @@ func (l *Lease) take(ctx context.Context, waiting func(string)) (*coordinationv1
 	}
 }
 
-// renew outlives any outage: while the API is down nobody else can take the lease either.
-func (l *Lease) renew(ctx context.Context, held *coordinationv1.Lease, lost func()) {
+// keep outlives any outage: while the API is down nobody else can take the lease either.
+func (l *Lease) keep(ctx context.Context) {
 	defer close(l.done)
 	for cluster.Sleep(ctx, renewEvery) == nil {
-		held.Spec.RenewTime = new(metav1.NowMicro())
-		current, err := l.client.Update(ctx, held, metav1.UpdateOptions{})
-		if apierrors.IsConflict(err) {
-			current, err = l.client.Get(ctx, Name, metav1.GetOptions{})
-		}
-		switch {
-		case apierrors.IsNotFound(err), err == nil && !l.ours(current):
-			lost()
+		if errors.Is(l.renew(ctx), ErrLost) {
 			return
-		case err == nil:
-			held = current
 		}
 	}
+}
+
+// Confirm returns nil only while the lease is certainly held. A process that has been suspended
+// would otherwise go on writing until its next renewal told it of the new holder.
+func (l *Lease) Confirm(ctx context.Context) error {
+	for l.isLost.Load() || cluster.Elapsed(*l.renewed.Load()) > trustedFor {
+		if err := l.renew(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// renew makes one attempt. It may succeed without having renewed, when it had to read the lease afresh.
+func (l *Lease) renew(ctx context.Context) error {
+	if err := l.renewing.Acquire(ctx, 1); err != nil {
+		return context.Cause(ctx)
+	}
+	defer l.renewing.Release(1)
+	if l.isLost.Load() {
+		return ErrLost
+	}
+	sent := time.Now()
+	l.held.Spec.RenewTime = new(metav1.NewMicroTime(sent))
+	current, err := l.client.Update(ctx, l.held, metav1.UpdateOptions{})
+	if err == nil {
+		l.renewed.Store(&sent)
+	} else if apierrors.IsConflict(err) {
+		current, err = l.client.Get(ctx, Name, metav1.GetOptions{})
+	}
+	switch {
+	case apierrors.IsNotFound(err), err == nil && !l.ours(current):
+		l.isLost.Store(true)
+		l.onLost()
+		return ErrLost
+	case err != nil:
+		return fmt.Errorf("renewing Lease default/%s: %w", Name, err)
+	}
+	l.held = current
+	return nil
 }
 
 // Release deletes the lease if it is still ours.

@@ -11,20 +11,23 @@ import (
 	"path/filepath"
 
 	configv1 "github.com/openshift/api/config/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nodelife/nodelife/internal/atomicfile"
 	"github.com/nodelife/nodelife/internal/cluster"
 )
 
 const (
-	// Schema is the version of the ledger that this release writes.
-	Schema = 1
+	// Schema is the newest version of the ledger that this release reads.
+	Schema = 2
 	// FileName is the copy's name in an artifact directory.
 	FileName = "nodelife-ledger.json"
 
-	configMapName = "nodelife-ledger"
-	configMapKey  = "ledger.json"
+	configMapName   = "nodelife-ledger"
+	configMapKey    = "ledger.json"
+	configMapSource = "ConfigMap " + metav1.NamespaceDefault + "/" + configMapName
 )
 
 // Document is the ledger as it is stored. It holds the open entries only.
@@ -35,6 +38,17 @@ type Document struct {
 	InfraID  string                `json:"infraID"`
 	Platform configv1.PlatformType `json:"platform"`
 	Entries  []Entry               `json:"entries"`
+}
+
+// schemaOf returns the oldest schema that can hold the entries. A release that reads only
+// schema 1 can then still clean up, and refuses a ledger from which it would drop an entry.
+func schemaOf(entries []Entry) int {
+	for _, entry := range entries {
+		if entry.NodeHealthCheck != nil || len(entry.unknown) > 0 {
+			return 2
+		}
+	}
+	return 1
 }
 
 func decode(data []byte, source string) (Document, error) {
@@ -59,19 +73,25 @@ func decode(data []byte, source string) (Document, error) {
 
 // Read returns a cluster's ledger, which is empty if it has none.
 func Read(ctx context.Context, c *cluster.Cluster) (Document, error) {
-	const source = "ConfigMap " + metav1.NamespaceDefault + "/" + configMapName
+	doc, _, err := read(ctx, c)
+	return doc, err
+}
+
+// read also returns the ConfigMap, or nil if there is none.
+func read(ctx context.Context, c *cluster.Cluster) (Document, *corev1.ConfigMap, error) {
 	stored, err := c.Kube.CoreV1().ConfigMaps(metav1.NamespaceDefault).Get(ctx, configMapName, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		return Document{Schema: Schema, ClusterID: c.ID(), InfraID: c.Infrastructure.Status.InfrastructureName, Platform: c.Platform()}, nil
+		return Document{Schema: 1, ClusterID: c.ID(), InfraID: c.Infrastructure.Status.InfrastructureName, Platform: c.Platform()}, nil, nil
 	}
 	if err != nil {
-		return Document{}, fmt.Errorf("reading the ledger: %w", err)
+		return Document{}, nil, fmt.Errorf("reading the ledger: %w", err)
 	}
-	doc, err := decode([]byte(stored.Data[configMapKey]), source)
+	doc, err := decode([]byte(stored.Data[configMapKey]), configMapSource)
 	if err == nil && doc.ClusterID != c.ID() {
-		return Document{}, fmt.Errorf("the ledger in %s was written for cluster %s, and this is %s: check what it lists, then delete it", source, doc.ClusterID, c.ID())
+		return Document{}, nil, fmt.Errorf("the ledger in %s was written for cluster %s, and this is %s: check what it lists, then delete it",
+			configMapSource, doc.ClusterID, c.ID())
 	}
-	return doc, err
+	return doc, stored, err
 }
 
 // ReadCopy returns the copy in an artifact directory, which is empty if there is none.
@@ -85,6 +105,19 @@ func ReadCopy(dir string) (Document, error) {
 		return Document{}, fmt.Errorf("reading the ledger's copy: %w", err)
 	}
 	return decode(data, path)
+}
+
+// WriteCopy stores doc in an artifact directory, or removes the copy if nothing is open.
+func WriteCopy(dir string, doc Document) error {
+	path := filepath.Join(dir, FileName)
+	if len(doc.Entries) == 0 {
+		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return nil
+	}
+	doc.Schema = schemaOf(doc.Entries)
+	return atomicfile.WriteJSON(path, doc)
 }
 
 // Describe lists entries for a person.

@@ -1,7 +1,11 @@
 package ledger
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
+	"reflect"
 	"strings"
 	"time"
 
@@ -30,6 +34,43 @@ type Entry struct {
 	HealthCheck *HealthCheck `json:"healthCheck,omitempty"`
 	Restart     *Restart     `json:"restart,omitempty"`
 	Act         *Act         `json:"act,omitempty"`
+	// NodeHealthCheck takes schema 2.
+	NodeHealthCheck *HealthCheck `json:"nodeHealthCheck,omitempty"`
+
+	// unknown holds the fields that a later release wrote, so that rewriting the ledger keeps them.
+	unknown map[string]json.RawMessage
+}
+
+// plainEntry is Entry without its JSON methods.
+type plainEntry Entry
+
+// UnmarshalJSON keeps the fields that this release does not know.
+func (e *Entry) UnmarshalJSON(data []byte) error {
+	var fields map[string]json.RawMessage
+	if err := errors.Join(json.Unmarshal(data, (*plainEntry)(e)), json.Unmarshal(data, &fields)); err != nil {
+		return err
+	}
+	for field := range reflect.TypeFor[Entry]().Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		delete(fields, name)
+	}
+	if len(fields) > 0 {
+		e.unknown = fields
+	}
+	return nil
+}
+
+// MarshalJSON writes those fields back.
+func (e Entry) MarshalJSON() ([]byte, error) {
+	known, err := json.Marshal(plainEntry(e))
+	if err != nil || len(e.unknown) == 0 {
+		return known, err
+	}
+	fields := maps.Clone(e.unknown)
+	if err := json.Unmarshal(known, &fields); err != nil {
+		return nil, err
+	}
+	return json.Marshal(fields)
 }
 
 // Namespace is where the run's pods live. It stands for them too.
@@ -78,9 +119,16 @@ type Worker struct {
 	Labels      map[string]string `json:"labels,omitempty"`
 	Annotations map[string]string `json:"annotations,omitempty"`
 	Taints      []corev1.Taint    `json:"taints,omitempty"`
+
+	// UID, ProviderID and Machine tell the same Node, the same host and a replacement apart. The first release did not write them.
+	UID        types.UID `json:"uid,omitempty"`
+	ProviderID string    `json:"providerID,omitempty"`
+	Machine    string    `json:"machine,omitempty"`
+	// NodeDeleted is set before the run deletes the Node.
+	NodeDeleted bool `json:"nodeDeleted,omitempty"`
 }
 
-// HealthCheck is a MachineHealthCheck that the run pauses.
+// HealthCheck is a MachineHealthCheck or a NodeHealthCheck that the run pauses.
 type HealthCheck struct {
 	Name string `json:"name"`
 }
@@ -93,6 +141,10 @@ type Restart struct {
 	// Namespace and Image serve the pod that disarms it.
 	Namespace string `json:"namespace"`
 	Image     string `json:"image"`
+	// BootID is the host's at the time. The unit does not outlive that boot. The first release did not write it.
+	BootID string `json:"bootID,omitempty"`
+	// KubeletOnly is true if the unit does not reboot the host, and so harms no pod by firing late.
+	KubeletOnly bool `json:"kubeletOnly,omitempty"`
 }
 
 // Act is a change to something that another entry removes or restores. It is there for the record.
@@ -120,6 +172,8 @@ func (e Entry) String() string {
 		return "borrowed worker " + e.Worker.Name
 	case e.HealthCheck != nil:
 		return "paused MachineHealthCheck " + e.HealthCheck.Name
+	case e.NodeHealthCheck != nil:
+		return "paused NodeHealthCheck " + e.NodeHealthCheck.Name
 	case e.Restart != nil:
 		return "restart armed on " + e.Restart.Node
 	case e.Act != nil:

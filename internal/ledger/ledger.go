@@ -5,20 +5,13 @@ package ledger
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 
-	"github.com/nodelife/nodelife/internal/atomicfile"
 	"github.com/nodelife/nodelife/internal/cluster"
 )
 
@@ -31,7 +24,12 @@ const (
 
 // Ledger is safe for concurrent use. Only the holder of the cluster's lease may change it.
 type Ledger struct {
+	// CopyFailed, if set before the first change, is told whenever the copy cannot be written.
+	// The change stands all the same: a full disk must not keep anything from being undone.
+	CopyFailed func(error)
+
 	cluster *cluster.Cluster
+	stored  configMap
 	copyDir string
 	mark    string
 
@@ -44,11 +42,12 @@ type Ledger struct {
 
 // Open reads the cluster's ledger. With an empty copyDir it keeps no copy.
 func Open(ctx context.Context, c *cluster.Cluster, copyDir string) (*Ledger, error) {
-	doc, err := Read(ctx, c)
+	doc, stored, err := read(ctx, c)
 	if err != nil {
 		return nil, err
 	}
 	l := &Ledger{cluster: c, copyDir: copyDir, mark: rand.String(5), doc: doc}
+	l.stored = configMap{client: c.Kube.CoreV1().ConfigMaps(metav1.NamespaceDefault), last: stored}
 	for _, entry := range doc.Entries {
 		l.lastID = max(l.lastID, entry.ID)
 	}
@@ -69,6 +68,11 @@ func (l *Ledger) Entries() []Entry {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return slices.Clone(l.doc.Entries)
+}
+
+// Own returns the open entries that this run wrote, oldest first.
+func (l *Ledger) Own() []Entry {
+	return slices.DeleteFunc(l.Entries(), func(entry Entry) bool { return entry.Run != l.mark })
 }
 
 // Entry returns an open entry as it stands now.
@@ -119,7 +123,8 @@ func (l *Ledger) change(ctx context.Context, adds bool, edit func([]Entry) []Ent
 	l.writing.Lock()
 	defer l.writing.Unlock()
 	doc := l.doc
-	doc.Schema, doc.Entries = Schema, edit(slices.Clone(doc.Entries))
+	doc.Entries = edit(slices.Clone(doc.Entries))
+	doc.Schema = schemaOf(doc.Entries)
 	err := l.store(ctx, doc)
 	if err == nil || adds {
 		l.mu.Lock()
@@ -132,35 +137,22 @@ func (l *Ledger) change(ctx context.Context, adds bool, edit func([]Entry) []Ent
 	return nil
 }
 
+// store writes the copy last, so that a process which has lost the lease does not write that either.
 func (l *Ledger) store(ctx context.Context, doc Document) error {
-	if l.copyDir != "" {
-		if err := WriteCopy(l.copyDir, doc); err != nil {
+	var content []byte
+	if len(doc.Entries) > 0 {
+		var err error
+		if content, err = json.Marshal(doc); err != nil {
 			return err
 		}
 	}
-	configMaps := l.cluster.Kube.CoreV1().ConfigMaps(metav1.NamespaceDefault)
-	if len(doc.Entries) == 0 {
-		return cluster.IgnoreNotFound(configMaps.Delete(ctx, configMapName, metav1.DeleteOptions{}))
-	}
-	data, err := json.Marshal(doc)
-	if err != nil {
+	if err := l.stored.write(ctx, string(content)); err != nil {
 		return err
 	}
-	stored := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: configMapName}, Data: map[string]string{configMapKey: string(data)}}
-	if _, err = configMaps.Update(ctx, stored, metav1.UpdateOptions{}); apierrors.IsNotFound(err) {
-		return cluster.IgnoreExists(configMaps.Create(ctx, stored, metav1.CreateOptions{}))
-	}
-	return err
-}
-
-// WriteCopy stores doc in an artifact directory, or removes the copy if nothing is open.
-func WriteCopy(dir string, doc Document) error {
-	path := filepath.Join(dir, FileName)
-	if len(doc.Entries) == 0 {
-		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
+	if l.copyDir != "" {
+		if err := WriteCopy(l.copyDir, doc); err != nil && l.CopyFailed != nil {
+			l.CopyFailed(err)
 		}
-		return nil
 	}
-	return atomicfile.WriteJSON(path, doc)
+	return nil
 }
