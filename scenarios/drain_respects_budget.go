@@ -26,20 +26,20 @@ var drainRespectsBudget = spec.Scenario{
 		By("running two pods on a disposable worker, one of them under a budget that allows no eviction")
 		worker := env.DisposableWorker(ctx)
 		protected, free := worker.StartPod(ctx), worker.StartPod(ctx)
-		env.Protect(ctx, protected)
+		deleteBudget := env.Protect(ctx, protected)
 
 		By("deleting its Machine under a pre-drain hook")
-		worker.AddPreDrainHook(ctx)
+		releaseHook := worker.AddPreDrainHook(ctx)
 		worker.Clone.ScaleDown(ctx)
 		env.Triggered("Machine %s was deleted under a hook, with a budget on pod %s", worker.Name, protected.Name)
 		Expect(worker.AwaitHeldByHook(ctx, free)).To(Succeed())
 
 		By("releasing the hook")
-		worker.ReleaseHook(ctx)
+		releaseHook()
 		Expect(worker.AwaitHeldByBudget(ctx, protected, free)).To(Succeed())
 
 		By("deleting the budget")
-		env.Unprotect(ctx, protected)
+		deleteBudget()
 		Expect(worker.AwaitEvicted(ctx, protected)).To(Succeed())
 		Expect(worker.AwaitRemoved(ctx)).To(Succeed())
 	},

@@ -14,16 +14,17 @@ import (
 
 // A re-created Node has no machine-config annotations; the daemon must rebuild them from disk.
 var nodeReregister = spec.Scenario{
-	ID:         "node-reregister",
-	Claim:      "a deleted worker rejoins with the machine config it had",
-	Owner:      spec.MachineConfigOperator,
-	Impact:     spec.DisruptsNode,
-	Bugs:       []string{"1702626", "1885921"},
-	FailsAt:    []stage.Stage{stage.Registered, stage.MachineConfig},
-	BugShowsAt: map[string]stage.Stage{"1702626": stage.MachineConfig, "1885921": stage.MachineConfig},
-	Needs:      []spec.Need{spec.SpareWorker, spec.MachineConfig},
-	Workers:    spec.SharesOne,
-	Takes:      18 * time.Minute,
+	ID:          "node-reregister",
+	Claim:       "a deleted worker rejoins with the machine config it had",
+	Owner:       spec.MachineConfigOperator,
+	Impact:      spec.DisruptsNode,
+	Bugs:        []string{"1702626", "1885921"},
+	FailsAt:     []stage.Stage{stage.Registered, stage.MachineConfig},
+	BugShowsAt:  map[string]stage.Stage{"1702626": stage.MachineConfig, "1885921": stage.MachineConfig},
+	Needs:       []spec.Need{spec.SpareWorker, spec.MachineConfig},
+	Workers:     spec.SharesOne,
+	DeletesNode: true,
+	Takes:       18 * time.Minute,
 	Run: func(ctx context.Context, env *spec.Env) {
 		By("borrowing a settled worker")
 		old := env.BorrowWorker(ctx)

@@ -107,6 +107,12 @@ func (a *auditor) judgeHost(host state.Host, pool *membership) standing {
 			verdict = pool.date(host, verdict)
 		}
 		mark := a.mark(s, verdict, before)
+		if s == stage.Ready && !verdict.Met() && host.Node != nil && state.IsReady(host.Node) {
+			// An administrator may keep a node cordoned for as long as they like.
+			if cordon := judge.StrangersCordon(host); !cordon.Met() {
+				verdict.Cause, verdict.Details, mark = cordon.Cause, cordon.Details, Waiting
+			}
+		}
 		if cells.first(Stuck) != nil && (mark == Stuck || mark == Waiting) {
 			mark = Unmet
 		}

@@ -4,6 +4,7 @@ package drain
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/nodelife/nodelife/internal/cluster"
+	"github.com/nodelife/nodelife/internal/state"
 )
 
 // Cordon stops the scheduler from using a node.
@@ -23,22 +25,43 @@ func Cordon(ctx context.Context, kube kubernetes.Interface, node string) error {
 	return nil
 }
 
+// Uncordon lifts the suite's own cordon, and leaves one that managed fields trace to anyone else.
+func Uncordon(ctx context.Context, kube kubernetes.Interface, name string) error {
+	nodes := kube.CoreV1().Nodes()
+	err := cluster.Insist(func() error {
+		node, err := nodes.Get(ctx, name, metav1.GetOptions{})
+		if err != nil || !node.Spec.Unschedulable || !slices.Contains([]state.Writer{state.Suite, ""}, state.CordonedBy(node)) {
+			return err
+		}
+		patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"spec":{"unschedulable":false}}`, node.ResourceVersion)
+		_, err = nodes.Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("uncordoning %s: %w", name, err)
+	}
+	return nil
+}
+
 // Movable returns the pods that a drain has to move off a node.
 func Movable(ctx context.Context, kube kubernetes.Interface, node string) ([]corev1.Pod, error) {
 	all, err := kube.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", node).String()})
 	if err != nil {
 		return nil, fmt.Errorf("listing the pods on %s: %w", node, err)
 	}
-	var movable []corev1.Pod
-	for _, pod := range all.Items {
-		_, static := pod.Annotations[corev1.MirrorPodAnnotationKey]
-		owner := metav1.GetControllerOf(&pod)
-		finished := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-		if !static && !finished && (owner == nil || owner.Kind != "DaemonSet") {
-			movable = append(movable, pod)
-		}
-	}
-	return movable, nil
+	return slices.DeleteFunc(all.Items, func(pod corev1.Pod) bool { return !IsMovable(pod) }), nil
+}
+
+// IsMovable reports whether a drain has to move a pod.
+func IsMovable(pod corev1.Pod) bool {
+	_, static := pod.Annotations[corev1.MirrorPodAnnotationKey]
+	owner := metav1.GetControllerOf(&pod)
+	return !static && !HasFinished(pod) && (owner == nil || owner.Kind != "DaemonSet")
+}
+
+// HasFinished reports whether a pod has run to its end, and so takes no room.
+func HasFinished(pod corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
 // Round asks each movable pod to leave, and lists those that are still there, each with why.
@@ -47,8 +70,13 @@ func Round(ctx context.Context, kube kubernetes.Interface, node string) ([]strin
 	if err != nil {
 		return nil, err
 	}
+	return Evict(ctx, kube, movable), nil
+}
+
+// Evict asks those pods to leave, and lists each with why it is still there.
+func Evict(ctx context.Context, kube kubernetes.Interface, pods []corev1.Pod) []string {
 	var remaining []string
-	for _, pod := range movable {
+	for _, pod := range pods {
 		why := "terminating"
 		if pod.DeletionTimestamp == nil {
 			// A budget refuses with 429, which here is an answer and not a reason to insist.
@@ -62,5 +90,5 @@ func Round(ctx context.Context, kube kubernetes.Interface, node string) ([]strin
 		}
 		remaining = append(remaining, fmt.Sprintf("%s/%s: %s", pod.Namespace, pod.Name, why))
 	}
-	return remaining, nil
+	return remaining
 }

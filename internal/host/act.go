@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -21,6 +22,9 @@ const (
 	DropServingCertificate Action = "rm -f /var/lib/kubelet/pki/kubelet-server-*.pem\n" + RestartKubelet
 )
 
+// ActsWithin is how soon a unit carries out its action, whatever becomes of the pod that started it.
+const ActsWithin = 70 * time.Second
+
 // The pod that starts an action can report only through the kubelet, so the action waits until
 // that pod has been deleted, or until its owner has evidently died.
 const onceReleased = `while [[ -d /var/lib/kubelet/pods/$POD ]] && ((SECONDS < 60)); do sleep 0.5; done
@@ -35,7 +39,7 @@ const act = readInvocation + `chroot /host systemd-run --quiet --collect --unit=
 // Act has a transient unit carry out an action in a moment, which Disarm can still prevent.
 // It returns the ID that systemd gave to the kubelet that runs until then.
 func Act(ctx context.Context, space *pods.Space, node, unit string, action Action) (invocation string, err error) {
-	pod := space.OnHost("arm", node, act, unit, onceReleased+string(action))
+	pod := space.OnHost(ArmingPurpose, node, act, unit, onceReleased+string(action))
 	pod.Spec.Containers[0].Env = []corev1.EnvVar{{
 		Name: "POD", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.uid"}},
 	}}

@@ -21,6 +21,9 @@ const (
 	DeleteWithin = restartDeadline - 2*time.Minute
 )
 
+// ArmingPurpose starts the name of each pod that puts a unit on a host.
+const ArmingPurpose = "arm"
+
 //go:embed restart-once-forgotten.sh
 var restartScript string
 
@@ -37,7 +40,7 @@ if chroot /host systemctl is-active --quiet "$1"; then chroot /host systemctl st
 // the node. It has to be on the host beforehand: nothing reaches a node whose Node is gone.
 func ArmRestart(ctx context.Context, space *pods.Space, node, unit string) error {
 	deadline := strconv.Itoa(int(restartDeadline.Seconds()))
-	if _, err := space.Run(ctx, space.OnHost("arm", node, arm, unit, restartScript, node, deadline), nil); err != nil {
+	if _, err := space.Run(ctx, space.OnHost(ArmingPurpose, node, arm, unit, restartScript, node, deadline), nil); err != nil {
 		return fmt.Errorf("arming a kubelet restart on %s: %w", node, err)
 	}
 	return nil
@@ -46,7 +49,7 @@ func ArmRestart(ctx context.Context, space *pods.Space, node, unit string) error
 // Disarm stops that unit if it is still waiting.
 func Disarm(ctx context.Context, space *pods.Space, node, unit string) error {
 	// A run that was killed may have left the arming pod on its way.
-	if err := space.AwaitEnded(ctx, "arm"); err != nil {
+	if err := space.AwaitEnded(ctx, ArmingPurpose); err != nil {
 		return fmt.Errorf("disarming the kubelet restart on %s: %w", node, err)
 	}
 	if _, err := space.Run(ctx, space.OnHost("disarm", node, disarm, unit), nil); err != nil {

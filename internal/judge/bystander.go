@@ -36,6 +36,9 @@ func Undisturbed(lapsesBefore int) []Check {
 			if gone(host) {
 				return verdict(Terminal, "a bystander's Node was deleted")
 			}
+			if host.Machine != nil && host.Machine.DeletionTimestamp != nil {
+				return verdict(Terminal, "a bystander's Machine was deleted", "Machine "+host.Machine.Name)
+			}
 			return notApplicable
 		}},
 	}

@@ -91,8 +91,13 @@ func HeldByHook(machine string, pods ...string) Check {
 	return onStaying(func(host state.Host, staying []string) Verdict {
 		found, evicted := host.Cluster.Machines[machine], state.Missing(pods, staying)
 		switch {
-		case pastDrain(found) || host.Node == nil || host.Node.Spec.Unschedulable || len(evicted) > 0:
+		case pastDrain(found) || host.Node == nil || (host.Node.Spec.Unschedulable && !state.CordonedBy(host.Node).IsStranger()):
 			return verdict(Terminal, "the drain began in spite of a pre-drain hook", "Machine "+machine+" did not wait", "evicted so far: "+list(evicted))
+		case len(evicted) > 0:
+			// A drain cordons first. This is not terminal, as the news of that may come after the news of the pod.
+			return Verdict{Status: Hopeless, Excused: true, Cause: "somebody else removed the scenario's pod", Details: []string{
+				"pod " + list(evicted) + " has gone, and the Machine API has not cordoned the node",
+			}}
 		case state.Phase(found) != machinev1.PhaseDeleting || !hasCondition(found, machinev1.MachineDrainable, corev1.ConditionFalse):
 			return verdict(Waiting, "its Machine does not say that a hook holds its deletion", fmt.Sprintf("Machine %s is %s", machine, state.Phase(found)))
 		}
@@ -100,13 +105,16 @@ func HeldByHook(machine string, pods ...string) Check {
 	})
 }
 
+// BudgetIgnored is the cause when a protected pod has gone.
+const BudgetIgnored = "the drain removed a pod in spite of its disruption budget"
+
 // HeldByBudget holds while a drain has evicted every pod but the protected one. The others show
 // that evictions are being tried, which the Machine's status does not.
 func HeldByBudget(machine, protected string) Check {
 	return onStaying(func(host state.Host, staying []string) Verdict {
 		switch {
 		case !slices.Contains(staying, protected):
-			return verdict(Terminal, "the drain removed a pod in spite of its disruption budget", "pod "+protected)
+			return verdict(Terminal, BudgetIgnored, "pod "+protected)
 		case pastDrain(host.Cluster.Machines[machine]):
 			return verdict(Terminal, "the drain ended with a protected pod still on the node", "pod "+protected)
 		case len(staying) > 1:

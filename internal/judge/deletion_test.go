@@ -94,7 +94,8 @@ func TestChecksOfAMachinesEnd(t *testing.T) {
 		{"a hook before the deletion", hook, steps{hooked}, Waiting, "does not say"},
 		{"a hook that holds", hook, steps{deleted, hooked}, Holds, ""},
 		{"a cordon under a hook", hook, steps{deleted, hooked, (*departure).cordon}, Terminal, "in spite of"},
-		{"an eviction under a hook", hook, steps{deleted, hooked, evictFree}, Terminal, "in spite of"},
+		{"a drain under a hook", hook, steps{deleted, hooked, (*departure).cordon, evictFree}, Terminal, "in spite of"},
+		{"a pod gone with no drain", hook, steps{deleted, hooked, evictFree}, Hopeless, "somebody else removed"},
 		{"a Machine gone under a hook", hook, steps{machineGone}, Terminal, "in spite of"},
 
 		{"no eviction tried", budget, steps{deleted}, Waiting, "nothing protects"},

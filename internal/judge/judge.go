@@ -39,6 +39,8 @@ type Verdict struct {
 	Details []string
 	// Excused is true when the cause lies outside the product, such as a cloud's quota.
 	Excused bool
+	// Patient is true when time in this state is not charged to the stage's budget, as something else bounds it.
+	Patient bool
 
 	// The rest is for judging a snapshot, where nobody watched the time pass.
 

@@ -59,7 +59,8 @@ func Survived(before *corev1.Pod) func(state.Host, state.Observed[*corev1.Pod]) 
 	return func(_ state.Host, seen state.Observed[*corev1.Pod]) Verdict {
 		return onObserved(&seen, func(now *corev1.Pod) Verdict {
 			if now == nil || now.DeletionTimestamp != nil {
-				return verdict(Terminal, cause, "pod "+before.Name+" was deleted")
+				// A kubelet can end a pod's containers, but deletes no pod that nobody has asked to go.
+				return Verdict{Status: Terminal, Excused: true, Cause: "somebody else removed the scenario's pod", Details: []string{"pod " + before.Name + " was deleted"}}
 			}
 			if now.Status.Phase != corev1.PodRunning || !slices.Equal(running(before), running(now)) {
 				return verdict(Terminal, cause, fmt.Sprintf("pod %s is %s; it ran %s and runs %s", now.Name, now.Status.Phase, list(running(before)), list(running(now))))

@@ -19,6 +19,19 @@ import (
 	"github.com/nodelife/nodelife/internal/state"
 )
 
+const (
+	// egressLabel would let OVN-Kubernetes move somebody's egress IP to a worker that is about to be destroyed.
+	egressLabel = "k8s.ovn.org/egress-assignable"
+	// osStreamLabel keeps boot-image management from giving a set the default stream's image.
+	osStreamLabel = state.MCOPrefix + "osstream"
+)
+
+// Taint keeps other people's pods off a worker that a run adds. It evicts nothing, and the
+// DaemonSets that a node needs in order to work tolerate every taint.
+func Taint(mark string) corev1.Taint {
+	return corev1.Taint{Key: ledger.MarkLabel, Value: mark, Effect: corev1.TaintEffectNoSchedule}
+}
+
 // Source returns the first MachineSet that has a ready plain worker, or a [*platform.NotApplicableError].
 func Source(ctx context.Context, c *cluster.Cluster) (*machinev1.MachineSet, error) {
 	none := &platform.NotApplicableError{Reason: "the cluster has no MachineSet with a ready worker"}
@@ -106,11 +119,14 @@ func Clone(source *machinev1.MachineSet, name, mark string, providerSpec []byte)
 	spec.ProviderSpec.Value = &runtime.RawExtension{Raw: providerSpec}
 	spec.ProviderID, spec.LifecycleHooks = nil, machinev1.LifecycleHooks{}
 	spec.Labels = with(spec.Labels, marked)
-	// Others' pods are steered away; a hard taint would also evict the cluster's own DaemonSets.
-	spec.Taints = append(spec.Taints, corev1.Taint{Key: ledger.MarkLabel, Value: mark, Effect: corev1.TaintEffectPreferNoSchedule})
+	delete(spec.Labels, egressLabel)
+	spec.Taints = append(spec.Taints, Taint(mark))
 
 	if id := source.Spec.Template.Labels[machinev1.MachineClusterIDLabel]; id != "" {
 		marked[machinev1.MachineClusterIDLabel], members[machinev1.MachineClusterIDLabel] = id, id
+	}
+	if stream, ok := source.Labels[osStreamLabel]; ok {
+		marked[osStreamLabel] = stream
 	}
 	return &machinev1.MachineSet{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: source.Namespace, Labels: marked},

@@ -71,15 +71,19 @@ func Prepare(ctx context.Context, c *cluster.Cluster, name, mark, image string) 
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
 	defer cancel()
 	space := &Space{Cluster: c, Namespace: name, Image: image}
+	var deleted bool
 	err = cluster.Until(ctx, namespaces, name, func(namespace *corev1.Namespace) bool {
-		if namespace == nil {
-			return false
+		if deleted = namespace == nil || namespace.DeletionTimestamp != nil; deleted {
+			return true
 		}
 		// The range is written as first/count or first-last.
 		first, _, _ := strings.Cut(strings.ReplaceAll(namespace.Annotations[uidRangeAnnotation], "-", "/"), "/")
 		space.uid, _ = strconv.ParseInt(first, 10, 64)
 		return space.uid > 0
 	})
+	if deleted {
+		return nil, fmt.Errorf("somebody else deleted the run's namespace as soon as it was made\n\n  namespace %s", name)
+	}
 	if err == nil {
 		err = cluster.Until(ctx, accounts, "default", func(account *corev1.ServiceAccount) bool { return account != nil })
 	}
@@ -87,4 +91,13 @@ func Prepare(ctx context.Context, c *cluster.Cluster, name, mark, image string) 
 		return nil, fmt.Errorf("waiting for namespace %s to get its %s and service account: %w", name, uidRangeAnnotation, err)
 	}
 	return space, nil
+}
+
+// Deleted reports whether the namespace is gone or going.
+func (s *Space) Deleted(ctx context.Context) (bool, error) {
+	namespace, err := s.Cluster.Kube.CoreV1().Namespaces().Get(ctx, s.Namespace, metav1.GetOptions{})
+	if cluster.IgnoreNotFound(err) != nil {
+		return false, fmt.Errorf("reading namespace %s: %w", s.Namespace, err)
+	}
+	return err != nil || namespace.DeletionTimestamp != nil, nil
 }

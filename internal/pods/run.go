@@ -1,6 +1,7 @@
 package pods
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,9 @@ import (
 
 // ErrUnrunnable is wrapped when a pod was refused or its image cannot run, which says nothing about its node.
 var ErrUnrunnable = errors.New("the pod cannot run")
+
+// ErrRejected is wrapped when a kubelet had no room for a pod, as under disk pressure or at its pod limit.
+var ErrRejected = errors.New("the node rejects pods")
 
 // Start creates a pod and follows it until it runs or has ended, showing each state to seen,
 // which may be nil. The caller must Remove it, also after an error.
@@ -57,6 +61,9 @@ func (s *Space) follow(ctx context.Context, pod *corev1.Pod, seen func(*corev1.P
 		if unrunnable(current) {
 			problem = fmt.Errorf("%w (see --image): %s", ErrUnrunnable, Describe(current))
 		}
+		if status := current.Status; status.Phase == corev1.PodFailed && (status.Reason == "Evicted" || strings.HasPrefix(status.Reason, "OutOf")) {
+			problem = fmt.Errorf("%w: %s", ErrRejected, cmp.Or(status.Message, status.Reason))
+		}
 		return problem != nil || slices.Contains(until, current.Status.Phase)
 	})
 	if err != nil {
@@ -76,24 +83,38 @@ func unrunnable(pod *corev1.Pod) bool {
 	})
 }
 
+// RemoveAll deletes every pod with that purpose, and reports whether one had yet to end.
+func (s *Space) RemoveAll(ctx context.Context, purpose string) (unfinished bool, err error) {
+	client := s.Cluster.Kube.CoreV1().Pods(s.Namespace)
+	all, err := s.withPurpose(ctx, purpose)
+	for _, pod := range all {
+		unfinished = unfinished || !hasEnded(&pod)
+		err = errors.Join(err, cluster.IgnoreNotFound(client.Delete(ctx, pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))})))
+	}
+	return unfinished, err
+}
+
 // AwaitEnded waits until every pod with that purpose has run or gone.
 func (s *Space) AwaitEnded(ctx context.Context, purpose string) error {
-	client := s.Cluster.Kube.CoreV1().Pods(s.Namespace)
-	all, err := client.List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return fmt.Errorf("listing pods: %w", err)
-	}
-	for _, pod := range all.Items {
-		if !strings.HasPrefix(pod.Name, purpose+"-") {
-			continue
-		}
-		if err := cluster.Until(ctx, client, pod.Name, func(pod *corev1.Pod) bool {
-			return pod == nil || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed || unrunnable(pod)
-		}); err != nil {
+	all, err := s.withPurpose(ctx, purpose)
+	for _, pod := range all {
+		if err := cluster.Until(ctx, s.Cluster.Kube.CoreV1().Pods(s.Namespace), pod.Name, hasEnded); err != nil {
 			return fmt.Errorf("waiting for pod %s to end: %w", pod.Name, err)
 		}
 	}
-	return nil
+	return err
+}
+
+func hasEnded(pod *corev1.Pod) bool {
+	return pod == nil || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed || unrunnable(pod)
+}
+
+func (s *Space) withPurpose(ctx context.Context, purpose string) ([]corev1.Pod, error) {
+	all, err := s.Cluster.Kube.CoreV1().Pods(s.Namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("listing pods: %w", err)
+	}
+	return slices.DeleteFunc(all.Items, func(pod corev1.Pod) bool { return !strings.HasPrefix(pod.Name, purpose+"-") }), nil
 }
 
 // Remove deletes a pod in passing. One that it misses goes with the namespace.

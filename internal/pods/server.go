@@ -46,6 +46,8 @@ func (s *Space) Serve(ctx context.Context, template *corev1.PodSpec, node string
 	labels, port := map[string]string{"app": name}, intstr.FromInt32(container.Ports[0].ContainerPort)
 	// The original's probe waits half a minute before its first look.
 	container.ReadinessProbe = &corev1.Probe{ProbeHandler: corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: port}}, PeriodSeconds: 1, TimeoutSeconds: 10}
+	// A node whose CPU is all booked would reject a pod that asks for some.
+	container.Resources = corev1.ResourceRequirements{}
 	server := &Server{space: s, pod: s.OnPodNetwork("server", node, "")}
 	pod := server.pod
 	pod.Name, pod.Labels, pod.Spec.Containers, pod.Spec.Volumes = name, labels, []corev1.Container{*container}, template.Volumes
@@ -83,6 +85,30 @@ func isReady(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
 		return condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
 	})
+}
+
+// Node names the node that the server runs on.
+func (s *Server) Node() string { return s.pod.Spec.NodeName }
+
+// Disturbance says what somebody else has done to the server that would fail requests to it, or returns "".
+func (s *Server) Disturbance(ctx context.Context) (string, error) {
+	kube, namespace, name := s.space.Cluster.Kube, s.space.Namespace, s.pod.Name
+	pod, podErr := kube.CoreV1().Pods(namespace).Get(ctx, name, metav1.GetOptions{})
+	_, serviceErr := kube.CoreV1().Services(namespace).Get(ctx, name, metav1.GetOptions{})
+	policies, policyErr := kube.NetworkingV1().NetworkPolicies(namespace).List(ctx, metav1.ListOptions{})
+	switch err := errors.Join(cluster.IgnoreNotFound(podErr), cluster.IgnoreNotFound(serviceErr), policyErr); {
+	case err != nil:
+		return "", fmt.Errorf("checking on server %s: %w", name, err)
+	case podErr != nil || pod.DeletionTimestamp != nil:
+		return fmt.Sprintf("pod %s/%s was deleted or evicted", namespace, name), nil
+	case pod.Status.Reason == "Evicted":
+		return fmt.Sprintf("pod %s/%s was evicted: %s", namespace, name, pod.Status.Message), nil
+	case serviceErr != nil:
+		return fmt.Sprintf("Service %s/%s was deleted", namespace, name), nil
+	case len(policies.Items) > 0:
+		return fmt.Sprintf("NetworkPolicy %s was added to namespace %s", policies.Items[0].Name, namespace), nil
+	}
+	return "", nil
 }
 
 // Remove deletes the server in passing. What it misses goes with the namespace.

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 
+	"github.com/nodelife/nodelife/internal/ledger"
 	"github.com/nodelife/nodelife/internal/state"
 )
 
@@ -69,13 +70,22 @@ func (s *Space) Ordinary(purpose string, node *corev1.Node, script string, args 
 			MatchFields: []corev1.NodeSelectorRequirement{{Key: "metadata.name", Operator: corev1.NodeSelectorOpIn, Values: []string{node.Name}}},
 		}}},
 	}}
-	// An administrator's taint is not a fault; one that mirrors the node's health is.
-	for _, taint := range node.Spec.Taints {
-		if !state.IsSystemTaint(taint) {
-			pod.Spec.Tolerations = append(pod.Spec.Tolerations, corev1.Toleration{Key: taint.Key, Operator: corev1.TolerationOpExists})
-		}
+	for _, key := range Tolerated(node) {
+		pod.Spec.Tolerations = append(pod.Spec.Tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists})
 	}
 	return pod
+}
+
+// Tolerated returns the keys of the taints that an ordinary pod for the node tolerates. The suite's
+// own taint, which may yet come, and an administrator's are no faults. One that mirrors the node's health is.
+func Tolerated(node *corev1.Node) []string {
+	keys := []string{ledger.MarkLabel}
+	for _, taint := range node.Spec.Taints {
+		if !state.IsSystemTaint(taint) && !slices.Contains(keys, taint.Key) {
+			keys = append(keys, taint.Key)
+		}
+	}
+	return keys
 }
 
 // OnPodNetwork is an unprivileged pod that runs on the node even if that is tainted or cordoned.

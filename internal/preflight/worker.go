@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/stage"
-	"github.com/nodelife/nodelife/internal/drain"
 	"github.com/nodelife/nodelife/internal/judge"
 	"github.com/nodelife/nodelife/internal/ledger"
 	"github.com/nodelife/nodelife/internal/site"
@@ -17,34 +16,58 @@ import (
 	"github.com/nodelife/nodelife/internal/text"
 )
 
-// Borrowable returns an existing worker that may be drained and disturbed: the named one, or else the first that qualifies.
-func Borrowable(ctx context.Context, s *site.Site, name string) (*corev1.Node, error) {
+// Loan is an existing worker that may be drained and disturbed.
+type Loan struct {
+	Node *corev1.Node
+	// Why says what made it the choice, and what disturbing it costs.
+	Why string
+}
+
+// Borrowable returns the named worker, or else the one that costs least to disturb. A scenario
+// that deletes the worker's Node gets none that has a finalizer.
+func Borrowable(ctx context.Context, s *site.Site, name string, deletesNode bool) (Loan, error) {
+	nodes := s.Timeline.Nodes(func(*corev1.Node) bool { return true })
+	volumes, err := boundVolumes(ctx, s, nodes)
+	if err != nil {
+		return Loan{}, err
+	}
 	var names, reasons []string
-	for _, node := range s.Timeline.Nodes(func(*corev1.Node) bool { return true }) {
+	var costs []cost
+	for _, node := range nodes {
 		names = append(names, node.Name)
 		if node.Name != name && (name != "" || !state.IsWorker(node)) {
 			continue
 		}
 		var why string
 		s.Timeline.Read(func(c *state.Cluster) { why = protected(c, node) })
+		if why == "" && deletesNode && len(node.Finalizers) > 0 {
+			why = fmt.Sprintf("has the finalizer %s, whose controller would take the deletion of the Node for the end of the host",
+				strings.Join(node.Finalizers, ", "))
+		}
+		var price cost
 		if why == "" {
-			var err error
-			if why, err = irreplaceablePod(ctx, s, node); err != nil {
-				return nil, err
+			if price, why, err = costOf(ctx, s, node, volumes[node.Name]); err != nil {
+				return Loan{}, err
 			}
 		}
-		if why == "" {
-			return node, nil
+		if why != "" {
+			reasons = append(reasons, node.Name+" "+why)
+		} else if costs = append(costs, price); price.isNothing() {
+			break // None could be cheaper, and a large cluster has many more.
 		}
-		reasons = append(reasons, node.Name+" "+why)
 	}
-	if name != "" && len(reasons) == 0 {
-		return nil, fmt.Errorf("--node names no Node: there is no %q; did you mean %q?", name, text.Nearest(name, names))
+	switch {
+	case len(costs) > 0 && name != "":
+		return Loan{costs[0].node, "--node names it, and it has " + costs[0].String()}, nil
+	case len(costs) > 0:
+		cheapest := slices.MinFunc(costs, compareCosts)
+		return Loan{cheapest.node, "no other worker that can be spared costs less to disturb: it has " + cheapest.String()}, nil
+	case name == "":
+		return Loan{}, Skip("no worker can be spared: %s", strings.Join(reasons, "; "))
+	case len(reasons) == 0:
+		return Loan{}, fmt.Errorf("--node names no Node: there is no %q; did you mean %q?", name, text.Nearest(name, names))
 	}
-	if name != "" {
-		return nil, fmt.Errorf("--node names a node that is never disturbed: %s", reasons[0])
-	}
-	return nil, Skip("no worker can be spared: %s", strings.Join(reasons, "; "))
+	return Loan{}, fmt.Errorf("--node names a node that is never disturbed: %s", reasons[0])
 }
 
 // protected says why a node must be left alone, or returns "".
@@ -64,8 +87,15 @@ func protected(c *state.Cluster, node *corev1.Node) string {
 		return "is the last worker that can take pods"
 	case node.Spec.Unschedulable:
 		return "is cordoned"
+	case state.Pressure(node) != "":
+		return fmt.Sprintf("has %s, and rejects pods", state.Pressure(node))
+	case node.Labels[ledger.MarkLabel] != "":
+		return "was added by nodelife"
 	}
 	host := c.Find(state.Existing(node))
+	if host.OnItsWayOut() {
+		return "is being removed"
+	}
 	for _, check := range judge.Of(stage.Instance, stage.CloudProvider, stage.MachineLink, stage.Ready, stage.ServingCSR, stage.MachineConfig) {
 		if verdict := check.Judge(host); !verdict.Met() {
 			return "is already unhealthy: " + verdict.Cause
@@ -78,16 +108,4 @@ func takesWork(node *corev1.Node) bool {
 	_, disposable := node.Labels[ledger.MarkLabel]
 	repels := slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule })
 	return state.IsWorker(node) && state.IsReady(node) && !node.Spec.Unschedulable && !repels && !disposable
-}
-
-// irreplaceablePod names a pod that nothing would bring back after a drain.
-func irreplaceablePod(ctx context.Context, s *site.Site, node *corev1.Node) (string, error) {
-	pods, err := drain.Movable(ctx, s.Cluster.Kube, node.Name)
-	for _, pod := range pods {
-		// OLM re-creates its catalog pods, which have an owner but no controller.
-		if ours := s.Ledger != nil && pod.Namespace == s.Ledger.Name(); !ours && len(pod.OwnerReferences) == 0 {
-			return fmt.Sprintf("runs pod %s/%s, which nothing would re-create", pod.Namespace, pod.Name), nil
-		}
-	}
-	return "", err
 }

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -96,6 +97,17 @@ func (p Prober) Workload(target state.Target) wait.Probe {
 	}
 	return onNode(p, target, func(o *state.Observations) **seen { return &o.Workload }, nil,
 		func(ctx context.Context, node *corev1.Node, interim func(seen)) (seen, bool) {
+			// The pod tolerates the taints that the node has now, so a new one takes a new pod.
+			node = cmp.Or(p.Timeline.Find(target).Node, node)
+			ctx, retainted := context.WithCancel(ctx)
+			defer retainted()
+			go func() {
+				defer retainted()
+				_ = p.Timeline.Until(ctx, func(c *state.Cluster) bool { // It fails only when the look is over.
+					now := c.Nodes[node.Name]
+					return now != nil && len(state.Missing(pods.Tolerated(now), pods.Tolerated(node))) > 0
+				})
+			}()
 			pod := p.Space.Ordinary("workload", node, pods.Idle)
 			defer p.Space.Remove(ctx, pod)
 			var last state.Workload

@@ -4,6 +4,7 @@ package probe
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,6 +23,8 @@ const pause = 2 * time.Second
 type Prober struct {
 	Timeline *timeline.Timeline
 	Space    *pods.Space
+	// Overdue is how long a good finding stands while the look that is to confirm it is under way.
+	Overdue time.Duration
 }
 
 // slot picks one observation out of the set.
@@ -35,20 +38,20 @@ func blind[T any](why string) state.Observed[T] { return state.Observed[T]{Blind
 
 func observed[T any](value T, err error) state.Observed[T] {
 	if err != nil {
-		return state.Observed[T]{Blind: err.Error(), Futile: errors.Is(err, pods.ErrUnrunnable)}
+		return state.Observed[T]{Blind: err.Error(), Futile: errors.Is(err, pods.ErrUnrunnable), Rejected: errors.Is(err, pods.ErrRejected)}
 	}
 	return state.Observed[T]{Value: value}
 }
 
 // look makes one observation of a node, calling interim with what it has so far. It reports
-// whether the finding is the good one, after which there is no need to look again.
+// whether the finding is the good one, after which it looks again only when the wait asks.
 type look[T any] func(ctx context.Context, node *corev1.Node, interim func(state.Observed[T])) (seen state.Observed[T], good bool)
 
 // onNode looks at a host whenever it has a Ready Node that also satisfies when. A finding is
 // about one boot of one Node, and is dropped when either changes.
 func onNode[T any](p Prober, target state.Target, into slot[T], when func(state.Host) bool, look look[T]) wait.Probe {
 	blank := into.put(blind[T]("the pod never ran: the node is not ready for it"))
-	return wait.Probe{Blank: blank, Run: func(ctx context.Context, report wait.Report) {
+	return wait.Probe{Blank: blank, Run: func(ctx context.Context, report wait.Report, pace *wait.Pace) {
 		for ctx.Err() == nil {
 			var node *corev1.Node
 			if p.Timeline.Until(ctx, func(c *state.Cluster) bool {
@@ -66,26 +69,52 @@ func onNode[T any](p Prober, target state.Target, into slot[T], when func(state.
 					return now == nil || now.UID != node.UID || now.Status.NodeInfo.BootID != node.Status.NodeInfo.BootID
 				})
 			}()
-			lookUntilGood(thisBoot, node, look, func(seen state.Observed[T]) { report(into.put(seen)) })
-			<-thisBoot.Done()
+			keepLooking(thisBoot, node, look, pace, p.Overdue, func(seen state.Observed[T]) { report(into.put(seen)) })
 			report(blank)
 		}
 	}}
 }
 
-func lookUntilGood[T any](ctx context.Context, node *corev1.Node, look look[T], store func(state.Observed[T])) {
-	interim := store
+// keepLooking looks until ctx ends: soon after a bad finding, and when the wait asks after a good one.
+func keepLooking[T any](ctx context.Context, node *corev1.Node, look look[T], pace *wait.Pace, overdue time.Duration, store func(state.Observed[T])) {
+	interim, stop := store, func() {}
 	for {
-		seen, good := look(ctx, node, interim)
-		if ctx.Err() != nil {
+		var good bool
+		pace.Look(func() {
+			var seen state.Observed[T]
+			seen, good = look(ctx, node, interim)
+			if stop(); ctx.Err() == nil {
+				store(seen)
+			}
+		})
+		switch {
+		case good && pace.Next(ctx, nil):
+			interim, stop = withheld(store, overdue)
+		case !good && cluster.Sleep(ctx, pause) == nil:
+			// The last whole finding stands until the next, or a hopeless stage would never stay so.
+			interim = func(state.Observed[T]) {}
+		default:
 			return
 		}
-		if store(seen); good || cluster.Sleep(ctx, pause) != nil {
-			return
-		}
-		// The last whole finding stands until the next, or a hopeless stage would never stay so.
-		interim = func(state.Observed[T]) {}
 	}
+}
+
+// withheld keeps a look's progress back for a while. Every pod is Pending at first, which is no
+// relapse of a node that has run one before. A pod that stays so is.
+func withheld[T any](store func(T), delay time.Duration) (interim func(T), stop func()) {
+	var mu sync.Mutex
+	var latest *T
+	var released, stopped bool
+	update := func(change func()) {
+		mu.Lock()
+		defer mu.Unlock()
+		if change(); released && !stopped && latest != nil {
+			store(*latest)
+		}
+	}
+	timer := time.AfterFunc(delay, func() { update(func() { released = true }) })
+	interim = func(seen T) { update(func() { latest = &seen }) }
+	return interim, func() { update(func() { stopped = true; timer.Stop() }) }
 }
 
 // neverRan turns a pod's progress into the reason why there is no finding yet.
@@ -101,14 +130,13 @@ func neverRan[T any](interim func(state.Observed[T])) func(*corev1.Pod) {
 
 // poll asks something outside the cluster again and again.
 func poll[T any](into slot[T], ask func(context.Context) (T, error)) wait.Probe {
-	return wait.Probe{Blank: into.put(blind[T]("not asked yet")), Run: func(ctx context.Context, report wait.Report) {
-		for {
-			if seen := observed(ask(ctx)); ctx.Err() == nil {
-				report(into.put(seen))
-			}
-			if cluster.Sleep(ctx, pause) != nil {
-				return
-			}
+	return wait.Probe{Blank: into.put(blind[T]("not asked yet")), Run: func(ctx context.Context, report wait.Report, pace *wait.Pace) {
+		for again := true; again; again = pace.Next(ctx, time.After(pause)) {
+			pace.Look(func() {
+				if seen := observed(ask(ctx)); ctx.Err() == nil {
+					report(into.put(seen))
+				}
+			})
 		}
 	}}
 }

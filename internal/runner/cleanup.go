@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/internal/cluster"
+	"github.com/nodelife/nodelife/internal/lease"
 	"github.com/nodelife/nodelife/internal/ledger"
 	"github.com/nodelife/nodelife/internal/progress"
 	"github.com/nodelife/nodelife/internal/result"
@@ -19,29 +21,38 @@ import (
 	"github.com/nodelife/nodelife/internal/wait"
 )
 
+// CleanupRequest is what a cleanup is asked to do.
+type CleanupRequest struct {
+	Options  Options
+	Adapters site.Adapters
+	DryRun   bool
+	// Forget holds the IDs of the entries that a person has dealt with, and that are dropped without being undone.
+	Forget []int
+	Out    io.Writer
+}
+
+// errNoSuchEntry is wrong usage, although it takes the cluster to find that out.
+var errNoSuchEntry = errors.New("nodelife cleanup --dry-run lists the entries")
+
 // Cleanup undoes whatever earlier runs left, and returns the exit code. Its errors are wrong usage.
-func Cleanup(ctx context.Context, options Options, adapters site.Adapters, dryRun bool, out io.Writer) (int, error) {
-	dir, err := options.Artifacts()
-	if err != nil {
-		return 0, err
-	}
-	saved, err := ledger.ReadCopy(dir)
-	if err != nil {
-		return 0, err
-	}
-	config, unusable := cluster.LoadKubeconfig(options.Kubeconfig, options.Context)
+func Cleanup(ctx context.Context, request CleanupRequest) (int, error) {
+	config, unusable := cluster.LoadKubeconfig(request.Options.Kubeconfig, request.Options.Context)
 	if unusable != nil {
-		if len(saved.Entries) == 0 {
-			return 0, unusable
-		}
 		config = &rest.Config{}
 	}
-	t, err := newTenure(ctx, options, adapters, config, out)
+	t, err := newTenure(ctx, request.Options, request.Adapters, config, request.Out)
 	if err != nil {
 		return 0, err
 	}
 	defer t.signals.Stop()
 	defer t.release()
+	saved, err := t.readCopy()
+	if err != nil {
+		return 0, err
+	}
+	if unusable != nil && len(saved.Entries) == 0 {
+		return 0, unusable
+	}
 
 	if err = unusable; err == nil {
 		err = t.connect()
@@ -49,10 +60,13 @@ func Cleanup(ctx context.Context, options Options, adapters site.Adapters, dryRu
 	code := result.ExitInconclusive
 	switch {
 	case err == nil:
-		code, err = t.cleanCluster(saved, dryRun)
+		code, err = t.cleanCluster(saved, request)
 	case len(saved.Entries) > 0:
-		t.printer.Line(progress.Caution, "%v; going by the ledger's copy in %s", err, dir)
-		code, err = t.cleanOrphans(saved, dryRun)
+		t.printer.Line(progress.Caution, "%v; going by the ledger's copy in %s", err, t.artifacts)
+		code, err = t.cleanOrphans(saved, request)
+	}
+	if errors.Is(err, errNoSuchEntry) {
+		return 0, err
 	}
 	if err != nil {
 		t.printer.Line(progress.Bad, "cannot clean up: %v", err)
@@ -63,7 +77,7 @@ func Cleanup(ctx context.Context, options Options, adapters site.Adapters, dryRu
 	return code, nil
 }
 
-func (t *tenure) cleanCluster(saved ledger.Document, dryRun bool) (int, error) {
+func (t *tenure) cleanCluster(saved ledger.Document, request CleanupRequest) (int, error) {
 	ctx, c := t.signals.Work, t.site.Cluster
 	copyDir := t.artifacts
 	if len(saved.Entries) == 0 || saved.ClusterID != c.ID() {
@@ -72,37 +86,56 @@ func (t *tenure) cleanCluster(saved ledger.Document, dryRun bool) (int, error) {
 		}
 		saved, copyDir = ledger.Document{}, ""
 	}
-	if dryRun {
+	if request.DryRun {
 		doc, err := ledger.Read(ctx, c)
 		if err != nil {
 			return result.ExitInconclusive, err
 		}
-		t.printPlanned(slices.Concat(doc.Entries, onlyInCopy(saved, doc.Entries)))
-		return result.ExitPassed, nil
+		kept, forgotten, err := partition(slices.Concat(doc.Entries, onlyInCopy(saved, doc.Entries)), request.Forget)
+		if err == nil {
+			t.printPlanned(kept, forgotten)
+		}
+		return result.ExitPassed, err
 	}
 
 	t.tick(func() {})
 	if err := t.claim(copyDir); err != nil {
 		return result.ExitInconclusive, err
 	}
-	for _, entry := range onlyInCopy(saved, t.site.Ledger.Entries()) {
+	t.site.Unchecked = func(claim string) { t.printer.Line(progress.Caution, "unchecked: %s", claim) }
+	open := t.site.Ledger.Entries()
+	lost := onlyInCopy(saved, open)
+	kept, forgotten, err := partition(slices.Concat(open, lost), request.Forget)
+	if err != nil {
+		return 0, err
+	}
+	for _, entry := range lost {
 		if _, err := t.site.Ledger.Record(ctx, entry); err != nil {
 			return result.ExitLeftovers, err
 		}
 	}
-	entries := t.site.Ledger.Entries()
+	if len(forgotten) > 0 {
+		if err := t.site.Ledger.Close(ctx, request.Forget...); err != nil {
+			return result.ExitLeftovers, err
+		}
+	}
+	t.printEntries("forgot", forgotten)
 	// With nothing but cleanup to do, the first signal already means stop.
 	defer context.AfterFunc(ctx, func() { t.signals.Abort(context.Cause(ctx)) })()
-	if !t.undo(entries) {
-		t.printLeftovers(ledger.Describe(t.site.Ledger.Entries()))
+	if !t.undo(kept) {
+		t.printLeftovers(numbered(t.site.Ledger.Entries()))
+		t.printer.Line(progress.Plain, "to drop an entry that you have dealt with yourself, run: %s", t.command("cleanup", "--forget", "ID"))
+		if t.lostLease() {
+			return result.ExitInconclusive, lease.ErrLost
+		}
 		return result.ExitLeftovers, nil
 	}
 	if copyDir != "" {
 		if err := ledger.WriteCopy(copyDir, ledger.Document{}); err != nil {
-			return result.ExitLeftovers, err
+			t.copyFailed(err)
 		}
 	}
-	if len(entries) == 0 {
+	if len(kept) == 0 {
 		t.printer.Line(progress.Good, "nothing to clean up")
 	} else {
 		t.printer.Line(progress.Good, "the cluster is clean")
@@ -110,31 +143,82 @@ func (t *tenure) cleanCluster(saved ledger.Document, dryRun bool) (int, error) {
 	return result.ExitPassed, nil
 }
 
-// onlyInCopy returns what the cluster's ledger has lost. The copy may simply be stale, so it is
-// trusted only for what carries a mark: restoring a node from it could undo someone's later work.
-func onlyInCopy(saved ledger.Document, open []ledger.Entry) []ledger.Entry {
-	return slices.DeleteFunc(slices.Clone(saved.Entries), func(entry ledger.Entry) bool {
-		return !entry.Marked() || slices.ContainsFunc(open, func(other ledger.Entry) bool { return other.Run == entry.Run && other.String() == entry.String() })
-	})
+// partition sets the entries with those IDs apart.
+func partition(entries []ledger.Entry, forget []int) (kept, forgotten []ledger.Entry, err error) {
+	for _, id := range forget {
+		if !slices.ContainsFunc(entries, func(entry ledger.Entry) bool { return entry.ID == id }) {
+			return nil, nil, fmt.Errorf("--forget: the ledger has no entry %d; %w", id, errNoSuchEntry)
+		}
+	}
+	for _, entry := range entries {
+		if slices.Contains(forget, entry.ID) {
+			forgotten = append(forgotten, entry)
+		} else {
+			kept = append(kept, entry)
+		}
+	}
+	return kept, forgotten, nil
 }
 
-func (t *tenure) printPlanned(entries []ledger.Entry) {
+// onlyInCopy returns what the cluster's ledger has lost. The copy may simply be stale, so it is
+// trusted only for what carries a mark: restoring a node from it could undo someone's later work.
+// The entries have the IDs that they will get on being recorded again.
+func onlyInCopy(saved ledger.Document, open []ledger.Entry) (lost []ledger.Entry) {
+	var lastID int
+	for _, entry := range open {
+		lastID = max(lastID, entry.ID)
+	}
+	for _, entry := range saved.Entries {
+		isOpen := slices.ContainsFunc(open, func(other ledger.Entry) bool { return other.Run == entry.Run && other.String() == entry.String() })
+		if entry.Marked() && !isOpen {
+			entry.ID = lastID + len(lost) + 1
+			lost = append(lost, entry)
+		}
+	}
+	return lost
+}
+
+// numbered describes entries with the IDs that --forget takes.
+func numbered(entries []ledger.Entry) (lines []string) {
+	for _, entry := range entries {
+		lines = append(lines, fmt.Sprintf("%s (ID %d)", entry, entry.ID))
+	}
+	return lines
+}
+
+func (t *tenure) printEntries(verb string, entries []ledger.Entry) {
+	for _, line := range numbered(entries) {
+		t.printer.Line(progress.Plain, "%s: %s", verb, line)
+	}
+}
+
+func (t *tenure) printPlanned(entries, forgotten []ledger.Entry) {
+	t.printEntries("would forget", forgotten)
 	entries = slices.DeleteFunc(undo.Order(entries), func(entry ledger.Entry) bool { return entry.Act != nil })
 	if len(entries) == 0 {
 		t.printer.Line(progress.Good, "nothing to clean up")
 	}
-	for _, entry := range entries {
-		t.printer.Line(progress.Plain, "would undo: %s", entry)
-	}
+	t.printEntries("would undo", entries)
 }
 
 // cleanOrphans destroys the VMs that have outlived their cluster. It cannot see the rest go,
 // so every entry stays open, for a cluster that turns out to be only out of reach.
-func (t *tenure) cleanOrphans(saved ledger.Document, dryRun bool) (int, error) {
-	orphans := slices.DeleteFunc(slices.Clone(saved.Entries), func(entry ledger.Entry) bool { return entry.Host == nil || !entry.Host.IsVM() })
-	if dryRun {
-		t.printPlanned(orphans)
+func (t *tenure) cleanOrphans(saved ledger.Document, request CleanupRequest) (int, error) {
+	kept, forgotten, err := partition(saved.Entries, request.Forget)
+	if err != nil {
+		return 0, err
+	}
+	orphans := slices.DeleteFunc(slices.Clone(kept), func(entry ledger.Entry) bool { return entry.Host == nil || !entry.Host.IsVM() })
+	if request.DryRun {
+		t.printPlanned(orphans, forgotten)
 		return result.ExitPassed, nil
+	}
+	if saved.Entries = kept; len(forgotten) > 0 {
+		if err := ledger.WriteCopy(t.artifacts, saved); err != nil {
+			t.copyFailed(err)
+		} else {
+			t.printEntries("forgot, in the copy alone", forgotten)
+		}
 	}
 	gone, err := cluster.Gone(saved.InfraID, saved.Platform)
 	if err != nil {
@@ -154,6 +238,6 @@ func (t *tenure) cleanOrphans(saved ledger.Document, dryRun bool) (int, error) {
 		}
 	}
 	t.printer.Line(progress.Caution, "if the cluster still exists, run cleanup again once it can be reached")
-	t.printLeftovers(ledger.Describe(saved.Entries))
+	t.printLeftovers(numbered(saved.Entries))
 	return result.ExitLeftovers, nil
 }

@@ -21,13 +21,14 @@ func outcomeOf(err error) result.Outcome {
 	failure, stuck := errors.AsType[*wait.Failure](err)
 	_, asserted := errors.AsType[spec.Assertion](err)
 	_, inSetup := errors.AsType[*spec.Setup](err)
+	_, interfered := errors.AsType[*spec.Interference](err)
 	_, inapplicable := errors.AsType[*platform.NotApplicableError](err)
 	switch {
 	case err == nil:
 		return result.Passed
 	case inapplicable:
 		return result.Skipped
-	case !inSetup && (asserted || (stuck && !failure.Inconclusive)):
+	case !inSetup && !interfered && (asserted || (stuck && !failure.Inconclusive)):
 		return result.Failed
 	}
 	return result.Inconclusive
@@ -83,12 +84,20 @@ var tones = map[result.Outcome]progress.Tone{
 	result.Passed: progress.Good, result.Failed: progress.Bad, result.Inconclusive: progress.Caution, result.Interrupted: progress.Caution,
 }
 
+// apartFrom keeps a pass from being read as covering the claims that were not checked.
+func apartFrom(outcome result.Outcome, unchecked []string) string {
+	if outcome != result.Passed || len(unchecked) == 0 {
+		return ""
+	}
+	return ", apart from what was not checked"
+}
+
 func (r *Runner) announce(title string, once result.Scenario) {
 	if once.Result == result.Skipped {
 		r.printer.Timed(progress.Plain, "skipped: %s", once.Message)
 		return
 	}
-	r.printer.Timed(tones[once.Result], "%s %s", title, once.Result)
+	r.printer.Timed(tones[once.Result], "%s %s%s", title, once.Result, apartFrom(once.Result, once.Unchecked))
 	if once.Message != "" {
 		r.printer.Line(progress.Plain, "\n%s\n", once.Message)
 	}
@@ -103,15 +112,24 @@ func (r *Runner) summarise(run *result.Run) {
 	r.printer.Line(progress.Plain, "")
 	for _, s := range run.Scenarios {
 		note, _, _ := strings.Cut(s.Message, "\n")
+		if note == "" {
+			note = strings.TrimPrefix(apartFrom(s.Result, s.Unchecked), ", ")
+		}
 		if r.options.Repeat > 1 && s.Runs > 0 {
 			note = fmt.Sprintf("%d of %d passed  %s", s.Passes, s.Runs, note)
 		}
 		r.printer.Line(tones[s.Result], "%s", strings.TrimSpace(fmt.Sprintf("%-13s %-25s %s", s.Result, s.ID, note)))
 	}
+	if len(run.Unchecked) > 0 {
+		r.printer.Line(progress.Caution, "unchecked:\n  %s", strings.Join(run.Unchecked, "\n  "))
+	}
+	if run.Message != "" {
+		r.printer.Line(progress.Caution, "%s", run.Message)
+	}
 	if len(run.Leftovers) > 0 {
 		r.printLeftovers(run.Leftovers)
 	}
-	verdict := string(run.Verdict)
+	verdict := string(run.Verdict) + apartFrom(run.Verdict, run.Unchecked)
 	if run.Verdict == result.Inconclusive && !ran {
 		verdict += ", as nothing ran"
 	}

@@ -55,7 +55,7 @@ func Plan(ctx context.Context, request Request) (int, error) {
 	if doc, err := ledger.Read(ctx, c); err != nil {
 		say("ledger    %v", err)
 	} else if len(doc.Entries) > 0 {
-		say("ledger    a run would not start until nodelife cleanup has undone: %s", strings.Join(ledger.Describe(doc.Entries), "; "))
+		say("ledger    only harmless scenarios would run until nodelife cleanup has undone: %s", strings.Join(ledger.Describe(doc.Entries), "; "))
 	}
 
 	var runs int

@@ -93,6 +93,17 @@ func (r *recorder) Observe(observation string) {
 	})
 }
 
+// unchecked reports whether a repeat was under way to take the claim.
+func (r *recorder) unchecked(claim string) (taken bool) {
+	r.within(func() {
+		if taken = true; !slices.Contains(r.once.Unchecked, claim) {
+			r.once.Unchecked = append(r.once.Unchecked, claim)
+			r.printer.Timed(progress.Caution, "  unchecked: %s", claim)
+		}
+	})
+	return taken
+}
+
 func (r *recorder) Met(node string, s stage.Stage, after time.Duration) {
 	r.within(func() {
 		// What held from the start is no news.

@@ -3,6 +3,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -10,10 +11,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/nodelife/nodelife/internal/cluster"
 	"github.com/nodelife/nodelife/internal/evidence"
+	"github.com/nodelife/nodelife/internal/lease"
 	"github.com/nodelife/nodelife/internal/ledger"
 	"github.com/nodelife/nodelife/internal/progress"
 	"github.com/nodelife/nodelife/internal/report"
@@ -58,6 +61,10 @@ type Runner struct {
 
 	// halted says why no further scenario may run.
 	halted string
+	// unclean says why no further disruptive scenario may run: changes are open that cleanup has yet to undo.
+	unclean error
+	// recheck holds the scenarios whose cleanup was put off, so that its effect on the other nodes is still to be checked.
+	recheck []pendingCheck
 	// kept is true when a failure was left for inspection.
 	kept bool
 	// networkProven is true while nothing has happened since every node reached the service network.
@@ -65,8 +72,8 @@ type Runner struct {
 
 	mu  sync.Mutex
 	run result.Run
-	// writable is the ledger once it is known to hold only this run's entries.
-	writable *ledger.Ledger
+	// open returns this run's open entries. It is nil until the run has the cluster.
+	open func() []ledger.Entry
 }
 
 // New checks the user's settings and starts handling signals. Its errors are wrong usage, and nothing was touched.
@@ -137,7 +144,7 @@ func (r *Runner) start() error {
 	r.printer.Line(progress.Plain, "nodelife %s on OpenShift %s, platform %s, cluster %s", version.String(), tested.Version, tested.Platform, tested.ID)
 	r.tick(r.recorder.noticeSteps)
 
-	saved, err := ledger.ReadCopy(r.artifacts)
+	saved, err := r.readCopy()
 	if err != nil {
 		return err
 	}
@@ -148,28 +155,71 @@ func (r *Runner) start() error {
 		return err
 	}
 	if left := r.site.Ledger.Entries(); len(left) > 0 {
-		return fmt.Errorf("an earlier run left changes in this cluster\n\n  %s\n\nto remove them, run: %s",
+		r.unclean = fmt.Errorf("an earlier run left changes in this cluster\n\n  %s\n\nto remove them, run: %s",
 			strings.Join(ledger.Describe(left), "\n  "), r.command("cleanup"))
+		r.printer.Line(progress.Caution, "only harmless scenarios can run, as %v", r.unclean)
 	}
+	r.site.Unchecked = r.noteUnchecked
+	r.site.RepelWorkloads(r.signals.Cleanup, func(err error) { r.printer.Line(progress.Caution, "%v", err) })
 	r.stock = stock.New(r.site, r.options.MaxExtraWorkers, r.options.FreshWorkers)
-	r.update(func(*result.Run) { r.writable = r.site.Ledger })
+	r.update(func(*result.Run) { r.open = r.site.Ledger.Own })
 	return nil
+}
+
+// noteUnchecked gives a claim to the scenario that is under way, or else to the run.
+func (r *Runner) noteUnchecked(claim string) {
+	if claim = r.redactor.Clean(claim); !r.recorder.unchecked(claim) {
+		r.update(func(run *result.Run) {
+			if !slices.Contains(run.Unchecked, claim) {
+				run.Unchecked = append(run.Unchecked, claim)
+			}
+		})
+	}
 }
 
 // Finish cleans up, writes the reports for the last time and prints the verdict.
 func (r *Runner) Finish() *result.Run {
 	defer r.signals.Stop()
-	if r.writable != nil && !r.kept {
+	if r.open != nil && !r.kept && !r.lostLease() {
 		r.printer.Restart()
-		if r.undo(r.site.Ledger.Entries()) {
-			r.awaitCalm(r.signals.Work, true)
-		}
+		r.undoAll()
+	}
+	if r.open != nil && r.lostLease() {
+		r.standDown()
 	}
 	r.release()
 	r.report()
 	run := r.snapshot()
 	r.summarise(run)
 	return run
+}
+
+func (r *Runner) undoAll() {
+	if len(r.recheck) > 0 {
+		// The namespace stays for the probes.
+		r.undo(slices.DeleteFunc(r.open(), func(entry ledger.Entry) bool { return entry.Namespace != nil }))
+		r.recheckBystanders()
+		r.undo(slices.DeleteFunc(r.open(), func(entry ledger.Entry) bool { return entry.Namespace == nil }))
+	} else {
+		r.undo(r.open())
+	}
+	if len(r.open()) == 0 {
+		r.awaitCalm(r.signals.Work, true)
+	}
+}
+
+// standDown ends a run that has lost the lease. What it remembers is out of date, so it reports what the cluster's ledger holds.
+func (r *Runner) standDown() {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.signals.Cleanup), 10*time.Second)
+	defer cancel()
+	left := r.open()
+	if doc, err := ledger.Read(ctx, r.site.Cluster); err == nil {
+		left = slices.DeleteFunc(doc.Entries, func(entry ledger.Entry) bool { return entry.Run != r.site.Ledger.Mark() })
+	}
+	r.update(func(run *result.Run) {
+		run.Message = lease.ErrLost.Error() + ", so this run changed nothing more"
+		r.open = func() []ledger.Entry { return left }
+	})
 }
 
 func (r *Runner) update(change func(*result.Run)) {
@@ -201,8 +251,9 @@ func (r *Runner) decided() *result.Run {
 	run.Scenarios = slices.Clone(run.Scenarios)
 	run.Seconds = seconds(run.Started)
 	run.Leftovers = []string{}
-	if r.writable != nil {
-		run.Leftovers = ledger.Describe(r.writable.Entries())
+	run.Unchecked = slices.Clone(run.Unchecked)
+	if r.open != nil {
+		run.Leftovers = ledger.Describe(r.open())
 	}
 	if r.signals.Interrupted() {
 		run.Verdict = result.Interrupted
@@ -221,7 +272,11 @@ func (r *Runner) publish() error {
 func (r *Runner) report() {
 	if err := r.publish(); err != nil {
 		r.printer.Line(progress.Bad, "cannot write the reports: %v", err)
-		r.update(func(run *result.Run) { run.Message = "the reports could not be written" })
+		message := "the reports could not be written to the artifact directory"
+		if cause, ok := errors.AsType[syscall.Errno](err); ok {
+			message += ": " + cause.Error()
+		}
+		r.update(func(run *result.Run) { run.Message = message })
 	}
 }
 

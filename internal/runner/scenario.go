@@ -7,9 +7,11 @@ import (
 	"time"
 
 	"github.com/nodelife/nodelife/internal/evidence"
+	"github.com/nodelife/nodelife/internal/lease"
 	"github.com/nodelife/nodelife/internal/progress"
 	"github.com/nodelife/nodelife/internal/result"
 	"github.com/nodelife/nodelife/internal/spec"
+	"github.com/nodelife/nodelife/internal/state"
 )
 
 // Run runs a scenario as often as was asked, and returns its record. Call it from within a Ginkgo spec.
@@ -18,6 +20,9 @@ func (r *Runner) Run(selected Selected) result.Scenario {
 	if r.signals.Interrupted() {
 		r.store(record)
 		return record
+	}
+	if r.lostLease() {
+		r.halted = "not run, as " + lease.ErrLost.Error()
 	}
 	if r.halted != "" {
 		record.Result, record.Message = result.Inconclusive, r.halted
@@ -37,13 +42,13 @@ func (r *Runner) Run(selected Selected) result.Scenario {
 		r.printer.Restart()
 		r.printer.Line(progress.Heading, "\n%s: %s", title, selected.Claim)
 		// Bad news is told before cleanup, which takes minutes and which a kill may cut short.
-		told := false
+		var told result.Outcome
 		once := r.attempt(selected, r.options.Repeat-i, folder, func(soFar result.Scenario) {
 			r.store(tally(record, worse(decided, soFar), soFar))
 			r.announce(title, soFar)
-			told = true
+			told = soFar.Result
 		})
-		if !told {
+		if told != once.Result {
 			r.announce(title, once)
 		}
 		decided = worse(decided, once)
@@ -73,6 +78,7 @@ func tally(record result.Scenario, decided *result.Scenario, once result.Scenari
 	record.Result, record.Stage, record.Node, record.Message = decided.Result, decided.Stage, decided.Node, decided.Message
 	record.Steps, record.Trigger, record.Observations, record.Evidence = decided.Steps, decided.Trigger, decided.Observations, decided.Evidence
 	record.Spans = slices.Concat(record.Spans, once.Spans)
+	record.Unchecked = slices.Concat(record.Unchecked, state.Missing(once.Unchecked, record.Unchecked))
 	record.Seconds = seconds(record.Started)
 	record.Runs += once.Runs
 	if once.Result == result.Passed {
@@ -101,29 +107,37 @@ func (r *Runner) attempt(selected Selected, repeats int, folder string, beforeCl
 	}
 	env := spec.NewEnv(r.site, r.stock, selected.Scenario, ask, r.options.Settle, r.recorder)
 	var bystanders *spec.Bystanders
-	if selected.Disruptive() {
+	if err = env.Begin(ctx); err == nil && selected.Disruptive() {
 		bystanders, err = env.NoteBystanders(ctx, r.networkProven)
 		r.networkProven, r.disturbed = false, true
 	}
 	if err == nil {
 		err = env.Execute(ctx)
 	}
-	once := finish(err)
-	if err != nil {
+	once := finish(env.Review(ctx, err))
+	passed := once.Result == result.Passed
+	if !passed {
 		beforeCleanup(once)
 	}
-	if r.keeps(once) || !r.tidy(selected, err == nil) || bystanders == nil {
+	tidied := !r.keeps(once) && r.tidy(selected, passed)
+	if bystanders == nil {
 		return once
 	}
-	if err == nil {
-		// What the scenario leaves for later is not what is judged here, and what it removed is gone by now.
-		r.recorder.step("checking that the other nodes were not affected")
-		err = bystanders.Check(ctx)
-		once, r.networkProven = finish(err), err == nil
-		if err != nil && r.stock.Held() > 0 {
+	if !tidied && !r.kept {
+		r.recheck = append(r.recheck, pendingCheck{selected, bystanders, collector})
+	}
+
+	// What the scenario leaves for later is not what is judged here, and what it removed is gone by now.
+	r.recorder.step("checking that the other nodes were not affected")
+	r.networkProven, err = bystanders.Check(ctx)
+	if harmed := outcomeOf(err) == result.Failed; !passed && (!harmed || once.Result == result.Failed) {
+		return r.alongside(once, err)
+	}
+	if once = finish(err); err != nil {
+		if r.stock.Held() > 0 {
 			beforeCleanup(once)
 		}
-		if err != nil && !r.keeps(once) {
+		if !r.keeps(once) && tidied {
 			r.tidy(selected, false)
 		}
 	}

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"sync"
+	"syscall"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -34,8 +36,9 @@ type tenure struct {
 	site  *site.Site
 	lease *lease.Lease
 
-	stopTicking context.CancelFunc
-	ticking     sync.WaitGroup
+	stopTicking  context.CancelFunc
+	ticking      sync.WaitGroup
+	warnedOfCopy sync.Once
 }
 
 func newTenure(ctx context.Context, options Options, adapters site.Adapters, config *rest.Config, out io.Writer) (*tenure, error) {
@@ -45,7 +48,12 @@ func newTenure(ctx context.Context, options Options, adapters site.Adapters, con
 	}
 	t := &tenure{options: options, adapters: adapters, config: config, artifacts: artifacts, signals: interrupt.Listen(ctx), stopTicking: func() {}}
 	t.redactor = cluster.Redactor(config)
-	t.printer = progress.New(out, t.redactor, func(error) { t.signals.Interrupt("its output was closed") })
+	t.printer = progress.New(out, t.redactor, func(err error) {
+		// A log on a full disk is no wish to stop.
+		if !errors.Is(err, syscall.ENOSPC) && !errors.Is(err, syscall.EDQUOT) {
+			t.signals.Interrupt("its output was closed")
+		}
+	})
 	return t, nil
 }
 
@@ -82,10 +90,34 @@ func (t *tenure) claim(copyDir string) (err error) {
 		},
 		// The ledger is now the new holder's to undo.
 		func() { t.signals.Abort(lease.ErrLost) })
-	if err == nil {
-		t.site.Ledger, err = ledger.Open(t.signals.Work, t.site.Cluster, copyDir)
+	if err != nil {
+		return err
 	}
-	return err
+	t.site.Cluster.GuardWrites(t.lease.Confirm)
+	if t.site.Ledger, err = ledger.Open(t.signals.Work, t.site.Cluster, copyDir); err != nil {
+		return err
+	}
+	t.site.Ledger.CopyFailed = t.copyFailed
+	return nil
+}
+
+func (t *tenure) lostLease() bool { return errors.Is(context.Cause(t.signals.Cleanup), lease.ErrLost) }
+
+// copyFailed says once that the ledger's copy is not being kept.
+func (t *tenure) copyFailed(err error) {
+	t.warnedOfCopy.Do(func() {
+		t.printer.Line(progress.Caution, "going on without the ledger's copy, as the artifact directory cannot be used: %v", err)
+	})
+}
+
+// readCopy returns the ledger's copy. A directory that cannot be read has none; a copy that is damaged is an error.
+func (t *tenure) readCopy() (ledger.Document, error) {
+	saved, err := ledger.ReadCopy(t.artifacts)
+	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
+		t.copyFailed(err)
+		return ledger.Document{}, nil
+	}
+	return saved, err
 }
 
 // undo reverses entries, and reports whether it closed them all.
@@ -95,7 +127,7 @@ func (t *tenure) undo(entries []ledger.Entry) bool {
 		t.printer.Timed(progress.Plain, "cleaning up: %s", entry)
 		t.printer.Waiting("cleanup", entry.String())
 	})
-	if err != nil && !errors.Is(context.Cause(t.signals.Cleanup), interrupt.ErrAbandoned) {
+	if err != nil && !errors.Is(context.Cause(t.signals.Cleanup), interrupt.ErrAbandoned) && !t.lostLease() {
 		t.printer.Line(progress.Bad, "cleanup is incomplete: %v", err)
 	}
 	return err == nil

@@ -17,6 +17,12 @@ import (
 // admit makes room for a scenario among the run's workers, and decides whether it can run. Its notes are for the results.
 func (r *Runner) admit(ctx context.Context, selected Selected, repeats int) (ask spec.Ask, notes []string, err error) {
 	ask = r.options.ask(selected)
+	if selected.Disruptive() && r.unclean != nil {
+		if _, err := spec.Admit(ctx, r.site, selected.Scenario, ask); outcomeOf(err) == result.Skipped {
+			return ask, nil, err
+		}
+		return ask, nil, r.unclean
+	}
 	if r.forecast[selected.ID] == nil {
 		delete(r.forecast, selected.ID) // What kept it from running may have passed.
 	}
@@ -28,8 +34,8 @@ func (r *Runner) admit(ctx context.Context, selected Selected, repeats int) (ask
 		surplus := r.stock.Begin(ctx, *demand, selected.AtRest(), r.upcoming(ctx, selected, repeats), func(note string) { notes = append(notes, note) })
 		if len(surplus) > 0 {
 			r.networkProven = false
-			if !r.undoOrHalt(surplus) {
-				return ask, nil, errors.New(r.halted)
+			if !r.undoOrRefuse(surplus) && selected.Disruptive() {
+				return ask, nil, r.unclean
 			}
 		}
 		r.awaitCalm(ctx, selected.AtRest())
@@ -72,14 +78,15 @@ func (r *Runner) upcoming(ctx context.Context, selected Selected, repeats int) [
 // tidy undoes what a scenario did and removes the workers that no later one will take. It reports whether all is undone.
 func (r *Runner) tidy(selected Selected, passed bool) bool {
 	surplus := r.stock.End(selected.ID, passed)
-	return r.undoOrHalt(slices.DeleteFunc(r.site.Ledger.Entries(), func(entry ledger.Entry) bool {
+	return r.undoOrRefuse(slices.DeleteFunc(r.site.Ledger.Own(), func(entry ledger.Entry) bool {
 		return entry.Scenario != selected.ID && !slices.ContainsFunc(surplus, func(lot ledger.Entry) bool { return lot.ID == entry.ID })
 	}))
 }
 
-func (r *Runner) undoOrHalt(entries []ledger.Entry) bool {
+// undoOrRefuse undoes entries. If that fails, no further scenario may disturb the cluster.
+func (r *Runner) undoOrRefuse(entries []ledger.Entry) bool {
 	if !r.undo(entries) {
-		r.halted = "not run, as an earlier scenario's cleanup is incomplete"
+		r.unclean = errors.New("not run, as an earlier scenario's cleanup is incomplete")
 		return false
 	}
 	return true

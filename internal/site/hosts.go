@@ -1,25 +1,21 @@
 package site
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/internal/cluster"
 	"github.com/nodelife/nodelife/internal/csr"
-	"github.com/nodelife/nodelife/internal/drain"
-	"github.com/nodelife/nodelife/internal/judge"
 	"github.com/nodelife/nodelife/internal/ledger"
-	"github.com/nodelife/nodelife/internal/probe"
 	"github.com/nodelife/nodelife/internal/state"
-	"github.com/nodelife/nodelife/internal/wait"
 )
 
 // WorkerIgnition returns the stub that points a new host at the cluster's Ignition server.
@@ -115,15 +111,20 @@ func (s *Site) Approve(ctx context.Context, entry ledger.Entry, approved func(*s
 	}
 }
 
-// Drain cordons a node that is in the ledger and moves its pods off.
-func (s *Site) Drain(ctx context.Context, node *corev1.Node) error {
-	if err := drain.Cordon(ctx, s.Cluster.Kube, node.Name); err != nil {
+// Destroy removes an added host, after giving the cluster time to detach its volumes.
+// One that is still attached then is the adapter's to detach and keep.
+func (s *Site) Destroy(ctx context.Context, provisioner platform.Provisioner, plan platform.Plan) error {
+	if err := s.AwaitDetached(ctx, plan.NodeName); ctx.Err() != nil {
+		return cmp.Or(err, context.Cause(ctx))
+	}
+	if err := s.Cluster.MayWrite(ctx); err != nil {
 		return err
 	}
-	_, err := s.Await(ctx, wait.Request{
-		Target: state.Existing(node),
-		Checks: judge.Of(stage.Drain),
-		Probes: []wait.Probe{probe.Evictions(func(ctx context.Context) ([]string, error) { return drain.Round(ctx, s.Cluster.Kube, node.Name) })},
-	})
-	return err
+	limit := s.Budgets[stage.Removed]
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it was not done after %s", limit))
+	defer cancel()
+	if err := provisioner.Destroy(ctx, plan); err != nil {
+		return fmt.Errorf("destroying %s: %w", plan.NodeName, err)
+	}
+	return nil
 }

@@ -27,9 +27,6 @@ import (
 // CloneNameLength is the length of a clone's name, as in nodelife-abcde-xyz.
 const CloneNameLength = len("nodelife-abcde-xyz")
 
-// PausedAnnotation suspends a MachineHealthCheck, whatever its value.
-const PausedAnnotation = "cluster.x-k8s.io/paused"
-
 // Edit changes a clone's provider spec, which is JSON.
 type Edit func(ctx context.Context, adapter platform.Adapter, providerSpec []byte) ([]byte, error)
 
@@ -191,27 +188,4 @@ func (s *Site) ensureSpareHost(ctx context.Context, source *machinev1.MachineSet
 			return err
 		}
 	}
-}
-
-// PauseHealthChecks suspends the health checks that cover a Machine. They would take a missing
-// Node for a dead one at once, and delete the Machine.
-func (s *Site) PauseHealthChecks(ctx context.Context, scenario string, machine *machinev1.Machine) error {
-	client := s.Cluster.MachineAPI.MachineHealthChecks(cluster.MachineNamespace)
-	checks, err := client.List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return fmt.Errorf("listing MachineHealthChecks: %w", err)
-	}
-	for _, check := range checks.Items {
-		if _, paused := check.Annotations[PausedAnnotation]; paused || !state.Selects(&check.Spec.Selector, machine.Labels) {
-			continue
-		}
-		if _, err := s.Ledger.Record(ctx, ledger.Entry{Scenario: scenario, HealthCheck: &ledger.HealthCheck{Name: check.Name}}); err != nil {
-			return err
-		}
-		patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, PausedAnnotation, s.Ledger.Name())
-		if _, err := client.Patch(ctx, check.Name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
-			return fmt.Errorf("pausing MachineHealthCheck %s: %w", check.Name, err)
-		}
-	}
-	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
@@ -12,23 +13,61 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/internal/cluster"
 	"github.com/nodelife/nodelife/internal/state"
 )
 
+// LeakClaim is what only the provider can confirm of a removed host.
+const LeakClaim = "whether the provider still holds the instance or parts of it"
+
+// failureStands is how long a failure to reach the provider is the answer, so that each wait does not sit through the same timeout.
+const failureStands = 10 * time.Second
+
+// providerProof is the outcome of the last attempt to use the provider.
+type providerProof struct {
+	sync.Mutex
+	at  time.Time
+	err error
+}
+
 // Provider returns the provider's view of instances, or why there is none to be trusted.
+// Success and a missing setting are final. After any other error a later call tries again.
 func (s *Site) Provider(ctx context.Context) (platform.Inspector, error) {
+	return s.provenProvider(ctx, failureStands)
+}
+
+// ProviderForLeaks is Provider for the check that nothing else can make. It asks a few times before it gives up.
+func (s *Site) ProviderForLeaks(ctx context.Context) (platform.Inspector, error) {
+	const attempts = 3
+	for attempt := 1; ; attempt++ {
+		inspector, err := s.provenProvider(ctx, 0)
+		_, refused := errors.AsType[*platform.SettingError](err)
+		if err == nil || refused || Unconfigured(err) || attempt == attempts || cluster.Sleep(ctx, s.Budgets.Grace(stage.Removed)/8) != nil {
+			return inspector, err
+		}
+	}
+}
+
+func (s *Site) provenProvider(ctx context.Context, reuseFailure time.Duration) (platform.Inspector, error) {
 	inspector, ok := s.Adapter.(platform.Inspector)
 	if !ok {
 		return nil, &platform.NotApplicableError{Reason: fmt.Sprintf("there is no adapter for platform %s", s.Cluster.Platform())}
 	}
-	s.providerOnce.Do(func() {
-		// The answer is kept for cleanup, so an interruption must not be what it says.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	proof := &s.provider
+	proof.Lock()
+	defer proof.Unlock()
+	if proof.at.IsZero() || (proof.err != nil && !Unconfigured(proof.err) && time.Since(proof.at) >= reuseFailure) {
+		limited, cancel := context.WithTimeout(ctx, time.Minute)
 		defer cancel()
-		s.providerErr = s.proveProvider(ctx, inspector)
-	})
-	if s.providerErr != nil {
-		return nil, s.providerErr
+		err := s.proveProvider(limited, inspector)
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx) // An interruption says nothing of the provider.
+		}
+		proof.at, proof.err = time.Now(), err
+	}
+	if proof.err != nil {
+		return nil, proof.err
 	}
 	return inspector, nil
 }
@@ -42,6 +81,8 @@ func (s *Site) proveProvider(ctx context.Context, inspector platform.Inspector) 
 	known := s.Timeline.Nodes(func(node *corev1.Node) bool {
 		return node.Spec.ProviderID != "" && state.IsWorker(node) && state.IsReady(node)
 	})
+	// A Node stays Ready for a while after its instance has gone, and the oldest is the least likely to be leaving.
+	slices.SortStableFunc(known, func(a, b *corev1.Node) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
 	if len(known) == 0 {
 		return nil
 	}
@@ -64,14 +105,13 @@ func Unconfigured(err error) bool {
 	return notApplicable || (ok && setting.Missing)
 }
 
-// Marked lists what the provider holds for Machines whose names start with prefix. It is
-// empty where the provider cannot be asked.
+// Marked lists what the provider holds for Machines whose names start with prefix. It is empty
+// where the Machine API makes nothing at a provider. The provider must have been proven.
 func (s *Site) Marked(ctx context.Context, prefix string) ([]platform.Resource, error) {
-	sweeper, ok := s.Adapter.(platform.Sweeper)
-	if _, err := s.Provider(ctx); !ok || err != nil {
-		return nil, nil //nolint:nilerr // MachineSet scenarios need no cloud credentials.
+	if sweeper, ok := s.Adapter.(platform.Sweeper); ok {
+		return sweeper.Marked(ctx, prefix)
 	}
-	return sweeper.Marked(ctx, prefix)
+	return nil, nil
 }
 
 // hostSANs returns what a planned host answers to, according to the user and the provider.

@@ -15,9 +15,11 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/internal/cluster"
 	"github.com/nodelife/nodelife/internal/ledger"
 	"github.com/nodelife/nodelife/internal/pods"
+	"github.com/nodelife/nodelife/internal/text"
 	"github.com/nodelife/nodelife/internal/timeline"
 	"github.com/nodelife/nodelife/internal/wait"
 )
@@ -40,12 +42,15 @@ type Site struct {
 	Ledger *ledger.Ledger
 	// Image overrides the machine-config daemon's image for pods.
 	Image string
+	// Unchecked, if set, is told of each claim that could not be checked.
+	Unchecked func(claim string)
 
 	spaceMu sync.Mutex
 	space   *pods.Space
+	// spaces counts the namespaces that the run has asked for.
+	spaces int
 
-	providerOnce sync.Once
-	providerErr  error
+	provider providerProof
 }
 
 // Open connects and starts the timeline, which runs until ctx ends. It changes nothing.
@@ -67,30 +72,11 @@ func Open(ctx context.Context, config *rest.Config, adapters Adapters, timeouts 
 	}, nil
 }
 
-// PodImage returns the image that the run's pods use.
-func (s *Site) PodImage(ctx context.Context) (string, error) {
-	if s.Image != "" {
-		return s.Image, nil
+// NoteUnchecked says that a claim at a stage could not be checked, and why.
+func (s *Site) NoteUnchecked(at stage.Stage, claim, why string) {
+	if s.Unchecked != nil {
+		s.Unchecked(fmt.Sprintf("%s: %s: %s", at, claim, text.Line(why)))
 	}
-	return pods.DaemonImage(ctx, s.Cluster)
-}
-
-// Pods returns the run's namespace, making it on first use.
-func (s *Site) Pods(ctx context.Context) (*pods.Space, error) {
-	s.spaceMu.Lock()
-	defer s.spaceMu.Unlock()
-	if s.space != nil {
-		return s.space, nil
-	}
-	image, err := s.PodImage(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := s.Ledger.Record(ctx, ledger.Entry{Namespace: &ledger.Namespace{Name: s.Ledger.Name()}}); err != nil {
-		return nil, err
-	}
-	s.space, err = pods.Prepare(ctx, s.Cluster, s.Ledger.Name(), s.Ledger.Mark(), image)
-	return s.space, err
 }
 
 // Act makes a change to something that another entry will remove or restore.

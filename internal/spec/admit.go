@@ -26,6 +26,9 @@ type Ask struct {
 	MaxExtraWorkers int
 	// InStock is true if the run holds a disposable worker already.
 	InStock bool
+
+	// deletesNode is the scenario's DeletesNode.
+	deletesNode bool
 }
 
 var basePermissions = []preflight.Permission{
@@ -59,6 +62,7 @@ func hear(ctx context.Context, s *site.Site, scenario Scenario, ask Ask) (h hear
 			return h, preflight.Skip("it adds or disturbs a node, which takes --allow-disruption")
 		}
 	}
+	ask.deletesNode = scenario.DeletesNode
 	// What does not apply is a skip however unhealthy the cluster is, so every need is heard first.
 	for _, need := range scenario.Needs {
 		effect, err := need.check(ctx, s, ask)

@@ -3,21 +3,20 @@ package spec
 import (
 	"errors"
 	"slices"
-	"strings"
 
+	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/internal/audit"
-	"github.com/nodelife/nodelife/internal/ledger"
 	"github.com/nodelife/nodelife/internal/state"
 	"github.com/nodelife/nodelife/internal/text"
 )
 
-// Audit judges every host and pool as they are now, apart from this run's own hosts, which
-// may be joining or leaving. The error holds the findings.
+// Audit judges every host and pool as they are now, apart from those that a run has added or
+// not yet restored, which may be in any state. The error holds the findings.
 func (e *Env) Audit() (*audit.Report, error) {
 	if _, blind := e.site.Timeline.Outage(); blind {
 		e.must("audit the cluster", errors.New("the API is unreachable"))
 	}
-	options := audit.Options{Timeouts: e.site.Budgets, Ignore: e.ownHosts()}
+	options := audit.Options{Timeouts: e.site.Budgets, Ignore: e.suitesHosts()}
 	var report *audit.Report
 	e.site.Timeline.Read(func(c *state.Cluster) {
 		snapshot := *c
@@ -28,18 +27,19 @@ func (e *Env) Audit() (*audit.Report, error) {
 	return report, e.claim(report.Err())
 }
 
-// ownHosts returns a test for the hosts that this run has asked for.
-func (e *Env) ownHosts() func(state.Host) bool {
-	mark := e.site.Ledger.Mark()
-	var planned []string
+// suitesHosts returns a test for the hosts that this run or one that left changes behind has added or borrowed.
+func (e *Env) suitesHosts() func(state.Host) bool {
+	marks, unrestored := []string{e.site.Ledger.Mark()}, map[string]bool{}
 	for _, entry := range e.site.Ledger.Entries() {
-		if entry.Host != nil && entry.Run == mark {
-			planned = append(planned, state.Canonical(entry.Host.Plan.NodeName))
+		if !slices.Contains(marks, entry.Run) {
+			marks = append(marks, entry.Run)
+		}
+		if entry.Worker != nil && !e.borrows(entry.Worker.Name) {
+			unrestored[entry.Worker.Name] = true
+			e.site.NoteUnchecked(stage.Ready, "whether "+entry.Worker.Name+" is healthy", "nodelife cleanup has yet to restore it")
 		}
 	}
 	return func(host state.Host) bool {
-		return slices.Contains(planned, state.Canonical(host.Name)) || strings.Contains(host.Name, ledger.NameOf(mark)) ||
-			(host.Machine != nil && host.Machine.Labels[ledger.MarkLabel] == mark) ||
-			(host.Node != nil && host.Node.Labels[ledger.MarkLabel] == mark)
+		return unrestored[host.Name] || slices.ContainsFunc(marks, func(mark string) bool { return e.site.AddedBy(mark, host) })
 	}
 }

@@ -3,10 +3,8 @@ package spec
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/nodelife/nodelife/internal/judge"
 	"github.com/nodelife/nodelife/internal/stock"
 )
 
@@ -54,23 +52,19 @@ func (e *Env) DisposableWorkers(ctx context.Context, count int) []Member {
 // AddWorker gives the clone one more worker, and returns it once it is healthy.
 func (c *Clone) AddWorker(ctx context.Context) Member { return c.AddMachine(ctx).onceHealthy(ctx) }
 
-// onceHealthy proves every stage afresh, and keeps the cluster's own health checks off the worker.
+// onceHealthy proves every stage afresh, and reserves the worker.
 func (m Member) onceHealthy(ctx context.Context) Member {
 	const doing = "get a healthy disposable worker"
-	e, checks := m.Clone.env, judge.Of(Healthy...)
-	// A neighbour that is joining unsettles the pool, and a scenario that depends on the pool has none.
-	if !e.stock.Joining() && !slices.Contains(m.Clone.lot.Proven, m.Name) || e.scenario.AtRest() {
-		checks = append(checks, poolSettled)
-	}
-	e.must(doing, e.await(ctx, m.Target(), 0, checks))
+	e := m.Clone.env
+	e.must(doing, e.await(ctx, m.Target(), 0, e.readyForUse()))
 	found := e.site.Timeline.Find(m.Target())
 	if found.Node == nil || found.Machine == nil {
 		e.must(doing, fmt.Errorf("%s went as soon as it was healthy", found.Name))
 	}
 	m.Node, m.machine = found.Node, found.Machine
-	e.must("pause the worker's health checks", e.site.PauseHealthChecks(ctx, e.scenario.ID, found.Machine))
 	_, err := e.site.NoteHosts(ctx, m.Clone.lot.Entry)
 	e.must(doing, err)
+	e.reserve(ctx, m.Node)
 	return m
 }
 

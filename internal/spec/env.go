@@ -37,14 +37,18 @@ type Env struct {
 	triggered bool
 	// last is the error that a method last returned, which is what a failing Expect was given.
 	last error
-	// borrowed holds the names of the existing workers that the scenario may disturb.
-	borrowed map[string]bool
+	// borrowed holds the ledger entries of the existing workers that the scenario may disturb, by node name.
+	borrowed map[string]ledger.Entry
+	// clones holds the scenario's MachineSets, by name.
+	clones map[string]*Clone
 	// taken names the Machines that it was given and that had served before.
 	taken []string
 	// added holds the ledger entries of hosts without a Machine, by node name.
 	added map[string]ledger.Entry
 	// armed holds when a restart was armed, by node name.
 	armed map[string]time.Time
+
+	premises premises
 
 	// cancel ends the scenario when work in the background fails.
 	cancel     context.CancelCauseFunc
@@ -55,9 +59,11 @@ type Env struct {
 func NewEnv(s *site.Site, workers *stock.Stock, scenario Scenario, ask Ask, settle time.Duration, recorder Recorder) *Env {
 	e := &Env{
 		site: s, stock: workers, scenario: scenario, ask: ask, settle: settle, recorder: recorder,
-		borrowed: map[string]bool{}, added: map[string]ledger.Entry{}, armed: map[string]time.Time{},
+		borrowed: map[string]ledger.Entry{}, added: map[string]ledger.Entry{}, armed: map[string]time.Time{},
+		clones: map[string]*Clone{},
 	}
 	e.Nodes = Nodes{e}
+	e.premises.mayGo = map[string]bool{}
 	return e
 }
 

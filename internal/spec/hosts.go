@@ -131,10 +131,9 @@ func (e *Env) removeHost(ctx context.Context, target node.Target, entry ledger.E
 	if err := e.site.Drain(ctx, was); err != nil {
 		return err
 	}
-	limited, cancel := context.WithTimeout(ctx, e.site.Budgets[stage.Removed])
-	defer cancel()
-	if err := e.site.Adapter.(platform.Provisioner).Destroy(limited, entry.Host.Plan); err != nil {
-		return fmt.Errorf("destroying %s: %w", was.Name, err)
+	e.premises.mayGo[string(was.UID)] = true // A cloud provider may delete the Node as soon as the host has gone.
+	if err := e.site.Destroy(ctx, e.site.Adapter.(platform.Provisioner), entry.Host.Plan); err != nil {
+		return err
 	}
 	if err := cluster.DeleteExactly(ctx, was, e.site.Cluster.Kube.CoreV1().Nodes().Delete); err != nil {
 		return err

@@ -9,8 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/nodelife/nodelife/framework/stage"
@@ -36,6 +34,7 @@ func (m Member) StartPod(ctx context.Context) *corev1.Pod {
 	pod := space.Ordinary("resident", m.Node, pods.Idle)
 	metav1.SetMetaDataLabel(&pod.ObjectMeta, residentLabel, pod.Name)
 	pod.Spec.TerminationGracePeriodSeconds = new(int64(residentGrace))
+	e.premises.watchesPods = true
 	e.removeAtEnd(ctx, space, pod)
 	limited, cancel := context.WithTimeout(ctx, e.site.Budgets[stage.Workload])
 	defer cancel()
@@ -77,27 +76,25 @@ func (e *Env) staying(residents ...*corev1.Pod) wait.Probe {
 // It looks at once: a pod that was passed over is collected a minute after its Node has gone.
 func (m Member) AwaitEvicted(ctx context.Context, pod *corev1.Pod) error {
 	e := m.Clone.env
-	if err := m.await(ctx, 0, judge.Drained(m.Name)); err != nil {
+	if err := e.awaitLeaving(ctx, m, judge.Drained(m.Name)); err != nil {
 		return e.claim(err)
 	}
 	return e.claim(m.await(ctx, 0, judge.Emptied(), e.staying(pod)))
 }
 
-// AddPreDrainHook asks that the member's node not be drained until ReleaseHook.
-func (m Member) AddPreDrainHook(ctx context.Context) {
-	hook := machinev1.LifecycleHook{Name: "HoldDrain", Owner: ledger.Domain}
+// AddPreDrainHook asks that the member's node not be drained. The function that it returns releases the hook.
+func (m Member) AddPreDrainHook(ctx context.Context) (release func()) {
+	e, hook := m.Clone.env, machinev1.LifecycleHook{Name: "HoldDrain", Owner: ledger.Domain}
 	// A merge replaces the list, in which a controller may have put a hook of its own.
 	hooks := append(slices.Clone(m.machine.Spec.LifecycleHooks.PreDrain), hook)
-	m.patch(ctx, "added a pre-drain hook to", map[string]any{"spec": map[string]any{"lifecycleHooks": map[string]any{"preDrain": hooks}}},
-		func(machine *machinev1.Machine) bool {
-			return slices.Contains(machine.Spec.LifecycleHooks.PreDrain, hook)
-		})
-}
-
-// ReleaseHook removes the scenario's hook.
-func (m Member) ReleaseHook(ctx context.Context) {
-	e := m.Clone.env
-	e.must("release the hook", m.Clone.act(ctx, "released the hook of Machine "+m.Name, func() error { return e.site.ReleaseHooks(ctx, m.Name) }))
+	change := map[string]any{"spec": map[string]any{"lifecycleHooks": map[string]any{"preDrain": hooks}}}
+	stopRelying := m.patch(ctx, "added a pre-drain hook to", change, stage.Drain, func(machine *machinev1.Machine) bool {
+		return slices.Contains(machine.Spec.LifecycleHooks.PreDrain, hook)
+	})
+	return func() {
+		stopRelying()
+		e.must("release the hook", m.Clone.act(ctx, "released the hook of Machine "+m.Name, func() error { return e.site.ReleaseHooks(ctx, m.Name) }))
+	}
 }
 
 // AwaitHeldByHook checks for the settling time that a deleted Machine leaves its node and the pod alone.
@@ -114,37 +111,28 @@ func (m Member) AwaitHeldByBudget(ctx context.Context, protected, free *corev1.P
 }
 
 // Protect gives one of the scenario's pods a disruption budget that allows no eviction.
-func (e *Env) Protect(ctx context.Context, pod *corev1.Pod) {
+// The function that it returns deletes the budget.
+func (e *Env) Protect(ctx context.Context, pod *corev1.Pod) (unprotect func()) {
 	const doing = "give the pod a disruption budget"
-	e.must(doing, e.createTyped(ctx, &policyv1.PodDisruptionBudget{
+	stopRelying, err := e.createTyped(ctx, &policyv1.PodDisruptionBudget{
 		TypeMeta:   metav1.TypeMeta{APIVersion: policyv1.SchemeGroupVersion.String(), Kind: "PodDisruptionBudget"},
 		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
 		Spec: policyv1.PodDisruptionBudgetSpec{
 			MinAvailable: new(intstr.FromInt32(1)),
 			Selector:     &metav1.LabelSelector{MatchLabels: map[string]string{residentLabel: pod.Name}},
 		},
-	}))
-	ctx, cancel := context.WithTimeout(ctx, e.site.Budgets[stage.Workload])
-	defer cancel()
-	e.must(doing, cluster.Until(ctx, e.site.Cluster.Kube.PolicyV1().PodDisruptionBudgets(pod.Namespace), pod.Name, func(budget *policyv1.PodDisruptionBudget) bool {
-		return budget != nil && budget.Status.CurrentHealthy == 1 && budget.Status.DisruptionsAllowed == 0
-	}))
-}
-
-// Unprotect deletes that budget.
-func (e *Env) Unprotect(ctx context.Context, pod *corev1.Pod) {
+	}, stage.Drain)
+	e.must(doing, err)
 	budgets := e.site.Cluster.Kube.PolicyV1().PodDisruptionBudgets(pod.Namespace)
-	e.must("delete the disruption budget", e.site.Act(ctx, e.scenario.ID, "deleted PodDisruptionBudget "+pod.Name, func() error {
-		return cluster.IgnoreNotFound(budgets.Delete(ctx, pod.Name, metav1.DeleteOptions{}))
+	limited, cancel := context.WithTimeout(ctx, e.site.Budgets[stage.Workload])
+	defer cancel()
+	e.must(doing, cluster.Until(limited, budgets, pod.Name, func(budget *policyv1.PodDisruptionBudget) bool {
+		return budget == nil || (budget.Status.CurrentHealthy == 1 && budget.Status.DisruptionsAllowed == 0)
 	}))
-}
-
-// createTyped makes an object that goes when the scenario ends, before anything that was made earlier.
-func (e *Env) createTyped(ctx context.Context, object runtime.Object) error {
-	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
-	if err != nil {
-		return fmt.Errorf("encoding a %T: %w", object, err)
+	return func() {
+		stopRelying()
+		e.must("delete the disruption budget", e.site.Act(ctx, e.scenario.ID, "deleted PodDisruptionBudget "+pod.Name, func() error {
+			return cluster.IgnoreNotFound(budgets.Delete(ctx, pod.Name, metav1.DeleteOptions{}))
+		}))
 	}
-	delete(fields, "status")
-	return e.site.Create(ctx, e.scenario.ID, &unstructured.Unstructured{Object: fields})
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -20,6 +21,7 @@ import (
 	"github.com/nodelife/nodelife/internal/cluster"
 	"github.com/nodelife/nodelife/internal/judge"
 	"github.com/nodelife/nodelife/internal/ledger"
+	"github.com/nodelife/nodelife/internal/premise"
 	"github.com/nodelife/nodelife/internal/state"
 )
 
@@ -31,8 +33,11 @@ const unhealthyCondition corev1.NodeConditionType = "NodelifeUnhealthy"
 func (m Member) TerminateInstance(ctx context.Context) string {
 	const doing = "remove the instance through the provider"
 	e := m.Clone.env
+	e.must(doing, e.site.AwaitDetached(ctx, m.Node.Name))
 	ctx, cancel := context.WithTimeout(ctx, e.site.Budgets[stage.Removed])
 	defer cancel()
+	_, err := e.site.ProviderForLeaks(ctx)
+	e.must(doing, err)
 	parts, err := e.site.Marked(ctx, m.Name)
 	e.must(doing, err)
 	i := slices.IndexFunc(parts, func(part platform.Resource) bool { return part.Kind == "instance" })
@@ -87,7 +92,31 @@ func (c *Clone) Spoil(ctx context.Context) (field, refusal string) {
 		return field, err.Error()
 	}
 	e.must(doing, err)
+	e.rely(func(ctx context.Context, f failed) (*premise.Act, error) {
+		return e.specRepaired(ctx, f, template.Spec.ProviderSpec.Value.Raw, spoiled)
+	})
 	return field, ""
+}
+
+// specRepaired finds a Machine that was not given the spoiled field, as when boot-image management has rewritten its set.
+func (e *Env) specRepaired(ctx context.Context, f failed, sound, spoiled []byte) (*premise.Act, error) {
+	if f.host.Machine == nil || !f.at(stage.Instance) {
+		return nil, nil
+	}
+	machine, err := e.site.Cluster.MachineAPI.Machines(cluster.MachineNamespace).Get(ctx, f.host.Machine.Name, metav1.GetOptions{})
+	if err != nil {
+		return nil, cluster.IgnoreNotFound(err)
+	}
+	var was, wanted, is map[string]any
+	if err := errors.Join(json.Unmarshal(sound, &was), json.Unmarshal(spoiled, &wanted), json.Unmarshal(machine.Spec.ProviderSpec.Value.Raw, &is)); err != nil {
+		return nil, fmt.Errorf("reading the provider spec of Machine %s: %w", machine.Name, err)
+	}
+	for field, value := range wanted {
+		if !reflect.DeepEqual(value, was[field]) && !reflect.DeepEqual(value, is[field]) {
+			return premise.Actf("somebody else changed the provider spec under test", "Machine %s does not have the invalid %s", machine.Name, field), nil
+		}
+	}
+	return nil, nil
 }
 
 // MakeUnhealthy gives the member's Node the condition that CheckHealth remediates, as a node problem detector would.
@@ -111,8 +140,9 @@ func (e *Env) CheckHealth(ctx context.Context, members ...Member) string {
 	sets := metav1.LabelSelectorRequirement{Key: state.MachineSetLabel, Operator: metav1.LabelSelectorOpIn}
 	for _, member := range members {
 		sets.Values = append(sets.Values, member.Clone.name())
+		e.letGo(member.Clone.name())
 	}
-	e.must("create a MachineHealthCheck", e.createTyped(ctx, &machinev1.MachineHealthCheck{
+	_, err := e.createTyped(ctx, &machinev1.MachineHealthCheck{
 		TypeMeta:   metav1.TypeMeta{APIVersion: machinev1.GroupVersion.String(), Kind: "MachineHealthCheck"},
 		ObjectMeta: metav1.ObjectMeta{Namespace: cluster.MachineNamespace, Name: name},
 		Spec: machinev1.MachineHealthCheckSpec{
@@ -127,6 +157,7 @@ func (e *Env) CheckHealth(ctx context.Context, members ...Member) string {
 			// Zero turns it off: the default ten minutes would remediate a slow replacement, again and again.
 			NodeStartupTimeout: &metav1.Duration{},
 		},
-	}))
+	}, stage.Removed)
+	e.must("create a MachineHealthCheck", err)
 	return name
 }

@@ -39,7 +39,7 @@ func needRights(name, what string, permissions ...preflight.Permission) Need {
 func needDisposableMachine(ctx context.Context, s *site.Site, ask Ask) (Effect, error) {
 	effect, err := needMachineSet(ctx, s, ask)
 	effect.What += ", and disturbs only those"
-	effect.permissions = slices.Concat(effect.permissions, drainPermissions, []preflight.Permission{pausePermission})
+	effect.permissions = slices.Concat(effect.permissions, drainPermissions, pausePermissions(s))
 	return effect, err
 }
 

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -16,6 +17,7 @@ import (
 	"github.com/nodelife/nodelife/internal/cluster"
 	"github.com/nodelife/nodelife/internal/host"
 	"github.com/nodelife/nodelife/internal/judge"
+	"github.com/nodelife/nodelife/internal/premise"
 	"github.com/nodelife/nodelife/internal/state"
 	"github.com/nodelife/nodelife/internal/wait"
 )
@@ -55,7 +57,28 @@ func (c *Clone) SetDeletePolicy(ctx context.Context, policy machinev1.MachineSet
 
 // ScaleDown removes a replica, and leaves the choice of Machine to the MachineSet controller.
 func (c *Clone) ScaleDown(ctx context.Context) {
+	c.env.letGo(c.name())
 	c.env.must("scale the clone down", c.scaleBy(ctx, -1))
+}
+
+// letGo notes that a controller may now delete any Machine of one of the run's MachineSets.
+func (e *Env) letGo(set string) {
+	e.site.Timeline.Read(func(c *state.Cluster) {
+		for _, machine := range c.MachinesOf(set) {
+			e.premises.mayGo[machine.Name] = true
+		}
+	})
+}
+
+// awaitLeaving waits for a step of a deleted Machine's way out, which other people's pods may rightly slow down.
+func (e *Env) awaitLeaving(ctx context.Context, m Member, check judge.Check, probes ...wait.Probe) error {
+	if m.Node != nil {
+		var grace wait.Probe
+		check, grace = e.site.MindingGrace(check, m.Node.Name)
+		probes = append(probes, grace)
+	}
+	_, err := e.site.Await(ctx, wait.Request{Target: m.Target(), Checks: []judge.Check{check}, Probes: probes})
+	return err
 }
 
 // await waits for checks that need no probe on the node.
@@ -72,7 +95,8 @@ func (m Member) until(ctx context.Context, limit time.Duration, doing string, do
 }
 
 // patch merges a change into the member's Machine, and returns once watchers have seen it.
-func (m Member) patch(ctx context.Context, what string, change map[string]any, shows func(*machinev1.Machine) bool) {
+// Until release is called, a failure at the stage that the change decides counts only if the Machine still shows it.
+func (m Member) patch(ctx context.Context, what string, change map[string]any, decides stage.Stage, shows func(*machinev1.Machine) bool) (release func()) {
 	const doing = "change the Machine"
 	s := m.Clone.env.site
 	patch, err := json.Marshal(change)
@@ -82,12 +106,20 @@ func (m Member) patch(ctx context.Context, what string, change map[string]any, s
 		return err
 	}))
 	m.until(ctx, s.Budgets[stage.MachineLink], doing, func(c *state.Cluster) bool { return c.Machines[m.Name] != nil && shows(c.Machines[m.Name]) })
+	return m.Clone.env.rely(func(_ context.Context, f failed) (act *premise.Act, _ error) {
+		s.Timeline.Read(func(c *state.Cluster) {
+			if last := cmp.Or(c.Machines[m.Name], c.DeletedMachines[m.Name]); f.at(decides) && last != nil && !shows(last) {
+				act = premise.Actf("somebody else undid the scenario's change to a Machine", "the scenario had %s Machine %s", what, m.Name)
+			}
+		})
+		return act, nil
+	})
 }
 
 // MarkForDeletion asks that the next scale-down take this Machine.
 func (m Member) MarkForDeletion(ctx context.Context) {
 	m.patch(ctx, "annotated", map[string]any{"metadata": map[string]any{"annotations": map[string]string{deleteAnnotation: "true"}}},
-		func(machine *machinev1.Machine) bool { return machine.Annotations[deleteAnnotation] != "" })
+		stage.Removed, func(machine *machinev1.Machine) bool { return machine.Annotations[deleteAnnotation] != "" })
 }
 
 // ScaleDownWhileJoining adds a Machine, and removes a replica when that has an instance but no Node.
@@ -105,6 +137,7 @@ func (c *Clone) ScaleDownWhileJoining(ctx context.Context) Member {
 // Delete deletes the member's Machine, which its MachineSet then replaces.
 func (m Member) Delete(ctx context.Context) {
 	machines := m.Clone.env.site.Cluster.MachineAPI.Machines(cluster.MachineNamespace)
+	m.Clone.env.premises.mayGo[m.Name] = true
 	m.Clone.env.must("delete the Machine", m.Clone.act(ctx, "deleted Machine "+m.Name, func() error {
 		return cluster.DeleteExactly(ctx, m.machine, machines.Delete)
 	}))
@@ -152,7 +185,7 @@ func (m Member) AwaitSpared(ctx context.Context) error {
 // AwaitRemoved waits until a deleted Machine is past its drain, and it, its Node and its instance are gone.
 func (m Member) AwaitRemoved(ctx context.Context) error {
 	e := m.Clone.env
-	if err := m.await(ctx, 0, judge.Drained(m.Name)); err != nil {
+	if err := e.awaitLeaving(ctx, m, judge.Drained(m.Name)); err != nil {
 		return e.claim(err)
 	}
 	return e.claim(e.awaitRemoved(ctx, m))

@@ -81,7 +81,10 @@ func (e *Env) clone(ctx context.Context, lot *stock.Lot) *Clone {
 	if _, err := e.site.Provider(ctx); err != nil {
 		e.Observe("the provider's side is not checked: %v", err)
 	}
-	return &Clone{env: e, lot: lot, ordered: lot.Size}
+	clone := &Clone{env: e, lot: lot, ordered: lot.Size}
+	e.clones[clone.name()] = clone
+	e.rely(clone.cloneChanged)
+	return clone
 }
 
 func (c *Clone) name() string { return c.lot.Entry.MachineSet.Name }
@@ -138,35 +141,41 @@ func (e *Env) Remove(ctx context.Context, target node.Target) error {
 	if found.Machine == nil || found.Node == nil {
 		return e.claim(e.await(ctx, target, 0, judge.Of(node.Joined()...))) // It went by itself; this says how.
 	}
-	for _, entry := range e.site.Ledger.Entries() {
-		if entry.MachineSet != nil && entry.MachineSet.Name == found.Machine.Labels[state.MachineSetLabel] {
-			if err := e.site.Scale(ctx, entry, 0); err != nil {
-				return e.claim(err)
-			}
-			return e.claim(e.awaitRemoved(ctx, Member{Name: found.Machine.Name, Node: found.Node, machine: found.Machine}))
-		}
+	clone := e.clones[found.Machine.Labels[state.MachineSetLabel]]
+	if clone == nil {
+		return e.claim(fmt.Errorf("the scenario tried to remove %s, which it did not add", found.Name))
 	}
-	return e.claim(fmt.Errorf("the scenario tried to remove %s, which it did not add", found.Name))
+	e.letGo(clone.name())
+	if err := clone.scaleBy(ctx, -clone.lot.Size); err != nil {
+		return e.claim(err)
+	}
+	return e.claim(e.awaitRemoved(ctx, Member{Name: found.Machine.Name, Node: found.Node, machine: found.Machine}))
 }
 
 // awaitRemoved waits until nothing is left of a Machine's host.
 func (e *Env) awaitRemoved(ctx context.Context, was Member) error {
-	request := wait.Request{Target: was.Target(), Checks: []judge.Check{judge.Gone(was.Name, was.Node)}}
-	if inspector, err := e.site.Provider(ctx); err == nil {
-		ref := site.RefOf(was.machine)
-		if e.site.Physical() {
-			ref.ProviderID = "" // It names the host, which a replacement may take at once.
-		}
-		request.Probes = []wait.Probe{probe.Remains(func(ctx context.Context) ([]string, error) {
-			remains, err := instanceRemains(ctx, inspector, ref)
-			parts, sweepErr := e.site.Marked(ctx, was.Name)
-			for _, part := range parts {
-				remains = append(remains, part.Kind+" "+part.Name)
-			}
-			return remains, errors.Join(err, sweepErr)
-		})}
+	gone := judge.Gone(was.Name, was.Node)
+	if err := e.awaitLeaving(ctx, was, gone); err != nil {
+		return err
 	}
-	_, err := e.site.Await(ctx, request)
+	inspector, err := e.site.ProviderForLeaks(ctx)
+	if err != nil {
+		e.site.NoteUnchecked(stage.Removed, site.LeakClaim, err.Error())
+		return context.Cause(ctx)
+	}
+	ref := site.RefOf(was.machine)
+	if e.site.Physical() {
+		ref.ProviderID = "" // It names the host, which a replacement may take at once.
+	}
+	held := probe.Remains(func(ctx context.Context) ([]string, error) {
+		remains, err := instanceRemains(ctx, inspector, ref)
+		parts, sweepErr := e.site.Marked(ctx, was.Name)
+		for _, part := range parts {
+			remains = append(remains, part.Kind+" "+part.Name)
+		}
+		return remains, errors.Join(err, sweepErr)
+	})
+	_, err = e.site.Await(ctx, wait.Request{Target: was.Target(), Checks: []judge.Check{gone}, Probes: []wait.Probe{held}})
 	return err
 }
 

@@ -17,9 +17,16 @@ import (
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/internal/judge"
 	"github.com/nodelife/nodelife/internal/pods"
+	"github.com/nodelife/nodelife/internal/premise"
 	"github.com/nodelife/nodelife/internal/probe"
 	"github.com/nodelife/nodelife/internal/state"
 	"github.com/nodelife/nodelife/internal/wait"
+)
+
+// The first kind of pod and the first kind of Service, as a failure names them.
+const (
+	fromHost   = "a host-network pod"
+	apiService = "the kubernetes Service"
 )
 
 // ProbeServices requests the kubernetes Service, a pod-backed Service and its NodePort from a
@@ -29,11 +36,12 @@ func (e *Env) ProbeServices(ctx context.Context, nodes ...*corev1.Node) (Sweep, 
 	e.must("prepare the probes", err)
 	template, err := pods.ServerTemplate(ctx, e.site.Cluster)
 	e.must("find a server to run", err)
+	var server *pods.Server
 	var service *corev1.Service
 	if template == nil {
 		e.Observe("the cluster's network diagnostics are off, so only the kubernetes Service is requested")
 	} else {
-		server, err := e.serve(ctx, prober.Space, template, nodes)
+		server, err = e.serve(ctx, prober.Space, template, nodes)
 		if server != nil {
 			defer server.Remove(ctx)
 		}
@@ -44,7 +52,7 @@ func (e *Env) ProbeServices(ctx context.Context, nodes ...*corev1.Node) (Sweep, 
 	vantages := []struct {
 		name string
 		pod  probe.Vantage
-	}{{"a host-network pod", prober.Space.OnHostNetwork}, {"an ordinary pod", prober.Space.OnPodNetwork}}
+	}{{fromHost, prober.Space.OnHostNetwork}, {"an ordinary pod", prober.Space.OnPodNetwork}}
 	// A quarter of the stage's budget, so that the attempts which count still fit in it.
 	patience := min(e.site.Budgets[stage.ServiceNetwork]/4, time.Minute)
 	tables, probed, errs := make([]string, len(vantages)), make([]int, len(vantages)), make([]error, len(vantages))
@@ -63,18 +71,49 @@ func (e *Env) ProbeServices(ctx context.Context, nodes ...*corev1.Node) (Sweep, 
 		})
 	}
 	sweeps.Wait()
+	for i, err := range errs {
+		if server != nil { // This cannot wait for the scenario's end, by when the server has been removed.
+			errs[i] = e.review(ctx, err, e.serverDisturbed(server))
+		}
+	}
 	return Sweep{URLs: apiURLs, Probed: slices.Min(probed), Table: strings.Join(tables, "\n")}, e.claim(wait.Merge(errs))
 }
 
-func (e *Env) serve(ctx context.Context, space *pods.Space, template *corev1.PodSpec, probed []*corev1.Node) (*pods.Server, error) {
-	backend := backendFor(e.LinuxNodes(), probed)
-	if backend == nil {
-		return nil, errors.New("no node is Ready")
+// serverDisturbed is the rule for the requests that depend on the scenario's own server.
+func (e *Env) serverDisturbed(server *pods.Server) rule {
+	return func(ctx context.Context, f failed) (*premise.Act, error) {
+		const what = "somebody else disturbed the scenario's server"
+		if f.cause == fromHost+" cannot reach "+apiService {
+			return nil, nil
+		}
+		if backend := e.site.Timeline.Find(state.Named(server.Node())); backend.Node == nil || backend.OnItsWayOut() {
+			return premise.Actf(what, "its node %s is being removed", backend.Name), nil
+		}
+		detail, err := server.Disturbance(ctx)
+		// Of all that, only a NetworkPolicy can keep an ordinary pod from the kubernetes Service.
+		if detail == "" || (strings.HasSuffix(f.cause, apiService) && !strings.HasPrefix(detail, "NetworkPolicy")) {
+			return nil, err
+		}
+		return &premise.Act{What: what, Detail: detail}, nil
 	}
-	e.Observe("the Service's one pod is on %s: if all other nodes fail to reach it, look there", backend.Name)
+}
+
+func (e *Env) serve(ctx context.Context, space *pods.Space, template *corev1.PodSpec, probed []*corev1.Node) (*pods.Server, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, e.site.Budgets[stage.Workload], fmt.Errorf("it was not ready after %s", e.site.Budgets[stage.Workload]))
 	defer cancel()
-	return space.Serve(ctx, template, backend.Name)
+	for candidates := e.LinuxNodes(); ; {
+		backend := backendFor(candidates, probed)
+		if backend == nil {
+			return nil, errors.New("no node is Ready and takes pods")
+		}
+		server, err := space.Serve(ctx, template, backend.Name)
+		if !errors.Is(err, pods.ErrRejected) {
+			e.Observe("the Service's one pod is on %s: if all other nodes fail to reach it, look there", backend.Name)
+			return server, err
+		}
+		server.Remove(ctx)
+		candidates = slices.DeleteFunc(candidates, func(node *corev1.Node) bool { return node == backend })
+	}
 }
 
 // backendFor picks the Ready node to serve from: one that is not probed if it can, so that
@@ -101,7 +140,7 @@ func backendFor(all, probed []*corev1.Node) (best *corev1.Node) {
 func routesFrom(node *corev1.Node, apiURLs []string, service *corev1.Service) []judge.Route {
 	var routes []judge.Route
 	for _, url := range apiURLs {
-		routes = append(routes, judge.Route{Kind: "the kubernetes Service", URL: url})
+		routes = append(routes, judge.Route{Kind: apiService, URL: url})
 	}
 	if service == nil {
 		return routes

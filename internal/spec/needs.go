@@ -60,8 +60,8 @@ var (
 		{Verbs: "create,patch,delete", Resource: "machinesets.machine.openshift.io", Namespace: cluster.MachineNamespace},
 		{Verbs: "patch,delete", Resource: "machines.machine.openshift.io", Namespace: cluster.MachineNamespace},
 		{Verbs: "delete", Resource: "certificatesigningrequests.certificates.k8s.io"},
+		{Verbs: "patch", Resource: "nodes"},
 	}
-	pausePermission  = preflight.Permission{Verbs: "patch", Resource: "machinehealthchecks.machine.openshift.io", Namespace: cluster.MachineNamespace}
 	drainPermissions = []preflight.Permission{
 		{Verbs: "patch,update,delete", Resource: "nodes"},
 		{Verbs: "create", Resource: "pods/eviction"},
@@ -114,11 +114,21 @@ func needSpareWorker(ctx context.Context, s *site.Site, ask Ask) (Effect, error)
 	if !borrowsExisting(ctx, s, ask) {
 		return needDisposableHost(ctx, s, ask)
 	}
-	node, err := preflight.Borrowable(ctx, s, ask.Node)
+	loan, err := preflight.Borrowable(ctx, s, ask.Node, ask.deletesNode)
 	if err != nil {
 		return Effect{}, err
 	}
-	return Effect{"drains and disturbs the existing worker " + node.Name + ", then restores it", append([]preflight.Permission{pausePermission}, drainPermissions...)}, nil
+	what := fmt.Sprintf("drains and disturbs the existing worker %s, then restores it; %s", loan.Node.Name, loan.Why)
+	return Effect{what, slices.Concat(pausePermissions(s), drainPermissions)}, nil
+}
+
+// pausePermissions are those that holding off the cluster's health checks takes.
+func pausePermissions(s *site.Site) []preflight.Permission {
+	permissions := []preflight.Permission{{Verbs: "patch", Resource: "machinehealthchecks.machine.openshift.io", Namespace: cluster.MachineNamespace}}
+	if s.Cluster.Serves(site.NodeHealthChecks.Group) {
+		permissions = append(permissions, preflight.Permission{Verbs: "list,patch", Resource: site.NodeHealthChecks.GroupResource().String()})
+	}
+	return permissions
 }
 
 func needMachineConfig(_ context.Context, s *site.Site, _ Ask) (effect Effect, err error) {
@@ -171,7 +181,7 @@ func needSpareHost(ctx context.Context, s *site.Site, ask Ask) (Effect, error) {
 func needDisposableHost(ctx context.Context, s *site.Site, ask Ask) (Effect, error) {
 	effect, err := needSpareHost(ctx, s, ask)
 	effect.What += ", and disturbs only that worker"
-	effect.permissions = slices.Concat([]preflight.Permission{pausePermission}, drainPermissions, effect.permissions)
+	effect.permissions = slices.Concat(pausePermissions(s), drainPermissions, effect.permissions)
 	return effect, err
 }
 

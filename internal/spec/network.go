@@ -3,7 +3,6 @@ package spec
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -30,9 +29,21 @@ type Sweep struct {
 	Table string
 }
 
-// LinuxNodes returns every node but the Windows ones and the run's own.
-func (e *Env) LinuxNodes() []*corev1.Node {
-	return slices.DeleteFunc(e.site.Timeline.Nodes(state.IsLinux), e.made)
+// LinuxNodes returns the cluster's own Linux nodes, without those that are just joining or leaving.
+func (e *Env) LinuxNodes() (nodes []*corev1.Node) {
+	ours, now := e.suitesHosts(), e.site.Cluster.Now()
+	var hosts []state.Host
+	e.site.Timeline.Read(func(c *state.Cluster) { hosts = c.Hosts() })
+	for _, host := range hosts {
+		switch {
+		case host.Node == nil || !state.IsLinux(host.Node) || ours(host):
+		case host.OnItsWayOut() || state.OnItsWayIn(host.Node, now):
+			e.Observe("%s is joining or leaving the cluster, and is left out", host.Name)
+		default:
+			nodes = append(nodes, host.Node)
+		}
+	}
+	return nodes
 }
 
 // ProbeAPIService requests the kubernetes Service several times from each node's own network.
@@ -61,6 +72,9 @@ func (e *Env) fromEach(ctx context.Context, nodes []*corev1.Node, plan func(*cor
 	for i, node := range nodes {
 		group.Go(func() error {
 			check, probe := plan(node)
+			if !e.made(node) && !e.borrows(node.Name) {
+				check = e.ofOthers(check, node)
+			}
 			hosts[i], errs[i] = e.site.Quiet().Await(ctx, wait.Request{
 				Target: state.Existing(node), Checks: []judge.Check{ifItCanRun(check)}, Probes: []wait.Probe{probe},
 			})
@@ -68,16 +82,38 @@ func (e *Env) fromEach(ctx context.Context, nodes []*corev1.Node, plan func(*cor
 		})
 	}
 	_ = group.Wait() // Each node's error is kept apart.
+	for _, host := range hosts {
+		if seen := host.Seen.ServiceNetwork; seen != nil && seen.Rejected {
+			e.site.NoteUnchecked(stage.ServiceNetwork, "whether "+host.Name+" reaches Services", seen.Blind)
+		}
+	}
 	var sweep Sweep
 	sweep.Table, sweep.Probed = tabulate(hosts, errs)
 	return sweep, wait.Merge(errs)
+}
+
+// ofOthers adapts a check to a node whose life is not the scenario's business.
+func (e *Env) ofOthers(check judge.Check, node *corev1.Node) judge.Check {
+	// A node that has only just joined or rebooted may still be getting its rules.
+	fresh := e.site.Cluster.Now().Sub(state.LastTurn(node)) < e.site.Budgets.Grace(check.Stage)
+	return judge.Check{Stage: check.Stage, Judge: func(host state.Host) judge.Verdict {
+		verdict := check.Judge(host)
+		seen := host.Seen.ServiceNetwork
+		switch {
+		case !verdict.Met() && (host.OnItsWayOut() || (seen != nil && seen.Rejected)):
+			return judge.Verdict{Status: judge.NotApplicable}
+		case fresh && verdict.Status == judge.Terminal:
+			verdict.Status = judge.Hopeless
+		}
+		return verdict
+	}}
 }
 
 // ifItCanRun excuses a node on which a check's pod has no chance.
 func ifItCanRun(check judge.Check) judge.Check {
 	return judge.Check{Stage: check.Stage, Judge: func(host state.Host) judge.Verdict {
 		verdict := check.Judge(host)
-		if host.Node == nil || (verdict.Status == judge.Unknown && !state.IsReady(host.Node)) {
+		if !verdict.Met() && (host.Node == nil || (verdict.Status == judge.Unknown && !state.IsReady(host.Node))) {
 			return judge.Verdict{Status: judge.Hopeless, Excused: true, Cause: "the probe pod never ran", Details: []string{"the node is gone or not Ready"}}
 		}
 		return verdict
@@ -90,8 +126,8 @@ func tabulate(hosts []state.Host, errs []error) (table string, probed int) {
 	fmt.Fprintln(rows, "NODE\tRESULT\tSLOWEST\tATTEMPTS")
 	for i, host := range hosts {
 		seen := host.Seen.ServiceNetwork
-		if seen == nil || seen.Blind != "" {
-			fmt.Fprintf(rows, "%s\tunknown\t-\tthe probe gave no result\n", host.Name)
+		if why := unprobed(host); why != "" {
+			fmt.Fprintf(rows, "%s\tunknown\t-\t%s\n", host.Name, why)
 			continue
 		}
 		probed++
@@ -107,4 +143,17 @@ func tabulate(hosts []state.Host, errs []error) (table string, probed int) {
 	}
 	rows.Flush()
 	return strings.TrimSuffix(text.String(), "\n"), probed
+}
+
+// unprobed says why a host has no result, or returns "".
+func unprobed(host state.Host) string {
+	switch seen := host.Seen.ServiceNetwork; {
+	case host.OnItsWayOut():
+		return "the node is being removed"
+	case seen != nil && seen.Rejected:
+		return "the node rejects pods"
+	case seen == nil || seen.Blind != "":
+		return "the probe gave no result"
+	}
+	return ""
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/internal/cluster"
+	"github.com/nodelife/nodelife/internal/drain"
 	"github.com/nodelife/nodelife/internal/host"
 	"github.com/nodelife/nodelife/internal/judge"
 	"github.com/nodelife/nodelife/internal/pods"
@@ -59,8 +60,13 @@ func (n Nodes) Delete(ctx context.Context, old *corev1.Node) error {
 	if armedAt, ok := e.armed[old.Name]; ok {
 		// Deleted after its restart had fired, the node would never come back.
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadlineCause(ctx, armedAt.Add(host.DeleteWithin), errors.New("too long has passed since the restart was armed"))
+		left := host.DeleteWithin - cluster.Elapsed(armedAt)
+		ctx, cancel = context.WithTimeoutCause(ctx, left, errors.New("too long has passed since the restart was armed"))
 		defer cancel()
+	}
+	e.premises.mayGo[string(old.UID)] = true
+	if entry, borrowed := e.borrowed[old.Name]; borrowed {
+		return e.claim(e.site.DeleteBorrowedNode(ctx, entry))
 	}
 	return e.claim(e.disturb(ctx, old, "deleted Node "+old.Name, func() error {
 		return cluster.DeleteExactly(ctx, old, e.site.Cluster.Kube.CoreV1().Nodes().Delete)
@@ -69,9 +75,9 @@ func (n Nodes) Delete(ctx context.Context, old *corev1.Node) error {
 
 // Uncordon lets a borrowed worker, which may have been drained, take pods again.
 func (n Nodes) Uncordon(ctx context.Context, worker *corev1.Node) {
-	if n.env.borrowed[worker.Name] {
-		n.env.must("uncordon the borrowed worker", n.env.disturb(ctx, worker, "uncordoned "+worker.Name, func() error {
-			return n.patch(ctx, worker, `{"spec":{"unschedulable":false}}`)
+	if e := n.env; e.borrows(worker.Name) {
+		e.must("uncordon the borrowed worker", e.disturb(ctx, worker, "uncordoned "+worker.Name, func() error {
+			return drain.Uncordon(ctx, e.site.Cluster.Kube, worker.Name)
 		}))
 	}
 }
@@ -96,7 +102,10 @@ func (e *Env) pods(ctx context.Context) *pods.Space {
 
 // await runs the probes that the checks' stages rest on, and waits.
 func (e *Env) await(ctx context.Context, target node.Target, settle time.Duration, checks []judge.Check) error {
-	request := wait.Request{Target: target, Checks: checks, Settle: settle}
+	request := wait.Request{Target: target, Settle: settle}
+	for _, check := range checks {
+		request.Checks = append(request.Checks, judge.AmongNeighbours(check))
+	}
 	has := func(stages ...stage.Stage) bool {
 		return slices.ContainsFunc(checks, func(check judge.Check) bool { return slices.Contains(stages, check.Stage) })
 	}
@@ -131,7 +140,7 @@ func (e *Env) prober(ctx context.Context) (probe.Prober, []string, error) {
 		return probe.Prober{}, nil, err
 	}
 	urls, err := probe.APIServiceURLs(ctx, e.site.Cluster)
-	return probe.Prober{Timeline: e.site.Timeline, Space: space}, urls, err
+	return probe.Prober{Timeline: e.site.Timeline, Space: space, Overdue: e.site.Budgets[stage.Workload] / 2}, urls, err
 }
 
 // askProvider returns how to get the provider's view of a host, or nil if there is none.

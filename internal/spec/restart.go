@@ -22,7 +22,7 @@ func (h Host) Reboot(ctx context.Context) {
 }
 
 func (h Host) act(ctx context.Context, what string, action host.Action) (invocation string, err error) {
-	err = h.arm(ctx, what, func(ctx context.Context, space *pods.Space, unit string) (err error) {
+	err = h.arm(ctx, what, action != host.Reboot, func(ctx context.Context, space *pods.Space, unit string) (err error) {
 		invocation, err = host.Act(ctx, space, h.node.Name, unit, action)
 		return err
 	})

@@ -13,6 +13,7 @@ import (
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/internal/host"
 	"github.com/nodelife/nodelife/internal/judge"
+	"github.com/nodelife/nodelife/internal/premise"
 	"github.com/nodelife/nodelife/internal/probe"
 	"github.com/nodelife/nodelife/internal/state"
 	"github.com/nodelife/nodelife/internal/wait"
@@ -26,11 +27,13 @@ const rolloutFile = "/etc/nodelife-rollout"
 type Pool struct {
 	env  *Env
 	Name string
+	// releaseConfig is for when the scenario deletes the MachineConfig itself.
+	releaseConfig func()
 }
 
 // CreatePool makes an empty pool.
 func (e *Env) CreatePool(ctx context.Context) (Pool, error) {
-	p := Pool{e, e.site.Ledger.Name() + "-" + rand.String(3)}
+	p := Pool{env: e, Name: e.site.Ledger.Name() + "-" + rand.String(3)}
 	const role = state.MCOPrefix + "role"
 	p.create(ctx, "MachineConfigPool", nil, map[string]any{
 		"machineConfigSelector": map[string]any{"matchExpressions": []any{
@@ -42,7 +45,7 @@ func (e *Env) CreatePool(ctx context.Context) (Pool, error) {
 	if err := p.awaitRendered(ctx, false); err != nil {
 		return p, e.claim(err)
 	}
-	p.create(ctx, "MachineConfig", map[string]string{role: p.Name}, map[string]any{"config": map[string]any{
+	p.releaseConfig = p.create(ctx, "MachineConfig", map[string]string{role: p.Name}, map[string]any{"config": map[string]any{
 		"ignition": map[string]any{"version": "3.2.0"},
 		"storage": map[string]any{"files": []any{
 			map[string]any{"path": rolloutFile, "mode": int64(0o644), "overwrite": true, "contents": map[string]any{"source": "data:," + p.Name}},
@@ -51,12 +54,14 @@ func (e *Env) CreatePool(ctx context.Context) (Pool, error) {
 	return p, e.claim(nil)
 }
 
-func (p Pool) create(ctx context.Context, kind string, labels map[string]string, spec map[string]any) {
+func (p Pool) create(ctx context.Context, kind string, labels map[string]string, spec map[string]any) (release func()) {
 	object := &unstructured.Unstructured{Object: map[string]any{"spec": spec}}
 	object.SetGroupVersionKind(mcfgv1.GroupVersion.WithKind(kind))
 	object.SetName(p.Name)
 	object.SetLabels(labels)
-	p.env.must("create a "+kind, p.env.site.Create(ctx, p.env.scenario.ID, object))
+	release, err := p.env.create(ctx, object, stage.Boot, stage.Ready, stage.MachineConfig, stage.Drain)
+	p.env.must("create a "+kind, err)
+	return release
 }
 
 func (p Pool) awaitRendered(ctx context.Context, withFile bool) error {
@@ -72,12 +77,25 @@ func (p Pool) RollOut(ctx context.Context, worker *corev1.Node) error {
 		return p.env.claim(err)
 	}
 	return p.env.claim(p.update(ctx, worker, p.Name, "moved "+worker.Name+" into pool "+p.Name, func() error {
-		return p.env.Nodes.patch(ctx, worker, fmt.Sprintf(`{"metadata":{"labels":{%q:""}}}`, state.RolePrefix+p.Name))
+		err := p.env.Nodes.patch(ctx, worker, fmt.Sprintf(`{"metadata":{"labels":{%q:""}}}`, state.RolePrefix+p.Name))
+		if err == nil {
+			p.env.rely(p.leftBy)
+		}
+		return err
 	}))
+}
+
+// leftBy finds that the worker has lost the label that puts it in the pool.
+func (p Pool) leftBy(_ context.Context, f failed) (*premise.Act, error) {
+	if node := f.host.Node; f.stage == stage.MachineConfig && node != nil && !metav1.HasLabel(node.ObjectMeta, state.RolePrefix+p.Name) {
+		return premise.Actf("somebody else took the worker out of the scenario's pool", "%s has lost the role %s", node.Name, p.Name), nil
+	}
+	return nil, nil
 }
 
 // RollBack deletes the MachineConfig, and follows the worker until it has lost the file.
 func (p Pool) RollBack(ctx context.Context, worker *corev1.Node) error {
+	p.releaseConfig()
 	return p.env.claim(p.update(ctx, worker, "", "deleted MachineConfig "+p.Name, func() error {
 		return p.env.site.Cluster.MCO.MachineConfigs().Delete(ctx, p.Name, metav1.DeleteOptions{})
 	}))
@@ -90,13 +108,16 @@ func (p Pool) update(ctx context.Context, worker *corev1.Node, content, what str
 	witness := before.StartWitness(ctx)
 	e.must("change the worker's config", e.wreck(ctx, worker, what, change))
 
-	evicted, look := probe.Polled(stage.Drain, witness.look, judge.Evicted(before.node.Status.NodeInfo.BootID))
-	if _, err := e.site.Quiet().Await(ctx, wait.Request{Target: target, Probes: []wait.Probe{look}, Checks: []judge.Check{
+	// The drain is not due before the node has been given the config, which somebody else's cordon can delay.
+	if _, err := e.site.Quiet().Await(ctx, wait.Request{Target: target, Checks: []judge.Check{
 		{Stage: stage.MachineConfig, Judge: judge.Rendered(p.Name, p.Name, content != "")},
-		{Stage: stage.MachineConfig, Judge: judge.Assigned(p.Name)},
-		evicted,
-		before.newBoot(),
+		judge.AmongNeighbours(judge.Check{Stage: stage.MachineConfig, Judge: judge.Assigned(p.Name)}),
 	}}); err != nil {
+		return err
+	}
+	evicted, look := probe.Polled(stage.Drain, witness.look, judge.Evicted(before.node.Status.NodeInfo.BootID))
+	rebooted, grace := e.site.MindingGrace(before.newBoot(), worker.Name)
+	if _, err := e.site.Quiet().Await(ctx, wait.Request{Target: target, Probes: []wait.Probe{look, grace}, Checks: []judge.Check{evicted, rebooted}}); err != nil {
 		return err
 	}
 	// A daemon that fails leaves its node cordoned too, so its own stage is asked first.

@@ -60,6 +60,8 @@ type Scenario struct {
 	Needs      []Need
 	// Workers is what it does with workers beyond the cluster's own, where a MachineSet makes them.
 	Workers stock.Demand
+	// DeletesNode is true if it deletes the Node of a worker that it borrows, which rules out one with a finalizer.
+	DeletesNode bool
 	// Takes is roughly how long it runs alone on a real cluster.
 	Takes time.Duration
 	// Run must call Env.Triggered, or it cannot pass.

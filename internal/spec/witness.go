@@ -24,6 +24,7 @@ type Witness struct {
 // StartWitness runs a witness on the host, even if its Node is cordoned.
 func (h Host) StartWitness(ctx context.Context) Witness {
 	space := h.env.pods(ctx)
+	h.env.premises.watchesPods = true
 	ctx, cancel := context.WithTimeout(ctx, h.env.site.Budgets[stage.Workload])
 	defer cancel()
 	pod, err := space.Start(ctx, space.OnPodNetwork("witness", h.node.Name, pods.Idle), nil)

@@ -3,9 +3,6 @@ package spec
 import (
 	"context"
 	"fmt"
-	"maps"
-	"regexp"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,17 +25,23 @@ func (e *Env) BorrowWorker(ctx context.Context) *corev1.Node {
 	if !borrowsExisting(ctx, e.site, e.ask) {
 		return e.DisposableHost(ctx)
 	}
-	worker, err := preflight.Borrowable(ctx, e.site, e.ask.Node)
+	loan, err := preflight.Borrowable(ctx, e.site, e.ask.Node, e.scenario.DeletesNode)
 	e.must(doing, err)
+	worker := loan.Node
+	e.Observe("borrowing %s: %s", worker.Name, loan.Why)
 	e.must(doing, e.await(ctx, state.Existing(worker), 0, judge.Of(Healthy...)))
-	_, err = e.site.Ledger.Record(ctx, ledger.Entry{Scenario: e.scenario.ID, Worker: savedForm(worker)})
+	entry, err := e.site.Borrow(ctx, e.scenario.ID, worker)
 	e.must(doing, err)
-	e.borrowed[worker.Name] = true
+	e.borrowed[worker.Name] = entry
 	e.must("drain the borrowed worker", e.site.Drain(ctx, worker))
-	if machine := e.site.Timeline.Find(state.Existing(worker)).Machine; machine != nil {
-		e.must("pause the worker's health checks", e.site.PauseHealthChecks(ctx, e.scenario.ID, machine))
-	}
+	e.pauseHealthChecks(ctx, worker)
 	return worker
+}
+
+// borrows reports whether a node is an existing worker that the scenario may disturb.
+func (e *Env) borrows(node string) bool {
+	_, borrowed := e.borrowed[node]
+	return borrowed
 }
 
 // DisposableHost returns a healthy worker that the scenario may leave broken or off.
@@ -48,33 +51,43 @@ func (e *Env) DisposableHost(ctx context.Context) *corev1.Node {
 		return e.DisposableWorker(ctx).Node
 	}
 	target := e.BootHost(ctx)
-	e.must("get a healthy worker to disturb", e.await(ctx, target, 0, append(judge.Of(Healthy...), poolSettled)))
-	return e.Nodes.Get(target)
+	e.must("get a healthy worker to disturb", e.await(ctx, target, 0, e.readyForUse()))
+	worker := e.Nodes.Get(target)
+	e.reserve(ctx, worker)
+	return worker
 }
 
-// managedKey matches the annotations that the cluster's own controllers write, and must write afresh.
-var managedKey = regexp.MustCompile(`^([^/]*\.)?(kubernetes\.io|k8s\.io|openshift\.io|ovn\.org|metal3\.io)/`)
-
-// savedForm is what a Node would lose by being deleted.
-func savedForm(node *corev1.Node) *ledger.Worker {
-	saved := &ledger.Worker{
-		Name: node.Name, Labels: node.Labels, Annotations: maps.Clone(node.Annotations),
-		Taints: slices.DeleteFunc(slices.Clone(node.Spec.Taints), state.IsSystemTaint),
+// readyForUse is what must hold of a disposable worker before a scenario gets it. Its pool need be
+// settled only for a scenario that depends on the pool: one cordoned node keeps a pool unsettled.
+func (e *Env) readyForUse() []judge.Check {
+	if e.scenario.needs(MachineConfig) {
+		return append(judge.Of(Healthy...), poolSettled)
 	}
-	maps.DeleteFunc(saved.Annotations, func(key, _ string) bool { return managedKey.MatchString(key) })
-	return saved
+	return judge.Of(Healthy...)
+}
+
+// reserve makes sure that what the scenario does to a disposable worker hits nobody else, and sets nothing off.
+func (e *Env) reserve(ctx context.Context, worker *corev1.Node) {
+	e.must("clear the disposable worker of other people's pods", e.site.EvictOthers(ctx, e.scenario.ID, worker))
+	e.pauseHealthChecks(ctx, worker)
+}
+
+func (e *Env) pauseHealthChecks(ctx context.Context, worker *corev1.Node) {
+	const doing = "pause the worker's health checks"
+	if machine := e.site.Timeline.Find(state.Existing(worker)).Machine; machine != nil {
+		e.must(doing, e.site.PauseHealthChecks(ctx, e.scenario.ID, machine))
+	}
+	e.must(doing, e.site.PauseNodeHealthChecks(ctx, e.scenario.ID, worker))
 }
 
 // made reports whether a node is one that the run added.
-func (e *Env) made(node *corev1.Node) (made bool) {
-	own := e.ownHosts()
-	e.site.Timeline.Read(func(c *state.Cluster) { made = own(c.Find(state.Existing(node))) })
-	return made
+func (e *Env) made(node *corev1.Node) bool {
+	return e.site.AddedBy(e.site.Ledger.Mark(), e.site.Timeline.Find(state.Existing(node)))
 }
 
 // disturb is the gate through which a scenario changes a node.
 func (e *Env) disturb(ctx context.Context, node *corev1.Node, what string, act func() error) error {
-	if !e.borrowed[node.Name] && !e.made(node) {
+	if !e.borrows(node.Name) && !e.made(node) {
 		return fmt.Errorf("the scenario tried to disturb %s, which it did not borrow", node.Name)
 	}
 	return e.site.Act(ctx, e.scenario.ID, what, act)
@@ -82,7 +95,7 @@ func (e *Env) disturb(ctx context.Context, node *corev1.Node, what string, act f
 
 // wreck is the gate for a change that could leave a node broken, which no existing worker may suffer.
 func (e *Env) wreck(ctx context.Context, node *corev1.Node, what string, act func() error) error {
-	if e.borrowed[node.Name] {
+	if e.borrows(node.Name) {
 		return fmt.Errorf("the scenario tried to put %s at risk, which is not disposable", node.Name)
 	}
 	return e.disturb(ctx, node, what, act)
@@ -100,14 +113,14 @@ func (e *Env) Host(node *corev1.Node) Host { return Host{e, node} }
 // RestartKubeletOnceForgotten arms a restart for when the Node is gone and its pods are collected.
 // The host acts by itself from then on, so the node comes back even if this process dies.
 func (h Host) RestartKubeletOnceForgotten(ctx context.Context) error {
-	return h.env.claim(h.arm(ctx, "a kubelet restart", func(ctx context.Context, space *pods.Space, unit string) error {
+	return h.env.claim(h.arm(ctx, "a kubelet restart", true, func(ctx context.Context, space *pods.Space, unit string) error {
 		h.env.armed[h.node.Name] = time.Now()
 		return host.ArmRestart(ctx, space, h.node.Name, unit)
 	}))
 }
 
 // arm has start put a transient unit on the host. On an existing worker, cleanup stops one that has not fired.
-func (h Host) arm(ctx context.Context, what string, start func(ctx context.Context, space *pods.Space, unit string) error) error {
+func (h Host) arm(ctx context.Context, what string, kubeletOnly bool, start func(ctx context.Context, space *pods.Space, unit string) error) error {
 	e := h.env
 	space, err := e.site.Pods(ctx)
 	if err != nil {
@@ -119,11 +132,12 @@ func (h Host) arm(ctx context.Context, what string, start func(ctx context.Conte
 		defer cancel()
 		return start(ctx, space, unit)
 	}
-	if !e.borrowed[h.node.Name] {
+	if !e.borrows(h.node.Name) {
 		return e.disturb(ctx, h.node, "armed "+what+" on "+h.node.Name, arm)
 	}
 	if _, err := e.site.Ledger.Record(ctx, ledger.Entry{Scenario: e.scenario.ID, Restart: &ledger.Restart{
 		Node: h.node.Name, UID: h.node.UID, Unit: unit, Namespace: space.Namespace, Image: space.Image,
+		BootID: h.node.Status.NodeInfo.BootID, KubeletOnly: kubeletOnly,
 	}}); err != nil {
 		return err
 	}

@@ -27,6 +27,8 @@ type Observed[T any] struct {
 	Blind string
 	// Futile is true when trying again will not help, as with an image that cannot be pulled.
 	Futile bool
+	// Rejected is true when the node's kubelet had no room for the probe's pod.
+	Rejected bool
 }
 
 // Streams is the outcome of reading a pod's log and running a command in it.

@@ -12,7 +12,7 @@ import (
 
 // Add takes over an object and drops the bulk of it that no stage reads. Other kinds are ignored.
 func (c *Cluster) Add(object metav1.Object) {
-	object.SetManagedFields(nil)
+	TrimManagedFields(object)
 	switch typed := object.(type) {
 	case *corev1.Node:
 		typed.Status.Images, typed.Status.Capacity, typed.Status.Allocatable = nil, nil, nil

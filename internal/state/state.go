@@ -36,8 +36,23 @@ type Cluster struct {
 
 	// Deleted holds the last form of each Node that was seen to go.
 	Deleted []*corev1.Node
+	// DeletedAt holds when each of those was seen to go, by the API server's clock.
+	DeletedAt map[types.UID]time.Time
 	// Lapses holds each time that a Node was seen to stop being Ready.
 	Lapses map[types.UID][]Lapse
+	// DeletedMachines holds the last form of each Machine that was seen to go.
+	DeletedMachines map[string]*machinev1.Machine
+	// Cordons holds the last cordon that a stranger was seen to have on a Node.
+	Cordons map[types.UID]Cordon
+	// Renders counts how often each pool was seen to get another config.
+	Renders map[string]int
+}
+
+// Cordon is a cordon by somebody other than the suite and the product.
+type Cordon struct {
+	By Writer
+	// Lifted is when it was seen to end, by this machine's clock, or zero while it lasts.
+	Lifted time.Time
 }
 
 // Lapse is one time that a Node stopped being Ready.
@@ -58,6 +73,11 @@ func New(platform configv1.PlatformType) *Cluster {
 		Pools:    map[string]*mcfgv1.MachineConfigPool{},
 		Gaps:     map[Kind]Gap{},
 		Lapses:   map[types.UID][]Lapse{},
+
+		DeletedAt:       map[types.UID]time.Time{},
+		DeletedMachines: map[string]*machinev1.Machine{},
+		Cordons:         map[types.UID]Cordon{},
+		Renders:         map[string]int{},
 	}
 }
 

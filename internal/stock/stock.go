@@ -194,7 +194,11 @@ func (s *Stock) inspect(lot *Lot) (err error) {
 				err = unmet(c, name)
 			}
 		}
-		for _, machine := range c.MachinesOf(lot.Entry.MachineSet.Name) {
+		machines := c.MachinesOf(lot.Entry.MachineSet.Name)
+		if len(machines) > lot.Size {
+			err = errors.New("somebody else has scaled it up")
+		}
+		for _, machine := range machines {
 			if state.Phase(machine) == machinev1.PhaseFailed {
 				err = unmet(c, machine.Name)
 			}

@@ -2,6 +2,7 @@ package timeline
 
 import (
 	"fmt"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
@@ -21,7 +22,7 @@ func (t *Timeline) node(node *corev1.Node, gone bool) {
 	before := c.Nodes[node.Name]
 	// After a broken watch, a deletion and a re-creation arrive as one update.
 	if before != nil && (gone || before.UID != node.UID) {
-		c.Deleted = append(c.Deleted, before)
+		c.Deleted, c.DeletedAt[before.UID] = append(c.Deleted, before), t.serverTime()
 		delete(c.Nodes, node.Name)
 		t.record("Node", node.Name, deleted)
 	}
@@ -34,6 +35,11 @@ func (t *Timeline) node(node *corev1.Node, gone bool) {
 		if !state.IsReady(node) || !was.LastTransitionTime.Equal(&is.LastTransitionTime) {
 			c.Lapses[node.UID] = append(c.Lapses[node.UID], state.Lapse{Condition: is, NearOutage: t.nearOutage()})
 		}
+	}
+	if by := state.CordonedBy(node); by.IsStranger() {
+		c.Cordons[node.UID] = state.Cordon{By: by}
+	} else if cordon, ok := c.Cordons[node.UID]; ok && cordon.Lifted.IsZero() {
+		c.Cordons[node.UID] = state.Cordon{By: cordon.By, Lifted: time.Now()}
 	}
 	c.Nodes[node.Name] = node
 	var taints []string
@@ -57,11 +63,17 @@ func (t *Timeline) csr(object *certificatesv1.CertificateSigningRequest, gone bo
 }
 
 func (t *Timeline) machine(machine *machinev1.Machine, gone bool) {
+	if gone {
+		t.cluster.DeletedMachines[machine.Name] = machine
+	}
 	put(t, "Machine", t.cluster.Machines, machine.Name, machine, gone,
 		fmt.Sprintf("phase=%s node=%s addresses=%v", state.Phase(machine), state.NodeRef(machine), state.Addresses(machine.Status.Addresses)))
 }
 
 func (t *Timeline) pool(pool *mcfgv1.MachineConfigPool, gone bool) {
+	if before := t.cluster.Pools[pool.Name]; before != nil && state.PoolTarget(before) != state.PoolTarget(pool) {
+		t.cluster.Renders[pool.Name]++
+	}
 	status := pool.Status
 	put(t, "MachineConfigPool", t.cluster.Pools, pool.Name, pool, gone,
 		fmt.Sprintf("config=%s paused=%t nodes=%d updated=%d ready=%d degraded=%d", pool.Spec.Configuration.Name, pool.Spec.Paused,

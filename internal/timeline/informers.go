@@ -43,6 +43,8 @@ func Start(ctx context.Context, c *cluster.Cluster) (*Timeline, error) {
 	syncing, refused := context.WithCancelCause(ctx)
 	defer refused(nil)
 	t := New(state.New(c.Platform()))
+	t.serverTime = c.Now
+	t.NoticeSuspensions(ctx)
 	f := &feed{timeline: t, refused: refused}
 
 	inform(ctx, f, "Node", c.Kube.CoreV1().Nodes(), "", &corev1.Node{}, t.node)

@@ -65,7 +65,7 @@ func trimmed[T object](item any) (T, error) {
 	if !ok {
 		return object, fmt.Errorf("the API sent a %T for a %T", item, object)
 	}
-	object.SetManagedFields(nil)
+	state.TrimManagedFields(object)
 	if node, ok := item.(*corev1.Node); ok {
 		node.Status.Images = nil
 	}

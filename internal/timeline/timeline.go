@@ -46,11 +46,18 @@ type Timeline struct {
 	blindTotal time.Duration
 	// shakenUntil is the end of the last outage's aftermath.
 	shakenUntil time.Time
+
+	watchdog watchdog
+	// serverTime reads the API server's clock.
+	serverTime func() time.Time
 }
 
 // New returns a timeline that nothing feeds yet.
 func New(cluster *state.Cluster) *Timeline {
-	return &Timeline{cluster: cluster, latest: map[[2]string]string{}, changed: make(chan struct{}), quietSince: time.Now(), blind: map[string]bool{}}
+	return &Timeline{
+		cluster: cluster, latest: map[[2]string]string{}, changed: make(chan struct{}), quietSince: time.Now(),
+		blind: map[string]bool{}, watchdog: watchdog{last: time.Now()}, serverTime: time.Now,
+	}
 }
 
 // Read shows the current state to look, which must not keep its maps. The channel is closed at the next change.

@@ -14,6 +14,7 @@ import (
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/internal/cluster"
+	"github.com/nodelife/nodelife/internal/drain"
 	"github.com/nodelife/nodelife/internal/judge"
 	"github.com/nodelife/nodelife/internal/ledger"
 	"github.com/nodelife/nodelife/internal/site"
@@ -52,17 +53,37 @@ func machineSet(ctx context.Context, s *site.Site, entry ledger.Entry) error {
 
 	ctx, cancel := bounded(ctx, s)
 	defer cancel()
-	leaked, err := s.Marked(ctx, name+"-")
+	if err := sweep(ctx, s, name+"-"); err != nil {
+		return err
+	}
+	entry, _ = s.Ledger.Entry(entry.ID)
+	return forgetHosts(ctx, s, entry)
+}
+
+// sweep removes what the provider still holds of a clone's Machines. MachineSet scenarios need no
+// cloud credentials, so a provider that cannot be asked does not keep the entry open.
+func sweep(ctx context.Context, s *site.Site, prefix string) error {
+	sweeper, ok := s.Adapter.(platform.Sweeper)
+	if !ok {
+		return nil
+	}
+	if _, err := s.ProviderForLeaks(ctx); err != nil {
+		s.NoteUnchecked(stage.Removed, site.LeakClaim, err.Error())
+		return context.Cause(ctx)
+	}
+	leaked, err := sweeper.Marked(ctx, prefix)
 	if err != nil {
 		return fmt.Errorf("looking for leaked instances: %w", err)
 	}
 	for _, resource := range leaked {
-		if err := s.Adapter.(platform.Sweeper).Terminate(ctx, name+"-", resource); err != nil {
+		if err = s.Cluster.MayWrite(ctx); err == nil {
+			err = sweeper.Terminate(ctx, prefix, resource)
+		}
+		if err != nil {
 			return fmt.Errorf("removing leaked %s %s: %w", resource.Kind, resource.Name, err)
 		}
 	}
-	entry, _ = s.Ledger.Entry(entry.ID)
-	return forgetHosts(ctx, s, entry)
+	return nil
 }
 
 func removeMachines(ctx context.Context, s *site.Site, entry ledger.Entry, machines []machinev1.Machine) error {
@@ -76,10 +97,17 @@ func removeMachines(ctx context.Context, s *site.Site, entry ledger.Entry, machi
 		}
 	}
 	for _, machine := range machines {
+		var others []corev1.Pod
+		var err error
+		if node := state.NodeRef(&machine); node != "" {
+			if others, err = s.OthersPods(ctx, node); err != nil {
+				return err
+			}
+		}
 		// The timeline may not have heard of a Machine that is this new, so the API is asked.
-		limited, cancel := bounded(ctx, s)
+		limited, cancel := within(ctx, s.Budgets[stage.Removed]+drain.LongestGrace(others))
 		last := &machine
-		err := cluster.Until(limited, client, machine.Name, func(now *machinev1.Machine) bool {
+		err = cluster.Until(limited, client, machine.Name, func(now *machinev1.Machine) bool {
 			if now != nil {
 				last = now
 			}
@@ -88,7 +116,8 @@ func removeMachines(ctx context.Context, s *site.Site, entry ledger.Entry, machi
 		cancel()
 		if err != nil {
 			stuck := judge.Stage(stage.Removed, state.Host{Machine: last})
-			return fmt.Errorf("%s: %w", strings.Join(stuck.Details, "; "), err)
+			protected, _ := drain.Protected(ctx, s.Cluster.Kube, others) // It only makes the message more exact.
+			return fmt.Errorf("%s: %w", strings.Join(append(stuck.Details, protected...), "; "), err)
 		}
 		// A host that was still booting may have got its name only now.
 		if err := s.NoteMachines(ctx, entry, []machinev1.Machine{*last}); err != nil {
@@ -162,14 +191,11 @@ func addedHost(ctx context.Context, s *site.Site, entry ledger.Entry) error {
 		return nil // Someone has since made the spare a member in its own right.
 	}
 	if node != nil && state.IsReady(node) {
-		// A drain that sticks must not keep the host alive for ever.
-		if err := s.Drain(ctx, node); ctx.Err() != nil {
+		if err := vacate(ctx, s, node); err != nil {
 			return err
 		}
 	}
-	limited, cancel := bounded(ctx, s)
-	defer cancel()
-	if err := provisioner.Destroy(limited, entry.Host.Plan); err != nil {
+	if err := s.Destroy(ctx, provisioner, entry.Host.Plan); err != nil {
 		return err
 	}
 	// It may have registered at any moment until it was switched off.
@@ -180,6 +206,24 @@ func addedHost(ctx context.Context, s *site.Site, entry ledger.Entry) error {
 		return err
 	}
 	return deleteCSRs(ctx, s, host.Claims)
+}
+
+// vacate drains an added host. A pod that will not end must not keep the host alive for ever,
+// but one that its owner's budget protects does.
+func vacate(ctx context.Context, s *site.Site, node *corev1.Node) error {
+	err := s.Drain(ctx, node)
+	if _, stuck := errors.AsType[*wait.Failure](err); !stuck {
+		return cluster.IgnoreNotFound(err)
+	}
+	others, err := s.OthersPods(ctx, node.Name)
+	if err != nil {
+		return err
+	}
+	protected, err := drain.Protected(ctx, s.Cluster.Kube, others)
+	if len(protected) > 0 {
+		return fmt.Errorf("it is left running: %s", strings.Join(protected, "; "))
+	}
+	return err
 }
 
 func deleteNode(ctx context.Context, s *site.Site, node *corev1.Node) error {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -28,7 +29,7 @@ func Order(entries []ledger.Entry) []ledger.Entry {
 		switch {
 		case entry.Object != nil && entry.Object.Group == mcfgv1.GroupName:
 			return 1
-		case entry.HealthCheck != nil:
+		case entry.HealthCheck != nil, entry.NodeHealthCheck != nil:
 			return 2
 		case entry.Namespace != nil:
 			return 3
@@ -80,6 +81,8 @@ func One(ctx context.Context, s *site.Site, entry ledger.Entry) error {
 		err = worker(ctx, s, entry.Worker)
 	case entry.HealthCheck != nil:
 		err = healthCheck(ctx, s, entry)
+	case entry.NodeHealthCheck != nil:
+		err = s.SetPauseRequest(ctx, entry.NodeHealthCheck.Name, ledger.NameOf(entry.Run), false)
 	case entry.Restart != nil:
 		err = restart(ctx, s, entry)
 	default:
@@ -97,7 +100,10 @@ func ours(object metav1.Object, entry ledger.Entry) bool {
 
 // bounded limits a step that is not a wait for a stage, and so has no budget of its own.
 func bounded(ctx context.Context, s *site.Site) (context.Context, context.CancelFunc) {
-	limit := s.Budgets[stage.Removed]
+	return within(ctx, s.Budgets[stage.Removed])
+}
+
+func within(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
 	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("it was not done after %s", limit))
 }
 
@@ -110,7 +116,8 @@ func namespace(ctx context.Context, s *site.Site, entry ledger.Entry) error {
 		return cluster.IgnoreNotFound(err)
 	}
 	// A pod on a dead node would hold the namespace for ever.
-	if err := core.Pods(name).DeleteCollection(ctx, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))}, metav1.ListOptions{}); err != nil {
+	err = core.Pods(name).DeleteCollection(ctx, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))}, metav1.ListOptions{})
+	if cluster.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("deleting its pods: %w", err)
 	}
 	if err := cluster.DeleteExactly(ctx, found, core.Namespaces().Delete); err != nil {

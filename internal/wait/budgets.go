@@ -32,8 +32,8 @@ func DefaultBudgets(platform configv1.PlatformType) Budgets {
 	return budgets
 }
 
-// grace is how long a stage may stay hopeless: two minutes of a ten-minute budget.
-func (b Budgets) grace(s stage.Stage) time.Duration { return min(b[s]/5, 2*time.Minute) }
+// Grace is how long a stage may stay hopeless: two minutes of a ten-minute budget.
+func (b Budgets) Grace(s stage.Stage) time.Duration { return min(b[s]/5, 2*time.Minute) }
 
 // Set reads "STAGE=DURATION", or several separated by commas. With String and Type it makes Budgets a flag.
 func (b Budgets) Set(value string) error {

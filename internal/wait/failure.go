@@ -26,7 +26,8 @@ type Failure struct {
 	// or the provider had no room.
 	Inconclusive bool
 
-	hosts []stuckHost
+	hosts    []stuckHost
+	terminal bool
 }
 
 type stuckHost struct {
@@ -63,6 +64,7 @@ func newFailure(host state.Host, t *tracker, now time.Time) *Failure {
 		Stage: stuck.Stage, Node: host.Name, Cause: stuck.Verdict.Cause,
 		Inconclusive: stuck.Verdict.Excused || stuck.Verdict.Status == judge.Unknown,
 		hosts:        []stuckHost{{host, table.String()}},
+		terminal:     stuck.Verdict.Status == judge.Terminal,
 	}
 }
 
@@ -87,6 +89,18 @@ func (f *Failure) Error() string {
 
 // FormattedGomegaError makes Gomega's Succeed print the diagnosis and not a dump of this struct.
 func (f *Failure) FormattedGomegaError() string { return f.Error() }
+
+// Excuse returns the failure as one that the product is not to blame for. The act becomes its cause,
+// and so holds no names or times; the detail has them.
+func Excuse(f *Failure, act, detail string) *Failure {
+	excused := *f
+	excused.Inconclusive, excused.Cause, excused.hosts = true, act, slices.Clone(f.hosts)
+	excused.hosts[0].table = fmt.Sprintf("  %s\n\n%s", text.Line(detail), f.hosts[0].table)
+	return &excused
+}
+
+// WasTerminal reports whether the stage had become impossible, as opposed to not being reached in time.
+func WasTerminal(f *Failure) bool { return f.terminal }
 
 // Hosts returns the hosts of a failure as they were last judged, the named one first.
 func Hosts(f *Failure) []state.Host {

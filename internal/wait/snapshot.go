@@ -14,7 +14,7 @@ func (b Budgets) Allowance(s stage.Stage, verdict judge.Verdict) time.Duration {
 	case judge.Terminal:
 		return 0
 	case judge.Hopeless:
-		return b.grace(s)
+		return b.Grace(s)
 	}
 	allowance := b[s]
 	for _, spanned := range verdict.Spans {

@@ -15,7 +15,8 @@ type Row struct {
 	// From is when it first was the one waited for; MetAt when it last came to hold.
 	From, MetAt time.Time
 
-	spent, hopeless time.Duration
+	// unknown is kept apart from spent, so that the product is blamed only after a whole budget of its own.
+	spent, hopeless, unknown time.Duration
 }
 
 // tracker decides when a wait is over. It reads no clock, so its rules can be tested exactly.
@@ -54,9 +55,14 @@ func (t *tracker) charge(elapsed time.Duration) {
 		return
 	}
 	row := &t.rows[t.current]
-	row.spent += elapsed
-	if row.Verdict.Status == judge.Hopeless {
-		row.hopeless += elapsed
+	switch {
+	case row.Verdict.Patient:
+	case row.Verdict.Status == judge.Unknown:
+		row.unknown += elapsed
+	case row.Verdict.Status == judge.Hopeless:
+		row.spent, row.hopeless = row.spent+elapsed, row.hopeless+elapsed
+	default:
+		row.spent += elapsed
 	}
 }
 
@@ -115,8 +121,10 @@ func (t *tracker) decide() (outcome, time.Duration) {
 	switch row.Verdict.Status {
 	case judge.Terminal:
 		left = 0
+	case judge.Unknown:
+		left = t.budgets[row.Stage] - row.unknown
 	case judge.Hopeless:
-		left = min(left, t.budgets.grace(row.Stage)-row.hopeless)
+		left = min(left, t.budgets.Grace(row.Stage)-row.hopeless)
 	}
 	if left <= 0 {
 		return failed, 0

@@ -36,7 +36,7 @@ type Progress interface {
 type Probe struct {
 	// Blank marks the observation as awaited, so that the stage cannot hold before the first finding.
 	Blank func(*state.Observations)
-	Run   func(ctx context.Context, report Report)
+	Run   func(ctx context.Context, report Report, pace *Pace)
 }
 
 // Report stores a probe's finding and has the host judged again.
@@ -58,17 +58,20 @@ func (w *Waiter) Await(ctx context.Context, request Request) (state.Host, error)
 		return state.Host{}, errors.New("a wait needs at least one stage")
 	}
 	var seen state.Observations // Guarded by the timeline's lock.
-	defer w.startProbes(ctx, request.Probes, &seen)()
+	again := newRounds(request.Settle, len(request.Probes))
+	defer w.startProbes(ctx, request.Probes, &seen, again)()
 
 	track := newTracker(request.Checks, w.Budgets, request.Settle, time.Now())
 	var host state.Host
 	defer func() { w.progress().Ended(host.Name, track.rows) }()
 
-	last := track.started
+	last := w.Timeline.Wakefulness().Awake
 	lastOutage, _ := w.Timeline.Outage()
 	var blindFor time.Duration
 	var name string
 	for {
+		// This is asked first, so that the findings of the looks that it counts are among those judged.
+		lookedAgain := again.final && again.complete()
 		verdicts := make([]judge.Verdict, len(request.Checks))
 		changed := w.Timeline.Read(func(c *state.Cluster) {
 			host = c.Find(request.Target)
@@ -82,16 +85,24 @@ func (w *Waiter) Await(ctx context.Context, request Request) (state.Host, error)
 			w.progress().Waiting(name, "")
 			name = host.Name
 		}
-		now := time.Now()
+		now, process := time.Now(), w.Timeline.Wakefulness()
 		outage, blind := w.Timeline.Outage()
-		track.charge(max(0, now.Sub(last)-(outage-lastOutage)))
+		track.charge(max(0, process.Awake-last-(outage-lastOutage)))
 		blindFor += outage - lastOutage
-		last, lastOutage = now, outage
+		last, lastOutage = process.Awake, outage
 		for _, row := range track.update(verdicts, now) {
 			w.progress().Met(host.Name, row.Stage, now.Sub(track.started))
 		}
 
 		result, next := track.decide()
+		if track.current >= 0 {
+			again.restart()
+		} else if !blind {
+			next = min(next, again.advance(track.held))
+		}
+		if !blind {
+			blindFor = 0
+		}
 		switch {
 		case blind:
 			// What we hold may be stale, so nothing is decided on it.
@@ -99,12 +110,21 @@ func (w *Waiter) Await(ctx context.Context, request Request) (state.Host, error)
 				return host, fmt.Errorf("the API has been unreachable for %s", blindFor.Round(time.Second))
 			}
 			w.progress().Waiting(host.Name, "the API is unreachable; this time is not counted")
-		case result == passed:
+		case result == passed && (lookedAgain || request.Settle == 0 || len(request.Probes) == 0):
 			return host, nil
+		case result == passed && again.complete():
+			continue // The last look ended while the host was being judged.
+		case result == passed:
+			if next = request.Settle + w.Budgets[stage.Workload] - track.held; next <= 0 {
+				return host, fmt.Errorf("a probe did not end its last look at a host that had settled\n\n  %s", host.Name)
+			}
+			w.progress().Waiting(host.Name, "settled: probing once more")
+		case result == failed && process.CatchingUp > 0:
+			next = process.CatchingUp
+			w.progress().Waiting(host.Name, "this process was suspended, and is catching up")
 		case result == failed:
 			return host, newFailure(host, track, now)
 		default:
-			blindFor = 0
 			w.progress().Waiting(host.Name, track.status())
 		}
 		select {
@@ -116,17 +136,18 @@ func (w *Waiter) Await(ctx context.Context, request Request) (state.Host, error)
 	}
 }
 
-func (w *Waiter) startProbes(ctx context.Context, probes []Probe, seen *state.Observations) (stop func()) {
+func (w *Waiter) startProbes(ctx context.Context, probes []Probe, seen *state.Observations, again *rounds) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	report := func(store func(*state.Observations)) {
 		w.Timeline.Update(func(*state.Cluster) { store(seen) })
 	}
 	var running sync.WaitGroup
-	for _, probe := range probes {
+	for i, probe := range probes {
 		if probe.Blank != nil {
 			report(probe.Blank)
 		}
-		running.Go(func() { probe.Run(ctx, report) })
+		pace := &Pace{rounds: again, probe: i, wake: func() { w.Timeline.Update(func(*state.Cluster) {}) }}
+		running.Go(func() { probe.Run(ctx, report, pace) })
 	}
 	return func() {
 		cancel()

@@ -64,7 +64,7 @@ func (a *app) plan() *cobra.Command {
 
 func (a *app) cleanup() *cobra.Command {
 	var options runner.Options
-	var dryRun bool
+	var request runner.CleanupRequest
 	cmd := &cobra.Command{
 		Use:   "cleanup",
 		Short: "Undo whatever an earlier run left",
@@ -72,13 +72,15 @@ func (a *app) cleanup() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			err := a.complete(cmd, &options)
 			if err == nil {
-				a.exit, err = runner.Cleanup(cmd.Context(), options, suite.Adapter, dryRun, cmd.OutOrStdout())
+				request.Options, request.Adapters, request.Out = options, suite.Adapter, cmd.OutOrStdout()
+				a.exit, err = runner.Cleanup(cmd.Context(), request)
 			}
 			return err
 		},
 	}
 	options.BindCleanup(cmd.Flags())
-	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "list what would be undone, changing nothing")
+	cmd.Flags().BoolVar(&request.DryRun, "dry-run", false, "list what would be undone, with each entry's ID, changing nothing")
+	cmd.Flags().IntSliceVar(&request.Forget, "forget", nil, "drop the entry with this `ID`, which you have dealt with yourself, and undo the rest; repeat it or separate by commas")
 	return cmd
 }
 
