@@ -83,6 +83,10 @@ func scenarioNamed(run *result.Run, name string) result.Scenario {
 }
 
 func newResult(run *result.Run, s result.Scenario) testResult {
+	if s.Runs > 0 {
+		// Cleanup has no result of its own, so each test that ran carries what cleanup could not check.
+		s.Unchecked = slices.Concat(s.Unchecked, run.CleanupUnchecked())
+	}
 	start := cmp.Or(s.Started, run.Started, time.Now()).UTC()
 	took := time.Duration(s.Seconds * float64(time.Second))
 	r := testResult{
@@ -108,6 +112,9 @@ func newResult(run *result.Run, s result.Scenario) testResult {
 		if d.Value != "" {
 			r.Details = append(r.Details, d)
 		}
+	}
+	for _, claim := range s.Unchecked {
+		r.Details = append(r.Details, detail{"unchecked", plaintext.OneLine(claim)})
 	}
 	return r
 }

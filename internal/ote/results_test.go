@@ -57,3 +57,17 @@ func TestReadNames(t *testing.T) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
+
+func TestAResultShowsItsOwnUncheckedClaimsAndCleanups(t *testing.T) {
+	run := &result.Run{Unchecked: []string{"removed: a VM: no login"}, Scenarios: []result.Scenario{
+		{Name: "a", Result: result.Passed, Runs: 1, Unchecked: []string{"workload: n1: no pods"}},
+		{Name: "b", Result: result.Passed, Runs: 1, Unchecked: []string{"workload: n2: no pods"}},
+	}}
+	run.Decide()
+	const want = `"result":"passed","output":"unchecked workload: n1: no pods\nunchecked removed: a VM: no login\n",` +
+		`"details":[{"name":"outcome","value":"passed"},{"name":"unchecked","value":"workload: n1: no pods"},` +
+		`{"name":"unchecked","value":"removed: a VM: no login"}]}`
+	if got := output(t, func(w io.Writer) error { return WriteResults(w, JSONL, run, []string{"a"}) }); !strings.Contains(got, want) {
+		t.Errorf("got:\n%swant:\n%s", got, want)
+	}
+}

@@ -56,6 +56,7 @@ func hostileRun() *result.Run {
 	s.Bugs = []result.Bug{{ID: hostile}}
 	s.Steps = []result.Step{{At: epoch, Text: hostile}}
 	s.Observations, s.Evidence = []string{hostile}, []string{hostile, "javascript:alert(1)"}
+	s.Unchecked = []string{hostile}
 	s.Spans = []result.Span{{Node: hostile, Stage: hostile, From: epoch, To: at(5), Detail: hostile}}
 	run := runOf(result.Failed, s, scenario("skip", result.Skipped, hostile), scenario("odd", hostile, hostile))
 	run.Message, run.Suite, run.Bug, run.Leftovers = hostile, hostile, hostile, []string{hostile}

@@ -30,7 +30,9 @@ type page struct {
 	Counts          []count
 	// Obstacle is the detail of why the run could not start.
 	Obstacle string
-	Cards    []card
+	// NotChecked is every unchecked claim of the run.
+	NotChecked []string
+	Cards      []card
 }
 
 type count struct {
@@ -50,6 +52,7 @@ func HTML(w io.Writer, run *result.Run) error {
 		"text":      htmlText,
 		"tooltip":   tooltip,
 		"link":      evidenceLink,
+		"except":    Except,
 		"mark":      mark,
 		"short":     short,
 		"passCount": passCount,
@@ -67,7 +70,7 @@ func HTML(w io.Writer, run *result.Run) error {
 }
 
 func newPage(run *result.Run) page {
-	p := page{Run: run}
+	p := page{Run: run, NotChecked: run.AllUnchecked()}
 	for _, s := range run.Scenarios {
 		c := card{Scenario: s, Chart: newChart(s)}
 		c.Headline, c.Diagnosis = plaintext.Split(cmp.Or(Untested(s), s.Message))
@@ -100,7 +103,7 @@ func banner(run *result.Run) (tone result.Outcome, title, subtitle string) {
 			failures = append(failures, strings.TrimSuffix(s.ID+" failed at "+string(s.Stage), " at "))
 		}
 	}
-	found := obstacles(run)
+	found, unchecked := obstacles(run), run.AllUnchecked()
 	switch {
 	case run.Verdict == result.Interrupted:
 		return result.Interrupted, "Interrupted", "The run was stopped before it reached a verdict."
@@ -111,6 +114,9 @@ func banner(run *result.Run) (tone result.Outcome, title, subtitle string) {
 		return result.Inconclusive, "Could not test", first
 	case len(run.Leftovers) > 0:
 		return result.Inconclusive, "Cleanup is incomplete", "No scenario failed, but the cluster is not as it was found."
+	case len(unchecked) > 0:
+		return result.Passed, "Passed" + Except(unchecked),
+			"Every check that was made passed. Nothing is known about the claims under Not checked."
 	default:
 		return result.Passed, "Passed", "Every scenario that ran passed, and nothing was left behind."
 	}

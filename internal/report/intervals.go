@@ -68,14 +68,19 @@ func scenarioInterval(s result.Scenario) interval {
 		level = "Info"
 	}
 	headline, _ := plaintext.Split(cmp.Or(s.Message, s.Claim))
+	annotations := map[string]string{"status": status, "result": string(s.Result)}
+	if len(s.Unchecked) > 0 {
+		claims := strings.Join(s.Unchecked, "; ")
+		annotations["unchecked"], headline = tooltip(claims), headline+" (not checked: "+claims+")"
+		if level == "Info" {
+			level = "Warning"
+		}
+	}
 	return interval{
 		Level: level, Source: "E2ETest", Display: true,
 		Locator: intervalLocator{"E2ETest", map[string]string{"e2e-test": cmp.Or(s.Name, s.ID)}},
-		Message: intervalMessage{
-			HumanMessage: tooltip(headline),
-			Annotations:  map[string]string{"status": status, "result": string(s.Result)},
-		},
-		From: s.Started.UTC(), To: s.Started.Add(duration(s.Seconds)).UTC(),
+		Message: intervalMessage{HumanMessage: tooltip(headline), Annotations: annotations},
+		From:    s.Started.UTC(), To: s.Started.Add(duration(s.Seconds)).UTC(),
 	}
 }
 

@@ -17,6 +17,8 @@ import (
 const (
 	couldTestCase = `[sig-ci][Jira:"Test Framework"] nodelife is able to test the cluster`
 	cleanupCase   = `[sig-ci][Jira:"Test Framework"] nodelife leaves nothing behind`
+	// uncheckedCase appears only when some claim was not checked, and is then skipped.
+	uncheckedCase = `[sig-ci][Jira:"Test Framework"] nodelife checks every claim`
 )
 
 type junitSuite struct {
@@ -57,6 +59,7 @@ type junitText struct {
 
 // JUnit writes one test case for each scenario, and two for the suite itself: that it could test,
 // and that it cleaned up. Unless the run passed and left nothing, at least one case fails.
+// A third case lists the unchecked claims, since most viewers hide the output of a case that passed.
 func JUnit(w io.Writer, run *result.Run, opts Options) error {
 	suite := junitSuite{
 		Name:      plaintext.OneLine(cmp.Or(opts.SuiteName, DefaultSuiteName)),
@@ -76,6 +79,9 @@ func JUnit(w io.Writer, run *result.Run, opts Options) error {
 	}
 	suite.add(couldTest(run))
 	suite.add(cleanedUp(run))
+	if claims := run.AllUnchecked(); len(claims) > 0 {
+		suite.add(junitCase{Name: uncheckedCase, Time: junitSeconds(0), Skipped: notChecked(claims)})
+	}
 
 	out, err := xml.MarshalIndent(struct {
 		XMLName xml.Name `xml:"testsuites"`
@@ -131,15 +137,22 @@ func couldTest(run *result.Run) junitCase {
 
 func cleanedUp(run *result.Run) junitCase {
 	c := junitCase{Name: cleanupCase, Time: junitSeconds(0)}
+	unchecked := uncheckedRemovals(run)
 	switch {
 	case len(run.Leftovers) > 0:
 		c.Failure = note("cleanup is incomplete: run nodelife cleanup\n\n" + strings.Join(run.Leftovers, "\n"))
 	case run.Verdict == result.Interrupted:
 		c.Skipped = note("the run was interrupted, perhaps before its cleanup ended")
+	case len(unchecked) > 0:
+		c.Skipped = notChecked(unchecked)
 	case !slices.ContainsFunc(run.Scenarios, func(s result.Scenario) bool { return s.Result == result.Passed || s.Result == result.Failed }):
 		c.Skipped = note("no scenario ran to its end")
 	}
 	return c
+}
+
+func notChecked(claims []string) *junitNote {
+	return note("not checked: " + strings.Join(claims, "\nnot checked: "))
 }
 
 // note puts the whole text in the element, which is what Sippy stores, and its first line in the attribute.

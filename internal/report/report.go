@@ -60,6 +60,7 @@ func record(w io.Writer, run *result.Run) error {
 	out := *run
 	out.Schema = result.Schema
 	out.Scenarios = append([]result.Scenario{}, run.Scenarios...)
+	out.Unchecked = run.AllUnchecked()
 	out.Leftovers = append([]string{}, run.Leftovers...)
 	return writeJSON(w, out)
 }

@@ -3,19 +3,24 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/internal/plaintext"
 	"github.com/nodelife/nodelife/internal/result"
 )
 
-// Transcript is what a scenario did and saw, without its diagnosis, as plain text.
+// Transcript is what a scenario could not check, did and saw, without its diagnosis, as plain text.
 func Transcript(s result.Scenario) string {
 	var b strings.Builder
 	line := func(label, text string) {
 		const indent = "\n          "
 		fmt.Fprintf(&b, "%-9s %s\n", label, strings.ReplaceAll(strings.TrimRight(plaintext.Clean(text), "\n"), "\n", indent))
+	}
+	for _, claim := range s.Unchecked {
+		line("unchecked", claim)
 	}
 	if s.Runs > 1 {
 		line("repeats", passCount(s))
@@ -78,6 +83,25 @@ func obstacles(run *result.Run) []string {
 		return []string{fmt.Sprintf("the run's verdict is %q", run.Verdict)}
 	}
 	return nil
+}
+
+// Except qualifies the word "passed" with the number of unchecked claims, or returns "" if there are none.
+func Except(unchecked []string) string {
+	switch len(unchecked) {
+	case 0:
+		return ""
+	case 1:
+		return ", with 1 claim not checked"
+	}
+	return fmt.Sprintf(", with %d claims not checked", len(unchecked))
+}
+
+// uncheckedRemovals lists the unchecked claims that keep a report from saying that nothing was left behind.
+func uncheckedRemovals(run *result.Run) []string {
+	cleanup := run.CleanupUnchecked()
+	return slices.DeleteFunc(run.AllUnchecked(), func(claim string) bool {
+		return !slices.Contains(cleanup, claim) && len(result.UncheckedAt([]string{claim}, stage.Removed)) == 0
+	})
 }
 
 func passCount(s result.Scenario) string {

@@ -13,7 +13,9 @@ const (
 )
 
 // Decide sets the verdict from the scenarios. A run that was marked Interrupted stays so.
+// It also adds the scenarios' unchecked claims to the run's. They do not change the verdict.
 func (r *Run) Decide() {
+	r.Unchecked = r.AllUnchecked()
 	has := func(outcome Outcome) bool {
 		return slices.ContainsFunc(r.Scenarios, func(s Scenario) bool { return s.Result == outcome })
 	}

@@ -20,7 +20,9 @@ func (r Record) render(m markup) string {
 	blocks := []string{m.heading(2, r.title())}
 	for _, s := range r.reproduced {
 		if r.Verified {
-			blocks = append(blocks, m.paragraph(fmt.Sprintf("%s failed at %s in the first run, and passed every repeat in the second.", s.ID, s.Stage)))
+			now, _ := find(r.after, s.ID)
+			blocks = append(blocks, m.paragraph(fmt.Sprintf("%s failed at %s in the first run, and passed every repeat in the second%s.",
+				s.ID, s.Stage, report.Except(now.Unchecked))))
 		}
 	}
 	if len(r.Objections) > 0 {
@@ -62,7 +64,7 @@ func (r Record) facts() [][]string {
 	add := func(label string, of func(*result.Run) string) {
 		rows = append(rows, []string{label, cmp.Or(of(r.before), "unknown"), cmp.Or(of(r.after), "unknown")})
 	}
-	add("Verdict", func(run *result.Run) string { return string(run.Verdict) })
+	add("Verdict", func(run *result.Run) string { return string(run.Verdict) + report.Except(run.AllUnchecked()) })
 	add("Version", func(run *result.Run) string { return run.Cluster.Version })
 	add("Payload", func(run *result.Run) string { return run.Cluster.Payload })
 	add("Platform", func(run *result.Run) string { return run.Cluster.Platform })
@@ -101,7 +103,7 @@ func account(m markup, when string, s result.Scenario, present bool) []string {
 	if s.Runs > 1 {
 		summary += fmt.Sprintf(" (%d of %d repeats passed)", s.Passes, s.Runs)
 	}
-	blocks := []string{m.paragraph(summary + ".")}
+	blocks := []string{m.paragraph(summary + report.Except(s.Unchecked) + ".")}
 
 	// The summary has the count, and a tracker's readers do not have the files.
 	s.Runs, s.Evidence = 0, nil

@@ -31,6 +31,7 @@ type Record struct {
 
 // Compare verifies a fix when the first run failed at a stage that the bug, or else the scenario,
 // declares, and the second run passed every repeat of the same scenario and left nothing behind.
+// The second run must also have checked the stage at which the first failed.
 func Compare(before, after *result.Run) Record {
 	r := Record{Bug: cmp.Or(before.Bug, after.Bug), before: before, after: after}
 	if before.Cluster.ID == after.Cluster.ID && !before.Started.IsZero() && before.Started.Equal(after.Started) {
@@ -44,6 +45,7 @@ func Compare(before, after *result.Run) Record {
 	if r.Verified {
 		r.weigh()
 	}
+	r.noteUnchecked()
 	return r
 }
 
@@ -120,10 +122,38 @@ func (r *Record) checkAfter() {
 			r.object("In the second run %s passed only %d of %d repeats.", s.ID, s.Passes, s.Runs)
 		case (s.Result != result.Passed || s.Passes < s.Runs) && r.after.Verdict == result.Passed:
 			r.object("In the second run %s did not pass.", s.ID)
+		default:
+			r.checkSameClaims(was, s)
 		}
 	}
 	if len(r.after.Leftovers) > 0 {
 		r.object("The second run could not undo its changes: %s.", strings.Join(r.after.Leftovers, "; "))
+	}
+}
+
+// checkSameClaims objects if the second run may have passed only because it did not look where the first failed.
+// A claim that the first run could not check either is not the one that failed there.
+func (r *Record) checkSameClaims(was, now result.Scenario) {
+	for _, item := range result.UncheckedAt(now.Unchecked, was.Stage) {
+		if !slices.ContainsFunc(was.Unchecked, func(earlier string) bool { return claimOf(earlier) == claimOf(item) }) {
+			r.object("The runs cannot tell whether the fix works: %s failed at %s in the first, and the second did not check %s.",
+				was.ID, was.Stage, strings.TrimSpace(strings.TrimPrefix(item, string(was.Stage)+":")))
+		}
+	}
+}
+
+// claimOf drops the reason from an unchecked item, "STAGE: the claim: why".
+func claimOf(item string) string {
+	parts := strings.SplitN(item, ": ", 3)
+	return strings.Join(parts[:min(2, len(parts))], ": ")
+}
+
+func (r *Record) noteUnchecked() {
+	for _, item := range r.before.AllUnchecked() {
+		r.caution("Not checked in the first run: %s.", item)
+	}
+	for _, item := range r.after.AllUnchecked() {
+		r.caution("Not checked in the second run: %s.", item)
 	}
 }
 

@@ -114,3 +114,35 @@ func TestNotVerified(t *testing.T) {
 		}
 	}
 }
+
+func TestUncheckedClaims(t *testing.T) {
+	const atFailure, elsewhere = "machine-config: whether n1 has its config: no pods", "removed: whether the VM is gone: no login"
+	for name, tc := range map[string]struct {
+		before, after, cleanup []string
+		verified               bool
+	}{
+		"at another stage":               {after: []string{elsewhere}, verified: true},
+		"in cleanup":                     {cleanup: []string{elsewhere}, verified: true},
+		"only in the first run":          {before: []string{atFailure}, verified: true},
+		"where the first run failed":     {after: []string{atFailure}},
+		"the same claim in both runs":    {before: []string{atFailure + " at all"}, after: []string{atFailure}, verified: true},
+		"another claim in the first run": {before: []string{"machine-config: whether n2 has its config: no pods"}, after: []string{atFailure}},
+	} {
+		p := fixed()
+		p.was.Unchecked, p.now.Unchecked, p.after.Unchecked = tc.before, tc.after, tc.cleanup
+		r := Compare(p.before, p.after)
+		if r.Verified != tc.verified || says(r.Objections, "did not check whether n1 has its config") == tc.verified {
+			t.Errorf("%s: verified is %t, with objections %q", name, r.Verified, r.Objections)
+		}
+		for _, record := range []string{r.Markdown(), r.Jira()} {
+			for run, items := range map[string][]string{"first": tc.before, "second": slices.Concat(tc.after, tc.cleanup)} {
+				if len(items) > 0 && !strings.Contains(record, "Not checked in the "+run+" run: "+items[0]) {
+					t.Errorf("%s: no caveat for the %s run in:\n%s", name, run, record)
+				}
+			}
+			if len(tc.after) > 0 && (strings.Contains(record, "After: passed.") || strings.Contains(record, "in the second.")) {
+				t.Errorf("%s: a plain pass in:\n%s", name, record)
+			}
+		}
+	}
+}

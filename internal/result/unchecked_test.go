@@ -1,0 +1,30 @@
+package result
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/nodelife/nodelife/framework/stage"
+)
+
+func TestDecideListsEachUncheckedClaimOnceAndStillPasses(t *testing.T) {
+	const cleanup, leak, probe = "removed: a VM: no login", "removed: an instance: no credentials", "service-network: n1: no pods"
+	callers := []string{cleanup, "spare", "spare"}
+	run := Run{Unchecked: callers[:1], Scenarios: []Scenario{
+		{Result: Passed, Unchecked: []string{leak, probe}}, {Result: Passed, Unchecked: []string{leak}},
+	}}
+	for range 2 {
+		if run.Decide(); !slices.Equal(run.Unchecked, []string{cleanup, leak, probe}) || run.ExitCode() != ExitPassed {
+			t.Errorf("unchecked %q, exit code %d", run.Unchecked, run.ExitCode())
+		}
+	}
+	if got := run.CleanupUnchecked(); !slices.Equal(got, []string{cleanup}) {
+		t.Errorf("cleanup's own are %q", got)
+	}
+	if got := UncheckedAt(run.Unchecked, stage.Removed); !slices.Equal(got, []string{cleanup, leak}) {
+		t.Errorf("those at removed are %q", got)
+	}
+	if run.Unchecked[0] = "changed"; !slices.Equal(callers, []string{cleanup, "spare", "spare"}) {
+		t.Errorf("the caller's slice became %q", callers)
+	}
+}
