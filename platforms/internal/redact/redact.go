@@ -8,17 +8,16 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/nodelife/nodelife/internal/text"
 )
 
 const mask = "[redacted]"
 
-var (
-	userinfo = regexp.MustCompile(`://[^/\s"]*@`)
-	query    = regexp.MustCompile(`(://[^\s"?]*)\?[^\s"]*`)
-)
+var query = regexp.MustCompile(`(://[^\s"?]*)\?[^\s"]*`)
 
-// Text masks the given secrets, and the userinfo and query of every URL.
-func Text(text string, secrets ...string) string {
+// Text masks the given secrets however short, the query of every URL, and whatever the suite's own rules take for a secret.
+func Text(message string, secrets ...string) string {
 	var forms []string
 	for _, secret := range secrets {
 		if secret == "" {
@@ -33,9 +32,8 @@ func Text(text string, secrets ...string) string {
 	for _, form := range forms {
 		pairs = append(pairs, form, mask)
 	}
-	text = strings.NewReplacer(pairs...).Replace(text)
-	text = userinfo.ReplaceAllString(text, "://"+mask+"@")
-	return query.ReplaceAllString(text, "$1?"+mask)
+	message = text.Redactor{}.Clean(strings.NewReplacer(pairs...).Replace(message))
+	return query.ReplaceAllString(message, "$1?"+mask)
 }
 
 // Error returns err with its message passed through [Text], and nil for nil.

@@ -13,6 +13,7 @@ func TestText(t *testing.T) {
 		`Get "https://blob.test/log?sig=abc&se=1": EOF`: `Get "https://blob.test/log?[redacted]": EOF`,
 		"nfs://me:p@ss@host.test/a.iso failed":          "nfs://[redacted]@host.test/a.iso failed",
 		`plain a"b c, form a%22b+c, JSON a\"b c`:        "plain [redacted], form [redacted], JSON [redacted]",
+		"500: <password>hunter22</password>":            "500: <password>[redacted]</password>",
 		"key and keychain":                              "[redacted] and [redacted]",
 		"is it https://host.test/path, or not?":         "is it https://host.test/path, or not?",
 	} {
