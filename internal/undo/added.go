@@ -182,13 +182,17 @@ func addedHost(ctx context.Context, s *site.Site, entry ledger.Entry) error {
 	if !ok {
 		return errors.New("this platform's adapter cannot destroy hosts")
 	}
+	// The entry may have been amended since the caller read it.
+	if current, open := s.Ledger.Entry(entry.ID); open {
+		entry = current
+	}
+	node := s.Timeline.Find(state.Named(entry.Host.Plan.NodeName)).Node
+	if node != nil && isSomeoneElses(s, node, entry) {
+		return nil
+	}
 	host, err := s.NoteHost(ctx, entry.ID)
 	if err != nil {
 		return err
-	}
-	node := s.Timeline.Find(state.Named(host.Name)).Node
-	if node != nil && (node.CreationTimestamp.Time.Before(entry.At) || (entry.Host.NodeUID != "" && entry.Host.NodeUID != node.UID && !entry.Host.IsVM())) {
-		return nil // Someone has since made the spare a member in its own right.
 	}
 	if node != nil && state.IsReady(node) {
 		if err := vacate(ctx, s, node); err != nil {
@@ -206,6 +210,20 @@ func addedHost(ctx context.Context, s *site.Site, entry ledger.Entry) error {
 		return err
 	}
 	return deleteCSRs(ctx, s, host.Claims)
+}
+
+// isSomeoneElses reports whether a Node with an added host's name is a member in its own right, as a spare may have become since.
+func isSomeoneElses(s *site.Site, node *corev1.Node, entry ledger.Entry) bool {
+	switch sinceBoot := node.CreationTimestamp.Sub(entry.At); {
+	case sinceBoot < 0:
+		return true
+	case entry.Host.IsVM() || ours(node, entry):
+		return false
+	case entry.Host.NodeUID != "":
+		return entry.Host.NodeUID != node.UID
+	default: // The run did not see it join, and would have given up by then.
+		return sinceBoot > s.Budgets[stage.Instance]+s.Budgets[stage.Boot]+s.Budgets[stage.ClientCSR]
+	}
 }
 
 // vacate drains an added host. A pod that will not end must not keep the host alive for ever,

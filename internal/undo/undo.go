@@ -27,7 +27,7 @@ import (
 func Order(entries []ledger.Entry) []ledger.Entry {
 	rank := func(entry ledger.Entry) int {
 		switch {
-		case entry.Object != nil && entry.Object.Group == mcfgv1.GroupName:
+		case isPoolOrConfig(entry):
 			return 1
 		case entry.HealthCheck != nil, entry.NodeHealthCheck != nil:
 			return 2
@@ -42,10 +42,16 @@ func Order(entries []ledger.Entry) []ledger.Entry {
 	return ordered
 }
 
-// All undoes entries, calling starting before each. One that fails stays open and does not stop the rest.
+func isPoolOrConfig(entry ledger.Entry) bool {
+	return entry.Object != nil && entry.Object.Group == mcfgv1.GroupName
+}
+
+// All undoes entries, calling starting before each. One that fails stays open and does not stop
+// the rest, except that a pool and its config stay for as long as an added worker does.
 func All(ctx context.Context, s *site.Site, entries []ledger.Entry, starting func(ledger.Entry)) error {
 	var errs []error
 	var acts []int
+	var workerStays bool
 	for _, entry := range Order(entries) {
 		if ctx.Err() != nil {
 			return errors.Join(append(errs, context.Cause(ctx))...)
@@ -54,9 +60,14 @@ func All(ctx context.Context, s *site.Site, entries []ledger.Entry, starting fun
 			acts = append(acts, entry.ID)
 			continue
 		}
+		if workerStays && isPoolOrConfig(entry) {
+			errs = append(errs, fmt.Errorf("%s: it stays until the added workers have gone", entry))
+			continue
+		}
 		starting(entry)
 		if err := One(ctx, s, entry); err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", entry, err))
+			workerStays = workerStays || entry.MachineSet != nil || entry.Host != nil
 		}
 	}
 	if len(acts) > 0 {
