@@ -57,6 +57,28 @@ func TestAHolderLearnsThatItLostTheLease(t *testing.T) {
 	})
 }
 
+func TestAHolderThatWasSuspendedAsksBeforeItWrites(t *testing.T) {
+	for _, overtaken := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			g, client, lost := NewWithT(t), leases(), false
+			first, err := Acquire(t.Context(), client, nil, func() { lost = true })
+			g.Expect(err).To(Succeed())
+			first.stop() // Like a suspension, this ends the renewals.
+			time.Sleep(duration)
+			if !overtaken {
+				g.Expect(first.Confirm(t.Context())).To(Succeed())
+				g.Expect(client.Get(t.Context(), Name, metav1.GetOptions{})).To(HaveField("Spec.RenewTime.Time", BeTemporally("==", time.Now())))
+				return
+			}
+			second, err := Acquire(t.Context(), client, func(string) {}, nil)
+			g.Expect(err).To(Succeed())
+			g.Expect(second.Release(t.Context())).To(Succeed())
+			g.Expect(first.Confirm(t.Context())).To(MatchError(ErrLost))
+			g.Expect(lost).To(BeTrue())
+		})
+	}
+}
+
 func TestOnlyAProcessOfThisMachineIsKnownToHaveExited(t *testing.T) {
 	for _, process := range []string{thisProcess(), "", "another-boot/pid:[1]/4194305"} {
 		if hasExited(process) {

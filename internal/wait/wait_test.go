@@ -80,7 +80,10 @@ func TestWhenAWaitEnds(t *testing.T) {
 		"a hopeless state that comes right is forgiven": {
 			events: []event{ready(0, judge.Holds), csr(0, judge.Hopeless), csr(m, judge.Waiting), csr(2*m, judge.Hopeless), csr(3*m+m/2, judge.Holds)}, took: 4*m + m/2,
 		},
-		"what cannot be seen is inconclusive":     {events: []event{ready(0, judge.Holds), csr(0, judge.Unknown)}, took: 10 * m, stuck: stage.ServingCSR, inconclusive: true},
+		"what cannot be seen is inconclusive": {events: []event{ready(0, judge.Holds), csr(0, judge.Unknown)}, took: 10 * m, stuck: stage.ServingCSR, inconclusive: true},
+		"time that was somebody else's is not the product's": {
+			events: []event{csr(0, judge.Holds), ready(0, judge.Unknown), ready(9*m, judge.Waiting)}, took: 19 * m, stuck: stage.Ready,
+		},
 		"a real fault outranks what is not seen":  {events: []event{ready(0, judge.Unknown)}, took: 10 * m, stuck: stage.ServingCSR},
 		"an outage is not charged to the stage":   {events: []event{{at: m, blind: true}, {at: 8 * m}}, took: 17 * m, stuck: stage.Ready},
 		"an outage does not count as settling in": {events: []event{ready(0, judge.Holds), csr(0, judge.Holds), {at: m / 2, blind: true}, {at: 5 * m}}, took: 5*m + m/2},

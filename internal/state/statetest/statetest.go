@@ -9,6 +9,7 @@ import (
 	"encoding/pem"
 	"fmt"
 	"net"
+	"slices"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -190,4 +191,21 @@ func Pad(node *corev1.Node) *corev1.Node {
 		node.Status.Images = append(node.Status.Images, corev1.ContainerImage{Names: []string{name, name + "-a", name + "-b"}, SizeBytes: 1 << 28})
 	}
 	return node
+}
+
+// Wrote adds the managed fields by which a program is known to have set the field at that path.
+func Wrote(object metav1.Object, program string, path ...string) {
+	fields := "{}"
+	for _, key := range slices.Backward(path) {
+		fields = fmt.Sprintf("{%q:%s}", key, fields)
+	}
+	object.SetManagedFields(append(object.GetManagedFields(), metav1.ManagedFieldsEntry{
+		Manager: program, Operation: metav1.ManagedFieldsOperationUpdate, FieldsType: "FieldsV1", FieldsV1: metav1.NewFieldsV1(fields),
+	}))
+}
+
+// CordonWith cordons a node that long ago, as that program.
+func CordonWith(node *corev1.Node, program string, ago time.Duration) {
+	Cordon(node, ago)
+	Wrote(node, program, "f:spec", "f:unschedulable")
 }
