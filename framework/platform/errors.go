@@ -10,6 +10,8 @@ var (
 	ErrCapacity = errors.New("out of quota or capacity")
 	// ErrNotOurs is wrapped by a refusal to touch what does not carry the run's mark.
 	ErrNotOurs = errors.New("it does not carry this run's mark")
+	// ErrForeignDisk is wrapped by a refusal to remove an instance, because somebody else's disk could go with it.
+	ErrForeignDisk = errors.New("it has a disk that it is not known to have been made with")
 )
 
 // SettingError means that a capability applies but a setting is missing or wrong.

@@ -97,7 +97,8 @@ type Sweeper interface {
 	// Marked lists the live resources that belong to this cluster and whose name starts with machinePrefix.
 	Marked(ctx context.Context, machinePrefix string) ([]Resource, error)
 	// Terminate removes one of them and waits until it is gone. It looks again first,
-	// and refuses with [ErrNotOurs] what Marked would not list.
+	// and refuses with [ErrNotOurs] what Marked would not list. It keeps each disk that an instance
+	// was not made with, or else refuses with [ErrForeignDisk].
 	Terminate(ctx context.Context, machinePrefix string, resource Resource) error
 }
 
@@ -134,6 +135,7 @@ type Provisioner interface {
 	Provision(ctx context.Context, plan Plan, ignition []byte) error
 	// Destroy removes a VM that carries the plan's mark, or powers off a host that is still
 	// listed as a spare. It is idempotent, and accepts a host that was never provisioned.
+	// It keeps each disk that a VM was not made with, or else refuses with [ErrForeignDisk].
 	Destroy(ctx context.Context, plan Plan) error
 }
 

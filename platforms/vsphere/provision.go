@@ -3,6 +3,7 @@ package vsphere
 import (
 	"context"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -24,6 +25,8 @@ import (
 const (
 	markKey    = "nodelife.mark"
 	clusterKey = "nodelife.cluster"
+	// disksKey holds a JSON list of the sizes, in KiB, of the disks that the clone brought besides its boot disk.
+	disksKey = "nodelife.disks"
 )
 
 // PlanHost chooses the VM's instance UUID, so that the VM can be told from any other of its
@@ -107,10 +110,15 @@ func (a *adapter) clone(ctx context.Context, plan platform.Plan, ignition []byte
 	if err != nil {
 		return nil, err
 	}
+	disks, err := json.Marshal(furtherSizes(p.template.Config.Hardware.Device))
+	if err != nil {
+		return nil, fmt.Errorf("recording the template's disks: %w", err)
+	}
 	encoded := base64.StdEncoding.EncodeToString(ignition)
 	extra := map[string]string{
 		markKey:                          plan.Mark,
 		clusterKey:                       a.infraID(),
+		disksKey:                         string(disks),
 		"guestinfo.ignition.config.data": encoded,
 		"guestinfo.ignition.config.data.encoding": "base64",
 		"guestinfo.hostname":                      plan.NodeName,

@@ -23,6 +23,8 @@ const providerScheme = "vsphere://"
 type vm struct {
 	center *vCenter
 	handle *object.VirtualMachine
+	// madeWith is set on a VM that was found by its Ref, as each one is before it is destroyed.
+	madeWith furtherDisks
 	mo.VirtualMachine
 }
 
@@ -76,9 +78,9 @@ func (a *adapter) power(ctx context.Context, ref platform.Ref, want types.Virtua
 // find returns nil for a VM that does not exist, which it can say only if every vCenter answered.
 func (a *adapter) find(ctx context.Context, ref platform.Ref) (*vm, error) {
 	var by search
+	uuid, templateUUID, _ := strings.Cut(ref.ID, "/")
 	switch {
 	case ref.ID != "":
-		uuid, _, _ := strings.Cut(ref.ID, "/")
 		by = byUUID(uuid, true)
 	case strings.HasPrefix(ref.ProviderID, providerScheme):
 		by = byUUID(strings.TrimPrefix(ref.ProviderID, providerScheme), false)
@@ -94,6 +96,7 @@ func (a *adapter) find(ctx context.Context, ref platform.Ref) (*vm, error) {
 	case 0:
 		return nil, err
 	case 1:
+		found[0].madeWith = a.madeWith(found[0], templateUUID)
 		return found[0], nil
 	default:
 		return nil, fmt.Errorf("%d VMs answer to %s", len(found), instance.Label(ref))
@@ -220,18 +223,6 @@ func (m *vm) power(ctx context.Context, want types.VirtualMachinePowerState) err
 		return nil
 	}
 	return m.center.explain(fmt.Sprintf("setting VM %s to %s", m.Name, want), err)
-}
-
-// destroy tolerates the Machine API removing the same VM at the same time.
-func (m *vm) destroy(ctx context.Context) error {
-	err := m.power(ctx, types.VirtualMachinePowerStatePoweredOff)
-	if err == nil {
-		err = m.center.explain("destroying VM "+m.Name, runTask(ctx, m.handle.Destroy))
-	}
-	if vanished(err) {
-		return nil
-	}
-	return err
 }
 
 func runTask(ctx context.Context, start func(context.Context) (*object.Task, error)) error {

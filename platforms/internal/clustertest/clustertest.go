@@ -43,7 +43,10 @@ func New(env map[string]string, objects ...runtime.Object) platform.Cluster {
 			typed = append(typed, object)
 		}
 	}
-	lists := map[schema.GroupVersionResource]string{{Group: "metal3.io", Version: "v1alpha1", Resource: "baremetalhosts"}: "BareMetalHostList"}
+	lists := map[schema.GroupVersionResource]string{
+		{Group: "metal3.io", Version: "v1alpha1", Resource: "baremetalhosts"}:        "BareMetalHostList",
+		{Group: "machine.openshift.io", Version: "v1beta1", Resource: "machinesets"}: "MachineSetList",
+	}
 	return platform.Cluster{
 		Infrastructure: &configv1.Infrastructure{
 			Spec:   configv1.InfrastructureSpec{CloudConfig: configv1.ConfigMapFileReference{Name: "cloud-provider-config", Key: "config"}},

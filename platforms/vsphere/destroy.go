@@ -1,0 +1,165 @@
+package vsphere
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/vmware/govmomi/fault"
+	"github.com/vmware/govmomi/object"
+	"github.com/vmware/govmomi/property"
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"github.com/nodelife/nodelife/framework/platform"
+)
+
+// detachRounds bounds the contest with a storage driver that attaches and detaches at the same time.
+const detachRounds = 3
+
+// destroy removes the VM and the disks that it was made with. vCenter deletes every attached disk,
+// so the others are detached first. Each step can be repeated after a kill.
+func (m *vm) destroy(ctx context.Context) error {
+	err := m.power(ctx, types.VirtualMachinePowerStatePoweredOff)
+	if err == nil {
+		err = m.releaseDisks(ctx)
+	}
+	if err == nil {
+		err = m.center.explain("destroying VM "+m.Name, runTask(ctx, m.handle.Destroy))
+	}
+	if err != nil {
+		// The Machine API may have removed the same VM at the same time.
+		if _, again := m.center.read(ctx, m.handle); vanished(again) {
+			return nil
+		}
+	}
+	return err
+}
+
+// releaseDisks returns nil only straight after a look that found no disk to detach.
+func (m *vm) releaseDisks(ctx context.Context) error {
+	seen, err := m.survey(ctx)
+	if err != nil {
+		return err
+	}
+	if err := m.checkDirectory(ctx, seen); err != nil {
+		return err
+	}
+	for range detachRounds {
+		var failure error
+		if len(seen.foreign) > 0 {
+			const keepFiles = true
+			failure = m.center.explain("detaching", m.handle.RemoveDevice(ctx, keepFiles, seen.foreign...))
+		}
+		before := len(seen.foreign)
+		if seen, err = m.survey(ctx); err != nil || len(seen.foreign) == 0 {
+			return err
+		}
+		// A failure is final unless the driver got in first with some of the disks.
+		if failure != nil && len(seen.foreign) >= before {
+			return fmt.Errorf("%w: %w", m.refuse(fileOf(seen.foreign[0]), "could not be detached"), failure)
+		}
+	}
+	return m.refuse(fileOf(seen.foreign[0]), "is still attached after being detached")
+}
+
+// diskSurvey is one look at a VM's disks.
+type diskSurvey struct {
+	home object.DatastorePath
+	// foreign holds the attached disks that the VM was not made with. Detaching saves each of them.
+	foreign []types.BaseVirtualDevice
+	// ownFiles holds the base names of the files behind the VM's own disks.
+	ownFiles   []string
+	datastores []types.ManagedObjectReference
+}
+
+// survey reads the VM afresh. It refuses if there is a disk that detaching would not save.
+func (m *vm) survey(ctx context.Context) (diskSurvey, error) {
+	var now mo.VirtualMachine
+	if err := m.handle.Properties(ctx, m.handle.Reference(), []string{"config", "snapshot", "datastore"}, &now); err != nil {
+		return diskSurvey{}, m.center.explain("reading the disks of VM "+m.Name, err)
+	}
+	seen := diskSurvey{datastores: now.Datastore}
+	if now.Config == nil || !seen.home.FromString(now.Config.Files.VmPathName) {
+		return diskSurvey{}, fmt.Errorf("refusing to destroy VM %s: vCenter does not show its disks; it is being created, or is inaccessible", m.Name)
+	}
+	seen.home.Path = path.Dir(seen.home.Path)
+
+	own, foreign, err := m.sortDisks(ctx, seen.home, now.Config.Hardware.Device)
+	if err != nil {
+		return diskSurvey{}, err
+	}
+	seen.foreign, seen.ownFiles = foreign, chainFiles(own)
+	if now.Snapshot == nil {
+		return seen, nil
+	}
+	// A snapshot keeps hold of a disk after it is detached, and takes it along when the VM goes.
+	for pending := slices.Clone(now.Snapshot.RootSnapshotList); len(pending) > 0; pending = append(pending[1:], pending[0].ChildSnapshotList...) {
+		var snapshot mo.VirtualMachineSnapshot
+		if err := m.handle.Properties(ctx, pending[0].Snapshot, []string{"config"}, &snapshot); err != nil {
+			return diskSurvey{}, m.center.explain("reading a snapshot of VM "+m.Name, err)
+		}
+		if own, foreign, err = m.sortDisks(ctx, seen.home, snapshot.Config.Hardware.Device); err != nil {
+			return diskSurvey{}, err
+		}
+		if len(foreign) > 0 {
+			return diskSurvey{}, m.refuse(fileOf(foreign[0]), fmt.Sprintf("is part of snapshot %q; delete the snapshot", pending[0].Name))
+		}
+		seen.ownFiles = append(seen.ownFiles, chainFiles(own)...)
+	}
+	return seen, nil
+}
+
+// checkDirectory looks for a disk that was moved into the VM's directory and detached since, as a drain
+// does. vSphere is documented to spare such a file, so an account that may not browse is not held up.
+func (m *vm) checkDirectory(ctx context.Context, seen diskSurvey) error {
+	files, err := m.diskFilesIn(ctx, seen.home, seen.datastores)
+	if err != nil {
+		if fault.Is(err, &types.NoPermission{}) || fault.Is(err, &types.FileNotFound{}) {
+			return nil
+		}
+		return m.center.explain("listing the directory of VM "+m.Name, err)
+	}
+	for _, file := range files {
+		// The clone gave this name to the boot disk. The suffixes are of the files that vSphere keeps beside a disk.
+		name := path.Base(file)
+		if name != m.Name+".vmdk" && !slices.Contains(seen.ownFiles, name) && !companionFile.MatchString(name) {
+			return m.refuse(file, "lies detached in the VM's directory; move it elsewhere")
+		}
+	}
+	return nil
+}
+
+func (m *vm) diskFilesIn(ctx context.Context, directory object.DatastorePath, among []types.ManagedObjectReference) ([]string, error) {
+	var stores []mo.Datastore
+	if err := property.DefaultCollector(m.handle.Client()).Retrieve(ctx, among, []string{"name", "browser"}, &stores); err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(stores, func(store mo.Datastore) bool { return store.Name == directory.Datastore })
+	if i < 0 {
+		return nil, nil // vCenter leaves out a datastore that the account may not see.
+	}
+	task, err := object.NewHostDatastoreBrowser(m.handle.Client(), stores[i].Browser).SearchDatastoreSubFolders(ctx, directory.String(),
+		&types.HostDatastoreBrowserSearchSpec{MatchPattern: []string{"*.vmdk"}})
+	if err != nil {
+		return nil, err
+	}
+	info, err := task.WaitForResult(ctx)
+	if err != nil {
+		return nil, err
+	}
+	results, _ := info.Result.(types.ArrayOfHostDatastoreBrowserSearchResults)
+	var files []string
+	for _, result := range results.HostDatastoreBrowserSearchResults {
+		for _, file := range result.File {
+			files = append(files, strings.TrimSuffix(result.FolderPath, "/")+"/"+file.GetFileInfo().Path)
+		}
+	}
+	return files, nil
+}
+
+func (m *vm) refuse(disk, why string) error {
+	return fmt.Errorf("refusing to destroy VM %s, which is now powered off: %w: %q %s", m.Name, platform.ErrForeignDisk, disk, why)
+}
