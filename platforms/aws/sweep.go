@@ -55,6 +55,9 @@ func (a *adapter) Terminate(ctx context.Context, machinePrefix string, resource 
 	case !a.ours(found[0], machinePrefix):
 		return fmt.Errorf("refusing to terminate %s: %w", resource.ID, platform.ErrNotOurs)
 	}
+	if err := a.checkVolumes(ctx, found[0]); err != nil {
+		return err
+	}
 	if _, err := c.ec2.TerminateInstances(ctx, &ec2.TerminateInstancesInput{InstanceIds: []string{resource.ID}}); err != nil {
 		return c.explain("terminating "+resource.ID, err)
 	}

@@ -19,6 +19,7 @@ import (
 	network "github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
 	networkfake "github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8/fake"
 	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/platforms/internal/clustertest"
@@ -47,6 +48,8 @@ type resourceGroup struct {
 	power []string
 	// refusal turns down the next operation, and failure ends it once begun.
 	refusal, failure string
+	// dataDisks are attached to every VM.
+	dataDisks []*compute.DataDisk
 }
 
 func newGroup() *resourceGroup {
@@ -111,7 +114,9 @@ func (r *resourceGroup) vmServer() *computefake.VirtualMachinesServer {
 		},
 		NewListPager: func(string, *compute.VirtualMachinesClientListOptions) azfake.PagerResponder[compute.VirtualMachinesClientListResponse] {
 			return pages(r, vms, func(it item) (page compute.VirtualMachinesClientListResponse) {
-				page.Value = []*compute.VirtualMachine{{ID: it.id, Name: it.name, Tags: it.tags}}
+				page.Value = []*compute.VirtualMachine{{ID: it.id, Name: it.name, Tags: it.tags, Properties: &compute.VirtualMachineProperties{
+					StorageProfile: &compute.StorageProfile{DataDisks: r.dataDisks},
+				}}}
 				return page
 			})
 		},
@@ -182,11 +187,11 @@ func (r *resourceGroup) addressServer() *networkfake.PublicIPAddressesServer {
 }
 
 // adapter builds its own client, since the fakes work only in-process. Nothing is dialed.
-func (r *resourceGroup) adapter(t *testing.T) *adapter {
+func (r *resourceGroup) adapter(t *testing.T, objects ...runtime.Object) *adapter {
 	via := func(transport policy.Transporter) *arm.ClientOptions {
 		return &arm.ClientOptions{ClientOptions: policy.ClientOptions{Transport: transport}}
 	}
-	a, token := New(clustertest.New(nil)).(*adapter), &azfake.TokenCredential{}
+	a, token := New(clustertest.New(nil, objects...)).(*adapter), &azfake.TokenCredential{}
 	_, err := a.client.Get(t.Context(), func(context.Context) (*client, error) {
 		c := &client{group: group}
 		var errs [4]error

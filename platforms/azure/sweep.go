@@ -21,6 +21,8 @@ const clusterTagPrefix = "kubernetes.io_cluster."
 type item struct {
 	id, name *string
 	tags     map[string]*string
+	// dataDisks is set for a VM only.
+	dataDisks []*armcompute.DataDisk
 }
 
 type kind struct {
@@ -56,19 +58,21 @@ func (c *client) listVMs(ctx context.Context) ([]item, error) {
 		func(page armcompute.VirtualMachinesClientListResponse) []*armcompute.VirtualMachine {
 			return page.Value
 		},
-		func(vm *armcompute.VirtualMachine) item { return item{vm.ID, vm.Name, vm.Tags} })
+		func(vm *armcompute.VirtualMachine) item {
+			return item{id: vm.ID, name: vm.Name, tags: vm.Tags, dataDisks: dataDisksOf(vm)}
+		})
 }
 
 func (c *client) listNICs(ctx context.Context) ([]item, error) {
 	return collect(ctx, c.nics.NewListPager(c.group, nil),
 		func(page armnetwork.InterfacesClientListResponse) []*armnetwork.Interface { return page.Value },
-		func(nic *armnetwork.Interface) item { return item{nic.ID, nic.Name, nic.Tags} })
+		func(nic *armnetwork.Interface) item { return item{id: nic.ID, name: nic.Name, tags: nic.Tags} })
 }
 
 func (c *client) listDisks(ctx context.Context) ([]item, error) {
 	return collect(ctx, c.disks.NewListByResourceGroupPager(c.group, nil),
 		func(page armcompute.DisksClientListByResourceGroupResponse) []*armcompute.Disk { return page.Value },
-		func(disk *armcompute.Disk) item { return item{disk.ID, disk.Name, disk.Tags} })
+		func(disk *armcompute.Disk) item { return item{id: disk.ID, name: disk.Name, tags: disk.Tags} })
 }
 
 func (c *client) listAddresses(ctx context.Context) ([]item, error) {
@@ -76,7 +80,7 @@ func (c *client) listAddresses(ctx context.Context) ([]item, error) {
 		func(page armnetwork.PublicIPAddressesClientListResponse) []*armnetwork.PublicIPAddress {
 			return page.Value
 		},
-		func(ip *armnetwork.PublicIPAddress) item { return item{ip.ID, ip.Name, ip.Tags} })
+		func(ip *armnetwork.PublicIPAddress) item { return item{id: ip.ID, name: ip.Name, tags: ip.Tags} })
 }
 
 // Marked lists resources in an order in which they can be removed.
@@ -92,7 +96,11 @@ func (a *adapter) Marked(ctx context.Context, machinePrefix string) ([]platform.
 			return nil, c.explain(fmt.Sprintf("listing each %s of %s", kind.name, c.group), err)
 		}
 		for _, it := range items {
-			if a.ours(kind, it, machinePrefix) {
+			ours, err := a.ours(ctx, kind, it, machinePrefix)
+			if err != nil {
+				return nil, err
+			}
+			if ours {
 				marked = append(marked, platform.Resource{Kind: kind.name, ID: ptr.Deref(it.id, ""), Name: *it.name})
 			}
 		}
@@ -120,13 +128,19 @@ func (a *adapter) Terminate(ctx context.Context, machinePrefix string, resource 
 		}
 		// Azure changes the case of an ID from one answer to the next.
 		i := slices.IndexFunc(items, func(it item) bool { return strings.EqualFold(ptr.Deref(it.id, ""), resource.ID) })
-		switch {
-		case i < 0:
+		if i < 0 {
 			return true, nil
-		case !a.ours(kinds[k], items[i], machinePrefix):
+		}
+		switch ours, err := a.ours(ctx, kinds[k], items[i], machinePrefix); {
+		case err != nil:
+			return false, err
+		case !ours:
 			return false, refusal
 		case deleted:
 			return false, nil
+		}
+		if err := a.checkDataDisks(ctx, items[i]); err != nil {
+			return false, err
 		}
 		if err = kinds[k].remove(ctx, *items[i].name); err != nil && !notFound(err) && !reserved(err) {
 			return false, c.explain("deleting it", err)
@@ -145,14 +159,18 @@ func (a *adapter) sweeper(ctx context.Context, machinePrefix string) (*client, e
 
 // ours judges something in the cluster's resource group. Older releases tag nothing but the
 // group, so a cluster tag is not required; another cluster's is a veto.
-func (a *adapter) ours(kind kind, it item, machinePrefix string) bool {
+func (a *adapter) ours(ctx context.Context, kind kind, it item, machinePrefix string) (bool, error) {
 	for key := range it.tags {
 		if owner, ok := strings.CutPrefix(key, clusterTagPrefix); ok && !strings.EqualFold(owner, a.infraID()) {
-			return false
+			return false, nil
 		}
 	}
 	if kind.name == "address" {
 		machinePrefix = a.infraID() + "-" + machinePrefix
 	}
-	return strings.HasPrefix(ptr.Deref(it.name, ""), machinePrefix)
+	named := strings.HasPrefix(ptr.Deref(it.name, ""), machinePrefix)
+	if named && kind.name == "disk" {
+		return a.madeByMachineAPI(ctx, *it.name)
+	}
+	return named, nil
 }
