@@ -29,8 +29,14 @@ func New(cluster platform.Cluster) platform.Adapter { return &adapter{cluster: c
 
 func (*adapter) Name() string { return "vsphere" }
 
+// SpoilProviderSpec spoils the network's name. The machine-config operator's boot-image controller
+// would repair a template that does not exist, and would turn Degraded over an unknown workspace.
 func (*adapter) SpoilProviderSpec(providerSpec []byte) ([]byte, string, error) {
-	return providerspec.Spoil(providerSpec, "template")
+	const field = "network"
+	// One card is enough, and without the old ones no static address is claimed for a VM that never comes.
+	network := map[string]any{"devices": []map[string]string{{"networkName": providerspec.Nonexistent}}}
+	spoiled, err := providerspec.Set(providerSpec, field, network)
+	return spoiled, field, err
 }
 
 func (a *adapter) infraID() string { return a.cluster.Infrastructure.Status.InfrastructureName }

@@ -1,4 +1,4 @@
-// Package providerspec edits a Machine's provider spec as JSON, which keeps the fields that our types lack.
+// Package providerspec reads and edits a Machine's provider spec as JSON, which keeps the fields that our types lack.
 package providerspec
 
 import (
@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// nonexistent is well-formed as a name, so that it gets as far as the provider.
-const nonexistent = "nodelife-does-not-exist"
+// Nonexistent is well-formed as a name, so that it gets as far as the provider.
+const Nonexistent = "nodelife-does-not-exist"
 
 // Set gives a top-level key a value.
 func Set(providerSpec []byte, key string, value any) ([]byte, error) {
@@ -32,6 +32,6 @@ func Set(providerSpec []byte, key string, value any) ([]byte, error) {
 
 // Spoil makes a top-level key name something that does not exist, and returns the key too.
 func Spoil(providerSpec []byte, key string) (spoiled []byte, field string, err error) {
-	spoiled, err = Set(providerSpec, key, nonexistent)
+	spoiled, err = Set(providerSpec, key, Nonexistent)
 	return spoiled, key, err
 }
