@@ -70,6 +70,9 @@ func (p *platform) Start(ctx context.Context, s site.Site, infra *configv1.Infra
 			APIServerInternalIPs: []string{server},
 			IngressIPs:           []string{install.IngressVIP},
 		}
+		if err := p.manageBootImages(ctx); err != nil {
+			return err
+		}
 	}
 	if err := cloudcontroller.Start(ctx, s.Admin, cachedByName(s.Faults, p.vcenter.hypervisor.lookup)); err != nil {
 		return err
