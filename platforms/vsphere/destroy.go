@@ -83,7 +83,7 @@ func (m *vm) survey(ctx context.Context) (diskSurvey, error) {
 	}
 	seen := diskSurvey{datastores: now.Datastore}
 	if now.Config == nil || !seen.home.FromString(now.Config.Files.VmPathName) {
-		return diskSurvey{}, fmt.Errorf("refusing to destroy VM %s: vCenter does not show its disks; it is being created, or is inaccessible", m.Name)
+		return diskSurvey{}, fmt.Errorf("refusing to destroy VM %s: it is being created or is inaccessible, and shows no disks", m.Name)
 	}
 	seen.home.Path = path.Dir(seen.home.Path)
 
@@ -96,7 +96,8 @@ func (m *vm) survey(ctx context.Context) (diskSurvey, error) {
 		return seen, nil
 	}
 	// A snapshot keeps hold of a disk after it is detached, and takes it along when the VM goes.
-	for pending := slices.Clone(now.Snapshot.RootSnapshotList); len(pending) > 0; pending = append(pending[1:], pending[0].ChildSnapshotList...) {
+	for pending := slices.Clone(now.Snapshot.RootSnapshotList); len(pending) > 0; pending = pending[1:] {
+		pending = append(pending, pending[0].ChildSnapshotList...)
 		var snapshot mo.VirtualMachineSnapshot
 		if err := m.handle.Properties(ctx, pending[0].Snapshot, []string{"config"}, &snapshot); err != nil {
 			return diskSurvey{}, m.center.explain("reading a snapshot of VM "+m.Name, err)
@@ -133,13 +134,17 @@ func (m *vm) checkDirectory(ctx context.Context, seen diskSurvey) error {
 }
 
 func (m *vm) diskFilesIn(ctx context.Context, directory object.DatastorePath, among []types.ManagedObjectReference) ([]string, error) {
+	// vCenter may leave out a datastore that the account is not allowed to see.
+	if len(among) == 0 {
+		return nil, nil
+	}
 	var stores []mo.Datastore
 	if err := property.DefaultCollector(m.handle.Client()).Retrieve(ctx, among, []string{"name", "browser"}, &stores); err != nil {
 		return nil, err
 	}
 	i := slices.IndexFunc(stores, func(store mo.Datastore) bool { return store.Name == directory.Datastore })
 	if i < 0 {
-		return nil, nil // vCenter leaves out a datastore that the account may not see.
+		return nil, nil
 	}
 	task, err := object.NewHostDatastoreBrowser(m.handle.Client(), stores[i].Browser).SearchDatastoreSubFolders(ctx, directory.String(),
 		&types.HostDatastoreBrowserSearchSpec{MatchPattern: []string{"*.vmdk"}})
