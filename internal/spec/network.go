@@ -12,7 +12,9 @@ import (
 
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/internal/judge"
+	"github.com/nodelife/nodelife/internal/pods"
 	"github.com/nodelife/nodelife/internal/state"
+	"github.com/nodelife/nodelife/internal/text"
 	"github.com/nodelife/nodelife/internal/wait"
 )
 
@@ -84,7 +86,7 @@ func (e *Env) fromEach(ctx context.Context, nodes []*corev1.Node, plan func(*cor
 	_ = group.Wait() // Each node's error is kept apart.
 	for _, host := range hosts {
 		if seen := host.Seen.ServiceNetwork; seen != nil && seen.Rejected {
-			e.site.NoteUnchecked(stage.ServiceNetwork, "whether "+host.Name+" reaches Services", seen.Blind)
+			e.site.NoteUnchecked(stage.ServiceNetwork, "whether "+host.Name+" reaches Services", pods.ErrRejected.Error())
 		}
 	}
 	var sweep Sweep
@@ -121,8 +123,8 @@ func ifItCanRun(check judge.Check) judge.Check {
 }
 
 func tabulate(hosts []state.Host, errs []error) (table string, probed int) {
-	var text strings.Builder
-	rows := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	var out strings.Builder
+	rows := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(rows, "NODE\tRESULT\tSLOWEST\tATTEMPTS")
 	for i, host := range hosts {
 		seen := host.Seen.ServiceNetwork
@@ -142,7 +144,7 @@ func tabulate(hosts []state.Host, errs []error) (table string, probed int) {
 		fmt.Fprintf(rows, "%s\t%s\t%s\t%s\n", host.Name, outcome, slowest.Round(time.Millisecond), judge.Tally(seen.Value))
 	}
 	rows.Flush()
-	return strings.TrimSuffix(text.String(), "\n"), probed
+	return strings.TrimSuffix(out.String(), "\n"), probed
 }
 
 // unprobed says why a host has no result, or returns "".
@@ -151,7 +153,7 @@ func unprobed(host state.Host) string {
 	case host.OnItsWayOut():
 		return "the node is being removed"
 	case seen != nil && seen.Rejected:
-		return "the node rejects pods"
+		return text.Line(seen.Blind)
 	case seen == nil || seen.Blind != "":
 		return "the probe gave no result"
 	}

@@ -140,7 +140,11 @@ current-context: expired
 	// With no cloud credentials either. Logs and exec have no way round the proxy.
 	l.awaitFit("machineset-scale")
 	connections := proxy.connections.Load()
-	l.disrupt("machineset-scale", "--context", context).with(list, "AWS_ACCESS_KEY_ID=", "AWS_SECRET_ACCESS_KEY=").wait().is(0, "the provider's side is not checked")
+	end := l.disrupt("machineset-scale", "--context", context).with(list, "AWS_ACCESS_KEY_ID=", "AWS_SECRET_ACCESS_KEY=").wait()
+	end.is(0, "the provider's side is not checked", "passed, apart from what was not checked")
+	if result := end.result(); len(result.Unchecked) != 1 || !slices.Equal(result.Scenarios[0].Unchecked, result.Unchecked) {
+		l.Errorf("want the leak check listed as unchecked: %+v", result)
+	}
 	if made := proxy.connections.Load() - connections; made < 2 {
 		l.Errorf("%d connections went through the proxy; exec takes one of its own", made)
 	}

@@ -66,10 +66,16 @@ func (p *process) start() *process {
 // reach starts the process and waits until it has printed some text.
 func (p *process) reach(text string) *process {
 	p.lab.Helper()
+	return p.reachAfter("", text)
+}
+
+// reachAfter is reach for text that follows some other.
+func (p *process) reachAfter(earlier, text string) *process {
+	p.lab.Helper()
 	p.start()
 	p.lab.until(func() error {
 		output := p.output()
-		if strings.Contains(output, text) {
+		if _, since, _ := strings.Cut(output, earlier); strings.Contains(since, text) {
 			return nil
 		}
 		if strings.Contains(output, "verdict:") || strings.Contains(output, "could not test:") {
@@ -142,14 +148,14 @@ func (e ended) is(exit int, texts ...string) ended {
 type scenarioResult struct {
 	ID, Result, Stage, Node, Message, Trigger string
 	Runs, Passes                              int
-	Evidence, Observations                    []string
+	Evidence, Observations, Unchecked         []string
 }
 
 type runResult struct {
-	Schema    int
-	Verdict   string
-	Scenarios []scenarioResult
-	Leftovers []string
+	Schema               int
+	Verdict              string
+	Scenarios            []scenarioResult
+	Leftovers, Unchecked []string
 }
 
 // result reads result.json, having checked that the other reports are whole and agree with it.

@@ -89,7 +89,8 @@ func TestKilledRuns(t *testing.T) {
 				return err
 			})
 
-			l.nodelife("run").wait().is(11, "an earlier run left changes", "borrowed worker "+worker, "nodelife cleanup")
+			l.disrupt("machineset-scale").wait().is(11, "an earlier run left changes", "borrowed worker "+worker, "nodelife cleanup")
+			l.nodelife("run").wait().is(0, "only harmless scenarios can run", "whether "+worker+" is healthy")
 			l.nodelife("cleanup", "--dry-run").wait().is(0, "would undo: paused MachineHealthCheck workers")
 			l.nodelife("cleanup").wait().is(0, "the cluster is clean")
 			l.unchanged(before)

@@ -1,0 +1,113 @@
+package suitetest
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+const (
+	machineAPI = "oc -n openshift-machine-api "
+	ownLabel   = "-l nodelife.github.io/run"
+	settling   = "following it until it is healthy"
+)
+
+// onLongLab is onLab for what only make test-long has time for.
+func onLongLab(t *testing.T, up string, body func(lab)) {
+	if !long() {
+		t.Skip("make test-long runs this")
+	}
+	onLab(t, up, body)
+}
+
+// own names the one object of a resource that the run under way has made.
+func (l lab) own(resource string) string {
+	l.Helper()
+	return l.sh(machineAPI+"get %s %s -o jsonpath={.items[0].metadata.name}", resource, ownLabel)
+}
+
+func (l lab) machineOf(node string) string {
+	l.Helper()
+	return l.sh(`oc get node %s -o jsonpath='{.metadata.annotations.machine\.openshift\.io/machine}' | cut -d/ -f2`, node)
+}
+
+// cutOff takes the service network from a node for the rest of the test.
+func (l lab) cutOff(node string) {
+	l.Helper()
+	l.sh(`nodelife-lab host %s -- nft 'add table ip test; add chain ip test o { type filter hook output priority raw; }; '\
+'add rule ip test o ip daddr 172.30.0.0/16 drop'`, node)
+	l.Cleanup(func() { l.sh("nodelife-lab host %s -- nft delete table ip test", node) })
+}
+
+// hold puts somebody else's pre-drain hook on a Machine.
+func (l lab) hold(machine string) (release func()) {
+	l.Helper()
+	hooks := func(value string) {
+		l.sh(machineAPI+`patch machine %s --type=merge -p '{"spec":{"lifecycleHooks":{"preDrain":%s}}}'`, machine, value)
+	}
+	hooks(`[{"name":"MigrateData","owner":"storage-operator"}]`)
+	return func() { hooks("null") }
+}
+
+func TestNoFalsePass(t *testing.T) {
+	onLongLab(t, "aws", func(l lab) {
+		worker := l.workers()[0]
+
+		l.step("a node breaks while it settles", func(l lab) {
+			l.awaitFit("kubelet-restart")
+			run := l.disrupt("kubelet-restart", "--node", worker, "--settle=20s").reach(settling).reachAfter(settling, "ok   service-network")
+			l.cutOff(worker)
+			run.wait().failedAt("service-network")
+		})
+
+		l.step("a slow cleanup hides no harm", func(l lab) {
+			l.awaitFit("kubelet-restart")
+			run := l.disrupt("kubelet-restart", "--timeout=removed=10s").reach("restarting its kubelet")
+			release := l.hold(l.own("machines"))
+			l.cutOff(worker)
+			run.reach("cleanup is incomplete")
+			release()
+			if failure := run.wait().failedAt("service-network"); failure.Node != worker {
+				l.Errorf("it blamed %s", failure.Node)
+			}
+			l.nodelife("cleanup").wait().is(0)
+		})
+
+		l.step("nor does harm from a removal that was put off go unseen", func(l lab) {
+			l.awaitFit("kubelet-restart")
+			l.fault("node-delete-breaks-survivors")
+			run := l.disrupt("kubelet-restart", "--timeout=removed=15s").reach("restarting its kubelet")
+			release := l.hold(l.own("machines"))
+			run.reach("other nodes kept their boot")
+			release()
+			run.wait().is(10, "checking again").failedAt("service-network")
+		})
+	})
+}
+
+func TestAnotherNodesRemoval(t *testing.T) {
+	onLongLab(t, "aws --workers 4", func(l lab) {
+		workers := l.workers()
+		for i, c := range []struct {
+			name, mark string
+			exit       int
+			says       string
+		}{
+			{"by the autoscaler", "oc adm taint node %[1]s ToBeDeletedByClusterAutoscaler=$(date +%%s):NoSchedule # %[2]s", 0, "the cluster autoscaler removed it"},
+			{"by a spot market", machineAPI + "label machine %[2]s machine.openshift.io/interruptible-instance= # %[1]s", 0, "it was a spot instance"},
+			{"with nothing to say who did it", "true %s %s", 10, "a bystander's Node was deleted"},
+		} {
+			l.step(c.name, func(l lab) {
+				l.awaitFit("machineset-scale")
+				node := workers[i]
+				machine := l.machineOf(node)
+				run := l.disrupt("machineset-scale", "--settle=10s").reach("ok   instance")
+				l.sh("%s", fmt.Sprintf(c.mark, node, machine))
+				l.sh(machineAPI+"delete machine %s", machine)
+				if end := run.wait().is(c.exit, c.says); !strings.Contains(end.output, node) {
+					l.Errorf("%s is not named:\n%s", node, end.output)
+				}
+			})
+		}
+	})
+}
