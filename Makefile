@@ -4,7 +4,7 @@ export CGO_ENABLED = 0
 # How many labs run at once. They mostly wait, so two cores carry four.
 LABS ?= 4
 
-.PHONY: build tools demo test test-long test-unit test-lab bench soak lint dist
+.PHONY: build tools demo test test-long test-unit test-lab bench soak busy lint dist
 
 build:
 	go build -o bin/nodelife ./e2e/cmd/nodelife
@@ -38,6 +38,10 @@ SEED ?= 1
 soak: tools build
 	NODELIFE_TEST_SOAK=$(SEED) go -C hack/lab test -count=1 -timeout=0 -v -parallel 6 -run '^TestSoak$$' ./suitetest
 	bin/nodelife-lab prove --repeat 3 --parallel 6
+
+# Here SEED also picks the neighbours' moments. Its five labs run at once.
+busy: tools build
+	NODELIFE_TEST_BUSY=$(SEED) go -C hack/lab test -count=1 -timeout=0 -v -parallel 5 -run '^TestBusy$$' ./suitetest
 
 lint:
 	hack/lint.sh

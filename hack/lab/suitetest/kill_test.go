@@ -3,6 +3,8 @@ package suitetest
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"fmt"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -11,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"testing"
 )
 
 // killer kills a run as soon as one of its writes has landed, before it hears the answer.
@@ -131,7 +134,8 @@ func (k *killer) run(p *process, at func(nth int, write string) bool) (write str
 	if write == "" {
 		return "", false
 	}
-	if result := end.result(); result.Verdict == "passed" || !slices.Contains([]string{"passed", "interrupted"}, result.Scenarios[0].Result) {
+	wentWrong := func(s scenarioResult) bool { return s.Result != "passed" && s.Result != "interrupted" }
+	if result := end.result(); result.Verdict == "passed" || slices.ContainsFunc(result.Scenarios, wentWrong) {
 		p.lab.Errorf("a run killed after %s left the verdict %s:\n%s", write, result.Verdict, end.output)
 	}
 	return write, true
@@ -185,6 +189,55 @@ func (l lab) sweep(k *killer, args []string, relay bool) (points int) {
 		l.unchanged(before)
 	}
 	return points
+}
+
+// sharedRun hands a worker from its first scenario to its second, which spends it while the third one's boots.
+var sharedRun = []string{"serving-cert-renewal", "drain-respects-budget", "kubelet-restart"}
+
+// sharedSweepLabs divide the points of sharedRun. Late points cost most, so each lab takes every fourth.
+const sharedSweepLabs = 4
+
+// sweepSharedRun kills sharedRun at every point, or at those from FIRST to LAST if NODELIFE_TEST_KILL_POINTS is FIRST-LAST.
+func sweepSharedRun(t *testing.T) {
+	first, last := 1, math.MaxInt
+	if text := os.Getenv("NODELIFE_TEST_KILL_POINTS"); text != "" {
+		if _, err := fmt.Sscanf(text, "%d-%d", &first, &last); err != nil || first < 1 || last < first {
+			t.Fatalf("NODELIFE_TEST_KILL_POINTS is %q, and not a range such as 10-20", text)
+		}
+	}
+	for i := 0; i < sharedSweepLabs && first+i <= last; i++ {
+		t.Run(fmt.Sprint("shared-workers_", i+1), func(t *testing.T) {
+			onLab(t, "aws --workers 1", func(l lab) {
+				l.makeLivedIn()
+				fmt.Printf("%s made %d kills\n", l.Name(), l.sweepShare(l.killer(), first+i, last))
+			})
+		})
+	}
+}
+
+// sweepShare is [lab.sweep] for one lab's part of sharedRun's points. It counts the kills.
+func (l lab) sweepShare(k *killer, first, last int) (kills int) {
+	l.Helper()
+	before := l.snapshot()
+	for point, more := first, true; more && point <= last; point += sharedSweepLabs {
+		output, killed := l.killAt(k, sharedRun, point)
+		// Each scenario tidies up after itself, and only the last one's tidying has no further scenario's writes after it.
+		_, lastScenario, _ := strings.Cut(output, "\n"+sharedRun[len(sharedRun)-1]+": ")
+		switch {
+		case !killed:
+			more = false
+		case strings.Contains(lastScenario, "cleaning up: "):
+			kills, more = kills+1+l.relay(k), false
+		default:
+			kills++
+			l.cleanUp(k)
+		}
+		l.unchanged(before)
+		if !more && (!strings.Contains(output, servesAgain) || !strings.Contains(output, orderedAhead)) {
+			l.Errorf("the run did not both reuse a worker and boot one ahead:\n%s", output)
+		}
+	}
+	return kills
 }
 
 // relay has one cleanup after another finish the work, each killed after the first write that none

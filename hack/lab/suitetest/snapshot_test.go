@@ -73,8 +73,15 @@ func describeNode(node corev1.Node) string {
 // unchanged fails unless everything is as in the snapshot, at once: cleanup must not return early.
 func (l lab) unchanged(before []string) {
 	l.Helper()
+	if difference := l.changes(before); len(difference) > 0 {
+		l.Fatalf("the lab is not as it was:\n%s", strings.Join(difference, "\n"))
+	}
+}
+
+// changes lists the lines that have come and gone since the snapshot.
+func (l lab) changes(before []string) (difference []string) {
+	l.Helper()
 	after := l.snapshot()
-	var difference []string
 	for _, line := range after {
 		if !slices.Contains(before, line) {
 			difference = append(difference, "+ "+line)
@@ -85,9 +92,7 @@ func (l lab) unchanged(before []string) {
 			difference = append(difference, "- "+line)
 		}
 	}
-	if len(difference) > 0 {
-		l.Fatalf("the lab is not as it was:\n%s", strings.Join(difference, "\n"))
-	}
+	return difference
 }
 
 const handSet = "example.com/by-hand"

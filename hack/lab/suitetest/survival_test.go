@@ -51,6 +51,7 @@ func TestEveryKillPoint(t *testing.T) {
 	if !long() {
 		t.Skip("make test-long runs this; the other tests take a sample")
 	}
+	sweepSharedRun(t)
 	for _, c := range sweeps {
 		t.Run(c.platform+"_"+c.args, func(t *testing.T) {
 			up, args := c.platform, strings.Fields(c.args)

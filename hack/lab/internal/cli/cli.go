@@ -69,7 +69,7 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.PersistentFlags().String("name", cmp.Or(os.Getenv("NODELIFE_LAB_NAME"), "default"), "the lab's name (NODELIFE_LAB_NAME)")
-	root.AddCommand(newUp(), newExec(), newHost(), newConsole(), newFault(), newProve(),
+	root.AddCommand(newUp(), newExec(), newHost(), newConsole(), newFault(), newProve(), newNeighbours(),
 		newInventory(), newRestartAPI(), newAuditLog(), newDown(), newInternal())
 	return root
 }

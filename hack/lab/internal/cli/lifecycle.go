@@ -28,7 +28,7 @@ func newUp() *cobra.Command {
 		Short: "Start a lab, and return once its cluster is healthy",
 		Args:  cobra.NoArgs,
 		RunE: onLab(func(cmd *cobra.Command, l lab.Lab, _ []string) error {
-			if err := checkUp(options, without); err != nil {
+			if err := errors.Join(checkUp(options, without), checkSeed(cmd, options.Busy)); err != nil {
 				return usage(err)
 			}
 			options.WithoutApprover, options.WithoutControllerManager = slices.Contains(without, approverPart), slices.Contains(without, managerPart)
@@ -47,6 +47,7 @@ func newUp() *cobra.Command {
 	flags.StringSliceVar(&options.Faults, "fault", nil, "a fault to set once the cluster is healthy; may be repeated")
 	flags.DurationVar(&options.BootDelay, "boot-delay", 0, "the time that every later boot takes before it starts")
 	flags.Uint64Var(&options.Jitter, "jitter", 0, "lengthen boots and the controllers' delays by chance, from this seed")
+	flags.Uint64Var(&options.Busy, "busy", 0, "add tenants, and neighbours who act at moments that follow from this seed")
 	flags.StringSliceVar(&without, "without", nil, "leave out the "+approverPart+", so that another can take its place, or the "+managerPart+", so that Nodes need no kubelet")
 	return cmd
 }
@@ -59,6 +60,8 @@ func checkUp(options lab.Options, without []string) error {
 		return fmt.Errorf("--workers must be from 0 to %d", maxWorkers)
 	case options.BootDelay < 0:
 		return errors.New("--boot-delay must not be negative")
+	case options.Busy != 0 && (options.Workers == 0 || slices.Contains(without, managerPart)):
+		return fmt.Errorf("--busy needs a worker and the %s, for the tenants", managerPart)
 	case slices.ContainsFunc(without, func(part string) bool { return part != approverPart && part != managerPart }):
 		return fmt.Errorf("--without takes only %s and %s", approverPart, managerPart)
 	}
@@ -70,6 +73,14 @@ func checkUp(options lab.Options, without []string) error {
 		if err := f.Fits(options.Platform); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// checkSeed refuses --busy 0, which would give a quiet lab to someone who asked for a busy one.
+func checkSeed(cmd *cobra.Command, seed uint64) error {
+	if seed == 0 && cmd.Flags().Changed("busy") {
+		return errors.New("--busy takes a seed of at least 1")
 	}
 	return nil
 }

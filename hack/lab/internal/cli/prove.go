@@ -20,6 +20,7 @@ import (
 type proveOptions struct {
 	output, platform, artifacts string
 	parallel, repeat            int
+	busy                        uint64
 }
 
 func newProve() *cobra.Command {
@@ -35,6 +36,7 @@ func newProve() *cobra.Command {
 	flags.StringVar(&options.artifacts, "artifact-dir", "", "where to keep every run's reports (default: a temporary directory, kept on failure)")
 	flags.IntVar(&options.parallel, "parallel", 3, "how many labs run at once")
 	flags.IntVar(&options.repeat, "repeat", 1, "how often in a row each proof must hold")
+	flags.Uint64Var(&options.busy, "busy", 0, "give the labs tenants and neighbours, from this seed")
 	return cmd
 }
 
@@ -46,12 +48,15 @@ func (o *proveOptions) run(cmd *cobra.Command, l lab.Lab, names []string) error 
 	if printResults == nil || o.parallel < 1 || o.repeat < 1 {
 		return usage(errors.New("-o must be table, json or markdown, and --parallel and --repeat at least 1"))
 	}
+	if err := checkSeed(cmd, o.busy); err != nil {
+		return usage(err)
+	}
 	faults, err := o.choose(names)
 	if err != nil {
 		return usage(err)
 	}
 	runner := &prove.Runner{
-		Prefix: fmt.Sprintf("%.24s-prove-%d", l.Name, os.Getpid()), Artifacts: o.artifacts,
+		Prefix: fmt.Sprintf("%.24s-prove-%d", l.Name, os.Getpid()), Artifacts: o.artifacts, Busy: o.busy,
 		Log: func(format string, args ...any) { cmd.PrintErrf(format+"\n", args...) },
 	}
 	if runner.Program, err = programBesideSuite(); err != nil {
@@ -68,6 +73,9 @@ func (o *proveOptions) run(cmd *cobra.Command, l lab.Lab, names []string) error 
 	results := prove.Run(cmd.Context(), faults, o.repeat, o.parallel, runner.Try)
 	if err := printResults(cmd.OutOrStdout(), results); err != nil {
 		return err
+	}
+	if o.busy != 0 {
+		runner.Log("runs repeated because a neighbour may have kept them from testing: %d", runner.Repeats())
 	}
 	if slices.ContainsFunc(results, func(r prove.Result) bool { return !r.Holds }) {
 		return fmt.Errorf("not every proof holds; the runs' reports are in %s", runner.Artifacts)

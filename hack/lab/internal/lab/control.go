@@ -12,6 +12,8 @@ import (
 	"os"
 	"strings"
 	"time"
+
+	"github.com/nodelife/nodelife/hack/lab/internal/busy"
 )
 
 // Status is what the supervisor tells about a lab that is up.
@@ -20,7 +22,7 @@ type Status struct {
 	Env []string
 	// Workers are those that the lab came up with, in the order of their names.
 	Workers []string
-	// Newcomers are the names of all hosts since then, destroyed ones too.
+	// Newcomers are the names of all hosts since then, destroyed ones too, apart from the neighbours'.
 	Newcomers []string
 }
 
@@ -50,6 +52,22 @@ func (l Lab) SetFault(ctx context.Context, name string, active bool) error {
 // RestartAPI kills the API server, keeps it down for a while, and returns once it is ready again.
 func (l Lab) RestartAPI(ctx context.Context, down time.Duration) error {
 	return l.call(ctx, "restart-api", url.Values{"down": {down.String()}}, new(any))
+}
+
+// Neighbours returns what has happened on a busy lab.
+func (l Lab) Neighbours(ctx context.Context) (record busy.Record, err error) {
+	err = l.call(ctx, "neighbours", nil, &record)
+	return record, err
+}
+
+// PauseNeighbours returns once the neighbours have undone their acts. They then hold still.
+func (l Lab) PauseNeighbours(ctx context.Context) error {
+	return l.call(ctx, "pause-neighbours", nil, new(any))
+}
+
+// ResumeNeighbours lets the neighbours go on.
+func (l Lab) ResumeNeighbours(ctx context.Context) error {
+	return l.call(ctx, "resume-neighbours", nil, new(any))
 }
 
 func (l Lab) call(ctx context.Context, method string, args url.Values, reply any) error {

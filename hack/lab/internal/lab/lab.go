@@ -32,7 +32,9 @@ type Options struct {
 	Faults    []string
 	BootDelay time.Duration
 	// Jitter seeds chance additions to the lab's delays. With 0 there are none.
-	Jitter          uint64
+	Jitter uint64
+	// Busy seeds the neighbours of a lab that is in use. With 0 there are no neighbours and no tenants.
+	Busy            uint64
 	WithoutApprover bool
 	// WithoutControllerManager stops that program once the cluster is healthy.
 	WithoutControllerManager bool

@@ -63,14 +63,19 @@ func (c Config) apply(ctx context.Context, manifest string) error {
 	if err != nil {
 		return err
 	}
-	for decoder := yaml.NewYAMLToJSONDecoder(&text); ; {
+	return Apply(ctx, c.Client, &text)
+}
+
+// Apply applies each object of a YAML stream in turn.
+func Apply(ctx context.Context, c client.Client, manifests io.Reader) error {
+	for decoder := yaml.NewYAMLToJSONDecoder(manifests); ; {
 		object := &unstructured.Unstructured{}
 		if err := decoder.Decode(object); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
-			return fmt.Errorf("reading %s: %w", manifest, err)
+			return fmt.Errorf("reading a manifest: %w", err)
 		}
-		if err := c.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("nodelife-lab")); err != nil {
+		if err := c.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("nodelife-lab")); err != nil {
 			return fmt.Errorf("applying %s %s: %w", object.GetKind(), object.GetName(), err)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/nodelife/nodelife/hack/lab/internal/busy"
 	"github.com/nodelife/nodelife/hack/lab/internal/fault"
 )
 
@@ -36,6 +37,10 @@ type Outcome struct {
 	Seconds float64 `json:"seconds"`
 	// Artifacts is the directory of the run's reports and output.
 	Artifacts string `json:"artifacts,omitempty"`
+	// Acts are what a busy lab's neighbours did during the run.
+	Acts []busy.Act `json:"acts,omitempty"`
+	// Repeats counts the runs before this one that could not test while a neighbour acted.
+	Repeats int `json:"repeats,omitempty"`
 
 	// victims are the nodes that fit each description on the run's lab.
 	victims map[fault.Victim][]string

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"os"
 	"os/exec"
@@ -28,15 +29,18 @@ type Runner struct {
 	Prefix string
 	// Artifacts gets a directory for each series, with one for each of its runs.
 	Artifacts string
-	Log       func(format string, args ...any)
+	// Busy seeds the labs' neighbours. With 0 the labs are quiet.
+	Busy uint64
+	Log  func(format string, args ...any)
 
-	labs atomic.Int32
+	labs, repeats atomic.Int32
 }
 
 // bench is the lab of one series.
 type bench struct {
 	lab.Lab
 	program, scenario string
+	busy              bool
 	// log gets what is done between the runs.
 	log *os.File
 }
@@ -57,13 +61,9 @@ func (r *Runner) Try(ctx context.Context, series Series) []Outcome {
 	for i, name := range series.Faults {
 		outcome, started := &outcomes[i], time.Now()
 		if err == nil {
-			outcome.Artifacts = filepath.Join(dir, fmt.Sprintf("%02d_%s", i+1, cmp.Or(name, "healthy")))
-			err = b.try(ctx, name, outcome)
-		}
-		if err != nil {
+			err = r.decide(ctx, b, name, filepath.Join(dir, fmt.Sprintf("%02d_%s", i+1, cmp.Or(name, "healthy"))), outcome)
+		} else {
 			outcome.Error = err.Error()
-		} else if name != "" {
-			err = b.heal(ctx, name, outcome.Artifacts)
 		}
 		outcome.Seconds = time.Since(started).Round(time.Second).Seconds()
 		r.Log("%s, %s: %s after %.0f s", title, cmp.Or(name, "healthy"), cmp.Or(outcome.Error, strings.TrimSpace(fmt.Sprint("exit ", outcome.Exit, " ", outcome.Stage))), outcome.Seconds)
@@ -71,11 +71,35 @@ func (r *Runner) Try(ctx context.Context, series Series) []Outcome {
 	return outcomes
 }
 
+// decide makes one run of a series, and heals the lab after it. A run that a neighbour may have kept
+// from testing is made again, with its reports in a directory beside the first. An error puts the lab in doubt.
+func (r *Runner) decide(ctx context.Context, b bench, name, dir string, outcome *Outcome) error {
+	*outcome = Outcome{Artifacts: dir}
+	for {
+		if err := b.try(ctx, name, outcome); err != nil {
+			outcome.Error = err.Error()
+			return err
+		}
+		if name == "" && !b.busy {
+			return nil
+		}
+		if err := b.heal(ctx, name, outcome.Artifacts); err != nil || !outcome.repeatable() {
+			return err
+		}
+		r.repeats.Add(1)
+		r.Log("%s could not test while a neighbour acted, and is repeated: %s", outcome.Artifacts, outcome.Message)
+		*outcome = Outcome{Artifacts: fmt.Sprintf("%s_repeat-%d", dir, outcome.Repeats+1), Repeats: outcome.Repeats + 1}
+	}
+}
+
+// Repeats counts the runs that were made again, in all series.
+func (r *Runner) Repeats() int { return int(r.repeats.Load()) }
+
 func (r *Runner) start(ctx context.Context, series Series, dir string) (b bench, err error) {
 	if err := context.Cause(ctx); err != nil {
 		return b, err
 	}
-	b = bench{program: r.Program, scenario: series.Scenario}
+	b = bench{program: r.Program, scenario: series.Scenario, busy: r.Busy != 0}
 	if b.Lab, err = lab.Named(fmt.Sprint(r.Prefix, "-", r.labs.Add(1))); err != nil {
 		return b, err
 	}
@@ -87,6 +111,10 @@ func (r *Runner) start(ctx context.Context, series Series, dir string) (b bench,
 		return b, err
 	}
 	options := lab.Options{Platform: series.Platform, Workers: lab.DefaultWorkers, Tethered: true}
+	if b.busy {
+		// Each series gets a schedule of its own, whichever lab comes up first.
+		options.Busy = r.Busy<<32 | uint64(crc32.ChecksumIEEE([]byte(series.Platform+series.Scenario)))
+	}
 	if err := b.Up(ctx, options, func(step string) { fmt.Fprintln(b.log, step) }); err != nil {
 		return b, errors.Join(err, b.log.Close())
 	}
@@ -119,7 +147,13 @@ func (b bench) try(ctx context.Context, name string, outcome *Outcome) error {
 		}
 	}
 	cmd := b.nodelife(ctx, output, args...)
-	if err := cmd.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {
+	outcome.Acts, err = b.amongNeighbours(ctx, func() error {
+		if err := cmd.Run(); !errors.As(err, new(*exec.ExitError)) {
+			return err
+		}
+		return nil
+	})
+	if err != nil {
 		return err
 	}
 	outcome.Exit = cmd.ProcessState.ExitCode()
@@ -134,9 +168,16 @@ func (b bench) try(ctx context.Context, name string, outcome *Outcome) error {
 	return nil
 }
 
-// heal clears a fault, has the suite clean up, and waits until the scenario could run again.
+// heal clears the named fault if there is one, has the suite clean up,
+// and waits until the scenario could run again.
 func (b bench) heal(ctx context.Context, name, artifacts string) error {
-	err := b.SetFault(ctx, name, false)
+	var err error
+	if name != "" {
+		err = b.SetFault(ctx, name, false)
+	}
+	if err == nil {
+		err = b.quieten(ctx)
+	}
 	if err == nil {
 		err = b.nodelife(ctx, b.log, "cleanup", "--artifact-dir", artifacts).Run()
 	}
@@ -152,7 +193,7 @@ func (b bench) heal(ctx context.Context, name, artifacts string) error {
 		})
 	}
 	if err != nil {
-		return fmt.Errorf("the lab did not recover from %s (see %s): %w", name, b.log.Name(), err)
+		return fmt.Errorf("the lab did not recover from %s (see %s): %w", cmp.Or(name, "a healthy run"), b.log.Name(), err)
 	}
 	return nil
 }

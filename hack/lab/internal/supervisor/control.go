@@ -15,12 +15,14 @@ import (
 	"github.com/nodelife/nodelife/hack/lab/internal/lab"
 )
 
+// args returns a method's arguments by name.
+type args = func(name string) string
+
 // serve answers the methods of lab.Lab. They run under the lab's context,
 // so that a caller who hangs up leaves nothing half done.
 //
 //nolint:unparam // the methods share one signature
 func (s *supervisor) serve(ctx context.Context) error {
-	type args = func(name string) string
 	mux := http.NewServeMux()
 	for name, method := range map[string]func(args) (any, error){
 		"status":    func(args) (any, error) { return s.status(), nil },
@@ -34,6 +36,9 @@ func (s *supervisor) serve(ctx context.Context) error {
 			}
 			return s.rack.Console(host.Spec.ID)
 		},
+		"neighbours":        s.ifBusy(func() (any, error) { return s.busy.Record(ctx) }),
+		"pause-neighbours":  s.ifBusy(func() (any, error) { return nil, s.busy.Pause(ctx) }),
+		"resume-neighbours": s.ifBusy(func() (any, error) { s.busy.Resume(); return nil, nil }),
 		"restart-api": func(arg args) (any, error) {
 			down, err := time.ParseDuration(arg("down"))
 			if err != nil {
@@ -61,9 +66,12 @@ func (s *supervisor) serve(ctx context.Context) error {
 
 func (s *supervisor) status() lab.Status {
 	return lab.Status{
-		Env:       s.platform.Env(),
-		Workers:   slices.DeleteFunc(slices.Sorted(maps.Keys(s.founders)), func(name string) bool { return !s.founders[name] }),
-		Newcomers: slices.DeleteFunc(s.rack.Hostnames(), func(name string) bool { _, founder := s.founders[name]; return founder }),
+		Env:     s.platform.Env(),
+		Workers: slices.DeleteFunc(slices.Sorted(maps.Keys(s.founders)), func(name string) bool { return !s.founders[name] }),
+		Newcomers: slices.DeleteFunc(s.rack.Hostnames(), func(name string) bool {
+			_, founder := s.founders[name]
+			return founder || s.busy != nil && s.busy.Added(name)
+		}),
 	}
 }
 

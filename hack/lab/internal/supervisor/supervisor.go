@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodelife/nodelife/hack/lab/internal/busy"
 	"github.com/nodelife/nodelife/hack/lab/internal/controlplane"
 	"github.com/nodelife/nodelife/hack/lab/internal/fault"
 	"github.com/nodelife/nodelife/hack/lab/internal/hardware"
@@ -37,6 +38,8 @@ type supervisor struct {
 	rack         *hardware.Rack
 	// founders are the nodes that the lab came up with, and whether each is a worker.
 	founders map[string]bool
+	// busy is nil unless the lab is in use.
+	busy *busy.Cluster
 }
 
 // Run supervises a lab until ctx ends. Only lab.Up may start it, in namespaces of its own.
@@ -92,12 +95,21 @@ func (s *supervisor) start(ctx context.Context, announce func(string)) error {
 			return fmt.Errorf("%s: %w", step.text, err)
 		}
 	}
+	if s.settings.Busy != 0 {
+		announce("deploying the tenants")
+		if err := s.startBusy(ctx); err != nil {
+			return fmt.Errorf("deploying the tenants: %w", err)
+		}
+	}
 	if s.settings.WithoutControllerManager {
 		s.controlPlane.StopManager()
 	}
 	s.rack.SetBootDelay(s.settings.BootDelay)
 	if err := s.startFaults(ctx); err != nil {
 		return err
+	}
+	if s.busy != nil {
+		s.busy.Resume()
 	}
 	return s.serve(ctx)
 }
