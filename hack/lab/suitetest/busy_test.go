@@ -225,7 +225,7 @@ func TestTenantsAndNeighbours(t *testing.T) {
 			{"a new worker without a taint", "oc -n openshift-machine-api scale --replicas=2 " +
 				"$(oc -n openshift-machine-api get machinesets -o name | sed -n 1p)", busy.Misplaced, "Pod queue-"},
 			{"a wiped disk", "nodelife-lab host " + volumeNode + " -- bash -c 'rm /var/lib/vg1/*/rows'", busy.DataLost, "gone from the disk"},
-			{"a reboot without a drain", "nodelife-lab host " + volumeNode + " -- systemd-run --on-active=1 systemctl reboot",
+			{"a reboot without a drain", "nodelife-lab host " + volumeNode + " -- systemd-run --on-active=1 --timer-property=AccuracySec=1 systemctl reboot",
 				busy.BudgetBroken, "Pod database-0 was running"},
 			{"a deleted Node", "oc delete node " + volumeNode, busy.DataLost, "PersistentVolumeClaim data-database-0 was deleted"},
 		} {
