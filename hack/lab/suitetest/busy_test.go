@@ -227,7 +227,7 @@ func TestTenantsAndNeighbours(t *testing.T) {
 			{"a wiped disk", "nodelife-lab host " + volumeNode + " -- bash -c 'rm /var/lib/vg1/*/rows'", busy.DataLost, "gone from the disk"},
 			{"a reboot without a drain", "nodelife-lab host " + volumeNode + " -- systemd-run --on-active=1 --timer-property=AccuracySec=1 systemctl reboot",
 				busy.BudgetBroken, "Pod database-0 was running"},
-			{"a deleted Node", "oc delete node " + volumeNode, busy.DataLost, "PersistentVolumeClaim data-database-0 was deleted"},
+			{"a deleted Node", "oc delete node " + volumeNode, busy.DataLost, "PersistentVolumeClaim data-database-0 was deleted by lvms"},
 		} {
 			l.step(c.name, func(l lab) {
 				earlier := len(l.neighbours().Harm)

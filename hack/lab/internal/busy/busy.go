@@ -60,8 +60,12 @@ func Start(ctx context.Context, config Config) (*Cluster, error) {
 	for program, field := range map[string]*client.Client{
 		"oc": &c.oc, "kubectl-patch": &c.ocPatch, "kubectl-rollout": &c.ocRollout, "cluster-autoscaler": &c.autoscaler, "lvms": &c.lvms,
 	} {
+		as := kube.As(config.Admin, program)
+		if field == &c.lvms { // The record of a lost claim then says who deleted it.
+			as.Impersonate = rest.ImpersonationConfig{UserName: "lvms-operator", Groups: []string{"system:masters"}}
+		}
 		var err error
-		if *field, err = kube.NewClient(kube.As(config.Admin, program)); err != nil {
+		if *field, err = kube.NewClient(as); err != nil {
 			return nil, fmt.Errorf("making a client for %s: %w", program, err)
 		}
 	}
