@@ -234,7 +234,8 @@ func TestTenantsAndNeighbours(t *testing.T) {
 				l.sh("%s", c.command)
 				l.until(func() error {
 					harm := l.neighbours().Harm[earlier:]
-					if !slices.ContainsFunc(harm, func(h busy.Harm) bool { return h.Injury == c.injury && strings.Contains(h.Text, c.text) }) {
+					wanted := func(h busy.Harm) bool { return h.Injury == c.injury && strings.Contains(h.Text, c.text) }
+					if !slices.ContainsFunc(harm, wanted) {
 						return fmt.Errorf("want %s with %q in %+v", c.injury, c.text, harm)
 					}
 					return nil

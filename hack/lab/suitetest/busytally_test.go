@@ -67,8 +67,9 @@ func (runs busyRuns) table() string {
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "SCENARIO\tRUNS\tPASSED\tNO VERDICT\tFAILED\tMET AN ACT\tOTHER THAN reap-scratch")
 	row := func(title string, r busyRuns) {
+		passes, failures := r.count(hasPassed), r.count(hasFailed)
 		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%d\t%d\n",
-			title, len(r), r.count(hasPassed), len(r)-r.count(hasPassed)-r.count(hasFailed), r.count(hasFailed), r.count(overlapped), r.count(wasDisturbed))
+			title, len(r), passes, len(r)-passes-failures, failures, r.count(overlapped), r.count(wasDisturbed))
 	}
 	for _, id := range slices.Compact(ids) {
 		row(id, runs.of(id))
@@ -138,7 +139,7 @@ func TestBusyShortfalls(t *testing.T) {
 		"1 runs blamed a healthy cluster": func(r busyRuns) busyRuns { r[99].Result = "failed"; return r },
 		"only 50 of 100 runs met a neighbour's act": func(r busyRuns) busyRuns { r[0].Acts = nil; return r },
 		"a ran 3 times, not 4":                      func(r busyRuns) busyRuns { r[0].ID = "b"; return r },
-		"a passed 1 times, not twice":               func(r busyRuns) busyRuns { r[2].Result, r[99].Result = "inconclusive", "passed"; return r },
+		"a passed 1 times, not twice":               func(r busyRuns) busyRuns { r[2].Result, r[99].Result = "", "passed"; return r },
 	} {
 		if got := strings.Join(spoil(slices.Clone(enough)).shortfalls([]string{"a", "b"}), "; "); got != want {
 			t.Errorf("got %q, want %q", got, want)
