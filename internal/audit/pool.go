@@ -27,6 +27,7 @@ type membership struct {
 
 // enrol returns each host's pool.
 func (a *auditor) enrol(hosts []state.Host) []*membership {
+	a.surveyCloud(hosts)
 	a.pools = map[string]*membership{}
 	for name := range a.cluster.Pools {
 		a.pools[name] = &membership{}

@@ -119,7 +119,10 @@ func servingCSR(host state.Host) Verdict {
 		if host.Cluster.Gap(state.CSRs) == state.Partial {
 			return unread(state.CSRs) // A later request may have been issued.
 		}
-		return overRequests(unissuedServing(host, csr), host.Cluster, host.ServingCSRs[:slices.Index(host.ServingCSRs, csr)+1])
+		if v, lagging := awaitsResync(host, csr); lagging {
+			return v
+		}
+		return overRequests(unissuedServing(host, csr), host.Cluster, requestsUpTo(host, csr))
 	}
 	if v := addressesListed(host); !v.Met() {
 		return v
@@ -136,6 +139,10 @@ func servingCSR(host state.Host) Verdict {
 		}
 		return holds
 	})
+}
+
+func requestsUpTo(host state.Host, csr *state.CSR) []*state.CSR {
+	return host.ServingCSRs[:slices.Index(host.ServingCSRs, csr)+1]
 }
 
 func unissuedServing(host state.Host, csr *state.CSR) Verdict {
@@ -178,8 +185,9 @@ func addressesListed(host state.Host) Verdict {
 	case len(listed) == 0:
 		return verdict(Unknown, "its Machine lists no addresses")
 	}
-	return verdict(unlisted(host), "the Node has "+nameOrAddress(missing)+" that its Machine does not list",
-		"Node has "+list(missing), "Machine lists "+list(listed)).since(state.LastTurn(host.Node))
+	v := verdict(Waiting, "the Node has "+nameOrAddress(missing)+" that its Machine does not list",
+		"Node has "+list(missing), "Machine lists "+list(listed))
+	return allowResync(v, host, missing)
 }
 
 // NewestServingCSR returns the request that the kubelet is waiting for or using, if it is still there.
@@ -208,9 +216,14 @@ func nameOrAddress(values []string) string {
 // BothCSRsIssued is for a host whose join is being watched, where no sweep can explain a missing request.
 func BothCSRsIssued(host state.Host) Verdict {
 	return onNode(func(host state.Host) Verdict {
-		if csr := NewestServingCSR(host); csr == nil {
+		csr := NewestServingCSR(host)
+		if csr == nil {
 			return verdict(Waiting, "the kubelet has filed no serving CSR")
-		} else if !csr.Issued {
+		}
+		if v, lagging := awaitsResync(host, csr); lagging {
+			return v
+		}
+		if !csr.Issued {
 			return unissued(csr, "serving")
 		}
 		return holds

@@ -33,6 +33,7 @@ func machineConfig(host state.Host) Verdict {
 		return verdict(Hopeless, "no pool selects the node", "its roles are "+list(state.Roles(node.Labels))).since(node.CreationTimestamp.Time)
 	}
 	if v := daemon(node, pool); !v.Met() {
+		v.Patient = takingFirstImage(host)
 		return v
 	}
 	if node.Annotations[state.CurrentConfig] != state.PoolTarget(pool) {
@@ -40,7 +41,7 @@ func machineConfig(host state.Host) Verdict {
 		v.Queued = pool.Spec.Paused || rollingOut(pool) || state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdating) != nil
 		return v
 	}
-	return holds
+	return hasPoolImage(host, pool)
 }
 
 // daemon judges what the machine-config daemon says of a node. The pool may be nil.
@@ -59,11 +60,18 @@ func daemon(node *corev1.Node, pool *mcfgv1.MachineConfigPool) Verdict {
 		return unmet(Waiting, "the daemon is Degraded")
 	case current == "" || desired == "" || status == "":
 		return unmet(Waiting, "the Node lacks its machine-config annotations").since(state.LastTurn(node))
-	case current == desired && status == "Done":
+	case current == desired && !state.ChangesImage(node) && status == "Done":
 		return holds
 	}
-	v := unmet(Waiting, "the node has not reached its desired config").since(state.LastTurn(node), state.CordonedAt(node), poolTurned(pool))
+	cause := "the node has not reached its desired config"
+	if current == desired && state.ChangesImage(node) {
+		cause = "the node has not reached its desired image"
+	}
+	v := unmet(Waiting, cause).since(state.LastTurn(node), state.CordonedAt(node), poolTurned(pool))
 	if pool != nil && (desired == state.PoolTarget(pool) || rollingOut(pool)) {
+		if state.ChangesImage(node) && v.Since.Equal(poolTurned(pool)) {
+			return v.spanning(append(buildSpans(), stage.Boot)...) // The pool turned when the build began.
+		}
 		return v.spanning(stage.Boot)
 	}
 	return v
@@ -73,8 +81,11 @@ func configDetails(node *corev1.Node, pool *mcfgv1.MachineConfigPool) []string {
 	annotations := node.Annotations
 	details := []string{fmt.Sprintf("currentConfig %q, desiredConfig %q, state %q",
 		annotations[state.CurrentConfig], annotations[state.DesiredConfig], annotations[state.ConfigState])}
+	if current, desired := annotations[state.CurrentImage], annotations[state.DesiredImage]; current != "" || desired != "" {
+		details = append(details, fmt.Sprintf("currentImage %q, desiredImage %q", current, desired))
+	}
 	if pool != nil {
-		details = append(details, fmt.Sprintf("pool %s wants %s", pool.Name, state.PoolTarget(pool)))
+		details = append(details, fmt.Sprintf("pool %s wants %s", pool.Name, state.PoolTarget(pool)), labelled("its image", state.ImageOf(pool).Name))
 	}
 	if asked := annotations[state.DesiredDrain]; asked != annotations[state.LastAppliedDrain] {
 		details = append(details, labelled("the controller has not finished what the daemon asked", asked))
@@ -113,13 +124,17 @@ func PoolItself(pool *mcfgv1.MachineConfigPool) Verdict {
 
 // Pool judges a pool as a whole: nothing is degraded, and every node is counted, updated and ready.
 func Pool(cluster *state.Cluster, pool *mcfgv1.MachineConfigPool) Verdict {
-	var members int32
+	var members []*corev1.Node
 	for _, node := range cluster.Nodes {
 		if own, _ := cluster.PoolOf(node); own == pool { // A node in two pools is its own finding.
-			members++
+			members = append(members, node)
 		}
 	}
-	return PoolOfSize(pool, members)
+	v := PoolOfSize(pool, int32(len(members)))
+	if !v.Met() {
+		v.Details = append(v.Details, unsettlers(pool, members)...)
+	}
+	return v
 }
 
 // PoolOfSize is Pool for a caller that has counted the pool's nodes.
@@ -135,9 +150,14 @@ func PoolOfSize(pool *mcfgv1.MachineConfigPool, members int32) Verdict {
 			return verdict(Waiting, "the pool is degraded", counts, degraded.Message).since(degraded.LastTransitionTime.Time)
 		}
 	}
-	switch {
+	switch image := state.ImageOf(pool); {
 	case status.DegradedMachineCount > 0:
 		return verdict(Waiting, "the pool is degraded", counts).since(poolTurned(pool))
+	case image.Building:
+		return verdict(Waiting, "the pool's image is being built", counts).since(poolTurned(pool)).spanning(buildSpans()...)
+	case image.Layered && state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdated) == nil:
+		// No condition turns when a build ends, so the build's time may be part of this.
+		return verdict(Waiting, "the pool has not settled", counts).since(poolTurned(pool)).spanning(buildSpans()...)
 	case state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdated) == nil:
 		return verdict(Waiting, "the pool has not settled", counts).since(poolTurned(pool))
 	case status.MachineCount != members || status.ReadyMachineCount != members:

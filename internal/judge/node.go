@@ -50,7 +50,7 @@ func hasCloudProvider(platform configv1.PlatformType) bool {
 func cloudProvider(host state.Host) Verdict {
 	node := host.Node
 	switch {
-	case node != nil && slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == uninitializedTaint }):
+	case node != nil && uninitialized(node):
 		// On any platform the taint says that a cloud controller is expected.
 		return verdict(Waiting, "the cloud provider has not initialised the Node", "it still has the taint "+uninitializedTaint, providerView(host)).
 			since(node.CreationTimestamp.Time)
@@ -69,8 +69,32 @@ func cloudProvider(host state.Host) Verdict {
 		return holds
 	case !state.IsLinux(node) && host.MachineName == "":
 		return notApplicable // A Windows host that its owner brought need not be in the cloud at all.
+	case CloudUnconnected(host.Cluster) && host.Cluster.Lacks(state.Nodes):
+		return unread(state.Nodes)
+	case CloudUnconnected(host.Cluster):
+		return notApplicable
 	}
 	return verdict(Waiting, "the Node has no providerID").since(node.CreationTimestamp.Time)
+}
+
+// CloudUnconnected reports whether a vSphere cluster works without its cloud controller: no Node has a providerID,
+// and yet some are rid of the taint. The assisted and agent installers leave a cluster so until it is given a vCenter.
+func CloudUnconnected(cluster *state.Cluster) bool {
+	if cluster.Platform != configv1.VSpherePlatformType {
+		return false
+	}
+	lifted := false
+	for _, node := range cluster.Nodes {
+		if node.Spec.ProviderID != "" {
+			return false
+		}
+		lifted = lifted || !uninitialized(node)
+	}
+	return lifted
+}
+
+func uninitialized(node *corev1.Node) bool {
+	return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == uninitializedTaint })
 }
 
 // HasMachineAPI is false where the Machine API's kinds may be served but nothing acts on them.
@@ -119,6 +143,7 @@ func ready(host state.Host) Verdict {
 	if condition.Status != corev1.ConditionTrue {
 		v := verdict(Waiting, "the Node is not Ready", labelled(condition.Reason, condition.Message), expiredIdentity(host)).since(state.LastTurn(node))
 		if state.IsUpdating(node) {
+			v.Patient = takingFirstImage(host)
 			return v.spanning(stage.Boot)
 		}
 		return v
@@ -153,8 +178,7 @@ func identity(host state.Host) Verdict {
 	if host.Settled && host.Node.UID != host.Former.UID {
 		return verdict(Terminal, "the Node was replaced by another of the same name", fmt.Sprintf("UID was %s, is %s", host.Former.UID, host.Node.UID))
 	}
-	was := state.Addresses(host.Former.Status.Addresses, corev1.NodeInternalIP)
-	is := state.Addresses(host.Node.Status.Addresses, corev1.NodeInternalIP)
+	was, is := state.PrimaryIPs(host.Former), state.PrimaryIPs(host.Node)
 	if len(state.Missing(was, is)) > 0 {
 		return verdict(Hopeless, "the Node's address changed", fmt.Sprintf("was %s, is %s", list(was), list(is)))
 	}

@@ -267,7 +267,7 @@ func TestServingCSRStage(t *testing.T) {
 		{"no addresses and no request", given(machineLists(corev1.NodeInternalIP, "")), judge.Unknown, "no addresses"},
 		{"a name that is not listed", given(asked("pending", time.Minute, ip, "public.example")), judge.Hopeless, "a name that"},
 		{"the same on bare metal", given(on("BareMetal"), asked("pending", time.Minute, "192.0.2.9")), judge.Hopeless, "an address that"},
-		{"an extra interface", given(nodeAlsoHas("192.0.2.9")), judge.Hopeless, "Node has 192.0.2.9"},
+		{"an extra interface", given(nodeAlsoHas("192.0.2.9")), judge.Waiting, "Node has 192.0.2.9"},
 		{"unsigned", given(asked("approved", time.Minute, ip)), judge.Waiting, "never issued"},
 		{"denied", given(asked("refused", time.Minute, ip)), judge.Terminal, "denied"},
 		{"no CSRs read", given(gap(state.CSRs, state.Absent)), judge.Unknown, "CSRs"},

@@ -16,6 +16,8 @@ const (
 	MCOPrefix         = "machineconfiguration.openshift.io/"
 	CurrentConfig     = MCOPrefix + "currentConfig"
 	DesiredConfig     = MCOPrefix + "desiredConfig"
+	CurrentImage      = MCOPrefix + "currentImage"
+	DesiredImage      = MCOPrefix + "desiredImage"
 	ConfigState       = MCOPrefix + "state"
 	ConfigReason      = MCOPrefix + "reason"
 	DesiredDrain      = MCOPrefix + "desiredDrain"
@@ -53,10 +55,15 @@ func CordonedAt(node *corev1.Node) time.Time {
 	return time.Time{}
 }
 
-// IsUpdating reports whether a node has been told to move from one config to another.
+// IsUpdating reports whether a node has been told to move from one config or image to another.
 func IsUpdating(node *corev1.Node) bool {
 	current, desired := node.Annotations[CurrentConfig], node.Annotations[DesiredConfig]
-	return current != "" && desired != "" && (current != desired || node.Annotations[ConfigState] == "Working")
+	return current != "" && desired != "" && (current != desired || ChangesImage(node) || node.Annotations[ConfigState] == "Working")
+}
+
+// ChangesImage reports whether a node has been told to take a layered image, or to give one up.
+func ChangesImage(node *corev1.Node) bool {
+	return node.Annotations[CurrentImage] != node.Annotations[DesiredImage]
 }
 
 // IsLinux is false for Windows nodes, which the suite leaves alone.
@@ -111,6 +118,37 @@ func Addresses(addresses []corev1.NodeAddress, types ...corev1.NodeAddressType) 
 		}
 	}
 	return values
+}
+
+// PrimaryIPs returns the first InternalIP of each family, by which the cluster reaches a node.
+// A cloud lists secondary addresses after them, such as egress IPs, which move from node to node.
+func PrimaryIPs(node *corev1.Node) []string {
+	var primary []string
+	seen := map[bool]bool{}
+	for _, address := range Addresses(node.Status.Addresses, corev1.NodeInternalIP) {
+		if v6 := strings.Contains(address, ":"); !seen[v6] {
+			primary, seen[v6] = append(primary, address), true
+		}
+	}
+	return primary
+}
+
+// SecondaryIPs returns a node's other InternalIPs.
+func SecondaryIPs(node *corev1.Node) []string {
+	return Missing(Addresses(node.Status.Addresses, corev1.NodeInternalIP), PrimaryIPs(node))
+}
+
+// Clock returns the time of a snapshot. For a state that is kept current it returns the kubelets'
+// newest report, which is at most five minutes behind and moves on while any kubelet runs.
+func (c *Cluster) Clock() time.Time {
+	if !c.Taken.IsZero() {
+		return c.Taken
+	}
+	var newest time.Time
+	for _, node := range c.Nodes {
+		newest = Latest(newest, ReadyCondition(node).LastHeartbeatTime.Time)
+	}
+	return newest
 }
 
 // Missing returns the wanted values that are not among those had.

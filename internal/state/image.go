@@ -1,0 +1,53 @@
+package state
+
+import (
+	"regexp"
+	"strings"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// PoolImage is what a pool says about image mode, also called on-cluster layering.
+type PoolImage struct {
+	// Layered is true when the pool's nodes are to run an image that the cluster builds.
+	Layered bool
+	// Building is true from when a build is due until it has ended.
+	Building bool
+	// Name is the image's pull spec. A pool does not always name it during a build, or after one that failed.
+	Name string
+	// Plain is true when the pool says that it has no image. A pool that says nothing is neither Plain nor Layered.
+	Plain bool
+}
+
+// poolTargetLine ends the message of a pool's Updated or Updating condition.
+var poolTargetLine = regexp.MustCompile(`(?:updated with|updating to|update to) MachineConfig \S+(?: / Image (\S+))?$`)
+
+// ImageOf reads a pool's image off the messages of its conditions. No field of a pool holds the image,
+// and the MachineOSConfig that does would take a permission that a reader of Nodes and pools lacks.
+func ImageOf(pool *mcfgv1.MachineConfigPool) PoolImage {
+	var image PoolImage
+	hasTarget := false
+	for _, condition := range pool.Status.Conditions {
+		if condition.Type != mcfgv1.MachineConfigPoolUpdated && condition.Type != mcfgv1.MachineConfigPoolUpdating {
+			continue
+		}
+		if match := poolTargetLine.FindStringSubmatch(condition.Message); match != nil {
+			hasTarget, image.Name = true, match[1]
+		} else if strings.Contains(condition.Message, "OS image build") {
+			image.Layered, image.Building = true, strings.HasPrefix(condition.Message, "Pool is waiting")
+		}
+	}
+	image.Layered = image.Layered || image.Name != ""
+	image.Plain = hasTarget && !image.Layered
+	return image
+}
+
+// MaxUnavailable returns how many unavailable nodes stop a pool of that size from updating another.
+func MaxUnavailable(pool *mcfgv1.MachineConfigPool, size int32) int {
+	limit, err := intstr.GetScaledValueFromIntOrPercent(pool.Spec.MaxUnavailable, int(size), false)
+	if err != nil {
+		return 1 // It is not set.
+	}
+	return max(limit, 1)
+}
