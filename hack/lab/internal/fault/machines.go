@@ -205,7 +205,7 @@ func phaseFaults() []Fault {
 }
 
 func machineFaults() []Fault {
-	return slices.Concat(joinFaults(), deletionFaults(), phaseFaults(), awkwardConditions())
+	return slices.Concat(joinFaults(), deletionFaults(), phaseFaults(), awkwardConditions(), differences())
 }
 
 func unpinNodes(ctx context.Context, lab Lab) error {

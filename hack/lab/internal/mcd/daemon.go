@@ -29,6 +29,8 @@ var initialFile = strings.TrimPrefix(mco.InitialAnnotationsFile, "/")
 const (
 	usedInitialFile = "etc/machine-config-daemon/node-annotation.json.bak"
 	currentFile     = "etc/machine-config-daemon/currentconfig"
+	// imageFile names the layered image that the host boots. The lab's hosts have nothing else of it.
+	imageFile = "etc/machine-config-daemon/currentimage"
 )
 
 type daemon struct {
@@ -101,7 +103,11 @@ func (d *daemon) firstSync(ctx context.Context, node *corev1.Node) error {
 	if err := d.disk.Rename(initialFile, usedInitialFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if current.Name != desired.Name {
+	image, err := d.image()
+	if err != nil {
+		return err
+	}
+	if current.Name != desired.Name || image != node.Annotations[mco.DesiredImage] {
 		return d.apply(ctx, node, current, desired)
 	}
 	if err := d.complete(ctx, node, current.Name); err != nil {
@@ -112,7 +118,7 @@ func (d *daemon) firstSync(ctx context.Context, node *corev1.Node) error {
 }
 
 // initialAnnotations come from Ignition's file on a first boot. A Node that
-// was registered again has lost them, and gets only its current config back.
+// was registered again has lost them, and gets only its current config and image back.
 func (d *daemon) initialAnnotations() (map[string]string, error) {
 	data, err := d.disk.ReadFile(initialFile)
 	if errors.Is(err, fs.ErrNotExist) && !d.faults.Active(fault.MCDNoDiskFallback) {
@@ -121,7 +127,8 @@ func (d *daemon) initialAnnotations() (map[string]string, error) {
 			return nil, err
 		}
 		klog.Infof("Setting initial node config based on current configuration on disk: %s", current.Name)
-		return map[string]string{mco.CurrentConfig: current.Name}, nil
+		image, err := d.image()
+		return map[string]string{mco.CurrentConfig: current.Name, mco.CurrentImage: image}, err
 	}
 	var annotations map[string]string
 	if err == nil {
@@ -139,7 +146,7 @@ func (d *daemon) update(ctx context.Context, node *corev1.Node) error {
 	switch {
 	case err != nil:
 		return err
-	case current.Name != desired.Name:
+	case current.Name != desired.Name, node.Annotations[mco.CurrentImage] != node.Annotations[mco.DesiredImage]:
 		return d.apply(ctx, node, current, desired)
 	case node.Annotations[mco.State] != mco.Done:
 		return d.complete(ctx, node, current.Name)
@@ -150,6 +157,7 @@ func (d *daemon) update(ctx context.Context, node *corev1.Node) error {
 // apply drains the node, writes the new config and reboots. The next process completes the update.
 func (d *daemon) apply(ctx context.Context, node *corev1.Node, current, desired *mcfgv1.MachineConfig) error {
 	klog.Infof("Starting update from %s to %s", current.Name, desired.Name)
+	image := node.Annotations[mco.DesiredImage]
 	from, err := mco.Decode(current)
 	if err != nil {
 		return err
@@ -172,7 +180,7 @@ func (d *daemon) apply(ctx context.Context, node *corev1.Node, current, desired 
 	if err := to.Apply(d.disk, from); err != nil {
 		return errors.Join(fmt.Errorf("writing %s: %w", desired.Name, err), from.Apply(d.disk, to))
 	}
-	if err := d.store(desired); err != nil {
+	if err := errors.Join(d.store(desired), d.disk.WriteFile(imageFile, []byte(image), 0o644)); err != nil {
 		return err
 	}
 	if err := d.annotate(ctx, node, map[string]string{mco.PostConfigAction: "Rebooting"}); err != nil {
@@ -187,7 +195,13 @@ func (d *daemon) complete(ctx context.Context, node *corev1.Node, config string)
 		return err
 	}
 	klog.Infof("In desired state %s", config)
-	return d.annotate(ctx, node, map[string]string{mco.CurrentConfig: config, mco.State: mco.Done, mco.Reason: "", mco.PostConfigAction: ""})
+	image, err := d.image()
+	if err != nil {
+		return err
+	}
+	return d.annotate(ctx, node, map[string]string{
+		mco.CurrentConfig: config, mco.CurrentImage: image, mco.State: mco.Done, mco.Reason: "", mco.PostConfigAction: "",
+	})
 }
 
 // ask has the controller drain or uncordon the node, and waits until it has.
@@ -237,7 +251,14 @@ func (d *daemon) node(ctx context.Context) (*corev1.Node, error) {
 
 // annotate changes the Node, and updates the caller's copy.
 func (d *daemon) annotate(ctx context.Context, node *corev1.Node, annotations map[string]string) error {
-	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"annotations": annotations}})
+	values := map[string]any{}
+	for key, value := range annotations {
+		values[key] = value
+	}
+	if values[mco.CurrentImage] == "" {
+		values[mco.CurrentImage] = nil // A node on the base image has no such annotation.
+	}
+	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"annotations": values}})
 	if err != nil {
 		return err
 	}
@@ -254,6 +275,15 @@ func (d *daemon) onDisk() (*mcfgv1.MachineConfig, error) {
 	}
 	mc := &mcfgv1.MachineConfig{}
 	return mc, json.Unmarshal(data, mc)
+}
+
+// image returns the layered image that is on the disk, or "" for the base image.
+func (d *daemon) image() (string, error) {
+	data, err := d.disk.ReadFile(imageFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return string(data), err
 }
 
 func (d *daemon) store(mc *mcfgv1.MachineConfig) error {

@@ -138,3 +138,30 @@ func TestUpdateDriftAndRollback(t *testing.T) {
 		t.Errorf("after the rollback: stat gives %v, with %d reboots", err, h.reboots)
 	}
 }
+
+func TestAnImageTakesARebootAndSurvivesTheNode(t *testing.T) {
+	h := settledHost(t)
+	has := func(image string, reboots int) {
+		t.Helper()
+		node, err := h.node(t.Context())
+		h.must(err)
+		if got, present := node.Annotations[mco.CurrentImage]; got != image || present != (image != "") || h.reboots != reboots {
+			t.Fatalf("got %v after %d reboots, want image %q after %d", node.Annotations, h.reboots, image, reboots)
+		}
+	}
+	h.must(h.annotate(t.Context(), blankNode(), map[string]string{mco.DesiredImage: "layer"}))
+	h.syncsTo(mco.Working, "old", "")
+	has("", 1)
+	h.syncsTo(mco.Done, "old", "")
+	has("layer", 1)
+
+	h.reregister()
+	h.started = false
+	h.syncsTo(mco.Degraded, "old", "desiredConfig annotation not found on node")
+	has("layer", 1)
+
+	h.desire("old") // With no image, as in a pool that is not layered.
+	h.syncsTo(mco.Degraded, "old", "")
+	h.syncsTo(mco.Done, "old", "")
+	has("", 2)
+}

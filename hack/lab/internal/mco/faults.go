@@ -15,6 +15,7 @@ const (
 	FaultSkipsDrain       = "mcc-skips-drain"
 	FaultNeverRollsBack   = "mcc-never-rolls-back"
 	FaultNoDesiredConfig  = "mcc-skips-bare-node"
+	FaultWithholdsImage   = "mcc-withholds-image"
 	FaultIgnitionTooNew   = "ignition-spec-too-new"
 	FaultNamelessIgnition = "ignition-cert-without-sans"
 )
@@ -27,6 +28,9 @@ func (o *operator) overlooks(ctx context.Context, node *corev1.Node, target stri
 	desired := node.Annotations[DesiredConfig]
 	if desired == "" {
 		return o.Faults.Active(FaultNoDesiredConfig), nil
+	}
+	if desired == target {
+		return o.Faults.Active(FaultWithholdsImage), nil // Only its image can be due.
 	}
 	if !o.Faults.Active(FaultNeverRollsBack) {
 		return false, nil

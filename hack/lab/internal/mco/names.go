@@ -15,6 +15,8 @@ const prefix = "machineconfiguration.openshift.io/"
 const (
 	CurrentConfig    = prefix + "currentConfig"
 	DesiredConfig    = prefix + "desiredConfig"
+	CurrentImage     = prefix + "currentImage"
+	DesiredImage     = prefix + "desiredImage"
 	State            = prefix + "state"
 	Reason           = prefix + "reason"
 	DesiredDrain     = prefix + "desiredDrain"

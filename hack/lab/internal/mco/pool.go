@@ -38,11 +38,11 @@ func (o *operator) syncPools(ctx context.Context, _ string) error {
 				nodes = append(nodes, &all.Items[i])
 			}
 		}
-		if !pool.Spec.Paused {
+		if !pool.Spec.Paused && !building(pool) {
 			chosen := candidates(pool, nodes)
 			for _, node := range nodes {
 				overlooked, lookErr := o.overlooks(ctx, node, target)
-				err = errors.Join(err, lookErr, o.steer(ctx, node, target, !overlooked && slices.Contains(chosen, node)))
+				err = errors.Join(err, lookErr, o.steer(ctx, node, pool, !overlooked && slices.Contains(chosen, node)))
 			}
 		}
 		return errors.Join(err, o.updateStatus(ctx, pool, poolStatus(pool, nodes)))
@@ -50,14 +50,18 @@ func (o *operator) syncPools(ctx context.Context, _ string) error {
 }
 
 // steer gives a chosen node its target, and taints one that still waits for it.
-func (o *operator) steer(ctx context.Context, node *corev1.Node, target string, chosen bool) error {
+func (o *operator) steer(ctx context.Context, node *corev1.Node, pool *mcfgv1.MachineConfigPool, chosen bool) error {
 	before := node.DeepCopy()
 	metav1.SetMetaDataAnnotation(&node.ObjectMeta, Topology, string(configv1.HighlyAvailableTopologyMode))
 	if chosen {
-		node.Annotations[DesiredConfig] = target
+		node.Annotations[DesiredConfig] = pool.Spec.Configuration.Name
+		delete(node.Annotations, DesiredImage)
+		if image := imageOf(pool); image != "" {
+			node.Annotations[DesiredImage] = image
+		}
 	}
 	i := slices.IndexFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&updateTaint) })
-	if waiting := node.Annotations[DesiredConfig] != target; waiting && i < 0 {
+	if waiting := !aimed(node, pool); waiting && i < 0 {
 		node.Spec.Taints = append(node.Spec.Taints, updateTaint)
 	} else if !waiting && i >= 0 {
 		node.Spec.Taints = slices.Delete(node.Spec.Taints, i, i+1)
@@ -101,7 +105,7 @@ func candidates(pool *mcfgv1.MachineConfigPool, nodes []*corev1.Node) []*corev1.
 	capacity := max(limit, 1)
 	var waiting []*corev1.Node
 	for _, node := range nodes {
-		targeted := node.Annotations[DesiredConfig] == pool.Spec.Configuration.Name
+		targeted := aimed(node, pool)
 		// A node that fails on another config takes no capacity, so that it can be rescued.
 		if unavailable(node) || targeted && failing(node) {
 			capacity--
@@ -124,7 +128,7 @@ func healthy(node *corev1.Node) bool {
 
 func done(node *corev1.Node) bool {
 	a := node.Annotations
-	return a[CurrentConfig] != "" && a[CurrentConfig] == a[DesiredConfig] && a[State] == Done
+	return a[CurrentConfig] != "" && a[CurrentConfig] == a[DesiredConfig] && a[CurrentImage] == a[DesiredImage] && a[State] == Done
 }
 
 func failing(node *corev1.Node) bool {

@@ -116,3 +116,21 @@ func TestOnlyTheMasterPoolDegradesTheOperator(t *testing.T) {
 		}
 	}
 }
+
+func TestALayeredPoolGivesItsImageToOneNodeAtATime(t *testing.T) {
+	pool := testPool(Worker)
+	pool.Annotations = map[string]string{Layered: "true"}
+	first, second := testNode("new", "new", Done), testNode("new", "new", Done)
+	nodes := []*corev1.Node{first, second}
+	expect := func(updated int32, chosen ...*corev1.Node) {
+		t.Helper()
+		if got, status := candidates(pool, nodes), poolStatus(pool, nodes); !slices.Equal(got, chosen) || status.UpdatedMachineCount != updated {
+			t.Fatalf("chose %v with %d updated, want %v with %d", got, status.UpdatedMachineCount, chosen, updated)
+		}
+	}
+	expect(0, first)
+	first.Annotations[DesiredImage] = imageOf(pool)
+	expect(0)
+	first.Annotations[CurrentImage] = imageOf(pool)
+	expect(1, second)
+}

@@ -17,14 +17,14 @@ import (
 const operatorName = "machine-config"
 
 func poolStatus(pool *mcfgv1.MachineConfigPool, nodes []*corev1.Node) *mcfgv1.MachineConfigPoolStatus {
-	target := pool.Spec.Configuration.Name
+	target := targetLine(pool)
 	status := &mcfgv1.MachineConfigPoolStatus{
 		ObservedGeneration: pool.Generation, MachineCount: int32(len(nodes)),
 		Configuration: pool.Status.Configuration, Conditions: slices.Clone(pool.Status.Conditions),
 	}
 	var complaints []string
 	for _, node := range nodes {
-		if done(node) && node.Annotations[CurrentConfig] == target {
+		if done(node) && aimed(node, pool) {
 			status.UpdatedMachineCount++
 			if healthy(node) {
 				status.ReadyMachineCount++
@@ -38,15 +38,17 @@ func poolStatus(pool *mcfgv1.MachineConfigPool, nodes []*corev1.Node) *mcfgv1.Ma
 			complaints = append(complaints, fmt.Sprintf("Node %s is reporting: %q", node.Name, node.Annotations[Reason]))
 		}
 	}
-	updated := status.ReadyMachineCount == status.MachineCount && status.UnavailableMachineCount == 0
+	updated := status.ReadyMachineCount == status.MachineCount && status.UnavailableMachineCount == 0 && !building(pool)
 	var updatedMessage, updatingMessage, degradedReason string
 	switch {
 	case updated:
 		status.Configuration, updatedMessage = pool.Spec.Configuration, "All nodes are updated with MachineConfig "+target
 	case pool.Spec.Paused:
-		updatingMessage = "Pool is paused; will not update to MachineConfig " + target
+		updatingMessage = "Pool is paused; will not update to " + target
+	case building(pool):
+		updatingMessage = "Pool is waiting for OS image build to complete (mosb: " + pool.Name + ")"
 	default:
-		updatingMessage = "All nodes are updating to MachineConfig " + target
+		updatingMessage = "All nodes are updating to " + target
 	}
 	if len(complaints) > 0 {
 		degradedReason = fmt.Sprintf("%d nodes are reporting degraded status on sync", len(complaints))

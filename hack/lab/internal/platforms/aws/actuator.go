@@ -119,7 +119,7 @@ func (a actuator) Update(ctx context.Context, m *machinev1.Machine) error {
 		return machineapi.ErrNotYet
 	}
 	newest := instances[len(instances)-1]
-	addresses := newest.addresses()
+	addresses := a.ec2.machineAddresses(m, newest)
 	if a.ec2.site.Faults.Active(faultOmitsPublicDNS) {
 		addresses = slices.DeleteFunc(addresses, func(a corev1.NodeAddress) bool { return a.Type == corev1.NodeExternalDNS })
 	}

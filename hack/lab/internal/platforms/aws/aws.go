@@ -134,6 +134,7 @@ func (p *platform) Inventory(context.Context) ([]string, error) {
 
 // lookup is the cloud controller's view. On AWS the kubelet registers with its provider ID.
 func (e *ec2) lookup(_ context.Context, node *corev1.Node) (cloudcontroller.Instance, error) {
+	e.placeEgressIP(node)
 	found := e.live(func(i instance) bool {
 		if node.Spec.ProviderID == "" {
 			return privateDNS(i.host.Spec.Address) == node.Name
@@ -149,7 +150,7 @@ func (e *ec2) lookup(_ context.Context, node *corev1.Node) (cloudcontroller.Inst
 		Type:       i.instanceType,
 		Region:     region,
 		Zone:       i.zone,
-		Addresses:  i.addresses(),
+		Addresses:  e.nodeAddresses(node, i),
 		Off:        i.state == power.Stopped,
 	}, nil
 }

@@ -55,6 +55,9 @@ type ec2 struct {
 	// instances keeps terminated ones too, as EC2 does for about an hour.
 	instances []*instance
 	publicIPs int
+
+	// nodeCopies and machineCopies are the addresses that the cloud controller and the actuator last read.
+	nodeCopies, machineCopies copies
 }
 
 func newEC2(life context.Context, s site.Site) *ec2 {
@@ -86,6 +89,7 @@ type instance struct {
 	host     *power.Host
 	state    power.State
 	publicIP netip.Addr
+	egress   egress
 }
 
 var states = map[power.State]stateXML{
@@ -114,6 +118,9 @@ func dashed(ip netip.Addr) string { return strings.ReplaceAll(ip.String(), ".", 
 // addresses is the list that both the cloud controller and the actuator derive from an instance.
 func (i instance) addresses() []corev1.NodeAddress {
 	list := []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: i.host.Spec.Address.String()}}
+	if i.egress.ip.IsValid() {
+		list = append(list, corev1.NodeAddress{Type: corev1.NodeInternalIP, Address: i.egress.ip.String()})
+	}
 	if i.publicIP.IsValid() {
 		list = append(list, corev1.NodeAddress{Type: corev1.NodeExternalIP, Address: i.publicIP.String()})
 	}
