@@ -11,6 +11,8 @@ import (
 	"github.com/nodelife/nodelife/internal/state"
 )
 
+const notConnected = "no Node has a providerID: the cluster is not connected to vCenter, so the stage does not apply"
+
 // surveyCloud looks once at whether a vSphere cluster's Nodes have providerIDs, and says so if none has.
 //
 // The cloud-provider stage asks the same of all Nodes, for each Node that lacks one. To keep an audit linear, such
@@ -32,7 +34,7 @@ func (a *auditor) surveyCloud(hosts []state.Host) {
 		}
 		hosts[i].Cluster = &view
 		if unconnected && judge.Stage(stage.CloudProvider, hosts[i]).Status == judge.NotApplicable {
-			caveat := a.unknown(stage.CloudProvider, "no Node has a providerID: the cluster is not connected to vCenter, so the stage does not apply")
+			caveat := a.unknown(stage.CloudProvider, notConnected)
 			caveat.Nodes = append(caveat.Nodes, host.Name)
 		}
 	}

@@ -73,7 +73,7 @@ func TestAddressesThatMove(t *testing.T) {
 		{"the approver is backing off", given(hasEgressIP, machineResynced, askedForEgress(14*time.Minute)), judge.Unknown, "secondary address"},
 		{"gained just after the join", given(joined(time.Minute), asked("issued", time.Minute, ip), hasEgressIP, askedForEgress(time.Second)),
 			judge.Unknown, "secondary address"},
-		{"the Machine never lists it", given(hasEgressIP, askedForEgress(17*time.Minute), askedForEgress(2*time.Minute)), judge.Hopeless, egressIP},
+		{"never listed", given(hasEgressIP, askedForEgress(17*time.Minute), askedForEgress(2*time.Minute)), judge.Hopeless, egressIP},
 		{"listed, and never approved", given(hasEgressIP, machineResynced, askedForEgress(17*time.Minute)), judge.Waiting, "never approved"},
 		{"a renewal", given(hasEgressIP, machineResynced, asked("issued", time.Hour, ip, egressIP), askedForEgress(time.Minute)),
 			judge.Waiting, "never approved"},
@@ -103,6 +103,7 @@ func TestAddressesThatMove(t *testing.T) {
 // Patience stops a wait's clock, so each state that has it must lose it in time.
 func TestPatienceNeedsEvidenceAndEnds(t *testing.T) {
 	young, old := onBaseImage(20*time.Minute), onBaseImage(40*time.Minute)
+	degraded := annotated(state.ConfigState, "Degraded")
 	roomForTwo := func(h *state.Host) { h.Cluster.Pools["worker"].Spec.MaxUnavailable = new(intstr.FromInt32(2)) }
 	returned := func(ago time.Duration) change {
 		return func(h *state.Host) { st.SetReady(h.Node, corev1.ConditionTrue, ago) }
@@ -124,7 +125,7 @@ func TestPatienceNeedsEvidenceAndEnds(t *testing.T) {
 		"the daemon ignores the image":   {stage.MachineConfig, given(young, annotated(state.DesiredImage, st.Image)), false, false},
 		"pulling the image":              {stage.MachineConfig, given(young, drainedForImage), true, false},
 		"pulling for good":               {stage.MachineConfig, given(old, drainedForImage), false, false},
-		"the pull failed":                {stage.MachineConfig, given(young, drainedForImage, annotated(state.ConfigState, "Degraded")), false, false},
+		"the pull failed":                {stage.MachineConfig, given(young, drainedForImage, degraded), false, false},
 		"rebooting into it":              {stage.Ready, given(young, drainedForImage, rebooting), true, false},
 		"a slow reboot on metal":         {stage.Ready, given(old, on("BareMetal"), drainedForImage, rebooting), true, false},
 		"a reboot loop":                  {stage.Ready, given(old, drainedForImage, rebooting), false, false},

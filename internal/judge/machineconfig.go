@@ -85,7 +85,8 @@ func configDetails(node *corev1.Node, pool *mcfgv1.MachineConfigPool) []string {
 		details = append(details, fmt.Sprintf("currentImage %q, desiredImage %q", current, desired))
 	}
 	if pool != nil {
-		details = append(details, fmt.Sprintf("pool %s wants %s", pool.Name, state.PoolTarget(pool)), labelled("its image", state.ImageOf(pool).Name))
+		details = append(details, fmt.Sprintf("pool %s wants %s", pool.Name, state.PoolTarget(pool)))
+		details = append(details, labelled("its image", state.ImageOf(pool).Name))
 	}
 	if asked := annotations[state.DesiredDrain]; asked != annotations[state.LastAppliedDrain] {
 		details = append(details, labelled("the controller has not finished what the daemon asked", asked))

@@ -57,8 +57,8 @@ func allowResync(v Verdict, host state.Host, missing []string) Verdict {
 	if n := len(host.ServingCSRs); n > 0 {
 		changed = state.Latest(changed, host.ServingCSRs[n-1].Created)
 	}
-	movable := slices.Concat(state.SecondaryIPs(host.Node), state.Addresses(host.Node.Status.Addresses, corev1.NodeExternalIP, corev1.NodeExternalDNS))
-	// vSphere lists a node's own address as its ExternalIP too.
+	// All but a node's own names and primary IPs can move. vSphere lists a primary IP as an ExternalIP too.
+	movable := state.Addresses(host.Node.Status.Addresses, corev1.NodeInternalIP, corev1.NodeExternalIP, corev1.NodeExternalDNS)
 	movable = state.Missing(movable, state.PrimaryIPs(host.Node))
 	if len(state.Missing(missing, movable)) > 0 {
 		return v.since(changed)

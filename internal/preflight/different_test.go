@@ -146,7 +146,8 @@ func TestScenariosThatCannotBeSound(t *testing.T) {
 
 func TestNodeDisruptionPolicies(t *testing.T) {
 	const file = "/etc/nodelife-rollout"
-	spec, status := []string{"spec", "nodeDisruptionPolicy", "files"}, []string{"status", "nodeDisruptionPolicyStatus", "clusterPolicies", "files"}
+	spec := []string{"spec", "nodeDisruptionPolicy", "files"}
+	status := []string{"status", "nodeDisruptionPolicyStatus", "clusterPolicies", "files"}
 	for name, test := range map[string]struct {
 		where   []string
 		actions map[string]string

@@ -92,7 +92,8 @@ func joining(c *state.Cluster, node *corev1.Node) bool {
 // OwnPool skips a scenario that moves a worker into a pool of the suite's own, if the workers run a layered image.
 func OwnPool(c *state.Cluster) error {
 	if pool := c.Pools["worker"]; pool != nil && state.ImageOf(pool).Layered {
-		return Skip("the worker pool is in image mode: in a pool of its own a worker would go back to the base image, and lose what the layer adds")
+		return Skip("the worker pool is in image mode: " +
+			"in a pool of its own a worker would go back to the base image, and lose what the layer adds")
 	}
 	return nil
 }
@@ -119,7 +120,8 @@ func RoomForNewWorker(c *state.Cluster) error {
 // CanRegister skips a scenario in which a kubelet registers a Node, if nothing would initialise that Node.
 func CanRegister(c *state.Cluster) error {
 	if judge.CloudUnconnected(c) {
-		return Skip("no Node has a providerID, so the cluster is not connected to vCenter, and a Node that registers would keep its uninitialized taint")
+		return Skip("no Node has a providerID, so the cluster is not connected to vCenter, " +
+			"and a Node that registers would keep its uninitialized taint")
 	}
 	return nil
 }

@@ -21,7 +21,7 @@ type PoolImage struct {
 }
 
 // poolTargetLine ends the message of a pool's Updated or Updating condition.
-var poolTargetLine = regexp.MustCompile(`(?:updated with|updating to|update to) MachineConfig \S+(?: / Image (\S+))?$`)
+var poolTargetLine = regexp.MustCompile(`MachineConfig \S+(?: / Image (\S+))?$`)
 
 // ImageOf reads a pool's image off the messages of its conditions. No field of a pool holds the image,
 // and the MachineOSConfig that does would take a permission that a reader of Nodes and pools lacks.

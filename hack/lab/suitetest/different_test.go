@@ -50,7 +50,8 @@ func egressIPsMove(l lab) {
 	worker := l.workers()[0]
 	nodeAddresses := "oc get node " + worker + " -o jsonpath='{.status.addresses}'"
 	machine := l.sh(`oc get node %s -o jsonpath='{.metadata.annotations.machine\.openshift\.io/machine}'`, worker)
-	machineAddresses := "oc get machines.machine.openshift.io -n " + strings.Replace(machine, "/", " ", 1) + " -o jsonpath='{.status.addresses}'"
+	namespace, name, _ := strings.Cut(machine, "/")
+	machineAddresses := "oc get machines.machine.openshift.io -n " + namespace + " " + name + " -o jsonpath='{.status.addresses}'"
 
 	// The Node learns of the address first, so the approver refuses the kubelet's request for it.
 	l.fault("machine-resyncs-slowly")

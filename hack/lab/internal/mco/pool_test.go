@@ -133,4 +133,8 @@ func TestALayeredPoolGivesItsImageToOneNodeAtATime(t *testing.T) {
 	expect(0)
 	first.Annotations[CurrentImage] = imageOf(pool)
 	expect(1, second)
+	want := "All nodes are updated with MachineConfig new / Image " + imageOf(pool)
+	if got := poolStatus(pool, nodes[:1]).Conditions[0].Message; got != want {
+		t.Errorf("the pool says %q, want %q", got, want)
+	}
 }

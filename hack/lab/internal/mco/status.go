@@ -42,7 +42,7 @@ func poolStatus(pool *mcfgv1.MachineConfigPool, nodes []*corev1.Node) *mcfgv1.Ma
 	var updatedMessage, updatingMessage, degradedReason string
 	switch {
 	case updated:
-		status.Configuration, updatedMessage = pool.Spec.Configuration, "All nodes are updated with MachineConfig "+target
+		status.Configuration, updatedMessage = pool.Spec.Configuration, "All nodes are updated with "+target
 	case pool.Spec.Paused:
 		updatingMessage = "Pool is paused; will not update to " + target
 	case building(pool):
