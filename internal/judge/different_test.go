@@ -140,7 +140,7 @@ func TestPatienceNeedsEvidenceAndEnds(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			host := st.Healthy(3).Find(state.Named(st.NodeName(1)))
-			host.Cluster.Taken = time.Time{} // As in a wait, where the kubelets' reports are the only clock.
+			host.Cluster.Taken = time.Time{} // As in a wait.
 			for _, apply := range test.changes {
 				apply(&host)
 			}

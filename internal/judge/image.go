@@ -80,6 +80,5 @@ func newToImageMode(host state.Host) bool {
 
 // within reports whether the cluster's clock shows that less than limit has passed since a moment.
 func within(host state.Host, limit time.Duration, since time.Time) bool {
-	now := host.Cluster.Clock()
-	return !now.IsZero() && now.Sub(since) < limit
+	return host.Cluster.Clock().Sub(since) < limit
 }

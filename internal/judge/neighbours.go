@@ -15,7 +15,7 @@ import (
 func AmongNeighbours(check Check) Check {
 	return Check{check.Stage, func(host state.Host) Verdict {
 		v := check.Judge(host)
-		if host.Node == nil || (v.Status != Waiting && v.Status != Hopeless) {
+		if host.Node == nil || v.Patient || (v.Status != Waiting && v.Status != Hopeless) {
 			return v
 		}
 		var held Verdict
@@ -81,12 +81,10 @@ func poolHeldUp(host state.Host, pool *mcfgv1.MachineConfigPool) Verdict {
 				fmt.Sprintf("%s was cordoned with %s, and counts against the maxUnavailable of pool %s", other.Name, by, pool.Name))
 		case other.Spec.Unschedulable && host.Cluster.Find(state.Existing(other)).OnItsWayOut():
 			return unavailable("is being removed")
-		case !state.IsReady(other):
-			return unavailable("is not Ready")
 		case other.Annotations[state.CurrentConfig] == "":
 			return unavailable("is still joining")
-		case state.Pressure(other) == "DiskPressure":
-			return unavailable("is under disk pressure")
+		case unwell(other) != "":
+			return unavailable(unwell(other))
 		}
 	}
 	return holds

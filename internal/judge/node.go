@@ -94,7 +94,7 @@ func CloudUnconnected(cluster *state.Cluster) bool {
 }
 
 func uninitialized(node *corev1.Node) bool {
-	return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == uninitializedTaint })
+	return state.HasTaint(node, uninitializedTaint)
 }
 
 // HasMachineAPI is false where the Machine API's kinds may be served but nothing acts on them.

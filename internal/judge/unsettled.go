@@ -12,6 +12,20 @@ import (
 
 // Unavailable says why a node is not ready in its pool's eyes, as in "is cordoned", or returns "".
 func Unavailable(node *corev1.Node) string {
+	if why := unwell(node); why != "" {
+		return why
+	}
+	if node.Spec.Unschedulable && !drainedForUpdate(node) {
+		return "is cordoned"
+	}
+	if v := daemon(node, nil); !v.Met() {
+		return "is not done: " + v.Cause
+	}
+	return ""
+}
+
+// unwell is the part of Unavailable that a node's conditions tell.
+func unwell(node *corev1.Node) string {
 	has := func(kind corev1.NodeConditionType) bool {
 		return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
 			return c.Type == kind && c.Status != corev1.ConditionFalse
@@ -24,11 +38,6 @@ func Unavailable(node *corev1.Node) string {
 		return "is under disk pressure"
 	case has(corev1.NodeNetworkUnavailable):
 		return "reports that its network is unavailable"
-	case node.Spec.Unschedulable && !drainedForUpdate(node):
-		return "is cordoned"
-	}
-	if v := daemon(node, nil); !v.Met() {
-		return "is not done: " + v.Cause
 	}
 	return ""
 }

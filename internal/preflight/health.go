@@ -3,9 +3,7 @@ package preflight
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
-	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
@@ -16,15 +14,6 @@ import (
 	"github.com/nodelife/nodelife/internal/ledger"
 	"github.com/nodelife/nodelife/internal/site"
 	"github.com/nodelife/nodelife/internal/state"
-)
-
-const (
-	// scaleDownTaint marks a node that the cluster autoscaler is removing.
-	scaleDownTaint = "ToBeDeletedByClusterAutoscaler"
-	// joinTime is how long a new Node may take to become Ready before it counts as broken.
-	joinTime = 20 * time.Minute
-	// registrationSlack covers the difference between a host's clock and the API server's.
-	registrationSlack = 2 * time.Second
 )
 
 // Health refuses a cluster that is changing or already broken, where a failure would prove nothing.
@@ -70,23 +59,10 @@ func Steady(c *state.Cluster) error {
 
 // comesOrGoes reports whether a node is on its way into the cluster or out of it, which is ordinary life.
 func comesOrGoes(c *state.Cluster, node *corev1.Node) bool {
-	if joining(c, node) || slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == scaleDownTaint }) {
-		return true
-	}
+	host := c.Find(state.Existing(node))
 	// A disposable worker is judged by the scenario that takes it.
-	machine := c.Find(state.Existing(node)).Machine
-	return machine != nil && (machine.DeletionTimestamp != nil || machine.Labels[ledger.MarkLabel] != "")
-}
-
-// joining reports whether a node is young and has never been Ready.
-func joining(c *state.Cluster, node *corev1.Node) bool {
-	created, now, ready := node.CreationTimestamp.Time, c.Clock(), state.ReadyCondition(node)
-	if state.IsReady(node) || now.IsZero() || now.Sub(created) > joinTime {
-		return false
-	}
-	// A kubelet registers its Node as not Ready, so a condition that has never turned is as old as the Node.
-	neverTurned := ready.Status != corev1.ConditionUnknown && ready.LastTransitionTime.Sub(created) <= registrationSlack
-	return neverTurned || node.Annotations[state.CurrentConfig] == ""
+	disposable := host.Machine != nil && host.Machine.Labels[ledger.MarkLabel] != ""
+	return disposable || host.OnItsWayOut() || state.OnItsWayIn(node, c.Clock())
 }
 
 // OwnPool skips a scenario that moves a worker into a pool of the suite's own, if the workers run a layered image.

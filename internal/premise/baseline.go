@@ -17,10 +17,7 @@ import (
 	"github.com/nodelife/nodelife/internal/state"
 )
 
-const (
-	spotLabel    = "machine.openshift.io/interruptible-instance"
-	desiredImage = state.MCOPrefix + "desiredImage"
-)
+const spotLabel = "machine.openshift.io/interruptible-instance"
 
 // deleteAnnotations mark the Machine that a scale-down is to take. The autoscaler has used both.
 var deleteAnnotations = []string{"machine.openshift.io/delete-machine", "machine.openshift.io/cluster-api-delete-machine"}
@@ -42,7 +39,7 @@ func Note(c *state.Cluster) Baseline {
 	}
 	for _, host := range c.Hosts() {
 		if host.Node != nil {
-			b.machines[host.Node.UID], b.images[host.Name] = host.MachineName, host.Node.Annotations[desiredImage]
+			b.machines[host.Node.UID], b.images[host.Name] = host.MachineName, host.Node.Annotations[state.DesiredImage]
 		}
 	}
 	return b
@@ -64,7 +61,7 @@ func (b Baseline) Rollout(c *state.Cluster, node *corev1.Node) *Act {
 	if before, existed := b.renders[name]; existed && c.Renders[name] > before && c.Pools[name] != nil {
 		return Actf(what, "pool %s was given %s during the scenario", name, state.PoolTarget(c.Pools[name]))
 	}
-	if before := b.images[node.Name]; before != "" && node.Annotations[desiredImage] != "" && node.Annotations[desiredImage] != before {
+	if before := b.images[node.Name]; before != "" && node.Annotations[state.DesiredImage] != "" && node.Annotations[state.DesiredImage] != before {
 		return Actf(what, "%s was given another OS image during the scenario", node.Name)
 	}
 	return nil

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -79,6 +80,16 @@ func skips(err error) bool {
 	return ok
 }
 
+// cleared returns the first refusal among checks of the cluster's state.
+func cleared(s *site.Site, checks ...func(*state.Cluster) error) (err error) {
+	s.Timeline.Read(func(c *state.Cluster) {
+		for _, check := range checks {
+			err = cmp.Or(err, check(c))
+		}
+	})
+	return err
+}
+
 func needMachineSet(ctx context.Context, s *site.Site, ask Ask) (Effect, error) {
 	source, err := machineset.Source(ctx, s.Cluster)
 	if err != nil {
@@ -87,6 +98,9 @@ func needMachineSet(ctx context.Context, s *site.Site, ask Ask) (Effect, error) 
 	effect := Effect{"uses workers from clones of MachineSet " + source.Name + ", which the run creates and removes", machinePermissions}
 	if ask.InStock {
 		return effect, nil // The one spare host may be that worker's.
+	}
+	if err := cleared(s, preflight.RoomForNewWorker); err != nil {
+		return effect, err
 	}
 	manifests, err := s.SpareHost(ctx, source)
 	if len(manifests) > 0 {
@@ -114,6 +128,11 @@ func needSpareWorker(ctx context.Context, s *site.Site, ask Ask) (Effect, error)
 	if !borrowsExisting(ctx, s, ask) {
 		return needDisposableHost(ctx, s, ask)
 	}
+	if ask.deletesNode {
+		if err := cleared(s, preflight.CanRegister); err != nil {
+			return Effect{}, err
+		}
+	}
 	loan, err := preflight.Borrowable(ctx, s, ask.Node, ask.deletesNode)
 	if err != nil {
 		return Effect{}, err
@@ -131,9 +150,8 @@ func pausePermissions(s *site.Site) []preflight.Permission {
 	return permissions
 }
 
-func needMachineConfig(_ context.Context, s *site.Site, _ Ask) (effect Effect, err error) {
-	s.Timeline.Read(func(c *state.Cluster) { err = preflight.PoolSettled(c) })
-	return effect, err
+func needMachineConfig(_ context.Context, s *site.Site, _ Ask) (Effect, error) {
+	return Effect{}, cleared(s, preflight.PoolSettled)
 }
 
 func needPublicAddresses(ctx context.Context, s *site.Site, _ Ask) (Effect, error) {
@@ -161,8 +179,11 @@ func needHostByHand(ctx context.Context, s *site.Site, ask Ask) (Effect, error) 
 }
 
 func needBootHost(ctx context.Context, s *site.Site) (Effect, error) {
+	if err := cleared(s, preflight.CanRegister); err != nil {
+		return Effect{}, err
+	}
 	plan, err := planHost(ctx, s, "plan")
-	if err != nil {
+	if err = cmp.Or(err, cleared(s, preflight.RoomForNewWorker)); err != nil {
 		return Effect{}, err
 	}
 	if (&ledger.Host{Plan: plan}).IsVM() {
@@ -193,7 +214,10 @@ func needPowerSwitch(ctx context.Context, s *site.Site, _ Ask) (Effect, error) {
 	return Effect{What: "stops and starts that worker through the provider"}, err
 }
 
-func needOwnPool(context.Context, *site.Site, Ask) (Effect, error) {
+func needOwnPool(ctx context.Context, s *site.Site, _ Ask) (Effect, error) {
+	if err := cmp.Or(cleared(s, preflight.OwnPool), preflight.RebootsFor(ctx, s.Cluster.Dynamic, rolloutFile)); err != nil {
+		return Effect{}, err
+	}
 	return Effect{"creates and removes a MachineConfigPool and a MachineConfig that select only that worker", []preflight.Permission{
 		{Verbs: "create,delete", Resource: "machineconfigpools.machineconfiguration.openshift.io"},
 		{Verbs: "create,delete", Resource: "machineconfigs.machineconfiguration.openshift.io"},

@@ -138,19 +138,6 @@ func SecondaryIPs(node *corev1.Node) []string {
 	return Missing(Addresses(node.Status.Addresses, corev1.NodeInternalIP), PrimaryIPs(node))
 }
 
-// Clock returns the time of a snapshot. For a state that is kept current it returns the kubelets'
-// newest report, which is at most five minutes behind and moves on while any kubelet runs.
-func (c *Cluster) Clock() time.Time {
-	if !c.Taken.IsZero() {
-		return c.Taken
-	}
-	var newest time.Time
-	for _, node := range c.Nodes {
-		newest = Latest(newest, ReadyCondition(node).LastHeartbeatTime.Time)
-	}
-	return newest
-}
-
 // Missing returns the wanted values that are not among those had.
 func Missing(wanted, had []string) []string {
 	return slices.DeleteFunc(slices.Clone(wanted), func(value string) bool { return slices.Contains(had, value) })

@@ -31,6 +31,8 @@ type Cluster struct {
 
 	// Taken is when a snapshot was made, by the cluster's clock. It is zero for a state that is kept current.
 	Taken time.Time
+	// ServerTime reads the API server's clock, for a state that is kept current.
+	ServerTime func() time.Time
 	// Gaps holds the kinds that were not read in full.
 	Gaps map[Kind]Gap
 
@@ -66,13 +68,14 @@ type Lapse struct {
 // New returns an empty cluster.
 func New(platform configv1.PlatformType) *Cluster {
 	return &Cluster{
-		Platform: platform,
-		Nodes:    map[string]*corev1.Node{},
-		Machines: map[string]*machinev1.Machine{},
-		CSRs:     map[string]*CSR{},
-		Pools:    map[string]*mcfgv1.MachineConfigPool{},
-		Gaps:     map[Kind]Gap{},
-		Lapses:   map[types.UID][]Lapse{},
+		Platform:   platform,
+		ServerTime: time.Now,
+		Nodes:      map[string]*corev1.Node{},
+		Machines:   map[string]*machinev1.Machine{},
+		CSRs:       map[string]*CSR{},
+		Pools:      map[string]*mcfgv1.MachineConfigPool{},
+		Gaps:       map[Kind]Gap{},
+		Lapses:     map[types.UID][]Lapse{},
 
 		DeletedAt:       map[types.UID]time.Time{},
 		DeletedMachines: map[string]*machinev1.Machine{},

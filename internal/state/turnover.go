@@ -34,12 +34,17 @@ func Pressure(node *corev1.Node) corev1.NodeConditionType {
 	return ""
 }
 
-// OnItsWayIn reports whether a Node is young and has never been Ready. Its Ready condition then dates from its registration.
+// OnItsWayIn reports whether a Node is young, and has never been Ready or never been configured.
 func OnItsWayIn(node *corev1.Node, now time.Time) bool {
-	const sameMoment = 5 * time.Second
+	// This covers the difference between a host's clock and the API server's.
+	const sameMoment = 2 * time.Second
 	created, ready := node.CreationTimestamp.Time, ReadyCondition(node)
-	neverReady := ready.Status == "" || (ready.Status == corev1.ConditionFalse && ready.LastTransitionTime.Sub(created) < sameMoment)
-	return neverReady && now.Sub(created) < joinWindow
+	if IsReady(node) || now.Sub(created) > joinWindow {
+		return false
+	}
+	// A kubelet registers its Node as not Ready, so a condition that has never turned is as old as the Node.
+	neverTurned := ready.Status != corev1.ConditionUnknown && ready.LastTransitionTime.Sub(created) <= sameMoment
+	return neverTurned || node.Annotations[CurrentConfig] == ""
 }
 
 // OnItsWayOut reports whether a host's removal has been asked for through the API, or is over.

@@ -22,7 +22,7 @@ func (t *Timeline) node(node *corev1.Node, gone bool) {
 	before := c.Nodes[node.Name]
 	// After a broken watch, a deletion and a re-creation arrive as one update.
 	if before != nil && (gone || before.UID != node.UID) {
-		c.Deleted, c.DeletedAt[before.UID] = append(c.Deleted, before), t.serverTime()
+		c.Deleted, c.DeletedAt[before.UID] = append(c.Deleted, before), c.Clock()
 		delete(c.Nodes, node.Name)
 		t.record("Node", node.Name, deleted)
 	}

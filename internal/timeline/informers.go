@@ -43,7 +43,7 @@ func Start(ctx context.Context, c *cluster.Cluster) (*Timeline, error) {
 	syncing, refused := context.WithCancelCause(ctx)
 	defer refused(nil)
 	t := New(state.New(c.Platform()))
-	t.serverTime = c.Now
+	t.cluster.ServerTime = c.Now
 	t.NoticeSuspensions(ctx)
 	f := &feed{timeline: t, refused: refused}
 

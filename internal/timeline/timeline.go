@@ -48,15 +48,13 @@ type Timeline struct {
 	shakenUntil time.Time
 
 	watchdog watchdog
-	// serverTime reads the API server's clock.
-	serverTime func() time.Time
 }
 
 // New returns a timeline that nothing feeds yet.
 func New(cluster *state.Cluster) *Timeline {
 	return &Timeline{
 		cluster: cluster, latest: map[[2]string]string{}, changed: make(chan struct{}), quietSince: time.Now(),
-		blind: map[string]bool{}, watchdog: watchdog{last: time.Now()}, serverTime: time.Now,
+		blind: map[string]bool{}, watchdog: watchdog{last: time.Now()},
 	}
 }
 

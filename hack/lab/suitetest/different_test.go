@@ -49,9 +49,7 @@ func ranAndPassed(run *process) {
 func egressIPsMove(l lab) {
 	worker := l.workers()[0]
 	nodeAddresses := "oc get node " + worker + " -o jsonpath='{.status.addresses}'"
-	machine := l.sh(`oc get node %s -o jsonpath='{.metadata.annotations.machine\.openshift\.io/machine}'`, worker)
-	namespace, name, _ := strings.Cut(machine, "/")
-	machineAddresses := "oc get machines.machine.openshift.io -n " + namespace + " " + name + " -o jsonpath='{.status.addresses}'"
+	machineAddresses := machineAPI + "get machine " + l.machineOf(worker) + " -o jsonpath='{.status.addresses}'"
 
 	// The Node learns of the address first, so the approver refuses the kubelet's request for it.
 	l.fault("machine-resyncs-slowly")
@@ -98,6 +96,8 @@ func imageMode(l lab) {
 	// Its witness pod would not survive a drain and reboot that came after the worker was handed over.
 	ranAndPassed(l.disrupt("kubelet-restart"))
 
+	l.nodelife("plan", "machine-config-rollout").wait().is(0, "skipped: the worker pool is in image mode")
+
 	l.awaitFit("machineset-scale")
 	l.fault("mcc-withholds-image")
 	failed := l.disrupt("machineset-scale", "--timeout=machine-config=20s").wait().failedAt("machine-config")
@@ -123,5 +123,6 @@ func withoutProviderIDs(l lab) {
 	}
 	time.Sleep(3 * time.Second)
 	l.nodelife("run", "cluster-audit", "--timeout=cloud-provider=1s").wait().is(0, "not connected to vCenter")
+	l.nodelife("plan").wait().is(0, "node-reregister: skipped: no Node has a providerID", "vsphere-upi-worker: skipped: no Node has a providerID")
 	ranAndPassed(l.disrupt("kubelet-restart", "--node", l.workers()[0]))
 }

@@ -137,7 +137,7 @@ func Cordon(node *corev1.Node, ago time.Duration) {
 // Healthy is a snapshot of hosts 0 to n-1, whose CSRs have been swept.
 func Healthy(n int) *state.Cluster {
 	c := state.New(configv1.AWSPlatformType)
-	c.Taken = Now
+	c.Taken, c.ServerTime = Now, func() time.Time { return Now }
 	for i := range n {
 		c.Add(Node(i))
 		c.Add(Machine(i))
