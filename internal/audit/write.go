@@ -124,7 +124,7 @@ func (r *Report) Caveats() []string {
 		lines = append(lines, fmt.Sprintf("unreadable  %s: %s", file.Path, file.Reason))
 	}
 	for _, unknown := range r.Unknowns {
-		lines = append(lines, fmt.Sprintf("unknown     %s of %s: %s", unknown.Stage, cmp.Or(some(unknown.Nodes), "pool "+unknown.Pool), unknown.Message))
+		lines = append(lines, fmt.Sprintf("unknown     %s of %s: %s", unknown.Stage, unknown.Subject(), unknown.Message))
 	}
 	var queued []string
 	for _, item := range r.InProgress {
@@ -139,6 +139,9 @@ func (r *Report) Caveats() []string {
 	}
 	return lines
 }
+
+// Subject names the first few nodes that could not be judged, or the pool.
+func (u Unknown) Subject() string { return cmp.Or(some(u.Nodes), "pool "+u.Pool) }
 
 // Summary is one line.
 func (r *Report) Summary() string {

@@ -13,6 +13,8 @@ import (
 	"github.com/nodelife/nodelife/internal/state"
 )
 
+const poolUnsettled = "the pool has not settled"
+
 func machineConfig(host state.Host) Verdict {
 	node, cluster := host.Node, host.Cluster
 	switch {
@@ -158,12 +160,12 @@ func PoolOfSize(pool *mcfgv1.MachineConfigPool, members int32) Verdict {
 		return verdict(Waiting, "the pool's image is being built", counts).since(poolTurned(pool)).spanning(buildSpans()...)
 	case image.Layered && state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdated) == nil:
 		// No condition turns when a build ends, so the build's time may be part of this.
-		return verdict(Waiting, "the pool has not settled", counts).since(poolTurned(pool)).spanning(buildSpans()...)
+		return verdict(Waiting, poolUnsettled, counts).since(poolTurned(pool)).spanning(buildSpans()...)
 	case state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdated) == nil:
-		return verdict(Waiting, "the pool has not settled", counts).since(poolTurned(pool))
+		return verdict(Waiting, poolUnsettled, counts).since(poolTurned(pool))
 	case status.MachineCount != members || status.ReadyMachineCount != members:
 		// A pool that has lost a node is Updated too, with a smaller count. Nothing dates that.
-		return verdict(Waiting, "the pool has not settled", counts)
+		return verdict(Waiting, poolUnsettled, counts)
 	}
 	return holds
 }

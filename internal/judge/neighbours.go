@@ -27,9 +27,7 @@ func AmongNeighbours(check Check) Check {
 				held = verdict(Unknown, "other people's pods have filled the node", pod.Value.Detail)
 			}
 		case check.Stage == stage.MachineConfig:
-			if pool, _ := host.Cluster.PoolOf(host.Node); pool != nil && restsOnPool(host, pool, v) {
-				held = poolHeldUp(host, pool)
-			}
+			held = heldByPool(host, v)
 		}
 		if held.Status == Unknown {
 			return held
@@ -46,18 +44,26 @@ func StrangersCordon(host state.Host) Verdict {
 	return holds
 }
 
-// restsOnPool reports whether an unmet verdict waits for the pool, and not for the node's own daemon.
+// heldByPool is Unknown while an unmet verdict waits for the node's pool, and the pool's controller is right to do nothing.
 // A daemon that has not even restored currentConfig is at fault however the pool stands.
-func restsOnPool(host state.Host, pool *mcfgv1.MachineConfigPool, v Verdict) bool {
+func heldByPool(host state.Host, v Verdict) Verdict {
+	pool, _ := host.Cluster.PoolOf(host.Node)
+	if pool == nil {
+		return holds
+	}
 	annotations := host.Node.Annotations
-	unassigned := annotations[state.CurrentConfig] != "" && annotations[state.DesiredConfig] != state.PoolTarget(pool)
-	return unassigned || v.Queued || v.Cause == "the pool has not settled"
+	switch unassigned := annotations[state.CurrentConfig] != "" && annotations[state.DesiredConfig] != state.PoolTarget(pool); {
+	case v.Cause == poolUnsettled: // One member that is unavailable keeps a pool from being Updated.
+		return poolHeldUp(host, pool, 1)
+	case unassigned || v.Queued:
+		return poolHeldUp(host, pool, state.MaxUnavailable(pool, pool.Status.MachineCount))
+	}
+	return holds
 }
 
-// poolHeldUp is Unknown while the pool's controller rightly does nothing for the host: the pool is
-// paused, or a member that is unavailable uses up its maxUnavailable and keeps it from being Updated.
+// poolHeldUp is Unknown if the pool is paused, the host is cordoned, or that many other members are unavailable.
 // If the scenario is why another node is not Ready, the check of the other nodes says so afterwards.
-func poolHeldUp(host state.Host, pool *mcfgv1.MachineConfigPool) Verdict {
+func poolHeldUp(host state.Host, pool *mcfgv1.MachineConfigPool, enough int) Verdict {
 	if pool.Spec.Paused {
 		detail := "pool " + pool.Name + " is paused"
 		if by := state.WriterOf(pool, "f:spec", "f:paused"); by != "" {
@@ -68,24 +74,26 @@ func poolHeldUp(host state.Host, pool *mcfgv1.MachineConfigPool) Verdict {
 	if v := StrangersCordon(host); !v.Met() {
 		return v
 	}
+	held := Verdict{Status: Unknown, Cause: "another node holds up the node's pool"}
 	for _, other := range state.Sorted(host.Cluster.Nodes) {
 		if its, _ := host.Cluster.PoolOf(other); its != pool || other.Name == host.Node.Name {
 			continue
 		}
-		unavailable := func(why string) Verdict {
-			return verdict(Unknown, "another node holds up the node's pool", fmt.Sprintf("%s of pool %s %s", other.Name, pool.Name, why))
-		}
+		why := unwell(other)
 		switch by := state.CordonedBy(other); {
 		case by.IsStranger():
-			return verdict(Unknown, "somebody else has cordoned another node of the pool",
-				fmt.Sprintf("%s was cordoned with %s, and counts against the maxUnavailable of pool %s", other.Name, by, pool.Name))
+			held.Cause, why = "somebody else has cordoned another node of the pool", "was cordoned with "+string(by)
 		case other.Spec.Unschedulable && host.Cluster.Find(state.Existing(other)).OnItsWayOut():
-			return unavailable("is being removed")
+			why = "is being removed"
 		case other.Annotations[state.CurrentConfig] == "":
-			return unavailable("is still joining")
-		case unwell(other) != "":
-			return unavailable(unwell(other))
+			why = "is still joining"
+		}
+		if why != "" {
+			held.Details = append(held.Details, fmt.Sprintf("%s %s, and counts against the maxUnavailable of pool %s", other.Name, why, pool.Name))
 		}
 	}
-	return holds
+	if len(held.Details) < enough {
+		return holds
+	}
+	return held
 }

@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/internal/judge"
@@ -31,6 +32,7 @@ func TestWhatANeighbourExplains(t *testing.T) {
 		paused     change = func(c *state.Cluster) { c.Pools["worker"].Spec.Paused = true }
 		unsettled  change = func(c *state.Cluster) { st.Turn(c.Pools["worker"], time.Minute, mcfgv1.MachineConfigPoolUpdating) }
 		notReady   change = func(c *state.Cluster) { st.SetReady(c.Nodes[ours], corev1.ConditionFalse, time.Minute) }
+		roomy      change = func(c *state.Cluster) { c.Pools["worker"].Spec.MaxUnavailable = new(intstr.FromInt32(2)) }
 		untraced   change = func(c *state.Cluster) { st.Cordon(c.Nodes[ours], time.Minute) }
 	)
 	ready, workload, config := judge.Of(stage.Ready)[0], judge.Of(stage.Workload)[0], judge.Of(stage.MachineConfig)[0]
@@ -49,6 +51,7 @@ func TestWhatANeighbourExplains(t *testing.T) {
 		"a pod that a cordon keeps off":        {check: workload, changes: []change{cordon(ours, "oc")}, excuse: "cordoned with oc"},
 		"a pod that was placed all the same":   {check: workload, changes: []change{cordon(ours, "oc")}, scheduled: true},
 		"no config beside a cordoned worker":   {check: config, changes: []change{awaitsConfig, cordon(other, "oc")}, excuse: other + " was cordoned"},
+		"no config with room beside a cordon":  {check: config, changes: []change{awaitsConfig, cordon(other, "oc"), roomy}},
 		"no config with nothing in the way":    {check: config, changes: []change{awaitsConfig}},
 		"no config beside the operator's own":  {check: config, changes: []change{awaitsConfig, cordon(other, "machine-config-controller")}},
 		"a lost config beside a cordon":        {check: config, changes: []change{lostConfig, cordon(other, "oc")}},

@@ -50,15 +50,19 @@ func (b Baseline) Lapses(node *corev1.Node) int { return len(b.lapses[node.UID])
 
 // Rollout finds a change to the config or the image of a node's pool, which drains and reboots its nodes.
 // The suite changes no pool but one of its own, which inherits the worker pool's config.
-func (b Baseline) Rollout(c *state.Cluster, node *corev1.Node) *Act {
+// A change that has not reached the node yet counts only if evenIfQueued is set.
+func (b Baseline) Rollout(c *state.Cluster, node *corev1.Node, evenIfQueued bool) *Act {
 	const what = "somebody else changed the config of the node's pool"
 	name := "worker"
-	if pool, _ := c.PoolOf(node); pool != nil {
-		if _, existed := b.renders[pool.Name]; existed {
-			name = pool.Name
-		}
+	pool, _ := c.PoolOf(node)
+	if pool == nil {
+		return nil
 	}
-	if before, existed := b.renders[name]; existed && c.Renders[name] > before && c.Pools[name] != nil {
+	if _, existed := b.renders[pool.Name]; existed {
+		name = pool.Name
+	}
+	reached := evenIfQueued || state.IsUpdating(node) || node.Annotations[state.DesiredConfig] == state.PoolTarget(pool)
+	if before, existed := b.renders[name]; existed && reached && c.Renders[name] > before && c.Pools[name] != nil {
 		return Actf(what, "pool %s was given %s during the scenario", name, state.PoolTarget(c.Pools[name]))
 	}
 	if before := b.images[node.Name]; before != "" && node.Annotations[state.DesiredImage] != "" && node.Annotations[state.DesiredImage] != before {
@@ -69,11 +73,12 @@ func (b Baseline) Rollout(c *state.Cluster, node *corev1.Node) *Act {
 
 // Maintenance explains the reboot, the lapse or the deletion of a node that somebody has had cordoned, or has given another config.
 func (b Baseline) Maintenance(c *state.Cluster, former *corev1.Node) *Act {
-	if cordon, ok := c.Cordons[former.UID]; ok && (cordon.Lifted.IsZero() || cordon.Lifted.After(b.at)) {
+	cordon, cordoned := c.Cordons[former.UID]
+	if cordoned && (cordon.Lifted.IsZero() || cordon.Lifted.After(b.at)) && !b.lapsedBefore(c, former, cordon.Began) {
 		return Actf("somebody else has worked on another node", "%s was cordoned with %s", former.Name, cordon.By)
 	}
 	node, _ := lastForm(c, former)
-	return b.Rollout(c, node)
+	return b.Rollout(c, node, false)
 }
 
 // IsSpot reports whether the provider may take a node away at any time.
@@ -106,11 +111,29 @@ func (b Baseline) Removal(c *state.Cluster, former *corev1.Node, shrunk map[stri
 			began = time.Unix(seconds, 0)
 		}
 	}
-	// A node that had stopped being Ready beforehand may have been removed for that very reason.
-	if lapses := c.Lapses[former.UID][b.Lapses(former):]; len(lapses) > 0 && lapses[0].Condition.LastTransitionTime.Time.Before(began) {
+	if b.lapsedBefore(c, former, began) {
 		return ""
 	}
 	return how
+}
+
+// HealthyWhenDeleted returns a node's Machine and its own last form if that Machine was deleted while nothing was wrong with the node.
+func (b Baseline) HealthyWhenDeleted(c *state.Cluster, former *corev1.Node) (*machinev1.Machine, *corev1.Node) {
+	machine, _ := b.machineOf(c, former)
+	if machine == nil || machine.DeletionTimestamp == nil || b.lapsedBefore(c, former, machine.DeletionTimestamp.Time) {
+		return nil, nil
+	}
+	node, gone := lastForm(c, former)
+	if gone && c.DeletedAt[former.UID].Add(time.Second).Before(machine.DeletionTimestamp.Time) { // The two clocks are cut to the second.
+		return nil, nil
+	}
+	return machine, node
+}
+
+// lapsedBefore reports whether a node stopped being Ready before an act, which may then have been the answer to that.
+func (b Baseline) lapsedBefore(c *state.Cluster, node *corev1.Node, act time.Time) bool {
+	lapses := c.Lapses[node.UID][b.Lapses(node):]
+	return len(lapses) > 0 && lapses[0].Condition.LastTransitionTime.Time.Before(act)
 }
 
 func (b Baseline) machineOf(c *state.Cluster, node *corev1.Node) (_ *machinev1.Machine, gone bool) {
@@ -142,7 +165,7 @@ func Shrunk(before, now []machinev1.MachineSet) map[string]string {
 		by := state.WriterOf(is, "f:spec", "f:replicas")
 		fewer := ptr.Deref(is.Spec.Replicas, 1) < max(ptr.Deref(was.Spec.Replicas, 1), was.Status.Replicas)
 		// Scaled there and back, a set shows only that it was changed twice.
-		thereAndBack := is.Generation >= was.Generation+2
+		thereAndBack := is.Generation >= was.Generation+2 && ptr.Equal(is.Spec.Replicas, was.Spec.Replicas)
 		if by.IsStranger() && (fewer || thereAndBack) {
 			shrunk[was.Name] = fmt.Sprintf("its MachineSet %s was scaled down with %s", was.Name, by)
 		}

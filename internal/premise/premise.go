@@ -51,7 +51,7 @@ func MachineDeleted(machine *machinev1.Machine, node *corev1.Node, checks []mach
 	if slices.ContainsFunc(checks, func(check machinev1.MachineHealthCheck) bool { return wouldRemediate(check.Spec, machine, node) }) {
 		return nil
 	}
-	return Actf("somebody else deleted the worker's Machine", "Machine %s was deleted, and neither the run nor a health check had asked for that", machine.Name)
+	return Actf("somebody else deleted a worker's Machine", "Machine %s was deleted, and neither the run nor a health check had asked for that", machine.Name)
 }
 
 func wouldRemediate(check machinev1.MachineHealthCheckSpec, machine *machinev1.Machine, node *corev1.Node) bool {

@@ -108,6 +108,7 @@ func TestWhyAnotherNodeLeft(t *testing.T) {
 		"a running spot worker lost its Node":     {changes: []change{spot, nodeGoes}},
 		"its set was scaled down":                 {changes: []change{machineGoes, nodeGoes}, set: set(1, 2, "oc"), how: "scaled down with oc"},
 		"its set was scaled up":                   {changes: []change{machineGoes, nodeGoes}, set: set(3, 2, "oc")},
+		"its set was scaled up twice":             {changes: []change{machineGoes, nodeGoes}, set: set(4, 3, "cluster-autoscaler")},
 		"only its Node went in a scale-down":      {changes: []change{nodeGoes}, set: set(1, 2, "oc")},
 		"nothing says why":                        {changes: []change{machineGoes, nodeGoes}},
 	} {
@@ -138,7 +139,22 @@ func TestOnlyWorkDuringTheScenarioExplainsAReboot(t *testing.T) {
 	g.Expect(baseline.Maintenance(c, node)).To(BeNil())
 
 	c.Renders["worker"]++
+	c.Pools["worker"].Spec.Configuration.Name = "next"
+	g.Expect(baseline.Maintenance(c, node)).To(BeNil(), "the new config has not reached the node")
+	c.Nodes[node.Name].Annotations[state.DesiredConfig] = "next"
 	g.Expect(baseline.Maintenance(c, node)).To(HaveField("What", ContainSubstring("changed the config")))
 	c.Cordons[node.UID] = state.Cordon{By: "oc", Lifted: time.Now().Add(time.Second)}
 	g.Expect(baseline.Maintenance(c, node)).To(HaveField("Detail", ContainSubstring("cordoned with oc")))
+}
+
+func TestAnActThatAnswersALapseDoesNotExplainIt(t *testing.T) {
+	for lapsed, explained := range map[time.Duration]bool{time.Second: true, time.Hour: false} {
+		g, c, node := NewWithT(t), st.Healthy(3), st.Node(1)
+		baseline := premise.Note(c)
+		c.Lapses[node.UID] = []state.Lapse{{Condition: corev1.NodeCondition{LastTransitionTime: st.Ago(lapsed)}}}
+		c.Cordons[node.UID] = state.Cordon{By: "oc", Began: st.Ago(time.Minute).Time}
+		deleted(c.Machines[st.MachineName(1)])
+		machine, _ := baseline.HealthyWhenDeleted(c, node)
+		g.Expect([]bool{baseline.Maintenance(c, node) != nil, machine != nil}).To(HaveEach(explained))
+	}
 }

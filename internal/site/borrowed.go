@@ -55,6 +55,22 @@ func (s *Site) Borrow(ctx context.Context, scenario string, chosen *corev1.Node)
 	return s.Ledger.Record(ctx, ledger.Entry{Scenario: scenario, Worker: saved})
 }
 
+// StillDrained refuses a borrowed worker that somebody has uncordoned since its drain, as their pods may be back on it.
+func (s *Site) StillDrained(ctx context.Context, name string) error {
+	node, err := s.Cluster.Kube.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return fmt.Errorf("reading Node %s: %w", name, err)
+	}
+	return stillDrained(node)
+}
+
+func stillDrained(node *corev1.Node) error {
+	if !node.Spec.Unschedulable || state.CordonedBy(node).IsStranger() {
+		return fmt.Errorf("somebody else has lifted the borrowed worker's cordon, so it is left alone\n\n  %s", node.Name)
+	}
+	return nil
+}
+
 // DeleteBorrowedNode deletes a borrowed worker's Node, unless it has a finalizer. A finalizer's
 // controller takes the deletion for the end of the host: LVM Storage then deletes the node's claims.
 func (s *Site) DeleteBorrowedNode(ctx context.Context, borrowed ledger.Entry) error {
@@ -73,6 +89,9 @@ func (s *Site) DeleteBorrowedNode(ctx context.Context, borrowed ledger.Entry) er
 			return fmt.Errorf("reading Node %s: %w", saved.Name, err)
 		case len(node.Finalizers) > 0:
 			return fmt.Errorf("the worker has been given a finalizer, so its Node is not deleted\n\n  %s has %s", node.Name, strings.Join(node.Finalizers, ", "))
+		}
+		if err := stillDrained(node); err != nil {
+			return err
 		}
 		// The version is a precondition too, so that no finalizer can come between the look and the deletion.
 		unchanged := &metav1.Preconditions{UID: &node.UID, ResourceVersion: &node.ResourceVersion}

@@ -32,6 +32,7 @@ func TestABorrowedNodeWithAFinalizerIsNeverDeleted(t *testing.T) {
 			g, server, s := open(t)
 			entry, err := s.Borrow(t.Context(), scenario, statetest.Node(1))
 			g.Expect(err).To(Succeed())
+			g.Expect(s.Drain(t.Context(), statetest.Node(1))).To(Succeed())
 			arrange(server)
 			g.Expect(s.DeleteBorrowedNode(t.Context(), entry)).To(MatchError(ContainSubstring("topolvm.io/node")))
 			g.Expect(clustertest.Get(server, statetest.Node(1)).DeletionTimestamp).To(BeNil())
@@ -39,10 +40,12 @@ func TestABorrowedNodeWithAFinalizerIsNeverDeleted(t *testing.T) {
 	}
 }
 
-func TestTheDeletionOfABorrowedNodeIsWrittenDownFirst(t *testing.T) {
+func TestABorrowedNodeIsDeletedOnlyWhileDrainedAndOnceThatIsWrittenDown(t *testing.T) {
 	g, server, s := open(t)
 	entry, err := s.Borrow(t.Context(), scenario, statetest.Node(1))
 	g.Expect(err).To(Succeed())
+	g.Expect(s.DeleteBorrowedNode(t.Context(), entry)).To(MatchError(ContainSubstring("lifted the borrowed worker's cordon")))
+	g.Expect(s.Drain(t.Context(), statetest.Node(1))).To(Succeed())
 	var atTheTime []ledger.Entry
 	server.Before("delete nodes", func(clustertest.Request) { atTheTime = server.Entries() })
 	g.Expect(s.DeleteBorrowedNode(t.Context(), entry)).To(Succeed())

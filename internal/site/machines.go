@@ -112,23 +112,29 @@ func (s *Site) NoteMachines(ctx context.Context, clone ledger.Entry, machines []
 
 // ReleaseHooks removes the suite's lifecycle hooks from a Machine, and leaves anyone else's.
 func (s *Site) ReleaseHooks(ctx context.Context, name string) error {
+	return s.SetPreDrainHooks(ctx, name)
+}
+
+// SetPreDrainHooks makes those the suite's only lifecycle hooks on a Machine, and leaves anyone else's.
+func (s *Site) SetPreDrainHooks(ctx context.Context, name string, hooks ...machinev1.LifecycleHook) error {
 	client := s.Cluster.MachineAPI.Machines(cluster.MachineNamespace)
-	ours := func(hook machinev1.LifecycleHook) bool { return hook.Owner == ledger.Domain }
+	others := func(all []machinev1.LifecycleHook) []machinev1.LifecycleHook {
+		return slices.DeleteFunc(slices.Clone(all), func(hook machinev1.LifecycleHook) bool { return hook.Owner == ledger.Domain })
+	}
 	err := cluster.Insist(func() error {
 		machine, err := client.Get(ctx, name, metav1.GetOptions{})
 		if err != nil {
 			return err
 		}
-		hooks := machine.Spec.LifecycleHooks
-		if !slices.ContainsFunc(slices.Concat(hooks.PreDrain, hooks.PreTerminate), ours) {
+		has := machine.Spec.LifecycleHooks
+		preDrain, preTerminate := append(others(has.PreDrain), hooks...), others(has.PreTerminate)
+		if slices.Equal(preDrain, has.PreDrain) && slices.Equal(preTerminate, has.PreTerminate) {
 			return nil
 		}
 		// A patch, since an update would drop the fields of a newer cluster that our types lack.
 		patch, err := json.Marshal(map[string]any{
 			"metadata": map[string]any{"resourceVersion": machine.ResourceVersion},
-			"spec": map[string]any{"lifecycleHooks": map[string]any{
-				"preDrain": slices.DeleteFunc(hooks.PreDrain, ours), "preTerminate": slices.DeleteFunc(hooks.PreTerminate, ours),
-			}},
+			"spec":     map[string]any{"lifecycleHooks": map[string]any{"preDrain": preDrain, "preTerminate": preTerminate}},
 		})
 		if err == nil {
 			_, err = client.Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
@@ -136,7 +142,7 @@ func (s *Site) ReleaseHooks(ctx context.Context, name string) error {
 		return err
 	})
 	if cluster.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("releasing the lifecycle hooks of Machine %s: %w", name, err)
+		return fmt.Errorf("changing the lifecycle hooks of Machine %s: %w", name, err)
 	}
 	return nil
 }

@@ -24,6 +24,9 @@ func (e *Env) Audit() (*audit.Report, error) {
 		report = audit.Judge(&snapshot, options)
 	})
 	report.Scrub(text.Redactor{})
+	for _, unknown := range report.Unknowns {
+		e.site.NoteUnchecked(unknown.Stage, "whether it holds of "+unknown.Subject(), unknown.Message)
+	}
 	return report, e.claim(report.Err())
 }
 

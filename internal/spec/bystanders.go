@@ -90,7 +90,7 @@ func (b *Bystanders) Check(ctx context.Context) (allReachable bool, err error) {
 	if failure, stuck := errors.AsType[*wait.Failure](wait.Merge(errs)); stuck && !failure.Inconclusive {
 		return false, failure
 	}
-	if _, err := e.site.LostNamespace(ctx); err != nil {
+	if err := e.renewNamespace(ctx); err != nil {
 		return false, err
 	}
 	sweep, err := e.sweep(ctx, stayed)
@@ -130,7 +130,7 @@ func (b *Bystanders) checkOther(ctx context.Context, node *corev1.Node) (removed
 		e.Observe("%s left the cluster meanwhile, which is no finding: %s", node.Name, how)
 		return true, nil
 	}
-	return false, e.review(ctx, err, b.maintained)
+	return false, e.review(ctx, err, b.maintained, b.deletedByHand)
 }
 
 func (b *Bystanders) undisturbed(ctx context.Context, node *corev1.Node) error {
@@ -144,4 +144,21 @@ func (b *Bystanders) maintained(_ context.Context, f failed) (act *premise.Act, 
 		b.env.site.Timeline.Read(func(c *state.Cluster) { act = b.env.premises.baseline.Maintenance(c, f.host.Former) })
 	}
 	return act, nil
+}
+
+// deletedByHand finds the deletion of another node's Machine that no controller had a reason for.
+func (b *Bystanders) deletedByHand(ctx context.Context, f failed) (*premise.Act, error) {
+	var machine *machinev1.Machine
+	var node *corev1.Node
+	if f.host.Former != nil {
+		b.env.site.Timeline.Read(func(c *state.Cluster) { machine, node = b.env.premises.baseline.HealthyWhenDeleted(c, f.host.Former) })
+	}
+	if machine == nil {
+		return nil, nil
+	}
+	checks, err := b.env.site.ActiveHealthChecks(ctx, machine)
+	if err != nil {
+		return nil, err
+	}
+	return premise.MachineDeleted(machine, node, checks), nil
 }

@@ -34,6 +34,8 @@ func (m Member) StartPod(ctx context.Context) *corev1.Pod {
 	pod := space.Ordinary("resident", m.Node, pods.Idle)
 	metav1.SetMetaDataLabel(&pod.ObjectMeta, residentLabel, pod.Name)
 	pod.Spec.TerminationGracePeriodSeconds = new(int64(residentGrace))
+	// Or somebody's taint would remove the pod, in spite of its budget.
+	pod.Spec.Tolerations = append(pod.Spec.Tolerations, corev1.Toleration{Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute})
 	e.premises.watchesPods = true
 	e.removeAtEnd(ctx, space, pod)
 	limited, cancel := context.WithTimeout(ctx, e.site.Budgets[stage.Workload])
@@ -85,10 +87,8 @@ func (m Member) AwaitEvicted(ctx context.Context, pod *corev1.Pod) error {
 // AddPreDrainHook asks that the member's node not be drained. The function that it returns releases the hook.
 func (m Member) AddPreDrainHook(ctx context.Context) (release func()) {
 	e, hook := m.Clone.env, machinev1.LifecycleHook{Name: "HoldDrain", Owner: ledger.Domain}
-	// A merge replaces the list, in which a controller may have put a hook of its own.
-	hooks := append(slices.Clone(m.machine.Spec.LifecycleHooks.PreDrain), hook)
-	change := map[string]any{"spec": map[string]any{"lifecycleHooks": map[string]any{"preDrain": hooks}}}
-	stopRelying := m.patch(ctx, "added a pre-drain hook to", change, stage.Drain, func(machine *machinev1.Machine) bool {
+	add := func() error { return e.site.SetPreDrainHooks(ctx, m.Name, hook) }
+	stopRelying := m.change(ctx, "added a pre-drain hook to", add, stage.Drain, func(machine *machinev1.Machine) bool {
 		return slices.Contains(machine.Spec.LifecycleHooks.PreDrain, hook)
 	})
 	return func() {

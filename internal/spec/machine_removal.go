@@ -94,17 +94,12 @@ func (m Member) until(ctx context.Context, limit time.Duration, doing string, do
 	m.Clone.env.must(doing, m.Clone.env.site.Timeline.Until(ctx, done))
 }
 
-// patch merges a change into the member's Machine, and returns once watchers have seen it.
+// change edits the member's Machine, and returns once watchers have seen that.
 // Until release is called, a failure at the stage that the change decides counts only if the Machine still shows it.
-func (m Member) patch(ctx context.Context, what string, change map[string]any, decides stage.Stage, shows func(*machinev1.Machine) bool) (release func()) {
+func (m Member) change(ctx context.Context, what string, edit func() error, decides stage.Stage, shows func(*machinev1.Machine) bool) (release func()) {
 	const doing = "change the Machine"
 	s := m.Clone.env.site
-	patch, err := json.Marshal(change)
-	m.Clone.env.must(doing, err)
-	m.Clone.env.must(doing, m.Clone.act(ctx, what+" Machine "+m.Name, func() error {
-		_, err := s.Cluster.MachineAPI.Machines(cluster.MachineNamespace).Patch(ctx, m.Name, types.MergePatchType, patch, metav1.PatchOptions{})
-		return err
-	}))
+	m.Clone.env.must(doing, m.Clone.act(ctx, what+" Machine "+m.Name, edit))
 	m.until(ctx, s.Budgets[stage.MachineLink], doing, func(c *state.Cluster) bool { return c.Machines[m.Name] != nil && shows(c.Machines[m.Name]) })
 	return m.Clone.env.rely(func(_ context.Context, f failed) (act *premise.Act, _ error) {
 		s.Timeline.Read(func(c *state.Cluster) {
@@ -118,8 +113,12 @@ func (m Member) patch(ctx context.Context, what string, change map[string]any, d
 
 // MarkForDeletion asks that the next scale-down take this Machine.
 func (m Member) MarkForDeletion(ctx context.Context) {
-	m.patch(ctx, "annotated", map[string]any{"metadata": map[string]any{"annotations": map[string]string{deleteAnnotation: "true"}}},
-		stage.Removed, func(machine *machinev1.Machine) bool { return machine.Annotations[deleteAnnotation] != "" })
+	annotate := func() error {
+		patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"true"}}}`, deleteAnnotation)
+		_, err := m.Clone.env.site.Cluster.MachineAPI.Machines(cluster.MachineNamespace).Patch(ctx, m.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+		return err
+	}
+	m.change(ctx, "annotated", annotate, stage.Removed, func(machine *machinev1.Machine) bool { return machine.Annotations[deleteAnnotation] != "" })
 }
 
 // ScaleDownWhileJoining adds a Machine, and removes a replica when that has an instance but no Node.

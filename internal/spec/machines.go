@@ -105,6 +105,12 @@ func (c *Clone) scaleUp(ctx context.Context) (node.Target, error) {
 }
 
 func (c *Clone) scaleBy(ctx context.Context, change int) error {
+	// This write would erase the evidence of somebody else's.
+	if act, _, err := c.rescaled(ctx); err != nil {
+		return err
+	} else if act != nil {
+		return &Interference{Act: *act}
+	}
 	c.lot.Size += change
 	return c.env.site.Scale(ctx, c.lot.Entry, c.lot.Size)
 }

@@ -39,7 +39,7 @@ func (e *Env) ProbeServices(ctx context.Context, nodes ...*corev1.Node) (Sweep, 
 	var server *pods.Server
 	var service *corev1.Service
 	if template == nil {
-		e.Observe("the cluster's network diagnostics are off, so only the kubernetes Service is requested")
+		e.site.NoteUnchecked(stage.ServiceNetwork, "whether pods reach a pod-backed Service and a NodePort", "the cluster's network diagnostics are off")
 	} else {
 		server, err = e.serve(ctx, prober.Space, template, nodes)
 		if server != nil {

@@ -33,6 +33,10 @@ type premises struct {
 	mayGo map[string]bool
 	// watchesPods is true once the scenario draws conclusions from what becomes of a pod.
 	watchesPods bool
+	// lostNamespace names the run's namespace once it is known to have been deleted.
+	lostNamespace string
+	// unwatched names the Machines whose health checks the scenario has paused.
+	unwatched []string
 	// own holds a rule for each object that the scenario has made or changed, and relies on.
 	own []rule
 }
@@ -76,6 +80,12 @@ func (f failed) at(stages ...stage.Stage) bool { return !f.blamed || slices.Cont
 func (e *Env) Begin(ctx context.Context) error {
 	e.site.Timeline.Read(func(c *state.Cluster) { e.premises.baseline = premise.Note(c) })
 	e.premises.suspended = e.site.Timeline.Wakefulness().Suspended
+	return e.renewNamespace(ctx)
+}
+
+// renewNamespace has what follows use a new namespace if the run's has been deleted, so that the deletion explains nothing more.
+func (e *Env) renewNamespace(ctx context.Context) error {
+	e.premises.lostNamespace = ""
 	_, err := e.site.LostNamespace(ctx)
 	return err
 }
@@ -97,12 +107,19 @@ func (e *Env) Review(ctx context.Context, err error) error {
 }
 
 func (e *Env) review(ctx context.Context, err error, rules ...rule) error {
-	if err == nil || skips(err) || ctx.Err() != nil {
+	if _, named := errors.AsType[*Interference](err); err == nil || named || skips(err) || ctx.Err() != nil {
 		return err
 	}
 	var f failed
 	failure, stuck := errors.AsType[*wait.Failure](err)
 	_, inSetup := errors.AsType[*Setup](err)
+	if stuck && !inSetup && len(wait.Parts(failure)) > 1 { // One host's excuse is not another's.
+		var reviewed []error
+		for _, part := range wait.Parts(failure) {
+			reviewed = append(reviewed, e.review(ctx, part, rules...))
+		}
+		return wait.Merge(reviewed)
+	}
 	if stuck {
 		f = failed{failure.Stage, failure.Cause, wait.Hosts(failure)[0], !failure.Inconclusive && !inSetup, wait.WasTerminal(failure)}
 	} else {
@@ -141,9 +158,10 @@ func (e *Env) namespaceDeleted(ctx context.Context, f failed) (*premise.Act, err
 		return nil, nil
 	}
 	name, err := e.site.LostNamespace(ctx)
-	if name == "" {
+	if name = cmp.Or(name, e.premises.lostNamespace); name == "" {
 		return nil, err
 	}
+	e.premises.lostNamespace = name
 	return premise.Actf("somebody else deleted the run's namespace", "namespace %s was deleted, and the scenario's pods with it", name), nil
 }
 
@@ -157,15 +175,24 @@ func (e *Env) processSuspended(_ context.Context, f failed) (*premise.Act, error
 	return premise.Actf("this process was suspended", "it did not run for %s of the scenario", lasted.Round(time.Second)), nil
 }
 
-// cloneChanged is the rule for a clone that the scenario has to itself.
-func (c *Clone) cloneChanged(ctx context.Context, f failed) (*premise.Act, error) {
+// rescaled finds somebody else's change to the clone, and says whether that can have deleted a Machine.
+func (c *Clone) rescaled(ctx context.Context) (act *premise.Act, deletes bool, err error) {
 	set, err := c.env.site.Cluster.MachineAPI.MachineSets(cluster.MachineNamespace).Get(ctx, c.name(), metav1.GetOptions{})
 	if cluster.IgnoreNotFound(err) != nil {
-		return nil, fmt.Errorf("reading MachineSet %s: %w", c.name(), err)
+		return nil, false, fmt.Errorf("reading MachineSet %s: %w", c.name(), err)
 	} else if err != nil {
 		set = nil
 	}
-	act, deletes := premise.Rescaled(c.name(), set, c.lot.Size)
+	act, deletes = premise.Rescaled(c.name(), set, c.lot.Size)
+	return act, deletes, nil
+}
+
+// cloneChanged is the rule for a clone that the scenario has to itself.
+func (c *Clone) cloneChanged(ctx context.Context, f failed) (*premise.Act, error) {
+	act, deletes, err := c.rescaled(ctx)
+	if err != nil {
+		return nil, err
+	}
 	lostMachine := f.host.Name == c.name() || (strings.HasPrefix(f.host.MachineName, c.name()) && (f.host.Machine == nil || f.host.OnItsWayOut()))
 	if f.at(stage.Drain, stage.Removed) || (deletes && lostMachine) {
 		return act, nil
@@ -175,41 +202,40 @@ func (c *Clone) cloneChanged(ctx context.Context, f failed) (*premise.Act, error
 
 // hostDeleted finds the deletion of a worker that the scenario has added or borrowed.
 func (e *Env) hostDeleted(ctx context.Context, f failed) (*premise.Act, error) {
-	var machine *machinev1.Machine
+	host := f.host
 	var machineGone bool
-	var lostAt time.Time
-	node := cmp.Or(f.host.Node, f.host.Lost)
+	var nodeLostAt time.Time
 	e.site.Timeline.Read(func(c *state.Cluster) {
-		machine = cmp.Or(c.Machines[f.host.MachineName], c.DeletedMachines[f.host.MachineName])
-		machineGone = c.Machines[f.host.MachineName] == nil
-		if f.host.Lost != nil {
-			lostAt = c.DeletedAt[f.host.Lost.UID]
+		host.Machine = cmp.Or(c.Machines[host.MachineName], c.DeletedMachines[host.MachineName])
+		machineGone = c.Machines[host.MachineName] == nil
+		if host.Lost != nil {
+			nodeLostAt = c.DeletedAt[host.Lost.UID]
 		}
 	})
-	host := f.host
-	if host.Machine, host.Node = machine, node; !e.borrows(host.Name) && !e.site.AddedBy(e.site.Ledger.Mark(), host) {
+	host.Node = cmp.Or(host.Node, host.Lost)
+	if !e.borrows(host.Name) && !e.site.AddedBy(e.site.Ledger.Mark(), host) {
 		return nil, nil
 	}
-	switch {
-	case machine != nil && e.premises.mayGo[machine.Name] && (machineGone || machine.DeletionTimestamp != nil):
-		return nil, nil
-	case machine != nil && (machineGone || machine.DeletionTimestamp != nil):
-		checks, err := e.site.ActiveHealthChecks(ctx, machine)
-		if f.host.Node == nil && lostAt.Before(state.TimeOf(machine.DeletionTimestamp)) && node != nil {
-			// The Node went first, which is reason enough for a health check.
-			if act := e.nodeDeleted(node, lostAt); act != nil {
-				return act, nil
-			}
-			node = nil
+	machine, node := host.Machine, host.Node
+	machineDeleted := machine != nil && (machineGone || machine.DeletionTimestamp != nil)
+	if host.Lost != nil && (!machineDeleted || nodeLostAt.Before(state.TimeOf(machine.DeletionTimestamp))) {
+		if act := e.nodeDeleted(host.Lost, nodeLostAt); act != nil {
+			return act, nil
 		}
-		if err != nil {
-			return nil, err
-		}
-		return premise.MachineDeleted(machine, node, checks), nil
-	case f.host.Lost != nil:
-		return e.nodeDeleted(f.host.Lost, lostAt), nil
+		node = f.host.Node // If it is still missing, that is reason enough for a health check.
 	}
-	return nil, nil
+	if !machineDeleted || e.premises.mayGo[machine.Name] {
+		return nil, nil
+	}
+	checks, err := e.site.ActiveHealthChecks(ctx, machine)
+	if err != nil {
+		return nil, err
+	}
+	if len(checks) > 0 && slices.Contains(e.premises.unwatched, machine.Name) {
+		return premise.Actf("somebody else resumed or added a health check",
+			"MachineHealthCheck %s covers Machine %s, which was deleted after the scenario had paused its checks", checks[0].Name, machine.Name), nil
+	}
+	return premise.MachineDeleted(machine, node, checks), nil
 }
 
 func (e *Env) nodeDeleted(lost *corev1.Node, at time.Time) *premise.Act {
@@ -255,7 +281,7 @@ func (e *Env) hostHeld(ctx context.Context, f failed) (*premise.Act, error) {
 // poolChanged finds a rollout, which drains and reboots the scenario's worker as well as any other.
 func (e *Env) poolChanged(_ context.Context, f failed) (act *premise.Act, _ error) {
 	if node := f.host.Node; node != nil && f.at(stage.Boot, stage.Ready, stage.MachineConfig, stage.Workload, stage.Identity, stage.Drain) {
-		e.site.Timeline.Read(func(c *state.Cluster) { act = e.premises.baseline.Rollout(c, node) })
+		e.site.Timeline.Read(func(c *state.Cluster) { act = e.premises.baseline.Rollout(c, node, f.stage == stage.MachineConfig) })
 	}
 	return act, nil
 }

@@ -76,6 +76,7 @@ func (e *Env) pauseHealthChecks(ctx context.Context, worker *corev1.Node) {
 	const doing = "pause the worker's health checks"
 	if machine := e.site.Timeline.Find(state.Existing(worker)).Machine; machine != nil {
 		e.must(doing, e.site.PauseHealthChecks(ctx, e.scenario.ID, machine))
+		e.premises.unwatched = append(e.premises.unwatched, machine.Name)
 	}
 	e.must(doing, e.site.PauseNodeHealthChecks(ctx, e.scenario.ID, worker))
 }
@@ -134,6 +135,11 @@ func (h Host) arm(ctx context.Context, what string, kubeletOnly bool, start func
 	}
 	if !e.borrows(h.node.Name) {
 		return e.disturb(ctx, h.node, "armed "+what+" on "+h.node.Name, arm)
+	}
+	if !kubeletOnly {
+		if err := e.site.StillDrained(ctx, h.node.Name); err != nil {
+			return err
+		}
 	}
 	if _, err := e.site.Ledger.Record(ctx, ledger.Entry{Scenario: e.scenario.ID, Restart: &ledger.Restart{
 		Node: h.node.Name, UID: h.node.UID, Unit: unit, Namespace: space.Namespace, Image: space.Image,

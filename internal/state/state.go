@@ -53,6 +53,8 @@ type Cluster struct {
 // Cordon is a cordon by somebody other than the suite and the product.
 type Cordon struct {
 	By Writer
+	// Began is when it was first seen, by the API server's clock.
+	Began time.Time
 	// Lifted is when it was seen to end, by this machine's clock, or zero while it lasts.
 	Lifted time.Time
 }

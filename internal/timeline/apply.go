@@ -36,10 +36,13 @@ func (t *Timeline) node(node *corev1.Node, gone bool) {
 			c.Lapses[node.UID] = append(c.Lapses[node.UID], state.Lapse{Condition: is, NearOutage: t.nearOutage()})
 		}
 	}
-	if by := state.CordonedBy(node); by.IsStranger() {
-		c.Cordons[node.UID] = state.Cordon{By: by}
-	} else if cordon, ok := c.Cordons[node.UID]; ok && cordon.Lifted.IsZero() {
-		c.Cordons[node.UID] = state.Cordon{By: cordon.By, Lifted: time.Now()}
+	cordon, known := c.Cordons[node.UID]
+	switch by, lasting := state.CordonedBy(node), known && cordon.Lifted.IsZero(); {
+	case by.IsStranger() && !lasting:
+		c.Cordons[node.UID] = state.Cordon{By: by, Began: c.Clock()}
+	case !by.IsStranger() && lasting:
+		cordon.Lifted = time.Now()
+		c.Cordons[node.UID] = cordon
 	}
 	c.Nodes[node.Name] = node
 	var taints []string

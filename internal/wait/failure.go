@@ -28,6 +28,8 @@ type Failure struct {
 
 	hosts    []stuckHost
 	terminal bool
+	// parts holds the failures that were merged into this one.
+	parts []*Failure
 }
 
 type stuckHost struct {
@@ -95,8 +97,17 @@ func (f *Failure) FormattedGomegaError() string { return f.Error() }
 func Excuse(f *Failure, act, detail string) *Failure {
 	excused := *f
 	excused.Inconclusive, excused.Cause, excused.hosts = true, act, slices.Clone(f.hosts)
+	excused.parts = nil
 	excused.hosts[0].table = fmt.Sprintf("  %s\n\n%s", text.Line(detail), f.hosts[0].table)
 	return &excused
+}
+
+// Parts returns a failure for each wait that went into f.
+func Parts(f *Failure) []*Failure {
+	if f.parts == nil {
+		return []*Failure{f}
+	}
+	return f.parts
 }
 
 // WasTerminal reports whether the stage had become impossible, as opposed to not being reached in time.
@@ -117,13 +128,13 @@ func Merge(errs []error) error {
 	var failures []*Failure
 	for _, err := range errs {
 		if failure, ok := errors.AsType[*Failure](err); ok {
-			failures = append(failures, failure)
+			failures = append(failures, Parts(failure)...)
 		}
 	}
 	if len(failures) == 0 {
 		return cmp.Or(errs...)
 	}
-	slices.SortFunc(failures, func(a, b *Failure) int {
+	slices.SortStableFunc(failures, func(a, b *Failure) int {
 		switch {
 		case a.Inconclusive == b.Inconclusive:
 			return strings.Compare(a.Node, b.Node)
@@ -133,7 +144,7 @@ func Merge(errs []error) error {
 		return -1
 	})
 	merged := *failures[0]
-	merged.hosts = nil
+	merged.hosts, merged.parts = nil, failures
 	for _, failure := range failures {
 		merged.hosts = append(merged.hosts, failure.hosts...)
 	}

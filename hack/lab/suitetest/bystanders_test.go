@@ -1,7 +1,6 @@
 package suitetest
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 )
@@ -87,23 +86,24 @@ func TestNoFalsePass(t *testing.T) {
 
 func TestAnotherNodesRemoval(t *testing.T) {
 	onLongLab(t, "aws --workers 4", func(l lab) {
+		const remove = machineAPI + "delete machine $machine"
 		workers := l.workers()
 		for i, c := range []struct {
-			name, mark string
-			exit       int
-			says       string
+			// In act, $node and $machine are the other worker's.
+			name, act string
+			exit      int
+			says      string
 		}{
-			{"by the autoscaler", "oc adm taint node %[1]s ToBeDeletedByClusterAutoscaler=$(date +%%s):NoSchedule # %[2]s", 0, "the cluster autoscaler removed it"},
-			{"by a spot market", machineAPI + "label machine %[2]s machine.openshift.io/interruptible-instance= # %[1]s", 0, "it was a spot instance"},
-			{"with nothing to say who did it", "true %s %s", 10, "a bystander's Node was deleted"},
+			{"by the autoscaler", "oc adm taint node $node ToBeDeletedByClusterAutoscaler=$(date +%s):NoSchedule; " + remove, 0, "the cluster autoscaler removed it"},
+			{"by a spot market", machineAPI + "label machine $machine machine.openshift.io/interruptible-instance=; " + remove, 0, "it was a spot instance"},
+			{"by a colleague", remove, 11, "somebody else deleted a worker's Machine"},
+			{"with nothing to say who did it", "oc delete node $node", 10, "a bystander's Node was deleted"},
 		} {
 			l.step(c.name, func(l lab) {
 				l.awaitFit("machineset-scale")
 				node := workers[i]
-				machine := l.machineOf(node)
 				run := l.disrupt("machineset-scale", "--settle=10s").reach("ok   instance")
-				l.sh("%s", fmt.Sprintf(c.mark, node, machine))
-				l.sh(machineAPI+"delete machine %s", machine)
+				l.sh("node=%s machine=%s; %s", node, l.machineOf(node), c.act)
 				if end := run.wait().is(c.exit, c.says); !strings.Contains(end.output, node) {
 					l.Errorf("%s is not named:\n%s", node, end.output)
 				}

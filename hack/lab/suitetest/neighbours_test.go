@@ -61,6 +61,10 @@ func TestNeighboursInThePool(t *testing.T) {
 			{"another worker is cordoned", "node-reregister", impatient, "", arming, cordon, 11, []string{other + " was cordoned with oc"}},
 			{"and the daemon has its bug", "node-reregister", impatient, "mcd-no-disk-fallback", arming, cordon, 10, []string{"resembles  bug 1702626"}},
 			{
+				"a health check is added", "node-reregister", nil, "", arming, func(l lab, _ *process) { l.apply(healthCheckOfWorkers) },
+				11, []string{"somebody else resumed or added a health check"},
+			},
+			{
 				"the pool is paused", "node-reregister", impatient, "", arming, doing(fmt.Sprintf(paused, true), fmt.Sprintf(paused, false)),
 				11, []string{"somebody else has paused the node's pool"},
 			},
@@ -87,7 +91,7 @@ func TestNeighboursAtOurObjects(t *testing.T) {
 			{"or up, and the CSR is refused", "machineset-public-ip", slow, "machine-omits-public-dns", ready, scale(2), 10, []string{"stuck at serving-csr"}},
 			{
 				"our Machine is deleted", "machineset-scale", slow, "", ready, doing(machineAPI+"delete machines --wait=false "+ownLabel, "true"),
-				11, []string{"somebody else deleted the worker's Machine"},
+				11, []string{"somebody else deleted a worker's Machine"},
 			},
 			{
 				"our Node is deleted", "machineset-scale", slow, "", "ok   service-network", doing("sleep 3; oc delete nodes "+ownLabel, "true"),

@@ -103,12 +103,14 @@ func (l lab) makeLivedIn() {
 	l.Helper()
 	l.sh(`workers="nodes -l node-role.kubernetes.io/worker"
 		oc label $workers %[1]s=label; oc annotate $workers %[1]s=note; oc adm taint $workers %[1]s=taint:PreferNoSchedule`, handSet)
-	l.apply(`
+	l.apply(healthCheckOfWorkers)
+}
+
+const healthCheckOfWorkers = `
 apiVersion: machine.openshift.io/v1beta1
 kind: MachineHealthCheck
 metadata: {name: workers, namespace: openshift-machine-api, annotations: {example.com/by-hand: note}}
 spec:
   selector: {matchLabels: {machine.openshift.io/cluster-api-machine-role: worker}}
   unhealthyConditions: [{type: Ready, status: Unknown, timeout: 300s}]
-`)
-}
+`
