@@ -44,15 +44,98 @@ linters:
     depguard:
       rules:
         only-e2e-knows-adapters:
-          files: ["**/scenarios/**", "**/framework/**"]
+          files: ["**/scenarios/**", "**/framework/**", "!**/framework/internal/cli/*_test.go"]
           deny:
             - pkg: github.com/nodelife/nodelife/platforms
               desc: scenarios and the framework use capabilities, never an adapter
         only-e2e-knows-scenarios:
-          files: ["**/platforms/**", "**/framework/**"]
+          files: ["**/platforms/**", "**/framework/**", "!**/framework/internal/cli/*_test.go"]
           deny:
             - pkg: github.com/nodelife/nodelife/scenarios
               desc: adapters and the framework know no scenario
+        # Imports go down this list of layers and never up. docs/concepts.md has a diagram.
+        layer-run:
+          files: ["**/framework/internal/run/**", "!$test"]
+          deny:
+            - {pkg: github.com/nodelife/nodelife/framework/suite, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/internal/cli, desc: it is in a higher layer}
+        layer-report:
+          files: ["**/framework/internal/report/**", "!$test"]
+          deny:
+            - {pkg: github.com/nodelife/nodelife/framework/suite, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/internal/cli, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/internal/run, desc: it is in a higher layer}
+        layer-scenario:
+          files: ["**/framework/scenario/**", "**/framework/node/**", "!$test"]
+          deny:
+            - {pkg: github.com/nodelife/nodelife/framework/suite, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/internal/cli, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/internal/run, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/internal/report, desc: it is in a higher layer}
+        layer-attempt:
+          files: ["**/framework/internal/attempt/**", "!$test"]
+          deny:
+            - {pkg: github.com/nodelife/nodelife/framework/suite, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/internal/cli, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/internal/run, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/internal/report, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/scenario, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/node, desc: it is in a higher layer}
+        layer-change:
+          files: ["**/framework/internal/change/**", "!$test"]
+          deny:
+            - {pkg: github.com/nodelife/nodelife/framework/suite, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/internal/cli, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/internal/run, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/internal/report, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/scenario, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/node, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/internal/attempt, desc: it is in a higher layer}
+        layer-observe:
+          files: ["**/framework/internal/observe/**", "!$test"]
+          deny:
+            - {pkg: github.com/nodelife/nodelife/framework/suite, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/internal/cli, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/internal/run, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/internal/report, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/scenario, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/node, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/internal/attempt, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/internal/change, desc: it is in a higher layer}
+        layer-check:
+          files: ["**/framework/check/**", "**/framework/result/**", "!$test"]
+          deny:
+            - {pkg: github.com/nodelife/nodelife/framework/suite, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/internal/cli, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/internal/run, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/internal/report, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/scenario, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/node, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/internal/attempt, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/internal/change, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/internal/observe, desc: it is in a higher layer}
+        layer-state:
+          files:
+            - "**/framework/state/**"
+            - "**/framework/stage/**"
+            - "**/framework/platform/**"
+            - "**/framework/internal/cluster/**"
+            - "**/framework/internal/text/**"
+            - "**/framework/internal/atomicfile/**"
+            - "**/framework/internal/version/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/nodelife/nodelife/framework/suite, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/internal/cli, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/internal/run, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/internal/report, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/scenario, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/node, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/internal/attempt, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/internal/change, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/internal/observe, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/check, desc: it is in a higher layer}
+            - {pkg: github.com/nodelife/nodelife/framework/result, desc: it is in a higher layer}
         sdks-stay-in-adapters:
           files: ["$all", "!**/platforms/**", "!**/hack/lab/**"]
           deny:

@@ -32,7 +32,7 @@ for target in ${targets//,/ }; do
   archive="nodelife_${version}_${target/\//_}.tar.gz"
   echo "building ${out}/${archive}"
   CGO_ENABLED=0 GOOS="${target%/*}" GOARCH="${target#*/}" go build \
-    -ldflags "-s -w -X github.com/nodelife/nodelife/internal/version.stamp=${version}" \
+    -ldflags "-s -w -X github.com/nodelife/nodelife/framework/internal/version.stamp=${version}" \
     -o "${work}/nodelife" ./e2e/cmd/nodelife
   COPYFILE_DISABLE=1 tar -czf "${work}/archives/${archive}" "${owner[@]}" -C "${work}" nodelife LICENSE
 done

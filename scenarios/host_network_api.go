@@ -7,26 +7,26 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
-	"github.com/nodelife/nodelife/internal/spec"
 )
 
 // Host-network pods, the machine-config daemon among them, reach the API through its Service.
 // The path has broken on some nodes only, so every node is asked, and more than once.
-var hostNetworkAPI = spec.Scenario{
+var hostNetworkAPI = scenario.Scenario{
 	ID:      "host-network-api",
 	Claim:   "a host-network pod on every node reaches the kubernetes Service",
-	Owner:   spec.Networking,
-	Impact:  spec.Harmless,
+	Owner:   scenario.Networking,
+	Impact:  scenario.Harmless,
 	Bugs:    []string{"1881660"},
 	FailsAt: []stage.Stage{stage.ServiceNetwork},
 	Takes:   time.Minute,
-	Run: func(ctx context.Context, env *spec.Env) {
+	Run: func(ctx context.Context, env *scenario.Env) {
 		By("requesting the Service from every Linux node; any HTTP answer, 403 too, proves the path")
-		sweep, err := env.ProbeAPIService(ctx, env.LinuxNodes())
-		if sweep.Probed > 0 {
-			env.Triggered("host-network pods on %d nodes requested %v", sweep.Probed, sweep.URLs)
-			env.Observe("%s", sweep.Table)
+		requests, err := env.ProbeAPIService(ctx, env.LinuxNodes()...)
+		if requests.Probed > 0 {
+			env.Triggered("host-network pods on %d nodes requested %v", requests.Probed, requests.URLs)
+			env.Observe("%s", requests.Table)
 		}
 		Expect(err).To(Succeed())
 	},

@@ -7,32 +7,44 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
-	"github.com/nodelife/nodelife/internal/spec"
+	"github.com/nodelife/nodelife/framework/state"
 )
 
 // A cloud goes on listing a terminated instance for a while. An actuator that counts it as
 // existing leaves the Machine stuck, where neither an administrator nor a health check sees a failure.
-var instanceTerminated = spec.Scenario{
+var instanceTerminated = scenario.Scenario{
 	ID:      "instance-terminated",
 	Claim:   "a Machine whose instance is removed at the provider turns Failed",
-	Owner:   spec.CloudCompute,
-	Impact:  spec.DisruptsNode,
+	Owner:   scenario.CloudCompute,
+	Impact:  scenario.DisruptsNode,
 	Bugs:    []string{"OCPBUGS-15255"},
 	FailsAt: []stage.Stage{stage.Instance},
-	Needs:   []spec.Need{spec.DisposableMachine, spec.InstanceTermination},
-	Workers: spec.SpendsOne,
+	Workers: scenario.SpendsOne(scenario.DisposableMachine),
+	Needs:   []scenario.Need{scenario.InstanceTermination},
 	Takes:   20 * time.Minute,
-	Run: func(ctx context.Context, env *spec.Env) {
+	Run: func(ctx context.Context, env *scenario.Env) {
 		By("removing a disposable worker's instance behind the Machine API's back")
-		worker := env.DisposableWorker(ctx)
-		env.Triggered("instance %s of Machine %s is gone", worker.TerminateInstance(ctx), worker.Name)
+		worker := env.TakeWorker(ctx)
+		machine := worker.Machine().Name
+		instance := worker.Terminate(ctx)
+		env.Triggered("instance %s of Machine %s is gone", instance, machine)
 
 		By("waiting for its Machine to fail and say why")
-		Expect(worker.AwaitFailedForLostInstance(ctx)).To(Succeed())
+		Expect(worker.Await(ctx, failedForLostInstance(machine))).To(Succeed())
+		observeFailure(env, worker.Machine())
 
 		By("deleting the Failed Machine")
-		worker.Clone.ScaleDown(ctx)
+		worker.MachineSet().ScaleDown(ctx)
 		Expect(worker.AwaitRemoved(ctx)).To(Succeed())
 	},
+}
+
+// failedForLostInstance can take the machine controller's ten-minute resync to hold, which the instance stage's timeout allows for.
+func failedForLostInstance(machine string) check.Check {
+	return check.Check{Stage: stage.Instance, Judge: func(host state.Host) check.Verdict {
+		return failedWithMessage(host.Cluster.Machines[machine], "its instance is gone, yet its Machine has not failed")
+	}}
 }

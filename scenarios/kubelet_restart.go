@@ -1,45 +1,97 @@
 package scenarios
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nodelife/nodelife/framework/node"
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
-	"github.com/nodelife/nodelife/internal/spec"
+	"github.com/nodelife/nodelife/framework/state"
 )
 
 // A kubelet reads its host's name only when it starts, so a name that was lost long ago shows now.
-var kubeletRestart = spec.Scenario{
+var kubeletRestart = scenario.Scenario{
 	ID:         "kubelet-restart",
 	Claim:      "a restarted kubelet keeps its node's identity and its running pods",
-	Owner:      spec.Kubelet,
-	Impact:     spec.DisruptsNode,
+	Owner:      scenario.Kubelet,
+	Impact:     scenario.DisruptsNode,
 	Bugs:       []string{"OCPBUGS-11997"},
 	FailsAt:    []stage.Stage{stage.Ready, stage.Workload, stage.Identity},
 	BugShowsAt: map[string]stage.Stage{"OCPBUGS-11997": stage.Ready},
-	Needs:      []spec.Need{spec.SpareWorker},
-	Workers:    spec.SharesOne,
+	Workers:    scenario.SharesOne(scenario.SpareWorker),
 	Takes:      12 * time.Minute,
-	Run: func(ctx context.Context, env *spec.Env) {
+	Run: func(ctx context.Context, env *scenario.Env) {
 		By("borrowing a settled worker, and starting a pod on it")
-		worker := env.BorrowWorker(ctx)
-		host := env.Host(worker)
-		witness := host.StartWitness(ctx)
+		worker := env.TakeWorker(ctx)
+		canary := worker.StartPod(ctx)
 
 		By("restarting its kubelet")
-		before, after, err := host.RestartKubelet(ctx)
-		Expect(err).To(Succeed())
-		env.Triggered("kubelet.service on %s was invocation %s and is %s", worker.Name, before, after)
+		before := strings.TrimSpace(worker.Read(ctx, kubeletInvocation))
+		worker.RestartKubelet(ctx)
+		Expect(worker.Await(ctx, newKubelet(before))).To(Succeed())
+		after := strings.TrimSpace(worker.Read(ctx, kubeletInvocation))
+		env.Triggered("kubelet.service on %s was invocation %s and is %s", worker.Name(), before, after)
 
 		By("following it until it is healthy, with the name, UID and address that it had")
-		env.Nodes.Uncordon(ctx, worker)
-		Expect(env.Nodes.Await(ctx, node.Existing(worker), spec.Healthy...)).To(Succeed())
+		worker.Uncordon(ctx)
+		Expect(worker.Settle(ctx, check.Healthy()...)).To(Succeed())
 
 		By("checking that the pod still runs the same container")
-		Expect(witness.Survived(ctx)).To(Succeed())
+		Expect(worker.Await(ctx, survived(canary))).To(Succeed())
 	},
+}
+
+// kubeletInvocation prints the ID that systemd gave to the kubelet when it last started it.
+const kubeletInvocation = "systemctl show --property=InvocationID --value kubelet.service"
+
+// newKubelet holds once a pod has seen another invocation of kubelet.service than the given one.
+// Only a kubelet that serves its Node can run that pod, so the probe's silence is a finding.
+func newKubelet(before string) check.Check {
+	probe := check.Probe{Name: "invocation", Ask: func(ctx context.Context, access check.Access, _ state.Host) (any, error) {
+		output, err := access.OnHost(ctx, kubeletInvocation)
+		return strings.TrimSpace(output), err
+	}}
+	return check.Check{Stage: stage.Ready, Probes: []check.Probe{probe}, Judge: func(host state.Host) check.Verdict {
+		switch seen := check.Finding[string](host, probe.Name); {
+		case seen.Permanent:
+			return check.NoFinding(seen)
+		case seen.Value == "" || seen.Value == before:
+			return check.Unmet(check.Waiting, "no new kubelet has taken over the node",
+				"the kubelet did not restart, or it now has another host name", seen.Unavailable)
+		}
+		return check.Met()
+	}}
+}
+
+// survived holds if a pod still runs the container that it ran before.
+func survived(before *corev1.Pod) check.Check {
+	return check.Polled(stage.Workload, "canary", podNow(before), func(_ state.Host, now *corev1.Pod) check.Verdict {
+		if now == nil || now.DeletionTimestamp != nil {
+			// A kubelet can end a pod's containers, but deletes no pod that nobody has asked to go.
+			return check.CouldNotTest(check.Terminal, "somebody else removed the scenario's pod", "pod "+before.Name+" was deleted")
+		}
+		if ran, runs := runningContainers(before), runningContainers(now); now.Status.Phase != corev1.PodRunning || ran != runs {
+			return check.Unmet(check.Terminal, "a running pod did not survive",
+				fmt.Sprintf("pod %s is %s; it ran %s and runs %s", now.Name, now.Status.Phase, ran, runs))
+		}
+		return check.Met()
+	})
+}
+
+func runningContainers(pod *corev1.Pod) string {
+	var ids []string
+	for _, status := range pod.Status.ContainerStatuses {
+		if status.State.Running != nil {
+			ids = append(ids, status.ContainerID)
+		}
+	}
+	return cmp.Or(strings.Join(ids, ", "), "nothing")
 }

@@ -7,39 +7,48 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
-	"github.com/nodelife/nodelife/internal/spec"
+	"github.com/nodelife/nodelife/framework/state"
 )
 
 // Machines have stayed Deleting for ever on both counts: a missing Node was taken for an error,
 // and the drain waited for a dead kubelet to confirm that its pods had ended.
-var machineDeleteLostNode = spec.Scenario{
+var machineDeleteLostNode = scenario.Scenario{
 	ID:         "machine-delete-lost-node",
 	Claim:      "a Machine is deleted even if its Node is gone or its kubelet is dead",
-	Owner:      spec.CloudCompute,
-	Impact:     spec.DisruptsNode,
+	Owner:      scenario.CloudCompute,
+	Impact:     scenario.DisruptsNode,
 	Bugs:       []string{"1733474", "1977369"},
 	FailsAt:    []stage.Stage{stage.Drain, stage.Removed},
 	BugShowsAt: map[string]stage.Stage{"1733474": stage.Drain, "1977369": stage.Removed},
-	Needs:      []spec.Need{spec.DisposableMachine},
-	Workers:    spec.SpendsTwo,
+	Workers:    scenario.Workers{From: scenario.DisposableMachine, AtOnce: 1, Takes: 2, Sets: scenario.OneEach},
 	Takes:      25 * time.Minute,
-	Run: func(ctx context.Context, env *spec.Env) {
+	Run: func(ctx context.Context, env *scenario.Env) {
 		By("deleting a disposable worker's Node, and then its Machine")
-		orphaned := env.DisposableWorker(ctx)
+		orphaned := env.TakeWorker(ctx)
 		orphaned.DeleteNode(ctx)
-		orphaned.Clone.ScaleDown(ctx)
-		env.Triggered("Machine %s was deleted after its Node", orphaned.Name)
+		env.Must("delete the Node", env.Await(ctx, state.Named(orphaned.Name()), nodeIsGone))
+		orphaned.MachineSet().ScaleDown(ctx)
+		env.Triggered("Machine %s was deleted after its Node", orphaned.Machine().Name)
 		Expect(orphaned.AwaitRemoved(ctx)).To(Succeed())
 
 		By("stopping the kubelet of another, under a pod with a long grace period")
-		dead := env.DisposableWorker(ctx)
+		dead := env.TakeWorker(ctx)
 		dead.StartPod(ctx)
-		dead.KillKubelet(ctx)
+		dead.StopKubelet(ctx)
 
 		By("deleting its Machine")
-		dead.Clone.ScaleDown(ctx)
-		env.Triggered("Machine %s was deleted after its Node, and %s while its node was unreachable", orphaned.Name, dead.Name)
+		dead.MachineSet().ScaleDown(ctx)
+		env.Triggered("Machine %s was deleted after its Node, and %s while its node was unreachable", orphaned.Machine().Name, dead.Machine().Name)
 		Expect(dead.AwaitRemoved(ctx)).To(Succeed())
 	},
 }
+
+var nodeIsGone = check.Check{Stage: stage.Removed, Judge: func(host state.Host) check.Verdict {
+	if host.Node != nil {
+		return check.Unmet(check.Waiting, "its Node is still there")
+	}
+	return check.Verdict{Status: check.NotApplicable} // This is not the removal that the reports are about.
+}}

@@ -2,39 +2,95 @@ package scenarios
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
-	"github.com/nodelife/nodelife/internal/spec"
+	"github.com/nodelife/nodelife/framework/state"
 )
 
 // A kubelet asks for a serving certificate for every address of its Node, and the approver
 // accepts only those that the Machine lists too. Without one the node is Ready, but logs and exec fail.
-var machineSetPublicIP = spec.Scenario{
+var machineSetPublicIP = scenario.Scenario{
 	ID:      "machineset-public-ip",
 	Claim:   "a worker with a public address gets both certificates unaided",
-	Owner:   spec.CloudCompute,
-	Impact:  spec.AddsNode,
+	Owner:   scenario.CloudCompute,
+	Impact:  scenario.AddsNode,
 	Bugs:    []string{"1796599"},
 	FailsAt: []stage.Stage{stage.ServingCSR},
-	Needs:   []spec.Need{spec.MachineSet, spec.PublicAddresses},
-	Workers: spec.AddsOne,
+	Workers: scenario.AddsOne(scenario.NewMachine),
+	Needs:   []scenario.Need{publicAddresses},
 	Takes:   12 * time.Minute,
-	Run: func(ctx context.Context, env *spec.Env) {
+	Run: func(ctx context.Context, env *scenario.Env) {
 		By("scaling up a clone of a MachineSet that asks for a public address")
-		worker, err := env.CloneMachineSet(ctx, spec.WithPublicIP).ScaleUp(ctx)
+		cloud := env.Adapter().(platform.PublicIP)
+		worker, err := env.CloneMachineSet(ctx, cloud.WithPublicIP).ScaleUp(ctx)
 		Expect(err).To(Succeed())
-		Expect(env.Nodes.Reach(ctx, worker, spec.Initialised...)).To(Succeed())
-		env.Triggered("%s is public at %s", env.Name(worker), env.PublicAddresses(ctx, worker))
+		Expect(worker.Await(ctx, check.Of(stage.Instance, stage.Boot, stage.ClientCSR, stage.Registered, stage.CloudProvider)...)).To(Succeed())
+		var addresses []string
+		env.Must("prove that the node is public", worker.Await(ctx, isPublic(cloud.PublicAddressOnNode(), &addresses)))
+		env.Triggered("%s is public at %s", worker.Name(), strings.Join(addresses, ", "))
 
 		By("following it until it is healthy, with logs and exec working")
-		Expect(env.Nodes.Await(ctx, worker, spec.Healthy...)).To(Succeed())
-		Expect(env.AwaitApprovals(ctx, worker)).To(Succeed())
+		Expect(worker.Settle(ctx, check.Healthy()...)).To(Succeed())
+		Expect(worker.AwaitApprovals(ctx)).To(Succeed())
 
 		By("removing it")
-		Expect(env.Remove(ctx, worker)).To(Succeed())
+		Expect(worker.Remove(ctx)).To(Succeed())
 	},
+}
+
+// publicAddresses is a cloud in which a Machine can ask for a public address.
+var publicAddresses = scenario.Need{
+	Name:      "public-ip",
+	Effect:    "gives its instance a public address",
+	Capable:   scenario.Has[platform.PublicIP],
+	Platforms: []string{"aws", "azure"},
+	Check: func(ctx context.Context, c *scenario.Cluster) error {
+		cloud := c.Adapter().(platform.PublicIP)
+		if limit := cloud.MaxMachineSetName(); limit < scenario.MachineSetNameLength {
+			return platform.NotApplicable("the cluster's ID leaves only %d characters for the name of a public address", limit)
+		}
+		source, err := c.SourceMachineSet(ctx)
+		if err == nil {
+			_, err = cloud.WithPublicIP(ctx, source.Spec.Template.Spec.ProviderSpec.Value.Raw)
+		}
+		return err
+	},
+}
+
+// isPublic is met once a host has a public address, and puts what it has in found. Where Nodes list public addresses,
+// the Node must have both an address and a name: they are what its kubelet then asks to be certified for.
+func isPublic(listedOnNode bool, found *[]string) check.Check {
+	return check.Check{Stage: stage.Instance, Probes: []check.Probe{check.InstanceProbe}, Judge: func(host state.Host) check.Verdict {
+		var addresses []corev1.NodeAddress
+		if host.Node != nil {
+			addresses = host.Node.Status.Addresses
+		}
+		if !listedOnNode && host.Machine != nil {
+			addresses = slices.Concat(addresses, host.Machine.Status.Addresses)
+		}
+		ips, names := state.Addresses(addresses, corev1.NodeExternalIP), state.Addresses(addresses, corev1.NodeExternalDNS)
+		if seen := host.Seen.Instance; !listedOnNode && len(ips) == 0 && seen != nil {
+			for _, ip := range seen.Value.PublicIPs {
+				ips = append(ips, ip.String())
+			}
+		}
+		*found = slices.Concat(ips, names)
+		switch {
+		case len(ips) == 0:
+			return check.Unmet(check.Blocked, "the host has no public address")
+		case listedOnNode && len(names) == 0:
+			return check.Unmet(check.Blocked, "the host has no public name, as in a VPC without DNS hostnames")
+		}
+		return check.Verdict{Status: check.NotApplicable} // The instance stage has its row in the reports already.
+	}}
 }

@@ -2,25 +2,25 @@ package scenarios
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
-	"github.com/nodelife/nodelife/internal/spec"
 )
 
-// Removing one node has broken the service network of the others. The check of the bystanders,
-// which follows every disruptive scenario, is what catches that.
-var machineSetScale = spec.Scenario{
+// Removing one node has broken the service network of the others. The invariant check.ReachesServices,
+// which is judged after every disruptive scenario, is what catches that.
+var machineSetScale = scenario.Scenario{
 	ID:      "machineset-scale",
 	Claim:   "a MachineSet scales up and down without harm to other nodes",
-	Owner:   spec.CloudCompute,
-	Impact:  spec.AddsNode,
+	Owner:   scenario.CloudCompute,
+	Impact:  scenario.AddsNode,
 	Bugs:    []string{"1883513", "1822200", "1853584", "OCPBUGS-11225", "OCPBUGS-36871", "OCPBUGS-45306", "2084450", "1952282", "OCPBUGS-121194"},
-	FailsAt: slices.Concat(spec.Healthy, []stage.Stage{stage.Removed}),
+	FailsAt: append(check.HealthyStages(), stage.Removed),
 	BugShowsAt: map[string]stage.Stage{
 		"1883513":        stage.ServiceNetwork,
 		"1822200":        stage.ClientCSR,
@@ -32,19 +32,18 @@ var machineSetScale = spec.Scenario{
 		"1952282":        stage.ServingCSR,
 		"OCPBUGS-121194": stage.ServingCSR,
 	},
-	Needs:   []spec.Need{spec.MachineSet},
-	Workers: spec.AddsOne,
+	Workers: scenario.AddsOne(scenario.NewMachine),
 	Takes:   12 * time.Minute,
-	Run: func(ctx context.Context, env *spec.Env) {
+	Run: func(ctx context.Context, env *scenario.Env) {
 		By("scaling a clone of a MachineSet up by one")
-		worker, err := env.CloneMachineSet(ctx).ScaleUp(ctx)
+		worker, err := env.AddWorker(ctx)
 		Expect(err).To(Succeed())
-		Expect(env.Nodes.Await(ctx, worker, spec.Healthy...)).To(Succeed())
-		Expect(env.AwaitApprovals(ctx, worker)).To(Succeed())
-		name := env.Name(worker)
+		Expect(worker.Settle(ctx, check.Healthy()...)).To(Succeed())
+		Expect(worker.AwaitApprovals(ctx)).To(Succeed())
+		name := worker.Name()
 
 		By("scaling it down again")
-		Expect(env.Remove(ctx, worker)).To(Succeed())
+		Expect(worker.Remove(ctx)).To(Succeed())
 		env.Triggered("Node %s joined and was deleted", name)
 	},
 }

@@ -7,36 +7,57 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
-	"github.com/nodelife/nodelife/internal/spec"
+	"github.com/nodelife/nodelife/framework/state"
 )
 
 // A stopped instance is not a missing one: its Node must be there for it to come back to.
-var nodePowerCycle = spec.Scenario{
+var nodePowerCycle = scenario.Scenario{
 	ID:      "node-power-cycle",
 	Claim:   "a worker that is stopped and started keeps its Node and recovers",
-	Owner:   spec.CloudCompute,
-	Impact:  spec.DisruptsNode,
+	Owner:   scenario.CloudCompute,
+	Impact:  scenario.DisruptsNode,
 	FailsAt: []stage.Stage{stage.Boot, stage.CloudProvider, stage.Identity},
-	Needs:   []spec.Need{spec.DisposableHost, spec.PowerSwitch},
-	Workers: spec.SharesOne,
+	Workers: scenario.SharesOne(scenario.DisposableHost),
+	Needs:   []scenario.Need{scenario.PowerSwitch},
 	Takes:   18 * time.Minute,
-	Run: func(ctx context.Context, env *spec.Env) {
+	Run: func(ctx context.Context, env *scenario.Env) {
 		By("taking a disposable worker")
-		worker := env.DisposableHost(ctx)
-		host := env.Host(worker)
+		worker := env.TakeWorker(ctx)
+		oldBoot := worker.Node().Status.NodeInfo.BootID
 
 		By("stopping it, and holding until the cluster has missed it")
-		host.PowerOff(ctx)
-		Expect(host.AwaitKeptWhileOff(ctx)).To(Succeed())
+		worker.PowerOff(ctx)
+		// Only once the Node is not Ready does a cloud provider ask whether the instance still exists.
+		Expect(worker.Settle(ctx, missed(oldBoot), nodeKept)).To(Succeed())
 
 		By("starting it")
-		host.PowerOn(ctx)
-		boot, err := host.AwaitNewBoot(ctx)
-		Expect(err).To(Succeed())
-		env.Triggered("the provider stopped %s in boot %s, and it came back with %s", worker.Name, worker.Status.NodeInfo.BootID, boot)
+		worker.PowerOn(ctx)
+		Expect(worker.Await(ctx, check.NewBoot(oldBoot))).To(Succeed())
+		newBoot := worker.Node().Status.NodeInfo.BootID
+		env.Triggered("the provider stopped %s in boot %s, and it came back with %s", worker.Name(), oldBoot, newBoot)
 
 		By("following it until it is healthy, with the name, UID and address that it had")
-		Expect(host.AwaitRecovered(ctx)).To(Succeed())
+		Expect(worker.AwaitRecovered(ctx)).To(Succeed())
 	},
 }
+
+// missed holds once the cluster has noticed that the boot with the given ID is over.
+func missed(boot string) check.Check {
+	return check.Check{Stage: stage.Instance, Judge: func(host state.Host) check.Verdict {
+		if host.Node != nil && state.IsReady(host.Node) && host.Node.Status.NodeInfo.BootID == boot {
+			return check.Unmet(check.Waiting, "the Node is still Ready although its host is off")
+		}
+		return check.Met()
+	}}
+}
+
+// nodeKept holds for as long as the Node of a host that is off has not been deleted.
+var nodeKept = check.Check{Stage: stage.CloudProvider, Probes: []check.Probe{check.InstanceProbe}, Judge: func(host state.Host) check.Verdict {
+	if host.Node == nil || host.Node.UID != host.NodeBefore.UID {
+		return check.Unmet(check.Terminal, "the Node was deleted while its host was off", check.ProviderView(host))
+	}
+	return check.Met()
+}}

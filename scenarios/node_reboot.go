@@ -7,40 +7,39 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
-	"github.com/nodelife/nodelife/internal/spec"
 )
 
 // A host works out its name, its address and its network afresh on every boot, and has got each of them wrong.
-var nodeReboot = spec.Scenario{
+var nodeReboot = scenario.Scenario{
 	ID:         "node-reboot",
 	Claim:      "a rebooted worker is the same node, and its pods start and reach Services",
-	Owner:      spec.Kubelet,
-	Impact:     spec.DisruptsNode,
+	Owner:      scenario.Kubelet,
+	Impact:     scenario.DisruptsNode,
 	Bugs:       []string{"1845885", "1787581"},
 	FailsAt:    []stage.Stage{stage.Boot, stage.Workload, stage.ServiceNetwork, stage.Identity},
 	BugShowsAt: map[string]stage.Stage{"1845885": stage.Boot, "1787581": stage.Workload},
-	Needs:      []spec.Need{spec.SpareWorker},
-	Workers:    spec.SharesOne,
+	Workers:    scenario.SharesOne(scenario.SpareWorker),
 	Takes:      16 * time.Minute,
-	Run: func(ctx context.Context, env *spec.Env) {
+	Run: func(ctx context.Context, env *scenario.Env) {
 		By("borrowing a settled worker")
-		worker := env.BorrowWorker(ctx)
-		host := env.Host(worker)
+		worker := env.TakeWorker(ctx)
+		oldBoot := worker.Node().Status.NodeInfo.BootID
 
 		By("rebooting it")
-		host.Reboot(ctx)
-		boot, err := host.AwaitNewBoot(ctx)
-		Expect(err).To(Succeed())
-		env.Triggered("%s had boot ID %s and came back with %s", worker.Name, worker.Status.NodeInfo.BootID, boot)
+		worker.Reboot(ctx)
+		Expect(worker.Await(ctx, check.NewBoot(oldBoot))).To(Succeed())
+		env.Triggered("%s had boot ID %s and came back with %s", worker.Name(), oldBoot, worker.Node().Status.NodeInfo.BootID)
 
 		By("following it until it is healthy, with the name, UID and address that it had")
-		env.Nodes.Uncordon(ctx, worker)
-		Expect(host.AwaitRecovered(ctx)).To(Succeed())
+		worker.Uncordon(ctx)
+		Expect(worker.AwaitRecovered(ctx)).To(Succeed())
 
 		By("requesting Services from its pods")
-		sweep, err := env.ProbeServices(ctx, worker)
-		env.Observe("%s", sweep.Table)
+		requests, err := env.ProbeServices(ctx, worker.Node())
+		env.Observe("%s", requests.Table)
 		Expect(err).To(Succeed())
 	},
 }

@@ -2,50 +2,77 @@ package scenarios
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
-	"github.com/nodelife/nodelife/internal/spec"
+	"github.com/nodelife/nodelife/framework/state"
 )
 
 // The autoscaler relies on the delete annotation to beat the delete policy, so the annotated
 // Machine here is the one that the policy would keep.
-var scaleDownVictim = spec.Scenario{
+var scaleDownVictim = scenario.Scenario{
 	ID:      "scale-down-victim",
 	Claim:   "a scale-down removes the annotated or unjoined Machine, and no other",
-	Owner:   spec.CloudCompute,
-	Impact:  spec.DisruptsNode,
+	Owner:   scenario.CloudCompute,
+	Impact:  scenario.DisruptsNode,
 	Bugs:    []string{"OCPBUGS-42388", "1903733"},
 	FailsAt: []stage.Stage{stage.Removed},
-	Needs:   []spec.Need{spec.DisposableMachine, spec.TwoMachines},
-	Workers: spec.SpendsOneOfTwo,
+	Workers: scenario.Workers{From: scenario.DisposableMachine, AtOnce: 2, Takes: 2, Leaves: 1, Sets: scenario.OneForAll},
 	Takes:   25 * time.Minute,
-	Run: func(ctx context.Context, env *spec.Env) {
+	Run: func(ctx context.Context, env *scenario.Env) {
 		By("taking two disposable workers of one MachineSet, made one after the other")
-		older := env.DisposableWorker(ctx)
-		clone := older.Clone
-		newer := clone.AddWorker(ctx)
+		older := env.TakeWorker(ctx)
+		set := older.MachineSet()
+		newer := set.TakeWorker(ctx)
+		kept, annotated := older.Machine(), newer.Machine()
 
 		By("annotating the newer, and scaling down under the policy Oldest")
-		clone.SetDeletePolicy(ctx, machinev1.OldestMachineSetDeletePolicy)
-		newer.MarkForDeletion(ctx)
-		clone.ScaleDown(ctx)
-		env.Triggered("the set was scaled down with %s annotated", newer.Name)
-		Expect(newer.AwaitChosen(ctx, older)).To(Succeed())
+		setDeletePolicy(ctx, env, set, machinev1.OldestMachineSetDeletePolicy)
+		env.Patch(ctx, annotated, func() { metav1.SetMetaDataAnnotation(&annotated.ObjectMeta, deleteAnnotation, "true") })
+		assumeKept(env, newer, stage.Removed, "annotated", func(now *machinev1.Machine) bool { return now.Annotations[deleteAnnotation] != "" })
+		set.ScaleDown(ctx)
+		env.Triggered("the set was scaled down with %s annotated", annotated.Name)
+		Expect(newer.Await(ctx, chosen(annotated.Name, kept.Name))).To(Succeed())
 		Expect(newer.AwaitRemoved(ctx)).To(Succeed())
 
 		By("scaling up, and down again under the default policy before the new host has joined")
-		clone.SetDeletePolicy(ctx, machinev1.RandomMachineSetDeletePolicy)
-		unjoined := clone.ScaleDownWhileJoining(ctx)
-		env.Triggered("the set was scaled down with %s annotated, and again while %s had no Node", newer.Name, unjoined.Name)
-		Expect(unjoined.AwaitChosen(ctx, older)).To(Succeed())
+		setDeletePolicy(ctx, env, set, machinev1.RandomMachineSetDeletePolicy)
+		unjoined := scaleDownWhileJoining(ctx, env, set)
+		env.Triggered("the set was scaled down with %s annotated, and again while %s had no Node", annotated.Name, unjoined.Machine().Name)
+		Expect(unjoined.Await(ctx, chosen(unjoined.Machine().Name, kept.Name))).To(Succeed())
 		Expect(unjoined.AwaitRemoved(ctx)).To(Succeed())
 
 		By("checking that the older worker was left alone")
-		Expect(older.AwaitSpared(ctx)).To(Succeed())
+		Expect(older.Settle(ctx, leftAlone(older)...)).To(Succeed())
 	},
+}
+
+const deleteAnnotation = "machine.openshift.io/delete-machine"
+
+func setDeletePolicy(ctx context.Context, env *scenario.Env, set *scenario.MachineSet, policy machinev1.MachineSetDeletePolicy) {
+	object := set.Object(ctx)
+	env.Patch(ctx, object, func() { object.Spec.DeletePolicy = string(policy) })
+}
+
+// scaleDownWhileJoining adds a Machine, and removes a replica when that Machine has an instance but no Node.
+func scaleDownWhileJoining(ctx context.Context, env *scenario.Env, set *scenario.MachineSet) *scenario.Worker {
+	const doing = "catch a Machine between getting its instance and joining"
+	joining, err := set.ScaleUp(ctx)
+	env.Must("add a Machine", err)
+	// The Machine's own word is enough here. Asking the provider as well would only give the host time to join.
+	hasInstance := check.Check{Stage: stage.Instance, Judge: check.DefinitionOf(stage.Instance).Judge}
+	env.Must(doing, joining.Await(ctx, hasInstance))
+	set.ScaleDown(ctx)
+	if state.NodeRef(joining.Machine()) != "" {
+		env.Must(doing, errors.New("its host joined too quickly"))
+	}
+	return joining
 }

@@ -1,14 +1,14 @@
-// Package scenarios holds the suite's scenarios, one to a file. They are run through the
-// nodelife command or the tests in e2e; other suites use framework/node.
+// Package scenarios holds the suite's scenarios, one to a file. They use only the framework's exported
+// packages, so each is an example of what can be written in another module.
 package scenarios
 
-import "github.com/nodelife/nodelife/internal/spec"
+import "github.com/nodelife/nodelife/framework/scenario"
 
 // All returns the scenarios in the order in which they run. The harmless ones are first, so that
 // they see the cluster as it was, and last are those that may leave a pool unsettled if they fail.
 // In between, one that spends a worker follows one that is long enough for the next to boot.
-func All() []spec.Scenario {
-	return []spec.Scenario{
+func All() []scenario.Scenario {
+	all := []scenario.Scenario{
 		hostNetworkAPI,
 		serviceNetworkMatrix,
 		clusterAudit,
@@ -31,4 +31,8 @@ func All() []spec.Scenario {
 		nodeReregister,
 		machineConfigRollout,
 	}
+	for i := range all {
+		all[i].Needs = all[i].AllNeeds() // Programs read Needs to learn all that a scenario takes, its workers included.
+	}
+	return all
 }

@@ -7,27 +7,27 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
-	"github.com/nodelife/nodelife/internal/spec"
 )
 
 // Each pair of a pod's network and a kind of Service takes a path of its own through the network
 // plugin, and they have broken one at a time, on one node at a time.
-var serviceNetworkMatrix = spec.Scenario{
+var serviceNetworkMatrix = scenario.Scenario{
 	ID:      "service-network-matrix",
 	Claim:   "host-network and ordinary pods on every node reach the kubernetes Service, a pod-backed Service and a NodePort",
-	Owner:   spec.Networking,
-	Impact:  spec.Harmless,
+	Owner:   scenario.Networking,
+	Impact:  scenario.Harmless,
 	Bugs:    []string{"2113861"},
 	FailsAt: []stage.Stage{stage.ServiceNetwork},
-	Needs:   []spec.Need{spec.PodServer},
+	Needs:   []scenario.Need{scenario.PodServer},
 	Takes:   2 * time.Minute,
-	Run: func(ctx context.Context, env *spec.Env) {
+	Run: func(ctx context.Context, env *scenario.Env) {
 		By("starting a server, and requesting all three from two pods on every Linux node")
-		sweep, err := env.ProbeServices(ctx, env.LinuxNodes()...)
-		if sweep.Probed > 0 {
-			env.Triggered("both kinds of pod made their requests on %d nodes", sweep.Probed)
-			env.Observe("%s", sweep.Table)
+		requests, err := env.ProbeServices(ctx, env.LinuxNodes()...)
+		if requests.Probed > 0 {
+			env.Triggered("both kinds of pod made their requests on %d nodes", requests.Probed)
+			env.Observe("%s", requests.Table)
 		}
 		Expect(err).To(Succeed())
 	},

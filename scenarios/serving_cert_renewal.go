@@ -2,38 +2,58 @@ package scenarios
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/nodelife/nodelife/framework/node"
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
-	"github.com/nodelife/nodelife/internal/spec"
+	"github.com/nodelife/nodelife/framework/state"
 )
 
 // A kubelet asks for the addresses that its Node has now, which need not be those that it joined
 // with. With no certificate to compare them to, the approver has only the Machine to go by.
-var servingCertRenewal = spec.Scenario{
+var servingCertRenewal = scenario.Scenario{
 	ID:      "serving-cert-renewal",
 	Claim:   "a worker that asks for a new serving certificate gets it unaided and serves it",
-	Owner:   spec.CloudCompute,
-	Impact:  spec.DisruptsNode,
+	Owner:   scenario.CloudCompute,
+	Impact:  scenario.DisruptsNode,
 	Bugs:    []string{"1779107"},
 	FailsAt: []stage.Stage{stage.ServingCSR},
-	Needs:   []spec.Need{spec.DisposableMachine},
-	Workers: spec.SharesOne,
+	Workers: scenario.SharesOne(scenario.DisposableMachine),
 	Takes:   12 * time.Minute,
-	Run: func(ctx context.Context, env *spec.Env) {
+	Run: func(ctx context.Context, env *scenario.Env) {
 		By("taking a disposable worker")
-		worker := env.DisposableWorker(ctx).Node
+		worker := env.TakeWorker(ctx)
+		earlier := worker.Host().ServingCSRs
 
 		By("restarting its kubelet without its serving certificate")
-		request, err := env.Host(worker).RenewServingCertificate(ctx)
-		Expect(err).To(Succeed())
-		env.Triggered("%s lost its certificate and was issued another through %s", worker.Name, request)
+		// The client certificate beside it is left alone: nothing would approve another.
+		worker.Run(ctx, "rm -f /var/lib/kubelet/pki/kubelet-server-*.pem")
+		worker.RestartKubelet(ctx)
+		Expect(worker.Await(ctx, renewed(earlier))).To(Succeed())
+		request := check.NewestServingCSR(worker.Host())
+		env.Triggered("%s lost its certificate and was issued another through %s", worker.Name(), request.Name)
 
 		By("following it until it is healthy; logs and exec can work only with the new certificate")
-		Expect(env.Nodes.Await(ctx, node.Existing(worker), spec.Healthy...)).To(Succeed())
+		Expect(worker.Settle(ctx, check.Healthy()...)).To(Succeed())
 	},
+}
+
+// renewed holds once the kubelet's newest serving CSR is none of the earlier ones, and OpenShift's approver has got it issued.
+func renewed(earlier []*state.CSR) check.Check {
+	return check.Check{Stage: stage.ServingCSR, Judge: check.OnNode(func(host state.Host) check.Verdict {
+		newest := check.NewestServingCSR(host)
+		switch {
+		case newest == nil || slices.ContainsFunc(earlier, func(csr *state.CSR) bool { return csr.Name == newest.Name }):
+			return check.Unmet(check.Waiting, "the kubelet has not asked for a new serving certificate")
+		case newest.Issued && newest.Reason != state.AutomaticApproval:
+			return check.CouldNotTest(check.Terminal, "something other than OpenShift's approver approved a CSR, so automatic approval was not tested",
+				newest.Name+" has reason "+newest.Reason)
+		}
+		return check.Judge(stage.ServingCSR, host)
+	})}
 }

@@ -7,36 +7,37 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/nodelife/nodelife/framework/node"
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
-	"github.com/nodelife/nodelife/internal/spec"
+	"github.com/nodelife/nodelife/framework/state"
 )
 
 // The report had two symptoms and never settled on a cause: a host whose kubelet was disabled,
 // and a Node that the cloud provider deleted as soon as it had appeared.
-var vsphereUPIWorker = spec.Scenario{
+var vsphereUPIWorker = scenario.Scenario{
 	ID:      "vsphere-upi-worker",
 	Claim:   "a VM made from the template joins as a worker and stays",
-	Owner:   spec.MachineConfigOperator,
-	Impact:  spec.AddsNode,
+	Owner:   scenario.MachineConfigOperator,
+	Impact:  scenario.AddsNode,
 	Bugs:    []string{"1736254"},
 	FailsAt: []stage.Stage{stage.Boot, stage.CloudProvider, stage.KubeletService},
-	Needs:   []spec.Need{spec.VirtualMachine},
-	Workers: spec.AddsOne,
+	Workers: scenario.AddsOne(scenario.VirtualMachine),
 	Takes:   15 * time.Minute,
-	Run: func(ctx context.Context, env *spec.Env) {
+	Run: func(ctx context.Context, env *scenario.Env) {
 		By("cloning the template and starting it with the worker Ignition")
-		worker := env.BootHost(ctx)
-		env.Triggered("VM %s was created and powered on", env.Name(worker))
+		worker, err := env.AddWorker(ctx)
+		Expect(err).To(Succeed())
+		env.Triggered("VM %s was created and powered on", worker.Name())
 
 		By("approving its two CSRs, and following it until it is healthy")
-		Expect(env.Nodes.Reach(ctx, worker, spec.Healthy...)).To(Succeed())
-		Expect(env.AwaitApprovals(ctx, worker)).To(Succeed())
+		Expect(worker.Await(ctx, check.Healthy()...)).To(Succeed())
+		Expect(worker.AwaitApprovals(ctx)).To(Succeed())
 
 		By("holding, to see the cloud provider keep the Node")
-		Expect(env.Nodes.Await(ctx, node.Existing(env.Nodes.Get(worker)), stage.CloudProvider, stage.Ready, stage.Identity)).To(Succeed())
+		Expect(env.Settle(ctx, state.Existing(worker.Node()), check.Of(stage.CloudProvider, stage.Ready, stage.Identity)...)).To(Succeed())
 
 		By("draining it, destroying the VM and deleting the Node")
-		Expect(env.Remove(ctx, worker)).To(Succeed())
+		Expect(worker.Remove(ctx)).To(Succeed())
 	},
 }

@@ -13,12 +13,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/observe/timeline"
+	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
-	"github.com/nodelife/nodelife/internal/cluster"
-	"github.com/nodelife/nodelife/internal/judge"
-	"github.com/nodelife/nodelife/internal/state"
-	"github.com/nodelife/nodelife/internal/timeline"
-	"github.com/nodelife/nodelife/internal/wait"
+	"github.com/nodelife/nodelife/framework/state"
 )
 
 // Target says which host to follow. Its Node need not exist yet.
@@ -41,12 +42,7 @@ func Replacing(old *corev1.Node) Target { return state.Replacing(old) }
 func OfMachine(name string) Target { return state.OfMachine(name) }
 
 // Joined returns the stages of a full member that can be judged from the API's objects alone.
-func Joined() []stage.Stage {
-	return []stage.Stage{
-		stage.Instance, stage.Boot, stage.ClientCSR, stage.Registered, stage.CloudProvider,
-		stage.MachineLink, stage.Ready, stage.ServingCSR, stage.MachineConfig,
-	}
-}
+func Joined() []stage.Stage { return check.JoinedStages() }
 
 // Watcher is safe for concurrent use.
 type Watcher struct {
@@ -59,7 +55,7 @@ type Option func(*Watcher)
 
 // WithTimeout sets how long a stage may be the first unmet one.
 func WithTimeout(s stage.Stage, timeout time.Duration) Option {
-	return func(w *Watcher) { w.waiter.Budgets[s] = timeout }
+	return func(w *Watcher) { w.waiter.Timeouts[s] = timeout }
 }
 
 // WithSettle sets how long a wait's stages must hold together. The default is a minute.
@@ -78,14 +74,15 @@ func Watch(ctx context.Context, config *rest.Config, options ...Option) (*Watche
 	if err != nil {
 		return nil, err
 	}
-	base := Watcher{waiter: wait.Waiter{Timeline: line, Budgets: wait.DefaultBudgets(c.Platform())}, settle: wait.DefaultSettle}
+	timeouts := wait.DefaultTimeouts(platform.DefaultTraits(c.Platform()))
+	base := Watcher{waiter: wait.Waiter{Timeline: line, Timeouts: timeouts}, settle: wait.DefaultSettle}
 	return base.With(options...), nil
 }
 
 // With returns a watcher on the same informers with other timing.
 func (w *Watcher) With(options ...Option) *Watcher {
 	changed := *w
-	changed.waiter.Budgets = maps.Clone(w.waiter.Budgets)
+	changed.waiter.Timeouts = maps.Clone(w.waiter.Timeouts)
 	for _, option := range options {
 		option(&changed)
 	}
@@ -98,12 +95,11 @@ func (w *Watcher) Await(ctx context.Context, target Target, stages ...stage.Stag
 		if _, err := stage.Parse(string(s)); err != nil {
 			return err
 		}
-		switch s {
-		case stage.KubeletService, stage.Workload, stage.ServiceNetwork, stage.Drain:
+		if check.DefinitionOf(s).NeedsProbe {
 			return fmt.Errorf("stage %s takes a probe, and a Watcher only reads", s)
 		}
 	}
-	_, err := w.waiter.Await(ctx, wait.Request{Target: target, Checks: judge.Of(stages...), Settle: w.settle})
+	_, err := w.waiter.Await(ctx, wait.Request{Target: target, Checks: check.Strictly(stages...), Settle: w.settle})
 	return err
 }
 

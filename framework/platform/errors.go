@@ -23,8 +23,10 @@ type SettingError struct {
 	Err     error
 }
 
+// Error names the cause and the setting.
 func (e *SettingError) Error() string { return fmt.Sprintf("%v (check %s)", e.Err, e.Setting) }
 
+// Unwrap returns the cause.
 func (e *SettingError) Unwrap() error { return e.Err }
 
 // NotApplicableError means that a capability cannot work on this cluster, whatever the settings.
@@ -32,4 +34,10 @@ type NotApplicableError struct {
 	Reason string
 }
 
+// Error returns the reason.
 func (e *NotApplicableError) Error() string { return e.Reason }
+
+// NotApplicable returns a [*NotApplicableError], which makes the suite skip a scenario for that reason.
+func NotApplicable(format string, args ...any) error {
+	return &NotApplicableError{Reason: fmt.Sprintf(format, args...)}
+}

@@ -17,16 +17,24 @@ import (
 // Cluster is what an adapter is built from. Building one makes no call.
 type Cluster struct {
 	Infrastructure *configv1.Infrastructure
-	// Kube and Dynamic are for reading only: changes belong to the caller's ledger.
+	// Kube and Dynamic refuse writes: changes to the cluster belong to the suite, which records them in its ledger.
 	Kube    kubernetes.Interface
 	Dynamic dynamic.Interface
 	// Getenv reads the user's settings. The vendors' SDKs also read the process's environment.
 	Getenv func(string) string
 }
 
+// Type returns the infrastructure's type, which is None if it names none.
+func (c Cluster) Type() configv1.PlatformType {
+	if status := c.Infrastructure.Status.PlatformStatus; status != nil && status.Type != "" {
+		return status.Type
+	}
+	return configv1.NonePlatformType
+}
+
 // Adapter is the least that every platform offers. Callers find the rest by type assertion.
 type Adapter interface {
-	// Name is aws, azure, vsphere or baremetal.
+	// Name is a short word in lower case. The built-in adapters are aws, azure, vsphere and baremetal.
 	Name() string
 }
 

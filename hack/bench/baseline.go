@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
-	"github.com/nodelife/nodelife/internal/state"
+	"github.com/nodelife/nodelife/framework/state"
 )
 
 // pollEvery is the interval of the suites in use today.

@@ -15,7 +15,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	st "github.com/nodelife/nodelife/internal/state/statetest"
+	st "github.com/nodelife/nodelife/framework/state/statetest"
 )
 
 const (

@@ -16,13 +16,12 @@ import (
 
 	"github.com/nodelife/nodelife/framework/node"
 	"github.com/nodelife/nodelife/framework/stage"
-	"github.com/nodelife/nodelife/internal/cluster"
-	st "github.com/nodelife/nodelife/internal/state/statetest"
+	st "github.com/nodelife/nodelife/framework/state/statetest"
 )
 
 // measureFleet takes the figures that need many Nodes and no kubelets, on one growing cluster.
 func measureFleet(ctx context.Context) ([]figure, error) {
-	config, err := cluster.LoadKubeconfig("", "")
+	config, err := labConfig()
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +98,7 @@ func (r *idleReads) measure(ctx context.Context, config *rest.Config) error {
 	ended := make(chan error, 2)
 	go func() { ended <- watcher.Await(ctx, node.Named("absent"), node.Joined()...) }()
 	go func() { ended <- eventuallyReady(ctx, kube, "absent") }()
-	if err := cluster.Sleep(ctx, time.Second); err != nil {
+	if err := sleep(ctx, time.Second); err != nil {
 		return err
 	}
 	ours.Store(0)
@@ -149,7 +148,7 @@ func (f *fleet) race(ctx context.Context, watcher *node.Watcher, name string, af
 		_, err := f.Kube.CoreV1().Nodes().PatchStatus(ctx, name, fmt.Appendf(nil, `{"status":{"conditions":[{"type":"Ready","status":%q}]}}`, status))
 		return err
 	}
-	if err := errors.Join(set(corev1.ConditionFalse), cluster.Sleep(ctx, time.Second)); err != nil {
+	if err := errors.Join(set(corev1.ConditionFalse), sleep(ctx, time.Second)); err != nil {
 		return 0, 0, err
 	}
 	ctx, stop := context.WithCancel(ctx)

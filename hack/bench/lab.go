@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/nodelife/nodelife/internal/result"
+	"github.com/nodelife/nodelife/framework/result"
 )
 
 // self returns this program's path.

@@ -19,14 +19,13 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
-	"github.com/nodelife/nodelife/internal/cluster"
-	"github.com/nodelife/nodelife/internal/state"
-	st "github.com/nodelife/nodelife/internal/state/statetest"
+	"github.com/nodelife/nodelife/framework/state"
+	st "github.com/nodelife/nodelife/framework/state/statetest"
 )
 
 // fleet fills a lab's API server with healthy hosts that have no kubelet.
 type fleet struct {
-	*cluster.Cluster
+	clients
 	// size counts the Nodes, the lab's own included.
 	size int
 	// config is the worker pool's.
@@ -35,7 +34,7 @@ type fleet struct {
 }
 
 func newFleet(ctx context.Context, config *rest.Config) (*fleet, error) {
-	c, err := cluster.Connect(ctx, config)
+	c, err := connect(config)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +69,7 @@ func (f *fleet) grow(ctx context.Context, size int) error {
 }
 
 func (f *fleet) add(ctx context.Context, i int) error {
-	machines, machine := f.MachineAPI.Machines(cluster.MachineNamespace), paddedMachine(i)
+	machines, machine := f.MachineAPI.Machines(state.MachineNamespace), paddedMachine(i)
 	stored, err := machines.Create(ctx, machine, metav1.CreateOptions{})
 	if err == nil {
 		stored.Status = machine.Status

@@ -19,15 +19,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/nodelife/nodelife/internal/cluster"
-	"github.com/nodelife/nodelife/internal/ledger"
-	"github.com/nodelife/nodelife/internal/result"
-	"github.com/nodelife/nodelife/internal/state"
+	"github.com/nodelife/nodelife/framework/result"
+	"github.com/nodelife/nodelife/framework/state"
 )
 
 // measureVerdict takes the figures of a whole run that waits for a host which is slow to boot.
 func measureVerdict(ctx context.Context) ([]figure, error) {
-	config, err := cluster.LoadKubeconfig("", "")
+	config, err := labConfig()
 	if err != nil {
 		return nil, err
 	}
@@ -40,11 +38,11 @@ func measureVerdict(ctx context.Context) ([]figure, error) {
 	var ours, baseline []time.Duration
 	var idle int
 	for i := range 5 {
-		a, b, err := failMachine(ctx, client.Machines(cluster.MachineNamespace), func() (err error) {
+		a, b, err := failMachine(ctx, client.Machines(state.MachineNamespace), func() (err error) {
 			if i == 0 {
 				idle, err = readsInAMinute(ctx)
 			}
-			return errors.Join(err, cluster.Sleep(ctx, time.Duration(chance.Int64N(int64(pollEvery)))))
+			return errors.Join(err, sleep(ctx, time.Duration(chance.Int64N(int64(pollEvery)))))
 		})
 		if err != nil {
 			return nil, err
@@ -85,7 +83,7 @@ func failMachine(ctx context.Context, machines machineclient.MachineInterface, m
 	if err := reach("ok   instance"); err != nil {
 		return 0, 0, err
 	}
-	marked := metav1.ListOptions{LabelSelector: ledger.MarkLabel}
+	marked := metav1.ListOptions{LabelSelector: state.MarkLabel}
 	made, err := machines.List(ctx, marked)
 	if err != nil || len(made.Items) != 1 {
 		return 0, 0, errors.Join(errors.New("the run has not exactly one Machine"), err)
@@ -127,7 +125,7 @@ func failMachine(ctx context.Context, machines machineclient.MachineInterface, m
 // readsInAMinute counts the reads that the API server logs for nodelife.
 func readsInAMinute(ctx context.Context) (count int, err error) {
 	from := time.Now()
-	if err := cluster.Sleep(ctx, time.Minute); err != nil {
+	if err := sleep(ctx, time.Minute); err != nil {
 		return 0, err
 	}
 	log, err := timed(ctx, "nodelife-lab", "audit-log")

@@ -23,7 +23,6 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/nodelife/nodelife/framework/platform"
-	"github.com/nodelife/nodelife/platforms/internal/redact"
 	"github.com/nodelife/nodelife/platforms/internal/setting"
 	"github.com/nodelife/nodelife/platforms/internal/trust"
 )
@@ -73,7 +72,7 @@ func (a *adapter) newClient(ctx context.Context) (*client, error) {
 		// The SDK's message quotes the program's output, which holds the keys.
 		return nil, setting.Wrong("AWS_PROFILE", "the profile's credential_process failed or did not print credentials as JSON")
 	case err != nil:
-		return nil, setting.Wrong(credentialSettings, "getting AWS credentials: %w", redact.Error(err))
+		return nil, setting.Wrong(credentialSettings, "getting AWS credentials: %w", platform.RedactError(err))
 	case cfg.Region == "":
 		return nil, setting.Wrong("AWS_REGION", "the cluster does not name its region")
 	}
@@ -110,7 +109,7 @@ func (a *adapter) loadConfig(ctx context.Context, region string) (aws.Config, er
 	}
 	cfg, err := config.LoadDefaultConfig(ctx, options...)
 	if err != nil {
-		return aws.Config{}, setting.Wrong(credentialSettings, "loading the AWS settings: %w", redact.Error(err))
+		return aws.Config{}, setting.Wrong(credentialSettings, "loading the AWS settings: %w", platform.RedactError(err))
 	}
 
 	// These two end the SDK's chain, and both belong to the machine rather than to the user.
@@ -145,7 +144,7 @@ func newRetryer() aws.Retryer {
 // explain says what was being done, and sorts the SDK's error into the kinds that callers know.
 func (c *client) explain(doing string, err error) error {
 	code := errorCode(err)
-	err = redact.Error(err, c.secrets...)
+	err = platform.RedactError(err, c.secrets...)
 	switch {
 	case slices.Contains(deniedCodes, code):
 		return setting.Wrong(credentialSettings, "%s: %w", doing, err)

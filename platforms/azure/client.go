@@ -16,8 +16,8 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
 
+	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/platforms/internal/cloudconfig"
-	"github.com/nodelife/nodelife/platforms/internal/redact"
 	"github.com/nodelife/nodelife/platforms/internal/setting"
 	"github.com/nodelife/nodelife/platforms/internal/trust"
 )
@@ -67,7 +67,7 @@ func (a *adapter) newClient(ctx context.Context) (*client, error) {
 	options := azcore.ClientOptions{Cloud: env.cloud, Transport: c.web, Retry: policy.RetryOptions{MaxRetries: 5}}
 	credential, err := id.credential(env, options)
 	if err != nil {
-		return nil, setting.Wrong(id.source, "preparing to sign in to Azure: %w", redact.Error(err, id.secrets()...))
+		return nil, setting.Wrong(id.source, "preparing to sign in to Azure: %w", platform.RedactError(err, id.secrets()...))
 	}
 	credential = signIn{credential}
 

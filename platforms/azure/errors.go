@@ -12,7 +12,6 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 
 	"github.com/nodelife/nodelife/framework/platform"
-	"github.com/nodelife/nodelife/platforms/internal/redact"
 	"github.com/nodelife/nodelife/platforms/internal/setting"
 	"github.com/nodelife/nodelife/platforms/internal/trust"
 )
@@ -38,7 +37,7 @@ func (c *client) explain(doing string, err error) error {
 	if errors.As(err, &response) {
 		err = summarize(response)
 	}
-	err = redact.Error(err, c.identity.secrets()...)
+	err = platform.RedactError(err, c.identity.secrets()...)
 	switch {
 	case trust.Refused(err):
 		return setting.Wrong(envCAFile, "%s: %w", doing, err)

@@ -15,7 +15,6 @@ import (
 
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/platforms/internal/poll"
-	"github.com/nodelife/nodelife/platforms/internal/redact"
 	"github.com/nodelife/nodelife/platforms/internal/setting"
 	"github.com/nodelife/nodelife/platforms/internal/trust"
 )
@@ -57,7 +56,7 @@ func (a *adapter) withSystem(ctx context.Context, b bmc, do func(*redfish.Comput
 	})
 	if err != nil {
 		if ctx.Err() == nil && !trust.Refused(err) {
-			return setting.Wrong(b.source, "reaching Redfish at %s: %w", b.endpoint, redact.Error(err, b.password))
+			return setting.Wrong(b.source, "reaching Redfish at %s: %w", b.endpoint, platform.RedactError(err, b.password))
 		}
 		return a.explain(b, err)
 	}
@@ -90,7 +89,7 @@ func (a *adapter) explain(b bmc, err error) error {
 	if err == nil || errors.As(err, new(*platform.SettingError)) {
 		return err
 	}
-	clean := fmt.Errorf("BMC %s: %w", b.endpoint, redact.Error(err, b.password, a.cluster.Getenv(envISO)))
+	clean := fmt.Errorf("BMC %s: %w", b.endpoint, platform.RedactError(err, b.password, a.cluster.Getenv(envISO)))
 	switch status := httpStatus(err); {
 	case trust.Refused(err):
 		return setting.Wrong(envCAFile+" or "+envInsecure, "%w", clean)

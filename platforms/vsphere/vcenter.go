@@ -19,7 +19,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodelife/nodelife/framework/platform"
-	"github.com/nodelife/nodelife/platforms/internal/redact"
 	"github.com/nodelife/nodelife/platforms/internal/setting"
 	"github.com/nodelife/nodelife/platforms/internal/trust"
 )
@@ -90,7 +89,7 @@ func (v *vCenter) login(ctx context.Context) (*vim25.Client, error) {
 	client, err := vim25.NewClient(greeting, transport)
 	if err != nil {
 		if ctx.Err() == nil && !trust.Refused(err) {
-			return nil, setting.Wrong(envURL, "reaching vCenter %s: %w", v.name, redact.Error(err))
+			return nil, setting.Wrong(envURL, "reaching vCenter %s: %w", v.name, platform.RedactError(err))
 		}
 		return nil, v.explain("connecting", err)
 	}
@@ -137,7 +136,7 @@ func (v *vCenter) explain(doing string, err error, secrets ...string) error {
 		return err
 	}
 	password, _ := v.user.Password()
-	clean := fmt.Errorf("%s on vCenter %s: %w", doing, v.name, redact.Error(err, append(secrets, password)...))
+	clean := fmt.Errorf("%s on vCenter %s: %w", doing, v.name, platform.RedactError(err, append(secrets, password)...))
 	if trust.Refused(err) {
 		return setting.Wrong(envCACerts+" or "+envInsecure, "%w", clean)
 	}

@@ -5,9 +5,12 @@ import (
 	"context"
 	"os"
 
-	"github.com/nodelife/nodelife/e2e/internal/cli"
+	"github.com/nodelife/nodelife/framework/suite"
+	"github.com/nodelife/nodelife/platforms"
+	"github.com/nodelife/nodelife/scenarios"
 )
 
 func main() {
-	os.Exit(cli.Main(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	stock := suite.Suite{Scenarios: scenarios.All(), Adapter: platforms.For}
+	os.Exit(stock.Main(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }

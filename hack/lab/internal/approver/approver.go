@@ -23,7 +23,7 @@ import (
 
 	"github.com/nodelife/nodelife/hack/lab/internal/fault"
 	"github.com/nodelife/nodelife/hack/lab/internal/kube"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 // Run is the approver's process, in a pod.
@@ -45,7 +45,7 @@ func Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	a := &approver{client: c, faults: fault.In(site.ShareDir)}
+	a := &approver{client: c, faults: fault.In(provider.ShareDir)}
 	// Like the real one it watches no Machines: a late address is found by trying again.
 	// Its pauses grow for 1000 s; these stop sooner, so that a lab heals when a fault is cleared.
 	err = kube.Loop{
@@ -61,7 +61,7 @@ func Run(ctx context.Context) error {
 
 type approver struct {
 	client client.Client
-	faults site.Faults
+	faults provider.Faults
 }
 
 func (a *approver) sync(ctx context.Context, name string) error {

@@ -6,13 +6,13 @@ import (
 	"time"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/fault"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 // fixes are those of the real approver's history that a fault can revert.
 type fixes struct{ trailingDot, letterCase, usages, window, linkRace, addressRace bool }
 
-func revertedBy(faults site.Faults) fixes {
+func revertedBy(faults provider.Faults) fixes {
 	return fixes{
 		trailingDot: faults.Active(fault.ApproverMindsTrailingDot),
 		letterCase:  faults.Active(fault.ApproverMindsCase),

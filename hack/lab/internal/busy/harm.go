@@ -19,11 +19,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/kube"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 const (
-	witnessPort = site.AdmissionPort + 1
+	witnessPort = provider.AdmissionPort + 1
 	// rolloutUser deletes the pods that a rollout has replaced.
 	rolloutUser = "system:serviceaccount:kube-system:replicaset-controller"
 )
@@ -47,7 +47,7 @@ func (c *Cluster) serveWitness(ctx context.Context) error {
 		}
 		return admission.Allowed("")
 	})}
-	if err := kube.Serve(ctx, "tcp", site.Endpoint(witnessPort), handler, c.config.Serving); err != nil {
+	if err := kube.Serve(ctx, "tcp", provider.Endpoint(witnessPort), handler, c.config.Serving); err != nil {
 		return fmt.Errorf("serving the tenants' webhook: %w", err)
 	}
 	return nil

@@ -16,7 +16,7 @@ import (
 
 	"github.com/nodelife/nodelife/hack/lab/internal/kube"
 	"github.com/nodelife/nodelife/hack/lab/internal/openshift"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 	"github.com/nodelife/nodelife/hack/lab/internal/tools"
 )
 
@@ -38,7 +38,7 @@ func (c *Cluster) deployTenants(ctx context.Context) error {
 		"Namespace": tenantNamespace, "Image": tools.DaemonImage, "Budgets": map[string]int{"web": 1, "queue": 0, "database": 1},
 		"Workers": "[" + strings.Join(c.config.Workers, ", ") + "]", "NeighbourLabel": neighbourLabel,
 		"StorageClass": storageClass, "TopologyLabel": topologyLabel, "VolumeNode": c.volumeNode(),
-		"WitnessEndpoint": site.Endpoint(witnessPort), "CA": base64.StdEncoding.EncodeToString(c.config.CA),
+		"WitnessEndpoint": provider.Endpoint(witnessPort), "CA": base64.StdEncoding.EncodeToString(c.config.CA),
 	})
 	if err == nil {
 		err = openshift.Apply(ctx, c.oc, &text)

@@ -17,7 +17,7 @@ import (
 
 	"github.com/nodelife/nodelife/hack/lab/internal/kube"
 	"github.com/nodelife/nodelife/hack/lab/internal/pki"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 	"github.com/nodelife/nodelife/hack/lab/internal/tools"
 )
 
@@ -60,9 +60,9 @@ func Start(ctx context.Context, config Config) (*ControlPlane, error) {
 		"--listen-client-urls="+etcdURL, "--advertise-client-urls="+etcdURL, "--listen-peer-urls=http://127.0.0.1:2380")
 	cp.apiServer = cp.process("kube-apiserver",
 		"--etcd-servers="+etcdURL,
-		"--advertise-address="+site.Gateway.String(),
-		fmt.Sprint("--secure-port=", site.APIPort),
-		"--service-cluster-ip-range="+site.ServiceNetwork.String(),
+		"--advertise-address="+provider.Gateway.String(),
+		fmt.Sprint("--secure-port=", provider.APIPort),
+		"--service-cluster-ip-range="+provider.ServiceNetwork.String(),
 		"--tls-cert-file="+cp.path("serving.crt"), "--tls-private-key-file="+cp.path("serving.key"),
 		"--client-ca-file="+cp.path("client-ca.crt"),
 		"--authorization-mode=Node,RBAC",
@@ -116,7 +116,7 @@ func (cp *ControlPlane) Kubeconfig(user string, groups ...string) ([]byte, error
 	if err != nil {
 		return nil, err
 	}
-	return kube.Kubeconfig(site.APIURL(), cp.CA.Cert, clientcmdapi.AuthInfo{ClientCertificateData: pair.Cert, ClientKeyData: pair.Key})
+	return kube.Kubeconfig(provider.APIURL(), cp.CA.Cert, clientcmdapi.AuthInfo{ClientCertificateData: pair.Cert, ClientKeyData: pair.Key})
 }
 
 func (cp *ControlPlane) issueCredentials() (err error) {
@@ -126,8 +126,8 @@ func (cp *ControlPlane) issueCredentials() (err error) {
 	if cp.KubeletCA, err = pki.NewCA("kube-csr-signer"); err != nil {
 		return err
 	}
-	cp.Serving, err = cp.CA.Server("lab", site.Gateway.String(), "127.0.0.1", "::1", "localhost",
-		site.ServiceNetwork.Addr().Next().String(), "kubernetes", "kubernetes.default", "kubernetes.default.svc")
+	cp.Serving, err = cp.CA.Server("lab", provider.Gateway.String(), "127.0.0.1", "::1", "localhost",
+		provider.ServiceNetwork.Addr().Next().String(), "kubernetes", "kubernetes.default", "kubernetes.default.svc")
 	if err != nil {
 		return err
 	}
@@ -136,7 +136,7 @@ func (cp *ControlPlane) issueCredentials() (err error) {
 		return err
 	}
 	cp.Admin = &rest.Config{
-		Host: site.APIURL(), QPS: -1, WarningHandler: rest.NoWarnings{},
+		Host: provider.APIURL(), QPS: -1, WarningHandler: rest.NoWarnings{},
 		TLSClientConfig: rest.TLSClientConfig{CAData: cp.CA.Cert, CertData: lab.Cert, KeyData: lab.Key},
 	}
 	files := map[string][]byte{"client-ca.crt": fmt.Appendf(nil, "%s%s", cp.CA.Cert, cp.KubeletCA.Cert)}

@@ -12,7 +12,7 @@ import (
 	"github.com/nodelife/nodelife/hack/lab/internal/hardware"
 	"github.com/nodelife/nodelife/hack/lab/internal/ignition"
 	"github.com/nodelife/nodelife/hack/lab/internal/mco"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 // onWorkers edits the disk of every installed worker, then runs a command on those that are running.
@@ -47,7 +47,7 @@ type serviceDrop struct {
 func (d serviceDrop) config() ignition.Config {
 	var rules string
 	for _, hook := range d.hooks {
-		rules += fmt.Sprintf("chain %s { type filter hook %[1]s priority raw; ip daddr %s drop; }\n", hook, site.ServiceNetwork)
+		rules += fmt.Sprintf("chain %s { type filter hook %[1]s priority raw; ip daddr %s drop; }\n", hook, provider.ServiceNetwork)
 	}
 	var config ignition.Config
 	config.AddFile(d.file(), fmt.Appendf(nil, "table ip %s {\n%s}\n", d.table, rules))

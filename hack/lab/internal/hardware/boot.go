@@ -18,7 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/kube"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 // The kernel ends the first process of a namespace with these signals when it calls reboot(2).
@@ -124,8 +124,8 @@ func (h *Host) containerSpec(networkNamespace, console string) specs.Spec {
 			bind(config.Tools.Program("oc"), "/usr/bin/oc", "ro"),
 			bind(config.Tools.Program("kube-proxy"), "/usr/libexec/runtime/kube-proxy", "ro"),
 			bind(config.Tools.Images, "/var/lib/images.tar", "ro"),
-			tmpfs(filepath.Dir(site.ShareDir), "755"),
-			bind(config.Share, site.ShareDir, "ro"),
+			tmpfs(filepath.Dir(provider.ShareDir), "755"),
+			bind(config.Share, provider.ShareDir, "ro"),
 		},
 		Linux: &specs.Linux{
 			CgroupsPath: config.Cgroup.Child(h.Spec.ID).Path,

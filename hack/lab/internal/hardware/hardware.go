@@ -21,7 +21,7 @@ import (
 
 	"github.com/nodelife/nodelife/hack/lab/internal/cgroup"
 	"github.com/nodelife/nodelife/hack/lab/internal/ignition"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 	"github.com/nodelife/nodelife/hack/lab/internal/tools"
 )
 
@@ -30,7 +30,7 @@ type Config struct {
 	Tools tools.Cache
 	// Dir holds a directory for each host.
 	Dir string
-	// Share appears on every host as site.ShareDir.
+	// Share appears on every host as provider.ShareDir.
 	Share  string
 	Cgroup cgroup.Group
 	// ExternalCloud makes kubelets leave their Node's initialisation to a cloud controller.
@@ -41,7 +41,7 @@ type Config struct {
 	FirstBoot func(host *Host, config *ignition.Config)
 }
 
-// Rack holds the hosts. It implements site.Hosts.
+// Rack holds the hosts. It implements provider.Hosts.
 type Rack struct {
 	config Config
 	// lifetime outlasts the call that powers a host on.
@@ -56,7 +56,7 @@ type Rack struct {
 	hostnames []string
 }
 
-var _ site.Hosts = (*Rack)(nil)
+var _ provider.Hosts = (*Rack)(nil)
 
 // NewRack returns an empty rack, whose hosts lose power when ctx ends.
 func NewRack(ctx context.Context, config Config) *Rack {
@@ -95,8 +95,8 @@ func (r *Rack) Lease(subnet netip.Prefix) (netip.Addr, error) {
 
 var validID = regexp.MustCompile(`^\w[\w.+-]*$`)
 
-// Create implements site.Hosts.
-func (r *Rack) Create(_ context.Context, spec site.HostSpec) error {
+// Create implements provider.Hosts.
+func (r *Rack) Create(_ context.Context, spec provider.HostSpec) error {
 	if !validID.MatchString(spec.ID) {
 		return fmt.Errorf("%q is not a valid host ID", spec.ID)
 	}
@@ -123,7 +123,7 @@ func (r *Rack) Create(_ context.Context, spec site.HostSpec) error {
 	return nil
 }
 
-// PowerOn implements site.Hosts.
+// PowerOn implements provider.Hosts.
 func (r *Rack) PowerOn(_ context.Context, id string) error {
 	host := r.get(id)
 	if host == nil {
@@ -140,7 +140,7 @@ func (r *Rack) PowerOff(_ context.Context, id string) error {
 	return nil
 }
 
-// Destroy implements site.Hosts.
+// Destroy implements provider.Hosts.
 func (r *Rack) Destroy(_ context.Context, id string) error {
 	host := r.get(id)
 	if host == nil {

@@ -18,14 +18,14 @@ import (
 
 	"github.com/nodelife/nodelife/hack/lab/internal/ignition"
 	"github.com/nodelife/nodelife/hack/lab/internal/jitter"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 const consoleFile = "console.log"
 
 // Host is one machine.
 type Host struct {
-	Spec site.HostSpec
+	Spec provider.HostSpec
 
 	rack *Rack
 	dir  string

@@ -14,7 +14,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/ignition"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 // osFiles is the operating system as installed, less its /usr.
@@ -95,8 +95,8 @@ func (h *Host) identity() map[string]string {
 		"/etc/hosts":      fmt.Sprintf("127.0.0.1 localhost\n::1 localhost\n%s %s\n", spec.Address, spec.Hostname),
 		"/etc/machine-id": strings.ReplaceAll(uuid.NewString(), "-", "") + "\n",
 		"/etc/lab/host.env": fmt.Sprintf("ADDRESS=%s/%d\nROUTER=%s\nPOD_SUBNET=%s\nCLUSTER_NETWORK=%s\nAPI_SERVICE=%s\nUUID=%s\n",
-			spec.Address, subnet.Bits(), routerOf(subnet), podSubnetOf(spec.Address), site.ClusterNetwork,
-			site.ServiceNetwork.Addr().Next(), spec.UUID),
+			spec.Address, subnet.Bits(), routerOf(subnet), podSubnetOf(spec.Address), provider.ClusterNetwork,
+			provider.ServiceNetwork.Addr().Next(), spec.UUID),
 		"/etc/lab/kube-proxy.kubeconfig": string(h.rack.config.ProxyKubeconfig),
 		"/etc/kubernetes/kubelet-env":    fmt.Sprintf("KUBELET_HOST_FLAGS=%q\n", kubeletFlags),
 	}

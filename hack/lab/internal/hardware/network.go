@@ -10,11 +10,11 @@ import (
 	"github.com/vishvananda/netlink"
 	"github.com/vishvananda/netns"
 
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 	"github.com/nodelife/nodelife/hack/lab/internal/thread"
 )
 
-var subnets = []netip.Prefix{site.MainSubnet, site.WorkerSubnet}
+var subnets = []netip.Prefix{provider.MainSubnet, provider.WorkerSubnet}
 
 // SetUpNetwork makes the caller's network namespace, which must be new, the router
 // between the subnets. It has no default route.
@@ -89,7 +89,7 @@ func subnetOf(address netip.Addr) netip.Prefix {
 
 // podSubnetOf gives host 10.0.s.h the pods 10.(128+s).h.0/24.
 func podSubnetOf(address netip.Addr) netip.Prefix {
-	host, pods := address.As4(), site.ClusterNetwork.Addr().As4()
+	host, pods := address.As4(), provider.ClusterNetwork.Addr().As4()
 	pods[1] += host[2]
 	pods[2] = host[3]
 	return netip.PrefixFrom(netip.AddrFrom4(pods), 24)

@@ -20,7 +20,7 @@ import (
 
 	"github.com/nodelife/nodelife/hack/lab/internal/fault"
 	"github.com/nodelife/nodelife/hack/lab/internal/mco"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 // Paths from the host's root.
@@ -39,7 +39,7 @@ type daemon struct {
 	reader client.Reader
 	writer client.Client
 	disk   *os.Root
-	faults site.Faults
+	faults provider.Faults
 	// drainPoll is how often the daemon looks for the controller's acknowledgement.
 	drainPoll time.Duration
 	reboot    func(context.Context) error

@@ -19,7 +19,7 @@ import (
 
 	"github.com/nodelife/nodelife/hack/lab/internal/fault"
 	"github.com/nodelife/nodelife/hack/lab/internal/kube"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 // Run is the daemon's process, in a pod that has its host's root at /rootfs.
@@ -63,7 +63,7 @@ func Run(ctx context.Context) error {
 	}
 	defer disk.Close()
 	d := &daemon{
-		name: name, reader: informers, writer: writer, disk: disk, faults: fault.In(site.ShareDir),
+		name: name, reader: informers, writer: writer, disk: disk, faults: fault.In(provider.ShareDir),
 		drainPoll: 10 * time.Second, reboot: reboot,
 	}
 	err = kube.Loop{

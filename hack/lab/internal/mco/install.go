@@ -23,7 +23,7 @@ import (
 
 	"github.com/nodelife/nodelife/hack/lab/internal/ignition"
 	"github.com/nodelife/nodelife/hack/lab/internal/kube"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 var (
@@ -46,7 +46,7 @@ type Config struct {
 	Serving tls.Certificate
 	// ServingWithoutSANs is what an old cluster's Ignition server has.
 	ServingWithoutSANs tls.Certificate
-	Faults             site.Faults
+	Faults             provider.Faults
 	// Version is the cluster's.
 	Version string
 }
@@ -137,7 +137,7 @@ func (o *operator) createPool(ctx context.Context, role string) error {
 }
 
 func (o *operator) writeUserData(ctx context.Context, name, pool string, owners ...metav1.OwnerReference) error {
-	stub, err := ignition.Stub("https://"+site.Endpoint(site.IgnitionPort)+"/config/"+pool, o.CA)
+	stub, err := ignition.Stub("https://"+provider.Endpoint(provider.IgnitionPort)+"/config/"+pool, o.CA)
 	if err != nil {
 		return err
 	}

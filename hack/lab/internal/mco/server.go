@@ -20,7 +20,7 @@ import (
 
 	"github.com/nodelife/nodelife/hack/lab/internal/ignition"
 	"github.com/nodelife/nodelife/hack/lab/internal/kube"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 const legacyVersion = "2.2.0"
@@ -32,17 +32,17 @@ func (o *operator) serveIgnition(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("requesting the bootstrap token: %w", err)
 	}
-	kubeconfig, err := kube.Kubeconfig(site.APIURL(), o.CA, clientcmdapi.AuthInfo{Token: token.Status.Token})
+	kubeconfig, err := kube.Kubeconfig(provider.APIURL(), o.CA, clientcmdapi.AuthInfo{Token: token.Status.Token})
 	if err != nil {
 		return err
 	}
 	handler := ignitionHandler(o.client, kubeconfig, o.Faults)
 	return errors.Join(
-		kube.ServeWith(ctx, "tcp", site.Endpoint(site.IgnitionPort), handler, &tls.Config{GetCertificate: o.ignitionCertificate}),
-		kube.Serve(ctx, "tcp", site.Endpoint(site.PlainIgnitionPort), handler))
+		kube.ServeWith(ctx, "tcp", provider.Endpoint(provider.IgnitionPort), handler, &tls.Config{GetCertificate: o.ignitionCertificate}),
+		kube.Serve(ctx, "tcp", provider.Endpoint(provider.PlainIgnitionPort), handler))
 }
 
-func ignitionHandler(c client.Reader, bootstrapKubeconfig []byte, faults site.Faults) http.Handler {
+func ignitionHandler(c client.Reader, bootstrapKubeconfig []byte, faults provider.Faults) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
 	mux.HandleFunc("GET /config/{pool}", func(w http.ResponseWriter, r *http.Request) {

@@ -19,7 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/kube"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 	"github.com/nodelife/nodelife/hack/lab/internal/tools"
 )
 
@@ -56,9 +56,9 @@ func (c Config) apply(ctx context.Context, manifest string) error {
 			"openshift-machine-config-operator", "openshift-cluster-machine-approver", "openshift-cloud-controller-manager",
 			"openshift-network-diagnostics",
 		},
-		"Constraints": sccNames, "AdmissionEndpoint": site.Endpoint(site.AdmissionPort),
-		"CA": c.CA, "KubeletCA": c.KubeletCA, "Image": tools.DaemonImage, "ShareDir": site.ShareDir,
-		"APIHost": site.Gateway, "APIPort": site.APIPort, "ClusterNetwork": site.ClusterNetwork, "ServiceNetwork": site.ServiceNetwork,
+		"Constraints": sccNames, "AdmissionEndpoint": provider.Endpoint(provider.AdmissionPort),
+		"CA": c.CA, "KubeletCA": c.KubeletCA, "Image": tools.DaemonImage, "ShareDir": provider.ShareDir,
+		"APIHost": provider.Gateway, "APIPort": provider.APIPort, "ClusterNetwork": provider.ClusterNetwork, "ServiceNetwork": provider.ServiceNetwork,
 	})
 	if err != nil {
 		return err

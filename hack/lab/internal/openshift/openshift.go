@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/kube"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 // Version parses as the release whose behaviour the lab follows, and cannot pass for it.
@@ -41,7 +41,7 @@ func Install(ctx context.Context, c Config) error {
 	if err := c.installCRDs(ctx); err != nil {
 		return err
 	}
-	if err := kube.Serve(ctx, "tcp", site.Endpoint(site.AdmissionPort), admissionHandler(c.Client), c.Serving); err != nil {
+	if err := kube.Serve(ctx, "tcp", provider.Endpoint(provider.AdmissionPort), admissionHandler(c.Client), c.Serving); err != nil {
 		return fmt.Errorf("serving admission: %w", err)
 	}
 	if err := c.apply(ctx, "base.yaml"); err != nil {
@@ -72,7 +72,7 @@ func Infrastructure(infraID string) *configv1.Infrastructure {
 	return &configv1.Infrastructure{
 		ObjectMeta: metav1.ObjectMeta{Name: "cluster"},
 		Status: configv1.InfrastructureStatus{
-			InfrastructureName: infraID, APIServerURL: site.APIURL(), APIServerInternalURL: site.APIURL(),
+			InfrastructureName: infraID, APIServerURL: provider.APIURL(), APIServerInternalURL: provider.APIURL(),
 			ControlPlaneTopology:   configv1.HighlyAvailableTopologyMode,
 			InfrastructureTopology: configv1.HighlyAvailableTopologyMode,
 			CPUPartitioning:        configv1.CPUPartitioningNone,

@@ -11,10 +11,10 @@ import (
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/azure"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/baremetal"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/vsphere"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
-var constructors = map[string]func() site.Platform{
+var constructors = map[string]func() provider.Platform{
 	"aws":           aws.New,
 	"azure":         azure.New,
 	"vsphere":       vsphere.NewIPI,
@@ -27,7 +27,7 @@ var constructors = map[string]func() site.Platform{
 func Names() []string { return slices.Sorted(maps.Keys(constructors)) }
 
 // New returns the named platform, not yet started.
-func New(name string) (site.Platform, error) {
+func New(name string) (provider.Platform, error) {
 	construct, ok := constructors[name]
 	if !ok {
 		return nil, fmt.Errorf("unknown platform %q: choose one of %s", name, strings.Join(Names(), ", "))

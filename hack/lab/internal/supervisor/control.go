@@ -67,10 +67,10 @@ func (s *supervisor) serve(ctx context.Context) error {
 func (s *supervisor) status() lab.Status {
 	return lab.Status{
 		Env:     s.platform.Env(),
-		Workers: slices.DeleteFunc(slices.Sorted(maps.Keys(s.founders)), func(name string) bool { return !s.founders[name] }),
+		Workers: slices.DeleteFunc(slices.Sorted(maps.Keys(s.initialNodes)), func(name string) bool { return !s.initialNodes[name] }),
 		Newcomers: slices.DeleteFunc(s.rack.Hostnames(), func(name string) bool {
-			_, founder := s.founders[name]
-			return founder || s.busy != nil && s.busy.Added(name)
+			_, initial := s.initialNodes[name]
+			return initial || s.busy != nil && s.busy.Added(name)
 		}),
 	}
 }

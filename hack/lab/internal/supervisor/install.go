@@ -34,7 +34,7 @@ func (s *supervisor) installNodes(ctx context.Context) error {
 		if err := s.healthy(ctx); err != nil {
 			return err
 		}
-		for name := range s.founders {
+		for name := range s.initialNodes {
 			// This passes only once the kubelet serves the certificate that it was issued.
 			if err := clientset.RESTClient().Get().AbsPath("/api/v1/nodes", name, "proxy/healthz").Do(ctx).Error(); err != nil {
 				return fmt.Errorf("the kubelet of %s: %w", name, err)
@@ -59,7 +59,7 @@ func (s *supervisor) approveAll(ctx context.Context) error {
 	return err
 }
 
-// healthy says what the cluster still lacks. It notes the founders.
+// healthy says what the cluster still lacks. It notes the initial nodes.
 func (s *supervisor) healthy(ctx context.Context) error {
 	var (
 		nodes    corev1.NodeList
@@ -74,9 +74,9 @@ func (s *supervisor) healthy(ctx context.Context) error {
 	if want := 1 + s.settings.Workers; len(nodes.Items) != want {
 		lacks("%d of %d nodes have registered", len(nodes.Items), want)
 	}
-	s.founders = map[string]bool{}
+	s.initialNodes = map[string]bool{}
 	for _, node := range nodes.Items {
-		_, s.founders[node.Name] = node.Labels["node-role.kubernetes.io/"+mco.Worker]
+		_, s.initialNodes[node.Name] = node.Labels["node-role.kubernetes.io/"+mco.Worker]
 		tainted := slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key != "node-role.kubernetes.io/"+mco.Master })
 		if !kube.NodeReady(&node) || tainted {
 			lacks("node %s is not ready (taints: %v)", node.Name, node.Spec.Taints)

@@ -23,27 +23,27 @@ import (
 	"github.com/nodelife/nodelife/hack/lab/internal/lab"
 	"github.com/nodelife/nodelife/hack/lab/internal/mco"
 	"github.com/nodelife/nodelife/hack/lab/internal/openshift"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 type supervisor struct {
 	lab      lab.Lab
 	settings lab.Settings
-	platform site.Platform
+	platform provider.Platform
 	faults   fault.Set
 
 	controlPlane *controlplane.ControlPlane
 	client       client.Client
 	cache        cache.Cache
 	rack         *hardware.Rack
-	// founders are the nodes that the lab came up with, and whether each is a worker.
-	founders map[string]bool
+	// initialNodes are the nodes that the lab came up with, and whether each is a worker.
+	initialNodes map[string]bool
 	// busy is nil unless the lab is in use.
 	busy *busy.Cluster
 }
 
 // Run supervises a lab until ctx ends. Only lab.Up may start it, in namespaces of its own.
-func Run(ctx context.Context, l lab.Lab, newPlatform func(name string) (site.Platform, error)) error {
+func Run(ctx context.Context, l lab.Lab, newPlatform func(name string) (provider.Platform, error)) error {
 	if os.Getpid() != 1 {
 		return errors.New("the supervisor is started by nodelife-lab up")
 	}
@@ -157,7 +157,7 @@ func (s *supervisor) installOpenShift(ctx context.Context) error {
 		return err
 	}
 	config := mco.Config{Admin: cp.Admin, Cache: s.cache, CA: cp.CA.Cert, Serving: serving, Faults: s.faults, Version: openshift.Version}
-	nameless, err := cp.CA.Server(site.Gateway.String())
+	nameless, err := cp.CA.Server(provider.Gateway.String())
 	if err == nil {
 		config.ServingWithoutSANs, err = nameless.TLS()
 	}
@@ -177,7 +177,7 @@ func (s *supervisor) startPlatform(ctx context.Context) error {
 		Tools: s.settings.Tools, Dir: s.lab.Path(lab.Hosts), Share: s.lab.Path(lab.Share), Cgroup: s.settings.Cgroup,
 		ExternalCloud: s.platform.ExternalCloud(), ProxyKubeconfig: proxy, FirstBoot: s.firstBoot,
 	})
-	here := site.Site{
+	here := provider.Site{
 		Dir: s.lab.Path("platform"), InfraID: "lab-" + rand.String(5),
 		Admin: cp.Admin, Hosts: s.rack, Faults: s.faults, CAFile: cp.CAFile(),
 	}

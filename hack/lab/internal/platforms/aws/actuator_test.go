@@ -13,15 +13,15 @@ import (
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/cloudcontroller"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/install"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/machineapi"
-	"github.com/nodelife/nodelife/hack/lab/internal/platforms/sitetest"
+	"github.com/nodelife/nodelife/hack/lab/internal/platforms/providertest"
 )
 
-func newActuator(t *testing.T, edit func(*machinev1.AWSMachineProviderConfig)) (actuator, *machinev1.Machine, *sitetest.Hardware) {
-	s, hardware := sitetest.New(t)
-	c := sitetest.Client(t, credentials()...)
+func newActuator(t *testing.T, edit func(*machinev1.AWSMachineProviderConfig)) (actuator, *machinev1.Machine, *providertest.Hardware) {
+	s, hardware := providertest.New(t)
+	c := providertest.Client(t, credentials()...)
 	spec := providerSpec(s.InfraID, "worker", zones[1], install.WorkerUserData)
 	edit(spec)
-	return actuator{c, newEC2(t.Context(), s)}, sitetest.Machine(t, c, "worker-x", spec), hardware
+	return actuator{c, newEC2(t.Context(), s)}, providertest.Machine(t, c, "worker-x", spec), hardware
 }
 
 func TestAPublicMachineFromLaunchToTermination(t *testing.T) {
@@ -32,33 +32,33 @@ func TestAPublicMachineFromLaunchToTermination(t *testing.T) {
 		const withoutPublicName = "InternalIP=10.0.0.10 ExternalIP=203.0.113.1 InternalDNS=" + name + " Hostname=" + name
 		const all = withoutPublicName + " ExternalDNS=ec2-203-0-113-1.us-west-2.compute.amazonaws.com"
 
-		sitetest.Must(t, a.Create(ctx, m))
-		sitetest.Equal(t, "update while pending", a.Update(ctx, m), machineapi.ErrNotYet)
-		sitetest.Equal(t, "state", m.Annotations[machine.MachineInstanceStateAnnotationName], "pending")
-		sitetest.Settle()
-		sitetest.Must(t, a.Update(ctx, m))
-		sitetest.Equal(t, "addresses", sitetest.Addresses(m.Status.Addresses), all)
+		providertest.Must(t, a.Create(ctx, m))
+		providertest.Equal(t, "update while pending", a.Update(ctx, m), machineapi.ErrNotYet)
+		providertest.Equal(t, "state", m.Annotations[machine.MachineInstanceStateAnnotationName], "pending")
+		providertest.Settle()
+		providertest.Must(t, a.Update(ctx, m))
+		providertest.Equal(t, "addresses", providertest.Addresses(m.Status.Addresses), all)
 		host := hardware.Running()[0]
-		sitetest.Equal(t, "provider ID", *m.Spec.ProviderID, "aws:///us-west-2b/"+host.ID)
-		sitetest.Equal(t, "user data", string(host.UserData), sitetest.Stub)
+		providertest.Equal(t, "provider ID", *m.Spec.ProviderID, "aws:///us-west-2b/"+host.ID)
+		providertest.Equal(t, "user data", string(host.UserData), providertest.Stub)
 
 		hardware.SetFault(faultOmitsPublicDNS, true)
-		sitetest.Must(t, a.Update(ctx, m))
-		sitetest.Equal(t, "the Machine's addresses with the fault", sitetest.Addresses(m.Status.Addresses), withoutPublicName)
+		providertest.Must(t, a.Update(ctx, m))
+		providertest.Equal(t, "the Machine's addresses with the fault", providertest.Addresses(m.Status.Addresses), withoutPublicName)
 		node := &corev1.Node{Spec: corev1.NodeSpec{ProviderID: host.ProviderID}}
 		view, err := a.ec2.lookup(ctx, node)
-		sitetest.Must(t, err)
-		sitetest.Equal(t, "the Node's addresses with the fault", sitetest.Addresses(view.Addresses), all)
+		providertest.Must(t, err)
+		providertest.Equal(t, "the Node's addresses with the fault", providertest.Addresses(view.Addresses), all)
 		hardware.SetFault(faultOmitsPublicDNS, false)
-		sitetest.Must(t, a.Update(ctx, m))
-		sitetest.Equal(t, "addresses once cleared", sitetest.Addresses(m.Status.Addresses), all)
+		providertest.Must(t, a.Update(ctx, m))
+		providertest.Equal(t, "addresses once cleared", providertest.Addresses(m.Status.Addresses), all)
 
-		sitetest.Must(t, a.Delete(ctx, m))
+		providertest.Must(t, a.Delete(ctx, m))
 		exists, _ := a.Exists(ctx, m)
-		sitetest.Equal(t, "exists while shutting down", exists, true)
-		sitetest.Settle()
+		providertest.Equal(t, "exists while shutting down", exists, true)
+		providertest.Settle()
 		exists, _ = a.Exists(ctx, m)
-		sitetest.Equal(t, "exists once terminated", exists, false)
+		providertest.Equal(t, "exists once terminated", exists, false)
 		if _, err := a.ec2.lookup(ctx, node); !errors.Is(err, cloudcontroller.ErrNotFound) {
 			t.Errorf("looking up a terminated instance: %v", err)
 		}
@@ -75,9 +75,9 @@ func TestRefusedLaunchesFailTheMachine(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			a, m, hardware := newActuator(t, edit)
 			hardware.SetFault(faultOutOfQuota, true)
-			sitetest.Terminal(t, a.Create(t.Context(), m), want)
+			providertest.Terminal(t, a.Create(t.Context(), m), want)
 			hosts, _ := hardware.Counts()
-			sitetest.Equal(t, "hosts", hosts, 0)
+			providertest.Equal(t, "hosts", hosts, 0)
 		})
 	}
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/install"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/machineapi"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/power"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 const (
@@ -29,15 +29,15 @@ const (
 )
 
 type platform struct {
-	site   site.Site
+	site   provider.Site
 	client client.Client
 	ec2    *ec2
 }
 
 // New returns the platform.
-func New() site.Platform { return &platform{} }
+func New() provider.Platform { return &platform{} }
 
-func (p *platform) Start(ctx context.Context, s site.Site, infra *configv1.Infrastructure) (err error) {
+func (p *platform) Start(ctx context.Context, s provider.Site, infra *configv1.Infrastructure) (err error) {
 	p.site, p.ec2 = s, newEC2(ctx, s)
 	if p.client, err = install.NewClient(s.Admin); err != nil {
 		return err

@@ -16,7 +16,7 @@ import (
 
 	"github.com/nodelife/nodelife/hack/lab/internal/fault"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/power"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 const (
@@ -48,7 +48,7 @@ type subnet struct{ id, name, zone string }
 type ec2 struct {
 	// life bounds the state changes that outlast a call.
 	life    context.Context
-	site    site.Site
+	site    provider.Site
 	subnets []subnet
 
 	mu sync.Mutex
@@ -60,7 +60,7 @@ type ec2 struct {
 	nodeCopies, machineCopies copies
 }
 
-func newEC2(life context.Context, s site.Site) *ec2 {
+func newEC2(life context.Context, s provider.Site) *ec2 {
 	e := &ec2{life: life, site: s}
 	for _, zone := range zones {
 		for _, reach := range []string{"private", "public"} {
@@ -149,7 +149,7 @@ func (e *ec2) launch(ctx context.Context, request launchRequest) (instance, erro
 			"allows for the instance bucket that the specified instance type belongs to. "+
 			"Please visit http://aws.amazon.com/contact-us/ec2-request to request an adjustment to this limit.")
 	}
-	address, err := e.site.Hosts.Lease(site.MainSubnet)
+	address, err := e.site.Hosts.Lease(provider.MainSubnet)
 	if err != nil {
 		return instance{}, badRequest("InsufficientFreeAddressesInSubnet", "%v", err)
 	}
@@ -160,7 +160,7 @@ func (e *ec2) launch(ctx context.Context, request launchRequest) (instance, erro
 		zone:          e.subnets[at].zone,
 		launched:      time.Now(),
 	}
-	spec := site.HostSpec{
+	spec := provider.HostSpec{
 		ID:         created.id,
 		Hostname:   privateDNS(address),
 		Address:    address,

@@ -14,7 +14,7 @@ import (
 
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/install"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/machineapi"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 // maxPublicIPName is the limit of a DNS label, which the address's name doubles as.
@@ -91,7 +91,7 @@ func (a actuator) create(ctx context.Context, m *machinev1.Machine, spec *machin
 		nic.holds = []*resource{a.group.ensurePublicIP(publicIPName(m))}
 	}
 	id := a.group.site.InfraID
-	subnets := map[string]netip.Prefix{subnetName(id, "master"): site.MainSubnet, subnetName(id, "worker"): site.WorkerSubnet}
+	subnets := map[string]netip.Prefix{subnetName(id, "master"): provider.MainSubnet, subnetName(id, "worker"): provider.WorkerSubnet}
 	if request.subnet = subnets[spec.Subnet]; !request.subnet.IsValid() {
 		return fmt.Errorf("unable to create VM network interface: %w", refuse(http.StatusNotFound, "NotFound", "subnet %s not found", spec.Subnet))
 	}

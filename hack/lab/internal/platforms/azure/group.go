@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/uuid"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/power"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 const (
@@ -122,7 +122,7 @@ func finished(operation <-chan struct{}) bool {
 type group struct {
 	// life bounds the operations that outlast a call.
 	life context.Context
-	site site.Site
+	site provider.Site
 	name string
 
 	mu        sync.Mutex
@@ -130,7 +130,7 @@ type group struct {
 	publicIPs int
 }
 
-func newGroup(life context.Context, s site.Site) *group {
+func newGroup(life context.Context, s provider.Site) *group {
 	return &group{life: life, site: s, name: s.InfraID + "-rg"}
 }
 
@@ -195,7 +195,7 @@ func (g *group) createVM(ctx context.Context, request vmRequest, nic *resource) 
 		return refuse(http.StatusBadRequest, "SubnetIsFull", "%v", err)
 	}
 	id := string(uuid.NewUUID())
-	host, err := power.New(ctx, g.site.Hosts, site.HostSpec{
+	host, err := power.New(ctx, g.site.Hosts, provider.HostSpec{
 		ID: "vm-" + id[:8], Hostname: request.name, Address: address, UUID: id, UserData: request.userData,
 	})
 	if err != nil {

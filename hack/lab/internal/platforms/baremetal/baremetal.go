@@ -11,19 +11,19 @@ import (
 
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/endpoint"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/install"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 // room is what both install methods have: servers and their BMCs.
 type room struct {
 	// life bounds the power changes that outlast a call.
 	life   context.Context
-	site   site.Site
+	site   provider.Site
 	client client.Client
 	rack   *rack
 }
 
-func (r *room) open(ctx context.Context, s site.Site) (err error) {
+func (r *room) open(ctx context.Context, s provider.Site) (err error) {
 	r.life, r.site, r.rack = ctx, s, &rack{hardware: s.Hosts}
 	if r.client, err = install.NewClient(s.Admin); err != nil {
 		return err

@@ -12,7 +12,7 @@ import (
 
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/install"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/machineapi"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 type ipi struct {
@@ -22,14 +22,14 @@ type ipi struct {
 
 // NewIPI returns the platform with BareMetalHosts and a MachineSet. One spare host is
 // available, and another is described in extraworkers-secret.
-func NewIPI() site.Platform { return &ipi{} }
+func NewIPI() provider.Platform { return &ipi{} }
 
-func (p *ipi) Start(ctx context.Context, s site.Site, infra *configv1.Infrastructure) error {
+func (p *ipi) Start(ctx context.Context, s provider.Site, infra *configv1.Infrastructure) error {
 	infra.Spec.PlatformSpec = configv1.PlatformSpec{Type: configv1.BareMetalPlatformType}
 	infra.Status.PlatformStatus = &configv1.PlatformStatus{
 		Type: configv1.BareMetalPlatformType,
 		BareMetal: &configv1.BareMetalPlatformStatus{
-			APIServerInternalIPs: []string{site.Gateway.String()},
+			APIServerInternalIPs: []string{provider.Gateway.String()},
 			IngressIPs:           []string{install.IngressVIP},
 		},
 	}
@@ -130,7 +130,7 @@ func (p *ipi) enrol(ctx context.Context, secret *corev1.Secret, h host) error {
 }
 
 func (s *server) bmcAddress() string {
-	return "redfish-virtualmedia://" + site.Gateway.String() + s.systemPath()
+	return "redfish-virtualmedia://" + provider.Gateway.String() + s.systemPath()
 }
 
 // manifests are what an administrator creates to enrol the server.

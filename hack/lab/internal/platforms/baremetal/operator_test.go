@@ -14,7 +14,7 @@ import (
 
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/install"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/machineapi"
-	"github.com/nodelife/nodelife/hack/lab/internal/platforms/sitetest"
+	"github.com/nodelife/nodelife/hack/lab/internal/platforms/providertest"
 )
 
 type ipiFixture struct {
@@ -22,7 +22,7 @@ type ipiFixture struct {
 	t        *testing.T
 	operator *operator
 	server   *server
-	hardware *sitetest.Hardware
+	hardware *providertest.Hardware
 }
 
 func hostObject() *unstructured.Unstructured {
@@ -35,19 +35,19 @@ func hostObject() *unstructured.Unstructured {
 
 // newIPI enrols one server, with the password given.
 func newIPI(t *testing.T, password string) ipiFixture {
-	_, hardware := sitetest.New(t)
-	c, r := sitetest.ClientBuilder(t).WithStatusSubresource(hostObject()).Build(), &rack{hardware: hardware}
+	_, hardware := providertest.New(t)
+	c, r := providertest.ClientBuilder(t).WithStatusSubresource(hostObject()).Build(), &rack{hardware: hardware}
 	s, err := r.add("s")
-	sitetest.Must(t, err)
+	providertest.Must(t, err)
 	secret, h := s.manifests()
 	secret.Data["password"] = []byte(password)
-	sitetest.Must(t, (&ipi{room{client: c}, hosts{c}}).enrol(t.Context(), secret, h))
+	providertest.Must(t, (&ipi{room{client: c}, hosts{c}}).enrol(t.Context(), secret, h))
 	return ipiFixture{actuator{c, hosts{c}}, t, newOperator(c, r), s, hardware}
 }
 
 func (f ipiFixture) all() []host {
 	all, err := f.hosts.list(f.t.Context())
-	sitetest.Must(f.t, err)
+	providertest.Must(f.t, err)
 	return all
 }
 
@@ -55,7 +55,7 @@ func (f ipiFixture) all() []host {
 func (f ipiFixture) run() []hostState {
 	var states []hostState
 	for range 8 {
-		sitetest.Must(f.t, f.operator.step(f.t.Context()))
+		providertest.Must(f.t, f.operator.step(f.t.Context()))
 		time.Sleep(stepPeriod)
 		if all := f.all(); len(all) > 0 && all[0].state() != stateNone {
 			states = append(states, all[0].state())
@@ -65,37 +65,37 @@ func (f ipiFixture) run() []hostState {
 }
 
 func (f ipiFixture) machine(name string) *machinev1.Machine {
-	return sitetest.Machine(f.t, f.client, name, newProviderSpec(install.WorkerUserData))
+	return providertest.Machine(f.t, f.client, name, newProviderSpec(install.WorkerUserData))
 }
 
 func TestAHostFromEnrolmentToRemoval(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f, ctx := newIPI(t, bmcPassword), t.Context()
-		sitetest.Equal(t, "enrolment", f.run(), "[registering inspecting preparing available]")
+		providertest.Equal(t, "enrolment", f.run(), "[registering inspecting preparing available]")
 
 		m := f.machine("m")
-		sitetest.Must(t, f.Create(ctx, m))
+		providertest.Must(t, f.Create(ctx, m))
 		exists, _ := f.Exists(ctx, m)
-		sitetest.Equal(t, "exists before provisioning", exists, false)
-		sitetest.Equal(t, "provisioning", f.run(), "[provisioning provisioned]")
-		sitetest.Equal(t, "user data", string(f.hardware.Running()[0].UserData), sitetest.Stub)
+		providertest.Equal(t, "exists before provisioning", exists, false)
+		providertest.Equal(t, "provisioning", f.run(), "[provisioning provisioned]")
+		providertest.Equal(t, "user data", string(f.hardware.Running()[0].UserData), providertest.Stub)
 
 		node := &corev1.Node{}
 		node.Name, m.Status.NodeRef = "s", &corev1.ObjectReference{Name: "s"}
-		sitetest.Must(t, errors.Join(f.client.Create(ctx, node), f.client.Status().Update(ctx, m), f.Update(ctx, m)))
-		sitetest.Equal(t, "addresses", sitetest.Addresses(m.Status.Addresses), "InternalIP=10.0.0.200 InternalIP= Hostname=s InternalDNS=s")
-		sitetest.Must(t, f.client.Get(ctx, client.ObjectKeyFromObject(node), node))
-		sitetest.Contains(t, node.Spec.ProviderID, "baremetalhost:///openshift-machine-api/s/")
+		providertest.Must(t, errors.Join(f.client.Create(ctx, node), f.client.Status().Update(ctx, m), f.Update(ctx, m)))
+		providertest.Equal(t, "addresses", providertest.Addresses(m.Status.Addresses), "InternalIP=10.0.0.200 InternalIP= Hostname=s InternalDNS=s")
+		providertest.Must(t, f.client.Get(ctx, client.ObjectKeyFromObject(node), node))
+		providertest.Contains(t, node.Spec.ProviderID, "baremetalhost:///openshift-machine-api/s/")
 
-		sitetest.Equal(t, "first delete", f.Delete(ctx, m), machineapi.ErrNotYet)
-		sitetest.Equal(t, "deprovisioning", f.run(), "[deprovisioning available]")
-		sitetest.Must(t, f.Delete(ctx, m))
+		providertest.Equal(t, "first delete", f.Delete(ctx, m), machineapi.ErrNotYet)
+		providertest.Equal(t, "deprovisioning", f.run(), "[deprovisioning available]")
+		providertest.Must(t, f.Delete(ctx, m))
 		disks, _ := f.hardware.Counts()
-		sitetest.Equal(t, "consumer, power and disks", []any{f.all()[0].Spec.ConsumerRef, f.server.state().power, disks}, "[nil Off 0]")
+		providertest.Equal(t, "consumer, power and disks", []any{f.all()[0].Spec.ConsumerRef, f.server.state().power, disks}, "[nil Off 0]")
 
-		sitetest.Must(t, f.client.Delete(ctx, hostObject()))
-		sitetest.Equal(t, "removal", f.run(), "[powering off before delete deleting]")
-		sitetest.Equal(t, "hosts", len(f.all()), 0)
+		providertest.Must(t, f.client.Delete(ctx, hostObject()))
+		providertest.Equal(t, "removal", f.run(), "[powering off before delete deleting]")
+		providertest.Equal(t, "hosts", len(f.all()), 0)
 	})
 }
 
@@ -105,22 +105,22 @@ func TestAMachineWaitsForAHostThatMatches(t *testing.T) {
 		f.run()
 		spec := newProviderSpec(install.WorkerUserData)
 		spec.HostSelector.MatchLabels = map[string]string{"rack": "2"}
-		m := sitetest.Machine(t, f.client, "m", spec)
-		sitetest.Equal(t, "create", f.Create(ctx, m), machineapi.ErrNotYet)
-		sitetest.Equal(t, "message", *m.Status.ErrorMessage, "No available BareMetalHost found")
+		m := providertest.Machine(t, f.client, "m", spec)
+		providertest.Equal(t, "create", f.Create(ctx, m), machineapi.ErrNotYet)
+		providertest.Equal(t, "message", *m.Status.ErrorMessage, "No available BareMetalHost found")
 
-		sitetest.Must(t, f.hosts.patch(ctx, &f.all()[0], object{"metadata": object{"labels": spec.HostSelector.MatchLabels}}))
-		sitetest.Must(t, f.Create(ctx, m))
-		sitetest.Equal(t, "message once a host is found", m.Status.ErrorMessage, nil)
-		sitetest.Equal(t, "create of a second Machine", f.Create(ctx, f.machine("second")), machineapi.ErrNotYet)
+		providertest.Must(t, f.hosts.patch(ctx, &f.all()[0], object{"metadata": object{"labels": spec.HostSelector.MatchLabels}}))
+		providertest.Must(t, f.Create(ctx, m))
+		providertest.Equal(t, "message once a host is found", m.Status.ErrorMessage, nil)
+		providertest.Equal(t, "create of a second Machine", f.Create(ctx, f.machine("second")), machineapi.ErrNotYet)
 	})
 }
 
 func TestAWrongBMCPasswordIsARegistrationError(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newIPI(t, "wrong")
-		sitetest.Equal(t, "states", f.run(), "[registering]")
-		sitetest.Equal(t, "error type", f.all()[0].Status.ErrorType, "registration error")
+		providertest.Equal(t, "states", f.run(), "[registering]")
+		providertest.Equal(t, "error type", f.all()[0].Status.ErrorType, "registration error")
 	})
 }
 
@@ -130,9 +130,9 @@ func TestTheOperatorUndoesAPowerOffButNotAtOnce(t *testing.T) {
 		f.run()
 		f.server.powerOff(t.Context())
 		f.run()
-		sitetest.Equal(t, "powered on soon after", f.all()[0].Status.PoweredOn, false)
+		providertest.Equal(t, "powered on soon after", f.all()[0].Status.PoweredOn, false)
 		time.Sleep(powerCheckPeriod)
 		f.run()
-		sitetest.Equal(t, "powered on a minute later", f.all()[0].Status.PoweredOn, true)
+		providertest.Equal(t, "powered on a minute later", f.all()[0].Status.PoweredOn, true)
 	})
 }

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"github.com/nodelife/nodelife/hack/lab/internal/platforms/sitetest"
+	"github.com/nodelife/nodelife/hack/lab/internal/platforms/providertest"
 )
 
 const (
@@ -21,15 +21,15 @@ type bmcFixture struct {
 	t        *testing.T
 	handler  http.Handler
 	server   *server
-	hardware *sitetest.Hardware
+	hardware *providertest.Hardware
 	password string
 }
 
 func newBMC(t *testing.T) *bmcFixture {
-	_, hardware := sitetest.New(t)
+	_, hardware := providertest.New(t)
 	r := &rack{hardware: hardware}
 	s, err := r.add("s")
-	sitetest.Must(t, err)
+	providertest.Must(t, err)
 	return &bmcFixture{t, redfish{context.WithoutCancel(t.Context()), r}.handler(), s, hardware, bmcPassword}
 }
 
@@ -39,45 +39,45 @@ func (f *bmcFixture) expect(status int, method, path, body string) string {
 	r.SetBasicAuth(bmcUser, f.password)
 	w := httptest.NewRecorder()
 	f.handler.ServeHTTP(w, r)
-	sitetest.Equal(f.t, "status of "+method+" "+path+" "+body, w.Code, status)
+	providertest.Equal(f.t, "status of "+method+" "+path+" "+body, w.Code, status)
 	return w.Body.String()
 }
 
 func (f *bmcFixture) reset(kind string) {
 	f.t.Helper()
 	f.expect(http.StatusNoContent, http.MethodPost, resetPath, `{"ResetType":"`+kind+`"}`)
-	sitetest.Settle()
+	providertest.Settle()
 }
 
 func TestAServerInstallsOnlyWhenItBootsFromTheISO(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newBMC(t)
-		f.server.media = media{url: "http://iso.test", stub: []byte(sitetest.Stub)}
+		f.server.media = media{url: "http://iso.test", stub: []byte(providertest.Stub)}
 		f.reset("On")
-		sitetest.Contains(t, f.expect(http.StatusOK, http.MethodGet, systemsPath+"/s", ""), `"PowerState":"On"`)
-		sitetest.Equal(t, "hosts running without a boot override", len(f.hardware.Running()), 0)
+		providertest.Contains(t, f.expect(http.StatusOK, http.MethodGet, systemsPath+"/s", ""), `"PowerState":"On"`)
+		providertest.Equal(t, "hosts running without a boot override", len(f.hardware.Running()), 0)
 
 		f.expect(http.StatusNoContent, http.MethodPatch, systemsPath+"/s", bootOnce)
 		f.expect(http.StatusConflict, http.MethodPost, resetPath, `{"ResetType":"On"}`)
 		f.reset("ForceRestart")
 		host := f.hardware.Running()[0]
-		sitetest.Equal(t, "host", []any{host.Hostname, host.Address, string(host.UserData)}, []any{"s", "10.0.0.200", sitetest.Stub})
+		providertest.Equal(t, "host", []any{host.Hostname, host.Address, string(host.UserData)}, []any{"s", "10.0.0.200", providertest.Stub})
 
 		installed := f.server.disk
 		f.reset("ForceOff")
-		sitetest.Equal(t, "hosts running when off", len(f.hardware.Running()), 0)
+		providertest.Equal(t, "hosts running when off", len(f.hardware.Running()), 0)
 		f.reset("On")
-		sitetest.Equal(t, "the second boot kept the disk", f.server.disk == installed, true)
+		providertest.Equal(t, "the second boot kept the disk", f.server.disk == installed, true)
 	})
 }
 
 func TestTheBMCFetchesTheImage(t *testing.T) {
-	iso := httptest.NewServer(isoHandler(isoPath, []byte(sitetest.Stub)))
+	iso := httptest.NewServer(isoHandler(isoPath, []byte(providertest.Stub)))
 	defer iso.Close()
 	f := newBMC(t)
-	sitetest.Contains(t, f.expect(http.StatusBadRequest, http.MethodPost, insertPath, `{"Image":"`+iso.URL+`/missing.iso"}`), "404")
+	providertest.Contains(t, f.expect(http.StatusBadRequest, http.MethodPost, insertPath, `{"Image":"`+iso.URL+`/missing.iso"}`), "404")
 	f.expect(http.StatusNoContent, http.MethodPost, insertPath, `{"Image":"`+iso.URL+isoPath+`"}`)
-	sitetest.Equal(t, "embedded stub", string(f.server.state().media.stub), sitetest.Stub)
+	providertest.Equal(t, "embedded stub", string(f.server.state().media.stub), providertest.Stub)
 	f.expect(http.StatusConflict, http.MethodPost, insertPath, `{"Image":"`+iso.URL+isoPath+`"}`)
 }
 

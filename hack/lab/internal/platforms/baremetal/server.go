@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/uuid"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/power"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 // firstOctet starts the servers' addresses, above those that the lab leases.
@@ -22,7 +22,7 @@ const maxServers = 50
 type server struct {
 	name, mac, uuid string
 	address         netip.Addr
-	hardware        site.Hosts
+	hardware        provider.Hosts
 
 	// working serialises power and disk operations, which take seconds.
 	working sync.Mutex
@@ -53,7 +53,7 @@ var noOverride = bootOverride{Target: "None", Enabled: "Disabled"}
 
 // rack holds the servers.
 type rack struct {
-	hardware site.Hosts
+	hardware provider.Hosts
 
 	mu      sync.Mutex
 	servers []*server
@@ -65,7 +65,7 @@ func (r *rack) add(name string) (*server, error) {
 	if len(r.servers) == maxServers {
 		return nil, fmt.Errorf("the rack holds at most %d servers", maxServers)
 	}
-	octets := site.MainSubnet.Addr().As4()
+	octets := provider.MainSubnet.Addr().As4()
 	octets[3] = byte(firstOctet + len(r.servers))
 	s := &server{
 		name:     name,
@@ -199,7 +199,7 @@ func (s *server) eraseDisk(ctx context.Context) {
 
 func (s *server) writeDisk(ctx context.Context, stub []byte) error {
 	s.eraseDisk(ctx)
-	disk, err := power.New(ctx, s.hardware, site.HostSpec{ID: s.name, Hostname: s.name, Address: s.address, UUID: s.uuid, UserData: stub})
+	disk, err := power.New(ctx, s.hardware, provider.HostSpec{ID: s.name, Hostname: s.name, Address: s.address, UUID: s.uuid, UserData: stub})
 	if err != nil {
 		return err
 	}

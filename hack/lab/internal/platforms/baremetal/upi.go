@@ -11,7 +11,7 @@ import (
 
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/endpoint"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/install"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 const (
@@ -22,9 +22,9 @@ const (
 type upi struct{ room }
 
 // NewUPI returns platform None: no Machine API, a hosts file, an ISO and one spare server.
-func NewUPI() site.Platform { return &upi{} }
+func NewUPI() provider.Platform { return &upi{} }
 
-func (p *upi) Start(ctx context.Context, s site.Site, infra *configv1.Infrastructure) error {
+func (p *upi) Start(ctx context.Context, s provider.Site, infra *configv1.Infrastructure) error {
 	infra.Spec.PlatformSpec = configv1.PlatformSpec{Type: configv1.NonePlatformType}
 	infra.Status.PlatformStatus = &configv1.PlatformStatus{Type: configv1.NonePlatformType}
 	if err := p.open(ctx, s); err != nil {
@@ -65,7 +65,7 @@ func (p *upi) writeHostsFile(spare *server) error {
 			"name":             s.name,
 			"ip":               s.address.String(),
 			"mac":              s.mac,
-			"bmc_address":      site.Gateway.String(),
+			"bmc_address":      provider.Gateway.String(),
 			"bmc_user":         bmcUser,
 			"bmc_pass":         bmcPassword,
 			"redfish_scheme":   "redfish-virtualmedia",
@@ -92,5 +92,5 @@ func (p *upi) hostsFile() string { return filepath.Join(p.site.Dir, "hosts.yaml"
 func (p *upi) Env() []string {
 	return append(p.room.Env(),
 		"NODELIFE_BAREMETAL_HOSTS="+p.hostsFile(),
-		fmt.Sprintf("NODELIFE_BAREMETAL_ISO=http://%s:%d%s", site.Gateway, isoPort, isoPath))
+		fmt.Sprintf("NODELIFE_BAREMETAL_ISO=http://%s:%d%s", provider.Gateway, isoPort, isoPath))
 }

@@ -11,11 +11,11 @@ import (
 	"net/netip"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/kube"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 // URL is where [ServeTLS] listens.
-var URL = "https://" + site.Gateway.String()
+var URL = "https://" + provider.Gateway.String()
 
 // ServeTLS serves handler at [URL] until ctx ends.
 func ServeTLS(ctx context.Context, cert tls.Certificate, handler http.Handler) error {
@@ -28,7 +28,7 @@ func Serve(ctx context.Context, port uint16, handler http.Handler) error {
 }
 
 func serve(ctx context.Context, port uint16, config *tls.Config, handler http.Handler) error {
-	if err := kube.ServeWith(ctx, "tcp", netip.AddrPortFrom(site.Gateway, port).String(), handler, config); err != nil {
+	if err := kube.ServeWith(ctx, "tcp", netip.AddrPortFrom(provider.Gateway, port).String(), handler, config); err != nil {
 		return fmt.Errorf("serving the platform's endpoint: %w", err)
 	}
 	return nil

@@ -27,7 +27,7 @@ import (
 	"github.com/nodelife/nodelife/hack/lab/internal/jitter"
 	"github.com/nodelife/nodelife/hack/lab/internal/kube"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/install"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 // The lab's hosts boot in seconds, so the controllers' clocks are set to match.
@@ -44,7 +44,7 @@ const (
 type NewActuator func(manager.Manager, featuregate.MutableFeatureGate) machine.Actuator
 
 // Start runs the machine, drain, MachineSet, nodelink and health-check controllers until ctx ends.
-func Start(ctx context.Context, s site.Site, newActuator NewActuator) error {
+func Start(ctx context.Context, s provider.Site, newActuator NewActuator) error {
 	gates := featuregate.NewFeatureGate()
 	if err := gates.Add(map[featuregate.Feature]featuregate.FeatureSpec{
 		featuregate.Feature(features.FeatureGateMachineAPIMigration):     {},

@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/fault"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 // approversTurn is long enough for the approver to have looked at a CSR on a loaded machine.
@@ -36,7 +36,7 @@ func ApproverHasTried(ctx context.Context, c client.Reader, node string, since m
 
 // distortions holds what each controller sees under the faults that are set.
 type distortions struct {
-	site.Faults
+	provider.Faults
 	api client.Reader
 }
 
@@ -102,7 +102,7 @@ func (d distortions) ofHealthCheck(_ context.Context, object runtime.Object) err
 // retrying is an actuator whose errors can lose their type, by which the machine controller knows a permanent one.
 type retrying struct {
 	machine.Actuator
-	faults site.Faults
+	faults provider.Faults
 }
 
 func (r retrying) Create(ctx context.Context, m *machinev1.Machine) error {

@@ -7,25 +7,25 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/nodelife/nodelife/hack/lab/internal/platforms/sitetest"
+	"github.com/nodelife/nodelife/hack/lab/internal/platforms/providertest"
 )
 
 func TestShareSpreadsEveryWorker(t *testing.T) {
 	for workers, want := range map[int][2]int{0: {0, 0}, 1: {1, 0}, 2: {1, 1}, 5: {3, 2}} {
-		sitetest.Equal(t, "shares", [2]int{Share(workers, 0, 2), Share(workers, 1, 2)}, want)
+		providertest.Equal(t, "shares", [2]int{Share(workers, 0, 2), Share(workers, 1, 2)}, want)
 	}
 }
 
 func TestAWorkerSetSelectsItsOwnMachinesAndNoHealthCheckDoes(t *testing.T) {
-	c := sitetest.Client(t)
-	sitetest.Must(t, Install(t.Context(), c, Layout{InfraID: "x", Workers: []WorkerSet{{Suffix: "worker-a"}, {Suffix: "worker-b"}}}))
+	c := providertest.Client(t)
+	providertest.Must(t, Install(t.Context(), c, Layout{InfraID: "x", Workers: []WorkerSet{{Suffix: "worker-a"}, {Suffix: "worker-b"}}}))
 	var sets machinev1.MachineSetList
-	sitetest.Must(t, c.List(t.Context(), &sets))
+	providertest.Must(t, c.List(t.Context(), &sets))
 	selects := func(selector metav1.LabelSelector, set machinev1.MachineSet) bool {
 		return labels.SelectorFromSet(selector.MatchLabels).Matches(labels.Set(set.Spec.Template.Labels))
 	}
 	a, b := sets.Items[0], sets.Items[1]
-	sitetest.Equal(t, "a selects a", selects(a.Spec.Selector, a), true)
-	sitetest.Equal(t, "a selects b", selects(a.Spec.Selector, b), false)
-	sitetest.Equal(t, "the termination handler selects a", selects(terminationHandler().Spec.Selector, a), false)
+	providertest.Equal(t, "a selects a", selects(a.Spec.Selector, a), true)
+	providertest.Equal(t, "a selects b", selects(a.Spec.Selector, b), false)
+	providertest.Equal(t, "the termination handler selects a", selects(terminationHandler().Spec.Selector, a), false)
 }

@@ -17,13 +17,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/fault"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
-// uncached carries faults into the reads that bypass a manager's client, and so any lens.
+// uncached carries faults into the reads that bypass a manager's client, and so any faultyClient.
 type uncached struct {
 	manager.Manager
-	faults site.Faults
+	faults provider.Faults
 }
 
 // GetConfig is what the drain controller builds its own client from.
@@ -39,7 +39,7 @@ func (u uncached) GetAPIReader() client.Reader { return nodeReader{u.Manager.Get
 
 type drainTransport struct {
 	next   http.RoundTripper
-	faults site.Faults
+	faults provider.Faults
 }
 
 func (t drainTransport) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -66,7 +66,7 @@ func replaceIn(response *http.Response, old, replacement string) (*http.Response
 
 type nodeReader struct {
 	client.Reader
-	faults site.Faults
+	faults provider.Faults
 }
 
 func (r nodeReader) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {

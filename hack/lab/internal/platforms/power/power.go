@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/jitter"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 // Dwell is how long an interim state lasts at least: enough for a poller to meet it.
@@ -33,9 +33,9 @@ const (
 // Their context bounds the work that follows the call, so it is the lab's and not a request's.
 type Host struct {
 	// Spec is what the host was made from.
-	Spec site.HostSpec
+	Spec provider.HostSpec
 
-	hardware site.Hosts
+	hardware provider.Hosts
 	mu       sync.Mutex
 	state    State
 	// settled is closed when the latest request has taken effect.
@@ -43,7 +43,7 @@ type Host struct {
 }
 
 // New makes a host that is powered off.
-func New(ctx context.Context, hardware site.Hosts, spec site.HostSpec) (*Host, error) {
+func New(ctx context.Context, hardware provider.Hosts, spec provider.HostSpec) (*Host, error) {
 	if err := hardware.Create(ctx, spec); err != nil {
 		return nil, fmt.Errorf("creating host %s: %w", spec.ID, err)
 	}

@@ -4,19 +4,19 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"github.com/nodelife/nodelife/hack/lab/internal/platforms/sitetest"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/platforms/providertest"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
-func runningHost(t *testing.T) (*Host, *sitetest.Hardware) {
+func runningHost(t *testing.T) (*Host, *providertest.Hardware) {
 	t.Helper()
-	_, hardware := sitetest.New(t)
-	host, err := New(t.Context(), hardware, site.HostSpec{ID: "a"})
-	sitetest.Must(t, err)
+	_, hardware := providertest.New(t)
+	host, err := New(t.Context(), hardware, provider.HostSpec{ID: "a"})
+	providertest.Must(t, err)
 	started := host.Start(t.Context())
-	sitetest.Equal(t, "state at once", host.State(), Starting)
+	providertest.Equal(t, "state at once", host.State(), Starting)
 	<-started
-	sitetest.Equal(t, "state in the end", host.State(), Running)
+	providertest.Equal(t, "state in the end", host.State(), Running)
 	return host, hardware
 }
 
@@ -27,11 +27,11 @@ func TestAStopAndAStartMakeOneReboot(t *testing.T) {
 		host.Start(t.Context())
 		started := host.Start(t.Context())
 		<-stopped
-		sitetest.Equal(t, "running hosts between the two", len(hardware.Running()), 0)
-		sitetest.Equal(t, "state between the two", host.State(), Starting)
+		providertest.Equal(t, "running hosts between the two", len(hardware.Running()), 0)
+		providertest.Equal(t, "state between the two", host.State(), Starting)
 		<-started
 		_, boots := hardware.Counts()
-		sitetest.Equal(t, "boots", boots, 2)
+		providertest.Equal(t, "boots", boots, 2)
 	})
 }
 
@@ -40,8 +40,8 @@ func TestADeletedHostStaysDeleted(t *testing.T) {
 		host, hardware := runningHost(t)
 		host.Delete(t.Context())
 		<-host.Start(t.Context())
-		sitetest.Equal(t, "state", host.State(), Deleted)
+		providertest.Equal(t, "state", host.State(), Deleted)
 		hosts, _ := hardware.Counts()
-		sitetest.Equal(t, "hosts", hosts, 0)
+		providertest.Equal(t, "hosts", hosts, 0)
 	})
 }

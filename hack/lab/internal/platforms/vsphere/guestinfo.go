@@ -11,7 +11,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 // The settings that RHCOS reads on its first boot.
@@ -35,12 +35,12 @@ func guestinfo(hostname string, stub []byte) []types.BaseOptionValue {
 
 // readGuestinfo says what a VM boots as, or why it cannot become a node. The spec's
 // address is set only if it is static.
-func readGuestinfo(config *types.VirtualMachineConfigInfo) (site.HostSpec, error) {
+func readGuestinfo(config *types.VirtualMachineConfigInfo) (provider.HostSpec, error) {
 	settings := map[string]string{}
 	for key, value := range object.OptionValueList(config.ExtraConfig).StringMap() {
 		settings[strings.ToLower(key)] = value
 	}
-	spec := site.HostSpec{Hostname: settings[keyHostname], UUID: firmwareUUID(config.Uuid)}
+	spec := provider.HostSpec{Hostname: settings[keyHostname], UUID: firmwareUUID(config.Uuid)}
 
 	if settings[keyIgnition] == "" {
 		return spec, errors.New(keyIgnition + " is not set")
@@ -70,7 +70,7 @@ func readGuestinfo(config *types.VirtualMachineConfigInfo) (site.HostSpec, error
 }
 
 // applyKargs reads dracut's ip=<address>::<gateway>:<netmask>:<hostname>:<interface>:none.
-func applyKargs(spec *site.HostSpec, kargs string) error {
+func applyKargs(spec *provider.HostSpec, kargs string) error {
 	for karg := range strings.FieldsSeq(kargs) {
 		value, ok := strings.CutPrefix(karg, "ip=")
 		if !ok || strings.HasSuffix(value, "dhcp") {
@@ -84,8 +84,8 @@ func applyKargs(spec *site.HostSpec, kargs string) error {
 		if err != nil {
 			return err
 		}
-		if !site.MainSubnet.Contains(address) || fields[2] != site.Gateway.String() || fields[3] != "255.255.255.0" && fields[3] != "24" {
-			return fmt.Errorf("%q does not fit network %s with gateway %s", karg, site.MainSubnet, site.Gateway)
+		if !provider.MainSubnet.Contains(address) || fields[2] != provider.Gateway.String() || fields[3] != "255.255.255.0" && fields[3] != "24" {
+			return fmt.Errorf("%q does not fit network %s with gateway %s", karg, provider.MainSubnet, provider.Gateway)
 		}
 		spec.Address = address
 		if fields[4] != "" {

@@ -9,11 +9,11 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 	"k8s.io/utils/ptr"
 
-	"github.com/nodelife/nodelife/hack/lab/internal/platforms/sitetest"
+	"github.com/nodelife/nodelife/hack/lab/internal/platforms/providertest"
 )
 
 func configWith(changes map[string]string) *types.VirtualMachineConfigInfo {
-	settings := object.OptionValueList(guestinfo("w", []byte(sitetest.Stub))).StringMap()
+	settings := object.OptionValueList(guestinfo("w", []byte(providertest.Stub))).StringMap()
 	maps.Copy(settings, changes)
 	return &types.VirtualMachineConfigInfo{
 		Uuid:        "422c41c1-d5ec-b421-fafc-870dd140ef13",
@@ -26,7 +26,7 @@ func TestGuestinfoThatCannotMakeANode(t *testing.T) {
 	for want, changes := range map[string]map[string]string{
 		"config.data is not set":   {keyIgnition: ""},
 		"encoding is not base64":   {keyEncoding: ""},
-		"illegal base64":           {keyIgnition: sitetest.Stub},
+		"illegal base64":           {keyIgnition: providertest.Stub},
 		"EnableUUID is not TRUE":   {keyDiskUUID: "FALSE"},
 		`is "", which cannot name`: {keyHostname: ""},
 		`is "W_1", which cannot`:   {keyHostname: "W_1"},
@@ -34,7 +34,7 @@ func TestGuestinfoThatCannotMakeANode(t *testing.T) {
 		"does not fit network":     {keyKargs: "ip=10.0.0.50::10.0.0.2:255.255.255.0:::none"},
 	} {
 		_, err := readGuestinfo(configWith(changes))
-		sitetest.Contains(t, fmt.Sprint(err), want)
+		providertest.Contains(t, fmt.Sprint(err), want)
 	}
 }
 
@@ -42,9 +42,9 @@ func TestStaticAddressFlagAndFirmwareUUID(t *testing.T) {
 	config := configWith(map[string]string{keyDiskUUID: "", keyKargs: "ip=10.0.0.50::10.0.0.1:255.255.255.0:static:ens192:none nameserver=10.0.0.1"})
 	config.Flags.DiskUuidEnabled = ptr.To(true)
 	spec, err := readGuestinfo(config)
-	sitetest.Must(t, err)
-	sitetest.Equal(t, "address", spec.Address, "10.0.0.50")
-	sitetest.Equal(t, "hostname", spec.Hostname, "static")
-	sitetest.Equal(t, "UUID", spec.UUID, "c1412c42-ecd5-21b4-fafc-870dd140ef13")
-	sitetest.Equal(t, "user data", string(spec.UserData), sitetest.Stub)
+	providertest.Must(t, err)
+	providertest.Equal(t, "address", spec.Address, "10.0.0.50")
+	providertest.Equal(t, "hostname", spec.Hostname, "static")
+	providertest.Equal(t, "UUID", spec.UUID, "c1412c42-ecd5-21b4-fafc-870dd140ef13")
+	providertest.Equal(t, "user data", string(spec.UserData), providertest.Stub)
 }

@@ -18,14 +18,14 @@ import (
 	"github.com/nodelife/nodelife/hack/lab/internal/fault"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/cloudcontroller"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/power"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 const scanPeriod = 200 * time.Millisecond
 
 // hypervisor runs a lab host for each of vcsim's VMs that would boot, and plays VMware Tools.
 type hypervisor struct {
-	site     site.Site
+	site     provider.Site
 	registry *simulator.Registry
 
 	// mu is never held while waiting for one of vcsim's locks, because clones report under those.
@@ -49,7 +49,7 @@ type guest struct {
 	nameless bool
 }
 
-func newHypervisor(s site.Site, registry *simulator.Registry) *hypervisor {
+func newHypervisor(s provider.Site, registry *simulator.Registry) *hypervisor {
 	return &hypervisor{
 		site:     s,
 		registry: registry,
@@ -154,7 +154,7 @@ func (h *hypervisor) firstBoot(ctx context.Context, vm *simulator.VirtualMachine
 	}
 	spec.ID = vm.Self.Value
 	if !spec.Address.IsValid() {
-		if spec.Address, err = h.site.Hosts.Lease(site.MainSubnet); err != nil {
+		if spec.Address, err = h.site.Hosts.Lease(provider.MainSubnet); err != nil {
 			return guest{}, fmt.Errorf("DHCP: %w", err)
 		}
 	}

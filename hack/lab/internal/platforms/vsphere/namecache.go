@@ -7,14 +7,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/cloudcontroller"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 const faultStaleName = "cloud-caches-vm-by-name"
 
 // cachedByName remembers which VM each Node name stood for, as the real provider does. Under the
 // fault it trusts that for a new Node, and then looks for the VM that the providerID names.
-func cachedByName(faults site.Faults, lookup cloudcontroller.Lookup) cloudcontroller.Lookup {
+func cachedByName(faults provider.Faults, lookup cloudcontroller.Lookup) cloudcontroller.Lookup {
 	var mu sync.Mutex
 	known := map[string]cloudcontroller.Instance{}
 	return func(ctx context.Context, node *corev1.Node) (cloudcontroller.Instance, error) {

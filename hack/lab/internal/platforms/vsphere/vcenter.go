@@ -17,7 +17,7 @@ import (
 	"github.com/vmware/govmomi/vapi/tags"
 	"github.com/vmware/govmomi/vim25/types"
 
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 // The vCenter's only user. The password is a dummy, spelled to be easy to search for.
@@ -49,7 +49,7 @@ func (v *vcenter) templateName() string { return v.infraID + "-rhcos" }
 func (v *vcenter) template() string     { return v.folder() + "/" + v.templateName() }
 
 // startVCenter serves vcsim at address until ctx ends.
-func startVCenter(ctx context.Context, s site.Site, address string) (*vcenter, error) {
+func startVCenter(ctx context.Context, s provider.Site, address string) (*vcenter, error) {
 	model, err := newModel(s.Dir)
 	if err != nil {
 		return nil, err

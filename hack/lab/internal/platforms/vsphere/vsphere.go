@@ -22,7 +22,7 @@ import (
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/cloudcontroller"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/install"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/machineapi"
-	"github.com/nodelife/nodelife/hack/lab/internal/site"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 const (
@@ -35,22 +35,22 @@ const (
 //go:embed ipaddressclaim.crd.yaml
 var ipAddressClaimCRD []byte
 
-var server = site.Gateway.String()
+var server = provider.Gateway.String()
 
 type platform struct {
 	method  install.Method
-	site    site.Site
+	site    provider.Site
 	client  client.Client
 	vcenter *vcenter
 }
 
 // NewIPI returns the platform with MachineSets, failure domains and a YAML cloud config.
-func NewIPI() site.Platform { return &platform{method: install.IPI} }
+func NewIPI() provider.Platform { return &platform{method: install.IPI} }
 
 // NewUPI returns the platform with no Machines and an INI cloud config.
-func NewUPI() site.Platform { return &platform{method: install.UPI} }
+func NewUPI() provider.Platform { return &platform{method: install.UPI} }
 
-func (p *platform) Start(ctx context.Context, s site.Site, infra *configv1.Infrastructure) (err error) {
+func (p *platform) Start(ctx context.Context, s provider.Site, infra *configv1.Infrastructure) (err error) {
 	p.site = s
 	if p.client, err = install.NewClient(s.Admin); err != nil {
 		return err

@@ -1,0 +1,4 @@
+package check
+
+// PoolAndOperator is PoolSettled without the allowance for other people's acts.
+var PoolAndOperator = poolAndOperator

@@ -1,0 +1,215 @@
+package check
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+const instanceStateAnnotation = "machine.openshift.io/instance-state"
+
+// outOfCapacity matches how AWS, Azure, vSphere and Metal3 say that they have no room.
+// The AWS actuator puts only the prose of an error on the Machine, without its code.
+var outOfCapacity = regexp.MustCompile(`(?i)Insufficient\w*(Capacity|Resources|Addresses)|insufficient (\w+ )*(resources|capacity|disk space)|` +
+	`(Vcpu|Instance|Address|Volume)LimitExceeded|quota|SkuNotAvailable|AllocationFailed|Overconstrained\w*Allocation|` +
+	`PublicIPCountLimitReached|SubnetIsFull|No available BareMetalHost|` +
+	`requested more (vCPU capacity|instances)|not have sufficient \S+ capacity|no Spot capacity|not enough free addresses|` +
+	`Max spot instance count exceeded|maximum number of addresses has been reached`)
+
+// notRunning holds the providers' words for an instance that is off or gone, in lower case.
+var notRunning = []string{
+	"stopped", "stopping", "shutting-down", "terminated", "deallocated", "deallocating", "poweredoff", "suspended", "shutoff",
+}
+
+func instance(host state.Host) Verdict {
+	if host.MachineName != "" {
+		if v := machineInstance(host); !v.Met() {
+			return v
+		}
+	}
+	seen := host.Seen.Instance
+	switch {
+	case seen == nil || seen.Unavailable != "":
+		// Without the provider's view, the Machine's word or a sign of life has to do.
+		if host.Machine != nil || boot(host).Met() {
+			return holds
+		}
+		return notApplicable
+	case seen.Value.State == platform.Running:
+		return holds
+	case seen.Value.State == platform.Gone:
+		// Not blocked: a cloud's reads may lag behind its writes.
+		return Unmet(Waiting, "the provider has no such instance")
+	}
+	return Unmet(Waiting, "the instance is not running", ProviderView(host))
+}
+
+func machineInstance(host state.Host) Verdict {
+	machine := host.Machine
+	switch {
+	case machine == nil && host.Node != nil:
+		return holds // The host evidently runs; the dangling reference is machine-link's finding.
+	case machine == nil:
+		return Unmet(Blocked, "its Machine does not exist", "Machine "+host.MachineName)
+	case machine.DeletionTimestamp != nil:
+		return Unmet(Terminal, "its Machine is being deleted", "Machine "+machine.Name)
+	}
+	phase, complaint := state.Phase(machine), ComplaintOf(machine)
+	unmet := Unmet(Waiting, "its Machine has no instance yet", fmt.Sprintf("Machine %s is %s", machine.Name, cmp.Or(phase, "new")), complaint).
+		since(machine.CreationTimestamp.Time)
+	switch {
+	case phase == machinev1.PhaseFailed:
+		unmet.Status, unmet.Cause = Terminal, "its Machine has failed"
+	case phase == machinev1.PhaseProvisioned, phase == machinev1.PhaseRunning, host.Node != nil, state.NodeRef(machine) != "",
+		phase == "" && len(state.Addresses(machine.Status.Addresses)) > 0: // Phases came with OpenShift 4.3.
+		return powered(host)
+	}
+	if outOfCapacity.MatchString(complaint) {
+		unmet.Status, unmet.Cause, unmet.Inconclusive = max(unmet.Status, Blocked), "the provider is out of quota or capacity", true
+	}
+	return unmet
+}
+
+// powered judges an instance that once existed by what its Machine last saw of it.
+func powered(host state.Host) Verdict {
+	machine := host.Machine
+	power := machine.Annotations[instanceStateAnnotation]
+	if !slices.Contains(notRunning, strings.ToLower(power)) || (host.Node != nil && state.IsReady(host.Node)) { // The annotation lags by minutes.
+		return holds
+	}
+	v := Unmet(Waiting, "the instance is not running", fmt.Sprintf("Machine %s reports %s", machine.Name, power))
+	if host.Node != nil {
+		return v.since(state.LastTurn(host.Node))
+	}
+	return v.since(provisioned(machine))
+}
+
+// provisioned returns when a Machine got its instance, or else when it was created. It is zero without a Machine.
+func provisioned(machine *machinev1.Machine) time.Time {
+	if machine == nil {
+		return time.Time{}
+	}
+	if exists := state.MachineCondition(machine, machinev1.InstanceExistsCondition); exists.Status == corev1.ConditionTrue {
+		return state.Latest(machine.CreationTimestamp.Time, exists.LastTransitionTime.Time)
+	}
+	return machine.CreationTimestamp.Time
+}
+
+// ComplaintOf returns the Machine's error, or else what its provider last refused.
+func ComplaintOf(machine *machinev1.Machine) string {
+	if message := ptr.Deref(machine.Status.ErrorMessage, ""); message != "" {
+		return fmt.Sprintf("%s: %s", ptr.Deref(machine.Status.ErrorReason, "error"), message)
+	}
+	var provider struct {
+		Conditions []struct{ Status, Message string }
+	}
+	if raw := machine.Status.ProviderStatus; raw != nil && json.Unmarshal(raw.Raw, &provider) == nil {
+		for _, condition := range provider.Conditions {
+			if condition.Status == "False" {
+				return condition.Message
+			}
+		}
+	}
+	return ""
+}
+
+// ProviderView describes what the [InstanceProbe] has found, for a verdict's details. It is "" where that probe does not run.
+func ProviderView(host state.Host) string {
+	seen := host.Seen.Instance
+	switch {
+	case seen == nil:
+		return ""
+	case seen.Unavailable != "":
+		return "no view from the provider: " + seen.Unavailable
+	}
+	view := fmt.Sprintf("the provider sees it %s", seen.Value.State)
+	if seen.Value.Detail != "" {
+		view += " (" + seen.Value.Detail + ")"
+	}
+	if len(seen.Value.PrivateIPs) > 0 {
+		view += fmt.Sprintf(" at %v", seen.Value.PrivateIPs)
+	}
+	return view
+}
+
+// Leaving reports whether a host's Machine or Node is being deleted, so that only drain and removed apply to it.
+func Leaving(host state.Host) bool {
+	return (host.Machine != nil && host.Machine.DeletionTimestamp != nil) || (host.Node != nil && host.Node.DeletionTimestamp != nil)
+}
+
+// machineDrain goes by what the Machine API says of the drain with which it starts a deletion.
+func machineDrain(host state.Host) Verdict {
+	machine := host.Machine
+	if machine == nil || machine.DeletionTimestamp == nil {
+		return notApplicable
+	}
+	drainable, drained := state.MachineCondition(machine, machinev1.MachineDrainable), state.MachineCondition(machine, machinev1.MachineDrained)
+	switch {
+	case drained.Status == corev1.ConditionTrue:
+		return holds
+	case drainable.Status == corev1.ConditionFalse:
+		v := Unmet(Waiting, "a lifecycle hook holds the drain", labelled("Machine "+machine.Name, drainable.Message)).since(machine.DeletionTimestamp.Time)
+		if host.Node != nil && state.IsControlPlane(host.Node) {
+			return v.spanning(stage.Instance, stage.Boot) // etcd's hook holds it until its replacement has joined.
+		}
+		return v
+	case drained.Status == corev1.ConditionFalse:
+		return Unmet(Waiting, "pods have not left the node", labelled("Machine "+machine.Name, drained.Message)).
+			since(machine.DeletionTimestamp.Time, drainable.LastTransitionTime.Time)
+	}
+	return Unmet(Unknown, "its Machine does not say how the drain stands")
+}
+
+func drain(host state.Host) Verdict {
+	if host.Seen.Evictions == nil && Leaving(host) {
+		return machineDrain(host)
+	}
+	return onObserved(host.Seen.Evictions, func(pods []string) Verdict {
+		if len(pods) > 0 {
+			return Unmet(Waiting, "pods have not left the node", pods...)
+		}
+		return holds
+	})
+}
+
+func removed(host state.Host) Verdict {
+	pinned := host.Node != nil && host.Node.DeletionTimestamp != nil
+	if machine := host.Machine; machine != nil && (machine.DeletionTimestamp != nil || !pinned) {
+		details := []string{fmt.Sprintf("Machine %s is %s", machine.Name, state.Phase(machine)), ComplaintOf(machine)}
+		for _, condition := range machine.Status.Conditions {
+			if condition.Status == "False" && condition.Type != "Paused" {
+				details = append(details, labelled(string(condition.Type), condition.Message))
+			}
+		}
+		if pinned {
+			details = append(details, labelled("its Node's finalizers", strings.Join(host.Node.Finalizers, ", ")))
+		}
+		return Unmet(Waiting, "its Machine is still there", details...).
+			since(state.TimeOf(machine.DeletionTimestamp), state.MachineCondition(machine, machinev1.MachineDrained).LastTransitionTime.Time)
+	}
+	if host.Node != nil {
+		return Unmet(Waiting, "its Node is still there", labelled("finalizers", strings.Join(host.Node.Finalizers, ", "))).
+			since(state.TimeOf(host.Node.DeletionTimestamp))
+	}
+	if host.Seen.Remains == nil {
+		return holds
+	}
+	return onObserved(host.Seen.Remains, func(remains []string) Verdict {
+		if len(remains) > 0 {
+			return Unmet(Waiting, "the provider still holds its instance or parts of it", remains...)
+		}
+		return holds
+	})
+}

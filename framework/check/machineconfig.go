@@ -1,0 +1,199 @@
+package check
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+const poolUnsettled = "the pool has not settled"
+
+func machineConfig(host state.Host) Verdict {
+	node, cluster := host.Node, host.Cluster
+	switch {
+	case !state.IsLinux(node), len(cluster.Pools) == 0 && !cluster.Lacks(state.Pools):
+		return notApplicable // Windows nodes and hosted clusters have no pools.
+	case cluster.Lacks(state.Pools):
+		// The daemon's own complaint needs no pool to be believed.
+		if v := daemon(node, nil); node.Annotations[state.ConfigState] == "Degraded" || v.Status == Blocked {
+			return v
+		}
+		return unread(state.Pools)
+	}
+	pool, err := cluster.PoolOf(node)
+	if err != nil {
+		return Unmet(Blocked, "the node is in more than one custom pool", err.Error()).since(node.CreationTimestamp.Time)
+	}
+	if pool == nil {
+		return Unmet(Blocked, "no pool selects the node", "its roles are "+list(state.Roles(node.Labels))).since(node.CreationTimestamp.Time)
+	}
+	if v := daemon(node, pool); !v.Met() {
+		v.Patient = takingFirstImage(host)
+		return v
+	}
+	if node.Annotations[state.CurrentConfig] != state.PoolTarget(pool) {
+		v := Unmet(Waiting, "the node's config is not its pool's", configDetails(node, pool)...).since(state.LastTurn(node), poolTurned(pool))
+		v.Queued = pool.Spec.Paused || rollingOut(pool) || state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdating) != nil
+		return v
+	}
+	return hasPoolImage(host, pool)
+}
+
+// daemon judges what the machine-config daemon says of a node. The pool may be nil.
+func daemon(node *corev1.Node, pool *mcfgv1.MachineConfigPool) Verdict {
+	current, desired, status := node.Annotations[state.CurrentConfig], node.Annotations[state.DesiredConfig], node.Annotations[state.ConfigState]
+	unmet := func(s Status, cause string) Verdict {
+		return Unmet(s, cause, configDetails(node, pool)...).since(node.CreationTimestamp.Time)
+	}
+	switch {
+	case status == "Unreconcilable":
+		return unmet(Blocked, "the daemon cannot apply the node's config")
+	case status == "Degraded" && current == "":
+		return unmet(Blocked, "the daemon is Degraded and has not restored the currentConfig annotation")
+	case status == "Degraded":
+		// Not blocked: a correct recovery from a deleted Node passes through Degraded.
+		return unmet(Waiting, "the daemon is Degraded")
+	case current == "" || desired == "" || status == "":
+		return unmet(Waiting, "the Node lacks its machine-config annotations").since(state.LastTurn(node))
+	case current == desired && !state.ChangesImage(node) && status == "Done":
+		return holds
+	}
+	cause := "the node has not reached its desired config"
+	if current == desired && state.ChangesImage(node) {
+		cause = "the node has not reached its desired image"
+	}
+	v := unmet(Waiting, cause).since(state.LastTurn(node), state.CordonedAt(node), poolTurned(pool))
+	if pool != nil && (desired == state.PoolTarget(pool) || rollingOut(pool)) {
+		if state.ChangesImage(node) && v.Since.Equal(poolTurned(pool)) {
+			return v.spanning(append(buildSpans(), stage.Boot)...) // The pool turned when the build began.
+		}
+		return v.spanning(stage.Boot)
+	}
+	return v
+}
+
+func configDetails(node *corev1.Node, pool *mcfgv1.MachineConfigPool) []string {
+	annotations := node.Annotations
+	details := []string{fmt.Sprintf("currentConfig %q, desiredConfig %q, state %q",
+		annotations[state.CurrentConfig], annotations[state.DesiredConfig], annotations[state.ConfigState])}
+	if current, desired := annotations[state.CurrentImage], annotations[state.DesiredImage]; current != "" || desired != "" {
+		details = append(details, fmt.Sprintf("currentImage %q, desiredImage %q", current, desired))
+	}
+	if pool != nil {
+		details = append(details, fmt.Sprintf("pool %s wants %s", pool.Name, state.PoolTarget(pool)))
+		details = append(details, labelled("its image", state.ImageOf(pool).Name))
+	}
+	if asked := annotations[state.DesiredDrain]; asked != annotations[state.LastAppliedDrain] {
+		details = append(details, labelled("the controller has not finished what the daemon asked", asked))
+	}
+	return append(details, labelled("reason", annotations[state.ConfigReason]))
+}
+
+func rollingOut(pool *mcfgv1.MachineConfigPool) bool {
+	return state.PoolTarget(pool) != pool.Status.Configuration.Name
+}
+
+// poolTurned returns when a pool last began or ceased to update, or zero.
+func poolTurned(pool *mcfgv1.MachineConfigPool) (turned time.Time) {
+	if pool == nil {
+		return turned
+	}
+	for _, condition := range pool.Status.Conditions {
+		if condition.Type == mcfgv1.MachineConfigPoolUpdated || condition.Type == mcfgv1.MachineConfigPoolUpdating {
+			turned = state.Latest(turned, condition.LastTransitionTime.Time)
+		}
+	}
+	return turned
+}
+
+// PoolItself judges what is wrong with a pool whatever its nodes do: its config cannot be rendered or built.
+func PoolItself(pool *mcfgv1.MachineConfigPool) Verdict {
+	for _, condition := range pool.Status.Conditions {
+		summary := condition.Type == mcfgv1.MachineConfigPoolDegraded || condition.Type == mcfgv1.MachineConfigPoolNodeDegraded
+		if condition.Status == corev1.ConditionTrue && strings.HasSuffix(string(condition.Type), "Degraded") && !summary {
+			return Unmet(Waiting, "the pool is degraded", fmt.Sprintf("pool %s is %s", pool.Name, condition.Type), condition.Message).
+				since(condition.LastTransitionTime.Time)
+		}
+	}
+	return holds
+}
+
+// Pool judges a pool as a whole: nothing is degraded, and every node is counted, updated and ready.
+func Pool(cluster *state.Cluster, pool *mcfgv1.MachineConfigPool) Verdict {
+	var members []*corev1.Node
+	for _, node := range cluster.Nodes {
+		if own, _ := cluster.PoolOf(node); own == pool { // A node in two pools is its own finding.
+			members = append(members, node)
+		}
+	}
+	v := PoolOfSize(pool, int32(len(members)))
+	if !v.Met() {
+		v.Details = append(v.Details, unsettlers(pool, members)...)
+	}
+	return v
+}
+
+// PoolOfSize is Pool for a caller that has counted the pool's nodes.
+func PoolOfSize(pool *mcfgv1.MachineConfigPool, members int32) Verdict {
+	if v := PoolItself(pool); !v.Met() {
+		return v
+	}
+	status := pool.Status
+	counts := fmt.Sprintf("pool %s has %d nodes; it counts %d, of which %d updated, %d ready, %d degraded",
+		pool.Name, members, status.MachineCount, status.UpdatedMachineCount, status.ReadyMachineCount, status.DegradedMachineCount)
+	for _, kind := range []mcfgv1.MachineConfigPoolConditionType{mcfgv1.MachineConfigPoolNodeDegraded, mcfgv1.MachineConfigPoolDegraded} {
+		if degraded := state.PoolCondition(pool, kind); degraded != nil {
+			return Unmet(Waiting, "the pool is degraded", counts, degraded.Message).since(degraded.LastTransitionTime.Time)
+		}
+	}
+	switch image := state.ImageOf(pool); {
+	case status.DegradedMachineCount > 0:
+		return Unmet(Waiting, "the pool is degraded", counts).since(poolTurned(pool))
+	case image.Building:
+		return Unmet(Waiting, "the pool's image is being built", counts).since(poolTurned(pool)).spanning(buildSpans()...)
+	case image.Layered && state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdated) == nil:
+		// No condition turns when a build ends, so the build's time may be part of this.
+		return Unmet(Waiting, poolUnsettled, counts).since(poolTurned(pool)).spanning(buildSpans()...)
+	case state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdated) == nil:
+		return Unmet(Waiting, poolUnsettled, counts).since(poolTurned(pool))
+	case status.MachineCount != members || status.ReadyMachineCount != members:
+		// A pool that has lost a node is Updated too, with a smaller count. Nothing dates that.
+		return Unmet(Waiting, poolUnsettled, counts)
+	}
+	return holds
+}
+
+// poolAndOperator holds when a host's pool has settled and the machine-config operator is healthy.
+func poolAndOperator(host state.Host) Verdict {
+	return OnNode(func(host state.Host) Verdict {
+		pool, _ := host.Cluster.PoolOf(host.Node)
+		if pool == nil {
+			return machineConfig(host)
+		}
+		if v := Pool(host.Cluster, pool); !v.Met() {
+			return v
+		}
+		return Operator(host.Cluster.MachineConfigOperator())
+	})(host)
+}
+
+// Operator judges the machine-config ClusterOperator.
+func Operator(operator *configv1.ClusterOperator) Verdict {
+	if operator == nil {
+		return Unmet(Unknown, "there is no machine-config ClusterOperator")
+	}
+	if degraded := state.OperatorCondition(operator.Status.Conditions, configv1.OperatorDegraded); degraded != nil {
+		return Unmet(Waiting, "the machine-config operator is Degraded", degraded.Message)
+	}
+	if state.OperatorCondition(operator.Status.Conditions, configv1.OperatorAvailable) == nil {
+		return Unmet(Waiting, "the machine-config operator is not Available")
+	}
+	return holds
+}

@@ -1,0 +1,99 @@
+package check
+
+import (
+	"fmt"
+	"strings"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// AmongNeighbours makes a check's verdict Unknown for as long as somebody else's act keeps it from
+// holding. That time is then not the product's, and any other stage that is unmet is blamed first.
+func AmongNeighbours(c Check) Check {
+	return Check{Stage: c.Stage, Probes: c.Probes, Judge: func(host state.Host) Verdict {
+		v := c.Judge(host)
+		if host.Node == nil || v.Patient || (v.Status != Waiting && v.Status != Blocked) {
+			return v
+		}
+		var held Verdict
+		switch pod := host.Seen.Workload; {
+		case c.Stage == stage.Ready && state.IsReady(host.Node):
+			held = StrangersCordon(host)
+		case c.Stage == stage.Workload && pod != nil && pod.Unavailable == "" && !pod.Value.Scheduled:
+			if held = StrangersCordon(host); strings.Contains(pod.Value.Detail, "Too many pods") {
+				held = Unmet(Unknown, "other people's pods have filled the node", pod.Value.Detail)
+			}
+		case c.Stage == stage.MachineConfig:
+			held = heldByPool(host, v)
+		}
+		if held.Status == Unknown {
+			return held
+		}
+		return v
+	}}
+}
+
+// StrangersCordon is Unknown if managed fields trace the node's cordon to somebody else, and holds otherwise.
+func StrangersCordon(host state.Host) Verdict {
+	if by := state.CordonedBy(host.Node); by.IsStranger() {
+		return Unmet(Unknown, "somebody else has cordoned the node", fmt.Sprintf("%s was cordoned with %s", host.Node.Name, by))
+	}
+	return holds
+}
+
+// heldByPool is Unknown while an unmet verdict waits for the node's pool, and the pool's controller is right to do nothing.
+// A daemon that has not even restored currentConfig is at fault however the pool stands.
+func heldByPool(host state.Host, v Verdict) Verdict {
+	pool, _ := host.Cluster.PoolOf(host.Node)
+	if pool == nil {
+		return holds
+	}
+	annotations := host.Node.Annotations
+	switch unassigned := annotations[state.CurrentConfig] != "" && annotations[state.DesiredConfig] != state.PoolTarget(pool); {
+	case v.Cause == poolUnsettled: // One member that is unavailable keeps a pool from being Updated.
+		return poolHeldUp(host, pool, 1)
+	case unassigned || v.Queued:
+		return poolHeldUp(host, pool, state.MaxUnavailable(pool, pool.Status.MachineCount))
+	}
+	return holds
+}
+
+// poolHeldUp is Unknown if the pool is paused, the host is cordoned, or that many other members are unavailable.
+// If the scenario is why another node is not Ready, the check of the other nodes says so afterwards.
+func poolHeldUp(host state.Host, pool *mcfgv1.MachineConfigPool, enough int) Verdict {
+	if pool.Spec.Paused {
+		detail := "pool " + pool.Name + " is paused"
+		if by := state.WriterOf(pool, "f:spec", "f:paused"); by != "" {
+			detail = fmt.Sprintf("pool %s was paused with %s", pool.Name, by)
+		}
+		return Unmet(Unknown, "somebody else has paused the node's pool", detail)
+	}
+	if v := StrangersCordon(host); !v.Met() {
+		return v
+	}
+	held := Verdict{Status: Unknown, Cause: "another node holds up the node's pool"}
+	for _, other := range state.Sorted(host.Cluster.Nodes) {
+		if its, _ := host.Cluster.PoolOf(other); its != pool || other.Name == host.Node.Name {
+			continue
+		}
+		why := unwell(other)
+		switch by := state.CordonedBy(other); {
+		case by.IsStranger():
+			held.Cause, why = "somebody else has cordoned another node of the pool", "was cordoned with "+string(by)
+		case other.Spec.Unschedulable && host.Cluster.Find(state.Existing(other)).OnItsWayOut():
+			why = "is being removed"
+		case other.Annotations[state.CurrentConfig] == "":
+			why = "is still joining"
+		}
+		if why != "" {
+			held.Details = append(held.Details, fmt.Sprintf("%s %s, and counts against the maxUnavailable of pool %s", other.Name, why, pool.Name))
+		}
+	}
+	if len(held.Details) < enough {
+		return holds
+	}
+	return held
+}

@@ -1,0 +1,251 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+const uninitializedTaint = "node.cloudprovider.kubernetes.io/uninitialized"
+
+func registered(host state.Host) Verdict {
+	switch {
+	case host.Node != nil || host.DeletedNode != nil || host.Vanished:
+		return holds
+	case host.Cluster.Lacks(state.Nodes):
+		return unread(state.Nodes)
+	case host.NodeBefore != nil:
+		return Unmet(Waiting, "the kubelet has not registered its Node again")
+	}
+	return Unmet(Waiting, "no Node has appeared under the host's name").since(admitted(host))
+}
+
+// admitted returns when a host was last known to be free to register.
+func admitted(host state.Host) time.Time {
+	since := provisioned(host.Machine)
+	for _, csr := range host.ClientCSRs {
+		if csr.Issued {
+			since = state.Latest(since, csr.Created, csr.Decided)
+		}
+	}
+	if since.IsZero() {
+		return waitingSince(host.ServingCSRs)
+	}
+	return since
+}
+
+func cloudProvider(host state.Host) Verdict {
+	node := host.Node
+	switch {
+	case node != nil && uninitialized(node):
+		// On any platform the taint says that a cloud controller is expected.
+		return Unmet(Waiting, "the cloud provider has not initialised the Node", "it still has the taint "+uninitializedTaint, ProviderView(host)).
+			since(node.CreationTimestamp.Time)
+	case host.Cluster.Platform == "" && node != nil && node.Spec.ProviderID == "":
+		return Unmet(Unknown, "the platform is not known")
+	case !host.Cluster.Traits().CloudController:
+		return notApplicable
+	case host.Vanished:
+		return Unmet(Unknown, "its Node is not there to be judged")
+	case host.DeletedNode != nil && node == nil:
+		return Unmet(Terminal, "its Node appeared and was then deleted",
+			"the cloud provider deletes a Node that is not Ready when it cannot find the VM", ProviderView(host))
+	case node == nil:
+		return Unmet(Waiting, "it has no Node")
+	case node.Spec.ProviderID != "":
+		return holds
+	case !state.IsLinux(node) && host.MachineName == "":
+		return notApplicable // A Windows host that its owner brought need not be in the cloud at all.
+	case CloudUnconnected(host.Cluster) && host.Cluster.Lacks(state.Nodes):
+		return unread(state.Nodes)
+	case CloudUnconnected(host.Cluster):
+		return notApplicable
+	}
+	return Unmet(Waiting, "the Node has no providerID").since(node.CreationTimestamp.Time)
+}
+
+// CloudUnconnected reports whether a vSphere cluster works without its cloud controller: no Node has a providerID,
+// and yet some are rid of the taint. The assisted and agent installers leave a cluster so until it is given a vCenter.
+func CloudUnconnected(cluster *state.Cluster) bool {
+	if cluster.Platform != configv1.VSpherePlatformType {
+		return false
+	}
+	lifted := false
+	for _, node := range cluster.Nodes {
+		if node.Spec.ProviderID != "" {
+			return false
+		}
+		lifted = lifted || !uninitialized(node)
+	}
+	return lifted
+}
+
+func uninitialized(node *corev1.Node) bool {
+	return state.HasTaint(node, uninitializedTaint)
+}
+
+// HasMachineAPI is false where the Machine API's kinds may be served but nothing acts on them.
+func HasMachineAPI(platform configv1.PlatformType) bool {
+	return platform != configv1.NonePlatformType && platform != configv1.ExternalPlatformType
+}
+
+func machineLink(host state.Host) Verdict {
+	if machine := host.Machine; host.Vanished && !host.Cluster.Lacks(state.Nodes) {
+		return Unmet(Blocked, "the Machine's Node is gone",
+			fmt.Sprintf("Machine %s has nodeRef %q", machine.Name, state.NodeRef(machine)),
+			"a kubelet registers only once: restart it on the host, or delete the Machine").
+			since(machine.CreationTimestamp.Time, state.TimeOf(machine.Status.LastUpdated))
+	}
+	return OnNode(linked)(host)
+}
+
+func linked(host state.Host) Verdict {
+	node, machine, annotation := host.Node, host.Machine, host.Node.Annotations[state.MachineAnnotation]
+	var v Verdict
+	switch {
+	case machine == nil && host.Cluster.Lacks(state.Machines) && (host.MachineName != "" || HasMachineAPI(host.Cluster.Platform)):
+		return unread(state.Machines)
+	case host.MachineName == "":
+		return notApplicable
+	case machine == nil:
+		// Nodes and Machines are not read at one instant, and a removal may have ended in between.
+		return Unmet(Blocked, "the Node's Machine does not exist", "Machine "+host.MachineName).since(state.LastTurn(node), state.CordonedAt(node))
+	case state.NodeRef(machine) != node.Name:
+		v = Unmet(Waiting, "the Machine does not point at its Node", fmt.Sprintf("Machine %s has nodeRef %q", machine.Name, state.NodeRef(machine)))
+	case annotation != machine.Namespace+"/"+machine.Name:
+		v = Unmet(Waiting, "the Node does not point at its Machine", fmt.Sprintf("%s is %q, and its Machine is %s", state.MachineAnnotation, annotation, machine.Name))
+	case state.Phase(machine) != machinev1.PhaseRunning && state.Phase(machine) != "": // Phases came with OpenShift 4.3.
+		v = Unmet(Waiting, "the Machine is not Running", fmt.Sprintf("Machine %s is %s", machine.Name, state.Phase(machine)))
+	default:
+		return holds
+	}
+	return v.since(node.CreationTimestamp.Time, machine.CreationTimestamp.Time)
+}
+
+func ready(host state.Host) Verdict {
+	node, condition := host.Node, state.ReadyCondition(host.Node)
+	if condition.Status == "" {
+		return Unmet(Unknown, "the Node has no Ready condition")
+	}
+	if condition.Status != corev1.ConditionTrue {
+		v := Unmet(Waiting, "the Node is not Ready", labelled(condition.Reason, condition.Message), expiredIdentity(host)).since(state.LastTurn(node))
+		if state.IsUpdating(node) {
+			v.Patient = takingFirstImage(host)
+			return v.spanning(stage.Boot)
+		}
+		return v
+	}
+	cordonedBefore := host.Settled && host.NodeBefore != nil && host.NodeBefore.Spec.Unschedulable
+	if !node.Spec.Unschedulable || cordonedBefore || drainedForUpdate(node) {
+		return holds
+	}
+	// The time of the cordon alone would charge an update's drain and reboot to the uncordon that follows them.
+	return Unmet(Waiting, "the Node is cordoned", "spec.unschedulable is true, and no config update needs it to be").
+		since(state.LastTurn(node), state.CordonedAt(node))
+}
+
+// drainedForUpdate reports whether the daemon wants the node cordoned. If that lasts, it is machine-config's finding.
+func drainedForUpdate(node *corev1.Node) bool {
+	// Before OpenShift 4.11 the daemon drained by itself, and left no request.
+	return state.IsUpdating(node) && !strings.HasPrefix(node.Annotations[state.DesiredDrain], "uncordon-")
+}
+
+// expiredIdentity explains the commonest reason for a node not to return from a long shutdown.
+func expiredIdentity(host state.Host) string {
+	if n := len(host.ClientCSRs); n > 0 && host.ClientCSRs[n-1].Status() == "pending" && host.ClientCSRs[n-1].Created.After(host.Node.CreationTimestamp.Time) {
+		return host.ClientCSRs[n-1].Name + " asks for a first certificate again, as a kubelet does once its own has expired; only an administrator approves that"
+	}
+	return ""
+}
+
+func identity(host state.Host) Verdict {
+	if host.NodeBefore == nil {
+		return notApplicable
+	}
+	if host.Settled && host.Node.UID != host.NodeBefore.UID {
+		return Unmet(Terminal, "the Node was replaced by another of the same name", fmt.Sprintf("UID was %s, is %s", host.NodeBefore.UID, host.Node.UID))
+	}
+	was, is := state.PrimaryIPs(host.NodeBefore), state.PrimaryIPs(host.Node)
+	if len(state.Missing(was, is)) > 0 {
+		return Unmet(Blocked, "the Node's address changed", fmt.Sprintf("was %s, is %s", list(was), list(is)))
+	}
+	return holds
+}
+
+func kubeletService(host state.Host) Verdict {
+	return onObserved(host.Seen.KubeletService, func(unit state.Unit) Verdict {
+		detail := fmt.Sprintf("systemctl says %s, %s", unit.Enabled, unit.Active)
+		switch {
+		case unit.Enabled != "enabled":
+			return Unmet(Blocked, "kubelet.service is not enabled, so it will not survive a reboot", detail)
+		case unit.Active != "active":
+			return Unmet(Waiting, "kubelet.service is not active", detail)
+		}
+		return holds
+	})
+}
+
+func workload(host state.Host) Verdict {
+	return onObserved(host.Seen.Workload, func(pod state.Workload) Verdict {
+		switch {
+		case pod.Running:
+			return holds
+		case pod.Scheduled:
+			return Unmet(Waiting, "an ordinary pod does not start on the node", pod.Detail)
+		}
+		return Unmet(Waiting, "the scheduler does not place an ordinary pod on the node", pod.Detail)
+	})
+}
+
+var reachCauses = map[state.Reach]string{
+	state.Refused:  "connections to the kubernetes Service are refused",
+	state.NoRoute:  "the host has no route to the kubernetes Service",
+	state.TimedOut: "connections to the kubernetes Service time out",
+	state.Stalled:  "connections to the kubernetes Service open and then stall",
+	state.Broken:   "connections to the kubernetes Service break before an answer",
+}
+
+func serviceNetwork(host state.Host) Verdict {
+	return onObserved(host.Seen.ServiceNetwork, func(attempts []state.Attempt) Verdict {
+		if len(attempts) == 0 {
+			return Unmet(Unknown, "the probe made no attempt")
+		}
+		first := slices.IndexFunc(attempts, func(a state.Attempt) bool { return a.Reach != state.Answered })
+		if first < 0 {
+			return holds
+		}
+		// A joining node's rules may still be on their way; a settled one has no such excuse.
+		status := Blocked
+		if host.Settled {
+			status = Terminal
+		}
+		return Unmet(status, reachCauses[attempts[first].Reach], attempts[first].URL+": "+Tally(attempts))
+	})
+}
+
+// Tally counts attempts by how they ended, as in "4 answered 403, 1 timed out".
+func Tally(attempts []state.Attempt) string {
+	var ends []string
+	counts := map[string]int{}
+	for _, attempt := range attempts {
+		end := string(attempt.Reach)
+		if attempt.Reach == state.Answered {
+			end = fmt.Sprintf("%s %d", end, attempt.Status)
+		}
+		if counts[end]++; counts[end] == 1 {
+			ends = append(ends, end)
+		}
+	}
+	for i, end := range ends {
+		ends[i] = fmt.Sprintf("%d %s", counts[end], end)
+	}
+	return strings.Join(ends, ", ")
+}

@@ -1,0 +1,105 @@
+package check
+
+import (
+	"slices"
+	"time"
+
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// Definition is all that the suite knows about a stage. The built-in stages are a table of these, and a suite can add its own.
+type Definition struct {
+	Check
+	// After is the stage that this one follows in the order of blame. Where both are unmet, a failure names that one.
+	After stage.Stage
+	// Timeout is how long the stage may be the first unmet one, unless the user says otherwise with --timeout.
+	Timeout time.Duration
+	// PhysicalTimeout, if set, replaces Timeout where hosts are physical machines.
+	PhysicalTimeout time.Duration
+	// Inspect, if set, returns the command that is most likely to say more about a host that is stuck at the stage.
+	// It may return "". Names from the cluster must be quoted for the shell.
+	Inspect func(state.Host) string
+	// Logs are saved and quoted when a host is stuck at the stage.
+	Logs []Log
+	// NeedsProbe is true if the API's watched objects alone cannot decide the stage.
+	NeedsProbe bool
+}
+
+// Log is a source of text that explains a failure. It never decides one.
+type Log string
+
+// The logs that the suite can collect.
+const (
+	ConsoleLog  Log = "console"
+	ApproverLog Log = "machine-approver"
+	DaemonLog   Log = "machine-config-daemon"
+	EventsLog   Log = "events"
+)
+
+const (
+	// usual stays under the 15 minutes after which a kubelet files a fresh CSR, which would hide an approval race.
+	usual = 10 * time.Minute
+	// long and longPhysical are for the stages in which a provider makes, boots or removes a host.
+	long, longPhysical = 20 * time.Minute, time.Hour
+)
+
+var builtIn []Definition
+
+// The table is filled here because some of its checks refer to it.
+func init() {
+	probing := func(s stage.Stage, judge func(state.Host) Verdict, probes ...Probe) Check {
+		return Check{s, judge, probes}
+	}
+	builtIn = []Definition{
+		{Check: probing(stage.Instance, instance, InstanceProbe),
+			Timeout: long, PhysicalTimeout: longPhysical, Inspect: describeMachine, Logs: []Log{ConsoleLog, EventsLog}},
+		{Check: probing(stage.Boot, boot),
+			Timeout: long, PhysicalTimeout: longPhysical, Inspect: describeMachine, Logs: []Log{ConsoleLog}},
+		{Check: probing(stage.ClientCSR, clientCSR),
+			Timeout: usual, Inspect: inspectApproval, Logs: []Log{ApproverLog}},
+		{Check: probing(stage.Registered, registered),
+			Timeout: usual},
+		{Check: probing(stage.CloudProvider, cloudProvider),
+			Timeout: usual, Inspect: command("oc -n default get events --field-selector involvedObject.name=%s"), Logs: []Log{EventsLog}},
+		{Check: probing(stage.MachineLink, machineLink),
+			Timeout: usual, Inspect: describeMachine, Logs: []Log{EventsLog}},
+		{Check: probing(stage.Ready, OnNode(ready)),
+			Timeout: usual},
+		{Check: probing(stage.ServingCSR, OnNode(servingCSR), StreamsProbe),
+			Timeout: usual, Inspect: inspectApproval, Logs: []Log{ApproverLog}},
+		{Check: probing(stage.MachineConfig, OnNode(machineConfig)),
+			Timeout: usual, Inspect: command(getDaemonPod), Logs: []Log{DaemonLog}},
+		{Check: probing(stage.KubeletService, OnNode(kubeletService), KubeletServiceProbe),
+			Timeout: usual, Inspect: command("oc debug node/%s -- chroot /host systemctl status kubelet"), NeedsProbe: true},
+		{Check: probing(stage.Workload, OnNode(workload), WorkloadProbe),
+			Timeout: usual, Inspect: command(getPods), NeedsProbe: true},
+		{Check: probing(stage.ServiceNetwork, OnNode(serviceNetwork), ServiceNetworkProbe),
+			Timeout: usual, Inspect: command("oc debug node/%s -- chroot /host ip route"), NeedsProbe: true},
+		{Check: probing(stage.Identity, OnNode(identity)),
+			Timeout: usual},
+		{Check: probing(stage.Drain, drain),
+			Timeout: usual, Inspect: command(getPods), NeedsProbe: true},
+		{Check: probing(stage.Removed, removed),
+			Timeout: long, PhysicalTimeout: longPhysical, Inspect: describeMachine, Logs: []Log{EventsLog}},
+	}
+	for i := 1; i < len(builtIn); i++ {
+		builtIn[i].After = builtIn[i-1].Stage
+	}
+}
+
+// Definitions returns the built-in stages, in the order of [stage.All].
+func Definitions() []Definition { return slices.Clone(builtIn) }
+
+// DefinitionOf returns the definition of a built-in stage, or of one of the added ones.
+// The check of any other stage ends a wait as "could not test".
+func DefinitionOf(s stage.Stage, added ...Definition) Definition {
+	for _, definitions := range [][]Definition{builtIn, added} {
+		if i := slices.IndexFunc(definitions, func(d Definition) bool { return d.Stage == s }); i >= 0 {
+			return definitions[i]
+		}
+	}
+	return Definition{Check: Check{Stage: s, Judge: func(state.Host) Verdict {
+		return CouldNotTest(Terminal, "the stage is not a built-in one", "wait for the Check of its Definition")
+	}}}
+}

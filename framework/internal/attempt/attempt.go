@@ -1,0 +1,181 @@
+// Package attempt is one repeat of one scenario: what it was given, how it ended, and whether somebody else caused that.
+package attempt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/onsi/ginkgo/v2"
+	ginkgotypes "github.com/onsi/ginkgo/v2/types"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/change"
+	"github.com/nodelife/nodelife/framework/internal/change/ledger"
+	"github.com/nodelife/nodelife/framework/internal/change/workers"
+	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// Recorder keeps what a scenario found. It must be safe for concurrent use.
+type Recorder interface {
+	// Trigger is given the proof that the scenario's precondition came about.
+	Trigger(proof string)
+	Observe(observation string)
+}
+
+// Request is what the scenario and the user decide about an attempt.
+type Request struct {
+	ScenarioID string
+	// AssertsAt is the stage at which a failed assertion is reported.
+	AssertsAt stage.Stage
+	Settle    time.Duration
+	// BorrowsExisting is true if the worker to disturb is one of the cluster's own. Node names it, if the user did.
+	BorrowsExisting bool
+	Node            string
+	// Invariants are those that the scenario has not waived.
+	Invariants []check.Invariant
+}
+
+// Attempt is used by one goroutine, apart from its waits and its background work.
+type Attempt struct {
+	Request
+	Client   *change.Client
+	Workers  *workers.Manager
+	Recorder Recorder
+
+	// Borrowed holds the ledger entries of the existing workers that the scenario may disturb, by node name.
+	Borrowed map[string]ledger.Entry
+	// Taken names the Machines that the scenario was given and that had served before.
+	Taken []string
+
+	premises  premises
+	triggered atomic.Bool
+	// stops holds the error behind each message that the attempt gave to Ginkgo, which keeps only text.
+	stops sync.Map
+
+	// ctx is the scenario's. It ends early when work in the background fails.
+	ctx        context.Context
+	cancel     context.CancelCauseFunc
+	background sync.WaitGroup
+}
+
+// New prepares an attempt. Call End when the scenario and its own cleanup are over.
+func New(ctx context.Context, client *change.Client, manager *workers.Manager, recorder Recorder, request Request) *Attempt {
+	a := &Attempt{Request: request, Client: client, Workers: manager, Recorder: recorder, Borrowed: map[string]ledger.Entry{}}
+	a.ctx, a.cancel = context.WithCancelCause(ctx)
+	a.premises.mayGo = map[string]bool{}
+	return a
+}
+
+// Execute runs the scenario's steps within a Ginkgo spec. It does not return if they fail or skip.
+func (a *Attempt) Execute(steps func(context.Context)) {
+	useGomega(a)
+	steps(a.ctx)
+	if !a.triggered.Load() {
+		a.Stop(errors.New("the scenario ended without proof that its trigger happened"))
+	}
+}
+
+// End stops the work in the background.
+func (a *Attempt) End() {
+	a.cancel(nil)
+	a.background.Wait()
+}
+
+// Stop ends the spec, and keeps err for [Attempt.Err].
+func (a *Attempt) Stop(err error) {
+	ginkgo.GinkgoHelper()
+	a.stops.Store(err.Error(), err)
+	if Skips(err) {
+		ginkgo.Skip(err.Error())
+	}
+	ginkgo.Fail(err.Error())
+}
+
+// Must ends the scenario as "could not test" if its setup failed.
+func (a *Attempt) Must(doing string, err error) {
+	if err != nil {
+		ginkgo.GinkgoHelper()
+		a.Stop(&Setup{doing, err})
+	}
+}
+
+// Err returns why a spec has not passed so far, or nil.
+func (a *Attempt) Err(spec ginkgo.SpecReport) error {
+	failure := spec.Failure
+	if stop, known := a.stops.Load(failure.Message); known {
+		return stop.(error)
+	}
+	switch {
+	case failure.IsZero():
+		return nil
+	case spec.State == ginkgotypes.SpecStateSkipped:
+		return &platform.NotApplicableError{Reason: failure.Message}
+	case spec.State == ginkgotypes.SpecStatePanicked:
+		return fmt.Errorf("nodelife itself panicked, which is a bug in the suite\n\n%s\n%s", failure.ForwardedPanic, failure.Location.FullStackTrace)
+	case spec.State != ginkgotypes.SpecStateFailed:
+		return errors.New(failure.Message)
+	}
+	// An assertion that fails because its context has ended says nothing of the product.
+	if cause := context.Cause(a.ctx); cause != nil {
+		return fmt.Errorf("%w\n\n%s", cause, failure.Message)
+	}
+	where := fmt.Sprintf("%s:%d", filepath.Base(failure.Location.FileName), failure.Location.LineNumber)
+	return &Assertion{Stage: a.AssertsAt, Where: where, Message: failure.Message}
+}
+
+// Triggered records the proof that the bug's precondition came about.
+func (a *Attempt) Triggered(proof string) {
+	a.triggered.Store(true)
+	a.Recorder.Trigger(proof)
+}
+
+// Observe records something that a reader of the results would want to know.
+func (a *Attempt) Observe(format string, args ...any) {
+	a.Recorder.Observe(fmt.Sprintf(format, args...))
+}
+
+// InBackground runs work until the attempt ends, and cancels the scenario's context if the work fails.
+func (a *Attempt) InBackground(work func(context.Context) error) {
+	a.background.Go(func() {
+		if err := work(a.ctx); err != nil {
+			a.cancel(err)
+		}
+	})
+}
+
+// Borrows reports whether a node is an existing worker that the scenario may disturb.
+func (a *Attempt) Borrows(node string) bool {
+	_, borrowed := a.Borrowed[node]
+	return borrowed
+}
+
+// made reports whether a node is one that the run added.
+func (a *Attempt) made(node *corev1.Node) bool {
+	return a.Client.AddedBy(a.Client.Ledger.Mark(), a.Client.Timeline.Find(state.Existing(node)))
+}
+
+// SuitesHosts returns a test for the hosts that this run or one that left changes behind has added or borrowed.
+func (a *Attempt) SuitesHosts() func(state.Host) bool {
+	marks, unrestored := []string{a.Client.Ledger.Mark()}, map[string]bool{}
+	for _, entry := range a.Client.Ledger.Entries() {
+		if !slices.Contains(marks, entry.Run) {
+			marks = append(marks, entry.Run)
+		}
+		if entry.Worker != nil && !a.Borrows(entry.Worker.Name) {
+			unrestored[entry.Worker.Name] = true
+			a.Client.NoteUnchecked(stage.Ready, "whether "+entry.Worker.Name+" is healthy", "nodelife cleanup has yet to restore it")
+		}
+	}
+	return func(host state.Host) bool {
+		return unrestored[host.Name] || slices.ContainsFunc(marks, func(mark string) bool { return a.Client.AddedBy(mark, host) })
+	}
+}

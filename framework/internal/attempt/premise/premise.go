@@ -1,0 +1,141 @@
+// Package premise finds the acts of other people that a verdict must not rest on.
+//
+// Each rule is a pure function, and needs evidence: a field's manager, a taint, a label, or one of
+// the run's own objects that is not as the run left it. Without evidence a failure stays the product's.
+package premise
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// Act is what somebody else did. A nil one means that the premise holds.
+type Act struct {
+	// What holds no names or times, so that CI can group results by it.
+	What   string
+	Detail string
+}
+
+// Actf returns an act with a formatted detail.
+func Actf(what, format string, args ...any) *Act { return &Act{what, fmt.Sprintf(format, args...)} }
+
+// Rescaled is for a clone that the run last scaled to size, and is nil for one that has gone.
+// It also reports whether the act can have deleted a Machine.
+func Rescaled(name string, set *machinev1.MachineSet, size int) (act *Act, deletes bool) {
+	if set == nil || set.DeletionTimestamp != nil {
+		return Actf("somebody else deleted the run's MachineSet", "MachineSet %s", name), true
+	}
+	if by := state.WriterOf(set, "f:spec", "f:replicas"); by.IsStranger() {
+		replicas := int(ptr.Deref(set.Spec.Replicas, 1))
+		return Actf("somebody else scaled the run's MachineSet", "MachineSet %s was scaled to %d with %s, and the run had set %d", name, replicas, by, size),
+			replicas <= size
+	}
+	if by := state.WriterOf(set, "f:spec", "f:deletePolicy"); by.IsStranger() {
+		return Actf("somebody else changed the run's MachineSet", "the delete policy of MachineSet %s was set with %s", name, by), false
+	}
+	return nil, false
+}
+
+// MachineDeleted is for a Machine whose deletion the run has not asked for. A MachineSet of the right
+// size deletes none, so it was somebody's unless one of the health checks had a reason. The Node may be nil.
+func MachineDeleted(machine *machinev1.Machine, node *corev1.Node, checks []machinev1.MachineHealthCheck) *Act {
+	if slices.ContainsFunc(checks, func(check machinev1.MachineHealthCheck) bool { return wouldRemediate(check.Spec, machine, node) }) {
+		return nil
+	}
+	return Actf("somebody else deleted a worker's Machine", "Machine %s was deleted, and neither the run nor a health check had asked for that", machine.Name)
+}
+
+func wouldRemediate(check machinev1.MachineHealthCheckSpec, machine *machinev1.Machine, node *corev1.Node) bool {
+	const defaultStartup = 10 * time.Minute
+	switch {
+	case state.Phase(machine) == machinev1.PhaseFailed:
+		return true
+	case node == nil && state.NodeRef(machine) != "":
+		return true
+	case node == nil:
+		startup := defaultStartup
+		if check.NodeStartupTimeout != nil {
+			startup = check.NodeStartupTimeout.Duration
+		}
+		return startup > 0 && state.TimeOf(machine.DeletionTimestamp).Sub(machine.CreationTimestamp.Time) >= startup
+	}
+	for _, unhealthy := range check.UnhealthyConditions {
+		for _, condition := range node.Status.Conditions {
+			// What became of the Node after the deletion is no reason for it.
+			before := !condition.LastTransitionTime.After(state.TimeOf(machine.DeletionTimestamp))
+			if condition.Type == unhealthy.Type && condition.Status == unhealthy.Status && before {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// NodeDeleted is for the last form of a Node that went while its Machine, if it has one, was staying.
+// A cloud provider deletes only a Node that is not Ready. It decides on an earlier look, so a Node
+// that had only just become Ready may have been its doing all the same.
+func NodeDeleted(node *corev1.Node, readyFor time.Duration) *Act {
+	const decidingTakes = 2 * time.Second
+	if !state.IsReady(node) || readyFor < decidingTakes {
+		return nil
+	}
+	return Actf("somebody else deleted the worker's Node", "%s was deleted while it was Ready, which no controller does", node.Name)
+}
+
+// DrainHeld is for a Machine, which may be nil, whose drain did not go as the scenario expected.
+func DrainHeld(machine *machinev1.Machine) *Act {
+	if machine == nil {
+		return nil
+	}
+	const skipDrain = "machine.openshift.io/exclude-node-draining"
+	if _, skipped := machine.Annotations[skipDrain]; skipped {
+		return Actf("somebody else asked that the node not be drained", "Machine %s has the annotation %s", machine.Name, skipDrain)
+	}
+	return heldByHook(machine, "pre-drain", machine.Spec.LifecycleHooks.PreDrain)
+}
+
+// RemovalHeld is for a host that has not gone. A clone's Machines start with no hook.
+func RemovalHeld(host state.Host) *Act {
+	if machine := host.Machine; machine != nil && machine.DeletionTimestamp != nil {
+		hooks := machine.Spec.LifecycleHooks
+		if act := heldByHook(machine, "lifecycle", slices.Concat(hooks.PreDrain, hooks.PreTerminate)); act != nil {
+			return act
+		}
+		for _, finalizer := range machine.Finalizers {
+			if !strings.Contains(finalizer, "openshift.io") && !strings.Contains(finalizer, "metal3.io") && !strings.Contains(finalizer, "x-k8s.io") {
+				return Actf("somebody else's finalizer holds the Machine", "Machine %s has the finalizer %s", machine.Name, finalizer)
+			}
+		}
+	}
+	return NodeHeld(host.Node)
+}
+
+// NodeHeld is for a Node, which may be nil, whose deletion has not ended.
+func NodeHeld(node *corev1.Node) *Act {
+	if node == nil || node.DeletionTimestamp == nil {
+		return nil
+	}
+	for _, finalizer := range node.Finalizers {
+		if by := state.WriterOf(node, "f:metadata", "f:finalizers", fmt.Sprintf("v:%q", finalizer)); by.IsStranger() {
+			return Actf("somebody else's finalizer holds the Node", "%s has the finalizer %s, added with %s", node.Name, finalizer, by)
+		}
+	}
+	return nil
+}
+
+func heldByHook(machine *machinev1.Machine, kind string, hooks []machinev1.LifecycleHook) *Act {
+	for _, hook := range hooks {
+		if hook.Owner != state.Domain {
+			return Actf("somebody else's "+kind+" hook holds the Machine", "Machine %s has the hook %s of %s", machine.Name, hook.Name, hook.Owner)
+		}
+	}
+	return nil
+}

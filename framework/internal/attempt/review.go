@@ -1,0 +1,137 @@
+package attempt
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/nodelife/nodelife/framework/internal/attempt/premise"
+	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// premises are what a scenario's verdict takes for granted about a cluster that other people use.
+type premises struct {
+	baseline premise.Baseline
+	// suspended is how long the process had been suspended when the scenario began.
+	suspended time.Duration
+	// mayGo names the Machines that the scenario has deleted or has let a controller choose among.
+	// It also holds the UIDs of the Nodes that the scenario has deleted.
+	mayGo map[string]bool
+	// watchesPods is true once the scenario draws conclusions from what becomes of a pod.
+	watchesPods bool
+	// lostNamespace names the run's namespace once it is known to have been deleted.
+	lostNamespace string
+	// unwatched names the Machines whose health checks the scenario has paused.
+	unwatched []string
+	// own holds a rule for each object that the scenario has made or changed, and relies on.
+	own []Rule
+}
+
+// Rule returns the act of somebody else that explains a failure, or nil.
+type Rule func(context.Context, Failed) (*premise.Act, error)
+
+// Failed is how a scenario ended. It has a cause and a host only if a wait failed.
+type Failed struct {
+	Stage stage.Stage
+	Cause string
+	Host  state.Host
+	// blamed is true if the failure would count as a regression.
+	blamed bool
+	// terminal is true if something went wrong, as opposed to not happening in time.
+	terminal bool
+}
+
+// At reports whether an act that can cause failures at those stages is worth naming. It always is
+// when the product is not being blamed, since it then excuses nothing.
+func (f Failed) At(stages ...stage.Stage) bool { return !f.blamed || slices.Contains(stages, f.Stage) }
+
+// MayGo notes that the scenario has deleted a Machine (by name) or a Node (by UID), or has let a controller choose it for deletion.
+func (a *Attempt) MayGo(machineOrNode string) { a.premises.mayGo[machineOrNode] = true }
+
+// WatchesPods notes that the scenario draws conclusions from what becomes of a pod.
+func (a *Attempt) WatchesPods() { a.premises.watchesPods = true }
+
+// PausedChecksOf notes that the scenario has paused the health checks of a Machine.
+func (a *Attempt) PausedChecksOf(machine string) {
+	a.premises.unwatched = append(a.premises.unwatched, machine)
+}
+
+// Begin notes how the cluster stands. A namespace that has been deleted since the last scenario is replaced.
+func (a *Attempt) Begin(ctx context.Context) error {
+	a.Client.Timeline.Read(func(c *state.Cluster) { a.premises.baseline = premise.Note(c) })
+	a.premises.suspended = a.Client.Timeline.Wakefulness().Suspended
+	return a.renewNamespace(ctx)
+}
+
+// renewNamespace has what follows use a new namespace if the run's has been deleted, so that the deletion explains nothing more.
+func (a *Attempt) renewNamespace(ctx context.Context) error {
+	a.premises.lostNamespace = ""
+	_, err := a.Client.LostNamespace(ctx)
+	return err
+}
+
+// Review checks that the premises of the scenario's result still hold. If one does not, it returns
+// an error that names the act and does not blame the product. Call it before anything is undone.
+func (a *Attempt) Review(ctx context.Context, err error) error {
+	if err == nil && a.premises.watchesPods {
+		// A pod that went with its namespace would pass for one that a drain evicted.
+		act, readErr := a.namespaceDeleted(ctx, Failed{})
+		if act != nil {
+			return &Interference{Act: *act}
+		}
+		return readErr
+	}
+	rules := []Rule{a.namespaceDeleted, a.processSuspended}
+	rules = append(rules, a.premises.own...)
+	return a.review(ctx, err, append(rules, a.hostDeleted, a.hostHeld, a.poolChanged)...)
+}
+
+func (a *Attempt) review(ctx context.Context, err error, rules ...Rule) error {
+	if _, named := errors.AsType[*Interference](err); err == nil || named || Skips(err) || ctx.Err() != nil {
+		return err
+	}
+	var f Failed
+	failure, stuck := errors.AsType[*wait.Failure](err)
+	_, inSetup := errors.AsType[*Setup](err)
+	if stuck && !inSetup && len(wait.Parts(failure)) > 1 { // One host's excuse is not another's.
+		var reviewed []error
+		for _, part := range wait.Parts(failure) {
+			reviewed = append(reviewed, a.review(ctx, part, rules...))
+		}
+		return wait.Merge(reviewed)
+	}
+	if stuck {
+		f = Failed{failure.Stage, failure.Cause, wait.Hosts(failure)[0], !failure.Inconclusive && !inSetup, wait.WasTerminal(failure)}
+	} else if assertion, ok := errors.AsType[*Assertion](err); ok {
+		f = Failed{Stage: assertion.Stage, blamed: true}
+	}
+	for _, rule := range rules {
+		act, readErr := rule(ctx, f)
+		if readErr != nil && f.blamed {
+			act = &premise.Act{What: "whether somebody else caused this could not be read", Detail: readErr.Error()}
+		}
+		switch {
+		case act == nil:
+		case stuck && !inSetup:
+			return wait.Excuse(failure, act.What, act.Detail)
+		default:
+			return &Interference{*act, err}
+		}
+	}
+	return err
+}
+
+// rely adds a rule about one of the scenario's own objects. The function that it returns takes the rule back.
+func (a *Attempt) Rely(r Rule) (release func()) {
+	released := false
+	a.premises.own = append(a.premises.own, func(ctx context.Context, f Failed) (*premise.Act, error) {
+		if released {
+			return nil, nil
+		}
+		return r(ctx, f)
+	})
+	return func() { released = true }
+}

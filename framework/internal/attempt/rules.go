@@ -1,0 +1,159 @@
+package attempt
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/attempt/premise"
+	"github.com/nodelife/nodelife/framework/internal/change"
+	"github.com/nodelife/nodelife/framework/internal/change/workers"
+	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+func (a *Attempt) namespaceDeleted(ctx context.Context, f Failed) (*premise.Act, error) {
+	if !f.At(stage.Workload) && f.Cause != check.IgnoredBudget {
+		return nil, nil
+	}
+	name, err := a.Client.LostNamespace(ctx)
+	if name = cmp.Or(name, a.premises.lostNamespace); name == "" {
+		return nil, err
+	}
+	a.premises.lostNamespace = name
+	return premise.Actf("somebody else deleted the run's namespace", "namespace %s was deleted, and the scenario's pods with it", name), nil
+}
+
+// processSuspended excuses little, as no wait counts that time. But a drain that was held up meanwhile has backed off for as long.
+func (a *Attempt) processSuspended(_ context.Context, f Failed) (*premise.Act, error) {
+	lasted := a.Client.Timeline.Wakefulness().Suspended - a.premises.suspended
+	backedOff := f.Stage == stage.Drain && lasted > a.Client.Timeouts[stage.Drain]/2
+	if timedOut := f.Stage == "" && !f.blamed && lasted > a.Client.Timeouts.Grace(stage.Workload); !backedOff && !timedOut {
+		return nil, nil
+	}
+	return premise.Actf("this process was suspended", "it did not run for %s of the scenario", lasted.Round(time.Second)), nil
+}
+
+// hostDeleted finds the deletion of a worker that the scenario has added or borrowed.
+func (a *Attempt) hostDeleted(ctx context.Context, f Failed) (*premise.Act, error) {
+	host := f.Host
+	var machineGone bool
+	var nodeLostAt time.Time
+	a.Client.Timeline.Read(func(c *state.Cluster) {
+		host.Machine = cmp.Or(c.Machines[host.MachineName], c.DeletedMachines[host.MachineName])
+		machineGone = c.Machines[host.MachineName] == nil
+		if host.DeletedNode != nil {
+			nodeLostAt = c.DeletedAt[host.DeletedNode.UID]
+		}
+	})
+	host.Node = cmp.Or(host.Node, host.DeletedNode)
+	if !a.Borrows(host.Name) && !a.Client.AddedBy(a.Client.Ledger.Mark(), host) {
+		return nil, nil
+	}
+	machine, node := host.Machine, host.Node
+	machineDeleted := machine != nil && (machineGone || machine.DeletionTimestamp != nil)
+	if host.DeletedNode != nil && (!machineDeleted || nodeLostAt.Before(state.TimeOf(machine.DeletionTimestamp))) {
+		if act := a.nodeDeleted(host.DeletedNode, nodeLostAt); act != nil {
+			return act, nil
+		}
+		node = f.Host.Node // If it is still missing, that is reason enough for a health check.
+	}
+	if !machineDeleted || a.premises.mayGo[machine.Name] {
+		return nil, nil
+	}
+	checks, err := a.Client.ActiveHealthChecks(ctx, machine)
+	if err != nil {
+		return nil, err
+	}
+	if len(checks) > 0 && slices.Contains(a.premises.unwatched, machine.Name) {
+		return premise.Actf("somebody else resumed or added a health check",
+			"MachineHealthCheck %s covers Machine %s, which was deleted after the scenario had paused its checks", checks[0].Name, machine.Name), nil
+	}
+	return premise.MachineDeleted(machine, node, checks), nil
+}
+
+func (a *Attempt) nodeDeleted(lost *corev1.Node, at time.Time) *premise.Act {
+	if a.premises.mayGo[string(lost.UID)] {
+		return nil
+	}
+	return premise.NodeDeleted(lost, at.Sub(state.LastTurn(lost)))
+}
+
+// hostHeld finds somebody's hook, finalizer or disruption budget in the way of a drain or a removal.
+func (a *Attempt) hostHeld(ctx context.Context, f Failed) (*premise.Act, error) {
+	host, budgetIgnored := f.Host, f.Cause == check.IgnoredBudget
+	var act *premise.Act
+	switch {
+	case f.Stage == stage.Registered && host.NodeBefore != nil:
+		return premise.NodeHeld(a.Client.Timeline.Find(state.Existing(host.NodeBefore)).Node), nil
+	case f.Stage == stage.Drain && !budgetIgnored && host.Machine != nil && host.Machine.Labels[state.MarkLabel] != "":
+		act = premise.DrainHeld(host.Machine)
+	case f.Stage == stage.Removed:
+		act = premise.RemovalHeld(host)
+	}
+	// A budget explains only a drain that has begun and not ended.
+	draining := host.Node != nil && host.Node.Spec.Unschedulable && state.IsReady(host.Node) &&
+		(host.Machine == nil || state.MachineCondition(host.Machine, machinev1.MachineDrained).Status != corev1.ConditionTrue)
+	waited := slices.Contains([]stage.Stage{stage.Drain, stage.Removed}, f.Stage) && !f.terminal
+	if f.Stage == stage.Boot && host.Node != nil { // An update reboots only after its drain.
+		waited = host.Node.Annotations[state.DesiredDrain] != host.Node.Annotations[state.LastAppliedDrain]
+	}
+	if act != nil || host.Node == nil || !waited || (f.blamed && !draining) {
+		return act, nil
+	}
+	others, err := a.Client.OthersPods(ctx, host.Node.Name)
+	if err != nil {
+		return nil, err
+	}
+	protected, err := change.ProtectedPods(ctx, a.Client.Cluster.Kube, others)
+	if len(protected) == 0 {
+		return nil, err
+	}
+	return &premise.Act{What: "somebody else's disruption budget holds the drain", Detail: strings.Join(protected, "; ")}, nil
+}
+
+// poolChanged finds a rollout, which drains and reboots the scenario's worker as well as any other.
+func (a *Attempt) poolChanged(_ context.Context, f Failed) (act *premise.Act, _ error) {
+	if node := f.Host.Node; node != nil && f.At(stage.Boot, stage.Ready, stage.MachineConfig, stage.Workload, stage.Identity, stage.Drain) {
+		a.Client.Timeline.Read(func(c *state.Cluster) { act = a.premises.baseline.Rollout(c, node, f.Stage == stage.MachineConfig) })
+	}
+	return act, nil
+}
+
+// Rescaled finds somebody else's change to a MachineSet that the scenario has to itself, and says whether that can have deleted a Machine.
+func (a *Attempt) Rescaled(ctx context.Context, clone *workers.Set) (act *premise.Act, deletes bool, err error) {
+	name := clone.Entry.MachineSet.Name
+	set, err := a.Client.Cluster.MachineAPI.MachineSets(state.MachineNamespace).Get(ctx, name, metav1.GetOptions{})
+	if cluster.IgnoreNotFound(err) != nil {
+		return nil, false, fmt.Errorf("reading MachineSet %s: %w", name, err)
+	} else if err != nil {
+		set = nil
+	}
+	act, deletes = premise.Rescaled(name, set, clone.Size)
+	return act, deletes, nil
+}
+
+// RelyOnMachineSet adds the rule for a MachineSet that the scenario has to itself.
+func (a *Attempt) RelyOnMachineSet(clone *workers.Set) {
+	name := clone.Entry.MachineSet.Name
+	a.Rely(func(ctx context.Context, f Failed) (*premise.Act, error) {
+		act, deletes, err := a.Rescaled(ctx, clone)
+		if err != nil {
+			return nil, err
+		}
+		machineLeft := strings.HasPrefix(f.Host.MachineName, name) && (f.Host.Machine == nil || f.Host.OnItsWayOut())
+		if f.At(stage.Drain, stage.Removed) || (deletes && (f.Host.Name == name || machineLeft)) {
+			return act, nil
+		}
+		return nil, nil
+	})
+}

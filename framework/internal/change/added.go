@@ -1,0 +1,102 @@
+package change
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+
+	"github.com/nodelife/nodelife/framework/internal/change/ledger"
+	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// AddedBy reports whether the run with that mark asked for a host.
+func (s *Client) AddedBy(mark string, host state.Host) bool {
+	if strings.Contains(host.Name, ledger.NameOf(mark)) || (host.Node != nil && host.Node.Labels[state.MarkLabel] == mark) {
+		return true
+	}
+	if host.Machine != nil {
+		return host.Machine.Labels[state.MarkLabel] == mark && !outlivedBy(host.Machine, host.Node)
+	}
+	return slices.ContainsFunc(s.Ledger.Entries(), func(entry ledger.Entry) bool {
+		return entry.Host != nil && entry.Run == mark && state.Canonical(entry.Host.Plan.NodeName) == state.Canonical(host.Name)
+	})
+}
+
+// outlivedBy reports whether a Node only has the name or the address that a Machine's lost instance had.
+func outlivedBy(machine *machinev1.Machine, node *corev1.Node) bool {
+	if node == nil {
+		return false
+	}
+	if id := ptr.Deref(machine.Spec.ProviderID, ""); id != "" && node.Spec.ProviderID != "" {
+		return !strings.EqualFold(id, node.Spec.ProviderID)
+	}
+	return state.Phase(machine) == machinev1.PhaseFailed
+}
+
+// RepelWorkloads taints and labels each Node that the run adds, as soon as it registers and until ctx ends.
+// A host added by hand has no other way to a taint, and a Machine's reaches its Node only once the two are linked.
+// The Node goes with the host's own ledger entry, so there is nothing to undo.
+func (s *Client) RepelWorkloads(ctx context.Context, failed func(error)) {
+	mark, handled := s.Ledger.Mark(), map[types.UID]bool{}
+	// A Node that is older than the run is not looked at again, which keeps this cheap on a large cluster.
+	for _, node := range s.Timeline.Nodes(func(*corev1.Node) bool { return true }) {
+		handled[node.UID] = true
+	}
+	go func() {
+		for {
+			var added *corev1.Node
+			if s.Timeline.Until(ctx, func(c *state.Cluster) bool {
+				for _, node := range c.Nodes {
+					if !handled[node.UID] && s.AddedBy(mark, c.Find(state.Existing(node))) {
+						added = node
+					}
+				}
+				return added != nil
+			}) != nil {
+				return
+			}
+			handled[added.UID] = true
+			if err := s.taint(ctx, added, mark); err != nil && ctx.Err() == nil {
+				failed(fmt.Errorf("tainting %s: %w", added.Name, err))
+			}
+		}
+	}()
+}
+
+func (s *Client) taint(ctx context.Context, added *corev1.Node, mark string) error {
+	nodes, taint := s.Cluster.Kube.CoreV1().Nodes(), RunTaint(mark)
+	// A Node that registers again can be Ready within a second, and many controllers write it meanwhile. An edit
+	// would lose to them again and again. This append cannot: it fails only if the taint is there, or none at all is.
+	appendTaint, err := json.Marshal([]patchOperation{{"test", "/metadata/uid", added.UID}, {"add", "/spec/taints/-", taint}})
+	if err != nil {
+		return err
+	}
+	if !state.HasTaint(added, taint.Key) {
+		_, _ = nodes.Patch(ctx, added.Name, types.JSONPatchType, appendTaint, metav1.PatchOptions{}) // The edit does whatever is left.
+	}
+	return cluster.IgnoreNotFound(cluster.Edit(ctx, nodes, added.Name, func(node *corev1.Node) {
+		if node.UID != added.UID {
+			return
+		}
+		metav1.SetMetaDataLabel(&node.ObjectMeta, state.MarkLabel, mark)
+		if !state.HasTaint(node, taint.Key) {
+			node.Spec.Taints = append(node.Spec.Taints, taint)
+		}
+	}))
+}
+
+// patchOperation is one step of a JSON patch.
+type patchOperation struct {
+	Op    string `json:"op"`
+	Path  string `json:"path"`
+	Value any    `json:"value"`
+}

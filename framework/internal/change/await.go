@@ -1,0 +1,124 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/change/pods"
+	"github.com/nodelife/nodelife/framework/internal/change/probe"
+	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// AwaitProbed is Await with the probes that the request's checks ask for.
+func (s *Client) AwaitProbed(ctx context.Context, request wait.Request) (state.Host, error) {
+	started := map[string]bool{}
+	for _, each := range request.Checks {
+		for _, wanted := range each.Probes {
+			if started[wanted.Name] && wanted.Ask != nil {
+				return state.Host{}, fmt.Errorf("two checks of one wait have a probe named %q", wanted.Name)
+			} else if started[wanted.Name] {
+				continue
+			}
+			started[wanted.Name] = true
+			probes, err := s.probesFor(ctx, request.Target, wanted)
+			if err != nil {
+				return state.Host{}, err
+			}
+			request.Probes = append(request.Probes, probes...)
+		}
+	}
+	return s.Await(ctx, request)
+}
+
+// probesFor returns the probe, or none if there is nothing that it could ask.
+func (s *Client) probesFor(ctx context.Context, target state.Target, wanted check.Probe) ([]wait.Probe, error) {
+	switch {
+	case wanted.Ask != nil:
+		return []wait.Probe{probe.Polled(wanted.Name, func(ctx context.Context) (any, error) { return s.ask(ctx, target, wanted) })}, nil
+	case wanted.Name == check.PodsEndingProbe.Name:
+		return []wait.Probe{probe.PodsEnding(s.podsEnding(target))}, nil
+	case wanted.Name == check.InstanceProbe.Name:
+		if ask := s.askProvider(ctx, target); ask != nil {
+			return []wait.Probe{probe.Instance(ask)}, nil
+		}
+		return nil, nil
+	}
+	prober, err := s.Prober(ctx)
+	if err != nil {
+		return nil, err
+	}
+	switch wanted.Name {
+	case check.StreamsProbe.Name:
+		return []wait.Probe{prober.Streams(target)}, nil
+	case check.KubeletServiceProbe.Name:
+		return []wait.Probe{prober.KubeletService(target)}, nil
+	case check.WorkloadProbe.Name:
+		return []wait.Probe{prober.Workload(target)}, nil
+	case check.ServiceNetworkProbe.Name:
+		urls, err := probe.APIServiceURLs(ctx, s.Cluster)
+		return []wait.Probe{prober.ServiceNetwork(target, urls)}, err
+	}
+	return nil, fmt.Errorf("probe %q has no Ask, and is not a built-in one", wanted.Name)
+}
+
+// Prober returns what makes the probes that run pods.
+func (s *Client) Prober(ctx context.Context) (probe.Prober, error) {
+	space, err := s.Pods(ctx)
+	return probe.Prober{Timeline: s.Timeline, Space: space, Overdue: s.Timeouts[stage.Workload] / 2}, err
+}
+
+// ask calls a check's own probe. That runs on a goroutine of its own, where a panic would end the process with no cleanup.
+func (s *Client) ask(ctx context.Context, target state.Target, wanted check.Probe) (finding any, err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = fmt.Errorf("probe %s panicked: %v", wanted.Name, value)
+		}
+	}()
+	host := s.Timeline.Find(target)
+	return wanted.Ask(ctx, check.Access{
+		Kube: s.Cluster.ReadOnly.Kube, Dynamic: s.Cluster.ReadOnly.Dynamic,
+		OnHost: func(ctx context.Context, script string) (string, error) {
+			if host.Node == nil {
+				return "", errors.New("the host has no Node to run a pod on")
+			}
+			space, err := s.Pods(ctx)
+			if err != nil {
+				return "", err
+			}
+			return pods.RunOnHost(ctx, space, host.Node.Name, script)
+		},
+	}, host)
+}
+
+// askProvider returns how to get the provider's view of a host, or nil if there is none.
+func (s *Client) askProvider(ctx context.Context, target state.Target) func(context.Context) (platform.Instance, error) {
+	found := s.Timeline.Find(target)
+	if entry, added := s.AddedHost(found.Name); added {
+		inspector, ok := s.Adapter.(platform.Inspector)
+		if !ok {
+			return nil
+		}
+		return func(ctx context.Context) (platform.Instance, error) {
+			return inspector.Instance(ctx, platform.Ref{ID: entry.Host.Plan.ID})
+		}
+	}
+	if found.MachineName == "" {
+		return nil
+	}
+	inspector, err := s.Provider(ctx)
+	if err != nil {
+		return nil
+	}
+	return func(ctx context.Context) (platform.Instance, error) {
+		machine := s.Timeline.Find(target).Machine
+		if machine == nil {
+			return platform.Instance{}, errors.New("there is no Machine to ask about")
+		}
+		return inspector.Instance(ctx, RefOf(machine))
+	}
+}

@@ -1,0 +1,105 @@
+package change
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"sync"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/change/ledger"
+	"github.com/nodelife/nodelife/framework/internal/change/pods"
+	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/observe/timeline"
+	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/internal/text"
+	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// Adapters returns the adapter for a cluster's platform, or nil if there is none.
+type Adapters func(platform.Cluster) platform.Adapter
+
+// For returns a cluster's adapter, which takes its settings from the environment.
+func (a Adapters) For(c *cluster.Cluster) platform.Adapter {
+	if a == nil {
+		return nil
+	}
+	return a(platform.Cluster{Infrastructure: c.Infrastructure, Kube: c.ReadOnly.Kube, Dynamic: c.ReadOnly.Dynamic, Getenv: os.Getenv})
+}
+
+// Client is safe for concurrent use once its fields are set.
+type Client struct {
+	*wait.Waiter
+	Cluster *cluster.Cluster
+	// Adapter is nil on a platform that has none.
+	Adapter platform.Adapter
+	// Traits are the adapter's, or else the defaults of the platform's type.
+	Traits platform.Traits
+	// Stages are those that the suite has added to the built-in ones.
+	Stages []check.Definition
+	// Ledger is nil until the lease is held, and so for commands that only read.
+	Ledger *ledger.Ledger
+	// Image overrides the machine-config daemon's image for pods.
+	Image string
+	// Unchecked, if set, is told of each claim that could not be checked.
+	Unchecked func(claim string)
+
+	spaceMu sync.Mutex
+	space   *pods.Space
+	// spaces counts the namespaces that the run has asked for.
+	spaces int
+
+	provider providerProof
+}
+
+// Settings are what a suite and its user decide about a [Client].
+type Settings struct {
+	Adapters Adapters
+	Stages   []check.Definition
+	// Timeouts replace the defaults of the stages that they name.
+	Timeouts wait.Timeouts
+	Image    string
+}
+
+// Open connects and starts the timeline, which runs until ctx ends. It changes nothing.
+func Open(ctx context.Context, config *rest.Config, settings Settings) (*Client, error) {
+	c, err := cluster.Connect(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	line, err := timeline.Start(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	s := &Client{Cluster: c, Adapter: settings.Adapters.For(c), Stages: settings.Stages, Image: settings.Image}
+	s.Traits = platform.TraitsOf(s.Adapter, c.Platform())
+	line.Update(func(all *state.Cluster) { all.Described = &s.Traits })
+	s.Waiter = &wait.Waiter{Timeline: line, Timeouts: wait.DefaultTimeouts(s.Traits, s.Stages...)}
+	maps.Copy(s.Timeouts, settings.Timeouts)
+	return s, nil
+}
+
+// Definition returns the definition of a built-in or an added stage.
+func (s *Client) Definition(of stage.Stage) check.Definition {
+	return check.DefinitionOf(of, s.Stages...)
+}
+
+// NoteUnchecked says that a claim at a stage could not be checked, and why.
+func (s *Client) NoteUnchecked(at stage.Stage, claim, why string) {
+	if s.Unchecked != nil {
+		s.Unchecked(fmt.Sprintf("%s: %s: %s", at, claim, text.Line(why)))
+	}
+}
+
+// Act makes a change to something that another entry will remove or restore.
+func (s *Client) Act(ctx context.Context, scenario, what string, act func() error) error {
+	if _, err := s.Ledger.Record(ctx, ledger.Entry{Scenario: scenario, Act: &ledger.Act{What: what}}); err != nil {
+		return err
+	}
+	return act()
+}

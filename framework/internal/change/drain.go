@@ -1,0 +1,103 @@
+package change
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/change/probe"
+	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// Drain cordons a node that is in the ledger and moves its pods off.
+func (s *Client) Drain(ctx context.Context, node *corev1.Node) error {
+	if err := Cordon(ctx, s.Cluster.Kube, node.Name); err != nil {
+		return err
+	}
+	return s.awaitEvictions(ctx, node, func(ctx context.Context) ([]string, error) { return EvictionRound(ctx, s.Cluster.Kube, node.Name) })
+}
+
+// OthersPods returns the pods on a node that are not the run's own, and that a drain would have to move.
+func (s *Client) OthersPods(ctx context.Context, node string) ([]corev1.Pod, error) {
+	pods, err := MovablePods(ctx, s.Cluster.Kube, node)
+	return slices.DeleteFunc(pods, s.OwnsPod), err
+}
+
+// EvictOthers moves other people's pods off a worker that the run added, within their disruption budgets.
+// Such a pod tolerates every taint, or came in the moment before the worker had its own.
+func (s *Client) EvictOthers(ctx context.Context, scenario string, node *corev1.Node) error {
+	found, err := s.OthersPods(ctx, node.Name)
+	if len(found) == 0 {
+		return err
+	}
+	return s.Act(ctx, scenario, "evicted other people's pods from "+node.Name, func() error {
+		return s.awaitEvictions(ctx, node, func(ctx context.Context) ([]string, error) {
+			pods, err := s.OthersPods(ctx, node.Name)
+			// A pod that tolerates the taint may come straight back, and is not chased.
+			return Evict(ctx, s.Cluster.Kube, among(pods, found)), err
+		})
+	})
+}
+
+func among(pods, earlier []corev1.Pod) []corev1.Pod {
+	uids := map[types.UID]bool{}
+	for _, pod := range earlier {
+		uids[pod.UID] = true
+	}
+	return slices.DeleteFunc(pods, func(pod corev1.Pod) bool { return !uids[pod.UID] })
+}
+
+// AwaitDetached waits until a Node lists no attached volume. Volumes are detached only after their pods have gone.
+func (s *Client) AwaitDetached(ctx context.Context, node string) error {
+	limit := s.Timeouts[stage.Drain]
+	limited, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	var attached []corev1.AttachedVolume
+	err := s.Timeline.Until(limited, func(c *state.Cluster) bool {
+		if attached = nil; c.Nodes[node] != nil {
+			attached = c.Nodes[node].Status.VolumesAttached
+		}
+		return len(attached) == 0
+	})
+	if err != nil && ctx.Err() == nil {
+		return fmt.Errorf("somebody's volume stays attached to the node\n\n  %s still has %s after %s", node, attached[0].Name, limit)
+	}
+	return err
+}
+
+func (s *Client) awaitEvictions(ctx context.Context, node *corev1.Node, round func(context.Context) ([]string, error)) error {
+	_, err := s.AwaitProbed(ctx, wait.Request{
+		Target: state.Existing(node),
+		Checks: []check.Check{check.WhilePodsEnd(check.DefinitionOf(stage.Drain).Check)},
+		Probes: []wait.Probe{probe.Evictions(round)},
+	})
+	return err
+}
+
+// podsEnding returns a test for whether somebody's pod on a host is ending within its grace period. Only the pods of the first look count.
+func (s *Client) podsEnding(target state.Target) func(context.Context) (bool, error) {
+	// A kubelet takes a moment to report that it has killed a pod whose time is up.
+	const reporting = 5 * time.Second
+	var first []corev1.Pod
+	var looked bool
+	return func(ctx context.Context) (bool, error) {
+		node := s.Timeline.Find(target).Node
+		if node == nil {
+			return false, nil
+		}
+		pods, err := s.OthersPods(ctx, node.Name)
+		if err == nil && !looked {
+			first, looked = slices.Clone(pods), true
+		}
+		return slices.ContainsFunc(among(pods, first), func(pod corev1.Pod) bool {
+			return pod.DeletionTimestamp != nil && s.Cluster.Now().Before(pod.DeletionTimestamp.Add(reporting))
+		}), err
+	}
+}

@@ -1,0 +1,135 @@
+package change
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/nodelife/nodelife/framework/internal/change/ledger"
+	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// PausedAnnotation suspends a MachineHealthCheck, whatever its value.
+const PausedAnnotation = "cluster.x-k8s.io/paused"
+
+// NodeHealthChecks are those of the Node Health Check operator, which needs no Machine to fence a node.
+var NodeHealthChecks = schema.GroupVersionResource{Group: "remediation.medik8s.io", Version: "v1alpha1", Resource: "nodehealthchecks"}
+
+// PauseHealthChecks suspends the health checks that cover a Machine. They would take a missing
+// Node for a dead one at once, and delete the Machine.
+func (s *Client) PauseHealthChecks(ctx context.Context, scenario string, machine *machinev1.Machine) error {
+	checks, err := s.ActiveHealthChecks(ctx, machine)
+	for _, check := range checks {
+		if _, err := s.Ledger.Record(ctx, ledger.Entry{Scenario: scenario, HealthCheck: &ledger.HealthCheck{Name: check.Name}}); err != nil {
+			return err
+		}
+		err := cluster.Edit(ctx, s.Cluster.MachineAPI.MachineHealthChecks(state.MachineNamespace), check.Name, func(now *machinev1.MachineHealthCheck) {
+			if !metav1.HasAnnotation(now.ObjectMeta, PausedAnnotation) { // Somebody may have paused it just now.
+				metav1.SetMetaDataAnnotation(&now.ObjectMeta, PausedAnnotation, s.Ledger.Name())
+			}
+		})
+		if cluster.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("pausing MachineHealthCheck %s: %w", check.Name, err)
+		}
+	}
+	return err
+}
+
+// ActiveHealthChecks returns the MachineHealthChecks that cover a Machine and are not paused.
+func (s *Client) ActiveHealthChecks(ctx context.Context, machine *machinev1.Machine) ([]machinev1.MachineHealthCheck, error) {
+	checks, err := s.Cluster.MachineAPI.MachineHealthChecks(state.MachineNamespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("listing MachineHealthChecks: %w", err)
+	}
+	return slices.DeleteFunc(checks.Items, func(check machinev1.MachineHealthCheck) bool {
+		return metav1.HasAnnotation(check.ObjectMeta, PausedAnnotation) || !state.Selects(&check.Spec.Selector, machine.Labels)
+	}), nil
+}
+
+// nodeHealthCheck is the part of a NodeHealthCheck that pausing needs.
+type nodeHealthCheck struct {
+	Spec struct {
+		Selector      metav1.LabelSelector `json:"selector"`
+		PauseRequests []string             `json:"pauseRequests"`
+	} `json:"spec"`
+}
+
+func decodeNodeHealthCheck(object *unstructured.Unstructured) (check nodeHealthCheck, err error) {
+	if err = runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &check); err != nil {
+		err = fmt.Errorf("reading NodeHealthCheck %s: %w", object.GetName(), err)
+	}
+	return check, err
+}
+
+// PauseNodeHealthChecks suspends the NodeHealthChecks that cover a node. The label that excludes
+// one node would not do, as a Node that registers again has lost it.
+func (s *Client) PauseNodeHealthChecks(ctx context.Context, scenario string, node *corev1.Node) error {
+	if !s.Cluster.Serves(NodeHealthChecks.Group) {
+		return nil
+	}
+	objects, err := s.Cluster.Dynamic.Resource(NodeHealthChecks).List(ctx, metav1.ListOptions{})
+	if cluster.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("listing NodeHealthChecks: %w", err)
+	} else if err != nil {
+		return nil //nolint:nilerr // The group is served, and this kind is not.
+	}
+	for _, object := range objects.Items {
+		check, err := decodeNodeHealthCheck(&object)
+		if err != nil {
+			return err
+		}
+		if !state.Selects(&check.Spec.Selector, node.Labels) || slices.Contains(check.Spec.PauseRequests, s.Ledger.Name()) {
+			continue
+		}
+		if _, err := s.Ledger.Record(ctx, ledger.Entry{Scenario: scenario, NodeHealthCheck: &ledger.HealthCheck{Name: object.GetName()}}); err != nil {
+			return err
+		}
+		if err := s.setPauseRequest(ctx, object.GetName(), s.Ledger.Name(), true); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// setPauseRequest adds a request to a NodeHealthCheck or takes it away, and leaves those of others.
+func (s *Client) setPauseRequest(ctx context.Context, name, request string, wanted bool) error {
+	var editErr error
+	err := cluster.Edit(ctx, cluster.Untyped{ResourceInterface: s.Cluster.Dynamic.Resource(NodeHealthChecks)}, name, func(object *unstructured.Unstructured) {
+		var check nodeHealthCheck
+		if check, editErr = decodeNodeHealthCheck(object); editErr != nil || slices.Contains(check.Spec.PauseRequests, request) == wanted {
+			return
+		}
+		requests := state.Missing(check.Spec.PauseRequests, []string{request})
+		if wanted {
+			requests = append(requests, request)
+		}
+		if len(requests) == 0 {
+			unstructured.RemoveNestedField(object.Object, "spec", "pauseRequests")
+			return
+		}
+		editErr = unstructured.SetNestedStringSlice(object.Object, requests, "spec", "pauseRequests")
+	})
+	if err = cmp.Or(cluster.IgnoreNotFound(err), editErr); err != nil {
+		return fmt.Errorf("changing the pause requests of NodeHealthCheck %s: %w", name, err)
+	}
+	return nil
+}
+
+// undoHealthCheck lifts the run's own pause, and leaves one that somebody else has set.
+func (s *Client) undoHealthCheck(ctx context.Context, entry ledger.Entry) error {
+	client := s.Cluster.MachineAPI.MachineHealthChecks(state.MachineNamespace)
+	return cluster.IgnoreNotFound(cluster.Edit(ctx, client, entry.HealthCheck.Name, func(check *machinev1.MachineHealthCheck) {
+		if check.Annotations[PausedAnnotation] == ledger.NameOf(entry.Run) {
+			delete(check.Annotations, PausedAnnotation)
+		}
+	}))
+}

@@ -1,0 +1,223 @@
+package change
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/rand"
+
+	"github.com/nodelife/nodelife/framework/internal/change/ledger"
+	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// WorkerIgnition returns the stub that points a new host at the cluster's Ignition server.
+func (s *Client) WorkerIgnition(ctx context.Context) ([]byte, error) {
+	// The managed one is kept current; the installer's may be of a spec that new images refuse.
+	for _, name := range []string{"worker-user-data-managed", "worker-user-data"} {
+		secret, err := s.Cluster.Kube.CoreV1().Secrets(state.MachineNamespace).Get(ctx, name, metav1.GetOptions{})
+		if cluster.IgnoreNotFound(err) != nil {
+			return nil, fmt.Errorf("reading the worker Ignition stub: %w", err)
+		}
+		if err == nil && len(secret.Data["userData"]) > 0 {
+			return secret.Data["userData"], nil
+		}
+	}
+	return nil, fmt.Errorf("there is no worker Ignition stub: Secret %s/worker-user-data-managed is missing", state.MachineNamespace)
+}
+
+// Provision boots a planned host, and returns its ledger entry.
+func (s *Client) Provision(ctx context.Context, scenario string, provisioner platform.Provisioner, plan platform.Plan) (ledger.Entry, error) {
+	ignition, err := s.WorkerIgnition(ctx)
+	if err != nil {
+		return ledger.Entry{}, err
+	}
+	entry, err := s.Ledger.Record(ctx, ledger.Entry{Scenario: scenario, Host: &ledger.Host{Plan: plan}})
+	if err != nil {
+		return entry, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, s.Timeouts[stage.Instance])
+	defer cancel()
+	if err := provisioner.Provision(ctx, plan, ignition); err != nil {
+		return entry, fmt.Errorf("provisioning %s: %w", plan.NodeName, err)
+	}
+	return entry, nil
+}
+
+// NoteHost adds what is now known of an added host to its entry, and returns whose CSRs are its own.
+func (s *Client) NoteHost(ctx context.Context, id int) (approvableHost, error) {
+	entry, ok := s.Ledger.Entry(id)
+	if !ok {
+		return approvableHost{}, errors.New("the host is no longer in the ledger")
+	}
+	noted := *entry.Host
+	noted.SANs = slices.Concat(noted.SANs, state.Missing(s.hostSANs(ctx, noted.Plan), noted.SANs))
+	if node := s.Timeline.Find(state.Joining(noted.Plan.NodeName, entry.At)).Node; node != nil && noted.NodeUID == "" {
+		noted.NodeUID = node.UID
+	}
+	host := approvableHost{Name: noted.Plan.NodeName, Since: entry.At, SANs: noted.SANs}
+	if len(noted.SANs) == len(entry.Host.SANs) && noted.NodeUID == entry.Host.NodeUID {
+		return host, nil
+	}
+	return host, s.Ledger.Amend(ctx, id, func(entry *ledger.Entry) { entry.Host = &noted })
+}
+
+// Approve does an administrator's part for an added host until ctx ends or a call fails,
+// telling approved of each request that it approves.
+func (s *Client) Approve(ctx context.Context, entry ledger.Entry, approved func(*state.CSR)) error {
+	target := state.Joining(entry.Host.Plan.NodeName, entry.At)
+	done := map[string]bool{}
+	for {
+		var pending []*state.CSR
+		if err := s.Timeline.Until(ctx, func(c *state.Cluster) bool {
+			host := c.Find(target)
+			pending = slices.DeleteFunc(slices.Concat(host.ClientCSRs, host.ServingCSRs), func(request *state.CSR) bool {
+				return request.Status() != "pending" || done[request.Name]
+			})
+			return len(pending) > 0
+		}); err != nil {
+			return err
+		}
+		host, err := s.NoteHost(ctx, entry.ID)
+		if err != nil {
+			return err
+		}
+		undecided := false
+		for _, request := range pending {
+			if !host.Claims(request) {
+				undecided = true // The provider may learn the host's address later.
+				continue
+			}
+			ok, err := host.Approve(ctx, s.Cluster.Kube, request.Name)
+			if err != nil {
+				return err
+			}
+			if done[request.Name] = true; ok {
+				approved(request)
+			}
+		}
+		if undecided {
+			if err := cluster.Sleep(ctx, time.Second); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// Destroy removes an added host, after giving the cluster time to detach its volumes.
+// One that is still attached then is the adapter's to detach and keep.
+func (s *Client) Destroy(ctx context.Context, provisioner platform.Provisioner, plan platform.Plan) error {
+	if err := s.AwaitDetached(ctx, plan.NodeName); ctx.Err() != nil {
+		return cmp.Or(err, context.Cause(ctx))
+	}
+	if err := s.Cluster.MayWrite(ctx); err != nil {
+		return err
+	}
+	limit := s.Timeouts[stage.Removed]
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it was not done after %s", limit))
+	defer cancel()
+	if err := provisioner.Destroy(ctx, plan); err != nil {
+		return fmt.Errorf("destroying %s: %w", plan.NodeName, err)
+	}
+	return nil
+}
+
+func (s *Client) undoHost(ctx context.Context, entry ledger.Entry) error {
+	provisioner, ok := s.Adapter.(platform.Provisioner)
+	if !ok {
+		return errors.New("this platform's adapter cannot destroy hosts")
+	}
+	// The entry may have been amended since the caller read it.
+	if current, open := s.Ledger.Entry(entry.ID); open {
+		entry = current
+	}
+	node := s.Timeline.Find(state.Named(entry.Host.Plan.NodeName)).Node
+	if node != nil && s.isSomeoneElses(node, entry) {
+		return nil
+	}
+	host, err := s.NoteHost(ctx, entry.ID)
+	if err != nil {
+		return err
+	}
+	if node != nil && state.IsReady(node) {
+		if err := s.vacate(ctx, node); err != nil {
+			return err
+		}
+	}
+	if err := s.Destroy(ctx, provisioner, entry.Host.Plan); err != nil {
+		return err
+	}
+	// It may have registered at any moment until it was switched off.
+	if node, err = s.Cluster.Kube.CoreV1().Nodes().Get(ctx, host.Name, metav1.GetOptions{}); err == nil {
+		err = s.deleteNode(ctx, node)
+	}
+	if cluster.IgnoreNotFound(err) != nil {
+		return err
+	}
+	return s.deleteCSRs(ctx, host.Claims)
+}
+
+// isSomeoneElses reports whether a Node with an added host's name is a member in its own right, as a spare may have become since.
+func (s *Client) isSomeoneElses(node *corev1.Node, entry ledger.Entry) bool {
+	switch sinceBoot := node.CreationTimestamp.Sub(entry.At); {
+	case sinceBoot < 0:
+		return true
+	case entry.Host.IsVM() || ours(node, entry):
+		return false
+	case entry.Host.NodeUID != "":
+		return entry.Host.NodeUID != node.UID
+	default: // The run did not see it join, and would have given up by then.
+		return sinceBoot > s.Timeouts[stage.Instance]+s.Timeouts[stage.Boot]+s.Timeouts[stage.ClientCSR]
+	}
+}
+
+// vacate drains an added host. A pod that will not end must not keep the host alive for ever,
+// but one that its owner's budget protects does.
+func (s *Client) vacate(ctx context.Context, node *corev1.Node) error {
+	err := s.Drain(ctx, node)
+	if _, stuck := errors.AsType[*wait.Failure](err); !stuck {
+		return cluster.IgnoreNotFound(err)
+	}
+	others, err := s.OthersPods(ctx, node.Name)
+	if err != nil {
+		return err
+	}
+	protected, err := ProtectedPods(ctx, s.Cluster.Kube, others)
+	if len(protected) > 0 {
+		return fmt.Errorf("it is left running: %s", strings.Join(protected, "; "))
+	}
+	return err
+}
+
+// AddedHost returns the open entry of a host that this run has added without a Machine.
+func (s *Client) AddedHost(node string) (ledger.Entry, bool) {
+	for _, entry := range s.Ledger.Own() {
+		if entry.Host != nil && entry.Host.Plan.NodeName == node {
+			return entry, true
+		}
+	}
+	return ledger.Entry{}, false
+}
+
+// PlanHost checks everything that adding a host by hand takes, and changes nothing. With no name it makes one from the mark.
+func (s *Client) PlanHost(ctx context.Context, name, mark string) (platform.Plan, error) {
+	provisioner, ok := s.Adapter.(platform.Provisioner)
+	if !ok {
+		return platform.Plan{}, platform.NotApplicable("hosts cannot be added by hand on %s", s.Cluster.Platform())
+	}
+	plan, err := provisioner.PlanHost(ctx, cmp.Or(name, ledger.NameOf(mark)+"-"+rand.String(3)), mark)
+	if err == nil {
+		_, err = s.WorkerIgnition(ctx)
+	}
+	return plan, err
+}

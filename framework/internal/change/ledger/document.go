@@ -1,0 +1,130 @@
+package ledger
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	configv1 "github.com/openshift/api/config/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodelife/nodelife/framework/internal/atomicfile"
+	"github.com/nodelife/nodelife/framework/internal/cluster"
+)
+
+const (
+	// Schema is the newest version of the ledger that this release reads.
+	Schema = 2
+	// FileName is the copy's name in an artifact directory.
+	FileName = "nodelife-ledger.json"
+
+	configMapName   = "nodelife-ledger"
+	configMapKey    = "ledger.json"
+	configMapSource = "ConfigMap " + metav1.NamespaceDefault + "/" + configMapName
+)
+
+// Document is the ledger as it is stored. It holds the open entries only.
+type Document struct {
+	Schema    int    `json:"schema"`
+	ClusterID string `json:"clusterID"`
+	// InfraID and Platform let an adapter be built when the cluster is gone.
+	InfraID  string                `json:"infraID"`
+	Platform configv1.PlatformType `json:"platform"`
+	Entries  []Entry               `json:"entries"`
+}
+
+// schemaOf returns the oldest schema that can hold the entries. A release that reads only
+// schema 1 can then still clean up, and refuses a ledger from which it would drop an entry.
+func schemaOf(entries []Entry) int {
+	for _, entry := range entries {
+		if entry.NodeHealthCheck != nil || entry.Patch != nil || len(entry.unknown) > 0 {
+			return 2
+		}
+	}
+	return 1
+}
+
+func decode(data []byte, source string) (Document, error) {
+	var doc Document
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	// The version is read first: a later format need not fit this one's types.
+	var header struct{ Schema int }
+	if err := json.Unmarshal(data, &header); err != nil {
+		return doc, fmt.Errorf("the ledger in %s is damaged: %w", source, err)
+	}
+	if header.Schema < 1 {
+		return doc, fmt.Errorf("%s is not a nodelife ledger: it has no schema", source)
+	}
+	if header.Schema > Schema {
+		return doc, fmt.Errorf("the ledger in %s has schema %d and this release reads up to %d: use a newer nodelife", source, header.Schema, Schema)
+	}
+	if err := json.Unmarshal(data, &doc); err != nil {
+		return doc, fmt.Errorf("the ledger in %s is damaged: %w", source, err)
+	}
+	return doc, nil
+}
+
+// Read returns a cluster's ledger, which is empty if it has none.
+func Read(ctx context.Context, c *cluster.Cluster) (Document, error) {
+	doc, _, err := read(ctx, c)
+	return doc, err
+}
+
+// read also returns the ConfigMap, or nil if there is none.
+func read(ctx context.Context, c *cluster.Cluster) (Document, *corev1.ConfigMap, error) {
+	stored, err := c.Kube.CoreV1().ConfigMaps(metav1.NamespaceDefault).Get(ctx, configMapName, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return Document{Schema: 1, ClusterID: c.ID(), InfraID: c.Infrastructure.Status.InfrastructureName, Platform: c.Platform()}, nil, nil
+	}
+	if err != nil {
+		return Document{}, nil, fmt.Errorf("reading the ledger: %w", err)
+	}
+	doc, err := decode([]byte(stored.Data[configMapKey]), configMapSource)
+	if err == nil && doc.ClusterID != c.ID() {
+		return Document{}, nil, fmt.Errorf("the ledger in %s was written for cluster %s, and this is %s: check what it lists, then delete it",
+			configMapSource, doc.ClusterID, c.ID())
+	}
+	return doc, stored, err
+}
+
+// ReadCopy returns the copy in an artifact directory, which is empty if there is none.
+func ReadCopy(dir string) (Document, error) {
+	path := filepath.Join(dir, FileName)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Document{}, nil
+	}
+	if err != nil {
+		return Document{}, fmt.Errorf("reading the ledger's copy: %w", err)
+	}
+	return decode(data, path)
+}
+
+// WriteCopy stores doc in an artifact directory, or removes the copy if nothing is open.
+func WriteCopy(dir string, doc Document) error {
+	path := filepath.Join(dir, FileName)
+	if len(doc.Entries) == 0 {
+		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return nil
+	}
+	doc.Schema = schemaOf(doc.Entries)
+	return atomicfile.WriteJSON(path, doc)
+}
+
+// Describe lists entries for a person.
+func Describe(entries []Entry) []string {
+	lines := []string{}
+	for _, entry := range entries {
+		lines = append(lines, entry.String())
+	}
+	return lines
+}

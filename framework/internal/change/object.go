@@ -1,0 +1,92 @@
+package change
+
+import (
+	"context"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/nodelife/nodelife/framework/internal/change/ledger"
+	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// Create makes an object that carries the run's mark, and fills it with what the API stored.
+func (s *Client) Create(ctx context.Context, scenario string, object state.Object) error {
+	resource, err := s.Cluster.ResourceOf(ctx, object)
+	if err != nil {
+		return err
+	}
+	if object.GetName() == "" {
+		return fmt.Errorf("a %s needs a name, and not only a generateName: the ledger is written before the object exists", resource.Kind)
+	}
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object.DeepCopyObject())
+	if err != nil {
+		return fmt.Errorf("encoding %s %s: %w", resource.Kind, object.GetName(), err)
+	}
+	delete(fields, "status")
+	wanted := &unstructured.Unstructured{Object: fields}
+	wanted.SetGroupVersionKind(resource.GroupVersion().WithKind(resource.Kind))
+	wanted.SetLabels(labels.Merge(wanted.GetLabels(), labels.Set{state.MarkLabel: s.Ledger.Mark()}))
+
+	address := addressOf(resource, object)
+	entry, err := s.Ledger.Record(ctx, ledger.Entry{Scenario: scenario, Object: &address})
+	if err != nil {
+		return err
+	}
+	client := s.clientFor(address)
+	stored, err := client.Create(ctx, wanted, metav1.CreateOptions{})
+	if err != nil {
+		// A repeated request finds its own work; anything else of that name is not ours to use.
+		var getErr error
+		if stored, getErr = client.Get(ctx, address.Name, metav1.GetOptions{}); getErr != nil || !ours(stored, entry) {
+			return fmt.Errorf("creating %s: %w", entry, err)
+		}
+	}
+	return cluster.Fill(object, stored)
+}
+
+// Delete deletes this very object, which another entry must account for.
+func (s *Client) Delete(ctx context.Context, scenario string, resource cluster.Resource, object state.Object) error {
+	return s.Act(ctx, scenario, fmt.Sprintf("deleted %s %s", resource.Kind, object.GetName()), func() error {
+		return deleteExactly(ctx, s.clientFor(addressOf(resource, object)), object)
+	})
+}
+
+func (s *Client) undoObject(ctx context.Context, entry ledger.Entry) error {
+	ctx, cancel := s.bounded(ctx)
+	defer cancel()
+	client, name := s.clientFor(*entry.Object), entry.Object.Name
+	found, err := client.Get(ctx, name, metav1.GetOptions{})
+	if err != nil || !ours(found, entry) {
+		return cluster.IgnoreNotFound(err)
+	}
+	if err := deleteExactly(ctx, client, found); err != nil {
+		return err
+	}
+	return cluster.Until(ctx, client, name, func(now *unstructured.Unstructured) bool { return now == nil || now.GetUID() != found.GetUID() })
+}
+
+func deleteExactly(ctx context.Context, client dynamic.ResourceInterface, object metav1.Object) error {
+	return cluster.DeleteExactly(ctx, object, func(ctx context.Context, name string, options metav1.DeleteOptions) error {
+		// The default for a Job or a ReplicationController would leave its pods behind.
+		options.PropagationPolicy = new(metav1.DeletePropagationBackground)
+		return client.Delete(ctx, name, options)
+	})
+}
+
+func addressOf(resource cluster.Resource, object metav1.Object) ledger.Object {
+	return ledger.Object{
+		Group: resource.Group, Version: resource.Version, Resource: resource.Resource,
+		Namespace: object.GetNamespace(), Name: object.GetName(),
+	}
+}
+
+func (s *Client) clientFor(o ledger.Object) dynamic.ResourceInterface {
+	return s.Cluster.Dynamic.Resource(schema.GroupVersionResource{Group: o.Group, Version: o.Version, Resource: o.Resource}).Namespace(o.Namespace)
+}

@@ -1,0 +1,118 @@
+package pods
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/rand"
+
+	"github.com/nodelife/nodelife/framework/internal/cluster"
+)
+
+// ServerTemplate returns the pod that the cluster's network diagnostics run on every node to
+// answer HTTP, so its image needs no pull. It is nil where they are switched off.
+func ServerTemplate(ctx context.Context, c *cluster.Cluster) (*corev1.PodSpec, error) {
+	daemons, err := c.Kube.AppsV1().DaemonSets("openshift-network-diagnostics").Get(ctx, "network-check-target", metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the network diagnostics' DaemonSet: %w", err)
+	}
+	template := &daemons.Spec.Template.Spec
+	if len(template.Containers[0].Ports) == 0 {
+		return nil, errors.New("the network diagnostics' DaemonSet declares no port")
+	}
+	return template, nil
+}
+
+// Server is a NodePort Service with one ready pod behind it. The diagnostics' own Service would
+// not do: it has a pod on every node, so one bad node would make all the others fail now and then.
+type Server struct {
+	Service *corev1.Service
+	space   *Space
+	pod     *corev1.Pod
+}
+
+// Serve starts a server on a node. The caller must Remove it, also after an error.
+func (s *Space) Serve(ctx context.Context, template *corev1.PodSpec, node string) (*Server, error) {
+	name, container := "server-"+rand.String(5), template.Containers[0].DeepCopy()
+	labels, port := map[string]string{"app": name}, intstr.FromInt32(container.Ports[0].ContainerPort)
+	// The original's probe waits half a minute before its first look.
+	container.ReadinessProbe = &corev1.Probe{ProbeHandler: corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: port}}, PeriodSeconds: 1, TimeoutSeconds: 10}
+	// A node whose CPU is all booked would reject a pod that asks for some.
+	container.Resources = corev1.ResourceRequirements{}
+	server := &Server{space: s, pod: s.OnPodNetwork("server", node, "")}
+	pod := server.pod
+	pod.Name, pod.Labels, pod.Spec.Containers, pod.Spec.Volumes = name, labels, []corev1.Container{*container}, template.Volumes
+	s.restrict(pod)
+
+	core := s.Cluster.Kube.CoreV1()
+	err := cluster.IgnoreExists(core.Services(s.Namespace).Create(ctx, &corev1.Service{
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeNodePort, Selector: labels, Ports: []corev1.ServicePort{{Port: 80, TargetPort: port}}},
+	}, metav1.CreateOptions{}))
+	if err == nil {
+		server.Service, err = core.Services(s.Namespace).Get(ctx, name, metav1.GetOptions{})
+	}
+	if err != nil {
+		return server, fmt.Errorf("creating Service %s: %w", name, err)
+	}
+	last, err := s.Start(ctx, pod, nil)
+	if err != nil {
+		return server, err
+	}
+	err = cluster.Until(ctx, core.Pods(s.Namespace), name, func(now *corev1.Pod) bool {
+		last = now
+		return now == nil || now.Status.Phase != corev1.PodRunning || isReady(now)
+	})
+	if err == nil && (last == nil || !isReady(last)) {
+		err = errors.New("it ended")
+	}
+	if err != nil {
+		return server, fmt.Errorf("waiting for pod %s on %s to listen: %w", name, node, err)
+	}
+	return server, nil
+}
+
+func isReady(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
+		return condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
+	})
+}
+
+// Node names the node that the server runs on.
+func (s *Server) Node() string { return s.pod.Spec.NodeName }
+
+// Disturbance says what somebody else has done to the server that would fail requests to it, or returns "".
+func (s *Server) Disturbance(ctx context.Context) (string, error) {
+	kube, namespace, name := s.space.Cluster.Kube, s.space.Namespace, s.pod.Name
+	pod, podErr := kube.CoreV1().Pods(namespace).Get(ctx, name, metav1.GetOptions{})
+	_, serviceErr := kube.CoreV1().Services(namespace).Get(ctx, name, metav1.GetOptions{})
+	policies, policyErr := kube.NetworkingV1().NetworkPolicies(namespace).List(ctx, metav1.ListOptions{})
+	switch err := errors.Join(cluster.IgnoreNotFound(podErr), cluster.IgnoreNotFound(serviceErr), policyErr); {
+	case err != nil:
+		return "", fmt.Errorf("checking on server %s: %w", name, err)
+	case podErr != nil || pod.DeletionTimestamp != nil:
+		return fmt.Sprintf("pod %s/%s was deleted or evicted", namespace, name), nil
+	case pod.Status.Reason == "Evicted":
+		return fmt.Sprintf("pod %s/%s was evicted: %s", namespace, name, pod.Status.Message), nil
+	case serviceErr != nil:
+		return fmt.Sprintf("Service %s/%s was deleted", namespace, name), nil
+	case len(policies.Items) > 0:
+		return fmt.Sprintf("NetworkPolicy %s was added to namespace %s", policies.Items[0].Name, namespace), nil
+	}
+	return "", nil
+}
+
+// Remove deletes the server in passing. What it misses goes with the namespace.
+func (s *Server) Remove(ctx context.Context) {
+	s.space.Remove(ctx, s.pod)
+	_ = s.space.Cluster.Kube.CoreV1().Services(s.space.Namespace).Delete(ctx, s.pod.Name, metav1.DeleteOptions{})
+}

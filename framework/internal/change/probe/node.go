@@ -1,0 +1,123 @@
+package probe
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/change/pods"
+	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// Streams reads a pod's log and runs a command in it, both of which go through the kubelet's serving certificate.
+func (p Prober) Streams(target state.Target) wait.Probe {
+	type seen = state.Observed[state.Streams]
+	noneOutstanding := func(host state.Host) bool {
+		csr := check.NewestServingCSR(host)
+		return csr == nil || csr.Issued
+	}
+	return onNode(p, target, field(func(o *state.Observations) **seen { return &o.Streams }), noneOutstanding,
+		func(ctx context.Context, node *corev1.Node, interim func(seen)) (seen, bool) {
+			pod := p.Space.OnHostNetwork("streams", node.Name, pods.Idle)
+			defer p.Space.Remove(ctx, pod)
+			if _, err := p.Space.Start(ctx, pod, neverRan(interim)); err != nil {
+				return observed(state.Streams{}, err), false
+			}
+			// The kubelet takes a moment to pick up a certificate, so one pod serves several tries.
+			var last seen
+			for range 15 {
+				if last = p.tryStreams(ctx, pod.Name); last == (seen{}) {
+					return last, true
+				}
+				if interim(last); cluster.Sleep(ctx, pause/2) != nil {
+					break
+				}
+			}
+			return last, false
+		})
+}
+
+// kubeletFault matches the API server's words for its own connection to a kubelet. Any other
+// error arose between us and the API server, where a proxy fails in much the same words.
+var kubeletFault = regexp.MustCompile(`error dialing backend|Get "https://[^"]*/containerLogs/|\( ?pods/log |nodes, subresource`)
+
+func (p Prober) tryStreams(ctx context.Context, pod string) state.Observed[state.Streams] {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	output, err := p.Space.Log(ctx, pod)
+	if err == nil && strings.Contains(output, pods.Greeting) {
+		output, err = p.Space.Exec(ctx, pod, "echo", pods.Greeting)
+	}
+	switch {
+	case err != nil && kubeletFault.MatchString(err.Error()):
+		return observed(state.Streams{Refusal: err.Error()}, nil)
+	case err != nil:
+		return observed(state.Streams{}, fmt.Errorf("the request did not get to the API server%s: %w", p.Space.Cluster.Via(), err))
+	case !strings.Contains(output, pods.Greeting):
+		return observed(state.Streams{Refusal: fmt.Sprintf("the pod's output came back as %q", output)}, nil)
+	}
+	return observed(state.Streams{}, nil)
+}
+
+const unitScript = `command -v chroot >/dev/null || exit 127
+enabled=$(chroot /host systemctl is-enabled kubelet.service)
+active=$(chroot /host systemctl is-active kubelet.service)
+echo "$enabled $active" >/dev/termination-log`
+
+// KubeletService asks the host's systemd about kubelet.service.
+func (p Prober) KubeletService(target state.Target) wait.Probe {
+	type seen = state.Observed[state.Unit]
+	return onNode(p, target, field(func(o *state.Observations) **seen { return &o.KubeletService }), nil,
+		func(ctx context.Context, node *corev1.Node, interim func(seen)) (seen, bool) {
+			var unit state.Unit
+			output, err := p.Space.Run(ctx, p.Space.OnHost("unit", node.Name, unitScript), neverRan(interim))
+			if err == nil {
+				if _, scanErr := fmt.Sscan(output, &unit.Enabled, &unit.Active); scanErr != nil {
+					err = fmt.Errorf("systemctl answered %q", output)
+				}
+			}
+			return observed(unit, err), unit == state.Unit{Enabled: "enabled", Active: "active"}
+		})
+}
+
+// Workload has the scheduler place an ordinary pod on the node.
+func (p Prober) Workload(target state.Target) wait.Probe {
+	type seen = state.Observed[state.Workload]
+	progress := func(pod *corev1.Pod) state.Workload {
+		return state.Workload{Scheduled: pod.Spec.NodeName != "", Running: pod.Status.Phase == corev1.PodRunning, Detail: pods.Describe(pod)}
+	}
+	return onNode(p, target, field(func(o *state.Observations) **seen { return &o.Workload }), nil,
+		func(ctx context.Context, node *corev1.Node, interim func(seen)) (seen, bool) {
+			// The pod tolerates the taints that the node has now, so a new one takes a new pod.
+			node = cmp.Or(p.Timeline.Find(target).Node, node)
+			ctx, retainted := context.WithCancel(ctx)
+			defer retainted()
+			go func() {
+				defer retainted()
+				_ = p.Timeline.Until(ctx, func(c *state.Cluster) bool { // It fails only when the look is over.
+					now := c.Nodes[node.Name]
+					return now != nil && len(state.Missing(pods.Tolerated(now), pods.Tolerated(node))) > 0
+				})
+			}()
+			pod := p.Space.Ordinary("workload", node, pods.Idle)
+			defer p.Space.Remove(ctx, pod)
+			var last state.Workload
+			_, err := p.Space.Start(ctx, pod, func(pod *corev1.Pod) {
+				last = progress(pod)
+				interim(observed(last, nil))
+			})
+			if errors.Is(err, pods.ErrUnrunnable) {
+				return observed(last, err), false
+			}
+			return observed(last, nil), last.Running
+		})
+}

@@ -1,0 +1,113 @@
+package probe
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// attempts finds one unreachable backend among three 99 times in 100.
+const attempts = 12
+
+//go:embed reach.sh
+var reachScript string
+
+// APIServiceURLs returns the kubernetes Service's addresses.
+func APIServiceURLs(ctx context.Context, c *cluster.Cluster) ([]string, error) {
+	service, err := c.Kube.CoreV1().Services(metav1.NamespaceDefault).Get(ctx, "kubernetes", metav1.GetOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("reading the kubernetes Service: %w", err)
+	}
+	if len(service.Spec.Ports) == 0 || len(service.Spec.ClusterIPs) == 0 {
+		return nil, errors.New("the kubernetes Service has no address")
+	}
+	var urls []string
+	for _, ip := range service.Spec.ClusterIPs {
+		urls = append(urls, "https://"+net.JoinHostPort(ip, strconv.Itoa(int(service.Spec.Ports[0].Port)))+"/")
+	}
+	return urls, nil
+}
+
+// Vantage makes a pod that runs a script in one of a node's networks.
+type Vantage func(purpose, node, script string, args ...string) *corev1.Pod
+
+// ServiceNetwork requests each URL several times from the node's own network.
+func (p Prober) ServiceNetwork(target state.Target, urls []string) wait.Probe {
+	return p.Reach(target, p.Space.OnHostNetwork, 0, urls)
+}
+
+// Reach requests each URL several times from a pod on the node. The attempts that count begin
+// once the URL has answered or warmUp has run out, as a new Service takes time to reach a node.
+func (p Prober) Reach(target state.Target, from Vantage, warmUp time.Duration, urls []string) wait.Probe {
+	type seen = state.Observed[[]state.Attempt]
+	args := append([]string{"/dev/termination-log", strconv.Itoa(attempts), strconv.Itoa(int(warmUp.Seconds()))}, urls...)
+	return onNode(p, target, field(func(o *state.Observations) **seen { return &o.ServiceNetwork }), nil,
+		func(ctx context.Context, node *corev1.Node, interim func(seen)) (seen, bool) {
+			before, _ := p.Timeline.Outage()
+			output, err := p.Space.Run(ctx, from("reach", node.Name, reachScript, args...), neverRan(interim))
+			if err != nil {
+				return observed[[]state.Attempt](nil, err), false
+			}
+			made, err := parseAttempts(output, urls, attempts)
+			if err != nil {
+				return observed(made, err), false
+			}
+			if !slices.ContainsFunc(made, func(a state.Attempt) bool { return a.Reach != state.Answered }) {
+				return observed(made, nil), true
+			}
+			// Watches are renewed now and then, which takes far less than any restart.
+			if after, _ := p.Timeline.Outage(); after-before > time.Second {
+				return unavailable[[]state.Attempt]("the API itself was down during the attempts"), false
+			}
+			return observed(made, nil), false
+		})
+}
+
+func parseAttempts(output string, urls []string, each int) ([]state.Attempt, error) {
+	var made []state.Attempt
+	for line := range strings.Lines(output) {
+		var position, exit, status int
+		var seconds float64
+		var how string
+		if _, err := fmt.Sscanf(line, "%d %d %d %f %s", &position, &exit, &status, &seconds, &how); err != nil || position < 1 || position > len(urls) {
+			return nil, fmt.Errorf("the probe pod wrote %q", line)
+		}
+		made = append(made, state.Attempt{
+			URL: urls[position-1], Reach: classify(exit, status, how), Status: status, Took: time.Duration(seconds * float64(time.Second)),
+		})
+	}
+	if len(made) != each*len(urls) {
+		return nil, fmt.Errorf("the probe pod reported %d of %d attempts", len(made), each*len(urls))
+	}
+	return made, nil
+}
+
+func classify(exit, status int, how string) state.Reach {
+	const curlTimedOut = 28
+	switch {
+	case status > 0:
+		return state.Answered
+	case how == "refused":
+		return state.Refused
+	case how == "no-route":
+		return state.NoRoute
+	case exit == curlTimedOut && how == "connected":
+		return state.Stalled
+	case exit == curlTimedOut:
+		return state.TimedOut
+	}
+	return state.Broken
+}

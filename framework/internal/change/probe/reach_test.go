@@ -1,0 +1,121 @@
+package probe
+
+import (
+	"crypto/tls"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// reach runs the script as a pod does, with the real curl.
+func reach(t *testing.T, each, retryFor int, urls []string, env ...string) (made []state.Attempt, output string) {
+	t.Helper()
+	report := filepath.Join(t.TempDir(), "report")
+	cmd := exec.CommandContext(t.Context(), "bash", append([]string{"-c", reachScript, "reach", report, strconv.Itoa(each), strconv.Itoa(retryFor)}, urls...)...)
+	cmd.Env = append(os.Environ(), env...)
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	written, _ := os.ReadFile(report)
+	made, err := parseAttempts(string(written), urls, each)
+	if err != nil {
+		t.Fatalf("%v:\n%s", err, written)
+	}
+	return made, string(written)
+}
+
+func TestHealthyAttemptsTakeTurnsOnConnectionsOfTheirOwn(t *testing.T) {
+	var connections, busy atomic.Int32
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		defer busy.Add(-1)
+		if busy.Add(1) > 1 || r.TLS.DidResume {
+			t.Error("an attempt overlapped with another, or skipped the handshake")
+		}
+		time.Sleep(200 * time.Millisecond)
+	}))
+	server.Config.ConnState = func(_ net.Conn, now http.ConnState) {
+		if now == http.StateNew {
+			connections.Add(1)
+		}
+	}
+	server.EnableHTTP2 = true
+	server.TLS = &tls.Config{NextProtos: []string{"h2", "http/1.1"}}
+	server.StartTLS()
+	defer server.Close()
+	made, output := reach(t, attempts, 0, []string{server.URL})
+	if connections.Load() != attempts || slices.ContainsFunc(made, func(a state.Attempt) bool { return a.Status != http.StatusOK }) {
+		t.Errorf("%d connections gave:\n%s", connections.Load(), output)
+	}
+}
+
+func TestOneBadAttemptIsNeitherLostNorRepeated(t *testing.T) {
+	for _, bad := range []int32{1, 5, attempts} {
+		var requests atomic.Int32
+		server := httptest.NewTLSServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+			if requests.Add(1) == bad {
+				panic(http.ErrAbortHandler)
+			}
+		}))
+		made, output := reach(t, attempts, 0, []string{server.URL})
+		server.Close()
+		failed := slices.DeleteFunc(made, func(a state.Attempt) bool { return a.Reach == state.Answered })
+		if len(failed) != 1 || failed[0].Reach != state.Broken || requests.Load() != attempts {
+			t.Errorf("with request %d of %d dropped:\n%s", bad, requests.Load(), output)
+		}
+	}
+}
+
+func TestEachWayOfFailingIsToldApart(t *testing.T) {
+	listen := func() net.Listener {
+		listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { listener.Close() })
+		return listener
+	}
+	forbidding := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }))
+	defer forbidding.Close()
+	silent, rude, closed := listen(), listen(), listen()
+	closed.Close()
+	go func() {
+		if conn, err := rude.Accept(); err == nil {
+			conn.Close()
+		}
+	}()
+
+	urls := []string{forbidding.URL, "https://" + closed.Addr().String(), "https://" + silent.Addr().String(), "https://" + rude.Addr().String()}
+	want := []state.Reach{state.Answered, state.Refused, state.Stalled, state.Broken}
+	made, output := reach(t, 1, 3, urls, "https_proxy=http://"+closed.Addr().String(), "no_proxy=", "NO_PROXY=")
+	for _, attempt := range made {
+		if attempt.Reach != want[slices.Index(urls, attempt.URL)] {
+			t.Errorf("got %+v from:\n%s", attempt, output)
+		}
+	}
+}
+
+func TestReportsThatLoopbackCannotProduce(t *testing.T) {
+	urls := []string{"https://[2001:db8::1]:443/"}
+	for line, want := range map[string]state.Reach{
+		"1 7 000 0.000 no-route\n": state.NoRoute, "1 28 000 8.001 unconnected\n": state.TimedOut, "1 28 401 15.0 connected\n": state.Answered,
+	} {
+		if made, err := parseAttempts(line, urls, 1); err != nil || made[0].Reach != want {
+			t.Errorf("%q: got %+v, %v", line, made, err)
+		}
+	}
+	for _, output := range []string{"", "2 0 403 0.1 connected\n", "curl: not found\n"} {
+		if _, err := parseAttempts(output, urls, 1); err == nil {
+			t.Errorf("%q was taken for a report", output)
+		}
+	}
+}

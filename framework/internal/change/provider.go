@@ -1,0 +1,135 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// LeakClaim is what only the provider can confirm of a removed host.
+const LeakClaim = "whether the provider still holds the instance or parts of it"
+
+// failureStands is how long a failure to reach the provider is the answer, so that each wait does not sit through the same timeout.
+const failureStands = 10 * time.Second
+
+// providerProof is the outcome of the last attempt to use the provider.
+type providerProof struct {
+	sync.Mutex
+	at  time.Time
+	err error
+}
+
+// Provider returns the provider's view of instances, or why there is none to be trusted.
+// Success and a missing setting are final. After any other error a later call tries again.
+func (s *Client) Provider(ctx context.Context) (platform.Inspector, error) {
+	return s.provenProvider(ctx, failureStands)
+}
+
+// ProviderForLeaks is Provider for the check that nothing else can make. It asks a few times before it gives up.
+func (s *Client) ProviderForLeaks(ctx context.Context) (platform.Inspector, error) {
+	const attempts = 3
+	for attempt := 1; ; attempt++ {
+		inspector, err := s.provenProvider(ctx, 0)
+		_, refused := errors.AsType[*platform.SettingError](err)
+		if err == nil || refused || Unconfigured(err) || attempt == attempts || cluster.Sleep(ctx, s.Timeouts.Grace(stage.Removed)/8) != nil {
+			return inspector, err
+		}
+	}
+}
+
+func (s *Client) provenProvider(ctx context.Context, reuseFailure time.Duration) (platform.Inspector, error) {
+	inspector, ok := s.Adapter.(platform.Inspector)
+	if !ok {
+		return nil, &platform.NotApplicableError{Reason: fmt.Sprintf("there is no adapter for platform %s", s.Cluster.Platform())}
+	}
+	proof := &s.provider
+	proof.Lock()
+	defer proof.Unlock()
+	if proof.at.IsZero() || (proof.err != nil && !Unconfigured(proof.err) && time.Since(proof.at) >= reuseFailure) {
+		limited, cancel := context.WithTimeout(ctx, time.Minute)
+		defer cancel()
+		err := s.proveProvider(limited, inspector)
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx) // An interruption says nothing of the provider.
+		}
+		proof.at, proof.err = time.Now(), err
+	}
+	if proof.err != nil {
+		return nil, proof.err
+	}
+	return inspector, nil
+}
+
+// proveProvider asks about a node that is known to run. Working credentials for some other
+// account, as a laptop's default profile often is, would report every instance as gone.
+func (s *Client) proveProvider(ctx context.Context, inspector platform.Inspector) error {
+	if err := inspector.CheckAccess(ctx); err != nil {
+		return err
+	}
+	known := s.Timeline.Nodes(func(node *corev1.Node) bool {
+		return node.Spec.ProviderID != "" && state.IsWorker(node) && state.IsReady(node)
+	})
+	// A Node stays Ready for a while after its instance has gone, and the oldest is the least likely to be leaving.
+	slices.SortStableFunc(known, func(a, b *corev1.Node) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	if len(known) == 0 {
+		return nil
+	}
+	instance, err := inspector.Instance(ctx, platform.Ref{ProviderID: known[0].Spec.ProviderID})
+	if err == nil && instance.State == platform.Gone {
+		return fmt.Errorf("the %s credentials cannot see the instance of node %s: are they for this cluster's account?", s.Adapter.Name(), known[0].Name)
+	}
+	return err
+}
+
+// RefOf names a Machine's instance.
+func RefOf(machine *machinev1.Machine) platform.Ref {
+	return platform.Ref{ProviderID: ptr.Deref(machine.Spec.ProviderID, ""), Name: machine.Name}
+}
+
+// Unconfigured reports whether an error only means that the user gave no settings for the platform.
+func Unconfigured(err error) bool {
+	setting, ok := errors.AsType[*platform.SettingError](err)
+	_, notApplicable := errors.AsType[*platform.NotApplicableError](err)
+	return notApplicable || (ok && setting.Missing)
+}
+
+// Marked lists what the provider holds for Machines whose names start with prefix. It is empty
+// where the Machine API makes nothing at a provider. The provider must have been proven.
+func (s *Client) Marked(ctx context.Context, prefix string) ([]platform.Resource, error) {
+	if sweeper, ok := s.Adapter.(platform.Sweeper); ok {
+		return sweeper.Marked(ctx, prefix)
+	}
+	return nil, nil
+}
+
+// hostSANs returns what a planned host answers to, according to the user and the provider.
+func (s *Client) hostSANs(ctx context.Context, plan platform.Plan) []string {
+	ips := slices.Clone(plan.Addresses)
+	var sans []string
+	if inspector, ok := s.Adapter.(platform.Inspector); ok {
+		// A provider that cannot be asked adds nothing, and then less is approved.
+		if instance, err := inspector.Instance(ctx, platform.Ref{ID: plan.ID}); err == nil {
+			ips = slices.Concat(ips, instance.PrivateIPs, instance.PublicIPs)
+			for _, name := range instance.DNSNames {
+				sans = append(sans, state.Canonical(name))
+			}
+		}
+	}
+	for _, ip := range ips {
+		sans = append(sans, state.Canonical(ip.String()))
+	}
+	slices.Sort(sans)
+	return slices.Compact(sans)
+}

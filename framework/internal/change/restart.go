@@ -1,0 +1,103 @@
+package change
+
+import (
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/rand"
+
+	"github.com/nodelife/nodelife/framework/internal/change/ledger"
+	"github.com/nodelife/nodelife/framework/internal/change/pods"
+	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// Arming describes a transient unit that is to restart a host's kubelet, or the host.
+type Arming struct {
+	Node *corev1.Node
+	// Borrowed is true for an existing worker, on which cleanup has to stop a unit that has not fired.
+	Borrowed bool
+	Reboots  bool
+	// Start puts the unit on the host.
+	Start func(ctx context.Context, space *pods.Space, unit string) error
+}
+
+// Arm writes the unit down, and starts it.
+func (s *Client) Arm(ctx context.Context, scenario string, arming Arming) error {
+	space, err := s.Pods(ctx)
+	if err != nil {
+		return err
+	}
+	node, unit, what := arming.Node, s.Ledger.Name()+"-restart-"+rand.String(3), "a kubelet restart"
+	if arming.Reboots {
+		what = "a reboot"
+	}
+	entry := ledger.Entry{Scenario: scenario, Act: &ledger.Act{What: "armed " + what + " on " + node.Name}}
+	if arming.Borrowed {
+		entry.Act, entry.Restart = nil, &ledger.Restart{
+			Node: node.Name, UID: node.UID, Unit: unit, Namespace: space.Namespace, Image: space.Image,
+			BootID: node.Status.NodeInfo.BootID, KubeletOnly: !arming.Reboots,
+		}
+	}
+	if arming.Borrowed && arming.Reboots {
+		if err := s.StillDrained(ctx, node.Name); err != nil {
+			return err
+		}
+	}
+	if _, err := s.Ledger.Record(ctx, entry); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, pods.DeleteWithin)
+	defer cancel()
+	return arming.Start(ctx, space, unit)
+}
+
+// undoRestart disarms a unit that may still be waiting on a borrowed host. Where no pod can run, it
+// lets the unit fire: a kubelet's restart harms nobody, and a reboot is waited for while the worker is still cordoned.
+func (s *Client) undoRestart(ctx context.Context, entry ledger.Entry) error {
+	armed := entry.Restart
+	// Once the Node has gone the restart is what brings it back, and a transient unit does not outlive its boot.
+	// The borrowed worker's own entry waits for a node that is down.
+	pastDisarming := func(node *corev1.Node) bool {
+		return node == nil || node.UID != armed.UID || !state.IsReady(node) || (armed.BootID != "" && node.Status.NodeInfo.BootID != armed.BootID)
+	}
+	nodes := s.Cluster.Kube.CoreV1().Nodes()
+	node, err := nodes.Get(ctx, armed.Node, metav1.GetOptions{})
+	if err != nil || s.Cluster.Now().Sub(entry.At) > pods.SpentAfter {
+		return cluster.IgnoreNotFound(err)
+	}
+	space := &pods.Space{Cluster: s.Cluster, Namespace: armed.Namespace, Image: armed.Image}
+	pending, over := context.WithCancel(ctx)
+	defer over()
+	if pastDisarming(node) {
+		over()
+	}
+	go func() {
+		if cluster.Until(pending, nodes, armed.Node, pastDisarming) == nil {
+			over()
+		}
+	}()
+
+	limited, cancel := within(pending, s.Timeouts[stage.Workload])
+	defer cancel()
+	if pods.Disarm(limited, space, armed.Node, armed.Unit) == nil {
+		return nil
+	}
+	// An arming pod that has not run yet would do so when its node is back.
+	unfinished, err := space.RemoveAll(ctx, pods.ArmingPurpose)
+	if err != nil || armed.KubeletOnly {
+		return err
+	}
+	armedBy := entry.At.Add(pods.DeleteWithin)
+	if now := s.Cluster.Now(); unfinished || now.Before(armedBy) {
+		armedBy = now
+	}
+	select {
+	case <-pending.Done():
+	case <-time.After(armedBy.Add(pods.ActsWithin).Sub(s.Cluster.Now())):
+	}
+	return context.Cause(ctx)
+}

@@ -1,0 +1,66 @@
+package change
+
+import (
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+func liveSet() *machinev1.MachineSet {
+	set := &machinev1.MachineSet{ObjectMeta: metav1.ObjectMeta{
+		Name: "live", UID: "u", ResourceVersion: "9", Annotations: map[string]string{"metal3.io/autoscale-to-hosts": ""},
+	}}
+	set.Spec.Selector.MatchLabels = map[string]string{state.MachineSetLabel: "live"}
+	set.Spec.Template.Labels = map[string]string{
+		state.MachineSetLabel: "live", machinev1.MachineClusterIDLabel: "infra", "machine.openshift.io/cluster-api-machine-role": "worker",
+	}
+	set.Spec.Template.Spec.LifecycleHooks.PreDrain = []machinev1.LifecycleHook{{Name: "theirs", Owner: "them"}}
+	set.Spec.Template.Spec.ProviderSpec.Value = &runtime.RawExtension{Raw: []byte(`{"spotMarketOptions":null,"network":"a string on some platforms"}`)}
+	return set
+}
+
+func TestACloneAndItsSourceShareNoMachine(t *testing.T) {
+	g, source := NewWithT(t), liveSet()
+	clone := cloneOf(source, "ours", "mark", []byte(`{"unknown":1}`))
+
+	g.Expect(source).To(Equal(liveSet()))
+	g.Expect(state.Selects(&clone.Spec.Selector, clone.Spec.Template.Labels)).To(BeTrue())
+	g.Expect(state.Selects(&clone.Spec.Selector, source.Spec.Template.Labels)).To(BeFalse())
+	g.Expect(state.Selects(&source.Spec.Selector, clone.Spec.Template.Labels)).To(BeFalse())
+	g.Expect(clone.ObjectMeta).To(Equal(metav1.ObjectMeta{Name: "ours", Labels: map[string]string{state.MarkLabel: "mark", machinev1.MachineClusterIDLabel: "infra"}}))
+	g.Expect(clone.Spec.Template.Labels).To(HaveKeyWithValue("machine.openshift.io/cluster-api-machine-role", "worker"))
+	g.Expect(clone.Spec.Template.Spec.Labels).To(Equal(map[string]string{state.MarkLabel: "mark"}))
+	g.Expect(clone.Spec.Template.Spec.LifecycleHooks).To(BeZero())
+	g.Expect(clone.Spec.Template.Spec.ProviderSpec.Value.Raw).To(MatchJSON(`{"unknown":1}`))
+}
+
+func TestSetsThatAreNotCloned(t *testing.T) {
+	if why := whyNotClonable(liveSet()); why != "" {
+		t.Fatalf("a plain set %s", why)
+	}
+	provider := func(raw string) func(*machinev1.MachineTemplateSpec) {
+		return func(t *machinev1.MachineTemplateSpec) { t.Spec.ProviderSpec.Value.Raw = []byte(raw) }
+	}
+	for want, change := range map[string]func(*machinev1.MachineTemplateSpec){
+		"spot":    provider(`{"spotMarketOptions":{}}`),
+		"static":  provider(`{"network":{"devices":[{"ipAddrs":["192.0.2.7/24"]}]}}`),
+		"Windows": func(t *machinev1.MachineTemplateSpec) { t.Labels["machine.openshift.io/os-id"] = "Windows" },
+		"special role": func(t *machinev1.MachineTemplateSpec) {
+			t.Spec.Labels = map[string]string{state.RolePrefix + "edge": ""}
+		},
+		"tainted":     func(t *machinev1.MachineTemplateSpec) { t.Spec.Taints = []corev1.Taint{{Effect: "NoSchedule"}} },
+		"Cluster API": func(t *machinev1.MachineTemplateSpec) { t.Spec.AuthoritativeAPI = "ClusterAPI" },
+	} {
+		set := liveSet()
+		if change(&set.Spec.Template); !strings.Contains(whyNotClonable(set), want) {
+			t.Errorf("want %q, got %q", want, whyNotClonable(set))
+		}
+	}
+}

@@ -1,0 +1,73 @@
+package workers_test
+
+import (
+	"testing"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodelife/nodelife/framework/internal/change/workers"
+	"github.com/nodelife/nodelife/framework/internal/clustertest"
+	"github.com/nodelife/nodelife/framework/state/statetest"
+)
+
+func podOn(i int, grace int64) *corev1.Pod {
+	pod := clustertest.Pod("shop", "on-"+statetest.MachineName(i), statetest.NodeName(i))
+	pod.Spec.TerminationGracePeriodSeconds = &grace
+	return pod
+}
+
+func volumeOn(key string, values ...string) *corev1.PersistentVolume {
+	term := corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{{Key: key, Operator: corev1.NodeSelectorOpIn, Values: values}}}
+	return &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: "volume"}, Spec: corev1.PersistentVolumeSpec{
+		ClaimRef:     &corev1.ObjectReference{Namespace: "shop", Name: "data"},
+		NodeAffinity: &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{term}}},
+	}}
+}
+
+func TestWhichWorkerIsBorrowed(t *testing.T) {
+	type objects = []clustertest.Object
+	pin := func(node *corev1.Node) { node.Finalizers = []string{"topolvm.io/node"} }
+	for name, c := range map[string]struct {
+		objects     objects
+		first       func(*corev1.Node)
+		named       string
+		deletesNode bool
+
+		want int
+		says string
+	}{
+		"all else being equal, the first": {want: 1, says: "no volume bound to it and no pod to move"},
+		"the shorter grace period":        {objects: objects{podOn(1, 3600), podOn(2, 30)}, want: 2, says: "up to 30s"},
+		"a volume outweighs a grace period": {
+			objects: objects{volumeOn("topology.topolvm.io/node", "one"), podOn(2, 3600)}, want: 2,
+			first: func(node *corev1.Node) { node.Labels["topology.topolvm.io/node"] = "one" },
+		},
+		"a volume that both can reach costs nothing": {objects: objects{volumeOn(corev1.LabelOSStable, "linux")}, want: 1},
+		"a finalizer rules out a deletion":           {first: pin, deletesNode: true, want: 2},
+		"but not a reboot":                           {first: pin, want: 1},
+		"nor does --node overrule it":                {first: pin, deletesNode: true, named: statetest.NodeName(1), says: "finalizer topolvm.io/node"},
+		"--node overrules the cost":                  {objects: objects{podOn(1, 3600)}, named: statetest.NodeName(1), want: 1, says: "up to 1h0m0s"},
+		"one under disk pressure is left": {want: 2, first: func(node *corev1.Node) {
+			node.Status.Conditions = append(node.Status.Conditions, corev1.NodeCondition{Type: corev1.NodeDiskPressure, Status: corev1.ConditionTrue})
+		}},
+		"so is a full one": {objects: objects{podOn(1, 1), podOn(2, 30)}, want: 2, first: func(node *corev1.Node) {
+			node.Status.Allocatable = corev1.ResourceList{corev1.ResourcePods: resource.MustParse("1")}
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g, server := NewWithT(t), clustertest.New(t, append(clustertest.Healthy(3), c.objects...)...)
+			if c.first != nil {
+				clustertest.Edit(server, statetest.Node(1), c.first)
+			}
+			loan, err := workers.Borrowable(t.Context(), server.Client(nil), c.named, c.deletesNode)
+			if c.want == 0 {
+				g.Expect(err).To(MatchError(ContainSubstring(c.says)))
+				return
+			}
+			g.Expect(loan, err).To(And(HaveField("Node.Name", statetest.NodeName(c.want)), HaveField("Why", ContainSubstring(c.says))))
+		})
+	}
+}

@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/observe/audit"
+	"github.com/nodelife/nodelife/framework/internal/observe/dump"
+	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/internal/run"
+	"github.com/nodelife/nodelife/framework/internal/text"
+)
+
+func (a *app) audit() *cobra.Command {
+	var from, format string
+	options := audit.Options{Timeouts: wait.Timeouts{}}
+	cmd := &cobra.Command{
+		Use:   "audit",
+		Short: "Judge every node of a cluster or of a dump, changing nothing",
+		Long: `Judge every node, Machine, CSR and pool by the stages that the scenarios use, and diagnose what is stuck.
+With --from it reads a must-gather, an oc adm inspect folder or CI's gather-extra, and needs no cluster.
+
+Exit codes: 0 no finding, 10 a finding, 11 nothing could be judged, 2 no dump, an unreadable file or wrong usage.`,
+		Example: "  nodelife audit\n  nodelife audit --from must-gather.tar.gz -o json",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fmt.Errorf("audit takes no arguments: for a dump, use --from %s", text.ShellWord(args[0]))
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			var shared run.Options
+			if err := a.complete(cmd, &shared); err != nil {
+				return err
+			}
+			write, ok := map[string]func(*audit.Report, io.Writer) error{"table": (*audit.Report).WriteTable, "json": (*audit.Report).WriteJSON}[format]
+			if !ok {
+				return fmt.Errorf("unknown output format %q: use table or json", format)
+			}
+			var report *audit.Report
+			var err error
+			if from != "" || cmd.Flags().Changed("from") {
+				report, err = auditDump(cmd.Context(), from, options)
+			} else {
+				report, err = auditCluster(cmd.Context(), shared, options)
+			}
+			if err != nil {
+				return err
+			}
+			a.exit = report.ExitCode()
+			if len(report.Unreadable) > 0 {
+				first := report.Unreadable[0]
+				fmt.Fprintf(cmd.ErrOrStderr(), "nodelife: cannot read %s: %s\n", first.Path, first.Reason)
+			}
+			return write(report, cmd.OutOrStdout())
+		},
+	}
+	cmd.Flags().StringVar(&from, "from", "", "judge this dump, a directory or a tar, tar.gz or zip file, and not a live cluster")
+	cmd.Flags().StringVarP(&format, "output", "o", "table", "table or json")
+	cmd.Flags().Var(wait.TimeoutFlag{Timeouts: options.Timeouts, Added: a.suite.Stages}, "timeout", "how long a stage may have been unmet, such as boot=30m; repeat it or separate by commas")
+	return cmd
+}
+
+func auditDump(ctx context.Context, path string, options audit.Options) (*audit.Report, error) {
+	// A script's unset variable must not turn the audit on whichever cluster is at hand.
+	if path == "" {
+		return nil, errors.New("--from is empty: give the path of a dump")
+	}
+	read, err := dump.Read(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	report := audit.OfDump(read, options)
+	report.Scrub(text.NewRedactor(os.Environ()))
+	return report, nil
+}
+
+// auditCluster's errors are wrong usage. A cluster that cannot be read gives a report that says so.
+func auditCluster(ctx context.Context, shared run.Options, options audit.Options) (*audit.Report, error) {
+	config, err := cluster.LoadKubeconfig(shared.Kubeconfig, shared.Context)
+	if err != nil {
+		return nil, err
+	}
+	var report *audit.Report
+	c, err := cluster.Connect(ctx, config)
+	if err == nil {
+		report, err = audit.Live(ctx, c, options)
+	}
+	if err != nil {
+		report = audit.NewReport()
+		report.Message = err.Error()
+	}
+	report.Scrub(cluster.Redactor(config))
+	return report, nil
+}

@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"encoding/json"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	st "github.com/nodelife/nodelife/framework/state/statetest"
+)
+
+func TestAuditExitCodes(t *testing.T) {
+	gatherExtra := func(file string, object any) string {
+		data, err := json.Marshal(object)
+		NewWithT(t).Expect(err).NotTo(HaveOccurred())
+		dir := t.TempDir()
+		NewWithT(t).Expect(os.WriteFile(filepath.Join(dir, file), data, 0o600)).To(Succeed())
+		return "--from=" + dir
+	}
+	cordoned := st.Node(1)
+	st.Cordon(cordoned, time.Hour)
+	unauthorized := serving(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) })
+	for _, test := range []struct {
+		args []string
+		exit int
+		says string
+	}{
+		{[]string{gatherExtra("nodes.json", st.Node(1))}, 0, "1 node: no findings, 3 unknowns"},
+		{[]string{gatherExtra("nodes.json", cordoned), "-o", "json"}, 10, `"stage": "ready"`},
+		{[]string{gatherExtra("nodes.json", cordoned), "--timeout", "ready=2h"}, 0, "1 in progress"},
+		{[]string{gatherExtra("nodes.json", "garbage")}, 2, "cannot read nodes.json"},
+		{[]string{gatherExtra("machines.json", st.Machine(1))}, 11, "no Node to judge"},
+		{[]string{gatherExtra("notes.json", "")}, 2, "not a must-gather"},
+		{[]string{"--from=", unauthorized}, 2, "--from is empty"},
+		{[]string{"dump.tar"}, 2, "use --from dump.tar"},
+		{[]string{"-o", "yaml"}, 2, "table or json"},
+		{[]string{unauthorized, "-o", "json"}, 11, `"verdict": "inconclusive"`},
+	} {
+		output, exit := nodelife(t, t.TempDir(), append([]string{"audit"}, test.args...)...)
+		if exit != test.exit || !strings.Contains(output, test.says) {
+			t.Errorf("audit %v exited %d, want %d and %q:\n%s", test.args, exit, test.exit, test.says, output)
+		}
+	}
+}

@@ -1,0 +1,85 @@
+// Package cli holds nodelife's commands.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
+
+	"github.com/nodelife/nodelife/framework/internal/run"
+	"github.com/nodelife/nodelife/framework/internal/text"
+	"github.com/nodelife/nodelife/framework/internal/version"
+	"github.com/nodelife/nodelife/framework/result"
+)
+
+// app is what the commands share.
+type app struct {
+	suite run.Suite
+	// cluster holds the flags that every command takes.
+	cluster run.Options
+	// exit is the exit code of a command that was used rightly.
+	exit int
+}
+
+// Main runs a command line and returns its exit code.
+func Main(ctx context.Context, suite run.Suite, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	// What client-go would log, the suite either handles or reports in its own words.
+	klog.SetLogger(logr.Discard())
+
+	if err := suite.Validate(); err != nil {
+		fmt.Fprintln(stderr, "nodelife:", err)
+		return result.ExitUsage
+	}
+	a := app{suite: suite}
+	root := &cobra.Command{
+		Use:           "nodelife",
+		Short:         "An end-to-end regression suite for the life of an OpenShift node",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	a.cluster.BindCluster(root.PersistentFlags())
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
+	})
+	addGroup(root, "Commands:", a.list(), a.plan(), a.run(), a.audit(), a.cleanup(), a.verify())
+	addGroup(root, "OpenShift Tests Extension protocol:", a.info(), a.runTest(), a.runSuite(), a.images())
+	root.AddCommand(versionCommand())
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	if err := root.ExecuteContext(ctx); err != nil {
+		fmt.Fprintln(stderr, "nodelife:", text.NewRedactor(os.Environ()).Clean(err.Error()))
+		return result.ExitUsage
+	}
+	return a.exit
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+		root.AddCommand(command)
+	}
+}
+
+// complete adds the environment's settings and the shared flags to a command's own options.
+func (a *app) complete(cmd *cobra.Command, options *run.Options) error {
+	err := run.ApplyEnvironment(cmd.Flags())
+	options.Kubeconfig, options.Context = a.cluster.Kubeconfig, a.cluster.Context
+	return err
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the version",
+		Args:  cobra.NoArgs,
+		Run:   func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), "nodelife", version.String()) },
+	}
+}

@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/onsi/ginkgo/v2/types"
+	"github.com/spf13/cobra"
+
+	"github.com/nodelife/nodelife/framework/internal/run"
+	"github.com/nodelife/nodelife/framework/internal/text"
+	"github.com/nodelife/nodelife/framework/scenario"
+)
+
+// selection is the flags that choose scenarios. Each narrows what the others leave.
+type selection struct {
+	all []scenario.Scenario
+
+	bug, labelFilter, shard string
+	require                 []string
+}
+
+func (s *selection) bind(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&s.bug, "bug", "", "select the scenarios that catch this bug: a number, OCPBUGS-n or a URL")
+	flags.StringVar(&s.labelFilter, "label-filter", "", "select by a Ginkgo label expression, such as '!disruptive'")
+	flags.StringVar(&s.shard, "shard", "", "run share I of N, written I/N, balanced by duration")
+	flags.StringSliceVar(&s.require, "require", nil, "scenarios that must not be skipped, without leaving the others out")
+	cmd.ValidArgsFunction = cobra.FixedCompletions(ids(s.all), cobra.ShellCompDirectiveNoFileComp)
+}
+
+func ids(all []scenario.Scenario) []string {
+	names := make([]string, len(all))
+	for i, each := range all {
+		names[i] = each.ID
+	}
+	return names
+}
+
+// choose returns the scenarios in the order of their naming, or else in the suite's own, and the canonical ID of the bug, if any.
+func (s *selection) choose(named []string) (selected []run.Selected, bug string, err error) {
+	all := s.all
+	for _, name := range slices.Concat(named, s.require) {
+		if !slices.Contains(ids(all), name) {
+			return nil, "", fmt.Errorf("unknown scenario %q: did you mean %s? nodelife list shows them all", name, text.Nearest(name, ids(all)))
+		}
+	}
+	if s.bug != "" {
+		if bug, err = parseBugID(s.bug); err != nil {
+			return nil, "", err
+		}
+		if err := checkBug(all, bug); err != nil {
+			return nil, "", err
+		}
+	}
+	matches, err := types.ParseLabelFilter(s.labelFilter)
+	if err != nil {
+		return nil, "", fmt.Errorf("--label-filter %q is not a label expression, such as 'disruptive && !needs:power-switch'", s.labelFilter)
+	}
+	for _, each := range all {
+		if (len(named) == 0 || slices.Contains(named, each.ID)) && (bug == "" || slices.Contains(each.Bugs, bug)) && matches(each.Labels()) {
+			selected = append(selected, run.Selected{Scenario: each, Required: len(named) > 0 || bug != "" || slices.Contains(s.require, each.ID)})
+		}
+	}
+	for _, name := range slices.Concat(named, s.require) {
+		if !slices.ContainsFunc(selected, func(s run.Selected) bool { return s.ID == name }) {
+			return nil, "", fmt.Errorf("%s was asked for, and another flag leaves it out", name)
+		}
+	}
+	slices.SortStableFunc(selected, func(a, b run.Selected) int { return slices.Index(named, a.ID) - slices.Index(named, b.ID) })
+	selected, err = s.share(selected)
+	return selected, bug, err
+}
+
+func checkBug(all []scenario.Scenario, bug string) error {
+	var known []string
+	for _, each := range all {
+		known = append(known, each.Bugs...)
+	}
+	if slices.Contains(known, bug) {
+		return nil
+	}
+	return fmt.Errorf("no scenario is tied to bug %s: name a scenario instead; those tied to a bug are for %s", bug, strings.Join(known, ", "))
+}
+
+func (s *selection) share(selected []run.Selected) ([]run.Selected, error) {
+	if s.shard == "" {
+		return selected, nil
+	}
+	part, err := parseShard(s.shard)
+	if err != nil {
+		return nil, err
+	}
+	durations := map[string]time.Duration{}
+	for _, each := range selected {
+		durations[each.ID] = each.Takes
+	}
+	picked := part.Pick(durations)
+	return slices.DeleteFunc(selected, func(s run.Selected) bool { return !slices.Contains(picked, s.ID) }), nil
+}
+
+// checkConsent refuses to go on if a scenario that must run would be skipped for want of consent.
+func checkConsent(selected []run.Selected, options run.Options) error {
+	for _, each := range selected {
+		if each.Required && each.Disruptive() && !options.AllowDisruption {
+			return errors.New(each.ID + " adds or disturbs a node: pass --allow-disruption to consent; nodelife plan shows what it would do")
+		}
+	}
+	return nil
+}

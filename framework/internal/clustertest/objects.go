@@ -1,0 +1,129 @@
+package clustertest
+
+import (
+	"reflect"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/nodelife/nodelife/framework/internal/cluster"
+)
+
+// What a test does through this file stands for other people and controllers. It passes no hook and is not logged.
+
+// Object is a typed or an unstructured API object.
+type Object interface {
+	runtime.Object
+	metav1.Object
+}
+
+// Fresh clears an object's UID and age, so that [Server.Add] makes it as of now.
+func Fresh[T Object](object T) T {
+	object.SetUID("")
+	object.SetCreationTimestamp(metav1.Time{})
+	return object
+}
+
+func (s *Server) kindOf(object Object) schema.GroupVersionKind {
+	kinds, _, err := cluster.Scheme.ObjectKinds(object)
+	if s.must(err); err != nil {
+		return schema.GroupVersionKind{}
+	}
+	return kinds[0]
+}
+
+func (s *Server) keyOf(object Object) key {
+	resource, _ := meta.UnsafeGuessKindToResource(s.kindOf(object))
+	return key{resource.GroupResource(), object.GetNamespace(), object.GetName()}
+}
+
+func (s *Server) untyped(object Object) *unstructured.Unstructured {
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object.DeepCopyObject())
+	s.must(err)
+	converted := &unstructured.Unstructured{Object: content}
+	converted.SetGroupVersionKind(s.kindOf(object))
+	return converted
+}
+
+// Add creates objects, status and all. Each keeps the UID and the age that it has, or is given them.
+func (s *Server) Add(objects ...Object) {
+	s.t.Helper()
+	for _, object := range objects {
+		s.Serve(s.kindOf(object))
+		s.mu.Lock()
+		created, err := s.create(s.keyOf(object), s.untyped(object))
+		s.mu.Unlock()
+		if s.must(err); err == nil {
+			object.SetUID(created.GetUID())
+			object.SetCreationTimestamp(created.GetCreationTimestamp())
+		}
+	}
+}
+
+// Remove makes objects vanish, whatever their finalizers. They may be gone already.
+func (s *Server) Remove(objects ...Object) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, object := range objects {
+		if k := s.keyOf(object); s.objects[k] != nil {
+			s.commit(watch.Deleted, k, s.objects[k])
+		}
+	}
+}
+
+// Delete deletes an object as a client does, so that a finalizer holds it.
+func (s *Server) Delete(object Object) {
+	s.t.Helper()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, err := s.delete(s.keyOf(object), nil)
+	s.must(err)
+}
+
+// Names lists the objects of a resource, such as "nodes", by namespace and then by name.
+func (s *Server) Names(resource string) []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var names []string
+	for _, k := range s.list(func(k key, _ *unstructured.Unstructured) bool { return k.resource.Resource == resource }) {
+		names = append(names, k.name)
+	}
+	return names
+}
+
+// Get returns what the cluster now holds under the kind, namespace and name of like, or nil.
+func Get[T Object](s *Server, like T) (found T) {
+	s.mu.Lock()
+	stored := s.objects[s.keyOf(like)]
+	s.mu.Unlock()
+	if stored != nil {
+		found = reflect.New(reflect.TypeOf(like).Elem()).Interface().(T)
+		s.must(runtime.DefaultUnstructuredConverter.FromUnstructured(stored.DeepCopy().Object, found))
+	}
+	return found
+}
+
+// Edit changes what Get would return, status included. Taking the last finalizer from a deleted object removes it.
+func Edit[T Object](s *Server, like T, change func(T)) {
+	s.t.Helper()
+	for {
+		object := Get(s, like)
+		if reflect.ValueOf(object).IsNil() {
+			s.must(apierrors.NewNotFound(s.keyOf(like).resource, like.GetName()))
+			return
+		}
+		change(object)
+		s.mu.Lock()
+		_, err := s.update(s.keyOf(like), s.untyped(object))
+		s.mu.Unlock()
+		if !apierrors.IsConflict(err) {
+			s.must(err)
+			return
+		}
+	}
+}

@@ -1,0 +1,27 @@
+package audit_test
+
+import (
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/nodelife/nodelife/framework/internal/observe/audit"
+	st "github.com/nodelife/nodelife/framework/state/statetest"
+)
+
+func TestACordonIsAFindingUnlessItIsTracedToSomebodyElse(t *testing.T) {
+	for writer, finding := range map[string]bool{"oc": false, "Mozilla": false, "machine-config-controller": true, "": true} {
+		g, c, node := NewWithT(t), st.Healthy(3), st.Node(1)
+		st.CordonWith(node, writer, 24*time.Hour)
+		c.Add(node)
+		unsettle(c, 24*time.Hour)
+		report := audit.Judge(c, audit.Options{})
+		if finding {
+			g.Expect(summarise(report.Findings)).To(ConsistOf("ready "+worker), writer)
+			continue
+		}
+		g.Expect(report.Findings).To(BeEmpty(), writer)
+		g.Expect(report.InProgress).To(ConsistOf(HaveField("Message", ContainSubstring("cordoned with "+writer))))
+	}
+}

@@ -1,0 +1,116 @@
+package audit_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"path"
+	"strconv"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/observe/audit"
+	"github.com/nodelife/nodelife/framework/stage"
+	st "github.com/nodelife/nodelife/framework/state/statetest"
+)
+
+var listKinds = map[string]metav1.TypeMeta{
+	"nodes":                      {APIVersion: "v1", Kind: "NodeList"},
+	"machines":                   {APIVersion: "machine.openshift.io/v1beta1", Kind: "MachineList"},
+	"certificatesigningrequests": {APIVersion: "certificates.k8s.io/v1", Kind: "CertificateSigningRequestList"},
+	"machineconfigpools":         {APIVersion: "machineconfiguration.openshift.io/v1", Kind: "MachineConfigPoolList"},
+	"clusteroperators":           {APIVersion: "config.openshift.io/v1", Kind: "ClusterOperatorList"},
+}
+
+// connect serves n healthy hosts and one Machine that is five minutes old by the server's clock,
+// in pages. It refuses the resources in refused with their status.
+func connect(t testing.TB, n int, refused map[string]int) *cluster.Cluster {
+	lists := map[string][]json.RawMessage{}
+	add := func(resource string, object any) {
+		data, err := json.Marshal(object)
+		NewWithT(t).Expect(err).NotTo(HaveOccurred())
+		lists[resource] = append(lists[resource], data)
+	}
+	for i := range n {
+		add("nodes", st.Pad(st.Node(i)))
+		add("machines", st.Machine(i))
+		csr := st.Request(fmt.Sprint("csr-", i), st.NodeName(i), time.Hour, st.IP(i))
+		csr.Status.Certificate = make([]byte, 1000)
+		add("certificatesigningrequests", csr)
+	}
+	add("machines", st.Joining(n, 5*time.Minute))
+	add("machineconfigpools", st.Pool("master", 1))
+	add("machineconfigpools", st.Pool("worker", n-1))
+	fixed := map[string]string{
+		"apis":    `{"groups":[{"name":"config.openshift.io"},{"name":"machine.openshift.io"},{"name":"machineconfiguration.openshift.io"}]}`,
+		"cluster": `{"status":{"platformStatus":{"type":"AWS"}}}`,
+		"version": `{"status":{"desired":{"version":"4.20.1"}}}`,
+	}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Date", st.Now.Format(http.TimeFormat))
+		w.Header().Set("Content-Type", "application/json")
+		resource := path.Base(r.URL.Path)
+		from, _ := strconv.Atoi(r.FormValue("continue"))
+		limit, _ := strconv.Atoi(r.FormValue("limit"))
+		switch items := lists[resource]; {
+		case fixed[resource] != "":
+			fmt.Fprint(w, fixed[resource])
+		case r.Method != http.MethodGet || limit == 0:
+			t.Errorf("%s %s is not the reading of a page", r.Method, r.URL)
+		case refused[resource] != 0:
+			w.WriteHeader(refused[resource])
+		default:
+			to, next := min(from+limit, len(items)), ""
+			if to < len(items) {
+				next = strconv.Itoa(to)
+			}
+			_ = json.NewEncoder(w).Encode(map[string]any{
+				"apiVersion": listKinds[resource].APIVersion, "kind": listKinds[resource].Kind,
+				"metadata": map[string]string{"continue": next}, "items": items[from:to],
+			})
+		}
+	}))
+	t.Cleanup(server.Close)
+	c, err := cluster.Connect(t.Context(), &rest.Config{Host: server.URL})
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	return c
+}
+
+func TestLiveReadsEveryPageAndGoesByTheServersClock(t *testing.T) {
+	g := NewWithT(t)
+	report, err := audit.Live(t.Context(), connect(t, 260, nil), audit.Options{})
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(report.Summary()).To(Equal("260 nodes and 1 host without a Node: no findings, 1 in progress"))
+	g.Expect(report.Cluster.Version).To(Equal("4.20.1"))
+}
+
+func TestLiveWithWhatTheServerRefuses(t *testing.T) {
+	g := NewWithT(t)
+	report, err := audit.Live(t.Context(), connect(t, 2, map[string]int{"machines": http.StatusForbidden, "machineconfigpools": http.StatusNotFound}), audit.Options{})
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(report.Findings).To(BeEmpty())
+	g.Expect(report.Hosts[0].Stages).To(And(HaveKeyWithValue(stage.MachineLink, audit.Unjudged), HaveKeyWithValue(stage.MachineConfig, audit.NotApplicable)))
+
+	_, err = audit.Live(t.Context(), connect(t, 2, map[string]int{"nodes": http.StatusForbidden}), audit.Options{})
+	g.Expect(err).To(MatchError(ContainSubstring("listing Nodes")))
+}
+
+// BenchmarkLive includes its server's work, and JSON where a real one would send protobuf.
+func BenchmarkLive(b *testing.B) {
+	for _, n := range []int{500, 5000} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			c := connect(b, n, nil)
+			for b.Loop() {
+				if _, err := audit.Live(b.Context(), c, audit.Options{}); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,122 @@
+package audit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/text"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// membership is what a pool's nodes showed. A nil one stands for no pool.
+type membership struct {
+	size int32
+	// moved is when a node was last cordoned or changed its readiness, which is how a rollout shows progress.
+	moved time.Time
+	// explained is true when a node has trouble or work of its own, which is enough to unsettle a pool.
+	explained bool
+	// queued holds the nodes that await their turn.
+	queued []state.Host
+}
+
+// enrol returns each host's pool.
+func (a *auditor) enrol(hosts []state.Host) []*membership {
+	a.surveyCloud(hosts)
+	a.pools = map[string]*membership{}
+	for name := range a.cluster.Pools {
+		a.pools[name] = &membership{}
+	}
+	members := make([]*membership, len(hosts))
+	for i, host := range hosts {
+		if host.Node == nil {
+			continue
+		}
+		if pool, _ := a.cluster.PoolOf(host.Node); pool != nil { // A node in two pools is its own finding.
+			m := a.pools[pool.Name]
+			m.size++
+			m.moved = state.Latest(m.moved, state.LastTurn(host.Node), state.CordonedAt(host.Node))
+			members[i] = m
+		}
+	}
+	return members
+}
+
+// date gives an update that left no time on its Node the benefit of the doubt:
+// its turn may have come only when the last of its neighbours was through.
+func (m *membership) date(host state.Host, verdict check.Verdict) check.Verdict {
+	if m != nil && len(verdict.Spans) > 0 && state.CordonedAt(host.Node).IsZero() {
+		verdict.Since = state.Latest(verdict.Since, m.moved)
+	}
+	return verdict
+}
+
+func (m *membership) note(host state.Host, cells standing) {
+	if m == nil {
+		return
+	}
+	for _, c := range cells {
+		switch {
+		case c.verdict.Met() || c.verdict.Status == check.Unknown:
+		case c.verdict.Queued:
+			m.queued = append(m.queued, host)
+		case slices.Contains([]stage.Stage{stage.Ready, stage.MachineConfig, stage.Drain, stage.Removed}, c.stage):
+			m.explained = true
+		}
+	}
+}
+
+// judgePool reports only what none of a pool's nodes accounts for.
+func (a *auditor) judgePool(pool *mcfgv1.MachineConfigPool, m *membership) {
+	verdict := check.PoolItself(pool)
+	var first state.Host
+	if verdict.Met() {
+		verdict = check.PoolOfSize(pool, m.size)
+		if verdict.Met() || m.explained || a.cluster.Lacks(state.Nodes) || a.cluster.Lacks(state.Pools) {
+			return
+		}
+		if !verdict.Since.IsZero() {
+			verdict.Since = state.Latest(verdict.Since, m.moved)
+		}
+		if len(m.queued) > 0 {
+			first = m.queued[0]
+			verdict.Details = append(verdict.Details, "no node is updating, and these await their turn: "+names(m.queued))
+		}
+		if verdict.Queued = pool.Spec.Paused; verdict.Queued {
+			verdict.Cause = "the pool is paused"
+		}
+	}
+	item := newItem(stage.MachineConfig, first, verdict)
+	item.Pool = pool.Name
+	switch r := a.report; a.mark(stage.MachineConfig, verdict, 0) {
+	case Stuck:
+		item.Inspect = "oc describe machineconfigpool " + text.ShellWord(pool.Name)
+		r.Findings = append(r.Findings, item)
+	case Waiting:
+		r.InProgress = append(r.InProgress, item)
+	default:
+		r.Unknowns = append(r.Unknowns, Unknown{Stage: stage.MachineConfig, Pool: pool.Name, Message: "nothing says for how long: " + item.Message})
+	}
+}
+
+func names(hosts []state.Host) string {
+	all := make([]string, len(hosts))
+	for i, host := range hosts {
+		all[i] = host.Name
+	}
+	return some(all)
+}
+
+// some lists the first few names.
+func some(names []string) string {
+	const most = 3
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+}

@@ -1,0 +1,123 @@
+package audit
+
+import (
+	"time"
+
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/observe/dump"
+	"github.com/nodelife/nodelife/framework/result"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// Schema is the version of a report's JSON.
+const Schema = 1
+
+// Report is the outcome of an audit. Its text comes from the cluster, and is made safe when it is written.
+type Report struct {
+	Schema  int            `json:"schema"`
+	Verdict result.Outcome `json:"verdict"`
+	// Message says why nothing could be judged.
+	Message string  `json:"message,omitempty"`
+	Cluster Cluster `json:"cluster"`
+	// Time is the moment by which ages were judged.
+	Time time.Time `json:"time,omitzero"`
+	// Nodes counts the Node objects. Hosts has those that have none as well.
+	Nodes      int               `json:"nodes"`
+	Findings   []Item            `json:"findings"`
+	InProgress []Item            `json:"inProgress"`
+	Unknowns   []Unknown         `json:"unknowns"`
+	Unreadable []dump.Unreadable `json:"unreadable"`
+	Hosts      []Row             `json:"hosts"`
+}
+
+// Cluster says what was audited, as far as that is known.
+type Cluster struct {
+	ID       string `json:"id"`
+	Version  string `json:"version"`
+	Platform string `json:"platform"`
+}
+
+// Item is one host's or one pool's unmet stage.
+type Item struct {
+	Stage stage.Stage `json:"stage"`
+	// Node is the host's name. For a pool it is the first node that the pool holds up, if there is one.
+	Node    string `json:"node"`
+	Machine string `json:"machine,omitempty"`
+	Pool    string `json:"pool,omitempty"`
+	// Message is Cause followed by Details.
+	Message string `json:"message"`
+	// Cause holds no names or times.
+	Cause   string    `json:"cause"`
+	Details []string  `json:"details,omitempty"`
+	Since   time.Time `json:"since,omitzero"`
+	// Inspect is the command most likely to say more.
+	Inspect string `json:"inspect,omitempty"`
+
+	host    state.Host
+	verdict check.Verdict
+}
+
+// Unknown is a stage that could not be judged, and for whom.
+type Unknown struct {
+	Stage   stage.Stage `json:"stage"`
+	Message string      `json:"message"`
+	Nodes   []string    `json:"nodes,omitempty"`
+	Pool    string      `json:"pool,omitempty"`
+}
+
+// Row is how each stage stands for one host. A stage that it has not come to is left out.
+type Row struct {
+	Name    string               `json:"name"`
+	Machine string               `json:"machine,omitempty"`
+	Stages  map[stage.Stage]Mark `json:"stages"`
+}
+
+// Mark is how a stage stands.
+type Mark string
+
+// The marks. Only Stuck is a finding.
+const (
+	OK            Mark = "ok"
+	NotApplicable Mark = "n/a"
+	Unjudged      Mark = "unknown"
+	// Waiting is unmet and within its timeout, or awaiting its turn.
+	Waiting Mark = "waiting"
+	Stuck   Mark = "stuck"
+	// Unmet follows a stage at which the host is stuck, and may well follow from it.
+	Unmet Mark = "unmet"
+)
+
+// NewReport returns a report of nothing, whose lists are empty rather than null.
+func NewReport() *Report {
+	return &Report{
+		Schema: Schema, Verdict: result.Inconclusive,
+		Findings: []Item{}, InProgress: []Item{}, Unknowns: []Unknown{}, Unreadable: []dump.Unreadable{}, Hosts: []Row{},
+	}
+}
+
+func (r *Report) decide() {
+	switch {
+	case len(r.Findings) > 0:
+		r.Verdict = result.Failed
+	case r.Nodes == 0:
+		r.Verdict, r.Message = result.Inconclusive, "there is no Node to judge"
+	case len(r.Unreadable) > 0:
+		r.Verdict = result.Inconclusive
+	default:
+		r.Verdict = result.Passed
+	}
+}
+
+// ExitCode is the process's exit code.
+func (r *Report) ExitCode() int {
+	switch {
+	case len(r.Unreadable) > 0:
+		return result.ExitUsage
+	case r.Verdict == result.Failed:
+		return result.ExitRegression
+	case r.Verdict == result.Passed:
+		return result.ExitPassed
+	}
+	return result.ExitInconclusive
+}

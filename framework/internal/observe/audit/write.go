@@ -1,0 +1,214 @@
+package audit
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/internal/text"
+	"github.com/nodelife/nodelife/framework/stage"
+)
+
+// Scrub makes each piece of the report's text one printable line without secrets. Call it before writing.
+func (r *Report) Scrub(redactor text.Redactor) {
+	// Names are not searched for secrets: there are thousands, and the API allows them no such shape.
+	flatten := func(fields ...*string) {
+		for _, field := range fields {
+			*field = text.Line(*field)
+		}
+	}
+	redact := func(field *string) { *field = text.OneLine(redactor.Clean(*field)) }
+	redact(&r.Message)
+	flatten(&r.Cluster.ID, &r.Cluster.Version, &r.Cluster.Platform)
+	for _, items := range [][]Item{r.Findings, r.InProgress} {
+		for i := range items {
+			item := &items[i]
+			flatten(&item.Node, &item.Machine, &item.Pool)
+			item.Inspect = strings.ReplaceAll(text.Printable(item.Inspect), "\n", `\n`)
+			for j := range item.Details {
+				redact(&item.Details[j])
+				flatten(&item.Details[j])
+			}
+			item.Message = message(item.Cause, item.Details)
+		}
+	}
+	for i := range r.Unknowns {
+		unknown := &r.Unknowns[i]
+		redact(&unknown.Message)
+		flatten(&unknown.Message, &unknown.Pool)
+		for j := range unknown.Nodes {
+			flatten(&unknown.Nodes[j])
+		}
+	}
+	for i := range r.Unreadable {
+		file := &r.Unreadable[i]
+		redact(&file.Reason)
+		flatten(&file.Reason)
+		file.Path = text.OneLine(file.Path)
+	}
+	for i := range r.Hosts {
+		flatten(&r.Hosts[i].Name, &r.Hosts[i].Machine)
+	}
+}
+
+func message(cause string, details []string) string {
+	if len(details) == 0 {
+		return cause
+	}
+	return cause + ": " + strings.Join(details, "; ")
+}
+
+// WriteJSON writes the report for programs.
+func (r *Report) WriteJSON(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(r)
+}
+
+// WriteTable writes the report for people: the table, then what is unknown or under way, and last the findings.
+func (r *Report) WriteTable(w io.Writer) error {
+	var out strings.Builder
+	if len(r.Hosts) > 0 {
+		fmt.Fprintf(&out, "OpenShift %s on %s, as of %s\n\n%s\n", cmp.Or(r.Cluster.Version, "of unknown version"),
+			cmp.Or(r.Cluster.Platform, "an unknown platform"), r.Time.Format(time.RFC3339), r.table())
+	}
+	if caveats := r.Caveats(); len(caveats) > 0 {
+		fmt.Fprintf(&out, "%s\n\n", strings.Join(caveats, "\n"))
+	}
+	for _, finding := range r.Findings {
+		fmt.Fprintf(&out, "%s stuck at %s: %s\n%s\n", finding.subjectKind(), finding.Stage, finding.Cause, r.diagnosis(finding))
+		fmt.Fprintf(&out, "  inspect  %s\n\n", finding.Inspect)
+	}
+	fmt.Fprintln(&out, r.Summary())
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+var cellText = map[Mark]string{"": ".", NotApplicable: "-", Stuck: "STUCK"}
+
+func (r *Report) table() string {
+	columns := slices.Clone(memberStages)
+	if slices.ContainsFunc(r.Hosts, func(row Row) bool { return row.Stages[stage.Drain] != "" }) {
+		columns = append(columns, leavingStages...)
+	}
+	var out strings.Builder
+	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	fmt.Fprint(table, "NODE")
+	for _, s := range columns {
+		fmt.Fprint(table, "\t", s)
+	}
+	for _, row := range r.Hosts {
+		fmt.Fprint(table, "\n", row.Name)
+		for _, s := range columns {
+			fmt.Fprint(table, "\t", cmp.Or(cellText[row.Stages[s]], string(row.Stages[s])))
+		}
+	}
+	fmt.Fprintln(table)
+	table.Flush()
+	return out.String()
+}
+
+// Caveats returns a line for each thing that is neither healthy nor a finding.
+func (r *Report) Caveats() []string {
+	var lines []string
+	for _, file := range r.Unreadable {
+		lines = append(lines, fmt.Sprintf("unreadable  %s: %s", file.Path, file.Reason))
+	}
+	for _, unknown := range r.Unknowns {
+		lines = append(lines, fmt.Sprintf("unknown     %s of %s: %s", unknown.Stage, unknown.Subject(), unknown.Message))
+	}
+	var queued []string
+	for _, item := range r.InProgress {
+		if item.verdict.Queued && item.Pool == "" {
+			queued = append(queued, item.Node)
+			continue
+		}
+		lines = append(lines, fmt.Sprintf("waiting     %s of %s%s: %s", item.Stage, item.subject(), r.age(item), item.Cause))
+	}
+	if len(queued) > 0 {
+		lines = append(lines, fmt.Sprintf("waiting     %s of %s: not yet given the pool's config", stage.MachineConfig, some(queued)))
+	}
+	return lines
+}
+
+// Subject names the first few nodes that could not be judged, or the pool.
+func (u Unknown) Subject() string { return cmp.Or(some(u.Nodes), "pool "+u.Pool) }
+
+// Summary is one line.
+func (r *Report) Summary() string {
+	if r.Message != "" {
+		return "could not audit: " + r.Message
+	}
+	summary := count(r.Nodes, "node")
+	if others := len(r.Hosts) - r.Nodes; others > 0 {
+		summary += " and " + count(others, "host") + " without a Node"
+	}
+	summary += ": " + count(len(r.Findings), "finding")
+	if len(r.InProgress) > 0 {
+		summary += fmt.Sprintf(", %d in progress", len(r.InProgress))
+	}
+	if len(r.Unknowns) > 0 {
+		summary += ", " + count(len(r.Unknowns), "unknown")
+	}
+	if len(r.Unreadable) > 0 {
+		summary += ", " + count(len(r.Unreadable), "unreadable file")
+	}
+	return summary
+}
+
+func count(n int, noun string) string {
+	switch n {
+	case 0:
+		return "no " + noun + "s"
+	case 1:
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Err returns the findings as one [*wait.Failure], or nil if there are none.
+func (r *Report) Err() error {
+	var failures []error
+	for _, finding := range r.Findings {
+		failures = append(failures, wait.Found(finding.Stage, finding.host, finding.verdict, r.diagnosis(finding)+"\n"))
+	}
+	return wait.Merge(failures)
+}
+
+func (r *Report) diagnosis(finding Item) string {
+	lines := finding.Details
+	if len(lines) == 0 {
+		lines = []string{finding.Cause}
+	}
+	mark := fmt.Sprintf("    STUCK  %-16s ", finding.Stage)
+	return fmt.Sprintf("  %s%s\n%s%s", finding.subject(), r.age(finding), mark, strings.Join(lines, "\n"+strings.Repeat(" ", len(mark))))
+}
+
+func (r *Report) age(item Item) string {
+	if item.Since.IsZero() {
+		return ""
+	}
+	return ", for up to " + duration.HumanDuration(max(0, r.Time.Sub(item.Since)))
+}
+
+func (i Item) subject() string {
+	if i.Pool != "" {
+		return "pool " + i.Pool
+	}
+	return i.Node
+}
+
+func (i Item) subjectKind() string {
+	if i.Pool != "" {
+		return "pool"
+	}
+	return "node"
+}

@@ -1,0 +1,77 @@
+package audit_test
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/nodelife/nodelife/framework/internal/observe/audit"
+	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/internal/text"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+	st "github.com/nodelife/nodelife/framework/state/statetest"
+)
+
+func written(t *testing.T, c *state.Cluster) (report *audit.Report, table, asJSON string) {
+	report = audit.Judge(c, audit.Options{})
+	report.Scrub(text.Redactor{})
+	var forPeople, forPrograms strings.Builder
+	NewWithT(t).Expect(errors.Join(report.WriteTable(&forPeople), report.WriteJSON(&forPrograms))).To(Succeed())
+	return report, forPeople.String(), forPrograms.String()
+}
+
+func TestTheTableAndTheFailureTellOneStory(t *testing.T) {
+	g, c := NewWithT(t), st.Healthy(2)
+	keepAsking(c, worker, 20*time.Minute, "public.example")
+	c.Add(st.Joining(9, 3*time.Minute))
+	report, table, _ := written(t, c)
+	const diagnosis = `node stuck at serving-csr: the CSR asks for a name that its Machine does not list
+
+  node-1.example.internal, for up to 20m
+    STUCK  serving-csr      csr-1 wants public.example
+                            Machine lists 10.0.0.2, node-1.example.internal`
+	g.Expect(table).To(Equal(`OpenShift of unknown version on AWS, as of 2025-03-04T12:00:00Z
+
+NODE                     instance  boot     client-csr  registered  cloud-provider  machine-link  ready  serving-csr  machine-config
+machine-9                ok        waiting  .           .           .               .             .      .            .
+node-0.example.internal  ok        ok       ok          ok          ok              ok            ok     ok           ok
+node-1.example.internal  ok        ok       ok          ok          ok              ok            ok     STUCK        ok
+
+waiting     boot of machine-9, for up to 3m: the host never asked for a client certificate
+
+` + strings.Replace(diagnosis, "\n\n", "\n", 1) + `
+  inspect  oc -n openshift-cluster-machine-approver logs deploy/machine-approver -c machine-approver-controller
+
+2 nodes and 1 host without a Node: 1 finding, 1 in progress
+`))
+	failure, _ := errors.AsType[*wait.Failure](report.Err())
+	g.Expect(failure).To(And(HaveField("Stage", stage.ServingCSR), HaveField("Node", worker), MatchError(diagnosis)))
+}
+
+func TestJSONOfAHealthyCluster(t *testing.T) {
+	g := NewWithT(t)
+	report, _, asJSON := written(t, st.Healthy(2))
+	var fields map[string]any
+	g.Expect(json.Unmarshal([]byte(asJSON), &fields)).To(Succeed())
+	g.Expect(fields).To(And(HaveKeyWithValue("schema", 1.0), HaveKeyWithValue("nodes", 2.0), HaveKeyWithValue("findings", []any{})))
+	g.Expect(report.Err()).To(Succeed())
+}
+
+func TestTextFromADumpStaysText(t *testing.T) {
+	g, c := NewWithT(t), st.Healthy(1)
+	node := st.Node(1)
+	node.Name = "a\x1b[2J\n$(reboot)"
+	delete(node.Annotations, state.MachineAnnotation)
+	node.Annotations[state.ConfigState], node.Annotations[state.ConfigReason] = "Degraded", "pulling https://me:hunter2000@registry.example/x\a"
+	c.Add(node)
+	_, table, asJSON := written(t, c)
+	g.Expect(table).To(ContainSubstring(`spec.nodeName='a\x1b[2J\n$(reboot)'`))
+	for _, unwanted := range []string{"\x1b", "\a", `\u001b`, "\n$(", "hunter2000"} {
+		g.Expect(table + asJSON).NotTo(ContainSubstring(unwanted))
+	}
+}

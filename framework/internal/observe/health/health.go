@@ -1,0 +1,98 @@
+// Package health says whether a cluster, as it is at one moment, is fit to be disturbed.
+package health
+
+import (
+	"fmt"
+	"strings"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// Steady refuses a cluster whose pools or nodes are changing or already broken.
+func Steady(c *state.Cluster) error {
+	for _, pool := range state.Sorted(c.Pools) {
+		switch {
+		case pool.Spec.Paused:
+			return Unfit("a pool is paused", "pool "+pool.Name)
+		case state.PoolCondition(pool, mcfgv1.MachineConfigPoolDegraded) != nil || pool.Status.DegradedMachineCount > 0:
+			return Unfit("a pool is degraded", check.Pool(c, pool).Details...)
+		case pool.Spec.Configuration.Name != pool.Status.Configuration.Name:
+			return Unfit("a pool is rolling out a config", "pool "+pool.Name)
+		case state.ImageOf(pool).Building:
+			return Unfit("a pool is building an image", "pool "+pool.Name)
+		}
+	}
+	for _, node := range state.Sorted(c.Nodes) {
+		pool, _ := c.PoolOf(node) // A node in two pools is given no image.
+		imageDue := pool != nil && check.ImageDue(node, pool)
+		switch {
+		case !state.IsLinux(node), state.IsReady(node) && !imageDue, comesOrGoes(c, node):
+		case imageDue:
+			return Unfit("a pool is rolling out an image", "pool "+pool.Name, node.Name+" has yet to drain and reboot for it")
+		default:
+			return Unfit("a node is not Ready", node.Name)
+		}
+	}
+	return nil
+}
+
+// comesOrGoes reports whether a node is on its way into the cluster or out of it, which is ordinary life.
+func comesOrGoes(c *state.Cluster, node *corev1.Node) bool {
+	host := c.Find(state.Existing(node))
+	// A disposable worker is judged by the scenario that takes it.
+	disposable := host.Machine != nil && host.Machine.Labels[state.MarkLabel] != ""
+	return disposable || host.OnItsWayOut() || state.OnItsWayIn(node, c.Clock())
+}
+
+// RoomForNewWorker refuses to add a worker to a layered pool that could never give it the image:
+// nodes that stay cordoned or unwell use up the pool's maxUnavailable.
+func RoomForNewWorker(c *state.Cluster) error {
+	pool := c.Pools["worker"]
+	if pool == nil || !state.ImageOf(pool).Layered {
+		return nil
+	}
+	var blockers []string
+	for _, node := range state.Sorted(c.Nodes) {
+		if own, _ := c.PoolOf(node); own == pool && check.Unavailable(node) != "" && !comesOrGoes(c, node) {
+			blockers = append(blockers, node.Name+" "+check.Unavailable(node))
+		}
+	}
+	if len(blockers) >= state.MaxUnavailable(pool, pool.Status.MachineCount+1) {
+		return Unfit("the worker pool is in image mode, and has no room to give a new worker its image", blockers...)
+	}
+	return nil
+}
+
+// CanRegister skips a scenario in which a kubelet registers a Node, if nothing would initialise that Node.
+func CanRegister(c *state.Cluster) error {
+	if check.CloudUnconnected(c) {
+		return platform.NotApplicable("no Node has a providerID, so the cluster is not connected to vCenter, " +
+			"and a Node that registers would keep its uninitialized taint")
+	}
+	return nil
+}
+
+// PoolSettled refuses a worker pool that would not give a returning node its config:
+// any node that is cordoned or behind uses up the pool's maxUnavailable. The refusal names those nodes.
+func PoolSettled(c *state.Cluster) error {
+	pool := c.Pools["worker"]
+	if pool == nil {
+		return platform.NotApplicable("the cluster has no worker MachineConfigPool")
+	}
+	for _, verdict := range []check.Verdict{check.Pool(c, pool), check.Operator(c.MachineConfigOperator())} {
+		if !verdict.Met() {
+			return Unfit(verdict.Cause, verdict.Details...)
+		}
+	}
+	return nil
+}
+
+// Unfit is the refusal of a cluster for a cause that holds no names.
+func Unfit(cause string, details ...string) error {
+	return fmt.Errorf("the cluster is not fit to be disturbed: %s\n\n  %s", cause, strings.Join(details, "\n  "))
+}

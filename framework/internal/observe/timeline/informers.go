@@ -1,0 +1,116 @@
+package timeline
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
+
+	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// feed starts informers and collects what Start has to wait for.
+type feed struct {
+	timeline *Timeline
+	unsynced sync.WaitGroup
+	refused  context.CancelCauseFunc
+}
+
+// Start returns a timeline that already holds the cluster's state, and is kept current until ctx ends.
+func Start(ctx context.Context, c *cluster.Cluster) (*Timeline, error) {
+	// Broken watches are expected and accounted for; client-go need not log them.
+	ctx = klog.NewContext(ctx, logr.Discard())
+	syncing, refused := context.WithCancelCause(ctx)
+	defer refused(nil)
+	t := New(state.New(c.Platform()))
+	t.cluster.ServerTime = c.Now
+	t.NoticeSuspensions(ctx)
+	f := &feed{timeline: t, refused: refused}
+
+	for _, resource := range state.Resources() {
+		if !c.Serves(resource.Group) {
+			continue
+		}
+		client, err := c.ListWatch(resource)
+		if err != nil {
+			return nil, err
+		}
+		f.inform(ctx, resource, client)
+	}
+	synced := make(chan struct{})
+	go func() {
+		f.unsynced.Wait()
+		close(synced)
+	}()
+	select {
+	case <-synced:
+	case <-syncing.Done():
+	}
+	if err := context.Cause(syncing); err != nil {
+		return nil, fmt.Errorf("reading the cluster's state: %w", err)
+	}
+	return t, nil
+}
+
+func (f *feed) inform(ctx context.Context, resource state.Resource, client *cache.ListWatch) {
+	t, kind := f.timeline, string(resource.Name)
+	store := &mirror{timeline: t, kind: resource.Name, objects: map[string]state.Object{}}
+	f.unsynced.Add(1)
+	synced := sync.OnceFunc(f.unsynced.Done)
+	store.replaced = func() {
+		t.SetWatching(kind, true)
+		synced()
+	}
+	source := &cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			list, err := client.ListWithContext(ctx, options)
+			if apierrors.IsNotFound(err) {
+				// A hosted cluster serves some of a group's kinds and not others.
+				return &metav1.List{}, nil
+			}
+			if err != nil {
+				f.refused(err)
+			}
+			return list, err
+		},
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			w, err := client.WatchWithContext(ctx, options)
+			// A watch that starts by sending every object is current only once it has.
+			t.SetWatching(kind, apierrors.IsNotFound(err) || (err == nil && options.SendInitialEvents == nil))
+			if err != nil {
+				return nil, err
+			}
+			return trackedWatch{w, sync.OnceFunc(func() { t.SetWatching(kind, false) })}, nil
+		},
+	}
+	// This is an informer's own engine. A whole informer would fix the back-off at up to a
+	// minute, and leave a wait without news long after the API is back.
+	reflector := cache.NewReflectorWithOptions(source, resource.New(), store, cache.ReflectorOptions{
+		Name: kind, Backoff: &wait.Backoff{Duration: 100 * time.Millisecond, Factor: 1.5, Jitter: 0.5, Cap: 500 * time.Millisecond, Steps: 10},
+	})
+	go func() {
+		defer synced()
+		reflector.RunWithContext(ctx)
+	}()
+}
+
+// trackedWatch reports its end, which the reflector marks by stopping it.
+type trackedWatch struct {
+	watch.Interface
+	ended func()
+}
+
+func (w trackedWatch) Stop() {
+	w.ended()
+	w.Interface.Stop()
+}

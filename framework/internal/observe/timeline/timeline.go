@@ -1,0 +1,139 @@
+// Package timeline keeps a cluster's state current from one set of informers, and records how it changed.
+package timeline
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// Schema is the version of a saved timeline.
+const Schema = 1
+
+// Change is one difference in what the stages look at.
+type Change struct {
+	At   time.Time `json:"at"`
+	Kind string    `json:"kind"`
+	Name string    `json:"name"`
+	// State sums the object up after the change, or is "deleted".
+	State string `json:"state"`
+}
+
+// Saved is a timeline as it is stored.
+type Saved struct {
+	Schema  int      `json:"schema"`
+	Changes []Change `json:"changes"`
+}
+
+// Timeline is safe for concurrent use.
+type Timeline struct {
+	mu      sync.Mutex
+	cluster *state.Cluster
+	changes []Change
+	latest  map[[2]string]string
+	changed chan struct{}
+	// quietSince is the time of the last change, or of the last outage's end.
+	quietSince time.Time
+
+	// unwatched holds the kinds that have no open watch.
+	unwatched   map[string]bool
+	cutOffSince time.Time
+	cutOffTotal time.Duration
+	// shakenUntil is the end of the last outage's aftermath.
+	shakenUntil time.Time
+
+	watchdog watchdog
+}
+
+// New returns a timeline that nothing feeds yet.
+func New(cluster *state.Cluster) *Timeline {
+	return &Timeline{
+		cluster: cluster, latest: map[[2]string]string{}, changed: make(chan struct{}), quietSince: time.Now(),
+		unwatched: map[string]bool{}, watchdog: watchdog{last: time.Now()},
+	}
+}
+
+// Read shows the current state to look, which must not keep its maps. The channel is closed at the next change.
+func (t *Timeline) Read(look func(*state.Cluster)) <-chan struct{} {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	look(t.cluster)
+	return t.changed
+}
+
+// Until returns once the state satisfies done.
+func (t *Timeline) Until(ctx context.Context, done func(*state.Cluster) bool) error {
+	for {
+		var ok bool
+		changed := t.Read(func(c *state.Cluster) { ok = done(c) })
+		if ok {
+			return nil
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-changed:
+		}
+	}
+}
+
+// Nodes returns the Nodes that keep accepts, by name.
+func (t *Timeline) Nodes(keep func(*corev1.Node) bool) (nodes []*corev1.Node) {
+	t.Read(func(c *state.Cluster) { nodes = state.Sorted(c.Nodes) })
+	return slices.DeleteFunc(nodes, func(node *corev1.Node) bool { return !keep(node) })
+}
+
+// Find returns what is known of a target now, without the cluster around it.
+func (t *Timeline) Find(target state.Target) (host state.Host) {
+	t.Read(func(c *state.Cluster) { host = c.Find(target) })
+	host.Cluster = nil
+	return host
+}
+
+// Update changes the state and wakes the readers.
+func (t *Timeline) Update(change func(*state.Cluster)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	change(t.cluster)
+	close(t.changed)
+	t.changed = make(chan struct{})
+}
+
+// apply passes an event to the state, and records what it changed. It must be called within Update.
+func (t *Timeline) apply(kind state.Kind, object state.Object, deleted bool) {
+	key := [2]string{kind.Singular(), object.GetName()}
+	for _, summary := range t.cluster.Apply(state.Event{Object: object, Deleted: deleted, NearOutage: t.nearOutage()}) {
+		if t.latest[key] != summary {
+			t.latest[key], t.quietSince = summary, time.Now()
+			t.changes = append(t.changes, Change{At: time.Now().UTC(), Kind: key[0], Name: key[1], State: summary})
+		}
+	}
+}
+
+// Since returns the changes from a moment on.
+func (t *Timeline) Since(from time.Time) Saved {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	saved := Saved{Schema: Schema, Changes: []Change{}}
+	for _, change := range t.changes {
+		if !change.At.Before(from) {
+			saved.Changes = append(saved.Changes, change)
+		}
+	}
+	return saved
+}
+
+// QuietFor returns how long nothing is known to have changed. Time in which the API was out of sight does not count.
+func (t *Timeline) QuietFor() time.Duration {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.unwatched) > 0 {
+		return 0
+	}
+	return time.Since(t.quietSince)
+}

@@ -1,0 +1,146 @@
+package report
+
+import (
+	"cmp"
+	"embed"
+	"fmt"
+	"html/template"
+	"io"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodelife/nodelife/framework/internal/text"
+	"github.com/nodelife/nodelife/framework/result"
+)
+
+//go:embed summary.html.tmpl summary.css
+var assets embed.FS
+
+// outcomes are in the order in which the page shows them: what needs attention first.
+var outcomes = []result.Outcome{result.Failed, result.Inconclusive, result.Interrupted, result.Passed, result.Skipped}
+
+type page struct {
+	*result.Run
+	// Tone is the outcome whose colour and mark the banner takes.
+	Tone            result.Outcome
+	Title, Subtitle string
+	Counts          []count
+	// Obstacle is the detail of why the run could not start.
+	Obstacle string
+	// NotChecked is every unchecked claim of the run.
+	NotChecked []string
+	Cards      []card
+}
+
+type count struct {
+	Outcome result.Outcome
+	N       int
+}
+
+type card struct {
+	result.Scenario
+	Headline, Diagnosis string
+	Chart               *chart
+}
+
+// HTML writes the summary: one page with no script and nothing to fetch.
+func HTML(w io.Writer, run *result.Run) error {
+	tmpl, err := template.New("summary.html.tmpl").Funcs(template.FuncMap{
+		"text":      htmlText,
+		"tooltip":   tooltip,
+		"link":      evidenceLink,
+		"except":    Except,
+		"mark":      mark,
+		"short":     short,
+		"passCount": passCount,
+		"seconds":   func(s float64) string { return short(duration(s)) },
+		"clock":     func(t time.Time) string { return t.UTC().Format(time.TimeOnly) },
+		"date":      func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") },
+	}).ParseFS(assets, "*")
+	if err != nil {
+		return fmt.Errorf("parsing the page's template: %w", err)
+	}
+	if err := tmpl.Execute(w, newPage(run)); err != nil {
+		return fmt.Errorf("rendering the page: %w", err)
+	}
+	return nil
+}
+
+func newPage(run *result.Run) page {
+	p := page{Run: run, NotChecked: run.AllUnchecked()}
+	for _, s := range run.Scenarios {
+		c := card{Scenario: s, Chart: newChart(s)}
+		c.Headline, c.Diagnosis = text.SplitFirstLine(cmp.Or(Untested(s), s.Message))
+		if !slices.Contains(outcomes, c.Result) {
+			c.Result = result.Inconclusive
+		}
+		p.Cards = append(p.Cards, c)
+	}
+	slices.SortStableFunc(p.Cards, func(a, b card) int {
+		return slices.Index(outcomes, a.Result) - slices.Index(outcomes, b.Result)
+	})
+	for _, c := range p.Cards {
+		if len(p.Counts) == 0 || p.Counts[len(p.Counts)-1].Outcome != c.Result {
+			p.Counts = append(p.Counts, count{Outcome: c.Result})
+		}
+		p.Counts[len(p.Counts)-1].N++
+	}
+	if first, rest := text.SplitFirstLine(run.Message); rest != "" || run.Verdict != result.Inconclusive {
+		p.Obstacle = strings.TrimSpace(first + "\n" + rest)
+	}
+	p.Tone, p.Title, p.Subtitle = banner(run)
+	return p
+}
+
+// banner words the verdict, in the exit codes' order of precedence.
+func banner(run *result.Run) (tone result.Outcome, title, subtitle string) {
+	var failures []string
+	for _, s := range run.Scenarios {
+		if s.Result == result.Failed {
+			failures = append(failures, strings.TrimSuffix(s.ID+" failed at "+string(s.Stage), " at "))
+		}
+	}
+	found, unchecked := obstacles(run), run.AllUnchecked()
+	switch {
+	case run.Verdict == result.Interrupted:
+		return result.Interrupted, "Interrupted", "The run was stopped before it reached a verdict."
+	case len(failures) > 0:
+		return result.Failed, "Failed", strings.Join(failures, "; ")
+	case len(found) > 0:
+		first, _ := text.SplitFirstLine(found[0])
+		return result.Inconclusive, "Could not test", first
+	case len(run.Leftovers) > 0:
+		return result.Inconclusive, "Cleanup is incomplete", "No scenario failed, but the cluster is not as it was found."
+	case len(unchecked) > 0:
+		return result.Passed, "Passed" + Except(unchecked),
+			"Every check that was made passed. Nothing is known about the claims under Not checked."
+	default:
+		return result.Passed, "Passed", "Every scenario that ran passed, and nothing was left behind."
+	}
+}
+
+// mark tells outcomes apart without colour.
+func mark(o result.Outcome) string {
+	return map[result.Outcome]string{
+		result.Passed: "✓", result.Failed: "✕", result.Inconclusive: "?", result.Interrupted: "!", result.Skipped: "–",
+	}[o]
+}
+
+// htmlText escapes text so that it stays text even if its entities are decoded once before it is
+// parsed, as they are in Spyglass, which pastes the page into an iframe's srcdoc and escapes only
+// quotes. The empty element after each "<" keeps it from opening a tag then.
+func htmlText(v any) template.HTML {
+	escaped := template.HTMLEscapeString(text.Printable(fmt.Sprint(v)))
+	return template.HTML(strings.ReplaceAll(escaped, "&lt;", "&lt;<wbr>"))
+}
+
+// evidenceLink returns a relative URL, or "" for a path that leaves the artifact directory.
+func evidenceLink(path string) string {
+	if !filepath.IsLocal(path) {
+		return ""
+	}
+	return "./" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()
+}

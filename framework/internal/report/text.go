@@ -1,0 +1,130 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodelife/nodelife/framework/internal/text"
+	"github.com/nodelife/nodelife/framework/result"
+	"github.com/nodelife/nodelife/framework/stage"
+)
+
+// Transcript is what a scenario could not check, did and saw, without its diagnosis, as plain text.
+func Transcript(s result.Scenario) string {
+	var b strings.Builder
+	line := func(label, content string) {
+		const indent = "\n          "
+		fmt.Fprintf(&b, "%-9s %s\n", label, strings.ReplaceAll(strings.TrimRight(text.Printable(content), "\n"), "\n", indent))
+	}
+	for _, claim := range s.Unchecked {
+		line("unchecked", claim)
+	}
+	if s.Runs > 1 {
+		line("repeats", passCount(s))
+	}
+	for _, step := range s.Steps {
+		line(step.At.UTC().Format(time.TimeOnly), step.Text)
+	}
+	if s.Trigger != "" {
+		line("trigger", s.Trigger)
+	}
+	for _, o := range s.Observations {
+		line("observed", o)
+	}
+	for _, e := range s.Evidence {
+		line("evidence", e)
+	}
+	return b.String()
+}
+
+// Untested says why a scenario that was meant to run reached no verdict, or returns "".
+func Untested(s result.Scenario) string {
+	switch s.Result {
+	case result.Passed, result.Failed, result.Skipped:
+		return ""
+	case result.Interrupted:
+		if s.Runs == 0 {
+			return "the run was interrupted before this scenario started"
+		}
+		return cmp.Or(s.Message, "the run was interrupted")
+	default:
+		return cmp.Or(s.Message, "no reason was recorded")
+	}
+}
+
+// obstacles lists what kept the run from testing all that it was asked to. It is never empty for a
+// run that neither passed nor has a failed scenario or a leftover, whatever else the record says.
+func obstacles(run *result.Run) []string {
+	var found []string
+	if run.Message != "" {
+		found = append(found, run.Message)
+	}
+	judged, failed := false, false
+	for _, s := range run.Scenarios {
+		judged = judged || s.Result == result.Passed || s.Result == result.Failed
+		failed = failed || s.Result == result.Failed
+		if why := Untested(s); why != "" {
+			found = append(found, s.ID+": "+why)
+		} else if s.Result == result.Skipped && s.Required {
+			found = append(found, s.ID+" is required, but was skipped: "+s.Message)
+		}
+	}
+	switch {
+	case len(found) > 0:
+		return found
+	case run.Verdict == result.Interrupted:
+		return []string{"the run was interrupted"}
+	case !judged:
+		return []string{"no scenario ran"}
+	case run.Verdict != result.Passed && !failed && len(run.Leftovers) == 0:
+		return []string{fmt.Sprintf("the run's verdict is %q", run.Verdict)}
+	}
+	return nil
+}
+
+// Except qualifies the word "passed" with the number of unchecked claims, or returns "" if there are none.
+func Except(unchecked []string) string {
+	switch len(unchecked) {
+	case 0:
+		return ""
+	case 1:
+		return ", with 1 claim not checked"
+	}
+	return fmt.Sprintf(", with %d claims not checked", len(unchecked))
+}
+
+// uncheckedRemovals lists the unchecked claims that keep a report from saying that nothing was left behind.
+func uncheckedRemovals(run *result.Run) []string {
+	cleanup := run.CleanupUnchecked()
+	return slices.DeleteFunc(run.AllUnchecked(), func(claim string) bool {
+		return !slices.Contains(cleanup, claim) && len(result.UncheckedAt([]string{claim}, stage.Removed)) == 0
+	})
+}
+
+func passCount(s result.Scenario) string {
+	return fmt.Sprintf("%d of %d passed", s.Passes, s.Runs)
+}
+
+func duration(seconds float64) time.Duration {
+	return time.Duration(seconds * float64(time.Second))
+}
+
+// short writes a duration to the precision that a reader wants: 0.4s, 42s, 3m41s, 1h05m.
+func short(d time.Duration) string {
+	if d = max(d, 0); d < 9950*time.Millisecond {
+		return strings.TrimSuffix(fmt.Sprintf("%.1f", d.Seconds()), ".0") + "s"
+	}
+	switch s := int(d.Round(time.Second).Seconds()); {
+	case s < 60:
+		return fmt.Sprintf("%ds", s)
+	case s >= 3600:
+		return fmt.Sprintf("%dh%02dm", s/3600, s%3600/60)
+	case s%60 == 0:
+		return fmt.Sprintf("%dm", s/60)
+	default:
+		return fmt.Sprintf("%dm%02ds", s/60, s%60)
+	}
+}

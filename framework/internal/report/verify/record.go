@@ -1,0 +1,114 @@
+package verify
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nodelife/nodelife/framework/internal/report"
+	"github.com/nodelife/nodelife/framework/result"
+)
+
+// Markdown returns the record for GitHub, or for an editor that converts pasted Markdown.
+func (r Record) Markdown() string { return r.render(markdown{}) }
+
+// Jira returns the record in Jira's wiki markup.
+func (r Record) Jira() string { return r.render(jiraWiki{}) }
+
+func (r Record) render(m markup) string {
+	blocks := []string{m.heading(2, r.title())}
+	for _, s := range r.reproduced {
+		if r.Verified {
+			now, _ := find(r.after, s.ID)
+			blocks = append(blocks, m.paragraph(fmt.Sprintf("%s failed at %s in the first run, and passed every repeat in the second%s.",
+				s.ID, s.Stage, report.Except(now.Unchecked))))
+		}
+	}
+	if len(r.Objections) > 0 {
+		blocks = append(blocks, m.list(r.Objections))
+	}
+	blocks = append(blocks, m.table([]string{"Run", "Before", "After"}, r.facts()))
+	if len(r.Caveats) > 0 {
+		blocks = append(blocks, m.heading(3, "Caveats"), m.list(r.Caveats))
+	}
+	for _, id := range r.shown() {
+		was, inBefore := find(r.before, id)
+		now, inAfter := find(r.after, id)
+		blocks = append(blocks, m.heading(3, id))
+		if claim := cmp.Or(now.Claim, was.Claim); claim != "" {
+			blocks = append(blocks, m.paragraph("Claim: "+claim+"."))
+		}
+		blocks = append(blocks, account(m, "Before", was, inBefore)...)
+		blocks = append(blocks, account(m, "After", now, inAfter)...)
+	}
+	return strings.Join(blocks, "\n\n") + "\n"
+}
+
+func (r Record) title() string {
+	title := "Not verified"
+	if r.Verified {
+		title = "Verified"
+	}
+	if r.Bug != "" {
+		return title + ": bug " + r.Bug
+	}
+	if ids := r.shown(); len(ids) > 0 {
+		return title + ": " + strings.Join(ids, ", ")
+	}
+	return title
+}
+
+func (r Record) facts() [][]string {
+	var rows [][]string
+	add := func(label string, of func(*result.Run) string) {
+		rows = append(rows, []string{label, cmp.Or(of(r.before), "unknown"), cmp.Or(of(r.after), "unknown")})
+	}
+	add("Verdict", func(run *result.Run) string { return string(run.Verdict) + report.Except(run.AllUnchecked()) })
+	add("Version", func(run *result.Run) string { return run.Cluster.Version })
+	add("Payload", func(run *result.Run) string { return run.Cluster.Payload })
+	add("Platform", func(run *result.Run) string { return run.Cluster.Platform })
+	add("Cluster", func(run *result.Run) string { return run.Cluster.ID })
+	add("Started", func(run *result.Run) string {
+		if run.Started.IsZero() {
+			return ""
+		}
+		return run.Started.UTC().Format("2006-01-02 15:04 UTC")
+	})
+	add("nodelife", func(run *result.Run) string { return run.Suite })
+	return rows
+}
+
+// shown returns the scenarios worth a section: those that were asked for, or that ran and did not pass.
+func (r Record) shown() []string {
+	var ids []string
+	for _, s := range slices.Concat(r.before.Scenarios, r.after.Scenarios) {
+		uneventful := s.Result == result.Passed || s.Result == result.Skipped
+		if (s.Required || !uneventful) && !slices.Contains(ids, s.ID) {
+			ids = append(ids, s.ID)
+		}
+	}
+	return ids
+}
+
+// account tells how one scenario went in one run.
+func account(m markup, when string, s result.Scenario, present bool) []string {
+	if !present {
+		return []string{m.paragraph(when + ": not part of the run.")}
+	}
+	summary := when + ": " + string(s.Result)
+	if s.Result == result.Failed && s.Stage != "" {
+		summary += " at " + string(s.Stage)
+	}
+	if s.Runs > 1 {
+		summary += fmt.Sprintf(" (%d of %d repeats passed)", s.Passes, s.Runs)
+	}
+	blocks := []string{m.paragraph(summary + report.Except(s.Unchecked) + ".")}
+
+	// The summary has the count, and a tracker's readers do not have the files.
+	s.Runs, s.Evidence = 0, nil
+	if text := strings.TrimSpace(report.Transcript(s) + "\n" + s.Message); text != "" {
+		blocks = append(blocks, m.verbatim(text))
+	}
+	return blocks
+}

@@ -1,0 +1,148 @@
+package verify
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nodelife/nodelife/framework/result"
+	"github.com/nodelife/nodelife/framework/stage"
+)
+
+// pair is a run that reproduces a bug and one that shows its fix, with each one's scenario.
+type pair struct {
+	before, after *result.Run
+	was, now      *result.Scenario
+}
+
+func fixed() pair {
+	run := func(version string, day int, outcome result.Outcome) *result.Run {
+		started := time.Date(2026, 3, day, 10, 0, 0, 0, time.UTC)
+		return &result.Run{
+			Verdict: outcome, Suite: "v0.1.0", Bug: "1702626", Started: started,
+			Cluster: result.Cluster{ID: "c1", Version: version, Payload: "release.example/ocp:" + version, Platform: "aws"},
+			Scenarios: []result.Scenario{{
+				ID: "node-reregister", Claim: "a deleted worker rejoins", Result: outcome, Required: true, Runs: 1,
+				Bugs:    []result.Bug{{ID: "1702626", FailsAt: []stage.Stage{stage.MachineConfig}}},
+				FailsAt: []stage.Stage{stage.Registered, stage.MachineConfig},
+				Steps:   []result.Step{{At: started, Text: "deleting its Node object"}},
+				Trigger: "the UID changed",
+			}},
+		}
+	}
+	p := pair{before: run("4.20.0", 1, result.Failed), after: run("4.20.1", 2, result.Passed)}
+	p.was, p.now = &p.before.Scenarios[0], &p.after.Scenarios[0]
+	p.was.Stage, p.was.Message = stage.MachineConfig, "node stuck at machine-config\n\n  worker-a is Degraded"
+	p.now.Passes, p.now.Observations = 1, []string{"the pool settled"}
+	return p
+}
+
+func says(sentences []string, part string) bool {
+	return slices.ContainsFunc(sentences, func(s string) bool { return strings.Contains(s, part) })
+}
+
+func TestVerified(t *testing.T) {
+	for name, tc := range map[string]struct {
+		edit   func(pair)
+		caveat string
+	}{
+		"by bug":                    {edit: func(pair) {}},
+		"by name, at its own stage": {edit: func(p pair) { p.before.Bug, p.after.Bug, p.was.Stage = "", "", stage.Registered }},
+		"by name and then by bug":   {edit: func(p pair) { p.before.Bug = "" }},
+		"a bug that it does not list": {edit: func(p pair) {
+			p.before.Bug, p.after.Bug, p.was.Stage = "OCPBUGS-1", "OCPBUGS-1", stage.Registered
+		}},
+		"old payload run last": {edit: func(p pair) { p.before.Started = p.after.Started.Add(time.Hour) }},
+		"others do not apply": {edit: func(p pair) {
+			p.after.Scenarios = append(p.after.Scenarios, result.Scenario{ID: "other", Result: result.Skipped})
+		}},
+		"same payload":     {func(p pair) { p.after.Cluster = p.before.Cluster }, "same payload"},
+		"other nodelife":   {func(p pair) { p.after.Suite = "v0.2.0" }, "v0.1.0 and v0.2.0"},
+		"no trigger":       {func(p pair) { p.now.Trigger = "" }, "no proof of the trigger"},
+		"leftovers before": {func(p pair) { p.before.Leftovers = []string{"VM x"} }, "VM x"},
+		"intermittent":     {func(p pair) { p.was.Runs, p.was.Passes, p.now.Runs, p.now.Passes = 4, 2, 2, 2 }, "without a fix is 25%"},
+	} {
+		p := fixed()
+		tc.edit(p)
+		r := Compare(p.before, p.after)
+		if !r.Verified || says(r.Caveats, tc.caveat) != (tc.caveat != "") {
+			t.Errorf("%s: objections %q, caveats %q", name, r.Objections, r.Caveats)
+		}
+	}
+}
+
+func TestNotVerified(t *testing.T) {
+	for objection, edit := range map[string]func(pair){
+		"the same run":            func(p pair) { *p.after = *p.before },
+		"The first run passed":    func(p pair) { *p.before, *p.after = *p.after, *p.before },
+		"did not reproduce":       func(p pair) { p.before.Verdict, p.was.Result = result.Passed, result.Passed },
+		"different bugs":          func(p pair) { p.after.Bug = "1796599" },
+		"aws and azure":           func(p pair) { p.after.Cluster.Platform = "azure" },
+		"failed at registered":    func(p pair) { p.was.Stage = stage.Registered },
+		"failed at no stage":      func(p pair) { p.was.Stage = "" },
+		"No scenario failed":      func(p pair) { p.before.Scenarios = nil },
+		"first run was interrupt": func(p pair) { p.before.Verdict = result.Interrupted },
+		"at registered or machine-config": func(p pair) {
+			p.before.Bug, p.after.Bug, p.was.Stage = "", "", stage.Boot
+		},
+		"does not guard bug 1702626": func(p pair) {
+			other := result.Scenario{ID: "other", Result: result.Failed, Stage: stage.Boot, FailsAt: []stage.Stage{stage.Boot}}
+			p.before.Scenarios = append(p.before.Scenarios, other)
+		},
+		"first run was inconclusive (node-reregister: no quota)": func(p pair) {
+			p.before.Verdict, p.was.Result, p.was.Message = result.Inconclusive, result.Inconclusive, "no quota\nmore"
+		},
+		"second run was inconclusive (unreachable)": func(p pair) {
+			*p.after = result.Run{Verdict: result.Inconclusive, Message: "unreachable"}
+		},
+		"The second run failed":   func(p pair) { p.after.Verdict, p.now.Result = result.Failed, result.Failed },
+		"did not include":         func(p pair) { p.now.ID = "other" },
+		"skipped node-reregister": func(p pair) { p.now.Result = result.Skipped },
+		"did not pass":            func(p pair) { p.now.Result = result.Inconclusive },
+		"only 4 of 5":             func(p pair) { p.now.Runs, p.now.Passes = 5, 4 },
+		"could not undo":          func(p pair) { p.after.Leftovers = []string{"VM x"} },
+	} {
+		p := fixed()
+		edit(p)
+		r := Compare(p.before, p.after)
+		if r.Verified || !says(r.Objections, objection) {
+			t.Errorf("want %q, got %q", objection, r.Objections)
+		}
+		if !strings.HasPrefix(r.Markdown(), "## Not verified") || !strings.HasPrefix(r.Jira(), "h2. Not verified") {
+			t.Errorf("%s:\n%s", objection, r.Markdown())
+		}
+	}
+}
+
+func TestUncheckedClaims(t *testing.T) {
+	const atFailure, elsewhere = "machine-config: whether n1 has its config: no pods", "removed: whether the VM is gone: no login"
+	for name, tc := range map[string]struct {
+		before, after, cleanup []string
+		verified               bool
+	}{
+		"at another stage":               {after: []string{elsewhere}, verified: true},
+		"in cleanup":                     {cleanup: []string{elsewhere}, verified: true},
+		"only in the first run":          {before: []string{atFailure}, verified: true},
+		"where the first run failed":     {after: []string{atFailure}},
+		"the same claim in both runs":    {before: []string{atFailure + " at all"}, after: []string{atFailure}, verified: true},
+		"another claim in the first run": {before: []string{"machine-config: whether n2 has its config: no pods"}, after: []string{atFailure}},
+	} {
+		p := fixed()
+		p.was.Unchecked, p.now.Unchecked, p.after.Unchecked = tc.before, tc.after, tc.cleanup
+		r := Compare(p.before, p.after)
+		if r.Verified != tc.verified || says(r.Objections, "did not check whether n1 has its config") == tc.verified {
+			t.Errorf("%s: verified is %t, with objections %q", name, r.Verified, r.Objections)
+		}
+		for _, record := range []string{r.Markdown(), r.Jira()} {
+			for run, items := range map[string][]string{"first": tc.before, "second": slices.Concat(tc.after, tc.cleanup)} {
+				if len(items) > 0 && !strings.Contains(record, "Not checked in the "+run+" run: "+items[0]) {
+					t.Errorf("%s: no caveat for the %s run in:\n%s", name, run, record)
+				}
+			}
+			if len(tc.after) > 0 && (strings.Contains(record, "After: passed.") || strings.Contains(record, "in the second.")) {
+				t.Errorf("%s: a plain pass in:\n%s", name, record)
+			}
+		}
+	}
+}

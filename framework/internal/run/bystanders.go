@@ -1,0 +1,56 @@
+package run
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nodelife/nodelife/framework/internal/attempt"
+	"github.com/nodelife/nodelife/framework/internal/report/console"
+	"github.com/nodelife/nodelife/framework/internal/run/evidence"
+	"github.com/nodelife/nodelife/framework/result"
+	"github.com/nodelife/nodelife/framework/stage"
+)
+
+// pendingCheck is a scenario whose other nodes were checked before all that it had added was gone.
+type pendingCheck struct {
+	selected   Selected
+	bystanders *attempt.Bystanders
+	collector  *evidence.Collector
+}
+
+// noteBystanders records what the check of the other nodes found, for a repeat whose own result stands.
+func (r *Runner) noteBystanders(err error) {
+	if attempt.OutcomeOf(err) == result.Failed {
+		r.recorder.Observe(fmt.Sprintf("another node was affected too: %v", err))
+	} else if err != nil {
+		r.bystandersUnchecked("whether the other nodes were affected", err)
+	}
+}
+
+func (r *Runner) bystandersUnchecked(claim string, err error) {
+	why, _, _ := strings.Cut(err.Error(), "\n")
+	r.client.NoteUnchecked(stage.ServiceNetwork, claim, why)
+}
+
+// recheckBystanders charges harm from a removal that was put off to the scenario that it belongs to.
+func (r *Runner) recheckBystanders() {
+	for _, pending := range r.recheck {
+		r.printer.Timed(console.Plain, "checking again that %s did not affect the other nodes", pending.selected.ID)
+		_, err := pending.bystanders.Check(r.signals.Work)
+		scenarios := r.snapshot().Scenarios
+		record := scenarios[slices.IndexFunc(scenarios, func(s result.Scenario) bool { return s.ID == pending.selected.ID })]
+		switch {
+		case err == nil || record.Result == result.Failed:
+		case attempt.OutcomeOf(err) == result.Failed:
+			if record.Result == result.Passed {
+				record.Passes--
+			}
+			record = r.conclude(pending.selected, record, err, pending.collector)
+			r.announce(record.ID, record)
+			r.store(record)
+		default:
+			r.bystandersUnchecked("whether the late cleanup of "+record.ID+" affected the other nodes", err)
+		}
+	}
+}

@@ -1,0 +1,151 @@
+package preflight
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/nodelife/nodelife/framework/internal/attempt"
+	"github.com/nodelife/nodelife/framework/internal/change"
+	"github.com/nodelife/nodelife/framework/internal/change/ledger"
+	"github.com/nodelife/nodelife/framework/internal/change/workers"
+	"github.com/nodelife/nodelife/framework/internal/observe/health"
+	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/framework/scenario"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// effect is what meeting a need will do to the cluster, and the permissions that takes.
+type effect struct {
+	what        string
+	permissions []scenario.Permission
+}
+
+var (
+	machinePermissions = []scenario.Permission{
+		{Verbs: "create,patch,delete", Resource: "machinesets.machine.openshift.io", Namespace: state.MachineNamespace},
+		{Verbs: "patch,delete", Resource: "machines.machine.openshift.io", Namespace: state.MachineNamespace},
+		{Verbs: "delete", Resource: "certificatesigningrequests.certificates.k8s.io"},
+		{Verbs: "patch", Resource: "nodes"},
+	}
+	drainPermissions = []scenario.Permission{
+		{Verbs: "patch,update,delete", Resource: "nodes"},
+		{Verbs: "create", Resource: "pods/eviction"},
+	}
+	joinPermissions = append([]scenario.Permission{
+		{Verbs: "get", Resource: "secrets", Namespace: state.MachineNamespace},
+		{Verbs: "update", Resource: "certificatesigningrequests.certificates.k8s.io/approval"},
+		{Verbs: "approve", Resource: "signers.certificates.k8s.io", Name: "kubernetes.io/kubelet-serving"},
+		{Verbs: "delete", Resource: "certificatesigningrequests.certificates.k8s.io"},
+	}, drainPermissions...)
+)
+
+// checkSource checks that the cluster can give the scenario its workers.
+func (c candidate) checkSource(ctx context.Context) (effect, error) {
+	switch c.scenario.Workers.From {
+	case scenario.NewMachine:
+		return c.fromMachineSet(ctx)
+	case scenario.DisposableMachine:
+		supply, err := c.fromMachineSet(ctx)
+		return c.disturbing(supply, ", and disturbs only those"), err
+	case scenario.SpareWorker, scenario.DisposableHost:
+		if c.borrowsExisting(ctx) {
+			return c.fromExisting(ctx)
+		}
+		supply, err := c.fromEither(ctx)
+		return c.disturbing(supply, ", and disturbs only that worker"), err
+	case scenario.SpareHost:
+		return c.fromEither(ctx)
+	case scenario.HostByHand, scenario.VirtualMachine:
+		// No field says IPI or UPI. A cluster that scales by itself can still be given a worker
+		// by hand, but its nightly job should not need the platform's settings for that.
+		if _, err := change.SourceMachineSet(ctx, c.client.Cluster); err == nil && !c.request.Required {
+			return effect{}, platform.NotApplicable("this cluster's workers come from MachineSets; name the scenario to add one by hand all the same")
+		}
+		return c.byHand(ctx)
+	}
+	return effect{}, nil
+}
+
+func (c candidate) fromMachineSet(ctx context.Context) (effect, error) {
+	source, err := change.SourceMachineSet(ctx, c.client.Cluster)
+	if err != nil {
+		return effect{}, err
+	}
+	supply := effect{"uses workers from clones of MachineSet " + source.Name + ", which the run creates and removes", machinePermissions}
+	if c.request.HoldsWorker {
+		return supply, nil // The one spare host may be that worker's.
+	}
+	if err := c.passes(health.RoomForNewWorker); err != nil {
+		return supply, err
+	}
+	manifests, err := c.client.SpareHost(ctx, source)
+	if len(manifests) > 0 {
+		supply.what += ", on a host enrolled from extraworkers-secret"
+	}
+	return supply, err
+}
+
+func (c candidate) byHand(ctx context.Context) (effect, error) {
+	if err := c.passes(health.CanRegister); err != nil {
+		return effect{}, err
+	}
+	plan, err := c.client.PlanHost(ctx, "", "plan")
+	if err = cmp.Or(err, c.passes(health.RoomForNewWorker)); err != nil {
+		return effect{}, err
+	}
+	if (&ledger.Host{Plan: plan}).IsVM() {
+		return effect{"creates a VM, approves its two CSRs, and destroys it", joinPermissions}, nil
+	}
+	what := fmt.Sprintf("installs the spare host %s, erasing its disk, approves its two CSRs, and powers it off", plan.NodeName)
+	return effect{what, joinPermissions}, nil
+}
+
+// fromEither uses a MachineSet if the cluster has one, and otherwise adds a host by hand.
+func (c candidate) fromEither(ctx context.Context) (effect, error) {
+	if supply, err := c.fromMachineSet(ctx); !attempt.Skips(err) {
+		return supply, err
+	}
+	return c.byHand(ctx)
+}
+
+// borrowsExisting reports whether the worker to disturb has to be one of the cluster's own.
+func (c candidate) borrowsExisting(ctx context.Context) bool {
+	if c.scenario.Workers.From != scenario.SpareWorker {
+		return false
+	}
+	if c.request.Node != "" {
+		return true
+	}
+	_, err := c.fromMachineSet(ctx)
+	return change.Unconfigured(err)
+}
+
+func (c candidate) fromExisting(ctx context.Context) (effect, error) {
+	if c.scenario.DeletesNode {
+		if err := c.passes(health.CanRegister); err != nil {
+			return effect{}, err
+		}
+	}
+	loan, err := workers.Borrowable(ctx, c.client, c.request.Node, c.scenario.DeletesNode)
+	if err != nil {
+		return effect{}, err
+	}
+	return c.disturbing(effect{}, fmt.Sprintf("drains and disturbs the existing worker %s, then restores it; %s", loan.Node.Name, loan.Why)), nil
+}
+
+// disturbing adds what it takes to drain a worker and to hold off the cluster's health checks.
+func (c candidate) disturbing(supply effect, what string) effect {
+	pausing := []scenario.Permission{{Verbs: "patch", Resource: "machinehealthchecks.machine.openshift.io", Namespace: state.MachineNamespace}}
+	if c.client.Cluster.Serves(change.NodeHealthChecks.Group) {
+		pausing = append(pausing, scenario.Permission{Verbs: "list,patch", Resource: change.NodeHealthChecks.GroupResource().String()})
+	}
+	return effect{supply.what + what, slices.Concat(supply.permissions, pausing, drainPermissions)}
+}
+
+// passes returns a test's refusal of the cluster as it is now, or nil.
+func (c candidate) passes(test func(*state.Cluster) error) (err error) {
+	c.client.Timeline.Read(func(all *state.Cluster) { err = test(all) })
+	return err
+}

@@ -1,0 +1,61 @@
+// Package preflight decides, reading only, what may be done to a cluster.
+//
+// A refusal that no waiting or setting would lift is a [*platform.NotApplicableError], and means
+// a skip. Any other error means that the cluster could not be tested.
+package preflight
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	configv1 "github.com/openshift/api/config/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodelife/nodelife/framework/internal/change"
+	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// suitableTopology refuses the kinds of cluster whose nodes must not be added to or disturbed.
+func suitableTopology(ctx context.Context, s *change.Client) error {
+	switch topology := s.Cluster.Infrastructure.Status.ControlPlaneTopology; topology {
+	case configv1.HighlyAvailableTopologyMode:
+	case configv1.ExternalTopologyMode:
+		return platform.NotApplicable("the control plane is hosted, so nodes are managed from outside this cluster")
+	case configv1.SingleReplicaTopologyMode:
+		return platform.NotApplicable("a single-node cluster is never disturbed")
+	default:
+		return platform.NotApplicable("a cluster with control-plane topology %q is never disturbed", topology)
+	}
+	service, err := managedService(ctx, s.Cluster)
+	if err != nil {
+		return err
+	}
+	if service != "" {
+		return platform.NotApplicable("this is a managed service (%s), whose nodes are its provider's", service)
+	}
+	if len(s.Timeline.Nodes(state.IsWorker)) == 0 {
+		return platform.NotApplicable("a compact cluster, with no Linux worker outside its control plane, is never disturbed")
+	}
+	return nil
+}
+
+func managedService(ctx context.Context, c *cluster.Cluster) (string, error) {
+	if c.Serves("aro.openshift.io") {
+		return "ARO", nil
+	}
+	if status := c.Infrastructure.Status.PlatformStatus; status != nil && status.AWS != nil &&
+		slices.Contains(status.AWS.ResourceTags, configv1.AWSResourceTag{Key: "red-hat-managed", Value: "true"}) {
+		return "ROSA or OSD", nil
+	}
+	_, err := c.Kube.CoreV1().Namespaces().Get(ctx, "openshift-backplane", metav1.GetOptions{})
+	if err == nil {
+		return "ROSA or OSD", nil
+	}
+	if err = cluster.IgnoreNotFound(err); err != nil {
+		return "", fmt.Errorf("finding out whether this is a managed service: %w", err)
+	}
+	return "", nil
+}

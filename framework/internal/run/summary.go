@@ -1,0 +1,66 @@
+package run
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nodelife/nodelife/framework/internal/report/console"
+	"github.com/nodelife/nodelife/framework/result"
+)
+
+var tones = map[result.Outcome]console.Tone{
+	result.Passed: console.Good, result.Failed: console.Bad, result.Inconclusive: console.Caution, result.Interrupted: console.Caution,
+}
+
+// apartFrom keeps a pass from being read as covering the claims that were not checked.
+func apartFrom(outcome result.Outcome, unchecked []string) string {
+	if outcome != result.Passed || len(unchecked) == 0 {
+		return ""
+	}
+	return ", apart from what was not checked"
+}
+
+func (r *Runner) announce(title string, once result.Scenario) {
+	if once.Result == result.Skipped {
+		r.printer.Timed(console.Plain, "skipped: %s", once.Message)
+		return
+	}
+	r.printer.Timed(tones[once.Result], "%s %s%s", title, once.Result, apartFrom(once.Result, once.Unchecked))
+	if once.Message != "" {
+		r.printer.Line(console.Plain, "\n%s\n", once.Message)
+	}
+}
+
+func (r *Runner) summarise(run *result.Run) {
+	ran := slices.ContainsFunc(run.Scenarios, func(s result.Scenario) bool { return s.Runs > 0 })
+	if run.Message != "" && !ran {
+		r.printer.Line(console.Caution, "could not test: %s", run.Message)
+		return
+	}
+	r.printer.Line(console.Plain, "")
+	for _, s := range run.Scenarios {
+		note, _, _ := strings.Cut(s.Message, "\n")
+		if note == "" {
+			note = strings.TrimPrefix(apartFrom(s.Result, s.Unchecked), ", ")
+		}
+		if r.options.Repeat > 1 && s.Runs > 0 {
+			note = fmt.Sprintf("%d of %d passed  %s", s.Passes, s.Runs, note)
+		}
+		r.printer.Line(tones[s.Result], "%s", strings.TrimSpace(fmt.Sprintf("%-13s %-25s %s", s.Result, s.ID, note)))
+	}
+	if len(run.Unchecked) > 0 {
+		r.printer.Line(console.Caution, "unchecked:\n  %s", strings.Join(run.Unchecked, "\n  "))
+	}
+	if run.Message != "" {
+		r.printer.Line(console.Caution, "%s", run.Message)
+	}
+	if len(run.Leftovers) > 0 {
+		r.printLeftovers(run.Leftovers)
+	}
+	verdict := string(run.Verdict) + apartFrom(run.Verdict, run.Unchecked)
+	if run.Verdict == result.Inconclusive && !ran {
+		verdict += ", as nothing ran"
+	}
+	r.printer.Line(tones[run.Verdict], "\nverdict: %s; reports are in %s", verdict, r.artifacts)
+}

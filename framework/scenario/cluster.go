@@ -1,0 +1,55 @@
+package scenario
+
+import (
+	"context"
+	"time"
+
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/nodelife/nodelife/framework/internal/attempt"
+	"github.com/nodelife/nodelife/framework/internal/change"
+	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// Cluster reads the cluster under test. It cannot change it.
+type Cluster struct{ client *change.Client }
+
+// NewCluster is for the suite's runner. A scenario is given its Cluster.
+func NewCluster(client *change.Client) *Cluster { return &Cluster{client} }
+
+// Kube returns a client that refuses every write. Use [Env.Create], [Env.Patch] and [Env.Delete] for those.
+func (c *Cluster) Kube() kubernetes.Interface { return c.client.Cluster.ReadOnly.Kube }
+
+// Dynamic is Kube for the kinds that have no typed client.
+func (c *Cluster) Dynamic() dynamic.Interface { return c.client.Cluster.ReadOnly.Dynamic }
+
+// Get fills an object with what the API has under its name and namespace.
+func (c *Cluster) Get(ctx context.Context, object state.Object) error {
+	resource, err := c.client.Cluster.ResourceOf(ctx, object)
+	if err == nil {
+		err = c.client.Cluster.Get(ctx, resource, object)
+	}
+	return attempt.Claim(err)
+}
+
+// Read calls look with the Nodes, Machines, CSRs and pools as the run's watches have them.
+// look must be quick, must change nothing, and must not call the scenario's other methods.
+func (c *Cluster) Read(look func(*state.Cluster)) { c.client.Timeline.Read(look) }
+
+// Adapter returns the platform's adapter, or nil if there is none.
+// Use it to read and to edit provider specs: nothing undoes what a scenario changes through it.
+func (c *Cluster) Adapter() platform.Adapter { return c.client.Adapter }
+
+// Traits returns the platform's traits.
+func (c *Cluster) Traits() platform.Traits { return c.client.Traits }
+
+// SourceMachineSet returns the MachineSet that the run's own are cloned from.
+func (c *Cluster) SourceMachineSet(ctx context.Context) (*machinev1.MachineSet, error) {
+	return change.SourceMachineSet(ctx, c.client.Cluster)
+}
+
+// Now returns the time by the API server's clock, which this process's own may be far from.
+func (c *Cluster) Now() time.Time { return c.client.Cluster.Now() }

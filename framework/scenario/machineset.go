@@ -1,0 +1,156 @@
+package scenario
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/onsi/ginkgo/v2"
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/attempt"
+	"github.com/nodelife/nodelife/framework/internal/change"
+	"github.com/nodelife/nodelife/framework/internal/change/workers"
+	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// MachineSetNameLength is the length of the name of each MachineSet that a run makes.
+const MachineSetNameLength = change.CloneNameLength
+
+// MachineSet is a clone of one of the cluster's MachineSets, which the scenario has to itself.
+type MachineSet struct {
+	env   *Env
+	clone *workers.Set
+	// given names the Machines that the scenario has been given.
+	given []string
+	// ordered counts the replicas that it came with and that the scenario has not been given yet.
+	ordered int
+}
+
+// SpecEdit changes a clone's provider spec, which is JSON.
+type SpecEdit func(ctx context.Context, providerSpec []byte) ([]byte, error)
+
+// CloneMachineSet copies a working MachineSet, with no replicas. The suite removes the clone and its hosts when the scenario ends.
+func (e *Env) CloneMachineSet(ctx context.Context, edits ...SpecEdit) *MachineSet {
+	ginkgo.GinkgoHelper()
+	const doing = "clone a MachineSet"
+	if e.scenario.Workers.AtOnce == 0 {
+		e.Must(doing, errors.New("the scenario declares no Workers"))
+	}
+	entry, err := e.client.Clone(ctx, e.scenario.ID, func(ctx context.Context, spec []byte) (_ []byte, err error) {
+		for _, edit := range edits {
+			if spec, err = edit(ctx, spec); err != nil {
+				return nil, err
+			}
+		}
+		return spec, nil
+	})
+	e.Must(doing, err)
+	return e.adopt(ctx, &workers.Set{Entry: entry})
+}
+
+func (e *Env) adopt(ctx context.Context, clone *workers.Set) *MachineSet {
+	if _, err := e.client.Provider(ctx); err != nil {
+		e.Observe("the provider's side is not checked: %v", err)
+	}
+	set := &MachineSet{env: e, clone: clone, ordered: clone.Size}
+	e.sets = append(e.sets, set)
+	e.attempt.RelyOnMachineSet(clone)
+	return set
+}
+
+// Name returns the MachineSet's name.
+func (s *MachineSet) Name() string { return s.clone.Entry.MachineSet.Name }
+
+// Object reads the MachineSet, for [Env.Patch]. Change its replicas only with ScaleUp and ScaleDown.
+func (s *MachineSet) Object(ctx context.Context) *machinev1.MachineSet {
+	set := &machinev1.MachineSet{ObjectMeta: metav1.ObjectMeta{Namespace: state.MachineNamespace, Name: s.Name()}}
+	s.env.Must("read the MachineSet", s.env.Get(ctx, set))
+	return set
+}
+
+// ScaleUp adds a replica, and returns the new worker as soon as it has a Machine.
+func (s *MachineSet) ScaleUp(ctx context.Context) (*Worker, error) {
+	if s.ordered > 0 {
+		s.ordered--
+		return s.awaitNewMachine(ctx)
+	}
+	s.env.Must("add a Machine", s.env.roomForOneMore())
+	if err := s.scaleBy(ctx, 1); err != nil {
+		return nil, attempt.Claim(err)
+	}
+	return s.awaitNewMachine(ctx)
+}
+
+// TakeWorker is [Env.TakeWorker] for one more worker of this MachineSet.
+func (s *MachineSet) TakeWorker(ctx context.Context) *Worker {
+	s.env.countTaken(1)
+	w, err := s.ScaleUp(ctx)
+	s.env.Must("add a Machine", err)
+	w.reserve(ctx)
+	return w
+}
+
+// ScaleDown removes a replica, and leaves the choice of Machine to the MachineSet controller.
+func (s *MachineSet) ScaleDown(ctx context.Context) {
+	s.ExpectDeletions()
+	s.env.Must("scale the clone down", s.scaleBy(ctx, -1))
+}
+
+// Replacement returns the worker that the MachineSet makes by itself when it has lost one. The lost Machine must be gone.
+func (s *MachineSet) Replacement(ctx context.Context) (*Worker, error) {
+	s.env.attempt.Workers.Replaced()
+	return s.awaitNewMachine(ctx)
+}
+
+// ExpectDeletions says that the scenario is about to have a controller delete some of the Machines that the MachineSet has now.
+// Without that, the suite would take such a deletion for somebody else's act.
+func (s *MachineSet) ExpectDeletions() {
+	s.env.Read(func(c *state.Cluster) {
+		for _, machine := range c.MachinesOf(s.Name()) {
+			s.env.attempt.MayGo(machine.Name)
+		}
+	})
+}
+
+// PauseHealthChecks suspends the cluster's MachineHealthChecks that would cover the MachineSet's Machines, until the scenario ends.
+func (s *MachineSet) PauseHealthChecks(ctx context.Context) {
+	like := &machinev1.Machine{ObjectMeta: metav1.ObjectMeta{Labels: s.Object(ctx).Spec.Template.Labels}}
+	s.env.Must("pause the MachineSet's health checks", s.env.client.PauseHealthChecks(ctx, s.env.scenario.ID, like))
+}
+
+func (s *MachineSet) scaleBy(ctx context.Context, replicas int) error {
+	// This write would erase the evidence of somebody else's.
+	if act, _, err := s.env.attempt.Rescaled(ctx, s.clone); err != nil {
+		return err
+	} else if act != nil {
+		return &attempt.Interference{Act: *act}
+	}
+	s.clone.Size += replicas
+	return s.env.client.Scale(ctx, s.clone.Entry, s.clone.Size)
+}
+
+func (s *MachineSet) awaitNewMachine(ctx context.Context) (*Worker, error) {
+	var made *machinev1.Machine
+	hasNewMachine := check.Check{Stage: stage.Instance, Judge: func(host state.Host) check.Verdict {
+		for _, made = range host.Cluster.MachinesOf(s.Name()) {
+			if !slices.Contains(s.given, made.Name) {
+				return check.Verdict{Status: check.NotApplicable} // A MachineSet is no host, and gets no row in the reports.
+			}
+		}
+		return check.Unmet(check.Blocked, "the MachineSet has not made a Machine")
+	}}
+	if _, err := s.env.client.Quiet().Await(ctx, wait.Request{Target: state.Named(s.Name()), Checks: []check.Check{hasNewMachine}}); err != nil {
+		return nil, attempt.Claim(err)
+	}
+	s.given = append(s.given, made.Name)
+	// Only now, so that in a full account it is the later scenario's worker that gets no instance.
+	s.env.refill(ctx)
+	w := s.env.newWorker(state.OfMachine(made.Name))
+	w.set, w.machine = s, made
+	return w, nil
+}

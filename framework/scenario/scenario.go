@@ -1,0 +1,135 @@
+package scenario
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/stage"
+)
+
+// Impact is what a scenario does to a cluster's nodes.
+type Impact string
+
+// All but Harmless take the user's consent.
+const (
+	Harmless     Impact = "harmless"
+	AddsNode     Impact = "adds-node"
+	DisruptsNode Impact = "disrupts-node"
+)
+
+// Owner says where a scenario's failures are routed.
+type Owner struct {
+	// Sig is the special interest group, such as sig-node.
+	Sig string
+	// Component is a component of the OCPBUGS project in Jira.
+	Component string
+}
+
+// The owners of the parts of a node's life.
+var (
+	MachineConfigOperator = Owner{"sig-mco", "Machine Config Operator"}
+	CloudCompute          = Owner{"sig-cluster-lifecycle", "Cloud Compute / Unknown"}
+	BareMetal             = Owner{"sig-cluster-lifecycle", "Bare Metal Hardware Provisioning"}
+	Networking            = Owner{"sig-network", "Networking / ovn-kubernetes"}
+	Kubelet               = Owner{"sig-node", "Node / Kubelet"}
+)
+
+// Scenario is one claim about a node's life and the steps that test it.
+// ID, Claim, Owner and Impact make up its test name, so they never change.
+type Scenario struct {
+	// ID is the name on the command line: lower-case words joined by hyphens.
+	ID string
+	// Claim is what holds on a healthy cluster, as one sentence.
+	Claim  string
+	Owner  Owner
+	Impact Impact
+	// Bugs are the public bugs that it catches, as Bugzilla numbers or OCPBUGS-n.
+	Bugs []string
+	// FailsAt are the stages at which those bugs, or any breach of the claim, show.
+	// A failed assertion on anything but a wait is reported at the first.
+	FailsAt []stage.Stage
+	// BugShowsAt narrows FailsAt for a bug that shows at only one of them.
+	BugShowsAt map[string]stage.Stage
+	// Workers says where its workers come from and what it does with them. A harmless scenario has none.
+	Workers Workers
+	// Needs are whatever else it must have.
+	Needs []Need
+	// Invariants are added to the suite's, which must hold of the nodes that a disruptive scenario was not given.
+	Invariants []check.Invariant
+	// Waives names the invariants that it is meant to break. nodelife plan prints them.
+	Waives []string
+	// DeletesNode is true if it deletes the Node of a worker that it borrows, which rules out one with a finalizer.
+	DeletesNode bool
+	// Takes is roughly how long it runs alone on a real cluster.
+	Takes time.Duration
+	// Run must call Env.Triggered, or it cannot pass.
+	Run func(ctx context.Context, env *Env)
+}
+
+// Disruptive reports whether the scenario needs the user's consent.
+func (s Scenario) Disruptive() bool { return s.Impact != Harmless }
+
+// StagesOf returns the stages at which one of the scenario's bugs shows.
+func (s Scenario) StagesOf(bug string) []stage.Stage {
+	if only, ok := s.BugShowsAt[bug]; ok {
+		return []stage.Stage{only}
+	}
+	return s.FailsAt
+}
+
+// AtRest reports whether no worker may join while the scenario runs. One that is joining counts
+// against its pool's maxUnavailable, and would be judged by a scenario that looks at the whole cluster.
+func (s Scenario) AtRest() bool { return !s.Disruptive() || s.lists(SettledPool) }
+
+func (s Scenario) lists(need Need) bool {
+	return slices.ContainsFunc(s.Needs, func(listed Need) bool { return listed.Name == need.Name })
+}
+
+// TestName is the name under which CI keeps the scenario's history.
+func (s Scenario) TestName() string {
+	name := fmt.Sprintf("[%s][Jira:%q] nodelife %s: %s [Serial]", s.Owner.Sig, s.Owner.Component, s.ID, s.Claim)
+	if s.Disruptive() {
+		name += "[Disruptive][Slow]"
+	}
+	return name
+}
+
+// AllNeeds returns the needs that follow from the scenario's Workers, and then its own.
+func (s Scenario) AllNeeds() []Need {
+	implied := slices.DeleteFunc(s.Workers.needs(), s.lists)
+	return slices.Concat(implied, s.Needs)
+}
+
+// Platforms returns the built-in adapters on whose platforms it can apply, or nil for any.
+// That is for lists and labels. A run admits a platform by what its adapter can do: see [Need].
+func (s Scenario) Platforms() (platforms []string) {
+	for _, need := range s.AllNeeds() {
+		if platforms == nil {
+			platforms = slices.Clone(need.Platforms)
+		} else if need.Platforms != nil {
+			platforms = slices.DeleteFunc(platforms, func(name string) bool { return !slices.Contains(need.Platforms, name) })
+		}
+	}
+	return platforms
+}
+
+// Labels are what --label-filter selects by.
+func (s Scenario) Labels() []string {
+	labels := []string{"id:" + s.ID, string(s.Impact)}
+	if s.Disruptive() {
+		labels = append(labels, "disruptive")
+	}
+	for _, bug := range s.Bugs {
+		labels = append(labels, "bug:"+bug)
+	}
+	for _, need := range s.AllNeeds() {
+		labels = append(labels, "needs:"+need.Name)
+	}
+	for _, platform := range s.Platforms() {
+		labels = append(labels, "platform:"+platform)
+	}
+	return slices.Compact(labels)
+}

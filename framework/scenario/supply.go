@@ -1,0 +1,190 @@
+package scenario
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/onsi/ginkgo/v2"
+
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/change/workers"
+	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// TakeWorker returns a healthy worker from the scenario's [Source]. It may have served an earlier scenario.
+// Other people's pods have been moved off it, and the cluster's health checks leave it alone until the scenario ends.
+func (e *Env) TakeWorker(ctx context.Context) *Worker {
+	ginkgo.GinkgoHelper()
+	return e.TakeWorkers(ctx, 1)[0]
+}
+
+// TakeWorkers is [Env.TakeWorker] for several, which boot side by side, each in a MachineSet of its own.
+func (e *Env) TakeWorkers(ctx context.Context, count int) []*Worker {
+	ginkgo.GinkgoHelper()
+	e.countTaken(count)
+	switch {
+	case e.attempt.BorrowsExisting:
+		return []*Worker{e.borrow(ctx)} // The suite refuses a scenario that declares more than one of these.
+	case !e.addsByHand(ctx):
+		return e.takeMachines(ctx, count)
+	}
+	taken := make([]*Worker, count)
+	for i := range taken {
+		taken[i] = e.boot(ctx, "")
+		taken[i].reserve(ctx)
+	}
+	return taken
+}
+
+func (e *Env) countTaken(more int) {
+	if e.taken += more; e.taken > e.scenario.Workers.Takes {
+		e.Must("take a worker", fmt.Errorf("the scenario's Workers.Takes is %d, and it asks for more", e.scenario.Workers.Takes))
+	}
+}
+
+// AddWorker starts a new worker from the scenario's [Source], and returns at once, so that the scenario can follow its join.
+// For a host without a Machine the suite approves that host's CSRs and no others, as the administrator of a UPI cluster must.
+func (e *Env) AddWorker(ctx context.Context) (*Worker, error) {
+	ginkgo.GinkgoHelper()
+	if e.addsByHand(ctx) {
+		return e.boot(ctx, ""), nil
+	}
+	return e.CloneMachineSet(ctx).ScaleUp(ctx)
+}
+
+func (e *Env) addsByHand(ctx context.Context) bool {
+	from := e.scenario.Workers.From
+	if from == NewMachine || from == DisposableMachine {
+		return false
+	}
+	return from == HostByHand || from == VirtualMachine || workers.LacksMachineSet(ctx, e.client)
+}
+
+// roomForOneMore refuses a worker beyond those that the scenario declares.
+func (e *Env) roomForOneMore() error {
+	held := 0
+	for _, set := range e.sets {
+		held += set.clone.Size
+	}
+	for _, entry := range e.client.Ledger.Own() {
+		if entry.Host != nil && entry.Scenario == e.scenario.ID {
+			held++
+		}
+	}
+	if held >= e.scenario.Workers.AtOnce {
+		return fmt.Errorf("the scenario's Workers.AtOnce is %d, and it asks for more", e.scenario.Workers.AtOnce)
+	}
+	return nil
+}
+
+func (e *Env) newWorker(target state.Target) *Worker {
+	w := &Worker{env: e, target: target}
+	e.workers = append(e.workers, w)
+	return w
+}
+
+// borrow drains one of the cluster's own workers.
+func (e *Env) borrow(ctx context.Context) *Worker {
+	const doing = "get a healthy worker to disturb"
+	loan, err := workers.Borrowable(ctx, e.client, e.attempt.Node, e.scenario.DeletesNode)
+	e.Must(doing, err)
+	node := loan.Node
+	e.Observe("borrowing %s: %s", node.Name, loan.Why)
+	e.Must(doing, e.Await(ctx, state.Existing(node), check.Healthy()...))
+	entry, err := e.client.Borrow(ctx, e.scenario.ID, node)
+	e.Must(doing, err)
+	e.attempt.Borrowed[node.Name] = entry
+	e.Must("drain the borrowed worker", e.client.Drain(ctx, node))
+	w := e.newWorker(state.Existing(node))
+	w.node = node
+	w.pauseHealthChecks(ctx)
+	return w
+}
+
+func (e *Env) takeMachines(ctx context.Context, count int) []*Worker {
+	taken := make([]*Worker, count)
+	for i := range taken {
+		clone, err := e.attempt.Workers.Take(ctx, e.attempt.Recorder.Observe)
+		e.Must("get a disposable worker", err)
+		e.attempt.Taken = append(e.attempt.Taken, clone.Proven...)
+		taken[i], err = e.adopt(ctx, clone).ScaleUp(ctx)
+		e.Must("add a Machine", err)
+	}
+	for _, w := range taken {
+		w.reserve(ctx)
+		if served := w.set.clone.Served; len(served) > 0 {
+			e.Observe("%s is healthy after %s, and serves again", w.Name(), strings.Join(served, ", "))
+		}
+	}
+	e.refill(ctx)
+	return taken
+}
+
+// refill orders workers ahead of need. If that fails, whoever needs one orders it again.
+func (e *Env) refill(ctx context.Context) {
+	sets, err := e.attempt.Workers.Refill(ctx)
+	for _, set := range sets {
+		e.Observe("a worker for later use boots meanwhile, in MachineSet %s", set)
+	}
+	if err != nil && ctx.Err() == nil {
+		e.Observe("could not order a worker for later use: %v", err)
+	}
+}
+
+// boot starts a host without the Machine API. If it is given a name, the host must get that one.
+func (e *Env) boot(ctx context.Context, name string) *Worker {
+	const doing = "start a host"
+	e.Must(doing, e.roomForOneMore())
+	plan, err := e.client.PlanHost(ctx, name, e.client.Ledger.Mark())
+	e.Must(doing, err)
+	if name != "" && plan.NodeName != name {
+		e.Must(doing, fmt.Errorf("the next spare host is %s, not %s", plan.NodeName, name))
+	}
+	entry, err := e.client.Provision(ctx, e.scenario.ID, e.Adapter().(platform.Provisioner), plan)
+	e.Must(doing, err)
+	e.attempt.InBackground(func(ctx context.Context) error {
+		err := e.client.Approve(ctx, entry, func(request *state.CSR) { e.Observe("approved %s for %s", request.Name, request.Node) })
+		if _, open := e.client.Ledger.Entry(entry.ID); !open {
+			return nil // The requests are those of the host's successor.
+		}
+		return err
+	})
+	w := e.newWorker(state.Joining(plan.NodeName, entry.At))
+	w.byHand = &entry
+	return w
+}
+
+// reserve proves every stage of a disposable worker afresh. It then makes sure that what the
+// scenario does to the worker hits nobody else, and sets nothing off.
+func (w *Worker) reserve(ctx context.Context) {
+	const doing = "get a healthy disposable worker"
+	e, checks := w.env, check.Healthy()
+	// One cordoned node keeps a pool unsettled, so only a scenario that depends on the pool waits for that.
+	if e.scenario.lists(SettledPool) {
+		checks = append(checks, check.PoolSettled())
+	}
+	e.Must(doing, w.Await(ctx, checks...))
+	found := w.Host()
+	if found.Node == nil || (w.set != nil && found.Machine == nil) {
+		e.Must(doing, fmt.Errorf("%s went as soon as it was healthy", found.Name))
+	}
+	w.target, w.node, w.machine = state.Existing(found.Node), found.Node, found.Machine
+	if w.set != nil {
+		_, err := e.client.NoteHosts(ctx, w.set.clone.Entry)
+		e.Must(doing, err)
+	}
+	e.Must("clear the disposable worker of other people's pods", e.client.EvictOthers(ctx, e.scenario.ID, w.node))
+	w.pauseHealthChecks(ctx)
+}
+
+func (w *Worker) pauseHealthChecks(ctx context.Context) {
+	const doing = "pause the worker's health checks"
+	e := w.env
+	if machine := w.Host().Machine; machine != nil {
+		e.Must(doing, e.client.PauseHealthChecks(ctx, e.scenario.ID, machine))
+		e.attempt.PausedChecksOf(machine.Name)
+	}
+	e.Must(doing, e.client.PauseNodeHealthChecks(ctx, e.scenario.ID, w.node))
+}

@@ -1,0 +1,75 @@
+package scenario
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/onsi/ginkgo/v2"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodelife/nodelife/framework/internal/change/pods"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+const (
+	// PodLabel has the name of the pod that carries it as its value, so that a selector can pick that pod alone.
+	PodLabel = state.Domain + "/pod"
+	// podGrace, in seconds, outlasts any drain that waits for it. A live kubelet ends the pod at once.
+	podGrace = 3600
+)
+
+// StartPod runs an idle, unprivileged pod on the worker, even if that is cordoned, and returns it once it is running.
+// The pod has an hour's grace period and a [PodLabel]. It stays until the scenario ends or a drain evicts it.
+func (w *Worker) StartPod(ctx context.Context, edits ...func(*corev1.Pod)) *corev1.Pod {
+	ginkgo.GinkgoHelper()
+	e, space := w.env, w.env.pods(ctx)
+	pod := space.OnPodNetwork("resident", w.Node().Name, pods.Idle)
+	metav1.SetMetaDataLabel(&pod.ObjectMeta, PodLabel, pod.Name)
+	pod.Spec.TerminationGracePeriodSeconds = new(int64(podGrace))
+	for _, edit := range edits {
+		edit(pod)
+	}
+	pod.Namespace, pod.Spec.NodeName = space.Namespace, w.Name() // Only there is the pod accounted for.
+	e.attempt.WatchesPods()
+	e.removeAtEnd(space, pod)
+	ctx, cancel := context.WithTimeout(ctx, e.client.Timeouts[stage.Workload])
+	defer cancel()
+	started, err := space.Start(ctx, pod, nil)
+	if err == nil && started.Status.Phase != corev1.PodRunning {
+		err = fmt.Errorf("it ended: %s", pods.Describe(started))
+	}
+	e.Must("run a pod on the worker", err)
+	return started
+}
+
+// removeAtEnd removes a pod when the scenario ends, so that a drain that it holds up does not hold up cleanup too.
+func (e *Env) removeAtEnd(space *pods.Space, pod *corev1.Pod) {
+	e.attempt.InBackground(func(ctx context.Context) error {
+		<-ctx.Done()
+		space.Remove(ctx, pod)
+		return nil
+	})
+}
+
+// Run runs a bash script as root on a disposable worker, in the host's own file system, and returns up to 4 KB of its output.
+// Nothing undoes what the script changes, so a scenario that passes its worker on must see the worker healthy afterwards.
+func (w *Worker) Run(ctx context.Context, script string) (output string) {
+	ginkgo.GinkgoHelper()
+	w.actOnDisposable(ctx, "run a script on the worker", "ran a script on "+w.Name(), func() error {
+		output = w.Read(ctx, script)
+		return nil
+	})
+	return output
+}
+
+// Read is [Worker.Run] for a script that only reads, and works on a borrowed worker too.
+func (w *Worker) Read(ctx context.Context, script string) string {
+	ginkgo.GinkgoHelper()
+	ctx, cancel := context.WithTimeout(ctx, w.env.client.Timeouts[stage.Workload])
+	defer cancel()
+	output, err := pods.RunOnHost(ctx, w.env.pods(ctx), w.Node().Name, script)
+	w.env.Must("run a script on the worker", err)
+	return output
+}

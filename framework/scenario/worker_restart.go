@@ -1,0 +1,91 @@
+package scenario
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodelife/nodelife/framework/internal/change"
+	"github.com/nodelife/nodelife/framework/internal/change/pods"
+	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// Reboot has the host reboot itself in a moment. Wait for that with [check.NewBoot].
+func (w *Worker) Reboot(ctx context.Context) { w.order(ctx, "order a reboot", pods.Reboot) }
+
+// RestartKubelet has the host restart kubelet.service in a moment.
+func (w *Worker) RestartKubelet(ctx context.Context) {
+	w.order(ctx, "order a kubelet restart", pods.RestartKubelet)
+}
+
+func (w *Worker) order(ctx context.Context, doing string, action pods.Action) {
+	w.arm(ctx, doing, action == pods.Reboot, func(ctx context.Context, space *pods.Space, unit string) error {
+		return pods.Act(ctx, space, w.Name(), unit, action)
+	})
+}
+
+// RestartKubeletOnceNodeIsGone puts a unit on the host that restarts the kubelet when the Node has been deleted and its
+// pods have been collected. The host acts by itself from then on, so the node comes back even if this process dies.
+// Call [Worker.DeleteNode] next.
+func (w *Worker) RestartKubeletOnceNodeIsGone(ctx context.Context) {
+	w.arm(ctx, "arm a kubelet restart", false, func(ctx context.Context, space *pods.Space, unit string) error {
+		w.armedAt = time.Now()
+		return pods.ArmRestart(ctx, space, w.Name(), unit)
+	})
+}
+
+func (w *Worker) arm(ctx context.Context, doing string, reboots bool, start func(context.Context, *pods.Space, string) error) {
+	arming := change.Arming{Node: w.Node(), Borrowed: w.borrowed(), Reboots: reboots, Start: start}
+	w.env.Must(doing, w.env.client.Arm(ctx, w.env.scenario.ID, arming))
+}
+
+// nodeMonitorGrace is the longest that a worker latency profile lets a silent kubelet count as Ready.
+const nodeMonitorGrace = 5 * time.Minute
+
+// StopKubelet stops a disposable worker's kubelet for good, and returns when the cluster calls the node unreachable.
+// The worker's containers keep running.
+func (w *Worker) StopKubelet(ctx context.Context) {
+	const doing = "make the node unreachable"
+	e, name, space := w.env, w.Node().Name, w.env.pods(ctx)
+	w.actOnDisposable(ctx, doing, "stopped the kubelet on "+name, func() error {
+		limited, cancel := context.WithTimeout(ctx, e.client.Timeouts[stage.Workload])
+		defer cancel()
+		pod, err := pods.StopKubelet(limited, space, name)
+		e.removeAtEnd(space, pod)
+		return err
+	})
+	e.until(ctx, nodeMonitorGrace+e.client.Timeouts[stage.Ready], doing, func(c *state.Cluster) bool {
+		return c.Nodes[name] != nil && state.ReadyCondition(c.Nodes[name]).Status == corev1.ConditionUnknown
+	})
+}
+
+// PowerOff stops a disposable worker through its provider. The scenario must need [PowerSwitch].
+func (w *Worker) PowerOff(ctx context.Context) { w.power(ctx, "stop", platform.PowerSwitch.Stop) }
+
+// PowerOn starts it again.
+func (w *Worker) PowerOn(ctx context.Context) { w.power(ctx, "start", platform.PowerSwitch.Start) }
+
+func (w *Worker) power(ctx context.Context, verb string, set func(platform.PowerSwitch, context.Context, platform.Ref) error) {
+	w.actOnDisposable(ctx, verb+" the host", fmt.Sprintf("had the provider %s %s", verb, w.Name()), func() error {
+		provider, ok := w.env.Adapter().(platform.PowerSwitch)
+		if !ok {
+			return errors.New("the platform's adapter has no power switch: the scenario must need scenario.PowerSwitch")
+		}
+		ctx, cancel := context.WithTimeout(ctx, w.env.client.Timeouts[stage.Instance])
+		defer cancel()
+		return set(provider, ctx, w.ref())
+	})
+}
+
+// ref names a disposable worker's instance.
+func (w *Worker) ref() platform.Ref {
+	if w.byHand != nil {
+		return platform.Ref{ID: w.byHand.Host.Plan.ID}
+	}
+	return change.RefOf(w.Machine())
+}

@@ -1,0 +1,112 @@
+package state
+
+import "reflect"
+
+// Event is a change to one object, as a watch tells of it.
+type Event struct {
+	// Object is the new form, or the last one of an object that was deleted.
+	Object Object
+	// Deleted is true if the object has gone.
+	Deleted bool
+	// NearOutage is true if the event came as the API returned from an outage, or soon after.
+	NearOutage bool
+}
+
+// Deleted is how Apply describes an object that has gone.
+const Deleted = "deleted"
+
+// Apply takes over an event's object, and adds to the cluster's history.
+// It returns a line for each state that the object passed through, with what the stages look at.
+// An object of another kind is ignored.
+func (c *Cluster) Apply(event Event) []string {
+	if kind, ok := storeOf(event.Object); ok {
+		return kind.apply(c, event)
+	}
+	return nil
+}
+
+// Add takes over an object for a snapshot, which has no history. An object of another kind is ignored.
+func (c *Cluster) Add(object Object) {
+	if kind, ok := storeOf(object); ok {
+		kind.add(c, object)
+	}
+}
+
+// Merge takes over those objects of another snapshot that wanted accepts.
+func (c *Cluster) Merge(other *Cluster, wanted func(kind Kind, name string) bool) {
+	for _, resource := range resources {
+		resource.merge(c, other, func(name string) bool { return wanted(resource.Name, name) })
+	}
+}
+
+func storeOf(object Object) (store, bool) {
+	for _, resource := range resources {
+		if resource.holds(object) {
+			trimManagedFields(object)
+			return resource.store, true
+		}
+	}
+	return nil, false
+}
+
+// store is rules without its type parameters.
+type store interface {
+	newObject() Object
+	holds(Object) bool
+	add(*Cluster, Object)
+	apply(*Cluster, Event) []string
+	merge(into, from *Cluster, wanted func(name string) bool)
+}
+
+// rules say how API objects of type T are kept as values of type S.
+type rules[T Object, S any] struct {
+	in func(*Cluster) map[string]S
+	// reduce drops what no stage reads, and reports whether the object is of interest.
+	reduce   func(object T, snapshot bool) (S, bool)
+	describe func(S) string
+	// follow, if set, adds to the history. Before is nil for a new object.
+	// It reports whether the object has replaced another of the same name.
+	follow func(c *Cluster, before, now S, event Event) (replaced bool)
+	// outlivesDeletion, if set, picks the deleted objects that are kept.
+	outlivesDeletion func(S) bool
+}
+
+func (rules[T, S]) newObject() Object {
+	return reflect.New(reflect.TypeFor[T]().Elem()).Interface().(Object)
+}
+
+func (rules[T, S]) holds(object Object) bool {
+	_, ok := object.(T)
+	return ok
+}
+
+func (r rules[T, S]) add(c *Cluster, object Object) {
+	if reduced, ok := r.reduce(object.(T), true); ok {
+		r.in(c)[object.GetName()] = reduced
+	}
+}
+
+func (r rules[T, S]) apply(c *Cluster, event Event) (states []string) {
+	now, ok := r.reduce(event.Object.(T), false)
+	if !ok {
+		return nil
+	}
+	objects, name := r.in(c), event.Object.GetName()
+	if r.follow != nil && r.follow(c, objects[name], now, event) {
+		states = append(states, Deleted)
+	}
+	if event.Deleted && (r.outlivesDeletion == nil || !r.outlivesDeletion(now)) {
+		delete(objects, name)
+		return []string{Deleted}
+	}
+	objects[name] = now
+	return append(states, r.describe(now))
+}
+
+func (r rules[T, S]) merge(into, from *Cluster, wanted func(string) bool) {
+	for name, object := range r.in(from) {
+		if wanted(name) {
+			r.in(into)[name] = object
+		}
+	}
+}

@@ -1,0 +1,6 @@
+package state
+
+var (
+	Backs    = backs
+	SortCSRs = sortCSRs
+)

@@ -1,0 +1,25 @@
+package state
+
+// Gap says why the lack of an object proves nothing.
+type Gap int
+
+const (
+	// Complete is no gap: every object of the kind was read.
+	Complete Gap = iota
+	// Absent is a kind of which a dump has no file. A must-gather looks the same
+	// whether the cluster had none or nobody asked for them.
+	Absent
+	// Partial is a kind of which some or all could not be read.
+	Partial
+)
+
+// Gap returns what is wrong with the record of a kind.
+func (c *Cluster) Gap(kind Kind) Gap {
+	if c == nil {
+		return Complete
+	}
+	return c.Gaps[kind]
+}
+
+// Lacks reports whether objects of a kind may exist that the cluster does not hold.
+func (c *Cluster) Lacks(kind Kind) bool { return c.Gap(kind) != Complete }

@@ -1,0 +1,124 @@
+package state
+
+import (
+	"slices"
+	"strings"
+
+	configv1 "github.com/openshift/api/config/v1"
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	certificatesv1 "k8s.io/api/certificates/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Object is any API object.
+type Object interface {
+	runtime.Object
+	metav1.Object
+}
+
+// Kind is a kind of object that a [Cluster] holds.
+type Kind string
+
+// The kinds, as a reader would name them.
+const (
+	Nodes     Kind = "Nodes"
+	Machines  Kind = "Machines"
+	CSRs      Kind = "CSRs"
+	Pools     Kind = "MachineConfigPools"
+	Operators Kind = "ClusterOperators"
+)
+
+// Resource is all that watches, lists and dumps need to know of a [Kind].
+type Resource struct {
+	schema.GroupVersionKind
+	// Name is the kind's name in messages.
+	Name Kind
+	// Plural is the resource's name in the API and in a must-gather.
+	Plural string
+	// ShortName is the name of its file in CI's gather-extra, where that is not the plural.
+	ShortName string
+	// Namespace is set for a namespaced kind: only that namespace counts.
+	Namespace string
+	// OnlyName is set if only the object of that name counts.
+	OnlyName string
+	// WatchedOnly is true for a kind that only scenarios need, so that an audit does not read it.
+	WatchedOnly bool
+
+	store
+}
+
+// resources has a row for each kind. A new kind needs one, and a field of Cluster to hold its objects.
+var resources = []Resource{{
+	Name: Nodes, Plural: "nodes", GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Node"),
+	store: rules[*corev1.Node, *corev1.Node]{
+		in:     func(c *Cluster) map[string]*corev1.Node { return c.Nodes },
+		reduce: trimNode, describe: describeNode, follow: followNode,
+	},
+}, {
+	Name: Machines, Plural: "machines", GroupVersionKind: machinev1.GroupVersion.WithKind("Machine"), Namespace: MachineNamespace,
+	store: rules[*machinev1.Machine, *machinev1.Machine]{
+		in:     func(c *Cluster) map[string]*machinev1.Machine { return c.Machines },
+		reduce: trimMachine, describe: describeMachine, follow: followMachine,
+	},
+}, {
+	Name: CSRs, Plural: "certificatesigningrequests", ShortName: "csr",
+	GroupVersionKind: certificatesv1.SchemeGroupVersion.WithKind("CertificateSigningRequest"),
+	store: rules[*certificatesv1.CertificateSigningRequest, *CSR]{
+		in:     func(c *Cluster) map[string]*CSR { return c.CSRs },
+		reduce: reduceCSR, describe: describeCSR,
+		// An issued request stays on record when it is swept: it still says who approved it.
+		outlivesDeletion: func(csr *CSR) bool { return csr.Issued },
+	},
+}, {
+	Name: Pools, Plural: "machineconfigpools", GroupVersionKind: mcfgv1.GroupVersion.WithKind("MachineConfigPool"),
+	store: rules[*mcfgv1.MachineConfigPool, *mcfgv1.MachineConfigPool]{
+		in:     func(c *Cluster) map[string]*mcfgv1.MachineConfigPool { return c.Pools },
+		reduce: keepWhole[*mcfgv1.MachineConfigPool], describe: describePool, follow: followPool,
+	},
+}, {
+	Name: Operators, Plural: "clusteroperators", GroupVersionKind: configv1.GroupVersion.WithKind("ClusterOperator"),
+	OnlyName: machineConfigOperator, WatchedOnly: true,
+	store: rules[*configv1.ClusterOperator, *configv1.ClusterOperator]{
+		in:     func(c *Cluster) map[string]*configv1.ClusterOperator { return c.Operators },
+		reduce: keepWhole[*configv1.ClusterOperator], describe: describeOperator,
+	},
+}}
+
+const machineConfigOperator = "machine-config"
+
+// Resources returns a row for each kind that a [Cluster] holds.
+func Resources() []Resource { return slices.Clone(resources) }
+
+// New returns an empty object of the resource's Go type.
+func (r Resource) New() Object { return r.newObject() }
+
+// Singular names one object of the kind, as a timeline does.
+func (k Kind) Singular() string { return strings.TrimSuffix(string(k), "s") }
+
+// A snapshot is only ever judged by the built-in stages, and may hold thousands of hosts, so it keeps less than a watched state.
+
+func trimNode(node *corev1.Node, snapshot bool) (*corev1.Node, bool) {
+	node.Status.Images = nil
+	if snapshot {
+		node.Status.Capacity, node.Status.Allocatable = nil, nil
+	}
+	return node, true
+}
+
+func trimMachine(machine *machinev1.Machine, snapshot bool) (*machinev1.Machine, bool) {
+	if snapshot {
+		machine.Spec.ProviderSpec.Value = nil
+	}
+	return machine, true
+}
+
+func reduceCSR(object *certificatesv1.CertificateSigningRequest, _ bool) (*CSR, bool) {
+	csr := ParseCSR(object)
+	return csr, csr != nil
+}
+
+func keepWhole[T Object](object T, _ bool) (T, bool) { return object, true }

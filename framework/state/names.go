@@ -1,0 +1,33 @@
+package state
+
+// Where OpenShift keeps the parts that a node's life depends on.
+const (
+	MachineNamespace  = "openshift-machine-api"
+	MCONamespace      = "openshift-machine-config-operator"
+	ApproverNamespace = "openshift-cluster-machine-approver"
+	// DaemonName is the machine-config daemon's DaemonSet and its container.
+	DaemonName = "machine-config-daemon"
+)
+
+const (
+	// Domain starts the key of every label, annotation and taint of the suite's, and is the owner of its lifecycle hooks.
+	Domain = "nodelife.github.io"
+	// MarkLabel holds the mark of the run that made an object.
+	MarkLabel = Domain + "/run"
+)
+
+// The annotations and labels through which OpenShift manages a Node.
+const (
+	MCOPrefix         = "machineconfiguration.openshift.io/"
+	CurrentConfig     = MCOPrefix + "currentConfig"
+	DesiredConfig     = MCOPrefix + "desiredConfig"
+	CurrentImage      = MCOPrefix + "currentImage"
+	DesiredImage      = MCOPrefix + "desiredImage"
+	ConfigState       = MCOPrefix + "state"
+	ConfigReason      = MCOPrefix + "reason"
+	DesiredDrain      = MCOPrefix + "desiredDrain"
+	LastAppliedDrain  = MCOPrefix + "lastAppliedDrain"
+	MachineAnnotation = "machine.openshift.io/machine"
+	MachineSetLabel   = "machine.openshift.io/cluster-api-machineset"
+	RolePrefix        = "node-role.kubernetes.io/"
+)

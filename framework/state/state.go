@@ -1,0 +1,168 @@
+// Package state holds what is known of a cluster's nodes at one moment. It makes no calls:
+// informers or a dump fill it in, and the stages judge it.
+package state
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodelife/nodelife/framework/platform"
+)
+
+// Cluster holds objects by name. The objects are shared and must not be changed.
+type Cluster struct {
+	// Platform is the infrastructure's type. It is blank for a dump that does not say.
+	Platform configv1.PlatformType
+	// Described holds the traits that the platform's adapter gave, if it gave any.
+	Described *platform.Traits
+
+	// Nodes holds the Nodes, without their lists of images.
+	Nodes map[string]*corev1.Node
+	// Machines holds the Machine API's Machines.
+	Machines map[string]*machinev1.Machine
+	// CSRs holds the kubelets' certificate requests.
+	CSRs map[string]*CSR
+	// Pools holds the MachineConfigPools.
+	Pools map[string]*mcfgv1.MachineConfigPool
+	// Operators holds the machine-config ClusterOperator, in a state that is kept current.
+	Operators map[string]*configv1.ClusterOperator
+
+	// Taken is when a snapshot was made, by the cluster's clock. It is zero for a state that is kept current.
+	Taken time.Time
+	// ServerTime reads the API server's clock, for a state that is kept current.
+	ServerTime func() time.Time
+	// Gaps holds the kinds that were not read in full.
+	Gaps map[Kind]Gap
+
+	History
+}
+
+// New returns an empty cluster.
+func New(platformType configv1.PlatformType) *Cluster {
+	return &Cluster{
+		Platform:   platformType,
+		ServerTime: time.Now,
+		Nodes:      map[string]*corev1.Node{},
+		Machines:   map[string]*machinev1.Machine{},
+		CSRs:       map[string]*CSR{},
+		Pools:      map[string]*mcfgv1.MachineConfigPool{},
+		Gaps:       map[Kind]Gap{},
+		Operators:  map[string]*configv1.ClusterOperator{},
+		History: History{
+			DeletedAt:       map[types.UID]time.Time{},
+			NotReadyEvents:  map[types.UID][]NotReadyEvent{},
+			DeletedMachines: map[string]*machinev1.Machine{},
+			Cordons:         map[types.UID]Cordon{},
+			Renders:         map[string]int{},
+		},
+	}
+}
+
+// Traits returns the platform's traits: those that its adapter gave, or else the defaults of its type.
+func (c *Cluster) Traits() platform.Traits {
+	if c.Described != nil {
+		return *c.Described
+	}
+	return platform.DefaultTraits(c.Platform)
+}
+
+// MachineConfigOperator returns the machine-config ClusterOperator, or nil.
+func (c *Cluster) MachineConfigOperator() *configv1.ClusterOperator {
+	return c.Operators[machineConfigOperator]
+}
+
+// Sorted returns a map's objects in the order of their names.
+func Sorted[T any](objects map[string]T) []T {
+	sorted := make([]T, 0, len(objects))
+	for _, name := range slices.Sorted(maps.Keys(objects)) {
+		sorted = append(sorted, objects[name])
+	}
+	return sorted
+}
+
+// Selects reports whether a selector matches. A nil or invalid one matches nothing, an empty one everything.
+func Selects(selector *metav1.LabelSelector, set map[string]string) bool {
+	parsed, err := metav1.LabelSelectorAsSelector(selector)
+	return err == nil && parsed.Matches(labels.Set(set))
+}
+
+// PoolOf returns a node's pool, or nil if it has none: master beats a custom pool, which beats worker.
+func (c *Cluster) PoolOf(node *corev1.Node) (*mcfgv1.MachineConfigPool, error) {
+	if !IsLinux(node) {
+		return nil, nil
+	}
+	var worker *mcfgv1.MachineConfigPool
+	var custom []string
+	for name, pool := range c.Pools {
+		selector := pool.Spec.NodeSelector
+		if selector == nil || len(selector.MatchLabels)+len(selector.MatchExpressions) == 0 || !Selects(selector, node.Labels) {
+			continue
+		}
+		switch name {
+		case "master":
+			return pool, nil
+		case "worker":
+			worker = pool
+		default:
+			custom = append(custom, name)
+		}
+	}
+	switch len(custom) {
+	case 0:
+		return worker, nil
+	case 1:
+		return c.Pools[custom[0]], nil
+	}
+	slices.Sort(custom)
+	return nil, fmt.Errorf("pools %s all select it", strings.Join(custom, ", "))
+}
+
+// PoolTarget returns the config that a pool wants its nodes to have. OpenShift 4.1 kept it in the status.
+func PoolTarget(pool *mcfgv1.MachineConfigPool) string {
+	return cmp.Or(pool.Spec.Configuration.Name, pool.Status.Configuration.Name)
+}
+
+// PoolCondition returns a pool's condition of that type if it is true, and nil otherwise.
+func PoolCondition(pool *mcfgv1.MachineConfigPool, kind mcfgv1.MachineConfigPoolConditionType) *mcfgv1.MachineConfigPoolCondition {
+	for i, condition := range pool.Status.Conditions {
+		if condition.Type == kind && condition.Status == corev1.ConditionTrue {
+			return &pool.Status.Conditions[i]
+		}
+	}
+	return nil
+}
+
+// OperatorCondition returns the condition of that type if it is true, and nil otherwise.
+func OperatorCondition(conditions []configv1.ClusterOperatorStatusCondition, kind configv1.ClusterStatusConditionType) *configv1.ClusterOperatorStatusCondition {
+	for i, condition := range conditions {
+		if condition.Type == kind && condition.Status == configv1.ConditionTrue {
+			return &conditions[i]
+		}
+	}
+	return nil
+}
+
+// MachinesOf returns a MachineSet's Machines that are not being deleted, the oldest first.
+func (c *Cluster) MachinesOf(set string) (machines []*machinev1.Machine) {
+	for _, machine := range c.Machines {
+		if machine.Labels[MachineSetLabel] == set && machine.DeletionTimestamp == nil {
+			machines = append(machines, machine)
+		}
+	}
+	slices.SortFunc(machines, func(a, b *machinev1.Machine) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), strings.Compare(a.Name, b.Name))
+	})
+	return machines
+}

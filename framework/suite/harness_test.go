@@ -1,0 +1,120 @@
+package suite_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/clustertest"
+	"github.com/nodelife/nodelife/framework/result"
+	"github.com/nodelife/nodelife/framework/scenario"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/suite"
+)
+
+const asProgram = "SUITE_TEST_AS_PROGRAM"
+
+// Ginkgo runs specs once in a process, so each command gets a process of its own.
+func TestMain(m *testing.M) {
+	if os.Getenv(asProgram) == "" {
+		os.Exit(m.Run())
+	}
+	s := suite.Suite{Stages: []check.Definition{labelled}, Invariants: []check.Invariant{keepsLabel}}
+	for _, c := range slices.Concat(ginkgoCases(), envCases()) {
+		s.Scenarios = append(s.Scenarios, c.scenario())
+	}
+	os.Exit(s.Main(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// scenarioCase is a scenario's steps, and the result that they must give.
+type scenarioCase struct {
+	id      string
+	want    result.Outcome
+	says    string
+	steps   func(context.Context, *scenario.Env)
+	declare func(*scenario.Scenario)
+}
+
+func (c scenarioCase) scenario() scenario.Scenario {
+	s := scenario.Scenario{
+		ID: c.id, Claim: "a claim", Owner: scenario.Kubelet, Impact: scenario.Harmless, FailsAt: []stage.Stage{stage.Workload},
+		Run: func(ctx context.Context, env *scenario.Env) {
+			env.Triggered("proof")
+			c.steps(ctx, env)
+		},
+	}
+	if c.declare != nil {
+		c.declare(&s)
+	}
+	return s
+}
+
+// disruptive waives the one invariant that takes a pod, which the server in memory cannot run.
+func disruptive(waives ...string) func(*scenario.Scenario) {
+	return func(s *scenario.Scenario) {
+		s.Impact, s.Waives = scenario.DisruptsNode, append(waives, check.ReachesServices.Name)
+	}
+}
+
+func newCluster(t *testing.T) *clustertest.Server {
+	theirs := &corev1.ConfigMap{ObjectMeta: theirSettings, Data: map[string]string{"mode": "theirs"}}
+	return clustertest.New(t, append(clustertest.Healthy(3), theirs)...)
+}
+
+var theirSettings = metav1.ObjectMeta{Namespace: "shop", Name: "settings"}
+
+// nodelife runs a command of the test's suite against a server, and returns its output and its artifact directory.
+func nodelife(t *testing.T, server *clustertest.Server, args ...string) (output, dir string) {
+	t.Helper()
+	g, dir := NewWithT(t), t.TempDir()
+	kubeconfig := filepath.Join(dir, "kubeconfig")
+	const content = `{"current-context": "c", "contexts": [{"name": "c", "context": {"cluster": "c"}}],
+		"clusters": [{"name": "c", "cluster": {"server": %q}}]}`
+	g.Expect(os.WriteFile(kubeconfig, fmt.Appendf(nil, content, server.Config().Host), 0o600)).To(Succeed())
+	self, err := os.Executable()
+	g.Expect(err).To(Succeed())
+	cmd := exec.CommandContext(t.Context(), self, args...)
+	cmd.Env = []string{
+		asProgram + "=true", "KUBECONFIG=" + kubeconfig, "ARTIFACT_DIR=" + dir, "NODELIFE_IMAGE=image", "NODELIFE_SETTLE=0s",
+		"NODELIFE_ALLOW_DISRUPTION=true", "NODELIFE_TIMEOUT=machine-config=1s",
+	}
+	out, err := cmd.CombinedOutput()
+	g.Expect(cmd.ProcessState).NotTo(BeNil(), "%v", err)
+	return string(out), dir
+}
+
+// runCases runs the cases' scenarios in one process, checks each result, and returns the results by ID.
+func runCases(t *testing.T, server *clustertest.Server, cases []scenarioCase, flags ...string) map[string]result.Scenario {
+	t.Helper()
+	args := append([]string{"run"}, flags...)
+	for _, c := range cases {
+		args = append(args, c.id)
+	}
+	output, dir := nodelife(t, server, args...)
+	var run result.Run
+	data, err := os.ReadFile(filepath.Join(dir, "result.json"))
+	if err = errors.Join(err, json.Unmarshal(data, &run)); err != nil {
+		t.Fatalf("%v:\n%s", err, output)
+	}
+	results := map[string]result.Scenario{}
+	for i, c := range cases {
+		got := run.Scenarios[i]
+		if results[c.id] = got; got.Result != c.want || !strings.Contains(got.Message, c.says) {
+			t.Errorf("%s is %s, want %s with %q:\n%s", c.id, got.Result, c.want, c.says, got.Message)
+		}
+	}
+	NewWithT(t).Expect(run.Leftovers).To(BeEmpty())
+	return results
+}

@@ -1,0 +1,66 @@
+package scenarios
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/scenario"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// This file has what several scenarios use to follow the pods that they start.
+
+// podNow returns a probe that reads a pod again. Its answer is nil once the pod is gone.
+func podNow(pod *corev1.Pod) func(context.Context, check.Access, state.Host) (*corev1.Pod, error) {
+	return func(ctx context.Context, access check.Access, _ state.Host) (*corev1.Pod, error) {
+		now, err := access.Kube.CoreV1().Pods(pod.Namespace).Get(ctx, pod.Name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			return nil, nil
+		}
+		if err != nil {
+			return nil, fmt.Errorf("reading pod %s: %w", pod.Name, err)
+		}
+		return now, nil
+	}
+}
+
+// whileDraining is a check of the drain stage. judge is given the names of the pods that nothing has yet asked to leave.
+func whileDraining(pods []*corev1.Pod, judge func(host state.Host, staying []string) check.Verdict) check.Check {
+	return check.Polled(stage.Drain, "staying", func(ctx context.Context, access check.Access, host state.Host) (staying []string, _ error) {
+		for _, pod := range pods {
+			now, err := podNow(pod)(ctx, access, host)
+			if err != nil {
+				return nil, err
+			}
+			if now != nil && now.DeletionTimestamp == nil {
+				staying = append(staying, pod.Name)
+			}
+		}
+		return staying, nil
+	}, judge)
+}
+
+// awaitEvicted waits for the drain of a deleted Machine to end, and checks that the drain evicted the pod.
+// It looks at once: a pod that was passed over is collected a minute after its Node has gone.
+func awaitEvicted(ctx context.Context, worker *scenario.Worker, pod *corev1.Pod) error {
+	if err := worker.Await(ctx, check.WhilePodsEnd(check.Drained(worker.Machine().Name))); err != nil {
+		return err
+	}
+	return worker.Await(ctx, noneStaying(pod))
+}
+
+func noneStaying(pods ...*corev1.Pod) check.Check {
+	return whileDraining(pods, func(_ state.Host, staying []string) check.Verdict {
+		if len(staying) > 0 {
+			return check.Unmet(check.Terminal, "the Machine's deletion went on without evicting its pods", "still there: "+strings.Join(staying, ", "))
+		}
+		return check.Met()
+	})
+}
