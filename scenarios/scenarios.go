@@ -22,6 +22,7 @@ func All() []scenario.Scenario {
 		nodePowerCycle,
 		instanceTerminated,
 		servingCertRenewal,
+		machineMetadata,
 		kubeletRestart,
 		nodeReboot,
 		scaleDownVictim,

@@ -19,7 +19,7 @@ import (
 // busyLabs divides the scenarios among labs that take about equally long. Each lab runs its own in every round.
 var busyLabs = []struct{ platform, scenarios string }{
 	{"aws", "cluster-audit machineset-scale drain-respects-budget invalid-provider-spec machineset-public-ip node-reregister instance-terminated"},
-	{"aws", "serving-cert-renewal scale-down-victim machine-config-rollout"},
+	{"aws", "serving-cert-renewal machine-metadata scale-down-victim machine-config-rollout"},
 	{"aws", "host-network-api machine-replace health-check-remediation machine-delete-lost-node"},
 	{"vsphere-upi", "vsphere-upi-worker node-reregister node-power-cycle kubelet-restart"},
 	{"baremetal-upi", "service-network-matrix baremetal-worker upi-same-name-replacement node-reboot"},

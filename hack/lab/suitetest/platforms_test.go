@@ -23,7 +23,7 @@ type share struct {
 const (
 	onlyByHand     = "vsphere-upi-worker upi-same-name-replacement "
 	needMachineSet = "machineset-scale machineset-public-ip invalid-provider-spec machine-replace drain-respects-budget instance-terminated " +
-		"scale-down-victim health-check-remediation machine-delete-lost-node serving-cert-renewal "
+		"scale-down-victim health-check-remediation machine-delete-lost-node serving-cert-renewal machine-metadata "
 )
 
 var shares = []share{{
@@ -44,7 +44,7 @@ var shares = []share{{
 	skips: needMachineSet + "baremetal-worker",
 }, {
 	platform: "baremetal", clusterType: "equinix-ocp-metal", more: noFreeHost,
-	runs:  "baremetal-worker serving-cert-renewal kubelet-restart",
+	runs:  "baremetal-worker serving-cert-renewal machine-metadata kubelet-restart",
 	skips: onlyByHand + "machineset-public-ip invalid-provider-spec instance-terminated scale-down-victim health-check-remediation",
 }, {
 	platform: "baremetal-upi", clusterType: "equinix-ocp-metal", more: metalByHand,

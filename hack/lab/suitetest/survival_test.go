@@ -42,6 +42,7 @@ var sweeps = []killing{
 	{"aws", "machine-delete-lost-node", true},
 	{"aws", "node-power-cycle", true},
 	{"aws", "serving-cert-renewal", true},
+	{"aws", "machine-metadata", true},
 	{"aws", "machine-config-rollout", true},
 	{"vsphere-upi", "upi-same-name-replacement", true},
 	{"baremetal-upi", "node-reboot", true},

@@ -30,6 +30,8 @@ const (
 // The faults of the Machine API's controllers.
 const (
 	LinkNeverForms               = "link-never-forms"
+	LinkDropsTaints              = "link-drops-taints"
+	LinkReplacesTaints           = "link-replaces-taints"
 	FinalizerPinsNode            = "finalizer-pins-node"
 	DrainSkipped                 = "drain-skipped"
 	DrainIgnoresHook             = "drain-ignores-hook"
@@ -125,6 +127,16 @@ func joinFaults() []Fault {
 		Cause: "the nodelink controller does not see new Nodes",
 		Grade: Modelled, Only: withMachines,
 		Proofs: onAWS("machineset-scale", "machine-link"),
+	}, {
+		Name:  LinkDropsTaints,
+		Cause: "the nodelink controller does not copy a Machine's taints",
+		Grade: Modelled, Only: withMachines,
+		Proofs: onAWS("machine-metadata", "machine-link"),
+	}, {
+		Name:  LinkReplacesTaints,
+		Cause: "the nodelink controller puts a Machine's taints in place of those that were set on its Node",
+		Grade: Modelled, Only: withMachines,
+		Proofs: onAWS("machine-metadata", "machine-link"),
 	}}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
@@ -72,9 +73,16 @@ func (d distortions) ofMachineSetController(_ context.Context, object runtime.Ob
 }
 
 func (d distortions) ofNodeLink(ctx context.Context, object runtime.Object) error {
+	if machine, ok := object.(*machinev1.Machine); ok && d.Active(fault.LinkDropsTaints) {
+		machine.Spec.Taints = nil
+	}
 	node, ok := object.(*corev1.Node)
 	switch {
-	case !ok || metav1.HasAnnotation(node.ObjectMeta, "machine.openshift.io/machine"):
+	case !ok:
+	case metav1.HasAnnotation(node.ObjectMeta, "machine.openshift.io/machine"):
+		if d.Active(fault.LinkReplacesTaints) { // The taints of Kubernetes' own controllers would come straight back.
+			node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return !strings.Contains(taint.Key, "kubernetes.io/") })
+		}
 	case d.Active(fault.LinkNeverForms):
 		return notFound(node)
 	case d.Active(fault.ApproverGivesUpBeforeLink) && !ApproverHasTried(ctx, d.api, node.Name, node.CreationTimestamp):
