@@ -27,6 +27,7 @@ test-unit:
 	go -C hack/lab test ./internal/...
 
 test-lab: tools build
+	go -C e2e/testdata/outside build -o ../../../bin/nodelife-outside .
 	go -C hack/lab test -count=1 -timeout=0 -p 1 -parallel $(LABS) ./cmd/... ./suitetest
 
 bench: tools build
