@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs go vet, golangci-lint and shellcheck on everything.
+# Runs go vet, golangci-lint and shellcheck on everything, and compares the Go API with the released one.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -7,8 +7,9 @@ hack/tools.sh lint
 PATH="$(hack/tools.sh path):$PATH"
 config=$PWD/.golangci.yml
 
-for module in . hack/lab; do
+for module in . hack/lab e2e/testdata/outside; do
   go -C "$module" vet ./...
   (cd "$module" && golangci-lint run --config "$config" ./...)
 done
-git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
+find . -name .git -prune -o \( -name '*.sh' -o -path ./.ci/run \) -print0 | xargs -0 shellcheck
+hack/api/check.sh
