@@ -51,6 +51,7 @@ func (e *Env) Create(ctx context.Context, object state.Object) {
 // Patch reads an object afresh, calls edit to change it, and sends the difference. It calls edit again if another writer came in between.
 //
 // An object that was there before the run is changed back when the scenario ends, and only a disruptive scenario may change one.
+// Its old values go into the ledger, so a Secret, or a value that looks like one, is refused.
 // A Node or a Machine must be one of the scenario's own workers'.
 func (e *Env) Patch(ctx context.Context, object state.Object, edit func()) {
 	ginkgo.GinkgoHelper()

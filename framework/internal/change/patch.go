@@ -18,6 +18,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -51,16 +52,28 @@ func (s *Client) PatchAndRestore(ctx context.Context, scenario string, edit Edit
 	var entry ledger.Entry
 	return s.patch(ctx, edit, func(before *unstructured.Unstructured, patch []byte) error {
 		// A dry run shows the change as it will be stored, with the server's defaults.
-		after, err := s.clientFor(address).Patch(ctx, address.Name, types.MergePatchType, patch, metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}})
+		dryRun := metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}}
+		after, err := s.clientFor(address).Patch(ctx, address.Name, types.MergePatchType, patch, dryRun)
 		if err != nil {
 			return refusal(err)
 		}
 		saved := &ledger.Patch{Object: address, UID: before.GetUID(), Fields: changedFields(nil, intended(before), intended(after))}
+		if i := slices.IndexFunc(saved.Fields, holdsSecret); i >= 0 {
+			return fmt.Errorf("%s looks like a secret, and restoring it would put its content in the ledger", strings.Join(saved.Fields[i].Path, "."))
+		}
 		if entry.ID != 0 { // The last try lost to another writer.
 			return s.Ledger.Amend(ctx, entry.ID, func(entry *ledger.Entry) { entry.Patch = saved })
 		}
 		entry, err = s.Ledger.Record(ctx, ledger.Entry{Scenario: scenario, Patch: saved})
 		return err
+	})
+}
+
+// holdsSecret asks the scrubber about a field's name and values. The ledger's copy is published with the other artifacts.
+func holdsSecret(field ledger.Field) bool {
+	return slices.ContainsFunc([]any{field.Before, field.After}, func(value any) bool {
+		named, err := json.Marshal(map[string]any{field.Path[len(field.Path)-1]: value})
+		return err != nil || (text.Redactor{}).Clean(string(named)) != text.Printable(string(named))
 	})
 }
 

@@ -98,4 +98,16 @@ func TestNoSecretIsWrittenToTheLedger(t *testing.T) {
 	secret := clustertest.Get(server, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: state.MachineNamespace, Name: "worker-user-data-managed"}})
 	g.Expect(patchAndRestore(t, s, secret, func() { secret.Data = nil })).To(MatchError(ContainSubstring("would put its content in the ledger")))
 	g.Expect(server.Writes()).To(BeEmpty())
+
+	settings := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "settings"}, Data: map[string]string{
+		"password": "hunter2hunter2", "app.ini": "user = shop\napi_key = 0123456789abcdef\n", "mode": "fast",
+	}}
+	server.Add(settings)
+	settings = clustertest.Get(server, settings)
+	for _, key := range []string{"password", "app.ini"} {
+		g.Expect(patchAndRestore(t, s, settings, func() { delete(settings.Data, key) })).To(MatchError(HavePrefix("data." + key + " looks like a secret")))
+	}
+	g.Expect(server.Entries()).To(BeEmpty())
+	g.Expect(clustertest.Get(server, settings).Data).To(HaveLen(3))
+	g.Expect(patchAndRestore(t, s, settings, func() { settings.Data["mode"] = "slow" })).To(Succeed())
 }
