@@ -107,7 +107,8 @@ func heldByHook(name string, pod *corev1.Pod) check.Check {
 		}
 		switch {
 		case isPastDrain(machine) || host.Node == nil || (host.Node.Spec.Unschedulable && !state.CordonedBy(host.Node).IsStranger()):
-			return check.Unmet(check.Terminal, "the drain began in spite of a pre-drain hook", "Machine "+name+" did not wait", "evicted so far: "+evicted)
+			return check.Unmet(check.Terminal, "the drain began in spite of a pre-drain hook",
+				"Machine "+name+" did not wait", "evicted so far: "+evicted)
 		case evicted == pod.Name:
 			// A drain cordons first. This is not terminal, as the news of the cordon may come after the news of the pod.
 			return check.CouldNotTest(check.Blocked, "somebody else removed the scenario's pod",

@@ -132,7 +132,8 @@ func rendered(name string, included bool) check.Check {
 			return check.Unmet(check.Waiting, "the pool does not exist", "pool "+name)
 		}
 		config := pool.Spec.Configuration
-		if config.Name != "" && included == slices.ContainsFunc(config.Source, func(source corev1.ObjectReference) bool { return source.Name == name }) {
+		includes := slices.ContainsFunc(config.Source, func(source corev1.ObjectReference) bool { return source.Name == name })
+		if config.Name != "" && includes == included {
 			return check.Met()
 		}
 		v := check.Unmet(check.Waiting, "the pool's config has not been rendered again", fmt.Sprintf("pool %s has %q", name, config.Name))

@@ -29,7 +29,7 @@ var ownPool = scenario.Need{
 	},
 	Check: func(ctx context.Context, c *scenario.Cluster) (err error) {
 		c.Read(func(all *state.Cluster) { err = notInImageMode(all) })
-		return cmp.Or(err, rebootsFor(ctx, c.Dynamic(), rolloutFile))
+		return cmp.Or(err, rebootsForFile(ctx, c.Dynamic()))
 	},
 }
 
@@ -69,8 +69,8 @@ type policyAction struct {
 	Type string `json:"type"`
 }
 
-// rebootsFor skips a scenario that expects a reboot for a change to a file, if a node disruption policy spares the node that.
-func rebootsFor(ctx context.Context, client dynamic.Interface, file string) error {
+// rebootsForFile skips the scenario if a node disruption policy spares the node a reboot for the scenario's file.
+func rebootsForFile(ctx context.Context, client dynamic.Interface) error {
 	object, err := client.Resource(machineConfigurations).Get(ctx, "cluster", metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil // Older clusters have no such policies.
@@ -85,7 +85,7 @@ func rebootsFor(ctx context.Context, client dynamic.Interface, file string) erro
 	// A policy names a file or a directory, and the daemon goes by the longest path that matches.
 	var closest filePolicy
 	for _, policy := range slices.Concat(policies.Spec.Policy.Files, policies.Status.Policy.Cluster.Files) {
-		covers := policy.Path == file || strings.HasPrefix(file, path.Clean(policy.Path)+"/")
+		covers := policy.Path == rolloutFile || strings.HasPrefix(rolloutFile, path.Clean(policy.Path)+"/")
 		if covers && len(policy.Path) > len(closest.Path) {
 			closest = policy
 		}
@@ -93,5 +93,5 @@ func rebootsFor(ctx context.Context, client dynamic.Interface, file string) erro
 	if closest.Path == "" || slices.Contains(closest.Actions, policyAction{Type: "Reboot"}) {
 		return nil
 	}
-	return platform.NotApplicable("the node disruption policy for %s applies a change to %s without a reboot", closest.Path, file)
+	return platform.NotApplicable("the node disruption policy for %s applies a change to %s without a reboot", closest.Path, rolloutFile)
 }

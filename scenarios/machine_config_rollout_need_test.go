@@ -31,7 +31,7 @@ func TestALayeredPoolIsSkipped(t *testing.T) {
 }
 
 func TestNodeDisruptionPolicies(t *testing.T) {
-	const file = "/etc/nodelife-rollout"
+	const file = rolloutFile
 	spec := []string{"spec", "nodeDisruptionPolicy", "files"}
 	status := []string{"status", "nodeDisruptionPolicyStatus", "clusterPolicies", "files"}
 	for name, test := range map[string]struct {
@@ -56,11 +56,11 @@ func TestNodeDisruptionPolicies(t *testing.T) {
 			if err := unstructured.SetNestedSlice(object.Object, files, test.where...); err != nil {
 				t.Fatal(err)
 			}
-			expectRefusal(t, rebootsFor(t.Context(), dynamicfake.NewSimpleDynamicClient(runtime.NewScheme(), object), file), test.says)
+			expectRefusal(t, rebootsForFile(t.Context(), dynamicfake.NewSimpleDynamicClient(runtime.NewScheme(), object)), test.says)
 		})
 	}
 	client := dynamicfake.NewSimpleDynamicClient(runtime.NewScheme())
-	expectRefusal(t, rebootsFor(t.Context(), client, file), "")
+	expectRefusal(t, rebootsForFile(t.Context(), client), "")
 	client.PrependReactor("get", "*", func(clienttesting.Action) (bool, runtime.Object, error) { return true, nil, errors.New("forbidden") })
-	expectRefusal(t, rebootsFor(t.Context(), client, file), "forbidden")
+	expectRefusal(t, rebootsForFile(t.Context(), client), "forbidden")
 }

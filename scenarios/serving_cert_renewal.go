@@ -51,7 +51,8 @@ func renewed(earlier []*state.CSR) check.Check {
 		case newest == nil || slices.ContainsFunc(earlier, func(csr *state.CSR) bool { return csr.Name == newest.Name }):
 			return check.Unmet(check.Waiting, "the kubelet has not asked for a new serving certificate")
 		case newest.Issued && newest.Reason != state.AutomaticApproval:
-			return check.CouldNotTest(check.Terminal, "something other than OpenShift's approver approved a CSR, so automatic approval was not tested",
+			return check.CouldNotTest(check.Terminal,
+				"something other than OpenShift's approver approved a CSR, so automatic approval was not tested",
 				newest.Name+" has reason "+newest.Reason)
 		}
 		return check.Judge(stage.ServingCSR, host)

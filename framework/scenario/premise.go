@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -58,7 +59,7 @@ func (e *Env) AssumeUnchanged(object state.Object, stages ...stage.Stage) {
 		if cluster.IgnoreNotFound(err) != nil {
 			return nil, err
 		}
-		if err != nil || now.GetUID() != made.GetUID() || now.GetDeletionTimestamp() != nil {
+		if apierrors.IsNotFound(err) || now.GetUID() != made.GetUID() || now.GetDeletionTimestamp() != nil {
 			return premise.Actf("somebody else deleted the scenario's "+kind, "%s %s", kind, name), nil
 		}
 		was, wasErr := intentOf(made)

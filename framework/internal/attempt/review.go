@@ -124,7 +124,7 @@ func (a *Attempt) review(ctx context.Context, err error, rules ...Rule) error {
 	return err
 }
 
-// rely adds a rule about one of the scenario's own objects. The function that it returns takes the rule back.
+// Rely adds a rule about one of the scenario's own objects. The function that it returns takes the rule back.
 func (a *Attempt) Rely(r Rule) (release func()) {
 	released := false
 	a.premises.own = append(a.premises.own, func(ctx context.Context, f Failed) (*premise.Act, error) {

@@ -32,7 +32,8 @@ func (s *Client) PauseHealthChecks(ctx context.Context, scenario string, machine
 		if _, err := s.Ledger.Record(ctx, ledger.Entry{Scenario: scenario, HealthCheck: &ledger.HealthCheck{Name: check.Name}}); err != nil {
 			return err
 		}
-		err := cluster.Edit(ctx, s.Cluster.MachineAPI.MachineHealthChecks(state.MachineNamespace), check.Name, func(now *machinev1.MachineHealthCheck) {
+		client := s.Cluster.MachineAPI.MachineHealthChecks(state.MachineNamespace)
+		err := cluster.Edit(ctx, client, check.Name, func(now *machinev1.MachineHealthCheck) {
 			if !metav1.HasAnnotation(now.ObjectMeta, PausedAnnotation) { // Somebody may have paused it just now.
 				metav1.SetMetaDataAnnotation(&now.ObjectMeta, PausedAnnotation, s.Ledger.Name())
 			}
@@ -103,7 +104,8 @@ func (s *Client) PauseNodeHealthChecks(ctx context.Context, scenario string, nod
 // setPauseRequest adds a request to a NodeHealthCheck or takes it away, and leaves those of others.
 func (s *Client) setPauseRequest(ctx context.Context, name, request string, wanted bool) error {
 	var editErr error
-	err := cluster.Edit(ctx, cluster.Untyped{ResourceInterface: s.Cluster.Dynamic.Resource(NodeHealthChecks)}, name, func(object *unstructured.Unstructured) {
+	client := cluster.Untyped{ResourceInterface: s.Cluster.Dynamic.Resource(NodeHealthChecks)}
+	err := cluster.Edit(ctx, client, name, func(object *unstructured.Unstructured) {
 		var check nodeHealthCheck
 		if check, editErr = decodeNodeHealthCheck(object); editErr != nil || slices.Contains(check.Spec.PauseRequests, request) == wanted {
 			return

@@ -167,7 +167,7 @@ func (s *Client) replaced(ctx context.Context, saved *ledger.Worker, node *corev
 		if cluster.IgnoreNotFound(err) != nil {
 			return false, fmt.Errorf("reading its Machine: %w", err)
 		}
-		return err != nil || machine.DeletionTimestamp != nil || (node == nil && state.Phase(machine) == machinev1.PhaseFailed), nil
+		return apierrors.IsNotFound(err) || machine.DeletionTimestamp != nil || (node == nil && state.Phase(machine) == machinev1.PhaseFailed), nil
 	}
 	if saved.ProviderID == "" {
 		return false, nil

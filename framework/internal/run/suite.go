@@ -47,7 +47,8 @@ func (s Suite) Validate() error {
 		stages = append(stages, added.Stage)
 	}
 	for i, each := range s.Scenarios {
-		found := slices.Concat(mistakesOfScenario(each, stages), mistakesOfWorkers(each), mistakesOfInvariants(s.allInvariants(each), each.Waives, stages))
+		found := slices.Concat(mistakesOfScenario(each, stages), mistakesOfWorkers(each),
+			mistakesOfInvariants(s.allInvariants(each), each.Waives, stages))
 		if slices.ContainsFunc(s.Scenarios[:i], func(earlier scenario.Scenario) bool { return earlier.ID == each.ID }) {
 			found = append(found, "another scenario has that ID")
 		}

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// auditsAgree is given a node whose serving CSR is stuck, and adds a cordon that never lifts.
+// auditsAgree is given a node whose serving CSR is stuck, and adds an administrator's cordon, which is shown and is no finding.
 func auditsAgree(l lab, uncertified string) {
 	cordoned, dump := l.workers()[0], l.TempDir()
 	l.sh("oc adm cordon %s; sleep 3", cordoned)
@@ -14,13 +14,16 @@ func auditsAgree(l lab, uncertified string) {
 		oc adm inspect --dest-dir %[1]s -n openshift-machine-api machines.machine.openshift.io`, dump)
 
 	type finding struct{ Stage, Node string }
-	want := []finding{{"ready", cordoned}, {"serving-csr", uncertified}}
+	want, shown := []finding{{"serving-csr", uncertified}}, finding{"ready", cordoned}
 	for _, command := range [][]string{{"audit"}, {"audit", "--from", dump}} {
-		var audit struct{ Findings []finding }
+		var audit struct{ Findings, InProgress []finding }
 		end := l.nodelife(append(command, "--timeout=ready=1s,serving-csr=1s", "-o", "json")...).wait().is(10)
 		l.check(json.Unmarshal([]byte(end.output), &audit))
 		if !slices.Equal(audit.Findings, want) {
 			l.Errorf("%s found %v, want %v", command, audit.Findings, want)
+		}
+		if !slices.Contains(audit.InProgress, shown) {
+			l.Errorf("%s has %v in progress, want %v", command, audit.InProgress, shown)
 		}
 	}
 }

@@ -15,7 +15,9 @@ func TestOutsideModule(t *testing.T) {
 		run := func(args ...string) *process {
 			return l.command(program, append([]string{"run", "--allow-disruption", id}, args...)...)
 		}
-		annotated := func() bool { return strings.Contains(l.sh("oc get namespace default -o yaml"), "example.com/quiet-alerts") }
+		annotated := func() bool {
+			return strings.Contains(l.sh("oc get namespace default -o yaml"), "example.com/quiet-alerts")
+		}
 		before := l.snapshot()
 		asItWas := func(l lab) {
 			l.unchanged(before)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodelife/nodelife/framework/internal/cluster"
@@ -96,8 +97,11 @@ func Prepare(ctx context.Context, c *cluster.Cluster, name, mark, image string) 
 // Deleted reports whether the namespace is gone or going.
 func (s *Space) Deleted(ctx context.Context) (bool, error) {
 	namespace, err := s.Cluster.Kube.CoreV1().Namespaces().Get(ctx, s.Namespace, metav1.GetOptions{})
-	if cluster.IgnoreNotFound(err) != nil {
+	if apierrors.IsNotFound(err) {
+		return true, nil
+	}
+	if err != nil {
 		return false, fmt.Errorf("reading namespace %s: %w", s.Namespace, err)
 	}
-	return err != nil || namespace.DeletionTimestamp != nil, nil
+	return namespace.DeletionTimestamp != nil, nil
 }

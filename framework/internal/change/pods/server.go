@@ -99,11 +99,11 @@ func (s *Server) Disturbance(ctx context.Context) (string, error) {
 	switch err := errors.Join(cluster.IgnoreNotFound(podErr), cluster.IgnoreNotFound(serviceErr), policyErr); {
 	case err != nil:
 		return "", fmt.Errorf("checking on server %s: %w", name, err)
-	case podErr != nil || pod.DeletionTimestamp != nil:
+	case apierrors.IsNotFound(podErr) || pod.DeletionTimestamp != nil:
 		return fmt.Sprintf("pod %s/%s was deleted or evicted", namespace, name), nil
 	case pod.Status.Reason == "Evicted":
 		return fmt.Sprintf("pod %s/%s was evicted: %s", namespace, name, pod.Status.Message), nil
-	case serviceErr != nil:
+	case apierrors.IsNotFound(serviceErr):
 		return fmt.Sprintf("Service %s/%s was deleted", namespace, name), nil
 	case len(policies.Items) > 0:
 		return fmt.Sprintf("NetworkPolicy %s was added to namespace %s", policies.Items[0].Name, namespace), nil

@@ -181,10 +181,12 @@ func (c candidate) platformCan(readOnly *scenario.Cluster, need scenario.Need) e
 
 // demand returns what the scenario will do with extra workers on this cluster.
 func (c candidate) demand(ctx context.Context) workers.Demand {
-	switch declared := c.scenario.Workers; {
+	declared := c.scenario.Workers
+	byHand := declared.From == scenario.HostByHand || declared.From == scenario.VirtualMachine
+	switch {
 	case declared.Takes > 0 && c.borrowsExisting(ctx):
 		return workers.Demand{}
-	case declared.Takes > 0 && (declared.From == scenario.HostByHand || declared.From == scenario.VirtualMachine || workers.LacksMachineSet(ctx, c.client)):
+	case declared.Takes > 0 && (byHand || workers.LacksMachineSet(ctx, c.client)):
 		return workers.Demand{AtOnce: declared.AtOnce} // It boots its hosts by hand, and those are not kept.
 	default:
 		return workers.Demand{

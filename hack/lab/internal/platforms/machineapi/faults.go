@@ -81,7 +81,9 @@ func (d distortions) ofNodeLink(ctx context.Context, object runtime.Object) erro
 	case !ok:
 	case metav1.HasAnnotation(node.ObjectMeta, "machine.openshift.io/machine"):
 		if d.Active(fault.LinkReplacesTaints) { // The taints of Kubernetes' own controllers would come straight back.
-			node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return !strings.Contains(taint.Key, "kubernetes.io/") })
+			node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
+				return !strings.Contains(taint.Key, "kubernetes.io/")
+			})
 		}
 	case d.Active(fault.LinkNeverForms):
 		return notFound(node)

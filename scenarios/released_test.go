@@ -1,4 +1,4 @@
-package e2e_test
+package scenarios_test
 
 import (
 	"slices"
