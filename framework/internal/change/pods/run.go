@@ -46,6 +46,9 @@ func (s *Space) Run(ctx context.Context, pod *corev1.Pod, seen func(*corev1.Pod)
 func (s *Space) follow(ctx context.Context, pod *corev1.Pod, seen func(*corev1.Pod), until ...corev1.PodPhase) (*corev1.Pod, error) {
 	client := s.Cluster.Kube.CoreV1().Pods(s.Namespace)
 	if err := cluster.IgnoreExists(client.Create(ctx, pod, metav1.CreateOptions{})); err != nil {
+		if ctx.Err() != nil { // The caller stopped waiting, which is no refusal.
+			return nil, fmt.Errorf("creating pod %s: %w", pod.Name, err)
+		}
 		return nil, fmt.Errorf("%w: %w", ErrUnrunnable, err)
 	}
 	last := pod

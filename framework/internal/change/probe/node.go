@@ -92,32 +92,45 @@ func (p Prober) KubeletService(target state.Target) wait.Probe {
 // Workload has the scheduler place an ordinary pod on the node.
 func (p Prober) Workload(target state.Target) wait.Probe {
 	type seen = state.Observed[state.Workload]
-	progress := func(pod *corev1.Pod) state.Workload {
-		return state.Workload{Scheduled: pod.Spec.NodeName != "", Running: pod.Status.Phase == corev1.PodRunning, Detail: pods.Describe(pod)}
-	}
 	return onNode(p, target, field(func(o *state.Observations) **seen { return &o.Workload }), nil,
 		func(ctx context.Context, node *corev1.Node, interim func(seen)) (seen, bool) {
-			// The pod tolerates the taints that the node has now, so a new one takes a new pod.
-			node = cmp.Or(p.Timeline.Find(target).Node, node)
-			ctx, retainted := context.WithCancel(ctx)
-			defer retainted()
-			go func() {
-				defer retainted()
-				_ = p.Timeline.Until(ctx, func(c *state.Cluster) bool { // It fails only when the look is over.
-					now := c.Nodes[node.Name]
-					return now != nil && len(state.Missing(pods.Tolerated(now), pods.Tolerated(node))) > 0
-				})
-			}()
-			pod := p.Space.Ordinary("workload", node, pods.Idle)
-			defer p.Space.Remove(ctx, pod)
-			var last state.Workload
-			_, err := p.Space.Start(ctx, pod, func(pod *corev1.Pod) {
-				last = progress(pod)
-				interim(observed(last, nil))
-			})
-			if errors.Is(err, pods.ErrUnrunnable) {
-				return observed(last, err), false
+			for {
+				p.Timeline.Read(func(c *state.Cluster) { node = cmp.Or(c.Nodes[node.Name], node) })
+				last, err := p.placePod(ctx, node, interim)
+				switch {
+				case errors.Is(err, errNewTaint):
+					continue // That pod says nothing about the node, and the next one tolerates the taint.
+				case errors.Is(err, pods.ErrUnrunnable):
+					return observed(last, err), false
+				}
+				return observed(last, nil), last.Running
 			}
-			return observed(last, nil), last.Running
 		})
+}
+
+var errNewTaint = errors.New("the node has a taint that the pod does not tolerate")
+
+// placePod follows one pod, which tolerates the taints that the node has now, until it runs or the node gets another taint.
+func (p Prober) placePod(ctx context.Context, node *corev1.Node, interim func(state.Observed[state.Workload])) (state.Workload, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	go func() {
+		if p.Timeline.Until(ctx, func(c *state.Cluster) bool {
+			now := c.Nodes[node.Name]
+			return now != nil && len(state.Missing(pods.Tolerated(now), pods.Tolerated(node))) > 0
+		}) == nil {
+			stop(errNewTaint)
+		}
+	}()
+	pod := p.Space.Ordinary("workload", node, pods.Idle)
+	defer p.Space.Remove(ctx, pod)
+	var last state.Workload
+	_, err := p.Space.Start(ctx, pod, func(pod *corev1.Pod) {
+		last = state.Workload{Scheduled: pod.Spec.NodeName != "", Running: pod.Status.Phase == corev1.PodRunning, Detail: pods.Describe(pod)}
+		interim(observed(last, nil))
+	})
+	if err != nil && ctx.Err() != nil {
+		return last, context.Cause(ctx)
+	}
+	return last, err
 }
