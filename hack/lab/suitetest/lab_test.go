@@ -130,8 +130,9 @@ func (l lab) sh(format string, args ...any) string {
 func (l lab) apply(manifest string) {
 	l.Helper()
 	path := l.write("manifest.yaml", manifest)
-	l.sh("oc create -f %s", path)
-	l.Cleanup(func() { l.sh("oc delete --ignore-not-found --wait -f %s", path) })
+	// As the value of -f, the path would be split at any comma in the test's name.
+	l.sh("oc create -f - <%s", path)
+	l.Cleanup(func() { l.sh("oc delete --ignore-not-found --wait -f - <%s", path) })
 }
 
 // fault sets a fault for the rest of the test.
