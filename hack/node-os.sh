@@ -3,6 +3,7 @@
 #
 #   OUT/usr          the /usr of every lab node, with only such commands as RHCOS has
 #   OUT/images.tar   the machine-config daemon's image and the sandbox image
+#   OUT/packages     each package's name and version
 set -euo pipefail
 shopt -s inherit_errexit
 
@@ -13,9 +14,9 @@ root=$work/root
 commands=(bash coreutils curl dbus-daemon findutils grep gzip hostname iproute2 mount nftables
 	procps runc sed systemd tar util-linux)
 # Packages that a node needs and RHCOS lacks. Their commands stay off the PATH.
-hidden=(containerd containernetworking-plugins dbus)
+hidden=(containerd containernetworking-plugins dbus ignition)
 # Packages whose commands the daemon's image offers.
-image_commands=(bash coreutils curl findutils grep sed)
+image_commands=(bash coreutils curl findutils grep mount sed)
 
 # apt keeps its lists here, and believes that nothing is installed, so it fetches every dependency.
 mkdir -p "$work"/apt/{lists,archives}/partial
@@ -46,6 +47,8 @@ for deb in "$work"/apt/archives/*.deb; do
 	# Debian links some commands between bin and sbin, which are one directory here.
 	dpkg-deb --fsys-tarfile "$deb" | tar -x -C "$root" --keep-directory-symlink --skip-old-files \
 		--no-same-owner --exclude=./usr/share/{doc,info,locale,man} --exclude=./sbin/ip --exclude=./usr/sbin/ip
+	# shellcheck disable=SC2016 # dpkg-deb expands these
+	dpkg-deb --show --showformat='${Package} ${Version}\n' "$deb" >>"$out/packages"
 done
 chmod -R ug-s "$root"
 
@@ -57,7 +60,7 @@ for package in "${commands[@]}"; do
 	commands_of "$package" | sort -u | (cd "$work/all-commands" && xargs cp -a -t "$root/usr/bin")
 done
 # The lab mounts its pinned programs over these.
-touch "$root"/usr/bin/{kubelet,oc} "$root/usr/libexec/runtime/kube-proxy"
+touch "$root"/usr/bin/{kubelet,oc} "$root/usr/libexec/runtime/"{kube-proxy,coredns}
 ln -s oc "$root/usr/bin/kubectl"
 # Nothing of a stock boot applies to a node that shares this machine's kernel.
 rm -rf "$root"/usr/lib/systemd/system/*.wants "$root"/usr/lib/systemd/system-generators \
@@ -72,7 +75,9 @@ END
 image=$work/image
 skeleton "$image"
 mkdir -m 1777 "$image/tmp"
-mkdir "$image/root"
+mkdir "$image"/{root,run,var}
+ln -s ../run "$image/var/run"
+cp "$root/usr/lib/os-release" "$image/etc/"
 echo 'root:x:0:0:root:/root:/bin/bash' >"$image/etc/passwd"
 echo 'root:x:0:' >"$image/etc/group"
 for package in "${image_commands[@]}"; do
@@ -82,6 +87,8 @@ libraries=$(echo "$root"/usr/lib/*-linux-gnu)
 loader=$(echo "$libraries"/ld-linux*)
 mkdir "$image${libraries#"$root"}"
 cp "$loader" "$image/usr/lib/"
+# conda-forge's CoreDNS, which pods mount into the image, asks for this.
+cp -L "$libraries/libpthread.so.0" "$image${libraries#"$root"}"
 ln -s "../lib/${loader##*/}" "$image/usr/lib64/"
 find "$image/usr/bin" -type f | while read -r program; do
 	"$loader" --library-path "$libraries" --list "$program" 2>/dev/null || true # scripts have no libraries

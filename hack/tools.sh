@@ -2,7 +2,7 @@
 # Fetches pinned programs into a cache. Nothing is installed on this machine.
 #
 #   tools.sh [lab]      everything that nodelife-lab needs
-#   tools.sh programs   only Kubernetes, etcd and oc
+#   tools.sh programs   only Kubernetes, etcd, CoreDNS and oc
 #   tools.sh lint       golangci-lint and shellcheck
 #   tools.sh path       print the directories of the programs, for use in PATH
 #
@@ -14,6 +14,7 @@ shopt -s inherit_errexit 2>/dev/null || true # bash 3 on macOS lacks it
 
 kubernetes=1.34.3
 etcd=3.4.16
+coredns=1.8.4
 oc=4.20.2
 golangci=2.12.2
 shellcheck=0.11.0
@@ -103,8 +104,8 @@ build_programs() {
 	mkdir "$out/bin"
 	if [[ -n $conda ]]; then
 		conda_create "$work/env" "kubernetes-server=$kubernetes" "kubernetes-node=$kubernetes" \
-			"etcd=$etcd" "openshift-cli=$oc"
-		for program in "${kubernetes_programs[@]}" etcd oc; do
+			"etcd=$etcd" "coredns=$coredns" "openshift-cli=$oc"
+		for program in "${kubernetes_programs[@]}" etcd coredns oc; do
 			cp -L "$work/env/bin/$program" "$out/bin/"
 		done
 	else
@@ -115,9 +116,11 @@ build_programs() {
 		done
 		url=$web/github.com/etcd-io/etcd/releases/download/v$etcd
 		unpack "$url/etcd-v$etcd-linux-$arch.tar.gz" "$url/SHA256SUMS" "$work"
+		url=$web/github.com/coredns/coredns/releases/download/v$coredns/coredns_${coredns}_linux_$arch.tgz
+		unpack "$url" "$url.sha256" "$work"
 		url=$web/mirror.openshift.com/pub/openshift-v4/$cpu/clients/ocp/$oc
 		unpack "$url/openshift-client-linux-$oc.tar.gz" "$url/sha256sum.txt" "$work"
-		cp "$work/etcd-v$etcd-linux-$arch/etcd" "$work/oc" "$out/bin/"
+		cp "$work/etcd-v$etcd-linux-$arch/etcd" "$work/coredns" "$work/oc" "$out/bin/"
 	fi
 	chmod 755 "$out"/bin/*
 }
@@ -158,9 +161,12 @@ build_crds() {
 	cp "$module"/{config/v1,machine/v1beta1,machineconfiguration/v1}/zz_generated.crd-manifests/*.yaml "$1/"
 }
 
+# Only the pins are copied here. nodelife-lab builds from them when --real first asks for a program.
+build_pins() { cp -R "$hack"/lab/real/* "$1/"; }
+
 programs() {
 	[[ $os == linux ]] || die "the lab needs Linux: run it in a Debian or Ubuntu virtual machine"
-	provide programs "$kubernetes-$etcd-$oc" build_programs
+	provide programs "$kubernetes-$etcd-$coredns-$oc" build_programs
 }
 
 conda=$(conda_client)
@@ -172,6 +178,7 @@ lab)
 	programs
 	provide os "$(sha256 <"$hack/node-os.sh" | cut -c1-12)" build_os
 	provide crds "$(awk '$1 == "github.com/openshift/api" { print $2 }' "$hack/lab/go.mod")" build_crds
+	provide pins "$(cd "$hack/lab/real" && find . -type f | sort | xargs cat | sha256 | cut -c1-12)" build_pins
 	;;
 programs) programs ;;
 lint) provide lint "$golangci-$shellcheck" build_lint ;;

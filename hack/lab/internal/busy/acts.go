@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/kube"
-	"github.com/nodelife/nodelife/hack/lab/internal/mco"
+	"github.com/nodelife/nodelife/hack/lab/internal/machineconfig"
 )
 
 // suiteLabel is on the namespace of a run.
@@ -28,7 +28,7 @@ func merge(format string, args ...any) client.Patch {
 // planCordon is oc adm cordon and uncordon, on any Ready worker that is not cordoned: the suite's too.
 func (c *Cluster) planCordon(ctx context.Context, choice int) (*deed, error) {
 	var nodes corev1.NodeList
-	if err := c.oc.List(ctx, &nodes, client.HasLabels{"node-role.kubernetes.io/" + mco.Worker}); err != nil {
+	if err := c.oc.List(ctx, &nodes, client.HasLabels{"node-role.kubernetes.io/" + machineconfig.Worker}); err != nil {
 		return nil, err
 	}
 	// To uncordon a neighbour's worker in the middle of its drain would put tenants back on it.
@@ -56,7 +56,7 @@ func (c *Cluster) planCordon(ctx context.Context, choice int) (*deed, error) {
 // planPausePool is oc patch on the worker pool, unless somebody else has paused that.
 func (c *Cluster) planPausePool(ctx context.Context, _ int) (*deed, error) {
 	var pool mcfgv1.MachineConfigPool
-	if err := c.oc.Get(ctx, client.ObjectKey{Name: mco.Worker}, &pool); err != nil || pool.Spec.Paused {
+	if err := c.oc.Get(ctx, client.ObjectKey{Name: machineconfig.Worker}, &pool); err != nil || pool.Spec.Paused {
 		return nil, err
 	}
 	set := func(paused bool) func(context.Context) error {

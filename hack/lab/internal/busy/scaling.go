@@ -21,7 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/kube"
-	"github.com/nodelife/nodelife/hack/lab/internal/mco"
+	"github.com/nodelife/nodelife/hack/lab/internal/machineconfig"
 )
 
 const (
@@ -129,7 +129,7 @@ func (m *machineSets) joined(ctx context.Context, set *machinev1.MachineSet) err
 		return errors.Join(err, errors.New("the worker is not Ready"))
 	}
 	// The daemon's first sync ends with an uncordon, which must not fall into the drain.
-	if _, finished := node.Annotations[mco.Reason]; !finished {
+	if _, finished := node.Annotations[machineconfig.Reason]; !finished {
 		return errors.New("the worker's machine-config daemon has not finished")
 	}
 	return nil

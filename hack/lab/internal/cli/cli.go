@@ -16,11 +16,11 @@ import (
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/nodelife/nodelife/hack/lab/internal/approver"
-	"github.com/nodelife/nodelife/hack/lab/internal/diagnostics"
+	"github.com/nodelife/nodelife/hack/lab/internal/components/approver"
+	"github.com/nodelife/nodelife/hack/lab/internal/components/diagnostics"
+	"github.com/nodelife/nodelife/hack/lab/internal/components/mcd"
 	"github.com/nodelife/nodelife/hack/lab/internal/jitter"
 	"github.com/nodelife/nodelife/hack/lab/internal/lab"
-	"github.com/nodelife/nodelife/hack/lab/internal/mcd"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms"
 	"github.com/nodelife/nodelife/hack/lab/internal/supervisor"
 )

@@ -27,7 +27,7 @@ func newFault() *cobra.Command {
 				if _, err := fault.Find(args[0]); err != nil {
 					return usage(err)
 				}
-				return l.SetFault(cmd.Context(), args[0], active)
+				return l.SetFault(cmd.Context(), args[0], active, func(text string) { cmd.PrintErrln(text) })
 			}),
 		}
 	}
@@ -59,7 +59,7 @@ func newFaultList() *cobra.Command {
 				table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 				fmt.Fprintln(table, "FAULT\tSET\tPLATFORMS\tGRADE\tCAUSE")
 				for _, r := range rows {
-					fmt.Fprintf(table, "%s\t%t\t%s\t%s\t%s\n", r.Name, r.Set, cmp.Or(strings.Join(r.Only, ","), "all"), r.Grade, r.Cause)
+					fmt.Fprintf(table, "%s\t%t\t%s\t%s\t%s\n", r.Name, r.Set, cmp.Or(strings.Join(r.Only, ","), "all"), r.Grade, r.Cause+r.Carrier.Note())
 				}
 				return table.Flush()
 			}

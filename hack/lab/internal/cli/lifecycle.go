@@ -9,7 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/nodelife/nodelife/hack/lab/internal/fault"
+	"github.com/nodelife/nodelife/hack/lab/internal/components"
+	"github.com/nodelife/nodelife/hack/lab/internal/components/component"
 	"github.com/nodelife/nodelife/hack/lab/internal/lab"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms"
 )
@@ -17,21 +18,18 @@ import (
 // maxWorkers leaves addresses in a subnet for the workers that scenarios add.
 const maxWorkers = 50
 
-// The parts that a lab can do without.
-const approverPart, managerPart = "approver", "controller-manager"
-
 func newUp() *cobra.Command {
 	var options lab.Options
-	var without []string
+	var original, without []string
 	cmd := &cobra.Command{
 		Use:   "up --platform PLATFORM",
 		Short: "Start a lab, and return once its cluster is healthy",
 		Args:  cobra.NoArgs,
 		RunE: onLab(func(cmd *cobra.Command, l lab.Lab, _ []string) error {
-			if err := errors.Join(checkUp(options, without), checkSeed(cmd, options.Busy)); err != nil {
+			options.Real, options.Without = componentNames(original), componentNames(without)
+			if err := errors.Join(checkUp(options), checkSeed(cmd, options.Busy)); err != nil {
 				return usage(err)
 			}
-			options.WithoutApprover, options.WithoutControllerManager = slices.Contains(without, approverPart), slices.Contains(without, managerPart)
 			started := time.Now()
 			step := func(text string) { cmd.PrintErrf("%5.1fs  %s\n", time.Since(started).Seconds(), text) }
 			if err := l.Up(cmd.Context(), options, step); err != nil {
@@ -48,11 +46,22 @@ func newUp() *cobra.Command {
 	flags.DurationVar(&options.BootDelay, "boot-delay", 0, "the time that every later boot takes before it starts")
 	flags.Uint64Var(&options.Jitter, "jitter", 0, "lengthen boots and the controllers' delays by chance, from this seed")
 	flags.Uint64Var(&options.Busy, "busy", 0, "add tenants, and neighbours who act at moments that follow from this seed")
-	flags.StringSliceVar(&without, "without", nil, "leave out the "+approverPart+", so that another can take its place, or the "+managerPart+", so that Nodes need no kubelet")
+	flags.StringSliceVar(&original, "real", nil, "run the real programs in place of the stand-ins for "+realChoices+", and build them if need be")
+	flags.StringSliceVar(&without, "without", nil, "leave out any of "+components.Join(components.Optional))
 	return cmd
 }
 
-func checkUp(options lab.Options, without []string) error {
+var realChoices = components.Join(components.MayBeReal) + " or " + string(components.All)
+
+func componentNames(words []string) []component.Name {
+	var names []component.Name
+	for _, word := range words {
+		names = append(names, component.Name(word))
+	}
+	return names
+}
+
+func checkUp(options lab.Options) error {
 	switch {
 	case !slices.Contains(platforms.Names(), options.Platform):
 		return fmt.Errorf("--platform must be one of %s", strings.Join(platforms.Names(), ", "))
@@ -60,21 +69,11 @@ func checkUp(options lab.Options, without []string) error {
 		return fmt.Errorf("--workers must be from 0 to %d", maxWorkers)
 	case options.BootDelay < 0:
 		return errors.New("--boot-delay must not be negative")
-	case options.Busy != 0 && (options.Workers == 0 || slices.Contains(without, managerPart)):
-		return fmt.Errorf("--busy needs a worker and the %s, for the tenants", managerPart)
-	case slices.ContainsFunc(without, func(part string) bool { return part != approverPart && part != managerPart }):
-		return fmt.Errorf("--without takes only %s and %s", approverPart, managerPart)
+	case options.Busy != 0 && (options.Workers == 0 || slices.Contains(options.Without, component.ControllerManager)):
+		return fmt.Errorf("--busy needs a worker and the %s, for the tenants", component.ControllerManager)
 	}
-	for _, name := range options.Faults {
-		f, err := fault.Find(name)
-		if err != nil {
-			return err
-		}
-		if err := f.Fits(options.Platform); err != nil {
-			return err
-		}
-	}
-	return nil
+	_, err := options.Components()
+	return err
 }
 
 // checkSeed refuses --busy 0, which would give a quiet lab to someone who asked for a busy one.

@@ -11,6 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/nodelife/nodelife/hack/lab/internal/components"
+	"github.com/nodelife/nodelife/hack/lab/internal/components/component"
 	"github.com/nodelife/nodelife/hack/lab/internal/fault"
 	"github.com/nodelife/nodelife/hack/lab/internal/lab"
 	"github.com/nodelife/nodelife/hack/lab/internal/prove"
@@ -21,6 +23,7 @@ type proveOptions struct {
 	output, platform, artifacts string
 	parallel, repeat            int
 	busy                        uint64
+	original                    []string
 }
 
 func newProve() *cobra.Command {
@@ -33,6 +36,7 @@ func newProve() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVarP(&options.output, "output", "o", "table", "table, json or markdown")
 	flags.StringVar(&options.platform, "platform", "", "only the proofs on this platform")
+	flags.StringSliceVar(&options.original, "real", nil, "run the proofs on the real programs of "+realChoices+", in place of those on the stand-ins")
 	flags.StringVar(&options.artifacts, "artifact-dir", "", "where to keep every run's reports (default: a temporary directory, kept on failure)")
 	flags.IntVar(&options.parallel, "parallel", 3, "how many labs run at once")
 	flags.IntVar(&options.repeat, "repeat", 1, "how often in a row each proof must hold")
@@ -93,10 +97,27 @@ func (o *proveOptions) choose(names []string) ([]fault.Fault, error) {
 			return nil, err
 		}
 	}
+	original := componentNames(o.original)
+	if slices.Contains(original, components.All) {
+		original = components.MayBeReal
+	}
+	if slices.ContainsFunc(original, func(name component.Name) bool { return !slices.Contains(components.MayBeReal, name) }) {
+		return nil, errors.New("--real takes only " + realChoices)
+	}
 	var chosen []fault.Fault
 	for _, f := range fault.Catalogue() {
-		f.Proofs = slices.DeleteFunc(f.Proofs, func(p fault.Proof) bool { return o.platform != "" && p.Platform != o.platform })
-		switch named := slices.Contains(names, f.Name); {
+		named := slices.Contains(names, f.Name)
+		f.Proofs = slices.DeleteFunc(f.Proofs, func(p fault.Proof) bool {
+			switch {
+			case o.platform != "" && p.Platform != o.platform:
+				return true
+			case len(original) > 0:
+				return !slices.Contains(original, p.Real)
+			}
+			// Nothing is built unless it was asked for, if only by the name of a fault that no stand-in carries.
+			return p.Real != "" && (!named || f.Carrier.StandIn)
+		})
+		switch {
 		case named && len(f.Proofs) == 0:
 			return nil, fmt.Errorf("fault %s has no proof to run", f.Name)
 		case len(f.Proofs) > 0 && (named || len(names) == 0):
@@ -104,7 +125,7 @@ func (o *proveOptions) choose(names []string) ([]fault.Fault, error) {
 		}
 	}
 	if len(chosen) == 0 {
-		return nil, fmt.Errorf("no proof is on platform %q", o.platform)
+		return nil, fmt.Errorf("no proof is on platform %q with these programs", o.platform)
 	}
 	return chosen, nil
 }

@@ -1,4 +1,4 @@
-// Package controlplane runs etcd, the API server, the controller manager and the scheduler.
+// Package controlplane runs etcd, the API server and the scheduler, and configures the controller manager.
 package controlplane
 
 import (
@@ -17,12 +17,16 @@ import (
 
 	"github.com/nodelife/nodelife/hack/lab/internal/kube"
 	"github.com/nodelife/nodelife/hack/lab/internal/pki"
+	"github.com/nodelife/nodelife/hack/lab/internal/process"
 	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 	"github.com/nodelife/nodelife/hack/lab/internal/tools"
 )
 
 //go:embed admission.yaml audit.yaml
 var configFiles embed.FS
+
+// ownUser is left out of the audit log.
+const ownUser = "nodelife-lab"
 
 // Config says where the control plane finds and keeps things.
 type Config struct {
@@ -42,8 +46,8 @@ type ControlPlane struct {
 	// Admin is the lab's own identity, which the audit log leaves out.
 	Admin *rest.Config
 
-	config             Config
-	apiServer, manager *process
+	config    Config
+	apiServer *process.Process
 }
 
 // Start returns once the API server is ready. The programs run until ctx ends.
@@ -75,10 +79,17 @@ func Start(ctx context.Context, config Config) (*ControlPlane, error) {
 		"--service-account-issuer=https://kubernetes.default.svc",
 		"--service-account-key-file="+cp.path("tokens.key"), "--service-account-signing-key-file="+cp.path("tokens.key"),
 		"--audit-policy-file="+cp.path("audit.yaml"), "--audit-log-path="+config.AuditLog)
-	if err := errors.Join(etcd.start(ctx), cp.apiServer.start(ctx), cp.awaitReady(ctx)); err != nil {
+	if err := errors.Join(etcd.Start(ctx), cp.apiServer.Start(ctx), cp.awaitReady(ctx)); err != nil {
 		return nil, err
 	}
-	cp.manager = cp.process("kube-controller-manager",
+	scheduler := cp.process("kube-scheduler",
+		"--kubeconfig="+cp.path("kube-scheduler.kubeconfig"), "--leader-elect=false", "--secure-port=0")
+	return cp, scheduler.Start(ctx)
+}
+
+// Manager returns the controller manager, not yet started.
+func (cp *ControlPlane) Manager() *process.Process {
+	return cp.process("kube-controller-manager",
 		"--kubeconfig="+cp.path("kube-controller-manager.kubeconfig"), "--secure-port=0",
 		// As on OpenShift, it ends when it loses the API. One that lived on would judge nodes by the
 		// heartbeats in its stale cache, and mark healthy ones Unknown.
@@ -90,22 +101,16 @@ func Start(ctx context.Context, config Config) (*ControlPlane, error) {
 		// The default, which the program would create, is on the user's machine.
 		"--flex-volume-plugin-dir="+cp.path("flexvolume"),
 		"--cluster-signing-cert-file="+cp.path("kubelet-ca.crt"), "--cluster-signing-key-file="+cp.path("kubelet-ca.key"))
-	scheduler := cp.process("kube-scheduler",
-		"--kubeconfig="+cp.path("kube-scheduler.kubeconfig"), "--leader-elect=false", "--secure-port=0")
-	return cp, errors.Join(cp.manager.start(ctx), scheduler.start(ctx))
 }
 
 // RestartAPI kills the API server, keeps it down for a while, and returns once it is ready again.
 // The new process runs until ctx ends.
 func (cp *ControlPlane) RestartAPI(ctx context.Context, down time.Duration) error {
-	if err := cp.apiServer.restart(ctx, down); err != nil {
+	if err := cp.apiServer.Restart(ctx, down); err != nil {
 		return err
 	}
 	return cp.awaitReady(ctx)
 }
-
-// StopManager ends the controller manager for good.
-func (cp *ControlPlane) StopManager() { cp.manager.stop() }
 
 // CAFile is the path of CA's certificate.
 func (cp *ControlPlane) CAFile() string { return cp.path("ca.crt") }
@@ -119,6 +124,9 @@ func (cp *ControlPlane) Kubeconfig(user string, groups ...string) ([]byte, error
 	return kube.Kubeconfig(provider.APIURL(), cp.CA.Cert, clientcmdapi.AuthInfo{ClientCertificateData: pair.Cert, ClientKeyData: pair.Key})
 }
 
+// OwnKubeconfig is the path of a kubeconfig file with the identity of Admin, for the programs that the lab runs.
+func (cp *ControlPlane) OwnKubeconfig() string { return cp.path("lab.kubeconfig") }
+
 func (cp *ControlPlane) issueCredentials() (err error) {
 	if cp.CA, err = pki.NewCA("lab-root-ca"); err != nil {
 		return err
@@ -131,7 +139,7 @@ func (cp *ControlPlane) issueCredentials() (err error) {
 	if err != nil {
 		return err
 	}
-	lab, err := cp.CA.Client("nodelife-lab", "system:masters")
+	lab, err := cp.CA.Client(ownUser, "system:masters")
 	if err != nil {
 		return err
 	}
@@ -141,6 +149,9 @@ func (cp *ControlPlane) issueCredentials() (err error) {
 	}
 	files := map[string][]byte{"client-ca.crt": fmt.Appendf(nil, "%s%s", cp.CA.Cert, cp.KubeletCA.Cert)}
 	if files["tokens.key"], err = keyutil.MakeEllipticPrivateKeyPEM(); err != nil {
+		return err
+	}
+	if files["lab.kubeconfig"], err = cp.Kubeconfig(ownUser, "system:masters"); err != nil {
 		return err
 	}
 	for _, program := range []string{"kube-controller-manager", "kube-scheduler"} {
@@ -173,6 +184,6 @@ func (cp *ControlPlane) awaitReady(ctx context.Context) error {
 
 func (cp *ControlPlane) path(name string) string { return filepath.Join(cp.config.Dir, name) }
 
-func (cp *ControlPlane) process(name string, args ...string) *process {
-	return &process{path: cp.config.Tools.Program(name), args: args, log: filepath.Join(cp.config.LogDir, name+".log")}
+func (cp *ControlPlane) process(name string, args ...string) *process.Process {
+	return &process.Process{Path: cp.config.Tools.Program(name), Args: args, Log: filepath.Join(cp.config.LogDir, name+".log")}
 }

@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodelife/nodelife/hack/lab/internal/mco"
+	"github.com/nodelife/nodelife/hack/lab/internal/machineconfig"
 )
 
 // replaceDegradedDaemons does what rolling out a fixed daemon would, and spares the wait for its next attempt.
@@ -21,9 +21,9 @@ func replaceDegradedDaemons(ctx context.Context, lab Lab) error {
 	var nodes corev1.NodeList
 	err := lab.Client.List(ctx, &nodes)
 	for _, node := range nodes.Items {
-		if node.Annotations[mco.State] == mco.Degraded {
-			err = errors.Join(err, lab.Client.DeleteAllOf(ctx, &corev1.Pod{}, client.InNamespace(mco.Namespace),
-				client.MatchingLabels{mco.DaemonLabel: mco.DaemonName}, client.MatchingFields{"spec.nodeName": node.Name}))
+		if node.Annotations[machineconfig.State] == machineconfig.Degraded {
+			err = errors.Join(err, lab.Client.DeleteAllOf(ctx, &corev1.Pod{}, client.InNamespace(machineconfig.Namespace),
+				client.MatchingLabels{machineconfig.DaemonLabel: machineconfig.DaemonName}, client.MatchingFields{"spec.nodeName": node.Name}))
 		}
 	}
 	return err

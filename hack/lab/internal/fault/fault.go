@@ -11,6 +11,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodelife/nodelife/hack/lab/internal/components/component"
 	"github.com/nodelife/nodelife/hack/lab/internal/hardware"
 	"github.com/nodelife/nodelife/hack/lab/internal/ignition"
 )
@@ -45,7 +46,22 @@ type Proof struct {
 	Scenario string `json:"scenario"`
 	Stage    string `json:"stage"`
 	Victim   Victim `json:"-"`
+	// Real is the component that the proof's lab runs in the original, if any.
+	Real component.Name `json:"real,omitempty"`
 }
+
+func on(platform, scenario, stage string, victim Victim) Proof {
+	return Proof{Platform: platform, Scenario: scenario, Stage: stage, Victim: victim}
+}
+
+// withReal returns the proof on a lab that has a component's original.
+func (p Proof) withReal(name component.Name) Proof {
+	p.Real = name
+	return p
+}
+
+// onBoth returns a proof on a component's stand-in, and the same on its original.
+func onBoth(name component.Name, proof Proof) []Proof { return []Proof{proof, proof.withReal(name)} }
 
 // Fault is one bug. A stand-in that carries it asks Set.Active; any other
 // fault acts through its hooks, all of which are optional.
@@ -58,6 +74,10 @@ type Fault struct {
 	// Only lists the platforms on which it has an effect; empty means all.
 	Only   []string `json:"only,omitempty"`
 	Proofs []Proof  `json:"proofs"`
+	// Carrier is set if the fault's effect depends on whether a component is real.
+	Carrier Carrier `json:"carrier,omitzero"`
+	// Origin is set if the grade is Real.
+	Origin Origin `json:"origin,omitzero"`
 
 	// OnSet and OnClear run after the record has changed. OnClear must heal the lab.
 	OnSet, OnClear Action `json:"-"`
@@ -87,12 +107,25 @@ func Find(name string) (Fault, error) {
 	return Fault{}, fmt.Errorf("unknown fault %q: the faults are %s", name, strings.Join(names, ", "))
 }
 
-// Fits refuses a platform on which the fault would do nothing.
-func (f Fault) Fits(platform string) error {
-	if len(f.Only) > 0 && !slices.Contains(f.Only, platform) {
+// Fits refuses a lab on which the fault would do nothing.
+func (f Fault) Fits(platform string, isReal func(component.Name) bool) error {
+	switch c := f.Carrier; {
+	case len(f.Only) > 0 && !slices.Contains(f.Only, platform):
 		return fmt.Errorf("fault %s has no effect on %s, only on %s", f.Name, platform, strings.Join(f.Only, ", "))
+	case c.Component != "" && isReal(c.Component) && !c.Real:
+		return fmt.Errorf("fault %s has no effect with --real %s: only the stand-in carries it", f.Name, c.Component)
+	case c.Component != "" && !isReal(c.Component) && !c.StandIn:
+		return fmt.Errorf("fault %s needs a lab that was started with --real %s", f.Name, c.Component)
 	}
 	return nil
+}
+
+// GradeOf grades one of the fault's proofs. Where a stand-in takes the real program's part, it is at best modelled.
+func (f Fault) GradeOf(proof Proof) Grade {
+	if f.Grade == Real && f.Carrier.Real && proof.Real != f.Carrier.Component {
+		return Modelled
+	}
+	return f.Grade
 }
 
 // Set records which faults are set, on disk, so that stand-ins in pods see them too.

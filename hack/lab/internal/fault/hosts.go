@@ -11,7 +11,7 @@ import (
 
 	"github.com/nodelife/nodelife/hack/lab/internal/hardware"
 	"github.com/nodelife/nodelife/hack/lab/internal/ignition"
-	"github.com/nodelife/nodelife/hack/lab/internal/mco"
+	"github.com/nodelife/nodelife/hack/lab/internal/machineconfig"
 	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
@@ -19,7 +19,7 @@ import (
 func (l Lab) onWorkers(ctx context.Context, edit func(disk *os.Root) error, command ...string) error {
 	var errs []error
 	for _, host := range l.Rack.Hosts() {
-		if !host.Installed() || host.Pool() == mco.Master {
+		if !host.Installed() || host.Pool() == machineconfig.Master {
 			continue
 		}
 		disk, err := host.Disk()
@@ -57,7 +57,7 @@ func (d serviceDrop) config() ignition.Config {
 func (d serviceDrop) file() string { return path.Join("/etc/nftables", d.table+".nft") }
 
 func (d serviceDrop) install(host *hardware.Host, config *ignition.Config) {
-	if host.Pool() != mco.Master {
+	if host.Pool() != machineconfig.Master {
 		config.Merge(d.config())
 	}
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/nodelife/nodelife/hack/lab/internal/hardware"
 	"github.com/nodelife/nodelife/hack/lab/internal/ignition"
-	"github.com/nodelife/nodelife/hack/lab/internal/mco"
+	"github.com/nodelife/nodelife/hack/lab/internal/machineconfig"
 )
 
 // hostFlaw is something wrong with the operating system of a worker that first boots under a fault.
@@ -49,7 +49,7 @@ func (h hostFlaw) in(f Fault) Fault {
 		Name: "kubelet.service", Dropins: []ignition.Dropin{{Name: f.Name + ".conf", Contents: fmt.Sprintf(flawDropin, f.Name) + h.unit}},
 	}}, h.units...)
 	f.OnFirstBoot = func(host *hardware.Host, first *ignition.Config) {
-		if host.Pool() != mco.Master {
+		if host.Pool() != machineconfig.Master {
 			first.Merge(config)
 		}
 	}

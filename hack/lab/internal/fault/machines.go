@@ -8,6 +8,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/nodelife/nodelife/hack/lab/internal/components/component"
+	"github.com/nodelife/nodelife/hack/lab/internal/upstream"
 )
 
 // Awkward conditions in which a cluster is healthy all the same.
@@ -62,7 +65,7 @@ var (
 	withInstances = []string{"aws", "azure", "vsphere"}
 )
 
-func onAWS(scenario, stage string) []Proof { return []Proof{{"aws", scenario, stage, Newcomer}} }
+func onAWS(scenario, stage string) []Proof { return []Proof{on("aws", scenario, stage, Newcomer)} }
 
 // awkwardConditions have no proofs, because every scenario must pass under them.
 func awkwardConditions() []Fault {
@@ -115,13 +118,13 @@ func joinFaults() []Fault {
 	}, {
 		Name:  EmptyDHCPDomain,
 		Cause: "a new instance has a short name and its kubelet no provider ID, so the cloud provider cannot find it",
-		Grade: Modelled, Bugs: []string{"2084450", "kubernetes/cloud-provider-aws#384"}, Only: onlyAWS,
-		Proofs: onAWS("machineset-scale", "cloud-provider"),
+		Grade: Real, Carrier: either(component.CloudController), Origin: around(upstream.AWSCloudController.Name()), Bugs: []string{"2084450", "kubernetes/cloud-provider-aws#384"}, Only: onlyAWS,
+		Proofs: onBoth(component.CloudController, on("aws", "machineset-scale", "cloud-provider", Newcomer)),
 	}, {
 		Name:  ToolsOmitHostname,
 		Cause: "a new VM's tools have not reported its host name, and the cloud provider takes it for missing",
-		Grade: Modelled, Bugs: []string{"kubernetes/cloud-provider-vsphere#381"}, Only: []string{"vsphere", "vsphere-upi"},
-		Proofs: []Proof{{"vsphere", "machineset-scale", "cloud-provider", Newcomer}},
+		Grade: Real, Carrier: either(component.CloudController), Origin: around(upstream.VSphereCloudController.Name()), Bugs: []string{"kubernetes/cloud-provider-vsphere#381"}, Only: []string{"vsphere", "vsphere-upi"},
+		Proofs: onBoth(component.CloudController, on("vsphere", "machineset-scale", "cloud-provider", Newcomer)),
 	}, {
 		Name:  LinkNeverForms,
 		Cause: "the nodelink controller does not see new Nodes",
@@ -144,7 +147,7 @@ func deletionFaults() []Fault {
 	return []Fault{{
 		Name:  FinalizerPinsNode,
 		Cause: "new Nodes get a finalizer that nothing removes",
-		Grade: Real, Only: withMachines,
+		Grade: Real, Origin: around("kube-apiserver"), Only: withMachines,
 		Proofs:  onAWS("machineset-scale", "removed"),
 		OnClear: unpinNodes,
 	}, {
@@ -171,7 +174,7 @@ func deletionFaults() []Fault {
 		Name:  MissingNodeBlocksDeletion,
 		Cause: "the vSphere actuator takes a missing Node for an error",
 		Grade: Modelled, Bugs: []string{"1977369"}, Only: []string{"vsphere"},
-		Proofs: []Proof{{"vsphere", "machine-delete-lost-node", "removed", Newcomer}},
+		Proofs: []Proof{on("vsphere", "machine-delete-lost-node", "removed", Newcomer)},
 	}, {
 		Name:  ScaleDownIgnoresAnnotation,
 		Cause: "the MachineSet controller lets age outweigh the delete annotation",

@@ -6,12 +6,22 @@ import (
 	"os"
 	"slices"
 
+	"github.com/nodelife/nodelife/hack/lab/internal/components/component"
 	"github.com/nodelife/nodelife/hack/lab/internal/ignition"
-	"github.com/nodelife/nodelife/hack/lab/internal/mco"
+	"github.com/nodelife/nodelife/hack/lab/internal/upstream"
 )
 
-// MCDWritesLost is carried by the daemon.
-const MCDWritesLost = "mcd-update-not-on-disk"
+// The faults that the machine-config operator carries.
+const (
+	MCDWritesLost           = "mcd-update-not-on-disk"
+	MCCNeverUncordons       = "mcc-never-uncordons"
+	MCCSkipsDrain           = "mcc-skips-drain"
+	MCCNeverRollsBack       = "mcc-never-rolls-back"
+	MCCSkipsBareNode        = "mcc-skips-bare-node"
+	MCCWithholdsImage       = "mcc-withholds-image"
+	IgnitionSpecTooNew      = "ignition-spec-too-new"
+	IgnitionCertWithoutSANs = "ignition-cert-without-sans"
+)
 
 // nodeFaults are those of a host, its network, its first boot and its config.
 func nodeFaults() []Fault {
@@ -20,19 +30,19 @@ func nodeFaults() []Fault {
 
 func nameFaults() []Fault {
 	// These two Nodes would go by another name than their host's, so the proofs predict none.
-	misnamed := []Proof{{"baremetal", "machineset-scale", "client-csr", ""}}
+	misnamed := []Proof{on("baremetal", "machineset-scale", "client-csr", "")}
 	return []Fault{
 		hostFlaw{before: "if rebooted; then hostname localhost; fi"}.in(Fault{
 			Name:  "localhost-after-reboot",
 			Cause: "after a reboot, a new worker's kubelet starts while the host is still called localhost",
-			Grade: Real, Bugs: []string{"okd-project/okd#338", "1845885"},
-			Proofs: []Proof{{"baremetal", "node-reboot", "boot", Newcomer}},
+			Grade: Real, Origin: around("kubelet"), Bugs: []string{"okd-project/okd#338", "1845885"},
+			Proofs: []Proof{on("baremetal", "node-reboot", "boot", Newcomer)},
 		}),
 		hostFlaw{unit: "ExecStartPost=/usr/bin/hostname localhost.localdomain\n"}.in(Fault{
 			Name:  "hostname-lost",
 			Cause: "a new worker loses its host name under a running kubelet, as when a reverse lookup fails",
 			Grade: Modelled, Bugs: []string{"OCPBUGS-11997"},
-			Proofs: []Proof{{"baremetal", "kubelet-restart", "ready", Newcomer}},
+			Proofs: []Proof{on("baremetal", "kubelet-restart", "ready", Newcomer)},
 		}),
 		hostFlaw{before: `name=$(</etc/hostname); hostname "${name%%.*}.corp.example"`}.in(Fault{
 			Name:  "custom-dhcp-domain",
@@ -47,8 +57,13 @@ func nameFaults() []Fault {
 		{
 			Name:  "cloud-caches-vm-by-name",
 			Cause: "the cloud provider takes a new Node for the VM that last had its name",
-			Grade: Modelled, Bugs: []string{"kubernetes/cloud-provider-vsphere#501"}, Only: []string{"vsphere", "vsphere-upi"},
-			Proofs: []Proof{{"vsphere-upi", "upi-same-name-replacement", "cloud-provider", Newcomer}},
+			Grade: Real, Carrier: either(component.CloudController), Bugs: []string{"kubernetes/cloud-provider-vsphere#501"}, Only: []string{"vsphere", "vsphere-upi"},
+			// The fix forgets a VM when its Node is deleted.
+			Origin: reverting("15c9062ee", upstream.Revert{
+				Program: upstream.VSphereCloudController, File: "pkg/cloudprovider/vsphere/nodemanager.go",
+				Fixed: "nm.nodeInfoLock.Lock()\n\tklog.V(4).Info(\"removeNode from", Unfixed: "return\n\tklog.V(4).Info(\"removeNode from",
+			}),
+			Proofs: onBoth(component.CloudController, on("vsphere-upi", "upi-same-name-replacement", "cloud-provider", Newcomer)),
 		},
 	}
 }
@@ -59,14 +74,14 @@ func addressFaults() []Fault {
 		hostFlaw{before: `if rebooted; then ip address replace "${ADDRESS%.*}.254/24" dev eth0; node_ip "${ADDRESS%.*}.254"; fi`}.in(Fault{
 			Name:  "node-ip-changes-on-boot",
 			Cause: "from its second boot on, a new worker has a second address and gives its kubelet that one",
-			Grade: Real, Only: []string{"baremetal", "baremetal-upi"},
-			Proofs: []Proof{{"baremetal-upi", "node-power-cycle", "identity", Newcomer}},
+			Grade: Real, Origin: around("kubelet"), Only: []string{"baremetal", "baremetal-upi"},
+			Proofs: []Proof{on("baremetal-upi", "node-power-cycle", "identity", Newcomer)},
 		}),
 		hostFlaw{before: `ip=${ADDRESS%/*}; if joined; then ip address replace "fd00::${ip##*.}/128" dev eth0 nodad; node_ip "$ip,fd00::${ip##*.}"; fi`}.in(Fault{
 			Name:  "address-added-after-join",
 			Cause: "a new worker gains an address after it has joined, which its next kubelet reports and its Machine does not list",
 			Grade: Modelled, Bugs: []string{"1779107"}, Only: []string{"baremetal"},
-			Proofs: []Proof{{"baremetal", "serving-cert-renewal", "serving-csr", Newcomer}},
+			Proofs: []Proof{on("baremetal", "serving-cert-renewal", "serving-csr", Newcomer)},
 		}),
 	}
 }
@@ -77,13 +92,13 @@ func networkFaults() []Fault {
 		Name:  "pod-service-route-drop",
 		Cause: "workers drop their pods' packets to the service network, and pass their own",
 		Grade: Staged, Bugs: []string{"2113861"},
-		Proofs: []Proof{{"baremetal-upi", "service-network-matrix", "service-network", FirstWorker}},
+		Proofs: []Proof{on("baremetal-upi", "service-network-matrix", "service-network", FirstWorker)},
 		OnSet:  podsDrop.add, OnFirstBoot: podsDrop.install, OnClear: podsDrop.remove,
 	}, {
-		Name:   "node-ports-on-wrong-network",
-		Cause:  "the running workers' service proxy opens NodePorts on a network that they are not in",
-		Grade:  Real,
-		Proofs: []Proof{{"baremetal-upi", "service-network-matrix", "service-network", FirstWorker}},
+		Name:  "node-ports-on-wrong-network",
+		Cause: "the running workers' service proxy opens NodePorts on a network that they are not in",
+		Grade: Real, Origin: around("kube-proxy"),
+		Proofs: []Proof{on("baremetal-upi", "service-network-matrix", "service-network", FirstWorker)},
 		OnSet:  moveNodePorts(anyNetwork, foreignNetwork), OnClear: moveNodePorts(foreignNetwork, anyNetwork),
 	}, hostFlaw{
 		before: `if rebooted; then nft "add table ip overlay_drop; add chain ip overlay_drop out { type filter hook forward priority raw; };
@@ -93,15 +108,15 @@ func networkFaults() []Fault {
 		Name:  "overlay-drop-after-reboot",
 		Cause: "after a reboot, a new worker drops TCP from its pods to those of other nodes",
 		Grade: Staged, Bugs: []string{"okd-project/okd#1317"},
-		Proofs: []Proof{{"baremetal", "node-reboot", "service-network", Newcomer}},
+		Proofs: []Proof{on("baremetal", "node-reboot", "service-network", Newcomer)},
 	}), hostFlaw{
 		before: `if rebooted; then mkdir -p /run/cni/ipam/pods; for i in {2..254}; do echo leaked >"/run/cni/ipam/pods/${POD_SUBNET%.*}.$i"; done; fi`,
 		undo:   `grep -lrs leaked /run/cni/ipam/pods | xargs rm -f`,
 	}.in(Fault{
 		Name:  "pod-addresses-leak",
 		Cause: "after a reboot, a new worker's address store still holds its whole range, as many reboots would leave it",
-		Grade: Real, Bugs: []string{"1787581"},
-		Proofs: []Proof{{"baremetal", "node-reboot", "workload", Newcomer}},
+		Grade: Real, Origin: around("containernetworking-plugins"), Bugs: []string{"1787581"},
+		Proofs: []Proof{on("baremetal", "node-reboot", "workload", Newcomer)},
 	})}
 }
 
@@ -122,17 +137,17 @@ func moveNodePorts(from, to string) Action {
 }
 
 func firstBootFaults() []Fault {
-	neverBoots := []Proof{{"baremetal", "machineset-scale", "boot", ""}} // With no CSR, the host goes by its Machine's name.
+	neverBoots := []Proof{on("baremetal", "machineset-scale", "boot", "")} // With no CSR, the host goes by its Machine's name.
 	const firstboot = "machine-config-daemon-firstboot.service"
 	return []Fault{{
-		Name:  mco.FaultIgnitionTooNew,
+		Name:  IgnitionSpecTooNew,
 		Cause: "the Ignition server answers in a newer specification than the boot image asked for",
-		Grade: Modelled, Bugs: []string{"okd-project/okd#281"}, Proofs: neverBoots,
+		Grade: Real, Origin: around("ignition"), Carrier: onlyStandIn(component.MCO), Bugs: []string{"okd-project/okd#281"}, Proofs: neverBoots,
 	}, {
-		Name:  mco.FaultNamelessIgnition,
+		Name:  IgnitionCertWithoutSANs,
 		Cause: "the Ignition server's certificate has a common name and no SANs",
-		Grade: Modelled, Bugs: []string{"okd-project/okd#1021"},
-		Proofs: []Proof{{"vsphere-upi", "vsphere-upi-worker", "boot", Newcomer}},
+		Grade: Real, Origin: around("ignition"), Bugs: []string{"okd-project/okd#1021"},
+		Proofs: []Proof{on("vsphere-upi", "vsphere-upi-worker", "boot", Newcomer)},
 	}, hostFlaw{
 		unit:  "[Unit]\nRequires=" + firstboot + "\nAfter=" + firstboot + "\n",
 		units: []ignition.Unit{{Name: firstboot, Contents: "[Service]\nType=oneshot\nExecStart=/usr/bin/false\n"}},
@@ -156,41 +171,41 @@ func kubeletFaults() []Fault {
 		hostFlaw{unit: "[Unit]\nRefuseManualStop=yes\n"}.in(Fault{
 			Name:  "kubelet-refuses-restart",
 			Cause: "a new worker's kubelet cannot be restarted, and a kubelet registers only once",
-			Grade: Real, Bugs: []string{"kubernetes/kubernetes#71398"},
-			Proofs: []Proof{{"aws", "node-reregister", "registered", Newcomer}},
+			Grade: Real, Origin: around("kubelet"), Bugs: []string{"kubernetes/kubernetes#71398"},
+			Proofs: []Proof{on("aws", "node-reregister", "registered", Newcomer)},
 		}),
 		hostFlaw{before: endContainers}.in(Fault{
 			Name:   "kubelet-restart-ends-containers",
 			Cause:  "a new worker's containers are killed whenever its kubelet starts",
 			Grade:  Staged,
-			Proofs: []Proof{{"baremetal", "kubelet-restart", "workload", Newcomer}},
+			Proofs: []Proof{on("baremetal", "kubelet-restart", "workload", Newcomer)},
 		}),
 	}
 }
 
 func rolloutFaults() []Fault {
-	rollout := func(stage string) []Proof { return []Proof{{"baremetal", "machine-config-rollout", stage, Newcomer}} }
+	rollout := func(stage string) []Proof { return []Proof{on("baremetal", "machine-config-rollout", stage, Newcomer)} }
 	return []Fault{{
-		Name:  mco.FaultNeverUncordons,
+		Name:  MCCNeverUncordons,
 		Cause: "the drain controller acknowledges an uncordon without making it",
-		Grade: Modelled, Proofs: rollout("ready"),
+		Grade: Modelled, Carrier: onlyStandIn(component.MCO), Proofs: rollout("ready"),
 	}, {
-		Name:  mco.FaultSkipsDrain,
+		Name:  MCCSkipsDrain,
 		Cause: "the drain controller acknowledges a drain without evicting anything",
-		Grade: Modelled, Proofs: rollout("drain"),
+		Grade: Modelled, Carrier: onlyStandIn(component.MCO), Proofs: rollout("drain"),
 	}, {
-		Name:  mco.FaultNeverRollsBack,
+		Name:  MCCNeverRollsBack,
 		Cause: "the pool controller never moves a node's desiredConfig back to an older config",
-		Grade: Modelled, Bugs: []string{"openshift/machine-config-operator#1443"}, Proofs: rollout("machine-config"),
+		Grade: Modelled, Carrier: onlyStandIn(component.MCO), Bugs: []string{"openshift/machine-config-operator#1443"}, Proofs: rollout("machine-config"),
 	}, {
 		Name:  MCDWritesLost,
 		Cause: "what the daemon writes for an update is not there after the reboot",
-		Grade: Modelled, Bugs: []string{"okd-project/okd#596"}, Proofs: rollout("machine-config"),
+		Grade: Modelled, Carrier: onlyStandIn(component.MCO), Bugs: []string{"okd-project/okd#596"}, Proofs: rollout("machine-config"),
 	}, {
-		Name:  mco.FaultNoDesiredConfig,
+		Name:  MCCSkipsBareNode,
 		Cause: "nothing gives a desiredConfig to a Node on which the daemon has restored only currentConfig",
-		Grade: Modelled, Bugs: []string{"1885921"},
-		Proofs:  []Proof{{"aws", "node-reregister", "machine-config", Newcomer}},
+		Grade: Modelled, Carrier: onlyStandIn(component.MCO), Bugs: []string{"1885921"},
+		Proofs:  []Proof{on("aws", "node-reregister", "machine-config", Newcomer)},
 		OnClear: replaceDegradedDaemons,
 	}}
 }

@@ -68,9 +68,9 @@ func (h *Host) boot(ctx context.Context, console io.Writer) (reboot bool, err er
 			group.Thaw()
 		}, 200*time.Millisecond)
 	})()
-	h.booted.Store(true)
+	h.running.Store(true)
 	exit := cmd.Wait()
-	h.booted.Store(false)
+	h.running.Store(false)
 	ended()
 
 	cleanup, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
@@ -123,6 +123,7 @@ func (h *Host) containerSpec(networkNamespace, console string) specs.Spec {
 			bind(config.Tools.Program("kubelet"), "/usr/bin/kubelet", "ro"),
 			bind(config.Tools.Program("oc"), "/usr/bin/oc", "ro"),
 			bind(config.Tools.Program("kube-proxy"), "/usr/libexec/runtime/kube-proxy", "ro"),
+			bind(config.Tools.Program("coredns"), "/usr/libexec/runtime/coredns", "ro"),
 			bind(config.Tools.Images, "/var/lib/images.tar", "ro"),
 			tmpfs(filepath.Dir(provider.ShareDir), "755"),
 			bind(config.Share, provider.ShareDir, "ro"),

@@ -37,7 +37,7 @@ type Config struct {
 	ExternalCloud bool
 	// ProxyKubeconfig is kube-proxy's kubeconfig file.
 	ProxyKubeconfig []byte
-	// FirstBoot may change a host's config before it is written to the disk.
+	// FirstBoot may add files and units, which Ignition lays over the host's own config.
 	FirstBoot func(host *Host, config *ignition.Config)
 }
 

@@ -1,14 +1,9 @@
 package hardware
 
 import (
-	"context"
-	"errors"
 	"net/netip"
-	"strings"
 	"testing"
-	"time"
 
-	"github.com/nodelife/nodelife/hack/lab/internal/kube"
 	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
@@ -38,30 +33,5 @@ func TestAddresses(t *testing.T) {
 	}
 	if address, err := rack.Lease(provider.WorkerSubnet); address != static {
 		t.Errorf("got %s, %v, want the destroyed host's address", address, err)
-	}
-}
-
-func TestWrongUserDataStopsTheBoot(t *testing.T) {
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	defer cancel()
-	rack := NewRack(ctx, Config{Dir: t.TempDir()})
-	const delay = 300 * time.Millisecond
-	rack.SetBootDelay(delay)
-	started := time.Now()
-	spec := provider.HostSpec{ID: "a", Address: netip.MustParseAddr("10.0.0.10"), UserData: []byte("eyJpZ25pdGlvbiI6")}
-	err := errors.Join(rack.Create(ctx, spec), rack.PowerOn(ctx, "a"), kube.Await(ctx, func(context.Context) error {
-		if console, err := rack.Console("a"); !strings.Contains(console, "Ignition failed: config is not valid") {
-			return errors.Join(errors.New("the console says: "+console), err)
-		}
-		return nil
-	}))
-	if err != nil {
-		t.Fatal(err)
-	}
-	if rack.Hosts()[0].Installed() || time.Since(started) < delay {
-		t.Error("the host was installed, or did not wait for its firmware")
-	}
-	if err := rack.Destroy(ctx, "a"); err != nil {
-		t.Error(err)
 	}
 }

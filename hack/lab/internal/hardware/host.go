@@ -29,8 +29,8 @@ type Host struct {
 
 	rack *Rack
 	dir  string
-	// installed is true once a first boot has written the disk; booted, while systemd runs.
-	installed, booted atomic.Bool
+	// imaged is true once the disk has the operating system; running, while that or its initrd runs.
+	imaged, running atomic.Bool
 
 	mu        sync.Mutex
 	destroyed bool
@@ -48,11 +48,17 @@ func (h *Host) Pool() string {
 	return path.Base(stub.Ignition.Config.Merge[0].Source)
 }
 
-// Installed reports whether the host has an operating system on its disk.
-func (h *Host) Installed() bool { return h.installed.Load() }
+// Installed reports whether the host has an operating system on its disk, which Ignition has configured.
+func (h *Host) Installed() bool {
+	if !h.imaged.Load() {
+		return false
+	}
+	_, err := os.Stat(h.path("disk/" + userDataFile))
+	return err != nil
+}
 
 // Booted reports whether that operating system is running.
-func (h *Host) Booted() bool { return h.booted.Load() }
+func (h *Host) Booted() bool { return h.running.Load() && h.Installed() }
 
 // Disk opens the root directory of an installed host.
 func (h *Host) Disk() (*os.Root, error) { return os.OpenRoot(h.path("disk")) }
@@ -121,8 +127,9 @@ func (h *Host) run(ctx context.Context, console io.Writer) error {
 		case <-time.After(jitter.Add(time.Duration(h.rack.bootDelay.Load()))):
 		}
 		if !h.Installed() {
-			if err := h.install(ctx, console); err != nil {
-				return fmt.Errorf("ignition: Ignition failed: %w", err)
+			h.imaged.Store(false)
+			if err := h.writeImage(ctx); err != nil {
+				return fmt.Errorf("writing the disk: %w", err)
 			}
 		}
 		if reboot, err := h.boot(ctx, console); err != nil || !reboot {
@@ -150,7 +157,7 @@ func (h *Host) destroy() error {
 		h.cut()
 		<-h.off
 	}
-	h.installed.Store(false)
+	h.imaged.Store(false)
 	err := errors.Join(h.rack.config.Cgroup.Child(h.Spec.ID).Remove(), os.RemoveAll(h.dir))
 	h.destroyed = err == nil
 	return err

@@ -5,7 +5,6 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -22,13 +21,18 @@ import (
 //go:embed os
 var osFiles embed.FS
 
-// install is a first boot: Ignition runs, once in a disk's life.
-func (h *Host) install(ctx context.Context, console io.Writer) error {
-	config, err := ignition.Resolve(ctx, h.Spec.UserData, console)
+// userDataFile is where firmware leaves the user data. The host's initrd removes it once Ignition has succeeded.
+const userDataFile = "etc/lab/user-data.ign"
+
+// writeImage puts the operating system on a blank disk, with what Ignition needs on the first boot.
+func (h *Host) writeImage(ctx context.Context) error {
+	var flaws, config ignition.Config
+	h.rack.config.FirstBoot(h, &flaws)
+	userData, err := ignition.Amend(h.Spec.UserData, flaws)
 	if err != nil {
 		return err
 	}
-	h.rack.config.FirstBoot(h, &config)
+	config.AddFile("/"+userDataFile, userData)
 	for path, content := range h.identity() {
 		config.AddFile(path, []byte(content))
 	}
@@ -56,8 +60,7 @@ func (h *Host) install(ctx context.Context, console io.Writer) error {
 	if err := errors.Join(err, config.Apply(disk, ignition.Config{}), h.inheritImages(ctx)); err != nil {
 		return err
 	}
-	h.installed.Store(true)
-	fmt.Fprintln(console, "ignition: Ignition finished successfully")
+	h.imaged.Store(true)
 	return nil
 }
 

@@ -1,5 +1,6 @@
-// Package ignition is the part of Ignition that a node's life depends on:
-// a stub that points at a server, and the files and units that the server sends.
+// Package ignition holds Ignition configs, as far as a node's life depends on them: a stub that points
+// at a server, and files and units. A first boot runs the real Ignition. The stand-in daemon and the faults
+// change a running host's disk with this package.
 package ignition
 
 import (
@@ -14,6 +15,9 @@ import (
 
 // Version is the specification version that the lab writes.
 const Version = "3.5.0"
+
+// stubVersion is what an installer writes into user data.
+const stubVersion = "3.2.0"
 
 // MediaType is what a client names, with a version, in its Accept header.
 const MediaType = "application/vnd.coreos.ignition+json"
@@ -57,6 +61,8 @@ type File struct {
 	Path     string   `json:"path"`
 	Mode     *uint32  `json:"mode,omitempty"`
 	Contents Resource `json:"contents"`
+	// Overwrite is always set, as the operator does for a rendered config.
+	Overwrite bool `json:"overwrite"`
 	// Filesystem exists only in specification 2.
 	Filesystem string `json:"filesystem,omitempty"`
 }
@@ -108,9 +114,25 @@ func Parse(data []byte) (Config, error) {
 // Stub returns the user data that sends a host to an Ignition server.
 func Stub(url string, ca []byte) ([]byte, error) {
 	var c Config
-	c.Ignition.Version = "3.2.0"
+	c.Ignition.Version = stubVersion
 	c.Ignition.Config.Merge = []Resource{{Source: url}}
 	c.Ignition.Security.TLS.CertificateAuthorities = []Resource{inline(ca)}
+	return json.Marshal(c)
+}
+
+// Amend returns user data that has Ignition lay a config over all that the given user data brings.
+func Amend(userData []byte, over Config) ([]byte, error) {
+	if len(over.Storage.Files)+len(over.Systemd.Units) == 0 {
+		return userData, nil
+	}
+	over.Ignition.Version = stubVersion
+	last, err := json.Marshal(over)
+	if err != nil {
+		return nil, err
+	}
+	var c Config
+	c.Ignition.Version = stubVersion
+	c.Ignition.Config.Merge = []Resource{inline(userData), inline(last)}
 	return json.Marshal(c)
 }
 
@@ -120,6 +142,7 @@ func (c *Config) AddFile(path string, content []byte) {
 }
 
 func (c *Config) addFile(file File) {
+	file.Overwrite = true
 	c.Storage.Files = append(slices.DeleteFunc(c.Storage.Files, func(f File) bool { return f.Path == file.Path }), file)
 }
 

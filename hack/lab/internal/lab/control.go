@@ -44,8 +44,14 @@ func (l Lab) Console(ctx context.Context, node string) (text string, err error) 
 	return text, err
 }
 
-// SetFault sets or clears a fault.
-func (l Lab) SetFault(ctx context.Context, name string, active bool) error {
+// SetFault sets or clears a fault. If a real program must first be built for that, it says so.
+func (l Lab) SetFault(ctx context.Context, name string, active bool, say func(string)) error {
+	if _, err := l.running(); err != nil {
+		return err
+	}
+	if err := l.buildForChange(ctx, name, active, say); err != nil {
+		return err
+	}
 	return l.call(ctx, "fault", url.Values{"name": {name}, "active": {fmt.Sprint(active)}}, new(any))
 }
 

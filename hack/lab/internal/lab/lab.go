@@ -19,6 +19,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/cgroup"
+	"github.com/nodelife/nodelife/hack/lab/internal/components/component"
 	"github.com/nodelife/nodelife/hack/lab/internal/tools"
 )
 
@@ -34,10 +35,9 @@ type Options struct {
 	// Jitter seeds chance additions to the lab's delays. With 0 there are none.
 	Jitter uint64
 	// Busy seeds the neighbours of a lab that is in use. With 0 there are no neighbours and no tenants.
-	Busy            uint64
-	WithoutApprover bool
-	// WithoutControllerManager stops that program once the cluster is healthy.
-	WithoutControllerManager bool
+	Busy uint64
+	// Real are the components whose originals take their stand-ins' places, and Without those that are left out.
+	Real, Without []component.Name
 	// Tethered ends the lab's processes when the caller of Up ends, however it does.
 	Tethered bool
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/nodelife/nodelife/hack/lab/internal/cgroup"
 	"github.com/nodelife/nodelife/hack/lab/internal/jitter"
+	"github.com/nodelife/nodelife/hack/lab/internal/process"
 	"github.com/nodelife/nodelife/hack/lab/internal/tools"
 )
 
@@ -45,6 +46,9 @@ func (l Lab) Up(ctx context.Context, options Options, step func(string)) error {
 	}
 	if warning := inotifyWarning(); warning != "" {
 		step(warning)
+	}
+	if err := settings.buildForUp(ctx, step); err != nil {
+		return err
 	}
 	progress, err := l.start(ctx, settings)
 	if err != nil {
@@ -137,11 +141,6 @@ func (l Lab) populate(settings Settings) error {
 	if err != nil {
 		return err
 	}
-	self, err := os.Open("/proc/self/exe")
-	if err != nil {
-		return err
-	}
-	defer self.Close()
 	err = errors.Join(os.Mkdir(l.Dir, 0o700), os.WriteFile(l.Path(settingsFile), data, 0o600),
 		os.Mkdir(l.Path(Logs), 0o700), os.Mkdir(l.Path(Share), 0o755))
 	if err == nil && settings.Jitter != 0 {
@@ -150,16 +149,8 @@ func (l Lab) populate(settings Settings) error {
 	if err != nil {
 		return err
 	}
-	// Pods run this program too, and must go on getting this build of it. Holding ForkLock
-	// keeps the descriptor out of any child, in which it would make the copy "busy".
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
-	copied, err := os.OpenFile(l.Path(program), os.O_CREATE|os.O_WRONLY, 0o755)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(copied, self)
-	return errors.Join(err, copied.Close())
+	// Pods run this program too, and must go on getting this build of it.
+	return process.CopyProgram("/proc/self/exe", l.Path(program))
 }
 
 func follow(progress io.Reader, step func(string)) error {

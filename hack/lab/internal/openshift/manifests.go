@@ -3,11 +3,12 @@ package openshift
 import (
 	"bytes"
 	"context"
-	"embed"
+	_ "embed"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"text/template"
@@ -23,10 +24,10 @@ import (
 	"github.com/nodelife/nodelife/hack/lab/internal/tools"
 )
 
-//go:embed manifests
-var manifestFiles embed.FS
+//go:embed base.yaml
+var baseManifest string
 
-var manifests = template.Must(template.New("").Option("missingkey=error").Funcs(template.FuncMap{
+var functions = template.FuncMap{
 	"base64": base64.StdEncoding.EncodeToString,
 	"binding": func(name, role, kind, subject string) string {
 		return fmt.Sprintf(`apiVersion: rbac.authorization.k8s.io/v1
@@ -35,7 +36,7 @@ metadata: {name: %q}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: %q}
 subjects: [{apiGroup: rbac.authorization.k8s.io, kind: %s, name: %q}]`, name, role, kind, subject)
 	},
-}).ParseFS(manifestFiles, "manifests/*"))
+}
 
 // crds are the manifests of the default feature set, by the end of their file names.
 var crds = []string{
@@ -44,26 +45,37 @@ var crds = []string{
 	"machineconfigs", "machineconfigpools-Default",
 }
 
-func (c Config) apply(ctx context.Context, manifest string) error {
+func (c Config) applyBase(ctx context.Context) error {
 	var sccNames []string
 	for _, scc := range constraints {
 		sccNames = append(sccNames, scc.name)
 	}
-	var text bytes.Buffer
-	err := manifests.ExecuteTemplate(&text, manifest, map[string]any{
+	return ApplyTemplate(ctx, c.Client, baseManifest, map[string]any{
 		"Namespaces": []string{
 			"default", "kube-system", "openshift", "openshift-config", "openshift-config-managed", "openshift-machine-api",
 			"openshift-machine-config-operator", "openshift-cluster-machine-approver", "openshift-cloud-controller-manager",
-			"openshift-network-diagnostics",
+			"openshift-network-diagnostics", "openshift-dns",
 		},
-		"Constraints": sccNames, "AdmissionEndpoint": provider.Endpoint(provider.AdmissionPort),
-		"CA": c.CA, "KubeletCA": c.KubeletCA, "Image": tools.DaemonImage, "ShareDir": provider.ShareDir,
-		"APIHost": provider.Gateway, "APIPort": provider.APIPort, "ClusterNetwork": provider.ClusterNetwork, "ServiceNetwork": provider.ServiceNetwork,
+		"Constraints": sccNames, "AdmissionEndpoint": provider.Endpoint(provider.AdmissionPort), "CA": c.CA, "KubeletCA": c.KubeletCA,
 	})
+}
+
+// ApplyTemplate applies a YAML stream that is a Go template. It has the given values, and the lab's image and addresses.
+func ApplyTemplate(ctx context.Context, c client.Client, manifest string, values map[string]any) error {
+	all := map[string]any{
+		"Image": tools.DaemonImage, "ShareDir": provider.ShareDir, "APIHost": provider.Gateway, "APIPort": provider.APIPort,
+		"ClusterNetwork": provider.ClusterNetwork, "ServiceNetwork": provider.ServiceNetwork, "DNSAddress": provider.DNSAddress,
+	}
+	maps.Copy(all, values)
+	parsed, err := template.New("manifest").Option("missingkey=error").Funcs(functions).Parse(manifest)
 	if err != nil {
 		return err
 	}
-	return Apply(ctx, c.Client, &text)
+	var text bytes.Buffer
+	if err := parsed.Execute(&text, all); err != nil {
+		return err
+	}
+	return Apply(ctx, c, &text)
 }
 
 // Apply applies each object of a YAML stream in turn.
@@ -85,20 +97,23 @@ func Apply(ctx context.Context, c client.Client, manifests io.Reader) error {
 func (c Config) installCRDs(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for _, name := range crds {
-		group.Go(func() error {
-			if err := c.installCRD(ctx, name); err != nil {
-				return fmt.Errorf("installing the CRD %s: %w", name, err)
-			}
-			return nil
-		})
+		group.Go(func() error { return InstallCRD(ctx, c.Client, c.CRDDir, name) })
 	}
 	return group.Wait()
 }
 
-func (c Config) installCRD(ctx context.Context, name string) error {
-	files, err := filepath.Glob(filepath.Join(c.CRDDir, "*_"+name+".crd.yaml"))
+// InstallCRD installs the CRD whose manifest's file name ends in name, and returns once it is served.
+func InstallCRD(ctx context.Context, c client.Client, dir, name string) error {
+	if err := installCRD(ctx, c, dir, name); err != nil {
+		return fmt.Errorf("installing the CRD %s: %w", name, err)
+	}
+	return nil
+}
+
+func installCRD(ctx context.Context, c client.Client, dir, name string) error {
+	files, err := filepath.Glob(filepath.Join(dir, "*_"+name+".crd.yaml"))
 	if err != nil || len(files) != 1 {
-		return fmt.Errorf("%s holds %d manifests of it: run hack/tools.sh", c.CRDDir, len(files))
+		return fmt.Errorf("%s holds %d manifests of it: run hack/tools.sh", dir, len(files))
 	}
 	data, err := os.ReadFile(files[0])
 	if err != nil {
@@ -108,13 +123,13 @@ func (c Config) installCRD(ctx context.Context, name string) error {
 	if err := yaml.Unmarshal(data, &crd); err != nil {
 		return err
 	}
-	if err := c.Client.Create(ctx, &crd); err != nil {
+	if err := c.Create(ctx, &crd); err != nil {
 		return err
 	}
 	return kube.Await(ctx, func(ctx context.Context) error {
 		list := &unstructured.UnstructuredList{}
 		list.SetAPIVersion(crd.Spec.Group + "/" + crd.Spec.Versions[0].Name)
 		list.SetKind(crd.Spec.Names.ListKind)
-		return c.Client.List(ctx, list)
+		return c.List(ctx, list)
 	})
 }

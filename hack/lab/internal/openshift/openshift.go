@@ -1,5 +1,5 @@
 // Package openshift gives a plain Kubernetes cluster OpenShift's face: its CRDs,
-// configuration objects, namespaces, admission rules and pods.
+// configuration objects, namespaces and admission rules.
 package openshift
 
 import (
@@ -32,8 +32,6 @@ type Config struct {
 	// CA signed Serving; KubeletCA signs the kubelets' certificates.
 	CA, KubeletCA []byte
 	Serving       tls.Certificate
-	// WithoutApprover leaves the CSR approver's Deployment out.
-	WithoutApprover bool
 }
 
 // Install creates everything but Infrastructure, and serves admission until ctx ends.
@@ -44,27 +42,17 @@ func Install(ctx context.Context, c Config) error {
 	if err := kube.Serve(ctx, "tcp", provider.Endpoint(provider.AdmissionPort), admissionHandler(c.Client), c.Serving); err != nil {
 		return fmt.Errorf("serving admission: %w", err)
 	}
-	if err := c.apply(ctx, "base.yaml"); err != nil {
+	if err := c.applyBase(ctx); err != nil {
 		return err
 	}
 	if err := kube.CreateWithStatus(ctx, c.Client, clusterVersion()); err != nil {
 		return err
 	}
 	// A client that creates a pod right after its namespace must lose the race, as it can on OpenShift.
-	err := kube.Loop{
+	return kube.Loop{
 		Name: "namespace-security-allocation", Watch: []client.Object{&corev1.Namespace{}}, PerObject: true,
 		Delay: time.Second, MinBackoff: 100 * time.Millisecond, MaxBackoff: 5 * time.Second, Sync: (&allocator{client: c.Client}).sync,
 	}.Start(ctx, c.Cache)
-	if err != nil {
-		return err
-	}
-	if err := c.apply(ctx, "diagnostics.yaml"); err != nil {
-		return err
-	}
-	if err := c.apply(ctx, "daemon.yaml"); err != nil || c.WithoutApprover {
-		return err
-	}
-	return c.apply(ctx, "approver.yaml")
 }
 
 // Infrastructure returns Infrastructure/cluster, less the platform's part.

@@ -14,7 +14,7 @@ func Table(w io.Writer, results []Result) error {
 	fmt.Fprintln(table, "FAULT\tPLATFORM\tSCENARIO\tSTAGE\tGRADE\tPROOF\tNODE\tDIAGNOSIS")
 	for _, r := range results {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n",
-			r.Fault, r.Platform, r.Scenario, r.Stage, r.Grade, r.verdict(), cmp.Or(r.Faulty.Node, "-"), r.diagnosis())
+			r.Fault, r.lab(), r.Scenario, r.Stage, r.Grade, r.verdict(), cmp.Or(r.Faulty.Node, "-"), r.diagnosis())
 	}
 	return table.Flush()
 }
@@ -34,11 +34,14 @@ func Markdown(w io.Writer, results []Result) error {
 			links = append(links, fmt.Sprintf("[%s](%s)", bug, url))
 		}
 		text += fmt.Sprintf("| `%s` | %s | %s | `%s` | `%s` | %s | %s | %s |\n", r.Fault, strings.Join(links, ", "),
-			r.Platform, r.Scenario, r.Stage, r.Grade, r.verdict(), strings.ReplaceAll(r.diagnosis(), "|", `\|`))
+			r.lab(), r.Scenario, r.Stage, r.Grade, r.verdict(), strings.ReplaceAll(r.diagnosis(), "|", `\|`))
 	}
 	_, err := io.WriteString(w, text)
 	return err
 }
+
+// lab is the platform, and after a plus sign the component that was real.
+func (r Result) lab() string { return strings.TrimSuffix(r.Platform+"+"+string(r.Real), "+") }
 
 func (r Result) verdict() string {
 	if r.Holds {

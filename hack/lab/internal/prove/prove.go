@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/busy"
+	"github.com/nodelife/nodelife/hack/lab/internal/components/component"
 	"github.com/nodelife/nodelife/hack/lab/internal/fault"
 )
 
@@ -21,6 +22,8 @@ const exitRegression = 10
 // under none. That last run would fail if a fault had outlived its clearing and tainted the next.
 type Series struct {
 	Platform, Scenario string
+	// Real is the component that the lab runs in the original, if any.
+	Real component.Name
 	// Faults has an item for each run, which is empty for a healthy one.
 	Faults []string
 }
@@ -67,17 +70,18 @@ type Result struct {
 // Run judges every proof of the faults that many times, with some labs at a time. Try returns an outcome for each run.
 func Run(ctx context.Context, faults []fault.Fault, rounds, parallel int, try func(context.Context, Series) []Outcome) []Result {
 	results := []Result{}
-	var groups [][]int // indexes into results, by platform and scenario
+	var groups [][]int // indexes into results, by lab and scenario
 	for _, f := range faults {
 		for _, proof := range f.Proofs {
 			i := slices.IndexFunc(groups, func(group []int) bool {
-				return results[group[0]].Platform == proof.Platform && results[group[0]].Scenario == proof.Scenario
+				first := results[group[0]]
+				return first.Platform == proof.Platform && first.Scenario == proof.Scenario && first.Real == proof.Real
 			})
 			if i < 0 {
 				i, groups = len(groups), append(groups, nil)
 			}
 			groups[i] = append(groups[i], len(results))
-			results = append(results, Result{Fault: f.Name, Proof: proof, Grade: f.Grade, Bugs: append([]string{}, f.Bugs...)})
+			results = append(results, Result{Fault: f.Name, Proof: proof, Grade: f.GradeOf(proof), Bugs: append([]string{}, f.Bugs...)})
 		}
 	}
 	// The longest start first, so that none is left to run alone at the end.
@@ -91,7 +95,7 @@ func Run(ctx context.Context, faults []fault.Fault, rounds, parallel int, try fu
 				round = append(round, results[i].Fault)
 			}
 			first := results[group[0]]
-			outcomes := try(ctx, Series{first.Platform, first.Scenario, slices.Repeat(append(round, ""), rounds)})
+			outcomes := try(ctx, Series{first.Platform, first.Scenario, first.Real, slices.Repeat(append(round, ""), rounds)})
 			for round := range slices.Chunk(outcomes, len(group)+1) {
 				for position, i := range group {
 					results[i].judge(round[len(group)], round[position])

@@ -48,6 +48,9 @@ type bench struct {
 // Try runs a series. Once its lab is in doubt, the remaining runs have that error for an outcome.
 func (r *Runner) Try(ctx context.Context, series Series) []Outcome {
 	title := series.Platform + "_" + series.Scenario
+	if series.Real != "" {
+		title += "_real-" + string(series.Real)
+	}
 	dir := filepath.Join(r.Artifacts, title)
 	b, err := r.start(ctx, series, dir)
 	if err == nil {
@@ -111,15 +114,20 @@ func (r *Runner) start(ctx context.Context, series Series, dir string) (b bench,
 		return b, err
 	}
 	options := lab.Options{Platform: series.Platform, Workers: lab.DefaultWorkers, Tethered: true}
+	if series.Real != "" {
+		options.Real = append(options.Real, series.Real)
+	}
 	if b.busy {
 		// Each series gets a schedule of its own, whichever lab comes up first.
 		options.Busy = r.Busy<<32 | uint64(crc32.ChecksumIEEE([]byte(series.Platform+series.Scenario)))
 	}
-	if err := b.Up(ctx, options, func(step string) { fmt.Fprintln(b.log, step) }); err != nil {
+	if err := b.Up(ctx, options, b.say); err != nil {
 		return b, errors.Join(err, b.log.Close())
 	}
 	return b, nil
 }
+
+func (b bench) say(text string) { fmt.Fprintln(b.log, text) }
 
 // nodelife is killed when ctx ends: its cluster is about to go, so it has nothing to clean up.
 func (b bench) nodelife(ctx context.Context, output io.Writer, args ...string) *exec.Cmd {
@@ -142,7 +150,7 @@ func (b bench) try(ctx context.Context, name string, outcome *Outcome) error {
 	if name != "" {
 		// Some faults keep a Machine from ever going, so cleanup comes after the clearing.
 		args = append(args, "--keep-on-failure")
-		if err := b.SetFault(ctx, name, true); err != nil {
+		if err := b.SetFault(ctx, name, true, b.say); err != nil {
 			return err
 		}
 	}
@@ -173,7 +181,7 @@ func (b bench) try(ctx context.Context, name string, outcome *Outcome) error {
 func (b bench) heal(ctx context.Context, name, artifacts string) error {
 	var err error
 	if name != "" {
-		err = b.SetFault(ctx, name, false)
+		err = b.SetFault(ctx, name, false, b.say)
 	}
 	if err == nil {
 		err = b.quieten(ctx)

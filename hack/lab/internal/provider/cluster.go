@@ -10,16 +10,19 @@ import (
 var (
 	// ServiceNetwork holds the cluster IPs; the first is the kubernetes Service.
 	ServiceNetwork = netip.MustParsePrefix("172.30.0.0/16")
+	// DNSAddress is the cluster's DNS Service.
+	DNSAddress = netip.MustParseAddr("172.30.0.10")
 	// ClusterNetwork holds the pods' addresses.
 	ClusterNetwork = netip.MustParsePrefix("10.128.0.0/14")
 )
 
 // The ports that the lab itself takes on Gateway.
 const (
-	APIPort           = 6443
-	IgnitionPort      = 22623
-	PlainIgnitionPort = 22624
-	AdmissionPort     = 17443
+	APIPort            = 6443
+	IgnitionPort       = 22623
+	PlainIgnitionPort  = 22624
+	AdmissionPort      = 17443
+	MachineWebhookPort = 17444
 )
 
 // Endpoint returns host:port for a port on Gateway.

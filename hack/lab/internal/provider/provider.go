@@ -62,8 +62,7 @@ type Site struct {
 	Dir string
 	// InfraID names the cluster in the cloud.
 	InfraID string
-	// Admin reaches the API server, which already has OpenShift's CRDs and namespaces,
-	// and the Secrets master-user-data, worker-user-data and worker-user-data-managed.
+	// Admin reaches the API server, which already has OpenShift's CRDs and namespaces.
 	Admin  *rest.Config
 	Hosts  Hosts
 	Faults Faults
@@ -75,10 +74,10 @@ type Site struct {
 // Platform presents the lab as one cloud or data centre. Its methods run in the
 // lab's own process, inside the lab's network.
 type Platform interface {
-	// Start serves the platform's endpoints and runs its controllers until ctx ends.
-	// It returns once they are up, with the platform's part of Infrastructure/cluster filled in.
+	// Start serves the platform's endpoints until ctx ends. It returns once they are up, with
+	// the platform's part of Infrastructure/cluster filled in and its DNS zones published.
 	Start(ctx context.Context, site Site, infra *configv1.Infrastructure) error
-	// Install does an installer's job, once Infrastructure/cluster exists: it brings
+	// Install does an installer's job, once the components run and the user-data Secrets exist: it brings
 	// one control-plane host and the workers to power-on. The lab approves CSRs until it is up.
 	Install(ctx context.Context, workers int) error
 	// ExternalCloud reports whether kubelets run with --cloud-provider=external.

@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,6 +12,7 @@ import (
 	"github.com/nodelife/nodelife/hack/lab/internal/fault"
 	"github.com/nodelife/nodelife/hack/lab/internal/hardware"
 	"github.com/nodelife/nodelife/hack/lab/internal/ignition"
+	"github.com/nodelife/nodelife/hack/lab/internal/upstream"
 )
 
 // startFaults connects the faults' hooks, and sets those that Up was given.
@@ -42,20 +44,31 @@ func (s *supervisor) setFault(ctx context.Context, name string, active bool) err
 	if err != nil {
 		return err
 	}
-	if err := f.Fits(s.settings.Platform); err != nil {
+	if err := f.Fits(s.settings.Platform, s.components.IsReal); err != nil {
 		return err
 	}
+	s.changing.Lock()
+	defer s.changing.Unlock()
 	action := f.OnClear
 	if active {
 		action = f.OnSet
 	}
-	if err = s.faults.Record(name, active); err == nil {
+	err = s.faults.Record(name, active)
+	for _, c := range s.components.Real() {
+		err = errors.Join(err, c.Reload(ctx, s.cluster))
+	}
+	if err == nil {
 		err = s.act(ctx, action)
 	}
 	if err != nil {
 		return fmt.Errorf("fault %s: %w", name, err)
 	}
 	return nil
+}
+
+// build returns the path of a real program, as it is under the faults that are set.
+func (s *supervisor) build(program upstream.Program) (string, error) {
+	return s.settings.Tools.Real.Path(program, fault.Reverts(s.faults.Active))
 }
 
 func (s *supervisor) act(ctx context.Context, action fault.Action) error {

@@ -6,16 +6,13 @@ import (
 	"fmt"
 	"slices"
 
-	machinev1 "github.com/openshift/api/machine/v1beta1"
-	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/utils/ptr"
 
-	"github.com/nodelife/nodelife/hack/lab/internal/approver"
+	"github.com/nodelife/nodelife/hack/lab/internal/components/approver"
 	"github.com/nodelife/nodelife/hack/lab/internal/kube"
-	"github.com/nodelife/nodelife/hack/lab/internal/mco"
+	"github.com/nodelife/nodelife/hack/lab/internal/machineconfig"
 )
 
 // installNodes has the platform power on its hosts, and returns once the cluster is healthy.
@@ -61,29 +58,19 @@ func (s *supervisor) approveAll(ctx context.Context) error {
 
 // healthy says what the cluster still lacks. It notes the initial nodes.
 func (s *supervisor) healthy(ctx context.Context) error {
-	var (
-		nodes    corev1.NodeList
-		pods     corev1.PodList
-		machines machinev1.MachineList
-		sets     machinev1.MachineSetList
-		pools    mcfgv1.MachineConfigPoolList
-	)
-	err := errors.Join(s.cache.List(ctx, &nodes), s.cache.List(ctx, &pods), s.cache.List(ctx, &machines),
-		s.cache.List(ctx, &sets), s.cache.List(ctx, &pools))
+	var nodes corev1.NodeList
+	var pods corev1.PodList
+	err := errors.Join(s.cache.List(ctx, &nodes), s.cache.List(ctx, &pods))
 	lacks := func(format string, args ...any) { err = errors.Join(err, fmt.Errorf(format, args...)) }
 	if want := 1 + s.settings.Workers; len(nodes.Items) != want {
 		lacks("%d of %d nodes have registered", len(nodes.Items), want)
 	}
 	s.initialNodes = map[string]bool{}
 	for _, node := range nodes.Items {
-		_, s.initialNodes[node.Name] = node.Labels["node-role.kubernetes.io/"+mco.Worker]
-		tainted := slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key != "node-role.kubernetes.io/"+mco.Master })
+		_, s.initialNodes[node.Name] = node.Labels["node-role.kubernetes.io/"+machineconfig.Worker]
+		tainted := slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key != "node-role.kubernetes.io/"+machineconfig.Master })
 		if !kube.NodeReady(&node) || tainted {
 			lacks("node %s is not ready (taints: %v)", node.Name, node.Spec.Taints)
-		}
-		// The daemon writes this at the end of its first sync, which would undo a test's cordon.
-		if _, finished := node.Annotations[mco.Reason]; !finished {
-			lacks("the machine-config daemon of %s has not finished", node.Name)
 		}
 	}
 	for _, pod := range pods.Items {
@@ -96,24 +83,13 @@ func (s *supervisor) healthy(ctx context.Context) error {
 			lacks("pod %s is %s", pod.Name, pod.Status.Phase)
 		}
 	}
-	for _, machine := range machines.Items {
-		if phase := ptr.Deref(machine.Status.Phase, "new"); phase != machinev1.PhaseRunning {
-			lacks("Machine %s is %s %s", machine.Name, phase, ptr.Deref(machine.Status.ErrorMessage, ""))
-		}
+	if err != nil {
+		return err // The components would only say the same.
 	}
-	for _, set := range sets.Items {
-		if set.Status.AvailableReplicas != ptr.Deref(set.Spec.Replicas, 1) {
-			lacks("MachineSet %s has %d available replicas", set.Name, set.Status.AvailableReplicas)
+	for _, c := range s.components.Components {
+		if lacking := c.Ready(ctx, s.cluster); lacking != nil {
+			lacks("%s: %w", c.Name(), lacking)
 		}
-	}
-	ready := 0
-	for _, pool := range pools.Items {
-		if mco.Holds(&pool.Status, mcfgv1.MachineConfigPoolUpdated) {
-			ready += int(pool.Status.ReadyMachineCount)
-		}
-	}
-	if ready != len(nodes.Items) {
-		lacks("%d nodes are in updated pools", ready)
 	}
 	return err
 }

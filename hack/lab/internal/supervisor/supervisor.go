@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -16,26 +17,31 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/busy"
+	"github.com/nodelife/nodelife/hack/lab/internal/components"
+	"github.com/nodelife/nodelife/hack/lab/internal/components/component"
 	"github.com/nodelife/nodelife/hack/lab/internal/controlplane"
 	"github.com/nodelife/nodelife/hack/lab/internal/fault"
 	"github.com/nodelife/nodelife/hack/lab/internal/hardware"
 	"github.com/nodelife/nodelife/hack/lab/internal/kube"
 	"github.com/nodelife/nodelife/hack/lab/internal/lab"
-	"github.com/nodelife/nodelife/hack/lab/internal/mco"
 	"github.com/nodelife/nodelife/hack/lab/internal/openshift"
 	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 type supervisor struct {
-	lab      lab.Lab
-	settings lab.Settings
-	platform provider.Platform
-	faults   fault.Set
+	lab        lab.Lab
+	settings   lab.Settings
+	platform   provider.Platform
+	components components.List
+	faults     fault.Set
+	// changing is held while a fault is set or cleared.
+	changing sync.Mutex
 
 	controlPlane *controlplane.ControlPlane
 	client       client.Client
 	cache        cache.Cache
 	rack         *hardware.Rack
+	cluster      *component.Cluster
 	// initialNodes are the nodes that the lab came up with, and whether each is a worker.
 	initialNodes map[string]bool
 	// busy is nil unless the lab is in use.
@@ -65,6 +71,9 @@ func Run(ctx context.Context, l lab.Lab, newPlatform func(name string) (provider
 		s.platform, err = newPlatform(s.settings.Platform)
 	}
 	if err == nil {
+		s.components, err = components.For(s.platform, s.settings.Real, s.settings.Without)
+	}
+	if err == nil {
 		limit := 5*time.Minute + time.Duration(s.settings.Workers)*20*time.Second
 		deadline := time.AfterFunc(limit, func() { stop(fmt.Errorf("gave up after %s", limit)) })
 		err = s.start(ctx, func(step string) { report(lab.Progress{Step: step}) })
@@ -88,6 +97,7 @@ func (s *supervisor) start(ctx context.Context, announce func(string)) error {
 		{"starting the control plane", s.startControlPlane},
 		{"installing OpenShift's APIs", s.installOpenShift},
 		{"starting the " + s.settings.Platform + " platform", s.startPlatform},
+		{"starting the operators", s.startComponents},
 		{fmt.Sprintf("booting %d nodes", 1+s.settings.Workers), s.installNodes},
 	} {
 		announce(step.text)
@@ -101,9 +111,7 @@ func (s *supervisor) start(ctx context.Context, announce func(string)) error {
 			return fmt.Errorf("deploying the tenants: %w", err)
 		}
 	}
-	if s.settings.WithoutControllerManager {
-		s.controlPlane.StopManager()
-	}
+	s.components.AfterInstall()
 	s.rack.SetBootDelay(s.settings.BootDelay)
 	if err := s.startFaults(ctx); err != nil {
 		return err
@@ -149,22 +157,9 @@ func (s *supervisor) installOpenShift(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = openshift.Install(ctx, openshift.Config{
-		Client: s.client, Cache: s.cache, CRDDir: s.settings.Tools.CRDs,
-		CA: cp.CA.Cert, KubeletCA: cp.KubeletCA.Cert, Serving: serving, WithoutApprover: s.settings.WithoutApprover,
+	return openshift.Install(ctx, openshift.Config{
+		Client: s.client, Cache: s.cache, CRDDir: s.settings.Tools.CRDs, CA: cp.CA.Cert, KubeletCA: cp.KubeletCA.Cert, Serving: serving,
 	})
-	if err != nil {
-		return err
-	}
-	config := mco.Config{Admin: cp.Admin, Cache: s.cache, CA: cp.CA.Cert, Serving: serving, Faults: s.faults, Version: openshift.Version}
-	nameless, err := cp.CA.Server(provider.Gateway.String())
-	if err == nil {
-		config.ServingWithoutSANs, err = nameless.TLS()
-	}
-	if err != nil {
-		return err
-	}
-	return mco.Start(ctx, config)
 }
 
 func (s *supervisor) startPlatform(ctx context.Context) error {
@@ -191,5 +186,18 @@ func (s *supervisor) startPlatform(ctx context.Context) error {
 	if err := s.platform.Start(ctx, here, infra); err != nil {
 		return err
 	}
+	s.cluster = &component.Cluster{
+		Site: here, ControlPlane: cp, Client: s.client, Cache: s.cache,
+		CRDs: s.settings.Tools.CRDs, Logs: s.lab.Path(lab.Logs), Share: s.lab.Path(lab.Share), Build: s.build,
+	}
 	return kube.CreateWithStatus(ctx, s.client, infra)
+}
+
+func (s *supervisor) startComponents(ctx context.Context) error {
+	for _, c := range s.components.Components {
+		if err := c.Start(ctx, s.cluster); err != nil {
+			return fmt.Errorf("%s: %w", c.Name(), err)
+		}
+	}
+	return nil
 }

@@ -36,6 +36,10 @@ func (m *mirror) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	archives := map[string][]byte{etcd + ".tar.gz": m.archive(etcd + "/etcd"), oc: m.archive("oc")}
 	var body []byte
 	switch program, isSum := strings.CutSuffix(name, ".sha256"); {
+	case strings.HasPrefix(name, "coredns_") && isSum:
+		body = fmt.Appendf(nil, "%x  %s\n", sha256.Sum256(m.archive("coredns")), program)
+	case strings.HasPrefix(name, "coredns_"):
+		body = m.archive("coredns")
 	case isSum:
 		body = fmt.Appendf(nil, "%x", sha256.Sum256([]byte(program)))
 	case name == "SHA256SUMS" || name == "sha256sum.txt":
@@ -96,7 +100,7 @@ func TestReleasesAreFetchedOnce(t *testing.T) {
 		})
 	}
 	runs.Wait()
-	programs := []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "kube-proxy", "etcd", "oc"}
+	programs := []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "kube-proxy", "etcd", "coredns", "oc"}
 	for _, program := range programs {
 		if content, err := os.ReadFile(filepath.Join(cache, "programs/bin", program)); string(content) != program {
 			t.Errorf("%s holds %q: %v", program, content, err)
@@ -108,7 +112,7 @@ func TestReleasesAreFetchedOnce(t *testing.T) {
 }
 
 func TestATamperedReleaseIsRefused(t *testing.T) {
-	for _, tampered := range []string{"kubelet", ".tar.gz"} {
+	for _, tampered := range []string{"kubelet", ".tar.gz", ".tgz"} {
 		cache := t.TempDir()
 		if err := (&mirror{T: t, tampered: tampered}).fetcher(cache)(); err == nil || !strings.Contains(err.Error(), "checksum mismatch") {
 			t.Errorf("%s: got %v", tampered, err)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/nodelife/nodelife/hack/lab/internal/upstream"
 )
 
 // DaemonImage is the machine-config daemon's image. Its registry cannot exist, so it is never pulled.
@@ -12,7 +14,7 @@ const DaemonImage = "lab.invalid/openshift/machine-config-operator:lab"
 
 // Cache holds resolved paths, so a running lab is not disturbed when the cache moves on.
 type Cache struct {
-	// Bin holds Kubernetes, etcd and oc.
+	// Bin holds Kubernetes, etcd, CoreDNS and oc.
 	Bin string
 	// Usr is the /usr of every node.
 	Usr string
@@ -20,6 +22,8 @@ type Cache struct {
 	Images string
 	// CRDs holds the manifests of the openshift/api module.
 	CRDs string
+	// Real builds the programs that --real asks for.
+	Real upstream.Store
 }
 
 // Find returns the cache that NODELIFE_TOOLS names, or else the user's own.
@@ -36,9 +40,9 @@ func Find() (Cache, error) {
 	if err != nil {
 		return Cache{}, err
 	}
-	var c Cache
+	c := Cache{Real: upstream.Store{Dir: filepath.Join(root, "real")}}
 	for path, field := range map[string]*string{
-		"programs/bin": &c.Bin, "os/usr": &c.Usr, "os/images.tar": &c.Images, "crds": &c.CRDs,
+		"programs/bin": &c.Bin, "os/usr": &c.Usr, "os/images.tar": &c.Images, "crds": &c.CRDs, "pins": &c.Real.Pins,
 	} {
 		if *field, err = filepath.EvalSymlinks(filepath.Join(root, path)); err != nil {
 			return Cache{}, fmt.Errorf("the lab's programs are not in %s: run hack/tools.sh, or set NODELIFE_TOOLS to where it put them", root)

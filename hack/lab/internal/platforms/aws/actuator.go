@@ -12,8 +12,8 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodelife/nodelife/hack/lab/internal/components/machineapi"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/install"
-	"github.com/nodelife/nodelife/hack/lab/internal/platforms/machineapi"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/power"
 )
 

@@ -10,9 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/nodelife/nodelife/hack/lab/internal/platforms/cloudcontroller"
+	"github.com/nodelife/nodelife/hack/lab/internal/components/cloudcontroller"
+	"github.com/nodelife/nodelife/hack/lab/internal/components/machineapi"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/install"
-	"github.com/nodelife/nodelife/hack/lab/internal/platforms/machineapi"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/providertest"
 )
 

@@ -13,11 +13,9 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodelife/nodelife/hack/lab/internal/platforms/cloudcontroller"
+	"github.com/nodelife/nodelife/hack/lab/internal/components/machineapi"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/endpoint"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/install"
-	"github.com/nodelife/nodelife/hack/lab/internal/platforms/machineapi"
-	"github.com/nodelife/nodelife/hack/lab/internal/platforms/power"
 	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
@@ -51,21 +49,19 @@ func (p *platform) Start(ctx context.Context, s provider.Site, infra *configv1.I
 		Type: configv1.AWSPlatformType,
 		AWS:  &configv1.AWSPlatformStatus{Region: region, ServiceEndpoints: endpoints},
 	}
-	if err := endpoint.ServeTLS(ctx, s.ServingCert, p.ec2); err != nil {
+	private := configv1.DNSZone{Tags: map[string]string{"Name": s.InfraID + "-int", "kubernetes.io/cluster/" + s.InfraID: "owned"}}
+	if err := install.PublishZones(ctx, p.client, configv1.DNSZone{ID: "Z0LABPUBLICZONE"}, private); err != nil {
 		return err
 	}
-	if err := cloudcontroller.Start(ctx, s.Admin, p.ec2.lookup); err != nil {
-		return err
-	}
-	return machineapi.Start(ctx, s, machineapi.StandIn(actuator{p.client, p.ec2}))
+	return endpoint.ServeTLS(ctx, s.ServingCert, p.ec2)
+}
+
+func (p *platform) Actuator() machineapi.NewActuator {
+	return machineapi.StandIn(actuator{p.client, p.ec2})
 }
 
 func (p *platform) Install(ctx context.Context, workers int) error {
 	id := p.site.InfraID
-	private := configv1.DNSZone{Tags: map[string]string{"Name": id + "-int", "kubernetes.io/cluster/" + id: "owned"}}
-	if err := install.PublishZones(ctx, p.client, configv1.DNSZone{ID: "Z0LABPUBLICZONE"}, private); err != nil {
-		return err
-	}
 	if err := install.Create(ctx, p.client, append(credentials(), install.IPI.Records()...)...); err != nil {
 		return err
 	}
@@ -111,9 +107,11 @@ func providerSpec(infraID, role, zone, userData string) *machinev1.AWSMachinePro
 
 func (*platform) ExternalCloud() bool { return true }
 
-func (p *platform) Env() []string {
+func (p *platform) Env() []string { return p.envOf(accessKeyID) }
+
+func (p *platform) envOf(keyID string) []string {
 	return []string{
-		"AWS_ACCESS_KEY_ID=" + accessKeyID,
+		"AWS_ACCESS_KEY_ID=" + keyID,
 		"AWS_SECRET_ACCESS_KEY=" + secretAccessKey,
 		"AWS_CA_BUNDLE=" + p.site.CAFile,
 		"AWS_EC2_METADATA_DISABLED=true",
@@ -130,27 +128,4 @@ func (p *platform) Inventory(context.Context) ([]string, error) {
 	}
 	slices.Sort(lines)
 	return lines, nil
-}
-
-// lookup is the cloud controller's view. On AWS the kubelet registers with its provider ID.
-func (e *ec2) lookup(_ context.Context, node *corev1.Node) (cloudcontroller.Instance, error) {
-	e.placeEgressIP(node)
-	found := e.live(func(i instance) bool {
-		if node.Spec.ProviderID == "" {
-			return privateDNS(i.host.Spec.Address) == node.Name
-		}
-		return i.providerID() == node.Spec.ProviderID
-	})
-	if len(found) == 0 {
-		return cloudcontroller.Instance{}, cloudcontroller.ErrNotFound
-	}
-	i := found[0]
-	return cloudcontroller.Instance{
-		ProviderID: i.providerID(),
-		Type:       i.instanceType,
-		Region:     region,
-		Zone:       i.zone,
-		Addresses:  e.nodeAddresses(node, i),
-		Off:        i.state == power.Stopped,
-	}, nil
 }

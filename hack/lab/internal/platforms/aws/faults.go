@@ -8,8 +8,8 @@ import (
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodelife/nodelife/hack/lab/internal/components/machineapi"
 	"github.com/nodelife/nodelife/hack/lab/internal/fault"
-	"github.com/nodelife/nodelife/hack/lab/internal/platforms/machineapi"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/power"
 )
 

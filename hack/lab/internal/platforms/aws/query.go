@@ -18,6 +18,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/uuid"
 
+	"github.com/nodelife/nodelife/hack/lab/internal/fault"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/power"
 )
 
@@ -51,7 +52,8 @@ func (e *ec2) call(r *http.Request) (action string, answer any, err error) {
 	if err != nil {
 		return "", nil, fmt.Errorf("reading the request: %w", err)
 	}
-	if err := authenticate(r, body); err != nil {
+	keyID, err := authenticate(r, body)
+	if err != nil {
 		return "", nil, err
 	}
 	form, err := url.ParseQuery(r.URL.RawQuery + "&" + string(body))
@@ -60,16 +62,21 @@ func (e *ec2) call(r *http.Request) (action string, answer any, err error) {
 	}
 	action = form.Get("Action")
 	handler, ok := map[string]func(context.Context, url.Values) (any, error){
-		"DescribeInstances":  e.describeInstances,
-		"RunInstances":       e.runInstances,
-		"CreateTags":         e.createTags,
-		"GetConsoleOutput":   e.getConsoleOutput,
-		"StartInstances":     e.changeState((*power.Host).Start, power.Stopping, power.Deleting, power.Deleted),
-		"StopInstances":      e.changeState((*power.Host).Stop, power.Starting, power.Deleting, power.Deleted),
-		"TerminateInstances": e.changeState((*power.Host).Delete),
+		"DescribeInstances":         e.describeInstances,
+		"DescribeAvailabilityZones": describeZones,
+		"RunInstances":              e.runInstances,
+		"CreateTags":                e.createTags,
+		"GetConsoleOutput":          e.getConsoleOutput,
+		"StartInstances":            e.changeState((*power.Host).Start, power.Stopping, power.Deleting, power.Deleted),
+		"StopInstances":             e.changeState((*power.Host).Stop, power.Starting, power.Deleting, power.Deleted),
+		"TerminateInstances":        e.changeState((*power.Host).Delete),
 	}[action]
 	if !ok {
 		return "", nil, badRequest("InvalidAction", "The action %s is not valid for this web service.", action)
+	}
+	if keyID == controlPlaneKeyID && e.site.Faults.Active(fault.CloudControllerForbidden) {
+		return "", nil, &apiError{http.StatusForbidden, "UnauthorizedOperation",
+			"You are not authorized to perform this operation. No identity-based policy allows the ec2:" + action + " action"}
 	}
 	if form.Get("DryRun") == "true" {
 		return "", nil, &apiError{http.StatusPreconditionFailed, "DryRunOperation", "Request would have succeeded, but DryRun flag is set."}
@@ -138,6 +145,14 @@ func (e *ec2) describeInstances(_ context.Context, form url.Values) (any, error)
 		if match(i) {
 			answer.Reservations = append(answer.Reservations, reservation(i))
 		}
+	}
+	return answer, nil
+}
+
+func describeZones(context.Context, url.Values) (any, error) {
+	var answer zonesXML
+	for n, zone := range zones {
+		answer.Zones = append(answer.Zones, zoneXML{Name: zone, ID: fmt.Sprint("usw2-az", n+1), Type: "availability-zone"})
 	}
 	return answer, nil
 }

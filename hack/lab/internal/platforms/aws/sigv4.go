@@ -11,10 +11,12 @@ import (
 	"strings"
 )
 
-// The account's only key pair. It is a dummy, spelled to be easy to search for.
+// The account's keys. They are dummies, spelled to be easy to search for.
 const (
-	accessKeyID     = "AKIALABDUMMYKEYID000"
-	secretAccessKey = "lab-dummy-secret-aws-access-key"
+	accessKeyID = "AKIALABDUMMYKEYID000"
+	// controlPlaneKeyID stands for the IAM role of the control-plane instances, which the cloud controller uses.
+	controlPlaneKeyID = "AKIALABDUMMYMASTER00"
+	secretAccessKey   = "lab-dummy-secret-aws-access-key"
 )
 
 var errAuthFailure = &apiError{http.StatusUnauthorized, "AuthFailure", "AWS was not able to validate the provided access credentials"}
@@ -23,15 +25,15 @@ var authorization = regexp.MustCompile(`^AWS4-HMAC-SHA256 Credential=([^/]+)/(\d
 
 // authenticate checks a request's Signature Version 4, so that a wrong secret key or
 // region is refused and not only a wrong key ID.
-func authenticate(r *http.Request, body []byte) error {
+func authenticate(r *http.Request, body []byte) (keyID string, err error) {
 	parts := authorization.FindStringSubmatch(r.Header.Get("Authorization"))
-	if parts == nil || parts[1] != accessKeyID {
-		return errAuthFailure
+	if parts == nil || parts[1] != accessKeyID && parts[1] != controlPlaneKeyID {
+		return "", errAuthFailure
 	}
 	if !hmac.Equal([]byte(parts[4]), []byte(signature(r, body, parts[2], parts[3]))) {
-		return errAuthFailure
+		return "", errAuthFailure
 	}
-	return nil
+	return parts[1], nil
 }
 
 func signature(r *http.Request, body []byte, day, signedHeaders string) string {

@@ -37,13 +37,33 @@ type instanceXML struct {
 	LaunchTime string   `xml:"launchTime"`
 	Zone       string   `xml:"placement>availabilityZone"`
 	// EC2 sends both names even when they are empty, and leaves out absent addresses.
-	PrivateDNS string   `xml:"privateDnsName"`
-	PublicDNS  string   `xml:"dnsName"`
-	PrivateIP  string   `xml:"privateIpAddress,omitempty"`
-	PublicIP   string   `xml:"ipAddress,omitempty"`
-	Subnet     string   `xml:"subnetId,omitempty"`
-	VPC        string   `xml:"vpcId,omitempty"`
-	Tags       []tagXML `xml:"tagSet>item"`
+	PrivateDNS string         `xml:"privateDnsName"`
+	PublicDNS  string         `xml:"dnsName"`
+	PrivateIP  string         `xml:"privateIpAddress,omitempty"`
+	PublicIP   string         `xml:"ipAddress,omitempty"`
+	Subnet     string         `xml:"subnetId,omitempty"`
+	VPC        string         `xml:"vpcId,omitempty"`
+	Tags       []tagXML       `xml:"tagSet>item"`
+	Interfaces []interfaceXML `xml:"networkInterfaceSet>item"`
+}
+
+type interfaceXML struct {
+	Status    string       `xml:"status"`
+	Addresses []addressXML `xml:"privateIpAddressesSet>item"`
+}
+
+type addressXML struct {
+	IP string `xml:"privateIpAddress"`
+}
+
+type zonesXML struct {
+	Zones []zoneXML `xml:"availabilityZoneInfo>item"`
+}
+
+type zoneXML struct {
+	Name string `xml:"zoneName"`
+	ID   string `xml:"zoneId"`
+	Type string `xml:"zoneType"`
 }
 
 type stateXML struct {
@@ -87,8 +107,9 @@ func describe(i instance) instanceXML {
 		PublicDNS:  i.publicDNS(),
 	}
 	if i.state != power.Deleted {
-		x.PrivateDNS, x.PrivateIP = i.host.Spec.Hostname, i.host.Spec.Address.String()
+		x.PrivateDNS, x.PrivateIP = privateDNS(i.host.Spec.Address), i.host.Spec.Address.String()
 		x.Subnet, x.VPC = i.subnetID, vpcID
+		x.Interfaces = []interfaceXML{{Status: "in-use", Addresses: []addressXML{{x.PrivateIP}}}}
 	}
 	if i.publicIP.IsValid() {
 		x.PublicIP = i.publicIP.String()

@@ -16,10 +16,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodelife/nodelife/hack/lab/internal/platforms/cloudcontroller"
+	"github.com/nodelife/nodelife/hack/lab/internal/components/cloudcontroller"
+	"github.com/nodelife/nodelife/hack/lab/internal/components/machineapi"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/endpoint"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/install"
-	"github.com/nodelife/nodelife/hack/lab/internal/platforms/machineapi"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/power"
 	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
@@ -67,13 +67,18 @@ func (p *platform) Start(ctx context.Context, s provider.Site, infra *configv1.I
 	if err := os.WriteFile(p.principalFile(), principal, 0o600); err != nil {
 		return fmt.Errorf("saving the service principal: %w", err)
 	}
-	if err := endpoint.ServeTLS(ctx, s.ServingCert, newARM(p.group)); err != nil {
+	public := configv1.DNSZone{ID: p.group.id() + "/providers/Microsoft.Network/dnszones/lab.invalid"}
+	private := configv1.DNSZone{ID: p.group.id() + "/providers/Microsoft.Network/privateDnsZones/" + s.InfraID + ".lab.invalid"}
+	if err := install.PublishZones(ctx, p.client, public, private); err != nil {
 		return err
 	}
-	if err := cloudcontroller.Start(ctx, s.Admin, p.group.lookup); err != nil {
-		return err
-	}
-	return machineapi.Start(ctx, s, machineapi.StandIn(actuator{p.client, p.group}))
+	return endpoint.ServeTLS(ctx, s.ServingCert, newARM(p.group))
+}
+
+func (p *platform) Lookup() cloudcontroller.Lookup { return p.group.lookup }
+
+func (p *platform) Actuator() machineapi.NewActuator {
+	return machineapi.StandIn(actuator{p.client, p.group})
 }
 
 func (p *platform) principalFile() string {
@@ -82,11 +87,6 @@ func (p *platform) principalFile() string {
 
 func (p *platform) Install(ctx context.Context, workers int) error {
 	id := p.site.InfraID
-	public := configv1.DNSZone{ID: p.group.id() + "/providers/Microsoft.Network/dnszones/lab.invalid"}
-	private := configv1.DNSZone{ID: p.group.id() + "/providers/Microsoft.Network/privateDnsZones/" + id + ".lab.invalid"}
-	if err := install.PublishZones(ctx, p.client, public, private); err != nil {
-		return err
-	}
 	config, err := json.MarshalIndent(object{
 		"cloud": cloudName, "resourceManagerEndpoint": endpoint.URL, "tenantId": tenantID, "subscriptionId": subscriptionID,
 		"resourceGroup": p.group.name, "location": location, "vnetName": id + "-vnet", "subnetName": subnetName(id, "worker"),
@@ -94,7 +94,7 @@ func (p *platform) Install(ctx context.Context, workers int) error {
 	if err != nil {
 		return fmt.Errorf("encoding the cloud config: %w", err)
 	}
-	objects := slices.Concat(p.group.credentials(), install.CloudConfig(string(config)), install.IPI.Records(), machineapi.AzurePolicy())
+	objects := slices.Concat(p.group.credentials(), install.CloudConfig(string(config)), install.IPI.Records())
 	if err := install.Create(ctx, p.client, objects...); err != nil {
 		return err
 	}

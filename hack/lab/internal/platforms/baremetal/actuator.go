@@ -16,7 +16,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodelife/nodelife/hack/lab/internal/platforms/machineapi"
+	"github.com/nodelife/nodelife/hack/lab/internal/components/machineapi"
 )
 
 const hostAnnotation = "metal3.io/BareMetalHost"

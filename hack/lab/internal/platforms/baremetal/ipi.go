@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/nodelife/nodelife/hack/lab/internal/components/machineapi"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/install"
-	"github.com/nodelife/nodelife/hack/lab/internal/platforms/machineapi"
 	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
@@ -41,7 +41,11 @@ func (p *ipi) Start(ctx context.Context, s provider.Site, infra *configv1.Infras
 		return err
 	}
 	go newOperator(p.client, p.rack).run(ctx)
-	return machineapi.Start(ctx, s, machineapi.StandIn(actuator{p.client, p.hosts}))
+	return nil
+}
+
+func (p *ipi) Actuator() machineapi.NewActuator {
+	return machineapi.StandIn(actuator{p.client, p.hosts})
 }
 
 func (p *ipi) Install(ctx context.Context, workers int) error {

@@ -27,17 +27,17 @@ func NewUPI() provider.Platform { return &upi{} }
 func (p *upi) Start(ctx context.Context, s provider.Site, infra *configv1.Infrastructure) error {
 	infra.Spec.PlatformSpec = configv1.PlatformSpec{Type: configv1.NonePlatformType}
 	infra.Status.PlatformStatus = &configv1.PlatformStatus{Type: configv1.NonePlatformType}
-	if err := p.open(ctx, s); err != nil {
-		return err
-	}
+	return p.open(ctx, s)
+}
+
+func (p *upi) Install(ctx context.Context, workers int) error {
 	stub, err := install.UserData(ctx, p.client, install.WorkerUserData)
 	if err != nil {
 		return err
 	}
-	return endpoint.Serve(ctx, isoPort, isoHandler(isoPath, stub))
-}
-
-func (p *upi) Install(ctx context.Context, workers int) error {
+	if err := endpoint.Serve(ctx, isoPort, isoHandler(isoPath, stub)); err != nil {
+		return err
+	}
 	if err := install.Create(ctx, p.client, install.UPI.Records()...); err != nil {
 		return err
 	}

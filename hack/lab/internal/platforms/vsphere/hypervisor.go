@@ -15,8 +15,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/nodelife/nodelife/hack/lab/internal/components/cloudcontroller"
 	"github.com/nodelife/nodelife/hack/lab/internal/fault"
-	"github.com/nodelife/nodelife/hack/lab/internal/platforms/cloudcontroller"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/power"
 	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )

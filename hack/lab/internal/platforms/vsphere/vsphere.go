@@ -19,10 +19,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/nodelife/nodelife/hack/lab/internal/platforms/cloudcontroller"
+	"github.com/nodelife/nodelife/hack/lab/internal/components/cloudcontroller"
+	"github.com/nodelife/nodelife/hack/lab/internal/components/machineapi"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/install"
-	"github.com/nodelife/nodelife/hack/lab/internal/platforms/machineapi"
 	"github.com/nodelife/nodelife/hack/lab/internal/provider"
+	"github.com/nodelife/nodelife/hack/lab/internal/upstream"
 )
 
 const (
@@ -70,16 +71,25 @@ func (p *platform) Start(ctx context.Context, s provider.Site, infra *configv1.I
 			APIServerInternalIPs: []string{server},
 			IngressIPs:           []string{install.IngressVIP},
 		}
-		if err := p.manageBootImages(ctx); err != nil {
-			return err
-		}
+		return p.manageBootImages(ctx)
 	}
-	if err := cloudcontroller.Start(ctx, s.Admin, cachedByName(s.Faults, p.vcenter.hypervisor.lookup)); err != nil {
-		return err
-	}
-	// The Machine API runs on UPI too, with nothing to do until someone adds a MachineSet.
-	return machineapi.Start(ctx, s, newActuator)
+	return nil
 }
+
+var _ cloudcontroller.RealCloud = (*platform)(nil)
+
+func (p *platform) Lookup() cloudcontroller.Lookup {
+	return cachedByName(p.site.Faults, p.vcenter.hypervisor.lookup)
+}
+
+func (*platform) ControllerProgram() upstream.Program { return upstream.VSphereCloudController }
+
+func (p *platform) ControllerSettings() cloudcontroller.Settings {
+	return cloudcontroller.Settings{Provider: "vsphere", Config: p.vcenter.cloudConfig(p.method)}
+}
+
+// Actuator runs on UPI too, with nothing to do until someone adds a MachineSet.
+func (*platform) Actuator() machineapi.NewActuator { return newActuator }
 
 func newActuator(mgr manager.Manager, gates featuregate.MutableFeatureGate) machine.Actuator {
 	return vsphereactuator.NewActuator(vsphereactuator.ActuatorParams{
@@ -120,9 +130,6 @@ func (p *platform) Install(ctx context.Context, workers int) error {
 }
 
 func (p *platform) installByHand(ctx context.Context, workers int) error {
-	if err := machineapi.InstallDefaults(ctx, p.client); err != nil {
-		return err
-	}
 	for n := range workers + 1 {
 		name, userData := "control-plane-0", install.MasterUserData
 		if n > 0 {

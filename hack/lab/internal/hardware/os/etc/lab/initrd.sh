@@ -36,6 +36,8 @@ mkdir -p /sys/class/net /sys/class/dmi/id
 mount --move /run/kernel/net /sys/class/net
 echo "$UUID" >/sys/class/dmi/id/product_uuid
 
+[[ ! -e /etc/lab/user-data.ign ]] || bash /etc/lab/ignition.sh
+
 for rules in /etc/nftables/*.nft; do
 	[[ ! -e $rules ]] || nft --file "$rules"
 done

@@ -1,0 +1,211 @@
+// Package mco runs the machine-config operator: a stand-in that follows 4.20, or the real programs of early 4.15.
+// Both get the pools, the base MachineConfigs, the user data and the ClusterOperator from the lab.
+package mco
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodelife/nodelife/hack/lab/internal/components/component"
+	"github.com/nodelife/nodelife/hack/lab/internal/ignition"
+	"github.com/nodelife/nodelife/hack/lab/internal/kube"
+	"github.com/nodelife/nodelife/hack/lab/internal/machineconfig"
+	"github.com/nodelife/nodelife/hack/lab/internal/pki"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
+)
+
+var (
+	//go:embed templates/kubelet.service
+	kubeletUnit string
+	//go:embed templates/kubelet.conf
+	kubeletConfig []byte
+	//go:embed templates/daemon.yaml
+	daemonManifest string
+)
+
+// baseVersion is a specification that every operator since 4.7 reads.
+const baseVersion = "3.2.0"
+
+// operator is what the stand-in and the real one share.
+type operator struct {
+	*component.Cluster
+	// client reads from the API server; decisions that must not repeat cannot rest on a cache.
+	client    client.Client
+	clientset kubernetes.Interface
+	// ca signed the Ignition server's certificates, the API server's, and the one with which that calls kubelets.
+	ca []byte
+	// withoutSANs is the certificate that an old cluster's Ignition server has.
+	withoutSANs pki.Pair
+	// bootstrapToken lets a new host ask for its first certificate.
+	bootstrapToken string
+}
+
+func (*operator) Name() component.Name { return component.MCO }
+
+// install creates the master and worker pools, and runs the lab's own loops until ctx ends.
+func (o *operator) install(ctx context.Context, cluster *component.Cluster) (err error) {
+	o.Cluster, o.ca = cluster, cluster.ControlPlane.CA.Cert
+	admin := kube.As(cluster.Admin, "machine-config-controller")
+	if o.client, err = kube.NewClient(admin); err != nil {
+		return err
+	}
+	if o.clientset, err = kubernetes.NewForConfig(admin); err != nil {
+		return err
+	}
+	if o.withoutSANs, err = cluster.ControlPlane.CA.Server(provider.Gateway.String()); err != nil {
+		return err
+	}
+	const year = 365 * 24 * 60 * 60
+	token, err := o.clientset.CoreV1().ServiceAccounts(machineconfig.Namespace).CreateToken(ctx, "node-bootstrapper",
+		&authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: ptr.To[int64](year)}}, metav1.CreateOptions{})
+	if err != nil {
+		return fmt.Errorf("requesting the bootstrap token: %w", err)
+	}
+	o.bootstrapToken = token.Status.Token
+	for _, role := range []string{machineconfig.Master, machineconfig.Worker} {
+		if err := o.createPool(ctx, role); err != nil {
+			return fmt.Errorf("creating the %s pool: %w", role, err)
+		}
+		if err := errors.Join(o.writeUserData(ctx, role+"-user-data", role), o.syncUserData(ctx, role)); err != nil {
+			return err
+		}
+	}
+	if err := o.client.Create(ctx, &configv1.ClusterOperator{ObjectMeta: metav1.ObjectMeta{Name: operatorName}}); err != nil {
+		return fmt.Errorf("creating the ClusterOperator: %w", err)
+	}
+	node, pool := &corev1.Node{}, &mcfgv1.MachineConfigPool{}
+	return o.run(ctx,
+		kube.Loop{Name: "role", Watch: []client.Object{node}, PerObject: true, Sync: o.syncRole},
+		kube.Loop{Name: "user-data", Watch: []client.Object{pool}, PerObject: true, Sync: o.syncUserData},
+		kube.Loop{Name: "operator", Watch: []client.Object{pool}, Sync: o.syncOperator})
+}
+
+func (o *operator) run(ctx context.Context, loops ...kube.Loop) error {
+	for _, loop := range loops {
+		loop.MinBackoff, loop.MaxBackoff = 100*time.Millisecond, 10*time.Second
+		if err := loop.Start(ctx, o.Cache); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (*operator) Ready(ctx context.Context, cluster *component.Cluster) error {
+	var nodes corev1.NodeList
+	var pools mcfgv1.MachineConfigPoolList
+	err := errors.Join(cluster.Cache.List(ctx, &nodes), cluster.Cache.List(ctx, &pools))
+	for _, node := range nodes.Items {
+		// The daemon writes this at the end of its first sync, which would undo a test's cordon.
+		if _, finished := node.Annotations[machineconfig.Reason]; !finished {
+			err = errors.Join(err, fmt.Errorf("the daemon of %s has not finished", node.Name))
+		} else if failing(&node) {
+			err = errors.Join(err, fmt.Errorf("the daemon of %s says: %s", node.Name, node.Annotations[machineconfig.Reason]))
+		}
+	}
+	ready := 0
+	for _, pool := range pools.Items {
+		if holds(&pool.Status, mcfgv1.MachineConfigPoolUpdated) {
+			ready += int(pool.Status.ReadyMachineCount)
+		}
+	}
+	if ready != len(nodes.Items) {
+		err = errors.Join(err, fmt.Errorf("%d nodes are in updated pools", ready))
+	}
+	return err
+}
+
+func (o *operator) createPool(ctx context.Context, role string) error {
+	roleFlags := roleLabel + "=" + role
+	if role == machineconfig.Master {
+		roleFlags += " --register-with-taints=node-role.kubernetes.io/master=:NoSchedule"
+	}
+	var base, kubelet ignition.Config
+	base.AddFile("/etc/kubernetes/kubelet-ca.crt", o.ca)
+	kubelet.AddFile("/etc/kubernetes/kubelet.conf", kubeletConfig)
+	kubelet.Systemd.Units = []ignition.Unit{{
+		Name: "kubelet.service", Enabled: ptr.To(true), Contents: strings.Replace(kubeletUnit, "ROLE_FLAGS", roleFlags, 1),
+	}}
+	labels := map[string]string{machineconfig.Prefix + "role": role}
+	for name, config := range map[string]ignition.Config{"00-" + role: base, "01-" + role + "-kubelet": kubelet} {
+		raw, err := encode(config, baseVersion)
+		if err != nil {
+			return err
+		}
+		err = o.client.Create(ctx, &mcfgv1.MachineConfig{
+			ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}, Spec: mcfgv1.MachineConfigSpec{Config: raw},
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return o.client.Create(ctx, &mcfgv1.MachineConfigPool{
+		ObjectMeta: metav1.ObjectMeta{Name: role, Labels: map[string]string{
+			machineconfig.Prefix + "mco-built-in": "", "pools.operator." + machineconfig.Prefix + role: "",
+		}},
+		Spec: mcfgv1.MachineConfigPoolSpec{
+			MachineConfigSelector: &metav1.LabelSelector{MatchLabels: labels},
+			NodeSelector:          &metav1.LabelSelector{MatchLabels: map[string]string{"node-role.kubernetes.io/" + role: ""}},
+		},
+	})
+}
+
+// syncUserData gives a pool the Secret with which a MachineSet boots hosts into it.
+func (o *operator) syncUserData(ctx context.Context, name string) error {
+	var pool mcfgv1.MachineConfigPool
+	if err := o.client.Get(ctx, client.ObjectKey{Name: name}, &pool); err != nil || pool.DeletionTimestamp != nil {
+		return client.IgnoreNotFound(err)
+	}
+	return o.writeUserData(ctx, name+"-user-data-managed", name, ownedBy(&pool)...)
+}
+
+func ownedBy(pool *mcfgv1.MachineConfigPool) []metav1.OwnerReference {
+	return []metav1.OwnerReference{*metav1.NewControllerRef(pool, mcfgv1.GroupVersion.WithKind("MachineConfigPool"))}
+}
+
+func (o *operator) writeUserData(ctx context.Context, name, pool string, owners ...metav1.OwnerReference) error {
+	stub, err := ignition.Stub("https://"+provider.Endpoint(provider.IgnitionPort)+"/config/"+pool, o.ca)
+	if err != nil {
+		return err
+	}
+	err = o.client.Create(ctx, &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "openshift-machine-api", Name: name, OwnerReferences: owners},
+		Data:       map[string][]byte{"userData": stub, "disableTemplating": []byte("true")},
+	})
+	if client.IgnoreAlreadyExists(err) != nil {
+		return fmt.Errorf("creating Secret %s: %w", name, err)
+	}
+	return nil
+}
+
+func encode(config ignition.Config, version string) (runtime.RawExtension, error) {
+	config.Ignition.Version = version
+	raw, err := json.Marshal(config)
+	return runtime.RawExtension{Raw: raw}, err
+}
+
+// Decode returns the Ignition config in a MachineConfig, which may have none.
+func Decode(mc *mcfgv1.MachineConfig) (ignition.Config, error) {
+	if len(mc.Spec.Config.Raw) == 0 {
+		return ignition.Config{}, nil
+	}
+	config, err := ignition.Parse(mc.Spec.Config.Raw)
+	if err != nil {
+		return config, fmt.Errorf("parsing Ignition config of %s failed: %w", mc.Name, err)
+	}
+	return config, nil
+}

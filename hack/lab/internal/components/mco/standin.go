@@ -1,0 +1,51 @@
+package mco
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodelife/nodelife/hack/lab/internal/components/component"
+	"github.com/nodelife/nodelife/hack/lab/internal/kube"
+	"github.com/nodelife/nodelife/hack/lab/internal/openshift"
+)
+
+// syncDelay is how long the real pool and drain controllers wait after a change.
+const syncDelay = 5 * time.Second
+
+type standIn struct{ operator }
+
+// NewStandIn returns the lab's own controllers, Ignition server and daemon.
+func NewStandIn() component.Component { return &standIn{} }
+
+// Start returns once hosts can fetch their configs.
+func (o *standIn) Start(ctx context.Context, cluster *component.Cluster) error {
+	if err := o.install(ctx, cluster); err != nil {
+		return err
+	}
+	if err := o.render(ctx, ""); err != nil {
+		return err
+	}
+	node, pool := &corev1.Node{}, &mcfgv1.MachineConfigPool{}
+	return errors.Join(o.serveIgnition(ctx), openshift.ApplyTemplate(ctx, o.Client, daemonManifest, map[string]any{"Build": ""}), o.run(ctx,
+		kube.Loop{Name: "render", Watch: []client.Object{pool, &mcfgv1.MachineConfig{}}, Delay: syncDelay, Sync: o.render},
+		kube.Loop{Name: "pool", Watch: []client.Object{pool, node}, Delay: syncDelay, Sync: o.syncPools},
+		kube.Loop{Name: "drain", Watch: []client.Object{node}, PerObject: true, Delay: syncDelay, Sync: o.syncDrain}))
+}
+
+// eachPool calls f for every pool, whatever happens to the others.
+func (o *standIn) eachPool(ctx context.Context, f func(pool *mcfgv1.MachineConfigPool, all []mcfgv1.MachineConfigPool) error) error {
+	var pools mcfgv1.MachineConfigPoolList
+	err := o.client.List(ctx, &pools)
+	for _, pool := range pools.Items {
+		if poolErr := f(pool.DeepCopy(), pools.Items); poolErr != nil {
+			err = errors.Join(err, fmt.Errorf("pool %s: %w", pool.Name, poolErr))
+		}
+	}
+	return err
+}

@@ -1,0 +1,150 @@
+package mco
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	configv1 "github.com/openshift/api/config/v1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodelife/nodelife/hack/lab/internal/machineconfig"
+	"github.com/nodelife/nodelife/hack/lab/internal/openshift"
+)
+
+const operatorName = "machine-config"
+
+func poolStatus(pool *mcfgv1.MachineConfigPool, nodes []*corev1.Node) *mcfgv1.MachineConfigPoolStatus {
+	target := targetLine(pool)
+	status := &mcfgv1.MachineConfigPoolStatus{
+		ObservedGeneration: pool.Generation, MachineCount: int32(len(nodes)),
+		Configuration: pool.Status.Configuration, Conditions: slices.Clone(pool.Status.Conditions),
+	}
+	var complaints []string
+	for _, node := range nodes {
+		if done(node) && aimed(node, pool) {
+			status.UpdatedMachineCount++
+			if healthy(node) {
+				status.ReadyMachineCount++
+			}
+		}
+		if unavailable(node) {
+			status.UnavailableMachineCount++
+		}
+		if failing(node) && node.Annotations[machineconfig.DesiredConfig] != "" {
+			status.DegradedMachineCount++
+			complaints = append(complaints, fmt.Sprintf("Node %s is reporting: %q", node.Name, node.Annotations[machineconfig.Reason]))
+		}
+	}
+	updated := status.ReadyMachineCount == status.MachineCount && status.UnavailableMachineCount == 0 && !building(pool)
+	var updatedMessage, updatingMessage, degradedReason string
+	switch {
+	case updated:
+		status.Configuration, updatedMessage = pool.Spec.Configuration, "All nodes are updated with "+target
+	case pool.Spec.Paused:
+		updatingMessage = "Pool is paused; will not update to " + target
+	case building(pool):
+		updatingMessage = "Pool is waiting for OS image build to complete (mosb: " + pool.Name + ")"
+	default:
+		updatingMessage = "All nodes are updating to " + target
+	}
+	if len(complaints) > 0 {
+		degradedReason = fmt.Sprintf("%d nodes are reporting degraded status on sync", len(complaints))
+	}
+	setCondition(status, mcfgv1.MachineConfigPoolUpdated, updated, "", updatedMessage)
+	setCondition(status, mcfgv1.MachineConfigPoolUpdating, !updated && !pool.Spec.Paused, "", updatingMessage)
+	setCondition(status, mcfgv1.MachineConfigPoolNodeDegraded, len(complaints) > 0, degradedReason, strings.Join(complaints, ", "))
+	setCondition(status, mcfgv1.MachineConfigPoolDegraded,
+		len(complaints) > 0 || holds(status, mcfgv1.MachineConfigPoolRenderDegraded), "", "")
+	return status
+}
+
+// holds reports whether a pool's condition is true.
+func holds(status *mcfgv1.MachineConfigPoolStatus, kind mcfgv1.MachineConfigPoolConditionType) bool {
+	return slices.ContainsFunc(status.Conditions, func(c mcfgv1.MachineConfigPoolCondition) bool {
+		return c.Type == kind && c.Status == corev1.ConditionTrue
+	})
+}
+
+func setCondition(status *mcfgv1.MachineConfigPoolStatus, kind mcfgv1.MachineConfigPoolConditionType, value bool, reason, message string) {
+	condition := mcfgv1.MachineConfigPoolCondition{
+		Type: kind, Status: truth[corev1.ConditionStatus](value), Reason: reason, Message: message, LastTransitionTime: metav1.Now(),
+	}
+	for i, old := range status.Conditions {
+		if old.Type == kind {
+			if old.Status == condition.Status {
+				condition.LastTransitionTime = old.LastTransitionTime
+			}
+			status.Conditions[i] = condition
+			return
+		}
+	}
+	status.Conditions = append(status.Conditions, condition)
+}
+
+func truth[Status ~string](value bool) Status {
+	if value {
+		return "True"
+	}
+	return "False"
+}
+
+func (o *standIn) updateStatus(ctx context.Context, pool *mcfgv1.MachineConfigPool, status *mcfgv1.MachineConfigPoolStatus) error {
+	if equality.Semantic.DeepEqual(&pool.Status, status) {
+		return nil
+	}
+	pool.Status = *status
+	return o.client.Status().Update(ctx, pool)
+}
+
+// syncOperator makes the ClusterOperator follow the pools.
+func (o *operator) syncOperator(ctx context.Context, _ string) error {
+	var pools mcfgv1.MachineConfigPoolList
+	if err := o.Cache.List(ctx, &pools); err != nil {
+		return err
+	}
+	var co configv1.ClusterOperator
+	if err := o.client.Get(ctx, client.ObjectKey{Name: operatorName}, &co); err != nil {
+		return err
+	}
+	conditions := operatorConditions(pools.Items, openshift.Version)
+	for i := range conditions {
+		conditions[i].LastTransitionTime = metav1.Now()
+		for _, old := range co.Status.Conditions {
+			if old.Type == conditions[i].Type && old.Status == conditions[i].Status {
+				conditions[i].LastTransitionTime = old.LastTransitionTime
+			}
+		}
+	}
+	co.Status.Conditions = conditions
+	co.Status.Versions = []configv1.OperandVersion{{Name: "operator", Version: openshift.Version}}
+	return o.client.Status().Update(ctx, &co)
+}
+
+// operatorConditions follows the real operator: any degraded pool blocks
+// upgrades, but only the master pool degrades the operator itself.
+func operatorConditions(pools []mcfgv1.MachineConfigPool, version string) []configv1.ClusterOperatorStatusCondition {
+	degraded := configv1.ClusterOperatorStatusCondition{Type: configv1.OperatorDegraded, Status: configv1.ConditionFalse}
+	upgradeable := configv1.ClusterOperatorStatusCondition{Type: configv1.OperatorUpgradeable, Status: configv1.ConditionTrue, Reason: "AsExpected"}
+	for _, pool := range pools {
+		if !holds(&pool.Status, mcfgv1.MachineConfigPoolDegraded) {
+			continue
+		}
+		upgradeable.Status, upgradeable.Reason = configv1.ConditionFalse, "DegradedPool"
+		upgradeable.Message = "One or more machine config pools are degraded; see `oc get mcp`"
+		if pool.Name == machineconfig.Master {
+			degraded.Status, degraded.Reason = configv1.ConditionTrue, "RequiredPoolsFailed"
+			degraded.Message = "Failed to resync " + version + " because the master pool is degraded"
+		}
+	}
+	return []configv1.ClusterOperatorStatusCondition{
+		{Type: configv1.OperatorAvailable, Status: configv1.ConditionTrue, Reason: "AsExpected", Message: "Cluster has deployed " + version},
+		{Type: configv1.OperatorProgressing, Status: configv1.ConditionFalse, Message: "Cluster version is " + version},
+		degraded, upgradeable,
+	}
+}

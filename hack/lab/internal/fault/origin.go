@@ -1,0 +1,77 @@
+package fault
+
+import (
+	"fmt"
+
+	"github.com/nodelife/nodelife/hack/lab/internal/components/component"
+	"github.com/nodelife/nodelife/hack/lab/internal/upstream"
+)
+
+// Carrier says which of a component's two kinds can carry a fault.
+type Carrier struct {
+	Component component.Name `json:"component"`
+	StandIn   bool           `json:"standIn"`
+	Real      bool           `json:"real"`
+}
+
+func onlyStandIn(name component.Name) Carrier { return Carrier{Component: name, StandIn: true} }
+func onlyReal(name component.Name) Carrier    { return Carrier{Component: name, Real: true} }
+func either(name component.Name) Carrier      { return Carrier{Component: name, StandIn: true, Real: true} }
+
+// Note follows a fault's cause in a list.
+func (c Carrier) Note() string {
+	switch {
+	case c.Real && c.StandIn:
+		return fmt.Sprintf(" (modelled without --real %s)", c.Component)
+	case c.Real:
+		return fmt.Sprintf(" (needs --real %s)", c.Component)
+	case c.StandIn:
+		return fmt.Sprintf(" (not with --real %s)", c.Component)
+	}
+	return ""
+}
+
+// Way is how a real program is brought to produce a symptom.
+type Way string
+
+// The ways.
+const (
+	// Surroundings means that the program is as released, and that what it is given is wrong.
+	Surroundings Way = "surroundings"
+	// FixReverted means that the pinned version is built without one fix. That is not the release that had the bug.
+	FixReverted Way = "fix reverted"
+	// FixAbsent means that the pinned version is older than the fix.
+	FixAbsent Way = "fix absent"
+)
+
+// Origin is the real program that produces a fault's symptom.
+type Origin struct {
+	// Program is a command, or the Debian package that has it.
+	Program string `json:"program"`
+	Way     Way    `json:"way"`
+	// Fix is the commit of the program's repository that is reverted or absent.
+	Fix string `json:"fix,omitempty"`
+
+	revert *upstream.Revert
+}
+
+func around(program string) Origin { return Origin{Program: program, Way: Surroundings} }
+
+func lacking(fix string, program upstream.Program) Origin {
+	return Origin{Program: program.Name(), Way: FixAbsent, Fix: fix}
+}
+
+func reverting(fix string, revert upstream.Revert) Origin {
+	return Origin{Program: revert.Program.Name(), Way: FixReverted, Fix: fix, revert: &revert}
+}
+
+// Reverts returns the fixes that some faults take out of real programs.
+func Reverts(active func(name string) bool) []upstream.Revert {
+	var reverts []upstream.Revert
+	for _, f := range Catalogue() {
+		if f.Origin.revert != nil && active(f.Name) {
+			reverts = append(reverts, *f.Origin.revert)
+		}
+	}
+	return reverts
+}
