@@ -19,7 +19,7 @@ var machineSetScale = scenario.Scenario{
 	Claim:   "a MachineSet scales up and down without harm to other nodes",
 	Owner:   scenario.CloudCompute,
 	Impact:  scenario.AddsNode,
-	Bugs:    []string{"1883513", "1822200", "1853584", "OCPBUGS-11225", "OCPBUGS-36871", "OCPBUGS-45306", "2084450", "1952282", "OCPBUGS-121194"},
+	Bugs:    []string{"1883513", "1822200", "1853584", "OCPBUGS-11225", "OCPBUGS-36871", "OCPBUGS-45306", "2084450", "1952282", "OCPBUGS-121194", "OCPBUGS-55439"},
 	FailsAt: append(check.HealthyStages(), stage.Removed),
 	BugShowsAt: map[string]stage.Stage{
 		"1883513":        stage.ServiceNetwork,
@@ -31,6 +31,7 @@ var machineSetScale = scenario.Scenario{
 		"2084450":        stage.CloudProvider,
 		"1952282":        stage.ServingCSR,
 		"OCPBUGS-121194": stage.ServingCSR,
+		"OCPBUGS-55439":  stage.MachineConfig,
 	},
 	Workers: scenario.AddsOne(scenario.NewMachine),
 	Takes:   12 * time.Minute,

@@ -18,9 +18,9 @@ var nodeReboot = scenario.Scenario{
 	Claim:      "a rebooted worker is the same node, and its pods start and reach Services",
 	Owner:      scenario.Kubelet,
 	Impact:     scenario.DisruptsNode,
-	Bugs:       []string{"1845885", "1787581"},
-	FailsAt:    []stage.Stage{stage.Boot, stage.Workload, stage.ServiceNetwork, stage.Identity},
-	BugShowsAt: map[string]stage.Stage{"1845885": stage.Boot, "1787581": stage.Workload},
+	Bugs:       []string{"1845885", "1787581", "OCPBUGS-16871"},
+	FailsAt:    []stage.Stage{stage.Boot, stage.MachineConfig, stage.Workload, stage.ServiceNetwork, stage.Identity},
+	BugShowsAt: map[string]stage.Stage{"1845885": stage.Boot, "1787581": stage.Workload, "OCPBUGS-16871": stage.MachineConfig},
 	Workers:    scenario.SharesOne(scenario.SpareWorker),
 	Takes:      16 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {

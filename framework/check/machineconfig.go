@@ -36,6 +36,9 @@ func machineConfig(host state.Host) Verdict {
 	}
 	if v := daemon(node, pool); !v.Met() {
 		v.Patient = takingFirstImage(host)
+		if pod := host.Seen.Daemon; pod != nil && pod.Unavailable == "" && !pod.Value.Running {
+			v.Details = append(v.Details, pod.Value.Detail)
+		}
 		return v
 	}
 	if node.Annotations[state.CurrentConfig] != state.PoolTarget(pool) {
@@ -43,7 +46,19 @@ func machineConfig(host state.Host) Verdict {
 		v.Queued = pool.Spec.Paused || rollingOut(pool) || state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdating) != nil
 		return v
 	}
-	return hasPoolImage(host, pool)
+	if v := hasPoolImage(host, pool); !v.Met() || host.Seen.Daemon == nil {
+		return v
+	}
+	return onObserved(host.Seen.Daemon, daemonRuns)
+}
+
+// daemonRuns guards against annotations that were written before a reboot. They say Done until a
+// new daemon has checked the disk, and for ever if no daemon starts.
+func daemonRuns(pod state.Workload) Verdict {
+	if !pod.Running {
+		return Unmet(Waiting, "the daemon is not running", pod.Detail)
+	}
+	return holds
 }
 
 // daemon judges what the machine-config daemon says of a node. The pool may be nil.

@@ -24,6 +24,8 @@ var (
 	InstanceProbe = Probe{Name: "instance"}
 	// StreamsProbe reads a pod's log and runs a command in the pod, through the kubelet's serving certificate.
 	StreamsProbe = Probe{Name: "streams"}
+	// DaemonProbe reads the status of the machine-config daemon's pod on the node.
+	DaemonProbe = Probe{Name: "daemon"}
 	// KubeletServiceProbe asks the host's systemd about kubelet.service.
 	KubeletServiceProbe = Probe{Name: "kubelet-service"}
 	// WorkloadProbe has the scheduler place an ordinary pod on the node.

@@ -68,7 +68,7 @@ func init() {
 			Timeout: usual},
 		{Check: probing(stage.ServingCSR, OnNode(servingCSR), StreamsProbe),
 			Timeout: usual, Inspect: inspectApproval, Logs: []Log{ApproverLog}},
-		{Check: probing(stage.MachineConfig, OnNode(machineConfig)),
+		{Check: probing(stage.MachineConfig, OnNode(machineConfig), DaemonProbe),
 			Timeout: usual, Inspect: command(getDaemonPod), Logs: []Log{DaemonLog}},
 		{Check: probing(stage.KubeletService, OnNode(kubeletService), KubeletServiceProbe),
 			Timeout: usual, Inspect: command("oc debug node/%s -- chroot /host systemctl status kubelet"), NeedsProbe: true},

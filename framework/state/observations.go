@@ -13,6 +13,8 @@ type Observations struct {
 	Instance *Observed[platform.Instance]
 	// Streams says whether logs and exec work.
 	Streams *Observed[Streams]
+	// Daemon is how far the machine-config daemon's pod has got.
+	Daemon *Observed[Workload]
 	// KubeletService is the state of kubelet.service.
 	KubeletService *Observed[Unit]
 	// Workload is how far an ordinary pod got.
@@ -52,7 +54,7 @@ type Unit struct {
 	Enabled, Active string
 }
 
-// Workload is how far an ordinary pod got.
+// Workload is how far a pod got.
 type Workload struct {
 	Scheduled, Running bool
 	Detail             string

@@ -42,6 +42,8 @@ func (s *Client) probesFor(ctx context.Context, target state.Target, wanted chec
 		return []wait.Probe{probe.Polled(wanted.Name, func(ctx context.Context) (any, error) { return s.ask(ctx, target, wanted) })}, nil
 	case wanted.Name == check.PodsEndingProbe.Name:
 		return []wait.Probe{probe.PodsEnding(s.podsEnding(target))}, nil
+	case wanted.Name == check.DaemonProbe.Name:
+		return s.daemonProbe(ctx, target), nil
 	case wanted.Name == check.InstanceProbe.Name:
 		if ask := s.askProvider(ctx, target); ask != nil {
 			return []wait.Probe{probe.Instance(ask)}, nil

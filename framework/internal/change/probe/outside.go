@@ -29,6 +29,11 @@ func PodsEnding(ask func(context.Context) (bool, error)) wait.Probe {
 	return poll(field(func(o *state.Observations) **state.Observed[bool] { return &o.PodsEnding }), ask)
 }
 
+// Daemon follows the machine-config daemon's pod.
+func Daemon(ask func(context.Context) (state.Workload, error)) wait.Probe {
+	return poll(field(func(o *state.Observations) **state.Observed[state.Workload] { return &o.Daemon }), ask)
+}
+
 // Polled runs the probe that a check has brought with it.
 func Polled(name string, ask func(context.Context) (any, error)) wait.Probe {
 	return poll(func(all *state.Observations, seen state.Observed[any]) {

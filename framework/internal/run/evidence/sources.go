@@ -67,9 +67,7 @@ func approverLog(ctx context.Context, s *change.Client, host state.Host) (string
 }
 
 func daemonLog(ctx context.Context, s *change.Client, host state.Host) (string, error) {
-	return podLogs(ctx, s, state.MCONamespace, metav1.ListOptions{
-		LabelSelector: "k8s-app=" + state.DaemonName, FieldSelector: fields.OneTermEqualSelector("spec.nodeName", host.Name).String(),
-	}, state.DaemonName, 200)
+	return podLogs(ctx, s, state.MCONamespace, change.DaemonPodsOn(host.Name), state.DaemonName, 200)
 }
 
 func podLogs(ctx context.Context, s *change.Client, namespace string, which metav1.ListOptions, container string, lines int64) (string, error) {
