@@ -57,7 +57,15 @@ func TestHealthyCluster(t *testing.T) {
 			l.comesToShow("server-1", oc("-n web exec client -- curl -s -m 3 telnet://%s", target))
 			l.comesToShow("server-1", onHost(node, "curl -s -m 3 telnet://"+target))
 		}
+		l.comesToShow("server-1", oc("-n web exec client -- curl -s -m 3 telnet://server-1.default.svc:8080"))
+		l.shows("Could not resolve host", oc("-n web exec client -- curl -sS -m 20 telnet://server-2.default.svc.cluster.local.:8080"))
 		l.must(oc("delete pod --all")...)
+	})
+
+	l.step("the Machine API's webhooks refuse a bad MachineSet", func(l testLab) {
+		set := strings.Fields(l.must(oc("-n openshift-machine-api get machinesets -o name")...))[0]
+		l.shows(`admission webhook "validation.machineset.machine.openshift.io" denied`,
+			oc(`-n openshift-machine-api patch %s --type merge -p {"spec":{"template":{"spec":{"providerSpec":{"value":{"osDisk":{"diskSizeGB":-1}}}}}}}`, set))
 	})
 
 	l.step("a serving certificate is renewed by the approver", func(l testLab) {
@@ -130,6 +138,17 @@ func TestFaultsShowAndHeal(t *testing.T) {
 		l.shows("tls: internal error", debug)
 		l.must("fault", "clear", "machine-omits-public-dns")
 		l.comesToShow("Linux", debug)
+	})
+
+	l.step("wrong user data stops a boot", func(l testLab) {
+		l.must(oc("-n openshift-machine-api create secret generic cut-short --from-literal=userData={\"ignition\":")...)
+		set := strings.Fields(l.must(oc("-n openshift-machine-api get machinesets -o name")...))[1]
+		l.must(oc(`-n openshift-machine-api patch %s --type merge -p {"spec":{"replicas":2,"template":{"spec":{"providerSpec":{"value":{"userDataSecret":{"name":"cut-short"}}}}}}}`, set)...)
+		const node = "ip-10-0-0-14.us-west-2.compute.internal"
+		l.comesToShow("Ignition failed: config is not valid", []string{"console", node})
+		if console := l.must("console", node); strings.Contains(console, "Reached target") {
+			l.Errorf("the host went on booting:\n%s", console)
+		}
 	})
 
 	l.step("faults of a Node's deletion", func(l testLab) {
