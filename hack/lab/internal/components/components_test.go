@@ -24,7 +24,7 @@ func TestRealAndWithoutEditTheList(t *testing.T) {
 		{"aws", "", "", first + " cloud-controller machine-api: 0"},
 		{"baremetal-upi", "", "", first + ": 0"},
 		{"aws", "all", "approver dns", "controller-manager mco* network-diagnostics cloud-controller* machine-api: 4"},
-		{"vsphere-upi", "cloud-controller", "", first + " cloud-controller*: 1"},
+		{"vsphere-upi", "cloud-controller", "", first + " cloud-controller* machine-api: 1"},
 		{"azure", "all", "", "controller-manager mco* approver network-diagnostics dns cloud-controller machine-api: 3"},
 		{"azure", "cloud-controller", "", "--real cloud-controller: the lab has no real one for this platform"},
 		{"aws", "approver", "", "--real takes only mco, cloud-controller, or all"},

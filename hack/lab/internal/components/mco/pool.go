@@ -50,7 +50,8 @@ func (o *standIn) syncPools(ctx context.Context, _ string) error {
 	})
 }
 
-// steer gives a chosen node its target, and taints one that still waits for it.
+// steer gives a chosen node its target. As in the original, a node that lacks its target when a sync
+// begins is tainted until the next sync, even if this one chooses it.
 func (o *standIn) steer(ctx context.Context, node *corev1.Node, pool *mcfgv1.MachineConfigPool, chosen bool) error {
 	before := node.DeepCopy()
 	metav1.SetMetaDataAnnotation(&node.ObjectMeta, machineconfig.Topology, string(configv1.HighlyAvailableTopologyMode))
@@ -62,7 +63,7 @@ func (o *standIn) steer(ctx context.Context, node *corev1.Node, pool *mcfgv1.Mac
 		}
 	}
 	i := slices.IndexFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&updateTaint) })
-	if waiting := !aimed(node, pool); waiting && i < 0 {
+	if waiting := !aimed(before, pool); waiting && i < 0 {
 		node.Spec.Taints = append(node.Spec.Taints, updateTaint)
 	} else if !waiting && i >= 0 {
 		node.Spec.Taints = slices.Delete(node.Spec.Taints, i, i+1)

@@ -121,7 +121,7 @@ func TestOnlyTheMasterPoolDegradesTheOperator(t *testing.T) {
 
 func TestALayeredPoolGivesItsImageToOneNodeAtATime(t *testing.T) {
 	pool := testPool(machineconfig.Worker)
-	pool.Annotations = map[string]string{Layered: "true"}
+	pool.Annotations = map[string]string{machineconfig.Layered: "true"}
 	first, second := testNode("new", "new", machineconfig.Done), testNode("new", "new", machineconfig.Done)
 	nodes := []*corev1.Node{first, second}
 	expect := func(updated int32, chosen ...*corev1.Node) {
