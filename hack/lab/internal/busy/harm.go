@@ -23,7 +23,7 @@ import (
 )
 
 const (
-	witnessPort = provider.AdmissionPort + 1
+	witnessPort = provider.TenantWebhookPort
 	// rolloutUser deletes the pods that a rollout has replaced.
 	rolloutUser = "system:serviceaccount:kube-system:replicaset-controller"
 )

@@ -22,7 +22,8 @@ const (
 	IgnitionPort       = 22623
 	PlainIgnitionPort  = 22624
 	AdmissionPort      = 17443
-	MachineWebhookPort = 17444
+	TenantWebhookPort  = 17444
+	MachineWebhookPort = 17445
 )
 
 // Endpoint returns host:port for a port on Gateway.
