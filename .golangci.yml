@@ -119,6 +119,7 @@ linters:
             - "**/framework/state/**"
             - "**/framework/stage/**"
             - "**/framework/platform/**"
+            - "**/framework/internal/cause/**"
             - "**/framework/internal/cluster/**"
             - "**/framework/internal/text/**"
             - "**/framework/internal/atomicfile/**"

@@ -21,15 +21,21 @@ var clusterAudit = scenario.Scenario{
 	Impact:  scenario.Harmless,
 	FailsAt: append(check.JoinedStages(), stage.Drain, stage.Removed),
 	Takes:   time.Minute,
-	Run: func(_ context.Context, env *scenario.Env) {
+	Run: func(ctx context.Context, env *scenario.Env) {
 		By("judging every host and pool by the age of what is unmet")
-		audited, err := env.Audit()
+		audited, err := env.AuditAll(ctx)
 		if audited.Hosts > 0 {
 			env.Triggered("judged %s", audited.Summary)
 		}
 		for _, caveat := range audited.Caveats {
 			env.Observe("%s", caveat)
 		}
+		Expect(err).To(Succeed())
+
+		// A node can look healthy in every object while the API server cannot reach its kubelet.
+		By("reading a pod's log and running a command in it, on every Linux node")
+		probed, err := env.ProbeStreams(ctx, env.LinuxNodes()...)
+		env.Observe("logs and exec were tried on %d nodes", probed)
 		Expect(err).To(Succeed())
 	},
 }

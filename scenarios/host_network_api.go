@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
 )
@@ -20,7 +21,10 @@ var hostNetworkAPI = scenario.Scenario{
 	Impact:  scenario.Harmless,
 	Bugs:    []string{"1881660"},
 	FailsAt: []stage.Stage{stage.ServiceNetwork},
-	Takes:   time.Minute,
+	BugSignatures: map[string][]result.Signature{
+		"1881660": {{Cause: "the kubernetes Service"}},
+	},
+	Takes: time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
 		By("requesting the Service from every Linux node; any HTTP answer, 403 too, proves the path")
 		requests, err := env.ProbeAPIService(ctx, env.LinuxNodes()...)

@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -22,6 +23,9 @@ var instanceTerminated = scenario.Scenario{
 	Impact:  scenario.DisruptsNode,
 	Bugs:    []string{"OCPBUGS-15255"},
 	FailsAt: []stage.Stage{stage.Instance},
+	BugSignatures: map[string][]result.Signature{
+		"OCPBUGS-15255": {{Cause: "its Machine has not failed"}},
+	},
 	Workers: scenario.SpendsOne(scenario.DisposableMachine),
 	Needs:   []scenario.Need{scenario.InstanceTermination},
 	Takes:   20 * time.Minute,

@@ -14,6 +14,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -28,6 +29,10 @@ var invalidProviderSpec = scenario.Scenario{
 	Impact:  scenario.AddsNode,
 	Bugs:    []string{"1833256", "OCPBUGS-1871"},
 	FailsAt: []stage.Stage{stage.Instance},
+	BugSignatures: map[string][]result.Signature{
+		"1833256":      {{Cause: "has not failed"}},
+		"OCPBUGS-1871": {{Cause: "has not failed"}},
+	},
 	Workers: scenario.AddsOne(scenario.DisposableMachine),
 	Needs: []scenario.Need{{
 		Name:      "spoilable-spec",

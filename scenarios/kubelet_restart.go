@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -26,8 +27,11 @@ var kubeletRestart = scenario.Scenario{
 	Bugs:       []string{"OCPBUGS-11997"},
 	FailsAt:    []stage.Stage{stage.Ready, stage.Workload, stage.Identity},
 	BugShowsAt: map[string]stage.Stage{"OCPBUGS-11997": stage.Ready},
-	Workers:    scenario.SharesOne(scenario.SpareWorker),
-	Takes:      12 * time.Minute,
+	BugSignatures: map[string][]result.Signature{
+		"OCPBUGS-11997": {{Cause: "no new kubelet has taken over"}, {Cause: "the Node is not Ready"}},
+	},
+	Workers: scenario.SharesOne(scenario.SpareWorker),
+	Takes:   12 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
 		By("borrowing a settled worker, and starting a pod on it")
 		worker := env.TakeWorker(ctx)

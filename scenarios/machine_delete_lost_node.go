@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -23,8 +24,12 @@ var machineDeleteLostNode = scenario.Scenario{
 	Bugs:       []string{"1733474", "1977369"},
 	FailsAt:    []stage.Stage{stage.Drain, stage.Removed},
 	BugShowsAt: map[string]stage.Stage{"1733474": stage.Drain, "1977369": stage.Removed},
-	Workers:    scenario.Workers{From: scenario.DisposableMachine, AtOnce: 1, Takes: 2, Sets: scenario.OneEach},
-	Takes:      25 * time.Minute,
+	BugSignatures: map[string][]result.Signature{
+		"1733474": {{Cause: "a node that is not Ready"}},
+		"1977369": {{Cause: "its Machine is still there"}},
+	},
+	Workers: scenario.Workers{From: scenario.DisposableMachine, AtOnce: 1, Takes: 2, Sets: scenario.OneEach},
+	Takes:   25 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
 		By("deleting a disposable worker's Node, and then its Machine")
 		orphaned := env.TakeWorker(ctx)

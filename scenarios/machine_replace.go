@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
 )
@@ -22,8 +23,11 @@ var machineReplace = scenario.Scenario{
 	Bugs:       []string{"2025767"},
 	FailsAt:    []stage.Stage{stage.Drain, stage.Removed},
 	BugShowsAt: map[string]stage.Stage{"2025767": stage.Removed},
-	Workers:    scenario.Workers{From: scenario.DisposableMachine, AtOnce: 1, Takes: 1, Leaves: 1, Sets: scenario.OneEach, Replaces: true},
-	Takes:      20 * time.Minute,
+	BugSignatures: map[string][]result.Signature{
+		"2025767": {{Cause: "the provider still holds"}},
+	},
+	Workers: scenario.Workers{From: scenario.DisposableMachine, AtOnce: 1, Takes: 1, Leaves: 1, Sets: scenario.OneEach, Replaces: true},
+	Takes:   20 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
 		By("running a pod on a disposable worker")
 		old := env.TakeWorker(ctx)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -26,6 +27,9 @@ var machineSetPublicIP = scenario.Scenario{
 	Impact:  scenario.AddsNode,
 	Bugs:    []string{"1796599"},
 	FailsAt: []stage.Stage{stage.ServingCSR},
+	BugSignatures: map[string][]result.Signature{
+		"1796599": {{Cause: "a name that its Machine does not list", LikelyCause: "public name"}},
+	},
 	Workers: scenario.AddsOne(scenario.NewMachine),
 	Needs:   []scenario.Need{publicAddresses},
 	Takes:   12 * time.Minute,

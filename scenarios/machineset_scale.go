@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
 )
@@ -32,6 +33,18 @@ var machineSetScale = scenario.Scenario{
 		"1952282":        stage.ServingCSR,
 		"OCPBUGS-121194": stage.ServingCSR,
 		"OCPBUGS-55439":  stage.MachineConfig,
+	},
+	BugSignatures: map[string][]result.Signature{
+		"1883513":        {{Cause: "on a bystander"}},
+		"1822200":        {{Cause: "a name that its Machine does not list", LikelyCause: "another domain name"}},
+		"1853584":        {{Cause: "a name that its Machine does not list", LikelyCause: "was cut"}},
+		"OCPBUGS-11225":  {{Cause: "was never approved", LikelyCause: "does not take the request for a kubelet's"}},
+		"OCPBUGS-36871":  {{Cause: "was never approved", LikelyCause: "letter case"}},
+		"OCPBUGS-45306":  {{Cause: "was never approved", LikelyCause: "trailing dot"}},
+		"2084450":        {{LikelyCause: "is not its instance's private DNS name"}},
+		"1952282":        {{Cause: "was never approved", LikelyCause: "before the Machine was linked"}},
+		"OCPBUGS-121194": {{Cause: "was never approved", LikelyCause: "before the Machine had its addresses"}},
+		"OCPBUGS-55439":  {{LikelyCause: "lists all Nodes"}},
 	},
 	Workers: scenario.AddsOne(scenario.NewMachine),
 	Takes:   12 * time.Minute,

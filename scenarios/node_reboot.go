@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
 )
@@ -21,8 +22,13 @@ var nodeReboot = scenario.Scenario{
 	Bugs:       []string{"1845885", "1787581", "OCPBUGS-16871"},
 	FailsAt:    []stage.Stage{stage.Boot, stage.MachineConfig, stage.Workload, stage.ServiceNetwork, stage.Identity},
 	BugShowsAt: map[string]stage.Stage{"1845885": stage.Boot, "1787581": stage.Workload, "OCPBUGS-16871": stage.MachineConfig},
-	Workers:    scenario.SharesOne(scenario.SpareWorker),
-	Takes:      16 * time.Minute,
+	BugSignatures: map[string][]result.Signature{
+		"1845885":       {{Cause: "has not reported a new boot"}},
+		"1787581":       {{Cause: "does not start", LikelyCause: "run out of pod addresses"}},
+		"OCPBUGS-16871": {{Cause: "is Degraded", LikelyCause: "record of the current config is missing"}},
+	},
+	Workers: scenario.SharesOne(scenario.SpareWorker),
+	Takes:   16 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
 		By("borrowing a settled worker")
 		worker := env.TakeWorker(ctx)

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -17,13 +18,17 @@ import (
 
 // A re-created Node has no machine-config annotations; the daemon must rebuild them from disk.
 var nodeReregister = scenario.Scenario{
-	ID:          "node-reregister",
-	Claim:       "a deleted worker rejoins with the machine config it had",
-	Owner:       scenario.MachineConfigOperator,
-	Impact:      scenario.DisruptsNode,
-	Bugs:        []string{"1702626", "1885921"},
-	FailsAt:     []stage.Stage{stage.Registered, stage.MachineConfig},
-	BugShowsAt:  map[string]stage.Stage{"1702626": stage.MachineConfig, "1885921": stage.MachineConfig},
+	ID:         "node-reregister",
+	Claim:      "a deleted worker rejoins with the machine config it had",
+	Owner:      scenario.MachineConfigOperator,
+	Impact:     scenario.DisruptsNode,
+	Bugs:       []string{"1702626", "1885921"},
+	FailsAt:    []stage.Stage{stage.Registered, stage.MachineConfig},
+	BugShowsAt: map[string]stage.Stage{"1702626": stage.MachineConfig, "1885921": stage.MachineConfig},
+	BugSignatures: map[string][]result.Signature{
+		"1702626": {{Cause: "has not restored the currentConfig", LikelyCause: "does not fall back"}},
+		"1885921": {{Cause: "is Degraded", LikelyCause: "has not given the Node a desiredConfig"}},
+	},
 	Workers:     scenario.SharesOne(scenario.SpareWorker),
 	Needs:       []scenario.Need{scenario.SettledPool},
 	DeletesNode: true,

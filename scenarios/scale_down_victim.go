@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -25,6 +26,10 @@ var scaleDownVictim = scenario.Scenario{
 	Impact:  scenario.DisruptsNode,
 	Bugs:    []string{"OCPBUGS-42388", "1903733"},
 	FailsAt: []stage.Stage{stage.Removed},
+	BugSignatures: map[string][]result.Signature{
+		"OCPBUGS-42388": {{Cause: "in place of the annotated one"}},
+		"1903733":       {{Cause: "in place of the one without a Node"}},
+	},
 	Workers: scenario.Workers{From: scenario.DisposableMachine, AtOnce: 2, Takes: 2, Leaves: 1, Sets: scenario.OneForAll},
 	Takes:   25 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
@@ -40,14 +45,14 @@ var scaleDownVictim = scenario.Scenario{
 		assumeKept(env, newer, stage.Removed, "annotated", func(now *machinev1.Machine) bool { return now.Annotations[deleteAnnotation] != "" })
 		set.ScaleDown(ctx)
 		env.Triggered("the set was scaled down with %s annotated", annotated.Name)
-		Expect(newer.Await(ctx, chosen(annotated.Name, kept.Name))).To(Succeed())
+		Expect(newer.Await(ctx, chosen(annotated.Name, kept.Name, "the annotated one"))).To(Succeed())
 		Expect(newer.AwaitRemoved(ctx)).To(Succeed())
 
 		By("scaling up, and down again under the default policy before the new host has joined")
 		setDeletePolicy(ctx, env, set, machinev1.RandomMachineSetDeletePolicy)
 		unjoined := scaleDownWhileJoining(ctx, env, set)
 		env.Triggered("the set was scaled down with %s annotated, and again while %s had no Node", annotated.Name, unjoined.Machine().Name)
-		Expect(unjoined.Await(ctx, chosen(unjoined.Machine().Name, kept.Name))).To(Succeed())
+		Expect(unjoined.Await(ctx, chosen(unjoined.Machine().Name, kept.Name, "the one without a Node"))).To(Succeed())
 		Expect(unjoined.AwaitRemoved(ctx)).To(Succeed())
 
 		By("checking that the older worker was left alone")

@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
 )
@@ -20,8 +21,11 @@ var serviceNetworkMatrix = scenario.Scenario{
 	Impact:  scenario.Harmless,
 	Bugs:    []string{"2113861"},
 	FailsAt: []stage.Stage{stage.ServiceNetwork},
-	Needs:   []scenario.Need{scenario.PodServer},
-	Takes:   2 * time.Minute,
+	BugSignatures: map[string][]result.Signature{
+		"2113861": {{Cause: "an ordinary pod cannot reach the kubernetes Service"}},
+	},
+	Needs: []scenario.Need{scenario.PodServer},
+	Takes: 2 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
 		By("starting a server, and requesting all three from two pods on every Linux node")
 		requests, err := env.ProbeServices(ctx, env.LinuxNodes()...)

@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -23,6 +24,9 @@ var servingCertRenewal = scenario.Scenario{
 	Impact:  scenario.DisruptsNode,
 	Bugs:    []string{"1779107"},
 	FailsAt: []stage.Stage{stage.ServingCSR},
+	BugSignatures: map[string][]result.Signature{
+		"1779107": {{Cause: "an address that its Machine does not list", LikelyCause: "has not learned of"}},
+	},
 	Workers: scenario.SharesOne(scenario.DisposableMachine),
 	Takes:   12 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {

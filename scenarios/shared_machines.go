@@ -31,11 +31,13 @@ func spared(machine string) check.Check {
 	}}
 }
 
-// chosen holds once the victim is being deleted, and the other Machine is not.
-func chosen(victim, other string) check.Check {
+// chosen holds once the victim is being deleted, and the other Machine is not. Why says what makes it the victim.
+func chosen(victim, other, why string) check.Check {
 	return check.Check{Stage: stage.Removed, Judge: func(host state.Host) check.Verdict {
 		v := spared(other).Judge(host)
-		if v.Met() && !isLeaving(host.Cluster.Machines[victim]) {
+		if !v.Met() {
+			v.Cause += " in place of " + why
+		} else if !isLeaving(host.Cluster.Machines[victim]) {
 			v = check.Unmet(check.Blocked, "the Machine that should go is not being deleted")
 		}
 		if !v.Met() {

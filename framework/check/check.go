@@ -22,13 +22,32 @@ type Check struct {
 	Judge func(state.Host) Verdict
 	// Probes run for as long as the wait does. Judge reads their findings in the host's Seen.
 	Probes []Probe
+
+	origin Origin
 }
+
+// Origin says whether a check is a built-in stage as it is, so that a recording of it can be judged again.
+type Origin string
+
+// The origins.
+const (
+	// Own is any check but the other two.
+	Own Origin = ""
+	// Strict is a check of [Strictly], and Tolerant one of [Of].
+	Strict   Origin = "strict"
+	Tolerant Origin = "tolerant"
+)
+
+// Origin returns where the check comes from. To adapt a built-in check, make a new one around it.
+func (c Check) Origin() Origin { return c.origin }
 
 // Of returns the checks of built-in stages, in the stages' own order. Each allows for other people's acts: see [AmongNeighbours].
 func Of(stages ...stage.Stage) []Check {
 	checks := Strictly(stages...)
 	for i, each := range checks {
-		checks[i] = AmongNeighbours(each)
+		if checks[i] = AmongNeighbours(each); each.origin == Strict {
+			checks[i].origin = Tolerant
+		}
 	}
 	return checks
 }

@@ -9,8 +9,10 @@ import (
 	"strings"
 	"time"
 
+	configv1 "github.com/openshift/api/config/v1"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/nodelife/nodelife/framework/platform"
@@ -18,7 +20,10 @@ import (
 	"github.com/nodelife/nodelife/framework/state"
 )
 
-const instanceStateAnnotation = "machine.openshift.io/instance-state"
+const (
+	instanceStateAnnotation = "machine.openshift.io/instance-state"
+	excludeFromDrain        = "machine.openshift.io/exclude-node-draining"
+)
 
 // outOfCapacity matches how AWS, Azure, vSphere and Metal3 say that they have no room.
 // The AWS actuator puts only the prose of an error on the Machine, without its code.
@@ -168,6 +173,10 @@ func machineDrain(host state.Host) Verdict {
 	case drained.Status == corev1.ConditionFalse:
 		return Unmet(Waiting, "pods have not left the node", labelled("Machine "+machine.Name, drained.Message)).
 			since(machine.DeletionTimestamp.Time, drainable.LastTransitionTime.Time)
+	case drainable.Status == corev1.ConditionTrue && host.Node != nil && state.NodeRef(machine) != "" && !metav1.HasAnnotation(machine.ObjectMeta, excludeFromDrain):
+		// The drain controller stores Drained only once it has succeeded. Why it has not is in its log and its events alone.
+		return Unmet(Waiting, "the drain has not finished", "Machine "+machine.Name+" is being deleted, and is not Drained").
+			since(machine.DeletionTimestamp.Time, drainable.LastTransitionTime.Time)
 	}
 	return Unmet(Unknown, "its Machine does not say how the drain stands")
 }
@@ -184,6 +193,23 @@ func drain(host state.Host) Verdict {
 	})
 }
 
+// deletionHeldBy says what keeps a drained Machine from going, as far as the objects tell.
+func deletionHeldBy(host state.Host) (cause, detail string) {
+	switch machine, node := host.Machine, host.Node; {
+	case machine.DeletionTimestamp == nil || !pastDrain(machine):
+	case hasCondition(machine, machinev1.MachineTerminable, corev1.ConditionFalse):
+		return "a lifecycle hook holds the instance", ""
+	case node != nil && len(node.Status.VolumesAttached) > 0 && host.Cluster.Platform == configv1.VSpherePlatformType:
+		// Only vSphere's actuator waits for this, as destroying a VM destroys its disks.
+		var volumes []string
+		for _, volume := range node.Status.VolumesAttached {
+			volumes = append(volumes, string(volume.Name))
+		}
+		return "a volume that is still attached holds the Machine's deletion", "the Node lists " + list(volumes)
+	}
+	return "its Machine is still there", ""
+}
+
 func removed(host state.Host) Verdict {
 	pinned := host.Node != nil && host.Node.DeletionTimestamp != nil
 	if machine := host.Machine; machine != nil && (machine.DeletionTimestamp != nil || !pinned) {
@@ -196,7 +222,8 @@ func removed(host state.Host) Verdict {
 		if pinned {
 			details = append(details, labelled("its Node's finalizers", strings.Join(host.Node.Finalizers, ", ")))
 		}
-		return Unmet(Waiting, "its Machine is still there", details...).
+		cause, holder := deletionHeldBy(host)
+		return Unmet(Waiting, cause, append(details, holder)...).
 			since(state.TimeOf(machine.DeletionTimestamp), state.MachineCondition(machine, machinev1.MachineDrained).LastTransitionTime.Time)
 	}
 	if host.Node != nil {

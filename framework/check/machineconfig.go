@@ -72,6 +72,8 @@ func daemon(node *corev1.Node, pool *mcfgv1.MachineConfigPool) Verdict {
 		return unmet(Blocked, "the daemon cannot apply the node's config")
 	case status == "Degraded" && current == "":
 		return unmet(Blocked, "the daemon is Degraded and has not restored the currentConfig annotation")
+	case status == "Degraded" && awaitsDrain(node):
+		return unmet(Waiting, "the drain for a config update has failed").since(node.CreationTimestamp.Time, state.CordonedAt(node))
 	case status == "Degraded":
 		// Not blocked: a correct recovery from a deleted Node passes through Degraded.
 		return unmet(Waiting, "the daemon is Degraded")
@@ -84,6 +86,9 @@ func daemon(node *corev1.Node, pool *mcfgv1.MachineConfigPool) Verdict {
 	if current == desired && state.ChangesImage(node) {
 		cause = "the node has not reached its desired image"
 	}
+	if awaitsDrain(node) {
+		cause = "the drain for a config update has not finished"
+	}
 	v := unmet(Waiting, cause).since(state.LastTurn(node), state.CordonedAt(node), poolTurned(pool))
 	if pool != nil && (desired == state.PoolTarget(pool) || rollingOut(pool)) {
 		if state.ChangesImage(node) && v.Since.Equal(poolTurned(pool)) {
@@ -92,6 +97,12 @@ func daemon(node *corev1.Node, pool *mcfgv1.MachineConfigPool) Verdict {
 		return v.spanning(stage.Boot)
 	}
 	return v
+}
+
+// awaitsDrain reports whether the daemon has asked for a drain that the controller has not finished.
+func awaitsDrain(node *corev1.Node) bool {
+	asked := node.Annotations[state.DesiredDrain]
+	return strings.HasPrefix(asked, "drain-") && asked != node.Annotations[state.LastAppliedDrain]
 }
 
 func configDetails(node *corev1.Node, pool *mcfgv1.MachineConfigPool) []string {

@@ -9,6 +9,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -118,8 +119,10 @@ func linked(host state.Host) Verdict {
 	case machine == nil:
 		// Nodes and Machines are not read at one instant, and a removal may have ended in between.
 		return Unmet(Blocked, "the Node's Machine does not exist", "Machine "+host.MachineName).since(state.LastTurn(node), state.CordonedAt(node))
+	case state.Phase(machine) == "" && !HasMachineAPI(host.Cluster.Platform):
+		return notApplicable // An installer left it, and nothing acts on it.
 	case state.NodeRef(machine) != node.Name:
-		v = Unmet(Waiting, "the Machine does not point at its Node", fmt.Sprintf("Machine %s has nodeRef %q", machine.Name, state.NodeRef(machine)))
+		v = unlinked(machine, node)
 	case annotation != machine.Namespace+"/"+machine.Name:
 		v = Unmet(Waiting, "the Node does not point at its Machine", fmt.Sprintf("%s is %q, and its Machine is %s", state.MachineAnnotation, annotation, machine.Name))
 	case state.Phase(machine) != machinev1.PhaseRunning && state.Phase(machine) != "": // Phases came with OpenShift 4.3.
@@ -130,40 +133,65 @@ func linked(host state.Host) Verdict {
 	return v.since(node.CreationTimestamp.Time, machine.CreationTimestamp.Time)
 }
 
+// unlinked says why the nodelink controller has not matched a pair. It goes by the provider ID, or else by an InternalIP.
+func unlinked(machine *machinev1.Machine, node *corev1.Node) Verdict {
+	detail := fmt.Sprintf("Machine %s has nodeRef %q", machine.Name, state.NodeRef(machine))
+	id := ptr.Deref(machine.Spec.ProviderID, "")
+	listed, own := state.Addresses(machine.Status.Addresses, corev1.NodeInternalIP), state.Addresses(node.Status.Addresses, corev1.NodeInternalIP)
+	switch {
+	case state.NodeRef(machine) != "" || (id != "" && id == node.Spec.ProviderID) || len(state.Missing(own, listed)) < len(own):
+		return Unmet(Waiting, "the Machine does not point at its Node", detail)
+	case state.Phase(machine) == "" && id == "" && len(machine.Status.Addresses) == 0:
+		return Unmet(Waiting, "the Machine API has not acted on the Node's Machine", detail, "it has no phase, no providerID and no address")
+	}
+	return Unmet(Waiting, "the Machine has neither the providerID nor an InternalIP address of its Node", detail,
+		fmt.Sprintf("Node has providerID %q and InternalIP %s", node.Spec.ProviderID, list(own)),
+		fmt.Sprintf("Machine has providerID %q and InternalIP %s", id, list(listed)))
+}
+
 func ready(host state.Host) Verdict {
 	node, condition := host.Node, state.ReadyCondition(host.Node)
 	if condition.Status == "" {
 		return Unmet(Unknown, "the Node has no Ready condition")
 	}
 	if condition.Status != corev1.ConditionTrue {
-		v := Unmet(Waiting, "the Node is not Ready", labelled(condition.Reason, condition.Message), expiredIdentity(host)).since(state.LastTurn(node))
-		if state.IsUpdating(node) {
-			v.Patient = takingFirstImage(host)
-			return v.spanning(stage.Boot)
-		}
-		return v
+		return notReady(host, condition)
 	}
 	cordonedBefore := host.Settled && host.NodeBefore != nil && host.NodeBefore.Spec.Unschedulable
 	if !node.Spec.Unschedulable || cordonedBefore || drainedForUpdate(node) {
 		return holds
 	}
+	v := Unmet(Waiting, "the Node is cordoned", "spec.unschedulable is true, and no config update needs it to be")
+	if asked := node.Annotations[state.DesiredDrain]; strings.HasPrefix(asked, "uncordon-") && asked != node.Annotations[state.LastAppliedDrain] {
+		v = Unmet(Waiting, "the machine-config controller has not uncordoned the node",
+			fmt.Sprintf("desiredDrain is %q, and lastAppliedDrain %q", asked, node.Annotations[state.LastAppliedDrain]))
+	}
 	// The time of the cordon alone would charge an update's drain and reboot to the uncordon that follows them.
-	return Unmet(Waiting, "the Node is cordoned", "spec.unschedulable is true, and no config update needs it to be").
-		since(state.LastTurn(node), state.CordonedAt(node))
+	return v.since(state.LastTurn(node), state.CordonedAt(node))
+}
+
+func notReady(host state.Host, condition corev1.NodeCondition) Verdict {
+	node := host.Node
+	v := Unmet(Waiting, "the Node is not Ready", labelled(condition.Reason, condition.Message)).since(state.LastTurn(node))
+	silent := condition.Status == corev1.ConditionUnknown
+	if request := RenewalPending(host); request != nil && silent {
+		v.Cause, v.Details = CertificateExpired, append(v.Details,
+			request.Name+" asks for a first certificate again, as a kubelet does once its own has expired; only an administrator approves that")
+	} else if drained := node.Annotations[state.LastAppliedDrain]; silent && state.IsUpdating(node) && strings.HasPrefix(drained, "drain-") {
+		v.Cause, v.Details = "the node has not come back from the reboot of a config update", append(v.Details,
+			fmt.Sprintf("it was drained to go from %s to %s", node.Annotations[state.CurrentConfig], strings.TrimPrefix(drained, "drain-")))
+	}
+	if state.IsUpdating(node) {
+		v.Patient = takingFirstImage(host)
+		return v.spanning(stage.Boot)
+	}
+	return v
 }
 
 // drainedForUpdate reports whether the daemon wants the node cordoned. If that lasts, it is machine-config's finding.
 func drainedForUpdate(node *corev1.Node) bool {
 	// Before OpenShift 4.11 the daemon drained by itself, and left no request.
 	return state.IsUpdating(node) && !strings.HasPrefix(node.Annotations[state.DesiredDrain], "uncordon-")
-}
-
-// expiredIdentity explains the commonest reason for a node not to return from a long shutdown.
-func expiredIdentity(host state.Host) string {
-	if n := len(host.ClientCSRs); n > 0 && host.ClientCSRs[n-1].Status() == "pending" && host.ClientCSRs[n-1].Created.After(host.Node.CreationTimestamp.Time) {
-		return host.ClientCSRs[n-1].Name + " asks for a first certificate again, as a kubelet does once its own has expired; only an administrator approves that"
-	}
-	return ""
 }
 
 func identity(host state.Host) Verdict {
@@ -227,7 +255,13 @@ func serviceNetwork(host state.Host) Verdict {
 		if host.Settled {
 			status = Terminal
 		}
-		return Unmet(status, reachCauses[attempts[first].Reach], attempts[first].URL+": "+Tally(attempts))
+		failed := attempts[first]
+		// One answer after a failure shows that the path is there, whatever the failure looked like.
+		if slices.ContainsFunc(attempts[first:], func(a state.Attempt) bool { return a.URL == failed.URL && a.Reach == state.Answered }) {
+			return Unmet(status, "some connections to the kubernetes Service fail, and others succeed", failed.URL+": "+Tally(attempts),
+				"one of the Service's backends may be dead, or the node's rules for it stale")
+		}
+		return Unmet(status, reachCauses[failed.Reach], failed.URL+": "+Tally(attempts))
 	})
 }
 

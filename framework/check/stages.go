@@ -49,7 +49,7 @@ var builtIn []Definition
 // The table is filled here because some of its checks refer to it.
 func init() {
 	probing := func(s stage.Stage, judge func(state.Host) Verdict, probes ...Probe) Check {
-		return Check{s, judge, probes}
+		return Check{s, judge, probes, Strict}
 	}
 	builtIn = []Definition{
 		{Check: probing(stage.Instance, instance, InstanceProbe),

@@ -70,7 +70,7 @@ func Watch(ctx context.Context, config *rest.Config, options ...Option) (*Watche
 	if err != nil {
 		return nil, err
 	}
-	line, err := timeline.Start(ctx, c)
+	line, err := timeline.Start(ctx, c, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -53,7 +53,7 @@ type Cluster struct {
 	Platform string `json:"platform"`
 }
 
-// Scenario is one scenario's result over all its repeats. Stage, Node, Message, Steps,
+// Scenario is one scenario's result over all its repeats. Stage, Node, Message, the causes, Steps,
 // Trigger, Observations and Evidence are those of the repeat that decided Result.
 type Scenario struct {
 	ID     string      `json:"id"`
@@ -64,6 +64,13 @@ type Scenario struct {
 	Message string    `json:"message"`
 	Seconds float64   `json:"seconds"`
 	Started time.Time `json:"started,omitzero"`
+	// Cause is what the objects and the probes say is wrong. It holds no names or times.
+	Cause string `json:"cause,omitempty"`
+	// LikelyCause is the kind of fault that logs and other free text point to, if they do. It never decides Result.
+	// RestsOn is the line that it was read from, and Try says what to do about it.
+	LikelyCause string `json:"likelyCause,omitempty"`
+	RestsOn     string `json:"restsOn,omitempty"`
+	Try         string `json:"try,omitempty"`
 	// Name is the full test name, under which CI keeps history.
 	Name  string `json:"name"`
 	Claim string `json:"claim"`
@@ -87,13 +94,6 @@ type Scenario struct {
 	Spans []Span `json:"spans,omitempty"`
 	// Evidence lists saved files, relative to the artifact directory.
 	Evidence []string `json:"evidence,omitempty"`
-}
-
-// Bug is a public bug and the stages at which it shows.
-type Bug struct {
-	// ID is a Bugzilla number or OCPBUGS-n.
-	ID      string        `json:"id"`
-	FailsAt []stage.Stage `json:"failsAt"`
 }
 
 // Step is something that a scenario did.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
 )
 
@@ -53,6 +54,8 @@ type Scenario struct {
 	FailsAt []stage.Stage
 	// BugShowsAt narrows FailsAt for a bug that shows at only one of them.
 	BugShowsAt map[string]stage.Stage
+	// BugSignatures tell a bug from others that show at its stage. A failure that contradicts them does not reproduce the bug.
+	BugSignatures map[string][]result.Signature
 	// Workers says where its workers come from and what it does with them. A harmless scenario has none.
 	Workers Workers
 	// Needs are whatever else it must have.

@@ -49,22 +49,43 @@ type AuditResult struct {
 	Caveats []string
 }
 
-// Audit judges every host and pool as they are now, as nodelife audit does. The error holds the findings.
+// Audit judges every host and pool as the run's watches have them. The error holds the findings.
 // It leaves out the hosts that a run has added or not yet restored, which may be in any state.
 func (e *Env) Audit() (AuditResult, error) {
 	if _, unreachable := e.client.Timeline.Outage(); unreachable {
 		e.Must("audit the cluster", errors.New("the API is unreachable"))
 	}
-	options := audit.Options{Timeouts: e.client.Timeouts, Ignore: e.attempt.SuitesHosts()}
+	options := e.auditOptions()
 	var report *audit.Report
 	e.Read(func(c *state.Cluster) {
 		snapshot := *c
 		snapshot.Taken = e.client.Cluster.Now()
 		report = audit.Judge(&snapshot, options)
 	})
+	return e.audited(report)
+}
+
+// AuditAll is [Env.Audit] with all that nodelife audit reads: the operators, the MachineSets and the network's CSRs too.
+func (e *Env) AuditAll(ctx context.Context) (AuditResult, error) {
+	report, err := audit.Live(ctx, e.client.Cluster, e.auditOptions())
+	e.Must("audit the cluster", err)
+	return e.audited(report)
+}
+
+func (e *Env) auditOptions() audit.Options {
+	return audit.Options{Timeouts: e.client.Timeouts, Ignore: e.attempt.SuitesHosts(), Traits: &e.client.Traits}
+}
+
+func (e *Env) audited(report *audit.Report) (AuditResult, error) {
 	report.Scrub(text.Redactor{})
 	for _, unknown := range report.Unknowns {
 		e.Unchecked(unknown.Stage, "whether it holds of "+unknown.Subject(), unknown.Message)
 	}
 	return AuditResult{Hosts: len(report.Hosts), Summary: report.Summary(), Caveats: report.Caveats()}, attempt.Claim(report.Err())
+}
+
+// ProbeStreams reads a pod's log and runs a command in the pod on each of the nodes that is Ready. It returns how many it tried.
+func (e *Env) ProbeStreams(ctx context.Context, nodes ...*corev1.Node) (int, error) {
+	probed, err := e.attempt.ProbeStreams(ctx, nodes)
+	return probed, attempt.Claim(err)
 }

@@ -32,13 +32,6 @@ func (c *Cluster) Add(object Object) {
 	}
 }
 
-// Merge takes over those objects of another snapshot that wanted accepts.
-func (c *Cluster) Merge(other *Cluster, wanted func(kind Kind, name string) bool) {
-	for _, resource := range resources {
-		resource.merge(c, other, func(name string) bool { return wanted(resource.Name, name) })
-	}
-}
-
 func storeOf(object Object) (store, bool) {
 	for _, resource := range resources {
 		if resource.holds(object) {
@@ -55,7 +48,6 @@ type store interface {
 	holds(Object) bool
 	add(*Cluster, Object)
 	apply(*Cluster, Event) []string
-	merge(into, from *Cluster, wanted func(name string) bool)
 }
 
 // rules say how API objects of type T are kept as values of type S.
@@ -101,12 +93,4 @@ func (r rules[T, S]) apply(c *Cluster, event Event) (states []string) {
 	}
 	objects[name] = now
 	return append(states, r.describe(now))
-}
-
-func (r rules[T, S]) merge(into, from *Cluster, wanted func(string) bool) {
-	for name, object := range r.in(from) {
-		if wanted(name) {
-			r.in(into)[name] = object
-		}
-	}
 }

@@ -71,7 +71,7 @@ func newCensus(c *Cluster) *census {
 	for _, machine := range c.Machines {
 		keys := []string{NodeRef(machine)}
 		if keys[0] == "" {
-			keys = append(Addresses(machine.Status.Addresses), ptr.Deref(machine.Spec.ProviderID, ""))
+			keys = append(Addresses(machine.Status.Addresses), ptr.Deref(machine.Spec.ProviderID, ""), machine.Name)
 		}
 		for _, key := range keys {
 			if key = Canonical(key); key != "" {
@@ -94,7 +94,7 @@ func (s *census) ofNode(node *corev1.Node) Host {
 	if machine := s.cluster.Machines[annotatedMachine(node)]; machine != nil {
 		machines = append(machines, machine)
 	}
-	for _, key := range append(Addresses(node.Status.Addresses, corev1.NodeInternalIP), node.Name, node.Spec.ProviderID) {
+	for _, key := range append(Addresses(node.Status.Addresses, corev1.NodeInternalIP), node.Name, firstLabel(node.Name), node.Spec.ProviderID) {
 		machines = append(machines, s.machines[Canonical(key)]...)
 	}
 	return s.find(Named(node.Name), node, machines, Canonical(node.Name))

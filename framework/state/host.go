@@ -33,6 +33,11 @@ func OfMachine(machine string) Target { return Target{machine: machine} }
 // Joining follows a host that has no Machine, ignoring what a namesake did before since.
 func Joining(node string, since time.Time) Target { return Target{node: node, since: since} }
 
+// Parts returns what the target was made from, for a recording.
+func (t Target) Parts() (node, machine string, since time.Time, before *corev1.Node, replaced bool) {
+	return t.node, t.machine, t.since, t.before, t.replaced
+}
+
 // Host is everything known about one host. Any part may be missing.
 type Host struct {
 	// Cluster is the state around the host. It is set only while the host is being judged.

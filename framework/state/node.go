@@ -164,6 +164,10 @@ func backs(machine *machinev1.Machine, node *corev1.Node) bool {
 	if slices.Contains(Addresses(machine.Status.Addresses, corev1.NodeInternalDNS), Canonical(node.Name)) {
 		return true
 	}
+	// The installer names a control-plane host after its Machine, which has nothing else until the Machine API runs.
+	if Phase(machine) == "" && len(machine.Status.Addresses) == 0 {
+		return machine.Name == firstLabel(node.Name)
+	}
 	ips := Addresses(node.Status.Addresses, corev1.NodeInternalIP)
 	return len(ips) > 0 && slices.Contains(Addresses(machine.Status.Addresses, corev1.NodeInternalIP), ips[0])
 }

@@ -89,6 +89,7 @@ func (f *fleet) add(ctx context.Context, i int) error {
 
 func (f *fleet) addNode(ctx context.Context, i int) error {
 	node := st.Pad(st.Node(i))
+	node.Status.Conditions[0].LastHeartbeatTime.Reset() // With no kubelet to renew it, an audit would find it stale.
 	node.Annotations[state.CurrentConfig], node.Annotations[state.DesiredConfig] = f.config, f.config
 	node, err := f.Kube.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{})
 	if err == nil {

@@ -190,6 +190,9 @@ func (m *vm) describe() platform.Instance {
 	}
 	if guest := m.Guest; guest != nil {
 		out.Detail += fmt.Sprintf(", guest %s, tools %s", cmp.Or(guest.GuestState, "unknown"), cmp.Or(guest.ToolsRunningStatus, "unknown"))
+		if guest.HostName == "" {
+			out.Detail += ", no host name" // The cloud controller passes over such a VM.
+		}
 		out.DNSNames = instance.AddName(nil, guest.HostName)
 		out.PrivateIPs = instance.AddIP(nil, guest.IpAddress)
 		for _, nic := range guest.Net {

@@ -107,7 +107,7 @@ func (b *Bystanders) Check(ctx context.Context) (allReachable bool, err error) {
 	if err := a.renewNamespace(ctx); err != nil {
 		return false, err
 	}
-	probed, err := a.ProbeAPIService(ctx, stayed)
+	probed, err := a.probeAPIService(ctx, stayed, stillReachesServices)
 	if err != nil {
 		a.Observe("the other nodes afterwards:\n%s", probed.Table)
 	}

@@ -51,12 +51,25 @@ func (a *Attempt) LinuxNodes() (nodes []*corev1.Node) {
 
 // ProbeAPIService requests the kubernetes Service several times from each node's own network.
 func (a *Attempt) ProbeAPIService(ctx context.Context, nodes []*corev1.Node) (ProbeResult, error) {
+	return a.probeAPIService(ctx, nodes, check.DefinitionOf(stage.ServiceNetwork).Check)
+}
+
+// stillReachesServices is for a node that reached the kubernetes Service before the scenario, and was not given to it.
+var stillReachesServices = check.Check{Stage: stage.ServiceNetwork, Judge: func(host state.Host) check.Verdict {
+	verdict := check.Judge(stage.ServiceNetwork, host)
+	if !verdict.Inconclusive && (verdict.Status == check.Blocked || verdict.Status == check.Terminal) {
+		verdict.Cause = "on a bystander, " + verdict.Cause
+	}
+	return verdict
+}}
+
+func (a *Attempt) probeAPIService(ctx context.Context, nodes []*corev1.Node, reaches check.Check) (ProbeResult, error) {
 	prober, urls, err := a.prober(ctx)
 	if err != nil {
 		return ProbeResult{}, err
 	}
 	result, err := a.fromEach(ctx, nodes, func(node *corev1.Node) (check.Check, wait.Probe) {
-		return check.DefinitionOf(stage.ServiceNetwork).Check, prober.ServiceNetwork(state.Existing(node), urls)
+		return reaches, prober.ServiceNetwork(state.Existing(node), urls)
 	})
 	result.URLs = urls
 	return result, err

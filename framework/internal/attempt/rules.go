@@ -22,7 +22,9 @@ import (
 )
 
 func (a *Attempt) namespaceDeleted(ctx context.Context, f Failed) (*premise.Act, error) {
-	if !f.At(stage.Workload) && f.Cause != check.IgnoredBudget {
+	// No pod of a namespace that is being deleted can be evicted, so a drain waits out the pod's whole grace period.
+	waitedForPod := a.premises.watchesPods && f.Stage == stage.Drain && !f.terminal
+	if !f.At(stage.Workload) && f.Cause != check.IgnoredBudget && !waitedForPod {
 		return nil, nil
 	}
 	name, err := a.Client.LostNamespace(ctx)

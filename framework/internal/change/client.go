@@ -13,6 +13,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/change/pods"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/observe/timeline"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/internal/text"
@@ -64,6 +65,8 @@ type Settings struct {
 	// Timeouts replace the defaults of the stages that they name.
 	Timeouts wait.Timeouts
 	Image    string
+	// Recorder may be nil.
+	Recorder *recording.Recorder
 }
 
 // Open connects and starts the timeline, which runs until ctx ends. It changes nothing.
@@ -72,14 +75,15 @@ func Open(ctx context.Context, config *rest.Config, settings Settings) (*Client,
 	if err != nil {
 		return nil, err
 	}
-	line, err := timeline.Start(ctx, c)
+	line, err := timeline.Start(ctx, c, settings.Recorder)
 	if err != nil {
 		return nil, err
 	}
 	s := &Client{Cluster: c, Adapter: settings.Adapters.For(c), Stages: settings.Stages, Image: settings.Image}
 	s.Traits = platform.TraitsOf(s.Adapter, c.Platform())
 	line.Update(func(all *state.Cluster) { all.Described = &s.Traits })
-	s.Waiter = &wait.Waiter{Timeline: line, Timeouts: wait.DefaultTimeouts(s.Traits, s.Stages...)}
+	s.Waiter = &wait.Waiter{Timeline: line, Timeouts: wait.DefaultTimeouts(s.Traits, s.Stages...), Recorder: settings.Recorder}
+	settings.Recorder.Describe(c.Platform(), s.Traits)
 	maps.Copy(s.Timeouts, settings.Timeouts)
 	return s, nil
 }

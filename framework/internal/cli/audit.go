@@ -24,10 +24,11 @@ func (a *app) audit() *cobra.Command {
 		Use:   "audit",
 		Short: "Judge every node of a cluster or of a dump, changing nothing",
 		Long: `Judge every node, Machine, CSR and pool by the stages that the scenarios use, and diagnose what is stuck.
-With --from it reads a must-gather, an oc adm inspect folder or CI's gather-extra, and needs no cluster.
+With --from it needs no cluster: it reads a must-gather, an oc adm inspect folder, CI's gather-extra,
+an Insights archive, or what oc get has written in YAML or JSON.
 
 Exit codes: 0 no finding, 10 a finding, 11 nothing could be judged, 2 no dump, an unreadable file or wrong usage.`,
-		Example: "  nodelife audit\n  nodelife audit --from must-gather.tar.gz -o json",
+		Example: "  nodelife audit\n  nodelife audit --from must-gather.tar.gz -o json\n  oc get nodes,csr,machineconfigpools -o yaml | nodelife audit --from -",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
 				return fmt.Errorf("audit takes no arguments: for a dump, use --from %s", text.ShellWord(args[0]))
@@ -46,7 +47,7 @@ Exit codes: 0 no finding, 10 a finding, 11 nothing could be judged, 2 no dump, a
 			var report *audit.Report
 			var err error
 			if from != "" || cmd.Flags().Changed("from") {
-				report, err = auditDump(cmd.Context(), from, options)
+				report, err = auditDump(cmd.Context(), from, cmd.InOrStdin(), options)
 			} else {
 				report, err = auditCluster(cmd.Context(), shared, options)
 			}
@@ -61,18 +62,24 @@ Exit codes: 0 no finding, 10 a finding, 11 nothing could be judged, 2 no dump, a
 			return write(report, cmd.OutOrStdout())
 		},
 	}
-	cmd.Flags().StringVar(&from, "from", "", "judge this dump, a directory or a tar, tar.gz or zip file, and not a live cluster")
+	cmd.Flags().StringVar(&from, "from", "", "judge this dump and not a live cluster: a directory, a tar, tar.gz or zip file, a YAML or JSON file, or - for standard input")
 	cmd.Flags().StringVarP(&format, "output", "o", "table", "table or json")
 	cmd.Flags().Var(wait.TimeoutFlag{Timeouts: options.Timeouts, Added: a.suite.Stages}, "timeout", "how long a stage may have been unmet, such as boot=30m; repeat it or separate by commas")
 	return cmd
 }
 
-func auditDump(ctx context.Context, path string, options audit.Options) (*audit.Report, error) {
+func auditDump(ctx context.Context, path string, stdin io.Reader, options audit.Options) (*audit.Report, error) {
 	// A script's unset variable must not turn the audit on whichever cluster is at hand.
 	if path == "" {
 		return nil, errors.New("--from is empty: give the path of a dump")
 	}
-	read, err := dump.Read(ctx, path)
+	var read *dump.Dump
+	var err error
+	if path == "-" {
+		read, err = dump.ReadInput(ctx, stdin)
+	} else {
+		read, err = dump.Read(ctx, path)
+	}
 	if err != nil {
 		return nil, err
 	}

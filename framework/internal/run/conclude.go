@@ -4,14 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/nodelife/nodelife/framework/internal/attempt"
+	"github.com/nodelife/nodelife/framework/internal/cause"
+	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/internal/report/console"
 	"github.com/nodelife/nodelife/framework/internal/run/evidence"
+	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/result"
+	"github.com/nodelife/nodelife/framework/state"
 )
 
 // conclude completes a repeat's record from how it ended, collecting evidence if a node was stuck.
@@ -20,15 +23,21 @@ func (r *Runner) conclude(selected Selected, once result.Scenario, err error, co
 	if err != nil {
 		once.Message = err.Error()
 	}
-	if cause := context.Cause(r.signals.Work); cause != nil && once.Result == result.Inconclusive {
-		if once.Message = fmt.Sprintf("%v\n\n  %s", cause, once.Message); r.signals.Interrupted() {
+	if ended := context.Cause(r.signals.Work); ended != nil && once.Result == result.Inconclusive {
+		if once.Message = fmt.Sprintf("%v\n\n  %s", ended, once.Message); r.signals.Interrupted() {
 			once.Result = result.Interrupted
 		}
 	} else if failure, ok := errors.AsType[*wait.Failure](err); ok {
-		once.Stage, once.Node = failure.Stage, failure.Node
-		once.Message += r.advice(selected, failure, once.Result, collector.Failure(r.signals.Work, failure))
+		found := collector.Failure(r.signals.Work, failure)
+		likely := cause.Likely(failure.Stage, wait.Hosts(failure)[0], failure.Details, found.Clues)
+		once.Stage, once.Node, once.Cause = failure.Stage, failure.Node, failure.Cause
+		once.LikelyCause, once.RestsOn, once.Try = likely.Cause, text.Line(r.redactor.Clean(likely.RestsOn)), likely.Try
+		excused := wait.WasExcused(failure) || (once.Result == result.Inconclusive && !failure.Inconclusive)
+		wait.TakeOf(failure).Decide(recording.Decision{Scenario: selected.ID, Result: once.Result, Excused: excused, Clues: found.Clues})
+		once.Message += r.advice(selected, once, wait.Hosts(failure)[0], found.Excerpt)
 	} else if assertion, ok := errors.AsType[*attempt.Assertion](err); ok {
 		once.Stage = assertion.Stage
+		once.Cause, _ = text.SplitFirstLine(r.redactor.Clean(once.Message))
 		once.Message += fmt.Sprintf("\n\n  %-10s %s", "rerun", r.rerun(selected))
 	}
 	if err := collector.Err(); err != nil {
@@ -39,19 +48,28 @@ func (r *Runner) conclude(selected Selected, once result.Scenario, err error, co
 }
 
 // advice is the end of a failure's message: what the logs say, and what to do next.
-func (r *Runner) advice(selected Selected, failure *wait.Failure, outcome result.Outcome, excerpt []string) string {
+func (r *Runner) advice(selected Selected, once result.Scenario, host state.Host, excerpt []string) string {
 	var advice strings.Builder
 	add := func(label, value string) { fmt.Fprintf(&advice, "\n  %-10s %s", label, value) }
+	if once.LikelyCause != "" {
+		advice.WriteString(wait.Explanation(once.LikelyCause, once.RestsOn, once.Try))
+		excerpt = nil // The saved logs have the rest.
+	}
 	label := "evidence"
 	for _, line := range excerpt {
 		add(label, line)
 		label = ""
 	}
-	bugs := slices.DeleteFunc(slices.Clone(selected.Bugs), func(bug string) bool { return !slices.Contains(selected.StagesOf(bug), failure.Stage) })
-	if outcome == result.Failed && len(bugs) > 0 {
+	var bugs []string
+	for _, bug := range bugsOf(selected) {
+		if bug.Compare(once) == result.Resembles {
+			bugs = append(bugs, bug.ID)
+		}
+	}
+	if once.Result == result.Failed && len(bugs) > 0 {
 		add("resembles", fmt.Sprintf("bug %s (component: %s)", strings.Join(bugs, ", "), selected.Owner.Component))
 	}
-	add("inspect", r.client.Definition(failure.Stage).Command(wait.Hosts(failure)[0]))
+	add("inspect", r.client.Definition(once.Stage).Command(host))
 	add("rerun", r.rerun(selected))
 	return advice.String()
 }

@@ -41,7 +41,7 @@ func (r *Runner) newRepeat(s *series, number int) *repeat {
 	}
 	return &repeat{
 		Runner: r, series: s, number: number, title: title, started: time.Now(),
-		collector: &evidence.Collector{Client: r.client, Redactor: r.redactor, ArtifactDir: r.artifacts, Subfolder: folder},
+		collector: &evidence.Collector{Started: time.Now(), Client: r.client, Redactor: r.redactor, ArtifactDir: r.artifacts, Subfolder: folder},
 		once:      result.Scenario{Runs: 1, Result: result.Inconclusive, Message: "the scenario's result could not be reviewed"},
 	}
 }
@@ -50,6 +50,7 @@ func (r *Runner) newRepeat(s *series, number int) *repeat {
 func (p *repeat) start() {
 	ctx, selected := p.signals.Work, p.series.Selected
 	p.printer.Restart()
+	p.recording.During(selected.ID)
 	p.printer.Line(console.Heading, "\n%s: %s", p.title, selected.Claim)
 	admission, notes, err := p.admit(ctx, selected, p.options.Repeat-p.number)
 	if err != nil {
@@ -89,7 +90,7 @@ func (p *repeat) review() {
 }
 
 func (p *repeat) decide(err error) {
-	p.collector.Timeline(p.started)
+	p.collector.Timeline()
 	p.once = p.conclude(p.series.Selected, p.recorder.soFar(), err, p.collector)
 }
 
@@ -149,6 +150,7 @@ func (p *repeat) close() {
 	if p.told != p.once.Result {
 		p.announce(p.title, p.once)
 	}
+	p.recording.During("")
 	p.count(p.series, p.once, p.number == p.options.Repeat)
 	endSpec(p.once)
 }

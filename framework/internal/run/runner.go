@@ -13,9 +13,11 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/nodelife/nodelife/framework/internal/atomicfile"
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/change/workers"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/report"
 	"github.com/nodelife/nodelife/framework/internal/report/console"
 	"github.com/nodelife/nodelife/framework/internal/run/evidence"
@@ -85,6 +87,7 @@ func New(ctx context.Context, request Request) (*Runner, error) {
 	if err != nil {
 		return nil, err
 	}
+	t.recording = recording.NewRecorder(t.redactor)
 	r := &Runner{session: t, planned: request.Planned, forecast: map[string]*workers.Demand{}, recorder: &recorder{printer: t.printer, redactor: t.redactor}}
 	r.run = result.Run{Schema: result.Schema, Suite: version.String(), Bug: request.Bug, Started: time.Now().UTC(), Scenarios: []result.Scenario{}}
 	for _, selected := range request.Planned {
@@ -102,14 +105,17 @@ func New(ctx context.Context, request Request) (*Runner, error) {
 
 // unfinished is how a scenario stands in the reports until it ends, so that a killed run never reads as green.
 func unfinished(selected Selected) result.Scenario {
-	record := result.Scenario{
-		ID: selected.ID, Name: selected.TestName(), Claim: selected.Claim, Required: selected.Required, FailsAt: selected.FailsAt,
+	return result.Scenario{
+		ID: selected.ID, Name: selected.TestName(), Claim: selected.Claim, Required: selected.Required, FailsAt: selected.FailsAt, Bugs: bugsOf(selected),
 		Result: result.Interrupted, Message: "the run ended before this scenario did",
 	}
+}
+
+func bugsOf(selected Selected) (bugs []result.Bug) {
 	for _, bug := range selected.Bugs {
-		record.Bugs = append(record.Bugs, result.Bug{ID: bug, FailsAt: selected.StagesOf(bug)})
+		bugs = append(bugs, result.Bug{ID: bug, FailsAt: selected.StagesOf(bug), Signatures: selected.BugSignatures[bug]})
 	}
-	return record
+	return bugs
 }
 
 // start connects and takes the cluster. Call it from within Ginkgo's suite, which has by then subscribed to signals.
@@ -262,7 +268,15 @@ func (r *Runner) decided() *result.Run {
 func (r *Runner) publish() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return report.Write(r.artifacts, r.decided(), report.Options{SuiteName: r.options.JUnitSuite})
+	run := r.decided()
+	if err := report.Write(r.artifacts, run, report.Options{SuiteName: r.options.JUnitSuite}); err != nil {
+		return err
+	}
+	data, err := r.recording.Encode(*run)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(filepath.Join(r.artifacts, recording.FileName), data)
 }
 
 func (r *Runner) report() {

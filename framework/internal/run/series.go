@@ -63,6 +63,7 @@ func worse(decided *result.Scenario, next result.Scenario) *result.Scenario {
 // tally adds one repeat to a scenario's record.
 func tally(record result.Scenario, decided *result.Scenario, once result.Scenario) result.Scenario {
 	record.Result, record.Stage, record.Node, record.Message = decided.Result, decided.Stage, decided.Node, decided.Message
+	record.Cause, record.LikelyCause, record.RestsOn, record.Try = decided.Cause, decided.LikelyCause, decided.RestsOn, decided.Try
 	record.Steps, record.Trigger, record.Observations, record.Evidence = decided.Steps, decided.Trigger, decided.Observations, decided.Evidence
 	record.Spans = slices.Concat(record.Spans, once.Spans)
 	record.Unchecked = slices.Concat(record.Unchecked, state.Missing(once.Unchecked, record.Unchecked))

@@ -16,6 +16,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/report/console"
 	"github.com/nodelife/nodelife/framework/internal/text"
 )
@@ -28,6 +29,9 @@ type session struct {
 	redactor  text.Redactor
 	signals   *signalHandler
 	printer   *console.Printer
+
+	// recording is nil for a cleanup.
+	recording *recording.Recorder
 
 	client *change.Client
 	lease  *ledger.Lease
@@ -69,7 +73,9 @@ func (t *session) tick(also func()) {
 func (t *session) connect() error {
 	ctx, giveUp := context.WithCancelCause(t.signals.Cleanup)
 	defer context.AfterFunc(t.signals.Work, func() { giveUp(context.Cause(t.signals.Work)) })()
-	s, err := change.Open(ctx, t.config, t.options.clientSettings())
+	settings := t.options.clientSettings()
+	settings.Recorder = t.recording
+	s, err := change.Open(ctx, t.config, settings)
 	if err != nil {
 		return err
 	}

@@ -95,6 +95,9 @@ func mistakesOfScenario(each scenario.Scenario, stages []stage.Stage) (found mis
 		found.unless(slices.Contains(each.Bugs, bug), "BugShowsAt has bug %s, and Bugs does not", bug)
 		found.unless(slices.Contains(each.FailsAt, each.BugShowsAt[bug]), "bug %s shows at %s, which FailsAt lacks", bug, each.BugShowsAt[bug])
 	}
+	for _, bug := range slices.Sorted(maps.Keys(each.BugSignatures)) {
+		found.unless(slices.Contains(each.Bugs, bug), "BugSignatures has bug %s, and Bugs does not", bug)
+	}
 	for _, need := range each.Needs {
 		found.unless(plainName.MatchString(need.Name), "the name of need %q "+plainNameRule, need.Name)
 	}

@@ -6,15 +6,18 @@ import (
 	"strings"
 )
 
-// Line folds s into one printable line of bounded length.
+// Line folds s into one printable line of bounded length. A long one loses its middle,
+// since a wrapped error starts with what was tried and ends with why it failed.
 func Line(s string) string {
-	const limit = 400
+	const head, tail = 150, 250
 	line := []rune(OneLine(s))
-	if len(line) > limit {
-		return string(line[:limit]) + "..."
+	if len(line) > head+tail+len(cut) {
+		return string(line[:head]) + cut + string(line[len(line)-tail:])
 	}
 	return string(line)
 }
+
+const cut = " ... "
 
 // LastLines returns up to n lines from the end of s, without blank ones.
 func LastLines(s string, n int) []string {

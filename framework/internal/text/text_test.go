@@ -6,6 +6,13 @@ import (
 	"testing"
 )
 
+func TestALongLineKeepsItsEnd(t *testing.T) {
+	line := Line("failed to update: " + strings.Repeat("wrapped: ", 200) + "no space left on device")
+	if len(line) > 410 || !strings.HasPrefix(line, "failed to update") || !strings.HasSuffix(line, "no space left on device") {
+		t.Errorf("got %q", line)
+	}
+}
+
 func TestSecretsAreRedactedAndDiagnosesAreNot(t *testing.T) {
 	r := NewRedactor([]string{"GOVC_PASSWORD=from-the-environment", "HOME=/home/someone"}, "from-the-kubeconfig")
 	for line, secret := range map[string]string{

@@ -109,6 +109,12 @@ func TestNeighboursAtOurObjects(t *testing.T) {
 				11, []string{"somebody else undid the scenario's change to a Machine"},
 			},
 			{
+				// The Node is missed after 40 s at the earliest. By then the pod is ending, with no kubelet to end it.
+				"our namespace is deleted over a dead kubelet", "machine-delete-lost-node", []string{"--timeout=drain=30s"}, "", "stopping the kubelet",
+				doing(`until oc get pods -A | grep ' stop'; do sleep 1; done; sleep 15; oc delete namespaces --wait=false `+ownLabel, "true"),
+				11, []string{"could not judge drain: somebody else deleted the run's namespace"},
+			},
+			{
 				"our namespace is deleted, and the hook is ignored", "drain-respects-budget", slow, "drain-ignores-hook", held,
 				doing("oc delete namespaces --wait=false "+ownLabel, "true"), 10, []string{"in spite of a pre-drain hook"},
 			},

@@ -168,6 +168,8 @@ func Shrunk(before, now []machinev1.MachineSet) map[string]string {
 		thereAndBack := is.Generation >= was.Generation+2 && ptr.Equal(is.Spec.Replicas, was.Spec.Replicas)
 		if by.IsStranger() && (fewer || thereAndBack) {
 			shrunk[was.Name] = fmt.Sprintf("its MachineSet %s was scaled down with %s", was.Name, by)
+		} else if (fewer || thereAndBack) && scaledToZero(is) {
+			shrunk[was.Name] = fmt.Sprintf("its MachineSet %s was scaled to zero", was.Name)
 		}
 	}
 	return shrunk

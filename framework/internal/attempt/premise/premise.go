@@ -38,10 +38,18 @@ func Rescaled(name string, set *machinev1.MachineSet, size int) (act *Act, delet
 		return Actf("somebody else scaled the run's MachineSet", "MachineSet %s was scaled to %d with %s, and the run had set %d", name, replicas, by, size),
 			replicas <= size
 	}
+	if size > 0 && scaledToZero(set) {
+		return Actf("somebody else scaled the run's MachineSet", "MachineSet %s was scaled to 0, and the run had set %d", name, size), true
+	}
 	if by := state.WriterOf(set, "f:spec", "f:deletePolicy"); by.IsStranger() {
 		return Actf("somebody else changed the run's MachineSet", "the delete policy of MachineSet %s was set with %s", name, by), false
 	}
 	return nil, false
+}
+
+// scaledToZero recognises a write through the scale subresource. A Scale object leaves out a zero, so the replicas then have no manager.
+func scaledToZero(set *machinev1.MachineSet) bool {
+	return ptr.Deref(set.Spec.Replicas, 1) == 0 && state.WriterOf(set, "f:spec", "f:replicas") == ""
 }
 
 // MachineDeleted is for a Machine whose deletion the run has not asked for. A MachineSet of the right

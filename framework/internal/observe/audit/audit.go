@@ -3,13 +3,18 @@
 package audit
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/cause"
 	"github.com/nodelife/nodelife/framework/internal/observe/dump"
+	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/internal/text"
+	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -20,6 +25,8 @@ type Options struct {
 	Timeouts wait.Timeouts
 	// Ignore leaves hosts out of the report. It may be nil.
 	Ignore func(state.Host) bool
+	// Traits, if set, replace the defaults of a live cluster's platform.
+	Traits *platform.Traits
 }
 
 // The stages that objects alone decide: those of a member, and those of a host on its way out.
@@ -29,32 +36,43 @@ var (
 )
 
 type auditor struct {
-	cluster  *state.Cluster
+	snapshot.Snapshot
 	timeouts wait.Timeouts
 	report   *Report
+	// ignoresRuns is true within a run, whose own objects may be in any state.
+	ignoresRuns bool
+	peers       *peers
 	// pools holds what the hosts of each pool showed, by the pool's name.
 	pools map[string]*membership
 	// unknowns indexes the report's.
 	unknowns map[[2]string]int
 }
 
-// Judge audits a snapshot, whose Taken is the clock.
-func Judge(c *state.Cluster, options Options) *Report {
-	a := &auditor{cluster: c, timeouts: wait.DefaultTimeouts(c.Traits()), report: NewReport(), unknowns: map[[2]string]int{}}
-	maps.Copy(a.timeouts, options.Timeouts)
-	a.report.Time, a.report.Cluster.Platform = c.Taken, string(c.Platform)
+// Judge audits a state alone, whose Taken is the clock.
+func Judge(c *state.Cluster, options Options) *Report { return Of(snapshot.New(c), options) }
 
-	hosts := slices.DeleteFunc(c.Hosts(), isInert)
-	members := a.enrol(hosts)
-	for i, host := range hosts {
-		standing := a.judgeHost(host, members[i])
-		members[i].note(host, standing)
-		if options.Ignore == nil || !options.Ignore(host) {
-			a.record(host, standing)
-		}
+// Of audits a snapshot.
+func Of(s *snapshot.Snapshot, options Options) *Report {
+	a := &auditor{Snapshot: *s, report: NewReport(), ignoresRuns: options.Ignore != nil, unknowns: map[[2]string]int{}}
+	a.Cluster = withClusterAPI(s)
+	a.timeouts = wait.DefaultTimeouts(a.Cluster.Traits())
+	maps.Copy(a.timeouts, options.Timeouts)
+	a.report.Time, a.report.Cluster.Platform = a.Cluster.Taken, string(a.Cluster.Platform)
+	if s.Version != nil {
+		a.report.Cluster.ID, a.report.Cluster.Version = string(s.Version.Spec.ClusterID), s.Version.Status.Desired.Version
 	}
-	for _, pool := range state.Sorted(c.Pools) {
+
+	a.judgeHosts(options.Ignore)
+	for _, pool := range state.Sorted(a.Cluster.Pools) {
 		a.judgePool(pool, a.pools[pool.Name])
+	}
+	a.judgeMachineSets()
+	a.judgeOperators()
+	for _, kind := range s.Unread {
+		a.unknown(kind.Stage, "the "+string(kind.Name)+" could not be listed")
+	}
+	for i := range a.report.Findings {
+		a.explain(&a.report.Findings[i])
 	}
 	a.report.decide()
 	return a.report
@@ -62,11 +80,58 @@ func Judge(c *state.Cluster, options Options) *Report {
 
 // OfDump audits a dump.
 func OfDump(d *dump.Dump, options Options) *Report {
-	report := Judge(d.Cluster, options)
-	report.Cluster.ID, report.Cluster.Version = d.ID, d.Version
-	report.Unreadable = append(report.Unreadable, d.Unreadable...)
+	report := Of(d.Snapshot, options)
+	report.Unreadable, report.PassedOver, report.Ignored = append(report.Unreadable, d.Unreadable...), d.PassedOver, d.Ignored
 	report.decide()
 	return report
+}
+
+func (a *auditor) judgeHosts(ignore func(state.Host) bool) {
+	hosts := slices.DeleteFunc(a.Cluster.Hosts(), isInert)
+	a.peers = surveyPeers(&a.Snapshot, hosts)
+	members, backlog := a.enrol(hosts), a.backlog()
+	var held []state.Host
+	for i, host := range hosts {
+		standing := a.judgeHost(host, members[i])
+		members[i].note(host, standing)
+		if ignore != nil && ignore(host) {
+			continue
+		}
+		if first := cmp.Or(standing.first(Stuck), standing.first(Waiting)); !backlog.Met() && first != nil && awaitsApprover(host, *first) {
+			first.mark, held = Unmet, append(held, host)
+		}
+		a.record(host, standing)
+	}
+	if !backlog.Met() {
+		a.judgeBacklog(backlog, held)
+	}
+}
+
+// file reports what is unmet of something other than one host.
+func (a *auditor) file(item Item, inspect string) {
+	switch r := a.report; a.mark(item.Stage, item.verdict, 0) {
+	case Stuck:
+		item.Inspect = inspect
+		r.Findings = append(r.Findings, item)
+	case Waiting:
+		r.InProgress = append(r.InProgress, item)
+	default:
+		r.Unknowns = append(r.Unknowns, Unknown{Stage: item.Stage, Pool: item.Pool, Message: "nothing says for how long: " + item.Message})
+	}
+}
+
+// evidenceAge is how far back evidence counts. A controller that is still held up complains again within that time,
+// and a host's older trouble may be long over.
+const evidenceAge = time.Hour
+
+// explain gives a finding its likely cause, if there is evidence.
+func (a *auditor) explain(item *Item) {
+	var clues []cause.Clue
+	if item.host.Name != "" {
+		clues = a.CluesOf(item.host, a.Cluster.Taken.Add(-evidenceAge))
+	}
+	likely := cause.Likely(item.Stage, item.host, item.Details, clues)
+	item.LikelyCause, item.RestsOn, item.Try = likely.Cause, likely.RestsOn, likely.Try
 }
 
 // isInert reports whether a host is only a Machine that an installer left where nothing acts on Machines.
@@ -95,21 +160,17 @@ func (a *auditor) judgeHost(host state.Host, pool *membership) standing {
 	stages, leaving := memberStages, check.Leaving(host)
 	if leaving {
 		stages = leavingStages
+	} else if host.Node != nil {
+		stages = append(slices.Clip(stages), stage.Identity)
 	}
 	var cells standing
 	// A stage's clock runs only once those before it are through, so it may use up their time too.
 	var before time.Duration
 	for _, s := range stages {
-		verdict := check.Judge(s, host)
-		if s == stage.MachineConfig {
-			verdict = pool.date(host, verdict)
-		}
-		mark := a.mark(s, verdict, before)
-		if s == stage.Ready && !verdict.Met() && host.Node != nil && state.IsReady(host.Node) {
-			// An administrator may keep a node cordoned for as long as they like.
-			if cordon := check.StrangersCordon(host); !cordon.Met() {
-				verdict.Cause, verdict.Details, mark = cordon.Cause, cordon.Details, Waiting
-			}
+		judged := a.judgeStage(s, host, pool, before)
+		mark, verdict := judged.mark, judged.verdict
+		if s == stage.Identity && verdict.Met() {
+			continue // An audit has no Node from before to compare, so it cannot say that the stage holds.
 		}
 		if cells.first(Stuck) != nil && (mark == Stuck || mark == Waiting) {
 			mark = Unmet
@@ -138,11 +199,11 @@ func (a *auditor) mark(s stage.Stage, verdict check.Verdict, extra time.Duration
 		return NotApplicable
 	case verdict.Status == check.Terminal:
 		return Stuck
-	case verdict.Queued:
+	case verdict.Queued, verdict.Status != check.Unknown && a.installing():
 		return Waiting
 	case verdict.Status == check.Unknown, verdict.Since.IsZero():
 		return Unjudged
-	case a.cluster.Age(verdict.Since) > a.timeouts.Allowance(s, verdict)+extra:
+	case a.Cluster.Age(verdict.Since) > a.timeouts.Allowance(s, verdict)+extra:
 		return Stuck
 	}
 	return Waiting
@@ -176,15 +237,18 @@ func inspect(s stage.Stage, host state.Host) string {
 	if s == stage.Removed && (host.Machine == nil || host.Machine.DeletionTimestamp == nil) {
 		host.MachineName = ""
 	}
+	if machine := host.Machine; host.MachineName != "" && machine != nil && machine.Namespace == snapshot.ClusterAPINamespace {
+		return "oc -n " + machine.Namespace + " describe machines.cluster.x-k8s.io " + text.ShellWord(machine.Name)
+	}
 	return check.DefinitionOf(s).Command(host)
 }
 
 // unknown returns the one entry that all hosts share which could not be judged for the same reason.
-func (a *auditor) unknown(s stage.Stage, cause string) *Unknown {
-	key := [2]string{string(s), cause}
+func (a *auditor) unknown(s stage.Stage, why string) *Unknown {
+	key := [2]string{string(s), why}
 	if _, ok := a.unknowns[key]; !ok {
 		a.unknowns[key] = len(a.report.Unknowns)
-		a.report.Unknowns = append(a.report.Unknowns, Unknown{Stage: s, Message: cause})
+		a.report.Unknowns = append(a.report.Unknowns, Unknown{Stage: s, Message: why})
 	}
 	return &a.report.Unknowns[a.unknowns[key]]
 }

@@ -123,7 +123,7 @@ func TestTroubleIsOneFindingOnceItsTimeIsUp(t *testing.T) {
 		}, "machine-config  pool worker"},
 		"a budget blocks a deletion": {func(c *state.Cluster, ago time.Duration) {
 			machine := c.Machines["machine-1"]
-			machine.DeletionTimestamp, machine.Status.Conditions = new(st.Ago(ago)), []machinev1.Condition{{Type: "Drained", Status: "False"}}
+			machine.DeletionTimestamp, machine.Status.Conditions = new(st.Ago(ago)), []machinev1.Condition{{Type: "Drainable", Status: "True"}}
 			st.Cordon(c.Nodes[worker], ago)
 			unsettle(c, ago)
 		}, "drain " + worker},

@@ -18,16 +18,16 @@ const notConnected = "no Node has a providerID: the cluster is not connected to 
 // The cloud-provider stage asks the same of all Nodes, for each Node that lacks one. To keep an audit linear, such
 // a host is shown only the Nodes that decide the answer: its own, and one that has a providerID if there is one.
 func (a *auditor) surveyCloud(hosts []state.Host) {
-	if a.cluster.Platform != configv1.VSpherePlatformType {
+	if a.Cluster.Platform != configv1.VSpherePlatformType {
 		return
 	}
 	connected := slices.IndexFunc(hosts, func(host state.Host) bool { return host.Node != nil && host.Node.Spec.ProviderID != "" })
-	unconnected := check.CloudUnconnected(a.cluster)
+	unconnected := check.CloudUnconnected(a.Cluster)
 	for i, host := range hosts {
 		if host.Node == nil || host.Node.Spec.ProviderID != "" {
 			continue
 		}
-		view := *a.cluster
+		view := *a.Cluster
 		view.Nodes = map[string]*corev1.Node{host.Node.Name: host.Node}
 		if connected >= 0 {
 			view.Nodes[hosts[connected].Node.Name] = hosts[connected].Node

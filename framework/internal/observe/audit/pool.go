@@ -29,7 +29,7 @@ type membership struct {
 func (a *auditor) enrol(hosts []state.Host) []*membership {
 	a.surveyCloud(hosts)
 	a.pools = map[string]*membership{}
-	for name := range a.cluster.Pools {
+	for name := range a.Cluster.Pools {
 		a.pools[name] = &membership{}
 	}
 	members := make([]*membership, len(hosts))
@@ -37,7 +37,7 @@ func (a *auditor) enrol(hosts []state.Host) []*membership {
 		if host.Node == nil {
 			continue
 		}
-		if pool, _ := a.cluster.PoolOf(host.Node); pool != nil { // A node in two pools is its own finding.
+		if pool, _ := a.Cluster.PoolOf(host.Node); pool != nil { // A node in two pools is its own finding.
 			m := a.pools[pool.Name]
 			m.size++
 			m.moved = state.Latest(m.moved, state.LastTurn(host.Node), state.CordonedAt(host.Node))
@@ -77,7 +77,7 @@ func (a *auditor) judgePool(pool *mcfgv1.MachineConfigPool, m *membership) {
 	var first state.Host
 	if verdict.Met() {
 		verdict = check.PoolOfSize(pool, m.size)
-		if verdict.Met() || m.explained || a.cluster.Lacks(state.Nodes) || a.cluster.Lacks(state.Pools) {
+		if verdict.Met() || m.explained || a.Cluster.Lacks(state.Nodes) || a.Cluster.Lacks(state.Pools) {
 			return
 		}
 		if !verdict.Since.IsZero() {
@@ -93,15 +93,7 @@ func (a *auditor) judgePool(pool *mcfgv1.MachineConfigPool, m *membership) {
 	}
 	item := newItem(stage.MachineConfig, first, verdict)
 	item.Pool = pool.Name
-	switch r := a.report; a.mark(stage.MachineConfig, verdict, 0) {
-	case Stuck:
-		item.Inspect = "oc describe machineconfigpool " + text.ShellWord(pool.Name)
-		r.Findings = append(r.Findings, item)
-	case Waiting:
-		r.InProgress = append(r.InProgress, item)
-	default:
-		r.Unknowns = append(r.Unknowns, Unknown{Stage: stage.MachineConfig, Pool: pool.Name, Message: "nothing says for how long: " + item.Message})
-	}
+	a.file(item, "oc describe machineconfigpool "+text.ShellWord(pool.Name))
 }
 
 func names(hosts []state.Host) string {

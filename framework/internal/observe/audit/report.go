@@ -28,7 +28,11 @@ type Report struct {
 	InProgress []Item            `json:"inProgress"`
 	Unknowns   []Unknown         `json:"unknowns"`
 	Unreadable []dump.Unreadable `json:"unreadable"`
-	Hosts      []Row             `json:"hosts"`
+	// PassedOver lists a dump's damaged files that the verdict does not rest on.
+	PassedOver []dump.Unreadable `json:"passedOver,omitempty"`
+	// Ignored counts a dump's files that hold nothing that an audit reads.
+	Ignored int   `json:"ignoredFiles"`
+	Hosts   []Row `json:"hosts"`
 }
 
 // Cluster says what was audited, as far as that is known.
@@ -38,19 +42,25 @@ type Cluster struct {
 	Platform string `json:"platform"`
 }
 
-// Item is one host's or one pool's unmet stage.
+// Item is the unmet stage of one host, pool, MachineSet or operator. A CSR backlog names none of them.
 type Item struct {
 	Stage stage.Stage `json:"stage"`
 	// Node is the host's name. For a pool it is the first node that the pool holds up, if there is one.
-	Node    string `json:"node"`
-	Machine string `json:"machine,omitempty"`
-	Pool    string `json:"pool,omitempty"`
+	Node       string `json:"node"`
+	Machine    string `json:"machine,omitempty"`
+	Pool       string `json:"pool,omitempty"`
+	MachineSet string `json:"machineSet,omitempty"`
+	Operator   string `json:"operator,omitempty"`
 	// Message is Cause followed by Details.
 	Message string `json:"message"`
 	// Cause holds no names or times.
 	Cause   string    `json:"cause"`
 	Details []string  `json:"details,omitempty"`
 	Since   time.Time `json:"since,omitzero"`
+	// LikelyCause holds no names or times either. It rests on the line in RestsOn, and Try says what to do about it.
+	LikelyCause string `json:"likelyCause,omitempty"`
+	RestsOn     string `json:"restsOn,omitempty"`
+	Try         string `json:"try,omitempty"`
 	// Inspect is the command most likely to say more.
 	Inspect string `json:"inspect,omitempty"`
 

@@ -12,6 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	"github.com/nodelife/nodelife/framework/internal/observe/dump"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -31,7 +32,8 @@ func (r *Report) Scrub(redactor text.Redactor) {
 	for _, items := range [][]Item{r.Findings, r.InProgress} {
 		for i := range items {
 			item := &items[i]
-			flatten(&item.Node, &item.Machine, &item.Pool)
+			redact(&item.RestsOn)
+			flatten(&item.Node, &item.Machine, &item.Pool, &item.MachineSet, &item.RestsOn)
 			item.Inspect = strings.ReplaceAll(text.Printable(item.Inspect), "\n", `\n`)
 			for j := range item.Details {
 				redact(&item.Details[j])
@@ -48,11 +50,12 @@ func (r *Report) Scrub(redactor text.Redactor) {
 			flatten(&unknown.Nodes[j])
 		}
 	}
-	for i := range r.Unreadable {
-		file := &r.Unreadable[i]
-		redact(&file.Reason)
-		flatten(&file.Reason)
-		file.Path = text.OneLine(file.Path)
+	for _, files := range [][]dump.Unreadable{r.Unreadable, r.PassedOver} {
+		for i := range files {
+			redact(&files[i].Reason)
+			flatten(&files[i].Reason)
+			files[i].Path = text.OneLine(files[i].Path)
+		}
 	}
 	for i := range r.Hosts {
 		flatten(&r.Hosts[i].Name, &r.Hosts[i].Machine)
@@ -83,20 +86,55 @@ func (r *Report) WriteTable(w io.Writer) error {
 	if caveats := r.Caveats(); len(caveats) > 0 {
 		fmt.Fprintf(&out, "%s\n\n", strings.Join(caveats, "\n"))
 	}
-	for _, finding := range r.Findings {
-		fmt.Fprintf(&out, "%s stuck at %s: %s\n%s\n", finding.subjectKind(), finding.Stage, finding.Cause, r.diagnosis(finding))
-		fmt.Fprintf(&out, "  inspect  %s\n\n", finding.Inspect)
+	for _, group := range r.groups() {
+		r.writeGroup(&out, group)
 	}
 	fmt.Fprintln(&out, r.Summary())
 	_, err := io.WriteString(w, out.String())
 	return err
 }
 
+// groups gathers the findings that have one stage, cause and likely cause.
+func (r *Report) groups() (groups [][]Item) {
+	index := map[[4]string]int{}
+	for _, finding := range r.Findings {
+		key := [4]string{finding.subjectKind(), string(finding.Stage), finding.Cause, finding.LikelyCause}
+		if _, ok := index[key]; !ok {
+			index[key], groups = len(groups), append(groups, nil)
+		}
+		groups[index[key]] = append(groups[index[key]], finding)
+	}
+	return groups
+}
+
+func (r *Report) writeGroup(out *strings.Builder, group []Item) {
+	first, shown := group[0], min(len(group), wait.ShownOfACause)
+	fmt.Fprintf(out, "%s stuck at %s: %s\n", first.subjectKind(), first.Stage, first.Cause)
+	for _, finding := range group[:shown] {
+		fmt.Fprintln(out, r.diagnosis(finding))
+	}
+	var others []string
+	for _, finding := range group[shown:] {
+		others = append(others, finding.subject())
+	}
+	out.WriteString(wait.Likewise(others))
+	if first.LikelyCause != "" {
+		fmt.Fprintf(out, "  likely   %s\n  because  %s\n  try      %s\n", first.LikelyCause, first.RestsOn, first.Try)
+	}
+	fmt.Fprintf(out, "  inspect  %s\n\n", first.Inspect)
+}
+
 var cellText = map[Mark]string{"": ".", NotApplicable: "-", Stuck: "STUCK"}
 
 func (r *Report) table() string {
 	columns := slices.Clone(memberStages)
-	if slices.ContainsFunc(r.Hosts, func(row Row) bool { return row.Stages[stage.Drain] != "" }) {
+	shown := func(s stage.Stage) bool {
+		return slices.ContainsFunc(r.Hosts, func(row Row) bool { return row.Stages[s] != "" })
+	}
+	if shown(stage.Identity) {
+		columns = append(columns, stage.Identity)
+	}
+	if shown(stage.Drain) {
 		columns = append(columns, leavingStages...)
 	}
 	var out strings.Builder
@@ -122,12 +160,15 @@ func (r *Report) Caveats() []string {
 	for _, file := range r.Unreadable {
 		lines = append(lines, fmt.Sprintf("unreadable  %s: %s", file.Path, file.Reason))
 	}
+	for _, file := range r.PassedOver {
+		lines = append(lines, fmt.Sprintf("passed over %s: %s", file.Path, file.Reason))
+	}
 	for _, unknown := range r.Unknowns {
 		lines = append(lines, fmt.Sprintf("unknown     %s of %s: %s", unknown.Stage, unknown.Subject(), unknown.Message))
 	}
 	var queued []string
 	for _, item := range r.InProgress {
-		if item.verdict.Queued && item.Pool == "" {
+		if item.verdict.Queued && item.subjectKind() == "node" {
 			queued = append(queued, item.Node)
 			continue
 		}
@@ -140,7 +181,12 @@ func (r *Report) Caveats() []string {
 }
 
 // Subject names the first few nodes that could not be judged, or the pool.
-func (u Unknown) Subject() string { return cmp.Or(some(u.Nodes), "pool "+u.Pool) }
+func (u Unknown) Subject() string {
+	if u.Pool != "" {
+		return "pool " + u.Pool
+	}
+	return cmp.Or(some(u.Nodes), "the cluster")
+}
 
 // Summary is one line.
 func (r *Report) Summary() string {
@@ -200,15 +246,22 @@ func (r *Report) age(item Item) string {
 }
 
 func (i Item) subject() string {
-	if i.Pool != "" {
-		return "pool " + i.Pool
+	if name := cmp.Or(i.Pool, i.MachineSet, i.Operator); name != "" {
+		return i.subjectKind() + " " + name
 	}
-	return i.Node
+	return cmp.Or(i.Node, "the cluster")
 }
 
 func (i Item) subjectKind() string {
-	if i.Pool != "" {
+	switch {
+	case i.Pool != "":
 		return "pool"
+	case i.MachineSet != "":
+		return "MachineSet"
+	case i.Operator != "":
+		return "operator"
+	case i.Node == "":
+		return "cluster"
 	}
 	return "node"
 }

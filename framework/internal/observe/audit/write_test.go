@@ -53,6 +53,20 @@ waiting     boot of machine-9, for up to 3m: the host never asked for a client c
 	g.Expect(failure).To(And(HaveField("Stage", stage.ServingCSR), HaveField("Node", worker), MatchError(diagnosis)))
 }
 
+func TestTheNodesOfOneCauseStandTogether(t *testing.T) {
+	g, c := NewWithT(t), st.Healthy(7)
+	for i := 1; i <= 5; i++ {
+		st.SetReady(c.Nodes[st.NodeName(i)], "Unknown", time.Hour)
+	}
+	st.Cordon(c.Nodes[st.NodeName(6)], time.Hour)
+	report, table, _ := written(t, c)
+	g.Expect(report.Findings).To(HaveLen(6))
+	for _, told := range []string{table, report.Err().Error()} {
+		g.Expect(strings.Count(told, "stuck at ready: the Node is not Ready")).To(Equal(1))
+		g.Expect(told).To(MatchRegexp(`(?s)and 2 more: node-4.example.internal, node-5.example.internal\n.*stuck at ready: the Node is cordoned\n+  node-6`))
+	}
+}
+
 func TestJSONOfAHealthyCluster(t *testing.T) {
 	g := NewWithT(t)
 	report, _, asJSON := written(t, st.Healthy(2))

@@ -1,7 +1,6 @@
 package dump
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +9,7 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 
+	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -17,10 +17,10 @@ import (
 const oneGathering = 3 * time.Hour
 
 // assemble makes one cluster of the gatherings in a dump.
-func assemble(found map[origin]*part, stamps map[string]span) (*Dump, error) {
-	parts := choose(found)
+func assemble(found map[origin]*part, stamps map[string]span, files int) (*Dump, error) {
+	parts, others := choose(found)
 	if len(parts) == 0 {
-		return nil, errNoDump
+		return nil, refusal(others)
 	}
 	if err := checkSameCluster(parts); err != nil {
 		return nil, err
@@ -29,52 +29,67 @@ func assemble(found map[origin]*part, stamps map[string]span) (*Dump, error) {
 	if err != nil {
 		return nil, err
 	}
-	whole := newPart(origin{})
+	var whole part
+	var written time.Time
 	for _, p := range parts {
 		whole.absorb(p)
 	}
-	c := whole.cluster
-	c.Taken, c.Platform = during.clock(whole.newest), platformOf(whole)
-	noteGaps(whole)
-	slices.SortFunc(whole.unreadable, func(a, b Unreadable) int { return strings.Compare(a.Path, b.Path) })
-	dump := &Dump{Cluster: c, Unreadable: whole.unreadable}
-	if whole.version != nil {
-		dump.ID, dump.Version = string(whole.version.Spec.ClusterID), whole.version.Status.Desired.Version
+	for _, found := range whole.items {
+		written = state.Latest(written, found.written)
 	}
-	return dump, nil
+	s := snapshot.New(state.New(""))
+	whole.fill(s, func(*snapshot.Kind) bool { return true })
+	s.Logs = whole.logs
+	s.Cluster.Platform = platformOf(s)
+	setClock(s, during, written)
+	noteGaps(s, &whole, parts[0].flat)
+	for _, damaged := range [][]Unreadable{whole.unreadable, whole.passedOver} {
+		slices.SortFunc(damaged, func(a, b Unreadable) int { return strings.Compare(a.Path, b.Path) })
+	}
+	return &Dump{Snapshot: s, Unreadable: whole.unreadable, PassedOver: whole.passedOver, Ignored: files - whole.used}, nil
 }
 
 // choose prefers the must-gather layout. Beside it, a bare nodes.json is another tool's file or
 // a second look at the same cluster, and mixing two moments would make up faults.
-func choose(found map[origin]*part) []*part {
+func choose(found map[origin]*part) (chosen, others []*part) {
 	var nested, flat []*part
 	for _, p := range slices.SortedFunc(maps.Values(found), func(a, b *part) int { return strings.Compare(a.root, b.root) }) {
-		if !p.flat {
-			nested = append(nested, p)
-		} else if slices.ContainsFunc(resources, func(r *resource) bool { return r.judged != "" && p.has(r) }) {
+		if p.flat {
 			flat = append(flat, p)
+		} else {
+			nested = append(nested, p)
 		}
 	}
-	if len(flat) == 0 || slices.ContainsFunc(nested, func(p *part) bool { return p.has(nodes) }) {
-		return nested
+	if !slices.ContainsFunc(flat, (*part).hasJudged) || slices.ContainsFunc(nested, func(p *part) bool { return p.has(snapshot.Nodes) }) {
+		return nested, flat
 	}
-	return flat
+	return flat, nil
+}
+
+// refusal says why none of the files that were looked at can be judged.
+func refusal(files []*part) error {
+	files = slices.DeleteFunc(files, func(p *part) bool { return p.nothing == "" })
+	if len(files) == 0 {
+		return errNoDump
+	}
+	if len(files) == 1 {
+		return fmt.Errorf("%w: %s: %s", errNoDump, files[0].root, files[0].nothing)
+	}
+	return fmt.Errorf("%w: of its %d files, the first is %s: %s", errNoDump, len(files), files[0].root, files[0].nothing)
 }
 
 func checkSameCluster(parts []*part) error {
-	for _, identify := range []func(*part) string{
-		func(p *part) string { return string(cmp.Or(p.version, &configv1.ClusterVersion{}).Spec.ClusterID) },
-		func(p *part) string {
-			return cmp.Or(p.infrastructure, &configv1.Infrastructure{}).Status.InfrastructureName
-		},
-	} {
-		var first *part
-		for _, p := range parts {
-			if identify(p) == "" {
-				continue
-			}
-			if first = cmp.Or(first, p); identify(p) != identify(first) {
-				return fmt.Errorf("it holds dumps of more than one cluster, in %s and %s: name one of them", first.root, p.root)
+	first := map[string][2]string{}
+	for _, p := range parts {
+		s := &snapshot.Snapshot{Version: &configv1.ClusterVersion{}, Infrastructure: &configv1.Infrastructure{}}
+		p.fill(s, func(kind *snapshot.Kind) bool { return kind.Use == snapshot.Describes })
+		for what, identity := range map[string]string{"ID": string(s.Version.Spec.ClusterID), "name": s.Infrastructure.Status.InfrastructureName} {
+			switch known, ok := first[what]; {
+			case identity == "":
+			case !ok:
+				first[what] = [2]string{identity, p.root}
+			case known[0] != identity:
+				return fmt.Errorf("it holds dumps of more than one cluster, in %s and %s: name one of them", known[1], p.root)
 			}
 		}
 	}
@@ -83,7 +98,7 @@ func checkSameCluster(parts []*part) error {
 
 // spanOf returns when the Nodes were gathered, or failing those, anything else.
 func spanOf(parts []*part, stamps map[string]span) (span, error) {
-	if withNodes := slices.DeleteFunc(slices.Clone(parts), func(p *part) bool { return !p.has(nodes) }); len(withNodes) > 0 {
+	if withNodes := slices.DeleteFunc(slices.Clone(parts), func(p *part) bool { return !p.has(snapshot.Nodes) }); len(withNodes) > 0 {
 		parts = withNodes
 	}
 	var whole span
@@ -112,9 +127,9 @@ var platformsByScheme = map[string]configv1.PlatformType{
 }
 
 // platformOf falls back on the Nodes' provider IDs, as gather-extra has no Infrastructure. It is "" if nothing tells.
-func platformOf(p *part) configv1.PlatformType {
-	if p.infrastructure != nil {
-		status := p.infrastructure.Status
+func platformOf(s *snapshot.Snapshot) configv1.PlatformType {
+	if s.Infrastructure != nil {
+		status := s.Infrastructure.Status
 		if status.PlatformStatus != nil && status.PlatformStatus.Type != "" {
 			return status.PlatformStatus.Type
 		}
@@ -122,34 +137,10 @@ func platformOf(p *part) configv1.PlatformType {
 			return old
 		}
 	}
-	for _, node := range state.Sorted(p.cluster.Nodes) {
+	for _, node := range state.Sorted(s.Cluster.Nodes) {
 		if scheme, _, _ := strings.Cut(node.Spec.ProviderID, "://"); platformsByScheme[scheme] != "" {
 			return platformsByScheme[scheme]
 		}
 	}
 	return ""
-}
-
-func noteGaps(p *part) {
-	c := p.cluster
-	hosted := p.infrastructure != nil && p.infrastructure.Status.ControlPlaneTopology == configv1.ExternalTopologyMode
-	for _, r := range resources {
-		switch {
-		case r.judged == "":
-		case hosted && (r.judged == state.Machines || r.judged == state.Pools) && !p.answered[r]:
-			// They live in the management cluster.
-		case p.damaged[r]:
-			c.Gaps[r.judged] = state.Partial
-		case !p.answered[r]:
-			c.Gaps[r.judged] = state.Absent
-		}
-	}
-	// Every cluster that has pools has these two, so this dump has only some of them.
-	if len(c.Pools) > 0 && (c.Pools["master"] == nil || c.Pools["worker"] == nil) {
-		c.Gaps[state.Pools] = state.Partial
-	}
-	// No cluster answers without a Node, unless its control plane is elsewhere.
-	if len(c.Nodes) == 0 && !hosted && !c.Lacks(state.Nodes) {
-		c.Gaps[state.Nodes] = state.Partial
-	}
 }

@@ -1,7 +1,10 @@
 package dump
 
 import (
+	"bytes"
+	"io"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -10,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -18,7 +22,7 @@ type span struct{ start, end time.Time }
 
 // parseSpan reads a timestamp file: lines such as "2021-08-03 12:11:56.9 +0200 CEST m=+1.65".
 func parseSpan(data []byte) span {
-	data, _ = toUTF8(data) // What cannot be converted holds no times.
+	data, _ = io.ReadAll(asText(bytes.NewReader(data))) // What cannot be converted holds no times.
 	var s span
 	for line := range strings.Lines(string(data)) {
 		fields := strings.Fields(line)
@@ -58,13 +62,50 @@ func (s span) clock(newest time.Time) time.Time {
 	return state.Latest(s.start, newest).Truncate(time.Second).UTC()
 }
 
-// lastMention returns the latest time in an object that was in the past when it was written.
-func lastMention(object metav1.Object) time.Time {
+// clockSpread is how far apart the heartbeats of healthy nodes lie. A kubelet posts one every five minutes.
+const clockSpread = 10 * time.Minute
+
+// setClock dates a snapshot. Written is the latest time that the control plane wrote. A kubelet writes
+// its heartbeats by its own clock, so they count only as far as most nodes agree.
+func setClock(s *snapshot.Snapshot, during span, written time.Time) {
+	var beats []time.Time
+	for _, node := range s.Cluster.Nodes {
+		if ready := state.ReadyCondition(node); ready.Status != corev1.ConditionUnknown && !ready.LastHeartbeatTime.IsZero() {
+			beats = append(beats, ready.LastHeartbeatTime.Time)
+		}
+	}
+	slices.SortFunc(beats, time.Time.Compare)
+	agreed := beats
+	if floor := state.Latest(during.start, written); median(beats).Before(floor.Add(-clockSpread)) {
+		// Most nodes are silent, or the Nodes were read long before the rest.
+		agreed = slices.DeleteFunc(slices.Clone(beats), func(beat time.Time) bool {
+			return beat.Before(floor.Add(-clockSpread)) || beat.After(floor.Add(oneGathering))
+		})
+	}
+	s.NodesRead = median(agreed)
+	for _, beat := range agreed {
+		if !beat.After(s.NodesRead.Add(clockSpread)) {
+			written = state.Latest(written, beat)
+		}
+	}
+	s.Cluster.Taken = during.clock(written)
+}
+
+// median returns the earlier of two middle times, and zero if there is none.
+func median(sorted []time.Time) time.Time {
+	if len(sorted) == 0 {
+		return time.Time{}
+	}
+	return sorted[(len(sorted)-1)/2]
+}
+
+// lastWritten returns the latest time that the control plane wrote into an object.
+func lastWritten(object metav1.Object) time.Time {
 	latest := state.Latest(object.GetCreationTimestamp().Time, state.TimeOf(object.GetDeletionTimestamp()))
 	switch typed := object.(type) {
 	case *corev1.Node:
-		for _, condition := range typed.Status.Conditions {
-			latest = state.Latest(latest, condition.LastHeartbeatTime.Time, condition.LastTransitionTime.Time)
+		if ready := state.ReadyCondition(typed); ready.Status == corev1.ConditionUnknown {
+			latest = state.Latest(latest, ready.LastTransitionTime.Time)
 		}
 	case *machinev1.Machine:
 		latest = state.Latest(latest, state.TimeOf(typed.Status.LastUpdated))

@@ -2,126 +2,200 @@ package dump
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
-// decoded is what one file holds of the resource that its name promises.
+// item is one object, reduced.
+type item struct {
+	kind                      *snapshot.Kind
+	namespace, name, revision string
+	// written is the latest time in it that is by the control plane's clock.
+	written time.Time
+	add     func(*snapshot.Snapshot)
+}
+
+// decoded is what one file holds.
 type decoded struct {
-	objects []state.Object
-	// answered is true when the file speaks of the resource at all, if only by an empty list.
-	answered bool
+	place place
+	items []item
+	// answered holds the kinds of which the file speaks, if only by an empty list.
+	answered []*snapshot.Kind
+	// foreign counts the objects that are of no kind that is read, and foreignKind is the first one's.
+	foreign     int
+	foreignKind string
 }
 
-// header is what is needed to tell an object from a list, and ours from a namesake.
-type header struct {
-	metav1.TypeMeta `json:",inline"`
-	Items           []json.RawMessage `json:"items"`
+// A file that no layout vouches for is given up once this much of it has held nothing that is read.
+// Beside a must-gather's objects lie audit logs and metrics of gigabytes, in JSON too.
+const (
+	patienceBytes     = 8 << 20
+	patienceDocuments = 100
+)
+
+var errForeign = errors.New("it holds nothing that an audit reads")
+
+// asText converts UTF-16, which has a byte-order mark, and drops the mark of UTF-8.
+func asText(source io.Reader) io.Reader {
+	return transform.NewReader(source, unicode.BOMOverride(transform.Nop))
 }
 
-// decode reads YAML or JSON: single objects or lists, one document or several, in UTF-8 or, with a byte-order mark, UTF-16.
-func decode(data []byte, r *resource) (found decoded, err error) {
-	if data, err = toUTF8(data); err != nil {
-		return found, err
-	}
-	next := documents(data)
-	for {
-		document, err := next()
-		if errors.Is(err, io.EOF) {
-			return found, nil
+// decode reads YAML or JSON: single objects or lists, in one document or several.
+func decode(source io.Reader, at place) (*decoded, error) {
+	d := &decoded{place: at}
+	text := &counter{from: asText(source), check: func(read int64) error {
+		if at.flat && len(d.answered) == 0 && read > patienceBytes {
+			return errForeign
 		}
-		if err == nil && string(document) != "null" {
-			err = found.add(document, r, false)
-		}
-		if err != nil {
-			return decoded{}, err
-		}
-	}
+		return nil
+	}}
+	err := documents{object: d.object, list: d.list}.read(bufio.NewReaderSize(text, 2*sniffed))
+	return d, err
 }
 
-func toUTF8(data []byte) ([]byte, error) {
-	if len(data) == 0 || data[0] < 0xef {
-		return data, nil
-	}
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return data, err
-}
-
-// documents returns a function that gives each document as JSON, and then io.EOF.
-func documents(data []byte) func() (json.RawMessage, error) {
-	if utilyaml.IsJSONBuffer(data) {
-		decoder := json.NewDecoder(bytes.NewReader(data))
-		return func() (document json.RawMessage, err error) {
-			err = decoder.Decode(&document)
-			return document, err
-		}
-	}
-	reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(data)))
-	return func() (json.RawMessage, error) {
-		document, err := reader.Read()
-		if err != nil {
-			return nil, err
-		}
-		return toJSON(document)
+func (d *decoded) answer(kind *snapshot.Kind) {
+	if kind != nil && !slices.Contains(d.answered, kind) {
+		d.answered = append(d.answered, kind)
 	}
 }
 
-func (d *decoded) add(document json.RawMessage, r *resource, inList bool) error {
-	var head header
-	if err := json.Unmarshal(document, &head); err != nil {
-		return errors.New("it holds something other than API objects")
-	}
-	group := head.GroupVersionKind().Group
-	ours := group == r.group && head.Kind == r.kind
+func (d *decoded) list(fields map[string]json.RawMessage, items int) error {
+	var head metav1.TypeMeta
+	_, _ = json.Unmarshal(fields["kind"], &head.Kind), json.Unmarshal(fields["apiVersion"], &head.APIVersion) // Either may be missing.
 	switch {
-	case !inList && (head.Kind == "List" || (group == r.group && head.Kind == r.kind+"List")):
-		d.answered = d.answered || len(head.Items) == 0
-		for _, item := range head.Items {
-			if err := d.add(item, r, true); err != nil {
-				return err
-			}
-		}
-		return nil
-	case head.Kind == "" && !inList: // The API leaves the kind out of the items of a typed list.
-		return errors.New("it holds an object without a kind, as a file that was cut short does")
-	case head.Kind != "" && !ours:
-		return nil
-	}
-	object, err := r.decode(document)
-	if err != nil {
-		return err
-	}
-	d.answered = true
-	if namespace := object.GetNamespace(); namespace == "" || namespace == r.namespace {
-		d.objects = append(d.objects, object)
+	case head.Kind == "" && head.APIVersion != "": // oc writes the kind after the items.
+		return errors.New("it holds a list without a kind, as a file that was cut short does")
+	case items > 0:
+	case head.Kind == "List" || head.Kind == "":
+		d.answer(d.place.kind)
+	default:
+		head.Kind = strings.TrimSuffix(head.Kind, "List")
+		d.answer(snapshot.KindOf(head.GroupVersionKind().GroupKind()))
 	}
 	return nil
 }
 
-// decode uses today's types for every version: what the stages read has kept its place since OpenShift 4.1.
-func (r *resource) decode(document json.RawMessage) (state.Object, error) {
-	object := r.empty()
+func (d *decoded) object(document json.RawMessage, inList bool) error {
+	var head metav1.TypeMeta
+	if json.Unmarshal(document, &head) != nil {
+		head = metav1.TypeMeta{}
+	}
+	kind := snapshot.KindOf(head.GroupVersionKind().GroupKind())
+	if head.Kind == "" {
+		kind = d.recognise(document, inList)
+	}
+	switch {
+	case kind != nil:
+		return d.take(kind, document)
+	case head.Kind == "" && !inList && (head.APIVersion != "" || !d.place.flat):
+		return errors.New("it holds an object without a kind, as a file that was cut short does")
+	}
+	// Passing over a mistyped kind would pass over a node's trouble.
+	if like := d.recognise(document, false); like != nil && isJudged(like) && like.Group == head.GroupVersionKind().Group {
+		d.answer(like)
+		return fmt.Errorf("it holds an object with the fields of a %s and the kind %q", like.Kind, head.Kind)
+	}
+	if d.foreign++; d.foreignKind == "" {
+		d.foreignKind = head.Kind
+	}
+	if !inList && d.foreign > patienceDocuments && len(d.answered) == 0 {
+		return errForeign
+	}
+	return nil
+}
+
+// recognise tells an object's kind by its fields. The API leaves the kind out of the items of a typed list, and Insights out of every object.
+func (d *decoded) recognise(document json.RawMessage, inList bool) *snapshot.Kind {
+	var fields map[string]any
+	if json.Unmarshal(document, &fields) != nil {
+		return nil
+	}
+	has := func(path string) bool {
+		_, found, _ := unstructured.NestedFieldNoCopy(fields, strings.Split(path, ".")...)
+		return found
+	}
+	if !has("metadata.name") {
+		return nil
+	}
+	if i := slices.IndexFunc(snapshot.Kinds, func(kind *snapshot.Kind) bool { return slices.ContainsFunc(kind.Marks, has) }); i >= 0 {
+		return snapshot.Kinds[i]
+	}
+	if inList && d.place.kind != snapshot.ClusterAPIMachines {
+		return d.place.kind
+	}
+	return nil
+}
+
+// take uses today's types for every version: what the stages read has kept its place since OpenShift 4.1.
+func (d *decoded) take(kind *snapshot.Kind, document json.RawMessage) error {
+	object := kind.Empty()
 	if err := json.Unmarshal(document, object); err != nil {
-		return nil, fmt.Errorf("it holds a malformed %s: %s", r.kind, strings.TrimPrefix(err.Error(), "json: "))
+		d.answer(kind)
+		return fmt.Errorf("it holds a malformed %s: %s", kind.Kind, strings.TrimPrefix(err.Error(), "json: "))
 	}
 	// YAML that is cut short may still parse.
 	if object.GetName() == "" {
-		return nil, fmt.Errorf("it holds a %s without a name, as a file that was cut short does", r.kind)
+		return fmt.Errorf("it holds a %s without a name, as a file that was cut short does", kind.Kind)
 	}
+	// A manifest that lies among the saved objects says what somebody wanted, and not what is.
+	isManifest := d.place.flat && object.GetCreationTimestamp().Time.IsZero() && (kind.Use == snapshot.Judged || kind.Namespace != "")
+	if isManifest {
+		d.foreign++
+		return nil
+	}
+	if namespace := object.GetNamespace(); kind.Namespace != "" && namespace != "" && namespace != kind.Namespace {
+		if d.place.kind == kind {
+			d.answer(kind)
+		}
+		return nil
+	}
+	d.answer(kind)
 	if node, ok := object.(*corev1.Node); ok && node.Status.Size() == (&corev1.NodeStatus{}).Size() {
-		return nil, errors.New("it holds a Node without a status, as a file that was cut short does")
+		return errors.New("it holds a Node without a status, as a file that was cut short does")
 	}
-	return object, nil
+	if found := newItem(kind, object); found.add != nil {
+		d.items = append(d.items, found)
+	}
+	return nil
+}
+
+func newItem(kind *snapshot.Kind, object state.Object) item {
+	found := item{kind: kind, name: object.GetName(), revision: object.GetResourceVersion()}
+	switch kind.Use {
+	case snapshot.Judged:
+		found.written = lastWritten(object)
+	case snapshot.Explains:
+		found.namespace = object.GetNamespace()
+	}
+	found.add = snapshot.Reduce(object)
+	return found
+}
+
+// whyNothing says why a file gave nothing to judge.
+func (d *decoded) whyNothing(err error) string {
+	switch {
+	case err != nil:
+		return withoutPath(err).Error()
+	case len(d.answered) > 0:
+		return fmt.Sprintf("it holds %s, and no Node, Machine, CSR or pool", d.answered[0].Name)
+	case d.foreignKind != "":
+		return fmt.Sprintf("it holds objects of the kind %s, and no Node, Machine, CSR or pool", d.foreignKind)
+	case d.foreign > 0:
+		return "it holds no object that was read from a cluster"
+	}
+	return "it holds no objects"
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/klauspost/compress/gzip"
 	. "github.com/onsi/gomega"
 	"golang.org/x/text/encoding/unicode"
-	"sigs.k8s.io/yaml"
 
 	"github.com/nodelife/nodelife/framework/state"
 	st "github.com/nodelife/nodelife/framework/state/statetest"
@@ -97,7 +96,8 @@ func TestACorruptFileIsNamedAndLeavesAGap(t *testing.T) {
 	for name, content := range map[string]string{
 		"bad YAML": "a: [", "bad JSON": `{"kind": "Node"`, "binary": "\x00\x01\x02", "an error message": "error: the server is busy\nretry\n",
 		"cut before its status": node[:strings.Index(node, "status:")], "cut before its kind": "apiVersion: v1\n",
-		"a wrong type": strings.Replace(node, "spec:\n", "spec:\n  unschedulable: [1]\n", 1),
+		"a mistyped kind": strings.Replace(node, "kind: Node", "kind: NODE", 1),
+		"a wrong type":    strings.Replace(node, "spec:\n", "spec:\n  unschedulable: [1]\n", 1),
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
@@ -135,7 +135,7 @@ func TestAnArchiveThatIsCutShortGivesWhatItHas(t *testing.T) {
 	for _, data := range [][]byte{archive[:len(archive)-100], wrongSum} {
 		g, d := NewWithT(t), must(Read(t.Context(), saved(t, data)))
 		g.Expect(d.Unreadable).To(ContainElement(HaveField("Reason", ContainSubstring("cut short or corrupt"))))
-		g.Expect(d.Cluster.Gaps).To(HaveLen(len(judgedResources())))
+		g.Expect(d.Cluster.Gaps).To(HaveLen(4))
 		g.Expect(d.Cluster.Nodes).To(HaveLen(2))
 	}
 }
@@ -151,7 +151,7 @@ func TestWhatIsNotOneDumpIsRefused(t *testing.T) {
 		files{"README.md": "", "config/app.yaml": "a: b"}.directory(t): "not a must-gather",
 		files{"must-gather.tar.gz": ""}.directory(t):                   "holds the archive must-gather.tar.gz",
 		saved(t, nil):                            "not a must-gather",
-		saved(t, []byte("some notes")):           "no directory and no readable",
+		saved(t, []byte("some notes")):           "download: it is neither YAML nor JSON",
 		saved(t, []byte("\xfd7zXZ\x00\x00")):     "xz archives are not read",
 		saved(t, mustGather(1).zip()[:200]):      "corrupt zip",
 		filepath.Join(t.TempDir(), "absent"):     "absent",
@@ -164,7 +164,9 @@ func TestWhatIsNotOneDumpIsRefused(t *testing.T) {
 }
 
 func readArchive(ctx context.Context, data []byte, limits limits) (*Dump, error) {
-	return read(ctx, limits, func(visit visitor) error { return walkArchive(bytes.NewReader(data), int64(len(data)), visit) })
+	return read(ctx, limits, func(visit visitor) error {
+		return walkStream(bytes.NewReader(data), "archive", int64(len(data)), visit)
+	})
 }
 
 func TestLimits(t *testing.T) {
@@ -174,7 +176,7 @@ func TestLimits(t *testing.T) {
 	_, err := readArchive(t.Context(), promise.Bytes(), defaultLimits)
 	g.Expect(err).To(MatchError(ContainSubstring("huge.log is larger than 64 GiB")), "its header is enough")
 
-	bomb := mustGather(2).with(files{"x/csr.json.gz": string(gzipped(make([]byte, 1<<20)))})
+	bomb := mustGather(2).with(files{"a/csr.json.gz": string(gzipped(make([]byte, 1<<20)))})
 	for want, lower := range map[string]func(*limits){
 		"more than 3 files":     func(l *limits) { l.files = 3 },
 		"unpacks to more than":  func(l *limits) { l.total = 5000 },
@@ -226,21 +228,5 @@ func BenchmarkRead(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		must(Read(b.Context(), path))
-	}
-}
-
-func TestAListConvertsTheSameAnItemAtATime(t *testing.T) {
-	for document, split := range map[string]bool{
-		asYAML(listOf(st.Node(0), st.Machine(0))):                       true,
-		"items:\r\n- a: |\r\n    - b\r\n\r\n    c\r\n- d\r\nkind: List": true,
-		"items:\n  - indented\n":                                        false,
-		"items:\n- &anchor a\n- *anchor\n":                              false,
-		"items:\n- a\n# a comment\n- b\n":                               false,
-		"items:\n- \"a\n- b\"\n":                                        false,
-	} {
-		g := NewWithT(t)
-		_, ok := listToJSON([]byte(document))
-		g.Expect(ok).To(Equal(split), document)
-		g.Expect([]byte(must(toJSON([]byte(document))))).To(MatchJSON(must(yaml.YAMLToJSON([]byte(document)))))
 	}
 }

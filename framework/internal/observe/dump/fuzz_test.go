@@ -6,11 +6,14 @@ import (
 	"time"
 
 	st "github.com/nodelife/nodelife/framework/state/statetest"
+
+	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
+	"github.com/nodelife/nodelife/framework/state"
 )
 
 func FuzzArchive(f *testing.F) {
 	small := files{nodeDir + "1.yaml": asYAML(st.Node(1)), root + "timestamp": mustGather(0)[root+"timestamp"]}
-	for _, seed := range [][]byte{small.tar(), gzipped(small.tar()), small.zip(), gatherExtra().zip()} {
+	for _, seed := range [][]byte{small.tar(), gzipped(small.tar()), small.zip(), gatherExtra().zip(), []byte(asYAML(listOf(st.Node(0), st.Machine(0))))} {
 		f.Add(seed)
 	}
 	tight := limits{files: 100, file: 1 << 20, total: 1 << 22, yamlFile: 1 << 16, jsonFile: 1 << 16, objects: 1 << 20}
@@ -32,13 +35,14 @@ func FuzzDecode(f *testing.F) {
 	}
 	f.Add(infrastructure, uint8(4))
 	f.Fuzz(func(t *testing.T, data string, which uint8) {
-		r := resources[int(which)%len(resources)]
-		found, err := decode([]byte(data), r)
-		p := newPart(origin{})
-		p.store("file", r, found, err)
-		if p.answered[r] == p.damaged[r] || (err != nil && len(found.objects) > 0) {
+		kind := snapshot.Kinds[int(which)%len(snapshot.Kinds)]
+		found, err := decode(strings.NewReader(data), place{role: objects, kind: kind, origin: origin{flat: which > 127}})
+		var p part
+		p.store("file", found, err)
+		if (len(p.answered) > 0 && len(p.damaged) > 0) || (err != nil && len(p.items) > 0) {
 			t.Errorf("a file must be either read or a gap: %+v, %v", found, err)
 		}
+		p.fill(snapshot.New(state.New("")), func(*snapshot.Kind) bool { return true })
 	})
 }
 
@@ -48,7 +52,7 @@ func FuzzPathAndTimestamp(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, path, content string) {
 		found := locate(path)
-		if (found.role == objects) != (found.resource != nil) || found != locate(strings.ReplaceAll(path, "/", `\`)) {
+		if (found.kind != nil && found.role != objects) || found != locate(strings.ReplaceAll(path, "/", `\`)) {
 			t.Errorf("%q is located as %+v", path, found)
 		}
 		if s := nearestSpan(found.root, map[string]span{".": parseSpan([]byte(content))}); !s.end.IsZero() && s.end.Before(s.start) {

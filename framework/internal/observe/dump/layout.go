@@ -5,53 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	configv1 "github.com/openshift/api/config/v1"
-
-	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
 )
-
-// resource is a kind of object that is read, and where dumps keep it.
-type resource struct {
-	group, kind, plural string
-	// short is gather-extra's name for its file, where that is not the plural.
-	short string
-	// namespace is set for a kind of which only that namespace counts.
-	namespace string
-	// judged is empty for a kind that only describes the cluster.
-	judged state.Kind
-	// empty returns a new object of its Go type.
-	empty func() state.Object
-}
-
-var (
-	infrastructures = &resource{
-		group: configv1.GroupName, kind: "Infrastructure", plural: "infrastructures", short: "infrastructure",
-		empty: func() state.Object { return &configv1.Infrastructure{} },
-	}
-	versions = &resource{
-		group: configv1.GroupName, kind: "ClusterVersion", plural: "clusterversions", short: "clusterversion",
-		empty: func() state.Object { return &configv1.ClusterVersion{} },
-	}
-
-	resources = append(judgedResources(), infrastructures, versions)
-	nodes     = resourceOf(state.Nodes)
-)
-
-func judgedResources() (judged []*resource) {
-	for _, row := range state.Resources() {
-		if !row.WatchedOnly {
-			judged = append(judged, &resource{
-				group: row.Group, kind: row.Kind, plural: row.Plural, short: row.ShortName, namespace: row.Namespace,
-				judged: row.Name, empty: row.New,
-			})
-		}
-	}
-	return judged
-}
-
-func resourceOf(kind state.Kind) *resource {
-	return resources[slices.IndexFunc(resources, func(r *resource) bool { return r.judged == kind })]
-}
 
 // role is what a file is to the reader.
 type role int
@@ -59,6 +14,7 @@ type role int
 const (
 	ignored role = iota
 	objects
+	log
 	timestamp
 	// bystander is not read, but shows that its folder is a dump.
 	bystander
@@ -68,42 +24,56 @@ const (
 // origin is one gathering within a dump. A must-gather has one for each image and each nested inspection.
 type origin struct {
 	root string
-	// flat is gather-extra's layout: one list to a file, all in one folder.
+	// flat is true for a file outside a must-gather's folders, which is a gathering of its own and has its path for a root.
 	flat bool
 }
 
 // place is what a file's path says about it.
 type place struct {
 	origin
-	role          role
-	resource      *resource
-	json, gzipped bool
+	role role
+	// kind is what the name of a file of objects promises. It is nil if the content alone can tell.
+	kind *snapshot.Kind
+	// logger and pod are those of a log.
+	logger snapshot.Logger
+	pod    string
+	json   bool
 }
 
 // locate goes by the end of a path alone, since users rename and nest the folders above.
 func locate(name string) place {
 	name = strings.ReplaceAll(name, `\`, "/") // Some Windows tools write archives so.
 	folder, base := path.Split(name)
-	stem, gzipped := strings.CutSuffix(strings.ToLower(base), ".gz")
+	folders, stem := split(folder), strings.TrimSuffix(strings.ToLower(base), ".gz")
 	extension := path.Ext(stem)
+	stem = strings.TrimSuffix(stem, extension)
 	switch {
-	case strings.HasPrefix(base, "._") || strings.Contains(folder, "__MACOSX/"):
+	case base == "" || strings.HasPrefix(base, "._") || strings.Contains(folder, "__MACOSX/") || slices.Contains(folders, ".git"):
 		return place{}
 	case base == "timestamp":
-		return place{role: timestamp, origin: origin{root: join(split(folder))}}
+		return place{role: timestamp, origin: origin{root: join(folders)}}
 	case extension == ".tar" || extension == ".tgz" || extension == ".zip":
 		return place{role: archive}
-	case extension != ".yaml" && extension != ".yml" && extension != ".json":
-		return place{}
 	}
-	found := locateObjects(split(folder), strings.TrimSuffix(stem, extension))
-	found.json, found.gzipped = extension == ".json", gzipped
+	found, ok := place{}, false
+	switch extension {
+	case ".log":
+		found, ok = locateLog(folders, stem)
+	case ".yaml", ".yml", ".json":
+		if found, ok = locateObjects(folders, stem); !ok {
+			found.kind = promisedBy(stem)
+		}
+	}
+	if !ok {
+		found.role, found.origin = objects, origin{root: join(append(folders, base)), flat: true}
+	}
+	found.json = extension != ".yaml" && extension != ".yml"
 	return found
 }
 
 // locateObjects knows GROUP/PLURAL and GROUP/PLURAL/NAME below cluster-scoped-resources or
-// namespaces/NAMESPACE, and a bare PLURAL elsewhere. The group matters: several have a "nodes".
-func locateObjects(folders []string, stem string) place {
+// namespaces/NAMESPACE. The group matters: several have a "nodes".
+func locateObjects(folders []string, stem string) (place, bool) {
 	tail := append(slices.Clip(folders), stem)
 	for _, depth := range []int{2, 3} {
 		if len(tail) < depth {
@@ -115,19 +85,47 @@ func locateObjects(folders []string, stem string) place {
 			continue
 		}
 		found := place{role: bystander, origin: origin{root: root}}
-		for _, r := range resources {
-			if plural == r.plural && namespace == r.namespace && (group == r.group || (group == "core" && r.group == "")) {
-				found.role, found.resource = objects, r
+		for _, kind := range snapshot.Kinds {
+			gathered := (kind.Gathered == nil && namespace == kind.Namespace) || slices.Contains(kind.Gathered, namespace)
+			if plural == kind.Plural && gathered && (group == kind.Group || (group == "core" && kind.Group == "")) {
+				found.role, found.kind = objects, kind
 			}
 		}
-		return found
+		return found, true
 	}
-	for _, r := range resources {
-		if stem == r.plural || stem == r.plural+"."+r.group || (r.short != "" && stem == r.short) {
-			return place{role: objects, resource: r, origin: origin{root: join(folders), flat: true}}
+	return place{}, false
+}
+
+// promisedBy knows the names that CI's gather-extra gives its files.
+func promisedBy(stem string) *snapshot.Kind {
+	for _, kind := range snapshot.Kinds {
+		if stem == kind.Plural || stem == kind.Plural+"."+kind.Group || (kind.ShortName != "" && stem == kind.ShortName) {
+			return kind
 		}
 	}
-	return place{}
+	return nil
+}
+
+// locateLog knows a must-gather's namespaces/NAMESPACE/pods/POD/CONTAINER/CONTAINER/logs/current,
+// and gather-extra's pods/NAMESPACE_POD_CONTAINER.
+func locateLog(folders []string, stem string) (found place, ok bool) {
+	var namespace, container string
+	switch n, words := len(folders), strings.Split(stem, "_"); {
+	case n >= 7 && folders[n-7] == "namespaces" && folders[n-5] == "pods":
+		found.root, namespace, found.pod, container = join(folders[:n-7]), folders[n-6], folders[n-4], folders[n-3]
+		if stem != "current" && stem != "previous" {
+			return place{}, true
+		}
+	case n >= 1 && folders[n-1] == "pods" && len(words) >= 3:
+		found.origin, namespace, found.pod, container = origin{root: join(folders), flat: true}, words[0], words[1], words[2]
+	default:
+		return place{}, false
+	}
+	if found.logger, ok = snapshot.LogOf(namespace, found.pod); !ok || container != found.logger.Container {
+		return place{}, true
+	}
+	found.role = log
+	return found, true
 }
 
 // scope reads the folders above an API group's.

@@ -1,13 +1,17 @@
 package dump
 
-import "fmt"
+import (
+	"fmt"
+	"io"
+	"sync/atomic"
+)
 
 // limits bound the work that a dump can cause. Real ones reach several GB and some 100,000 files.
 type limits struct {
 	files int
 	// file and total count what an archive holds unpacked, wanted or not.
 	file, total int64
-	// A file of objects is decoded in memory, where YAML takes far more room than JSON.
+	// A file of objects may be one document, which takes far more memory in YAML than in JSON.
 	yamlFile, jsonFile int64
 	// objects counts all such files together.
 	objects int64
@@ -31,9 +35,10 @@ func (e *limitError) Error() string { return "over the limit for a dump: " + e.w
 
 // meter refuses on the sizes that files declare, before their content is read.
 type meter struct {
-	limits         limits
-	files          int
-	total, objects int64
+	limits  limits
+	files   int
+	total   int64
+	objects atomic.Int64
 }
 
 func (m *meter) pass(file entry) error {
@@ -50,11 +55,27 @@ func (m *meter) pass(file entry) error {
 	return nil
 }
 
-func (m *meter) keep(bytes int) error {
-	if m.objects += int64(bytes); m.objects > m.limits.objects {
+func (m *meter) keep(bytes int64) error {
+	if m.objects.Add(bytes) > m.limits.objects {
 		return &limitError{"its Nodes, Machines, CSRs and pools take more than " + size(m.limits.objects)}
 	}
 	return nil
+}
+
+// counter lets check end a stream by how much of it has been read.
+type counter struct {
+	from  io.Reader
+	read  int64
+	check func(read int64) error
+}
+
+func (c *counter) Read(into []byte) (int, error) {
+	if err := c.check(c.read); err != nil {
+		return 0, err
+	}
+	n, err := c.from.Read(into)
+	c.read += int64(n)
+	return n, err
 }
 
 func size(bytes int64) string {

@@ -3,93 +3,101 @@ package dump
 import (
 	"cmp"
 	"errors"
-	"time"
+	"slices"
 
-	configv1 "github.com/openshift/api/config/v1"
-
-	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
 )
 
 // part is what one gathering holds.
 type part struct {
 	origin
-	cluster        *state.Cluster
-	infrastructure *configv1.Infrastructure
-	version        *configv1.ClusterVersion
-	// newest is the latest time that any object mentions.
-	newest time.Time
-
-	// answered holds the resources of which a file was read, and damaged those of which one was not.
-	answered, damaged map[*resource]bool
-	unreadable        []Unreadable
-	// revisions holds each object's resourceVersion, as dumps hold some objects twice.
-	revisions map[objectKey]string
+	items []item
+	logs  []snapshot.Log
+	// answered holds the kinds of which a file was read, and damaged those of which one was not.
+	answered, damaged []*snapshot.Kind
+	// unreadable lists the files that a verdict needs, and passedOver the other damaged ones.
+	unreadable, passedOver []Unreadable
+	// used counts the files that were read or listed.
+	used int
+	// nothing says why a file that is a part of its own gave nothing to judge.
+	nothing string
 }
 
-type objectKey struct {
-	resource *resource
-	name     string
+// has reports whether the part has a file of a kind, readable or not.
+func (p *part) has(kind *snapshot.Kind) bool {
+	return slices.Contains(p.answered, kind) || slices.Contains(p.damaged, kind)
 }
 
-func newPart(from origin) *part {
-	return &part{
-		origin: from, cluster: state.New(""),
-		answered: map[*resource]bool{}, damaged: map[*resource]bool{}, revisions: map[objectKey]string{},
-	}
-}
+func isJudged(kind *snapshot.Kind) bool { return kind.Use == snapshot.Judged }
 
-// has reports whether the part has a file of a resource, readable or not.
-func (p *part) has(r *resource) bool { return p.answered[r] || p.damaged[r] }
+func isNeeded(kind *snapshot.Kind) bool { return isJudged(kind) || kind.Use == snapshot.Describes }
+
+func (p *part) hasJudged() bool {
+	return slices.ContainsFunc(p.answered, isJudged) || slices.ContainsFunc(p.damaged, isJudged)
+}
 
 // store takes in one file. An empty one is what a request that timed out leaves: unknown, but not corrupt.
-func (p *part) store(path string, r *resource, found decoded, err error) {
-	if err != nil && !errors.Is(err, errNoContent) {
-		p.unreadable = append(p.unreadable, Unreadable{Path: path, Reason: withoutPath(err).Error()})
-	}
-	if !found.answered {
-		p.damaged[r] = true
+func (p *part) store(path string, found *decoded, err error) {
+	p.nothing = found.whyNothing(err)
+	promised := found.place.kind
+	if err == nil && len(found.answered) > 0 {
+		p.used++
+		p.items, p.answered = append(p.items, found.items...), union(p.answered, found.answered...)
 		return
 	}
-	p.answered[r] = true
-	for _, object := range found.objects {
-		if p.supersedes(objectKey{r, object.GetName()}, object.GetResourceVersion()) {
-			p.add(object)
+	if found.place.flat && (err == nil || errors.Is(err, errForeign)) {
+		return // It is some other file of that name.
+	}
+	kinds := found.answered
+	if promised != nil {
+		kinds = union(kinds, promised)
+	}
+	p.damaged = union(p.damaged, kinds...)
+	if err == nil || errors.Is(err, errNoContent) || len(kinds) == 0 {
+		return
+	}
+	p.used++
+	if file := (Unreadable{Path: path, Reason: withoutPath(err).Error()}); slices.ContainsFunc(kinds, isNeeded) {
+		p.unreadable = append(p.unreadable, file)
+	} else {
+		p.passedOver = append(p.passedOver, file)
+	}
+}
+
+func union(kinds []*snapshot.Kind, more ...*snapshot.Kind) []*snapshot.Kind {
+	for _, kind := range more {
+		if !slices.Contains(kinds, kind) {
+			kinds = append(kinds, kind)
 		}
 	}
-}
-
-// supersedes reports whether a revision is the latest of its object so far, and notes it.
-func (p *part) supersedes(key objectKey, revision string) bool {
-	known, ok := p.revisions[key]
-	if ok && cmp.Or(len(revision)-len(known), cmp.Compare(revision, known)) < 0 {
-		return false
-	}
-	p.revisions[key] = revision
-	return true
-}
-
-func (p *part) add(object state.Object) {
-	p.newest = state.Latest(p.newest, lastMention(object))
-	switch typed := object.(type) {
-	case *configv1.Infrastructure:
-		p.infrastructure = typed
-	case *configv1.ClusterVersion:
-		p.version = typed
-	default:
-		p.cluster.Add(object)
-	}
+	return kinds
 }
 
 // absorb adds another gathering of the same cluster.
 func (p *part) absorb(other *part) {
-	p.infrastructure, p.version = cmp.Or(p.infrastructure, other.infrastructure), cmp.Or(p.version, other.version)
-	p.newest = state.Latest(p.newest, other.newest)
-	p.unreadable = append(p.unreadable, other.unreadable...)
-	for _, r := range resources {
-		p.answered[r], p.damaged[r] = p.answered[r] || other.answered[r], p.damaged[r] || other.damaged[r]
+	p.items, p.logs, p.used = append(p.items, other.items...), append(p.logs, other.logs...), p.used+other.used
+	p.unreadable, p.passedOver = append(p.unreadable, other.unreadable...), append(p.passedOver, other.passedOver...)
+	p.answered, p.damaged = union(p.answered, other.answered...), union(p.damaged, other.damaged...)
+}
+
+// fill adds to a snapshot the latest revision of each object that wanted accepts, as dumps hold some objects twice.
+func (p *part) fill(s *snapshot.Snapshot, wanted func(*snapshot.Kind) bool) {
+	type key struct {
+		kind            *snapshot.Kind
+		namespace, name string
 	}
-	p.cluster.Merge(other.cluster, func(kind state.Kind, name string) bool {
-		key := objectKey{resourceOf(kind), name}
-		return p.supersedes(key, other.revisions[key])
-	})
+	latest := map[key]*item{}
+	for i := range p.items {
+		found := &p.items[i]
+		if !wanted(found.kind) {
+			continue
+		}
+		k := key{found.kind, found.namespace, found.name}
+		if known := latest[k]; known == nil || cmp.Or(len(found.revision)-len(known.revision), cmp.Compare(found.revision, known.revision)) >= 0 {
+			latest[k] = found
+		}
+	}
+	for _, found := range latest {
+		found.add(s)
+	}
 }

@@ -21,6 +21,8 @@ type entry struct {
 	path string
 	// size is what an archive declares. It is 0 for a file on disk that is not opened.
 	size int64
+	// alone is true for a file that the user named. Its name says nothing of what it is.
+	alone bool
 	// open works only during the visit.
 	open func() (io.ReadCloser, error)
 }
@@ -57,7 +59,7 @@ func walk(path string, visit visitor) error {
 		return withoutPath(err)
 	}
 	defer file.Close()
-	return walkArchive(file, info.Size(), visit)
+	return walkStream(file, filepath.Base(path), info.Size(), visit)
 }
 
 func withoutPath(err error) error {
@@ -81,7 +83,7 @@ func walkDirectory(root string, visit visitor) error {
 			return err
 		}
 		file := entry{path: filepath.ToSlash(relative), open: func() (io.ReadCloser, error) { return os.Open(path) }}
-		if role := locate(file.path).role; role == objects || role == timestamp {
+		if role := locate(file.path).role; role == objects || role == log || role == timestamp {
 			// Opening a pipe or a device could block for ever.
 			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 				file.size = info.Size()
@@ -93,43 +95,46 @@ func walkDirectory(root string, visit visitor) error {
 	})
 }
 
-type archiveFile interface {
-	io.Reader
-	io.ReaderAt
-}
-
 var unsupported = map[string]string{"\xfd7zXZ": "xz", "BZh": "bzip2", "\x28\xb5\x2f\xfd": "zstd", "7z\xbc\xaf": "7-Zip", "Rar!": "RAR"}
 
-// walkArchive goes by the content: CI's must-gather.tar is gzipped, and browsers unzip without renaming.
-func walkArchive(file archiveFile, size int64, visit visitor) error {
-	stream := bufio.NewReaderSize(file, 1<<18)
-	start, _ := stream.Peek(8) // A shorter file is found out below.
-	switch {
-	case bytes.HasPrefix(start, []byte("PK\x03\x04")), bytes.HasPrefix(start, []byte("PK\x05\x06")):
-		return walkZip(file, size, visit)
-	case bytes.HasPrefix(start, []byte("\x1f\x8b")):
-		unzipped, err := gunzip(stream)
-		if err != nil {
-			return fmt.Errorf("corrupt gzip file: %w", err)
-		}
-		return walkTar(unzipped, visit)
+// walkStream goes by the content: CI's must-gather.tar is gzipped, and browsers unzip without renaming.
+// What is no archive is one file of objects. The size of a pipe is 0.
+func walkStream(source io.Reader, name string, size int64, visit visitor) error {
+	stream, err := unzipped(bufio.NewReaderSize(source, 1<<18))
+	if err != nil {
+		return fmt.Errorf("corrupt gzip file: %w", err)
 	}
-	err := walkTar(stream, visit)
+	start, _ := stream.Peek(tarBlock) // A shorter file is found out below.
+	if bytes.HasPrefix(start, []byte("PK\x03\x04")) || bytes.HasPrefix(start, []byte("PK\x05\x06")) {
+		if file, ok := source.(io.ReaderAt); ok && size > 0 {
+			return walkZip(file, size, visit)
+		}
+		return errors.New("a zip file cannot be read from a pipe: name the file")
+	}
+	if _, err := tar.NewReader(bytes.NewReader(start)).Next(); len(start) == tarBlock && !errors.Is(err, tar.ErrHeader) {
+		return walkTar(stream, visit)
+	}
 	for magic, format := range unsupported {
-		if errors.Is(err, errNoDump) && hasMagic(file, magic) {
+		if bytes.HasPrefix(start, []byte(magic)) {
 			return fmt.Errorf("%s archives are not read: unpack it, or use tar, tar.gz or zip", format)
 		}
 	}
-	return err
+	return visit(entry{path: name, size: size, alone: true, open: func() (io.ReadCloser, error) { return io.NopCloser(stream), nil }})
 }
 
-func hasMagic(file io.ReaderAt, magic string) bool {
-	start := make([]byte, len(magic))
-	_, err := file.ReadAt(start, 0)
-	return err == nil && string(start) == magic
-}
+const tarBlock = 512
 
-func gunzip(source io.Reader) (io.Reader, error) { return gzip.NewReader(source) }
+// unzipped returns a stream as it is, unless it is gzipped.
+func unzipped(stream *bufio.Reader) (*bufio.Reader, error) {
+	if start, _ := stream.Peek(2); string(start) != "\x1f\x8b" {
+		return stream, nil
+	}
+	plain, err := gzip.NewReader(stream)
+	if err != nil {
+		return nil, err
+	}
+	return bufio.NewReader(plain), nil
+}
 
 // mostPadding is well over what tar puts after an archive's end.
 const mostPadding = 16 << 20
@@ -146,7 +151,7 @@ func walkTar(stream io.Reader, visit visitor) error {
 			}
 			return nil
 		case err != nil && last == "":
-			return fmt.Errorf("%w: it is no directory and no readable tar, tar.gz or zip file", errNoDump)
+			return fmt.Errorf("corrupt tar file: %w", err)
 		case err != nil:
 			return &cutShort{last, err}
 		}

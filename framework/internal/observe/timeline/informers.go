@@ -16,6 +16,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -27,13 +28,14 @@ type feed struct {
 }
 
 // Start returns a timeline that already holds the cluster's state, and is kept current until ctx ends.
-func Start(ctx context.Context, c *cluster.Cluster) (*Timeline, error) {
+// The recorder may be nil.
+func Start(ctx context.Context, c *cluster.Cluster, recorder *recording.Recorder) (*Timeline, error) {
 	// Broken watches are expected and accounted for; client-go need not log them.
 	ctx = klog.NewContext(ctx, logr.Discard())
 	syncing, refused := context.WithCancelCause(ctx)
 	defer refused(nil)
 	t := New(state.New(c.Platform()))
-	t.cluster.ServerTime = c.Now
+	t.cluster.ServerTime, t.recorder = c.Now, recorder
 	t.NoticeSuspensions(ctx)
 	f := &feed{timeline: t, refused: refused}
 

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -37,6 +38,8 @@ type Timeline struct {
 	changes []Change
 	latest  map[[2]string]string
 	changed chan struct{}
+	// recorder may be nil.
+	recorder *recording.Recorder
 	// quietSince is the time of the last change, or of the last outage's end.
 	quietSince time.Time
 
@@ -107,7 +110,10 @@ func (t *Timeline) Update(change func(*state.Cluster)) {
 // apply passes an event to the state, and records what it changed. It must be called within Update.
 func (t *Timeline) apply(kind state.Kind, object state.Object, deleted bool) {
 	key := [2]string{kind.Singular(), object.GetName()}
-	for _, summary := range t.cluster.Apply(state.Event{Object: object, Deleted: deleted, NearOutage: t.nearOutage()}) {
+	event := state.Event{Object: object, Deleted: deleted, NearOutage: t.nearOutage()}
+	summaries := t.cluster.Apply(event)
+	t.recorder.Event(kind, event)
+	for _, summary := range summaries {
 		if t.latest[key] != summary {
 			t.latest[key], t.quietSince = summary, time.Now()
 			t.changes = append(t.changes, Change{At: time.Now().UTC(), Kind: key[0], Name: key[1], State: summary})

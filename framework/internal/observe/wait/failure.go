@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -22,12 +23,17 @@ type Failure struct {
 	Node string
 	// Cause holds no names or times.
 	Cause string
+	// Details are those of the named host's verdict.
+	Details []string
 	// Inconclusive is true when the product is not to blame: the stage could not be seen,
 	// or the provider had no room.
 	Inconclusive bool
 
 	hosts    []stuckHost
 	terminal bool
+	excused  bool
+	// take is the recording of the named host's wait, and may be nil.
+	take *recording.Take
 	// parts holds the failures that were merged into this one.
 	parts []*Failure
 }
@@ -35,6 +41,8 @@ type Failure struct {
 type stuckHost struct {
 	host  state.Host
 	table string
+	// headline is the first line of the host's own failure.
+	headline string
 }
 
 func newFailure(host state.Host, t *tracker, now time.Time) *Failure {
@@ -63,9 +71,9 @@ func newFailure(host state.Host, t *tracker, now time.Time) *Failure {
 		}
 	}
 	return &Failure{
-		Stage: stuck.Stage, Node: host.Name, Cause: stuck.Verdict.Cause,
+		Stage: stuck.Stage, Node: host.Name, Cause: stuck.Verdict.Cause, Details: stuck.Verdict.Details,
 		Inconclusive: stuck.Verdict.Inconclusive || stuck.Verdict.Status == check.Unknown,
-		hosts:        []stuckHost{{host, table.String()}},
+		hosts:        []stuckHost{{host: host, table: table.String()}},
 		terminal:     stuck.Verdict.Status == check.Terminal,
 	}
 }
@@ -77,16 +85,48 @@ func Clock(d time.Duration) string {
 }
 
 // Error starts with a line that holds no names or times, so that CI can group failures by it.
+// The hosts of one cause stand together, each further cause under a line of its own.
 func (f *Failure) Error() string {
-	headline := "node stuck at"
+	headlines, groups := []string{f.headline()}, map[string][]stuckHost{}
+	for i, stuck := range f.hosts {
+		if i == 0 || stuck.headline == f.hosts[0].headline {
+			stuck.headline = headlines[0]
+		} else if groups[stuck.headline] == nil {
+			headlines = append(headlines, stuck.headline)
+		}
+		groups[stuck.headline] = append(groups[stuck.headline], stuck)
+	}
+	var blocks []string
+	for _, headline := range headlines {
+		block, others := headline+"\n\n", []string{}
+		for i, stuck := range groups[headline] {
+			if i < ShownOfACause {
+				block += stuck.table
+			} else {
+				others = append(others, text.Line(stuck.host.Name))
+			}
+		}
+		blocks = append(blocks, block+Likewise(others))
+	}
+	return strings.TrimSuffix(strings.Join(blocks, "\n"), "\n")
+}
+
+func (f *Failure) headline() string {
 	if f.Inconclusive {
-		headline = "could not judge"
+		return fmt.Sprintf("could not judge %s: %s", f.Stage, f.Cause)
 	}
-	message := fmt.Sprintf("%s %s: %s\n\n", headline, f.Stage, f.Cause)
-	for _, stuck := range f.hosts {
-		message += stuck.table
+	return fmt.Sprintf("node stuck at %s: %s", f.Stage, f.Cause)
+}
+
+// ShownOfACause is how many hosts of one cause are shown in full.
+const ShownOfACause = 3
+
+// Likewise is the line that names the others, or "" if there are none.
+func Likewise(others []string) string {
+	if len(others) == 0 {
+		return ""
 	}
-	return strings.TrimSuffix(message, "\n")
+	return fmt.Sprintf("  and %d more: %s\n", len(others), strings.Join(others, ", "))
 }
 
 // FormattedGomegaError makes Gomega's Succeed print the diagnosis and not a dump of this struct.
@@ -97,7 +137,7 @@ func (f *Failure) FormattedGomegaError() string { return f.Error() }
 func Excuse(f *Failure, act, detail string) *Failure {
 	excused := *f
 	excused.Inconclusive, excused.Cause, excused.hosts = true, act, slices.Clone(f.hosts)
-	excused.parts = nil
+	excused.parts, excused.excused = nil, true
 	excused.hosts[0].table = fmt.Sprintf("  %s\n\n%s", text.Line(detail), f.hosts[0].table)
 	return &excused
 }
@@ -112,6 +152,20 @@ func Parts(f *Failure) []*Failure {
 
 // WasTerminal reports whether the stage had become impossible, as opposed to not being reached in time.
 func WasTerminal(f *Failure) bool { return f.terminal }
+
+// WasExcused reports whether [Excuse] has laid the failure at somebody else's door.
+func WasExcused(f *Failure) bool { return f.excused }
+
+// TakeOf returns the recording of the wait that a failure is named after. It is nil if there is none.
+func TakeOf(f *Failure) *recording.Take { return f.take }
+
+// Explanation is the lines that follow a failure which has a likely cause, or "" if it has none.
+func Explanation(likelyCause, restsOn, try string) string {
+	if likelyCause == "" {
+		return ""
+	}
+	return fmt.Sprintf("\n  %-10s %s\n  %-10s %s\n  %-10s %s", "likely", likelyCause, "because", restsOn, "try", try)
+}
 
 // Hosts returns the hosts of a failure as they were last judged, the named one first.
 func Hosts(f *Failure) []state.Host {
@@ -146,7 +200,10 @@ func Merge(errs []error) error {
 	merged := *failures[0]
 	merged.hosts, merged.parts = nil, failures
 	for _, failure := range failures {
-		merged.hosts = append(merged.hosts, failure.hosts...)
+		for _, stuck := range failure.hosts {
+			stuck.headline = failure.headline()
+			merged.hosts = append(merged.hosts, stuck)
+		}
 	}
 	return &merged
 }

@@ -27,7 +27,7 @@ func (b Timeouts) Allowance(s stage.Stage, verdict check.Verdict) time.Duration 
 func Found(s stage.Stage, host state.Host, verdict check.Verdict, diagnosis string) *Failure {
 	host.Cluster = nil
 	return &Failure{
-		Stage: s, Node: host.Name, Cause: verdict.Cause, Inconclusive: verdict.Inconclusive,
-		hosts: []stuckHost{{host, diagnosis}},
+		Stage: s, Node: host.Name, Cause: verdict.Cause, Details: verdict.Details, Inconclusive: verdict.Inconclusive,
+		hosts: []stuckHost{{host: host, table: diagnosis}},
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/observe/timeline"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -18,8 +19,9 @@ import (
 type Waiter struct {
 	Timeline *timeline.Timeline
 	Timeouts Timeouts
-	// Progress may be nil.
+	// Progress and Recorder may be nil.
 	Progress Progress
+	Recorder *recording.Recorder
 }
 
 // Progress hears how waits go. Several may call it at once.
@@ -62,6 +64,7 @@ func (w *Waiter) Await(ctx context.Context, request Request) (state.Host, error)
 	defer w.startProbes(ctx, request.Probes, &seen, again)()
 
 	track := newTracker(request.Checks, w.Timeouts, request.Settle, time.Now())
+	take := w.Recorder.Begin(request.Target, request.Checks, w.Timeouts, request.Settle)
 	var host state.Host
 	defer func() { w.progress().Ended(host.Name, track.rows) }()
 
@@ -73,7 +76,9 @@ func (w *Waiter) Await(ctx context.Context, request Request) (state.Host, error)
 		// This is asked first, so that the findings of the looks that it counts are among those judged.
 		lookedAgain := again.final && again.complete()
 		verdicts := make([]check.Verdict, len(request.Checks))
+		var frame recording.Frame
 		changed := w.Timeline.Read(func(c *state.Cluster) {
+			frame.Events, frame.Clock = w.Recorder.Events(), c.Clock()
 			host = c.Find(request.Target)
 			host.Seen = seen
 			for i, stageCheck := range request.Checks {
@@ -87,7 +92,9 @@ func (w *Waiter) Await(ctx context.Context, request Request) (state.Host, error)
 		}
 		now, process := time.Now(), w.Timeline.Wakefulness()
 		outage, unreachable := w.Timeline.Outage()
-		track.charge(max(0, process.Awake-last-(outage-lastOutage)))
+		frame.Charged, frame.Stale = max(0, process.Awake-last-(outage-lastOutage)), unreachable || process.CatchingUp > 0
+		take.Frame(frame, host.Seen, verdicts)
+		track.charge(frame.Charged)
 		unreachableFor += outage - lastOutage
 		last, lastOutage = process.Awake, outage
 		for _, row := range track.update(verdicts, now) {
@@ -111,6 +118,7 @@ func (w *Waiter) Await(ctx context.Context, request Request) (state.Host, error)
 			}
 			w.progress().Waiting(host.Name, "the API is unreachable; this time is not counted")
 		case result == passed && (lookedAgain || request.Settle == 0 || len(request.Probes) == 0):
+			take.Pass()
 			return host, nil
 		case result == passed && again.complete():
 			continue // The last look ended while the host was being judged.
@@ -123,7 +131,9 @@ func (w *Waiter) Await(ctx context.Context, request Request) (state.Host, error)
 			next = process.CatchingUp
 			w.progress().Waiting(host.Name, "this process was suspended, and is catching up")
 		case result == failed:
-			return host, newFailure(host, track, now)
+			failure := newFailure(host, track, now)
+			failure.take = take
+			return host, failure
 		default:
 			w.progress().Waiting(host.Name, track.status())
 		}
@@ -165,7 +175,7 @@ func (t *tracker) status() string {
 
 // Quiet returns a waiter that does not announce the stages that come to hold.
 func (w *Waiter) Quiet() *Waiter {
-	return &Waiter{Timeline: w.Timeline, Timeouts: w.Timeouts, Progress: quiet{w.progress()}}
+	return &Waiter{Timeline: w.Timeline, Timeouts: w.Timeouts, Progress: quiet{w.progress()}, Recorder: w.Recorder}
 }
 
 type quiet struct{ Progress }

@@ -128,7 +128,7 @@ func TestMergeNamesTheFirstNodeAtFaultAndListsAll(t *testing.T) {
 		return &Failure{Node: node, Inconclusive: inconclusive, hosts: []stuckHost{{table: node + "\n"}}}
 	}
 	merged, _ := errors.AsType[*Failure](Merge([]error{nil, failure("c", false), context.Canceled, failure("a", true), failure("b", false)}))
-	if merged == nil || merged.Node != "b" || merged.Inconclusive || !strings.HasSuffix(merged.Error(), "b\nc\na") {
+	if merged == nil || merged.Node != "b" || merged.Inconclusive || !strings.HasSuffix(merged.Error(), "b\nc\n\ncould not judge : \n\na") {
 		t.Errorf("got %+v", merged)
 	}
 	if err := Merge([]error{nil, context.Canceled}); !errors.Is(err, context.Canceled) {

@@ -95,6 +95,9 @@ func (r *Record) checkBefore() {
 		case !slices.Contains(declared, s.Stage):
 			r.object("In the first run %s failed at %s, but the bug would show at %s: that is a different failure.",
 				s.ID, cmp.Or(s.Stage, "no stage"), stageList(declared))
+		case guarded && len(r.guard(s).Signatures) > 0 && r.guard(s).Compare(s) == result.Differs:
+			r.object("In the first run %s failed with %s, but bug %s shows as %s: that is a different failure.",
+				s.ID, describe(result.Signature{Cause: s.Cause, LikelyCause: s.LikelyCause}), r.Bug, describe(r.guard(s).Signatures...))
 		default:
 			r.reproduced = append(r.reproduced, s)
 		}
@@ -102,6 +105,32 @@ func (r *Record) checkBefore() {
 	if failures == 0 {
 		r.object("No scenario failed in the first run.")
 	}
+}
+
+// weighCause notes a first run whose failure is known to be the bug by its stage alone.
+func (r *Record) weighCause(was result.Scenario) {
+	switch bug := r.guard(was); {
+	case bug == nil:
+	case len(bug.Signatures) == 0:
+		r.caution("The first run does not say how bug %s differs from other failures at %s, so it may have failed for another cause.", r.Bug, was.Stage)
+	case bug.Compare(was) == result.Undecided:
+		r.caution("The first run's evidence does not tell bug %s from other failures at %s. The bug shows as %s.", r.Bug, was.Stage, describe(bug.Signatures...))
+	}
+}
+
+func describe(signatures ...result.Signature) string {
+	var each []string
+	for _, signature := range signatures {
+		var parts []string
+		if signature.Cause != "" {
+			parts = append(parts, fmt.Sprintf("the cause %q", signature.Cause))
+		}
+		if signature.LikelyCause != "" {
+			parts = append(parts, fmt.Sprintf("the likely cause %q", signature.LikelyCause))
+		}
+		each = append(each, strings.Join(parts, " and "))
+	}
+	return strings.Join(each, ", or ")
 }
 
 func (r *Record) checkAfter() {
@@ -170,6 +199,7 @@ func (r *Record) weigh() {
 		r.caution("The first run left things behind: %s.", strings.Join(before.Leftovers, "; "))
 	}
 	for _, was := range r.reproduced {
+		r.weighCause(was)
 		now, _ := find(after, was.ID)
 		if now.Trigger == "" {
 			r.caution("The second run recorded no proof of the trigger for %s.", now.ID)

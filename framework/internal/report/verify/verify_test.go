@@ -24,7 +24,7 @@ func fixed() pair {
 			Cluster: result.Cluster{ID: "c1", Version: version, Payload: "release.example/ocp:" + version, Platform: "aws"},
 			Scenarios: []result.Scenario{{
 				ID: "node-reregister", Claim: "a deleted worker rejoins", Result: outcome, Required: true, Runs: 1,
-				Bugs:    []result.Bug{{ID: "1702626", FailsAt: []stage.Stage{stage.MachineConfig}}},
+				Bugs:    []result.Bug{{ID: "1702626", FailsAt: []stage.Stage{stage.MachineConfig}, Signatures: []result.Signature{{Cause: "Degraded", LikelyCause: "fall back"}}}},
 				FailsAt: []stage.Stage{stage.Registered, stage.MachineConfig},
 				Steps:   []result.Step{{At: started, Text: "deleting its Node object"}},
 				Trigger: "the UID changed",
@@ -34,6 +34,7 @@ func fixed() pair {
 	p := pair{before: run("4.20.0", 1, result.Failed), after: run("4.20.1", 2, result.Passed)}
 	p.was, p.now = &p.before.Scenarios[0], &p.after.Scenarios[0]
 	p.was.Stage, p.was.Message = stage.MachineConfig, "node stuck at machine-config\n\n  worker-a is Degraded"
+	p.was.Cause, p.was.LikelyCause = "the daemon is Degraded", "the daemon does not fall back on the disk"
 	p.now.Passes, p.now.Observations = 1, []string{"the pool settled"}
 	return p
 }
@@ -57,17 +58,32 @@ func TestVerified(t *testing.T) {
 		"others do not apply": {edit: func(p pair) {
 			p.after.Scenarios = append(p.after.Scenarios, result.Scenario{ID: "other", Result: result.Skipped})
 		}},
-		"same payload":     {func(p pair) { p.after.Cluster = p.before.Cluster }, "same payload"},
-		"other nodelife":   {func(p pair) { p.after.Suite = "v0.2.0" }, "v0.1.0 and v0.2.0"},
-		"no trigger":       {func(p pair) { p.now.Trigger = "" }, "no proof of the trigger"},
-		"leftovers before": {func(p pair) { p.before.Leftovers = []string{"VM x"} }, "VM x"},
-		"intermittent":     {func(p pair) { p.was.Runs, p.was.Passes, p.now.Runs, p.now.Passes = 4, 2, 2, 2 }, "without a fix is 25%"},
+		"no evidence":                   {func(p pair) { p.was.LikelyCause = "" }, "does not tell bug 1702626 from other failures"},
+		"a result of the first release": {func(p pair) { p.was.Cause, p.was.LikelyCause, p.was.Bugs[0].Signatures = "", "", nil }, "another cause"},
+		"same payload":                  {func(p pair) { p.after.Cluster = p.before.Cluster }, "same payload"},
+		"other nodelife":                {func(p pair) { p.after.Suite = "v0.2.0" }, "v0.1.0 and v0.2.0"},
+		"no trigger":                    {func(p pair) { p.now.Trigger = "" }, "no proof of the trigger"},
+		"leftovers before":              {func(p pair) { p.before.Leftovers = []string{"VM x"} }, "VM x"},
+		"intermittent":                  {func(p pair) { p.was.Runs, p.was.Passes, p.now.Runs, p.now.Passes = 4, 2, 2, 2 }, "without a fix is 25%"},
 	} {
 		p := fixed()
 		tc.edit(p)
 		r := Compare(p.before, p.after)
 		if !r.Verified || says(r.Caveats, tc.caveat) != (tc.caveat != "") {
 			t.Errorf("%s: objections %q, caveats %q", name, r.Objections, r.Caveats)
+		}
+	}
+}
+
+func TestAnotherCauseAtTheSameStageIsNoReproduction(t *testing.T) {
+	for _, edit := range []func(*result.Scenario){
+		func(s *result.Scenario) { s.Cause = "the daemon is not running" },
+		func(s *result.Scenario) { s.LikelyCause = "the node cannot pull an image" },
+	} {
+		p := fixed()
+		edit(p.was)
+		if r := Compare(p.before, p.after); r.Verified || !says(r.Objections, `bug 1702626 shows as the cause "Degraded" and the likely cause "fall back"`) {
+			t.Errorf("objections %q", r.Objections)
 		}
 	}
 }

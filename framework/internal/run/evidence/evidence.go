@@ -16,8 +16,10 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/atomicfile"
+	"github.com/nodelife/nodelife/framework/internal/cause"
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/state"
@@ -36,6 +38,8 @@ type Collector struct {
 	ArtifactDir string
 	// Subfolder is the scenario's folder within Folder.
 	Subfolder string
+	// Started is when the scenario did. A complaint from before then may be of an earlier scenario's making.
+	Started time.Time
 
 	// Files lists what was saved, relative to ArtifactDir.
 	Files []string
@@ -65,13 +69,21 @@ func (c *Collector) saveJSON(name string, value any) {
 	c.save(name, string(data)+"\n")
 }
 
-// Timeline saves what changed from a moment on.
-func (c *Collector) Timeline(from time.Time) {
-	c.saveJSON("timeline.json", c.Client.Timeline.Since(from))
+// Timeline saves what has changed since the scenario started.
+func (c *Collector) Timeline() {
+	c.saveJSON("timeline.json", c.Client.Timeline.Since(c.Started))
 }
 
-// Failure saves what is known of the hosts that failed, and returns the few lines that say most about the first.
-func (c *Collector) Failure(ctx context.Context, failure *wait.Failure) (excerpt []string) {
+// Findings are what the evidence says of the first host that failed.
+type Findings struct {
+	// Excerpt holds the few lines that say most.
+	Excerpt []string
+	// Clues are all that a likely cause may rest on.
+	Clues []cause.Clue
+}
+
+// Failure saves what is known of the hosts that failed.
+func (c *Collector) Failure(ctx context.Context, failure *wait.Failure) (found Findings) {
 	// Evidence must not hold up cleanup for long.
 	ctx, cancel := context.WithTimeout(cluster.WithRetryFor(ctx, 10*time.Second), 2*time.Minute)
 	defer cancel()
@@ -87,12 +99,23 @@ func (c *Collector) Failure(ctx context.Context, failure *wait.Failure) (excerpt
 				continue
 			}
 			c.save(host.Name+"-"+string(source.name)+".log", content)
-			if i == 0 && err == nil && slices.Contains(c.Client.Definition(failure.Stage).Logs, source.name) {
-				excerpt = append(excerpt, source.quoteFrom(content)...)
+			if i > 0 || err != nil {
+				continue
+			}
+			if slices.Contains(c.Client.Definition(failure.Stage).Logs, source.name) {
+				found.Excerpt = append(found.Excerpt, source.quoteFrom(content)...)
+			}
+			if source.name == check.ConsoleLog {
+				found.Clues = cause.OfConsole(content)
 			}
 		}
 	}
-	return excerpt
+	around := snapshot.Investigate(cluster.WithRetryFor(ctx, 0), c.Client.Cluster, hosts[:1])
+	for _, clue := range around.CluesOf(hosts[0], c.Client.Cluster.Now().Add(-time.Since(c.Started))) {
+		clue.Text = c.Redactor.Clean(clue.Text)
+		found.Clues = append(found.Clues, clue)
+	}
+	return found
 }
 
 // source is a log that may explain a failure at some stages.

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/cause"
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/platform"
@@ -47,7 +48,7 @@ func consoleLog(ctx context.Context, s *change.Client, host state.Host) (string,
 		return "", err
 	}
 	output, err := reader.Console(ctx, change.RefOf(host.Machine))
-	return strings.Join(text.LastLines(output, 200), "\n") + "\n", err
+	return strings.Join(text.LastLines(cause.Uncoloured(output), 200), "\n") + "\n", err
 }
 
 // approverLog keeps the lines about this host, and those that explain why nothing is approved.

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -20,6 +21,7 @@ import (
 )
 
 type proveOptions struct {
+	recordings                  string
 	output, platform, artifacts string
 	parallel, repeat            int
 	busy                        uint64
@@ -38,6 +40,7 @@ func newProve() *cobra.Command {
 	flags.StringVar(&options.platform, "platform", "", "only the proofs on this platform")
 	flags.StringSliceVar(&options.original, "real", nil, "run the proofs on the real programs of "+realChoices+", in place of those on the stand-ins")
 	flags.StringVar(&options.artifacts, "artifact-dir", "", "where to keep every run's reports (default: a temporary directory, kept on failure)")
+	flags.StringVar(&options.recordings, "recordings", "", "a directory that gets the recording of each proof that holds")
 	flags.IntVar(&options.parallel, "parallel", 3, "how many labs run at once")
 	flags.IntVar(&options.repeat, "repeat", 1, "how often in a row each proof must hold")
 	flags.Uint64Var(&options.busy, "busy", 0, "give the labs tenants and neighbours, from this seed")
@@ -78,11 +81,22 @@ func (o *proveOptions) run(cmd *cobra.Command, l lab.Lab, names []string) error 
 	if err := printResults(cmd.OutOrStdout(), results); err != nil {
 		return err
 	}
+	if o.recordings != "" {
+		if err := prove.KeepRecordings(o.recordings, results); err != nil {
+			return err
+		}
+	}
 	if o.busy != 0 {
 		runner.Log("runs repeated because a neighbour may have kept them from testing: %d", runner.Repeats())
 	}
 	if slices.ContainsFunc(results, func(r prove.Result) bool { return !r.Holds }) {
 		return fmt.Errorf("not every proof holds; the runs' reports are in %s", runner.Artifacts)
+	}
+	if alike := prove.Alike(results); len(alike) > prove.MostAlike {
+		return fmt.Errorf("%d faults cannot be told from another by stage, cause and likely cause, and at most %d may be alike: %s",
+			len(alike), prove.MostAlike, strings.Join(alike, ", "))
+	} else if len(alike) > 0 {
+		runner.Log("these faults share their stage, cause and likely cause with another: %s", strings.Join(alike, ", "))
 	}
 	if o.artifacts == "" {
 		return os.RemoveAll(runner.Artifacts)

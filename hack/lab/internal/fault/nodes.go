@@ -137,7 +137,8 @@ func moveNodePorts(from, to string) Action {
 }
 
 func firstBootFaults() []Fault {
-	neverBoots := []Proof{on("baremetal", "machineset-scale", "boot", "")} // With no CSR, the host goes by its Machine's name.
+	// Only a console tells these apart, and AWS has one. With no CSR, the host goes by its Machine's name.
+	neverBoots := []Proof{on("aws", "machineset-scale", "boot", "")}
 	const firstboot = "machine-config-daemon-firstboot.service"
 	return []Fault{{
 		Name:  IgnitionSpecTooNew,
@@ -147,7 +148,7 @@ func firstBootFaults() []Fault {
 		Name:  IgnitionCertWithoutSANs,
 		Cause: "the Ignition server's certificate has a common name and no SANs",
 		Grade: Real, Origin: around("ignition"), Bugs: []string{"okd-project/okd#1021"},
-		Proofs: []Proof{on("vsphere-upi", "vsphere-upi-worker", "boot", Newcomer)},
+		Proofs: neverBoots,
 	}, hostFlaw{
 		unit:  "[Unit]\nRequires=" + firstboot + "\nAfter=" + firstboot + "\n",
 		units: []ignition.Unit{{Name: firstboot, Contents: "[Service]\nType=oneshot\nExecStart=/usr/bin/false\n"}},

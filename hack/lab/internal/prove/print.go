@@ -11,17 +11,17 @@ import (
 // Table prints results for a terminal.
 func Table(w io.Writer, results []Result) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "FAULT\tPLATFORM\tSCENARIO\tSTAGE\tGRADE\tPROOF\tNODE\tDIAGNOSIS")
+	fmt.Fprintln(table, "FAULT\tPLATFORM\tSCENARIO\tSTAGE\tGRADE\tPROOF\tNODE\tDIAGNOSIS\tLIKELY CAUSE")
 	for _, r := range results {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n",
-			r.Fault, r.lab(), r.Scenario, r.Stage, r.Grade, r.verdict(), cmp.Or(r.Faulty.Node, "-"), r.diagnosis())
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n",
+			r.Fault, r.lab(), r.Scenario, r.Stage, r.Grade, r.verdict(), cmp.Or(r.Faulty.Node, "-"), r.diagnosis(), cmp.Or(r.Faulty.LikelyCause, "-"))
 	}
 	return table.Flush()
 }
 
 // Markdown prints results for the documentation, with nothing that changes from run to run.
 func Markdown(w io.Writer, results []Result) error {
-	text := "| Fault | Bugs | Platform | Scenario | Fails at | Grade | Proof | Diagnosis |\n|---|---|---|---|---|---|---|---|\n"
+	text := "| Fault | Bugs | Platform | Scenario | Fails at | Grade | Proof | Diagnosis | Likely cause |\n|---|---|---|---|---|---|---|---|---|\n"
 	for _, r := range results {
 		var links []string
 		for _, bug := range r.Bugs {
@@ -33,8 +33,8 @@ func Markdown(w io.Writer, results []Result) error {
 			}
 			links = append(links, fmt.Sprintf("[%s](%s)", bug, url))
 		}
-		text += fmt.Sprintf("| `%s` | %s | %s | `%s` | `%s` | %s | %s | %s |\n", r.Fault, strings.Join(links, ", "),
-			r.lab(), r.Scenario, r.Stage, r.Grade, r.verdict(), strings.ReplaceAll(r.diagnosis(), "|", `\|`))
+		text += fmt.Sprintf("| `%s` | %s | %s | `%s` | `%s` | %s | %s | %s | %s |\n", r.Fault, strings.Join(links, ", "),
+			r.lab(), r.Scenario, r.Stage, r.Grade, r.verdict(), strings.ReplaceAll(r.diagnosis(), "|", `\|`), r.Faulty.LikelyCause)
 	}
 	_, err := io.WriteString(w, text)
 	return err

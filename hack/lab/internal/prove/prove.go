@@ -36,8 +36,9 @@ type Outcome struct {
 	Stage string `json:"stage,omitempty"`
 	Node  string `json:"node,omitempty"`
 	// Message is the first line of the suite's diagnosis.
-	Message string  `json:"message,omitempty"`
-	Seconds float64 `json:"seconds"`
+	Message     string  `json:"message,omitempty"`
+	LikelyCause string  `json:"likelyCause,omitempty"`
+	Seconds     float64 `json:"seconds"`
 	// Artifacts is the directory of the run's reports and output.
 	Artifacts string `json:"artifacts,omitempty"`
 	// Acts are what a busy lab's neighbours did during the run.
@@ -49,6 +50,8 @@ type Outcome struct {
 	victims map[fault.Victim][]string
 	// accepted holds the stages at which verify accepts a failure, by bug, and under "" for no bug.
 	accepted map[string][]string
+	// resembles holds the bugs that the diagnosis names.
+	resembles []string
 }
 
 // Result is the verdict on one proof.
@@ -65,6 +68,9 @@ type Result struct {
 	// Healthy and Faulty are of the round in which it did not, or else of the last.
 	Healthy Outcome `json:"healthy"`
 	Faulty  Outcome `json:"faulty"`
+
+	// likelyCause is the one that the suite must name.
+	likelyCause string
 }
 
 // Run judges every proof of the faults that many times, with some labs at a time. Try returns an outcome for each run.
@@ -81,7 +87,7 @@ func Run(ctx context.Context, faults []fault.Fault, rounds, parallel int, try fu
 				i, groups = len(groups), append(groups, nil)
 			}
 			groups[i] = append(groups[i], len(results))
-			results = append(results, Result{Fault: f.Name, Proof: proof, Grade: f.GradeOf(proof), Bugs: append([]string{}, f.Bugs...)})
+			results = append(results, Result{Fault: f.Name, Proof: proof, Grade: f.GradeOf(proof), Bugs: append([]string{}, f.Bugs...), likelyCause: f.LikelyCause()})
 		}
 	}
 	// The longest start first, so that none is left to run alone at the end.
@@ -131,6 +137,8 @@ func (r *Result) flaw() string {
 		return fmt.Sprintf("it failed at %q, not at %s: %s", faulty.Stage, r.Stage, faulty.Message)
 	case r.Victim != "" && !slices.Contains(faulty.victims[r.Victim], faulty.Node):
 		return fmt.Sprintf("it blamed %q, not %s (%s)", faulty.Node, r.Victim, strings.Join(faulty.victims[r.Victim], ", "))
+	case faulty.LikelyCause != r.likelyCause:
+		return fmt.Sprintf("its likely cause is %q, not %q", faulty.LikelyCause, r.likelyCause)
 	case healthy.Error != "":
 		return "without the fault: " + healthy.Error
 	case healthy.Exit != 0:
@@ -138,9 +146,29 @@ func (r *Result) flaw() string {
 	}
 	for _, bug := range append([]string{""}, r.Bugs...) {
 		// The suite cannot be asked for a GitHub issue, which is written owner/repository#n.
-		if !strings.Contains(bug, "#") && !slices.Contains(r.Faulty.accepted[bug], r.Stage) {
+		switch {
+		case strings.Contains(bug, "#"):
+		case !slices.Contains(r.Faulty.accepted[bug], r.Stage):
 			return fmt.Sprintf("verify would not accept it: the scenario does not declare %s for %s", r.Stage, cmp.Or(bug, "itself"))
+		case bug != "" && !slices.Contains(r.Faulty.resembles, bug):
+			return fmt.Sprintf("the failure does not have the signature of bug %s: %s", bug, r.Faulty.Message)
 		}
 	}
 	return ""
+}
+
+// MostAlike is how many faults may share their stage, cause and likely cause with another.
+const MostAlike = 5
+
+// Alike returns the faults whose diagnosis is another fault's too, in a proof that holds.
+func Alike(results []Result) (faults []string) {
+	for _, r := range results {
+		same := func(other Result) bool {
+			return other.Holds && other.Fault != r.Fault && other.Faulty.Message == r.Faulty.Message && other.Faulty.LikelyCause == r.Faulty.LikelyCause
+		}
+		if r.Holds && slices.ContainsFunc(results, same) && !slices.Contains(faults, r.Fault) {
+			faults = append(faults, r.Fault)
+		}
+	}
+	return faults
 }

@@ -13,20 +13,22 @@ var proof = fault.Proof{Platform: "aws", Scenario: "s", Stage: "boot", Victim: f
 
 var caught = Outcome{
 	Exit: 10, Stage: "boot", Node: "new",
-	victims: map[fault.Victim][]string{fault.Newcomer: {"new"}}, accepted: map[string][]string{"": {"boot"}, "1": {"boot"}, "2": {"ready"}},
+	victims: map[fault.Victim][]string{fault.Newcomer: {"new"}}, accepted: map[string][]string{"": {"boot"}, "1": {"boot"}, "2": {"ready"}, "4": {"boot"}},
+	resembles: []string{"1"},
 }
 
 func TestVerdicts(t *testing.T) {
 	victims := caught.victims
 	for want, outcomes := range map[string]struct{ healthy, faulty Outcome }{
-		"":                               {Outcome{}, caught},
-		"without the fault it exited 10": {caught, caught},
-		"without the fault: no lab":      {Outcome{Error: "no lab"}, caught},
-		"it passed with the fault":       {Outcome{}, Outcome{}},
-		"verify would not accept it":     {Outcome{}, Outcome{Exit: 10, Stage: "boot", Node: "new", victims: victims}},
-		"with the fault it exited 11":    {Outcome{}, Outcome{Exit: 11, Stage: "boot", Node: "new", victims: victims}},
-		`it failed at "ready"`:           {Outcome{}, Outcome{Exit: 10, Stage: "ready", Node: "new", victims: victims}},
-		`it blamed "old"`:                {Outcome{}, Outcome{Exit: 10, Stage: "boot", Node: "old", victims: victims}},
+		"":                                {Outcome{}, caught},
+		"without the fault it exited 10":  {caught, caught},
+		"without the fault: no lab":       {Outcome{Error: "no lab"}, caught},
+		"it passed with the fault":        {Outcome{}, Outcome{}},
+		"verify would not accept it":      {Outcome{}, Outcome{Exit: 10, Stage: "boot", Node: "new", victims: victims}},
+		"with the fault it exited 11":     {Outcome{}, Outcome{Exit: 11, Stage: "boot", Node: "new", victims: victims}},
+		`it failed at "ready"`:            {Outcome{}, Outcome{Exit: 10, Stage: "ready", Node: "new", victims: victims}},
+		`its likely cause is "x", not ""`: {Outcome{}, Outcome{Exit: 10, Stage: "boot", Node: "new", LikelyCause: "x", victims: victims}},
+		`it blamed "old"`:                 {Outcome{}, Outcome{Exit: 10, Stage: "boot", Node: "old", victims: victims}},
 	} {
 		result := Run(t.Context(), []fault.Fault{{Name: "f", Proofs: []fault.Proof{proof}}}, 1, 2, func(context.Context, Series) []Outcome {
 			return []Outcome{outcomes.faulty, outcomes.healthy}
@@ -34,6 +36,16 @@ func TestVerdicts(t *testing.T) {
 		if result.Holds != (want == "") || !strings.HasPrefix(result.Reason, want) {
 			t.Errorf("got holds = %t because %q, want %q", result.Holds, result.Reason, want)
 		}
+	}
+}
+
+func TestFaultsAreAlikeOnlyInAllOfTheirDiagnosis(t *testing.T) {
+	result := func(name, message, likely string) Result {
+		return Result{Fault: name, Holds: true, Faulty: Outcome{Message: message, LikelyCause: likely}}
+	}
+	results := []Result{result("a", "m", ""), result("b", "m", ""), result("c", "m", "x"), result("d", "n", ""), result("d", "n", "")}
+	if alike := Alike(results); !slices.Equal(alike, []string{"a", "b"}) {
+		t.Errorf("got %v", alike)
 	}
 }
 
@@ -51,7 +63,7 @@ func TestOneBadRoundSpoilsAProof(t *testing.T) {
 }
 
 func TestABugMustBeDeclaredAtItsStage(t *testing.T) {
-	for bug, holds := range map[string]bool{"1": true, "owner/repository#1": true, "2": false, "3": false} {
+	for bug, holds := range map[string]bool{"1": true, "owner/repository#1": true, "2": false, "3": false, "4": false} {
 		result := Run(t.Context(), []fault.Fault{{Name: "f", Bugs: []string{bug}, Proofs: []fault.Proof{proof}}}, 1, 1, func(context.Context, Series) []Outcome {
 			return []Outcome{caught, {}}
 		})[0]

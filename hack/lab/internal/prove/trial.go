@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -206,6 +207,8 @@ func (b bench) heal(ctx context.Context, name, artifacts string) error {
 	return nil
 }
 
+var resembles = regexp.MustCompile(`(?m)^  resembles +bug (.*) \(component`)
+
 func readResult(id string, outcome *Outcome) error {
 	data, err := os.ReadFile(filepath.Join(outcome.Artifacts, "result.json"))
 	if err != nil {
@@ -216,9 +219,9 @@ func readResult(id string, outcome *Outcome) error {
 		FailsAt []string
 	}
 	type scenario struct {
-		ID, Stage, Node, Message string
-		FailsAt                  []string
-		Bugs                     []bug
+		ID, Stage, Node, Message, LikelyCause string
+		FailsAt                               []string
+		Bugs                                  []bug
 	}
 	var result struct {
 		Message   string
@@ -232,7 +235,10 @@ func readResult(id string, outcome *Outcome) error {
 		return errors.New(cmp.Or(result.Message, "the scenario did not run"))
 	}
 	ran := result.Scenarios[i]
-	outcome.Stage, outcome.Node = ran.Stage, ran.Node
+	outcome.Stage, outcome.Node, outcome.LikelyCause = ran.Stage, ran.Node, ran.LikelyCause
+	if named := resembles.FindStringSubmatch(ran.Message); named != nil {
+		outcome.resembles = strings.Split(named[1], ", ")
+	}
 	outcome.accepted = map[string][]string{"": ran.FailsAt}
 	for _, bug := range ran.Bugs {
 		outcome.accepted[bug.ID] = bug.FailsAt

@@ -87,8 +87,11 @@ func (c cluster) authorizeClient(csr *certificatesv1.CertificateSigningRequest, 
 		!slices.Equal(request.Subject.Organization, []string{nodesGroup}),
 		len(request.DNSNames)+len(request.IPAddresses)+len(request.EmailAddresses) > 0,
 		!usages.Equal(sets.New(certificatesv1.UsageDigitalSignature, certificatesv1.UsageClientAuth)),
-		c.reverted.usages && !slices.Contains(csr.Spec.Usages, certificatesv1.UsageKeyEncipherment),
-		!bootstrapperGroups.Equal(sets.New(csr.Spec.Groups...)):
+		c.reverted.usages && !slices.Contains(csr.Spec.Usages, certificatesv1.UsageKeyEncipherment):
+		// The original then tries it as a serving request.
+		klog.Infof("%s: CSR does not appear to be client csr", csr.Name)
+		return refuse("CSR does not appear to be a node serving cert")
+	case !bootstrapperGroups.Equal(sets.New(csr.Spec.Groups...)):
 		return refuse("CSR does not appear to be a valid node bootstrapper client cert request")
 	case c.clientFlowDisabled:
 		return fmt.Errorf("CSR %s for node client cert rejected as the flow is disabled", csr.Name)

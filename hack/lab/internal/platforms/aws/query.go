@@ -149,7 +149,7 @@ func (e *ec2) describeInstances(_ context.Context, form url.Values) (any, error)
 	return answer, nil
 }
 
-func describeZones(context.Context, url.Values) (any, error) {
+func describeZones(context.Context, url.Values) (any, error) { //nolint:unparam // Every action has this signature.
 	var answer zonesXML
 	for n, zone := range zones {
 		answer.Zones = append(answer.Zones, zoneXML{Name: zone, ID: fmt.Sprint("usw2-az", n+1), Type: "availability-zone"})

@@ -1,0 +1,135 @@
+// Package cause names the likely cause of a stuck stage from free text: logs, events, consoles, and the messages
+// in conditions and annotations. A likely cause never decides a verdict, and without evidence there is none.
+package cause
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// Source is where a line of evidence comes from.
+type Source string
+
+// The sources, as reports name them.
+const (
+	// Details are a verdict's own, which quote conditions, annotations and probes.
+	Details         Source = "status"
+	Console         Source = "console"
+	Approver        Source = "machine-approver"
+	Daemon          Source = "machine-config-daemon"
+	Controller      Source = "machine-config-controller"
+	MachineAPI      Source = "machine-controller"
+	CloudController Source = "cloud-controller-manager"
+	Events          Source = "events"
+	Pods            Source = "pods"
+)
+
+// Clue is one line of evidence about one host.
+type Clue struct {
+	Source Source `json:"source"`
+	Text   string `json:"text"`
+	// At is zero if the line has no time.
+	At time.Time `json:"at,omitzero"`
+}
+
+// Diagnosis is a likely cause. The zero one says that nothing is known.
+type Diagnosis struct {
+	// Cause names a kind of fault, and holds no names or times.
+	Cause string
+	// RestsOn is the line of evidence, after its source.
+	RestsOn string
+	// Try says what to do about it.
+	Try string
+}
+
+// Likely returns the first rule's diagnosis that a clue supports. It rests on the last such clue.
+// Details are those of the stuck stage's verdict.
+func Likely(stuck stage.Stage, host state.Host, details []string, clues []Clue) Diagnosis {
+	// What a daemon has put on its Node is its present complaint, which its log's older ones must not hide.
+	current := host.Node != nil && host.Node.Annotations[state.ConfigReason] != ""
+	clues = slices.DeleteFunc(slices.Clone(clues), func(clue Clue) bool { return current && clue.Source == Daemon })
+	for _, detail := range details {
+		clues = append(clues, Clue{Source: Details, Text: detail})
+	}
+	for _, r := range rules {
+		if !slices.Contains(r.stages, stuck) || (r.when != nil && !r.when(host)) {
+			continue
+		}
+		for _, clue := range slices.Backward(clues) {
+			if !slices.Contains(r.sources, clue.Source) {
+				continue
+			}
+			if r.cured != nil && r.cured.MatchString(clue.Text) {
+				break
+			}
+			if r.pattern.MatchString(clue.Text) {
+				return Diagnosis{Cause: r.cause, RestsOn: string(clue.Source) + ": " + strings.TrimSpace(clue.Text), Try: r.try}
+			}
+		}
+	}
+	return Diagnosis{}
+}
+
+// complaints are in every line that a rule can match in a pod's log or an event. They let gigabytes of logs be sifted quickly.
+var complaints = []string{"rror", "ailed", "annot", "not ", "Degraded", "forbidden", "nable", "too many", "rejected", "No target", "no longer", "attached"}
+
+var (
+	colours   = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
+	bootStart = regexp.MustCompile(`Linux version \d|Booting from `)
+)
+
+// Uncoloured returns a console's text without the terminal's control sequences.
+func Uncoloured(console string) string { return colours.ReplaceAllString(console, "") }
+
+// OfConsole returns the lines of a console's last boot.
+func OfConsole(console string) (clues []Clue) {
+	for line := range strings.Lines(console) {
+		if bootStart.MatchString(line) {
+			clues = nil
+		}
+		clues = append(clues, Clue{Source: Console, Text: strings.TrimSpace(line)})
+	}
+	return clues
+}
+
+// IsComplaint reports whether a line of a pod's log or an event is worth keeping.
+func IsComplaint(line string) bool {
+	return slices.ContainsFunc(complaints, func(word string) bool { return strings.Contains(line, word) })
+}
+
+// NamesOf returns the names by which a controller's log speaks of a host.
+func NamesOf(host state.Host) []string {
+	names := []string{host.Name, host.MachineName}
+	for _, csr := range slices.Concat(host.ClientCSRs, host.ServingCSRs) {
+		if !csr.Issued {
+			names = append(names, csr.Name)
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+// Concerns reports whether a line of a controller's log has one of the names as a whole, or is about every node.
+func Concerns(line string, names []string) bool {
+	if strings.Contains(line, "too many recent pending") {
+		return true
+	}
+	inName := func(i int) bool {
+		return i >= 0 && i < len(line) && strings.IndexByte("abcdefghijklmnopqrstuvwxyz0123456789-", line[i]) >= 0
+	}
+	return slices.ContainsFunc(names, func(name string) bool {
+		for from := 0; ; {
+			i := strings.Index(line[from:], name)
+			if i < 0 {
+				return false
+			}
+			if from += i + len(name); !inName(from) && !inName(from-len(name)-1) {
+				return true
+			}
+		}
+	})
+}

@@ -1,0 +1,76 @@
+package audit
+
+import (
+	"time"
+
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// further lists what an audit asks of a host with a Node, beyond the stages that a wait judges. These checks
+// compare nodes with each other, or look for what only a long life leaves behind.
+func (a *auditor) further(s stage.Stage) []func(state.Host) check.Verdict {
+	switch s {
+	case stage.ClientCSR:
+		return []func(state.Host) check.Verdict{a.networkCertificates}
+	case stage.MachineLink:
+		return []func(state.Host) check.Verdict{a.metadataCopied}
+	case stage.Ready:
+		return []func(state.Host) check.Verdict{a.heartbeat, noPressure, noTaintLeft}
+	case stage.MachineConfig:
+		return []func(state.Host) check.Verdict{a.peers.supportedKubelet}
+	case stage.Identity:
+		return []func(state.Host) check.Verdict{a.peers.ownAddress, a.peers.everyFamily}
+	}
+	return nil
+}
+
+// judgeStage returns the stage's own verdict, unless a further check has more to say.
+func (a *auditor) judgeStage(s stage.Stage, host state.Host, pool *membership, before time.Duration) cell {
+	verdict := check.Judge(s, host)
+	if s == stage.MachineConfig {
+		verdict = pool.date(host, verdict)
+	}
+	own := cell{s, a.mark(s, verdict, before), verdict}
+	if host.Node == nil {
+		return own
+	}
+	if s == stage.Ready && !verdict.Met() && state.IsReady(host.Node) {
+		// An administrator may keep a node cordoned for as long as they like.
+		if cordon := check.StrangersCordon(host); !cordon.Met() {
+			own.verdict.Cause, own.verdict.Details, own.mark = cordon.Cause, cordon.Details, Waiting
+		}
+	}
+	if own.mark == Stuck && (s == stage.Drain || s == stage.MachineConfig) && a.drainWaitsForPod(host) {
+		own.mark = Waiting
+	}
+	for _, judge := range a.further(s) {
+		if verdict := judge(host); !verdict.Met() && own.mark != Stuck {
+			if mark := a.mark(s, verdict, before); mark == Stuck || own.verdict.Met() {
+				own = cell{s, mark, verdict}
+			}
+		}
+	}
+	return own
+}
+
+// drainWaitsForPod reports whether a pod on a cordoned node is ending within its grace period, which for a router is an hour.
+func (a *auditor) drainWaitsForPod(host state.Host) bool {
+	if !host.Node.Spec.Unschedulable || !state.IsReady(host.Node) || host.Node.Annotations[state.ConfigState] == "Degraded" {
+		return false
+	}
+	for _, pod := range a.Pods[host.Name] {
+		if pod.EndsBy.After(a.Cluster.Taken) {
+			return true
+		}
+	}
+	return false
+}
+
+// dated is an unmet verdict that has stood so since the latest of some times.
+func dated(status check.Status, cause string, details []string, times ...time.Time) check.Verdict {
+	v := check.Unmet(status, cause, details...)
+	v.Since = state.Latest(times...)
+	return v
+}

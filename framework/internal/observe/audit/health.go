@@ -1,0 +1,99 @@
+package audit
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+var pressures = map[corev1.NodeConditionType]string{
+	corev1.NodeDiskPressure:       "the node is under disk pressure",
+	corev1.NodeMemoryPressure:     "the node is under memory pressure",
+	corev1.NodePIDPressure:        "the node is under PID pressure",
+	corev1.NodeNetworkUnavailable: "the node's network is unavailable",
+}
+
+// noPressure finds the conditions under which a Ready node takes no pods.
+func noPressure(host state.Host) check.Verdict {
+	for _, condition := range host.Node.Status.Conditions {
+		if cause := pressures[condition.Type]; cause != "" && condition.Status == corev1.ConditionTrue {
+			detail := fmt.Sprintf("%s is True: %s: %s", condition.Type, condition.Reason, condition.Message)
+			return dated(check.Waiting, cause, []string{detail}, condition.LastTransitionTime.Time, host.Node.CreationTimestamp.Time)
+		}
+	}
+	return check.Met()
+}
+
+// noTaintLeft finds a taint that outlasts the removal or the remediation for which it was set.
+func noTaintLeft(host state.Host) check.Verdict {
+	if !state.IsReady(host.Node) {
+		return check.Met()
+	}
+	for _, taint := range host.Node.Spec.Taints {
+		details := []string{"it has the taint " + taint.ToString()}
+		switch key := taint.Key; {
+		case key == state.AutoscalerRemovalTaint:
+			v := check.Unmet(check.Waiting, "the autoscaler began to remove the node, and has neither finished nor given up", details...)
+			if seconds, err := strconv.ParseInt(taint.Value, 10, 64); err == nil { // The autoscaler puts the time there.
+				v.Since, v.Spans = time.Unix(seconds, 0), []stage.Stage{stage.Drain, stage.Removed}
+			}
+			return v
+		case key == corev1.TaintNodeOutOfService, strings.Contains(key, "medik8s.io/") && strings.Contains(key, "remediation"):
+			// A remediation taints a node before it reboots it, and lifts the taint once the node is Ready.
+			v := dated(check.Waiting, "a remediation's taint is still on a node that is Ready", details, state.TimeOf(taint.TimeAdded), state.LastTurn(host.Node))
+			v.Spans = []stage.Stage{stage.Boot}
+			return v
+		}
+	}
+	return check.Met()
+}
+
+const (
+	// heartbeatPeriod is a kubelet's five minutes between two reports, which it lengthens by up to a half after a change.
+	heartbeatPeriod = 8 * time.Minute
+	// clockTolerance allows for the age of the other nodes' heartbeats, by which a dump is dated.
+	clockTolerance = 10 * time.Minute
+)
+
+// heartbeat compares the time in a Ready node's last report, which is by the node's own clock, with the time at which it was read.
+func (a *auditor) heartbeat(host state.Host) check.Verdict {
+	beat := state.ReadyCondition(host.Node).LastHeartbeatTime.Time
+	if !state.IsReady(host.Node) || beat.IsZero() {
+		return check.Met()
+	}
+	detail := "its last heartbeat is dated " + beat.UTC().Format(time.RFC3339)
+	if request := check.RenewalPending(host); request != nil && beat.Before(request.Created.Add(-heartbeatPeriod)) {
+		// After a long shutdown, nothing may be running that could mark the Node as not Ready.
+		return dated(check.Blocked, check.CertificateExpired, []string{request.Name + " is pending, and only an administrator approves it", detail}, askingSince(host))
+	}
+	if a.NodesRead.IsZero() {
+		return check.Met()
+	}
+	if ahead := beat.Sub(state.Latest(a.NodesRead, a.Cluster.Taken)); ahead > clockTolerance {
+		return check.Unmet(check.Terminal, "the node's clock is ahead", detail+", which is "+duration.HumanDuration(ahead)+" in the future")
+	}
+	if overdue := a.NodesRead.Sub(beat) - heartbeatPeriod; overdue > 0 {
+		return dated(check.Waiting, "the Node is Ready on a stale heartbeat", []string{
+			detail, "either the node's clock is behind, or its kubelet is silent and the controller manager has not noticed",
+		}, a.Cluster.Taken.Add(-overdue))
+	}
+	return check.Met()
+}
+
+// askingSince returns when a node filed the first of the pending client CSRs that came after its last heartbeat.
+func askingSince(host state.Host) time.Time {
+	for _, request := range host.ClientCSRs {
+		if !request.Approved && request.Created.After(state.ReadyCondition(host.Node).LastHeartbeatTime.Time) {
+			return request.Created
+		}
+	}
+	return time.Time{}
+}

@@ -1,0 +1,104 @@
+package audit
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
+	"github.com/nodelife/nodelife/framework/internal/text"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// withClusterAPI returns the cluster with those of Cluster API's Machines that have something to be judged on. One that
+// has its Node and is staying is left out: the two are linked by other annotations than the Machine API's.
+func withClusterAPI(s *snapshot.Snapshot) *state.Cluster {
+	if len(s.ClusterAPI) == 0 {
+		return s.Cluster
+	}
+	view := *s.Cluster
+	view.Machines = maps.Clone(view.Machines)
+	for name, machine := range s.ClusterAPI {
+		linked := view.Nodes[state.NodeRef(machine)] != nil && machine.DeletionTimestamp == nil
+		if mirrored := view.Machines[name] != nil; !mirrored && !linked {
+			view.Machines[name] = machine
+		}
+	}
+	return &view
+}
+
+// metadataCopied finds labels and taints that a Machine asks for and its Node lacks. The nodelink controller puts
+// them back whenever either changes. Values are not compared, as an Insights archive hides them.
+func (a *auditor) metadataCopied(host state.Host) check.Verdict {
+	machine, node := host.Machine, host.Node
+	if machine == nil || state.NodeRef(machine) != node.Name {
+		return check.Met()
+	}
+	var details []string
+	if labels := state.Missing(slices.Sorted(maps.Keys(machine.Spec.Labels)), slices.Collect(maps.Keys(node.Labels))); len(labels) > 0 {
+		details = append(details, "the Node lacks the labels "+strings.Join(labels, ", "))
+	}
+	for _, taint := range machine.Spec.Taints {
+		if !slices.ContainsFunc(node.Spec.Taints, func(has corev1.Taint) bool { return has.MatchTaint(&taint) }) {
+			details = append(details, "the Node lacks the taint "+taint.ToString())
+		}
+	}
+	if len(details) == 0 {
+		return check.Met()
+	}
+	return dated(check.Waiting, "the Machine's labels or taints have not reached its Node", details,
+		node.CreationTimestamp.Time, state.TimeOf(machine.Status.LastUpdated), a.MachineEdited[machine.Name])
+}
+
+// judgeMachineSets finds the sets for which too few Machines exist. A Machine that exists is judged as a host.
+func (a *auditor) judgeMachineSets() {
+	if a.Cluster.Lacks(state.Machines) || !check.HasMachineAPI(a.Cluster.Platform) {
+		return
+	}
+	for _, set := range state.Sorted(a.MachineSets) {
+		wanted := ptr.Deref(set.Spec.Replicas, 1)
+		// The set and its Machines are not read at one instant, so both must say that it is short.
+		if set.Status.Replicas >= wanted || set.DeletionTimestamp != nil || set.Spec.AuthoritativeAPI == machinev1.MachineAuthorityClusterAPI {
+			continue
+		}
+		if _, ours := set.Labels[state.MarkLabel]; ours && a.ignoresRuns {
+			continue
+		}
+		has, changed := a.membersOf(set)
+		if has >= wanted {
+			continue
+		}
+		verdict := check.Unmet(check.Waiting, "the MachineSet has fewer Machines than its replicas",
+			fmt.Sprintf("MachineSet %s wants %d and has %d", set.Name, wanted, has), ptr.Deref(set.Status.ErrorMessage, ""))
+		if set.Status.ObservedGeneration < set.Generation {
+			verdict.Details = append(verdict.Details, "its controller has not seen its last change")
+		}
+		if edited := a.SetEdited[set.Name]; !edited.IsZero() {
+			verdict.Since = state.Latest(edited, changed)
+		}
+		item := newItem(stage.Instance, state.Host{}, verdict)
+		item.MachineSet = set.Name
+		a.file(item, "oc -n "+state.MachineNamespace+" describe machinesets.machine.openshift.io "+text.ShellWord(set.Name))
+	}
+}
+
+// membersOf counts a set's Machines that are staying, and says when one last came or began to go.
+func (a *auditor) membersOf(set *machinev1.MachineSet) (count int32, changed time.Time) {
+	for _, machine := range a.Cluster.Machines {
+		if state.Selects(&set.Spec.Selector, machine.Labels) {
+			changed = state.Latest(changed, machine.CreationTimestamp.Time, state.TimeOf(machine.DeletionTimestamp))
+			if machine.DeletionTimestamp == nil {
+				count++
+			}
+		}
+	}
+	return count, changed
+}

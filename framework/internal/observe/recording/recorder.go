@@ -1,0 +1,163 @@
+package recording
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/text"
+	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/framework/result"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// Recorder makes a run's recording. It is safe for concurrent use. A nil one records nothing.
+type Recorder struct {
+	mu       sync.Mutex
+	scrubber scrubber
+	made     Recording
+	scenario string
+	// latest holds each object's last recorded form, so that a mere heartbeat adds no event.
+	latest map[[2]string]string
+}
+
+// NewRecorder returns a recorder that passes all text through a redactor.
+func NewRecorder(redactor text.Redactor) *Recorder {
+	return &Recorder{scrubber: scrubber{redactor, map[string]string{}}, made: Recording{Schema: Schema}, latest: map[[2]string]string{}}
+}
+
+func (r *Recorder) with(change func()) {
+	if r != nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		change()
+	}
+}
+
+// Describe notes what the stages need to know of the platform.
+func (r *Recorder) Describe(platformType configv1.PlatformType, traits platform.Traits) {
+	r.with(func() { r.made.Platform, r.made.Traits = platformType, traits })
+}
+
+// During names the scenario to which the waits from now on belong. It is "" between two.
+func (r *Recorder) During(scenario string) { r.with(func() { r.scenario = scenario }) }
+
+// Event records a change that the state has just been given.
+func (r *Recorder) Event(kind state.Kind, event state.Event) {
+	r.with(func() {
+		object, essence := r.scrubber.object(event.Object)
+		key := [2]string{string(kind), event.Object.GetName()}
+		if object == nil || (!event.Deleted && r.latest[key] == essence) {
+			return
+		}
+		if r.latest[key] = essence; event.Deleted {
+			delete(r.latest, key)
+		}
+		r.made.Events = append(r.made.Events, Event{kind, object, event.Deleted, event.NearOutage})
+	})
+}
+
+// Events counts the events so far. Call it while the state cannot change.
+func (r *Recorder) Events() (n int) {
+	r.with(func() { n = len(r.made.Events) })
+	return n
+}
+
+// Take is the recording of one wait. A nil one records nothing.
+type Take struct {
+	recorder *Recorder
+	wait     *Wait
+	// seen and verdicts are the last frame's, and repeats is true if that frame only added time.
+	seen     state.Observations
+	verdicts []Verdict
+	repeats  bool
+}
+
+// Begin starts the recording of a wait.
+func (r *Recorder) Begin(target state.Target, checks []check.Check, timeouts map[stage.Stage]time.Duration, settle time.Duration) (take *Take) {
+	r.with(func() {
+		w := &Wait{Scenario: r.scenario, Timeouts: map[stage.Stage]time.Duration{}, Settle: settle}
+		node, machine, since, before, replaced := target.Parts()
+		w.Target = Target{Node: node, Machine: machine, Since: since, Replaced: replaced}
+		if before != nil {
+			w.Target.Before, _ = r.scrubber.object(before)
+		}
+		for _, c := range checks {
+			w.Checks, w.Timeouts[c.Stage] = append(w.Checks, Check{c.Stage, c.Origin()}), timeouts[c.Stage]
+		}
+		r.made.Waits, take = append(r.made.Waits, w), &Take{recorder: r, wait: w}
+	})
+	return take
+}
+
+// Frame records one judgement of the wait's host.
+func (t *Take) Frame(frame Frame, seen state.Observations, judged []check.Verdict) {
+	if t == nil {
+		return
+	}
+	seen.Polled = nil // These are a scenario's own, as are the checks that read them.
+	verdicts := make([]Verdict, len(judged))
+	for i, v := range judged {
+		verdicts[i] = Verdict{v.Status, v.Cause, v.Details, v.Inconclusive, v.Patient}
+	}
+	t.recorder.with(func() {
+		frames, scrubber := t.wait.Frames, t.recorder.scrubber
+		newSeen, newVerdicts := len(frames) == 0 || !reflect.DeepEqual(seen, t.seen), !reflect.DeepEqual(verdicts, t.verdicts)
+		if newSeen {
+			frame.Seen = scrubbed(scrubber, &seen)
+		}
+		for i, c := range t.wait.Checks {
+			if newVerdicts && c.Origin == check.Own {
+				frame.Verdicts = append(frame.Verdicts, scrubbed(scrubber, verdicts[i]))
+			}
+		}
+		repeats := !newSeen && !newVerdicts && frames[len(frames)-1].Events == frame.Events && frames[len(frames)-1].Stale == frame.Stale
+		if repeats && t.repeats {
+			frame.Charged += frames[len(frames)-1].Charged
+			frames = frames[:len(frames)-1]
+		}
+		t.wait.Frames, t.seen, t.verdicts, t.repeats = append(frames, frame), seen, verdicts, repeats
+	})
+}
+
+// Pass records that the wait passed.
+func (t *Take) Pass() {
+	if t != nil {
+		t.recorder.with(func() { t.wait.Passed = true })
+	}
+}
+
+// mostClues is more than a console's last lines and a host's complaints in the logs.
+const mostClues = 500
+
+// Decide records what the run made of the wait's failure.
+func (t *Take) Decide(decision Decision) {
+	if t != nil {
+		decision.Clues = decision.Clues[max(0, len(decision.Clues)-mostClues):]
+		t.recorder.with(func() { t.wait.Decision = scrubbed(t.recorder.scrubber, &decision) })
+	}
+}
+
+// Encode returns the file's content, for a run as it stands.
+func (r *Recorder) Encode(run result.Run) ([]byte, error) {
+	run.Scenarios = slices.Clone(run.Scenarios)
+	for i := range run.Scenarios {
+		s := &run.Scenarios[i]
+		s.Steps, s.Spans, s.Observations, s.Evidence = nil, nil, nil, nil
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.made.Run = &run
+	data, err := json.Marshal(r.made)
+	if err != nil {
+		return nil, fmt.Errorf("encoding the recording: %w", err)
+	}
+	return append(data, '\n'), nil
+}

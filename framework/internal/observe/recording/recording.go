@@ -1,0 +1,194 @@
+// Package recording holds what a run's verdict rested on, so that the run can be judged again without a cluster.
+package recording
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/cause"
+	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/framework/result"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+const (
+	// Schema is the version that this release writes.
+	Schema = 1
+	// FileName is a recording's name in an artifact directory.
+	FileName = "recording.json"
+	// mostBytes is far above the recording of a whole run on 500 nodes.
+	mostBytes = 256 << 20
+)
+
+// Recording is the whole of the file.
+type Recording struct {
+	Schema   int                   `json:"schema"`
+	Platform configv1.PlatformType `json:"platform"`
+	Traits   platform.Traits       `json:"traits"`
+	// Run is the run's result, without its steps and spans.
+	Run *result.Run `json:"run"`
+	// Events begin with the objects that the cluster had when the run started.
+	Events []Event `json:"events"`
+	Waits  []*Wait `json:"waits"`
+}
+
+// Event is one object as a watch gave it, trimmed and scrubbed.
+type Event struct {
+	Kind       state.Kind      `json:"kind"`
+	Object     json.RawMessage `json:"object"`
+	Deleted    bool            `json:"deleted,omitempty"`
+	NearOutage bool            `json:"nearOutage,omitempty"`
+}
+
+// Wait is one wait for one host.
+type Wait struct {
+	// Scenario is the one that was under way when the wait began.
+	Scenario string                        `json:"scenario"`
+	Target   Target                        `json:"target"`
+	Checks   []Check                       `json:"checks"`
+	Timeouts map[stage.Stage]time.Duration `json:"timeouts"`
+	Settle   time.Duration                 `json:"settle"`
+	Frames   []Frame                       `json:"frames"`
+	// Passed is false for a wait that failed or was cut short.
+	Passed bool `json:"passed"`
+	// Decision is set if the wait's failure decided a repeat of a scenario.
+	Decision *Decision `json:"decision,omitempty"`
+}
+
+// Target is a [state.Target].
+type Target struct {
+	Node     string          `json:"node,omitempty"`
+	Machine  string          `json:"machine,omitempty"`
+	Since    time.Time       `json:"since,omitzero"`
+	Before   json.RawMessage `json:"before,omitempty"`
+	Replaced bool            `json:"replaced,omitempty"`
+}
+
+// Check says which check a wait used. Only a built-in stage can be judged again: any other is code of a scenario's.
+type Check struct {
+	Stage  stage.Stage  `json:"stage"`
+	Origin check.Origin `json:"origin,omitempty"`
+}
+
+// Frame is one moment at which a wait judged its host.
+type Frame struct {
+	// Events counts the events that had come by then.
+	Events int `json:"events"`
+	// Clock is the API server's, and Charged is the time since the last frame that counts against a timeout.
+	Clock   time.Time     `json:"clock"`
+	Charged time.Duration `json:"charged"`
+	// Stale is true if the state may have been out of date, so that nothing was decided on it.
+	Stale bool `json:"stale,omitempty"`
+	// Seen and Verdicts are left out where they are those of the frame before.
+	// Verdicts holds those of the checks that are not built in, in their order.
+	Seen     *state.Observations `json:"seen,omitempty"`
+	Verdicts []Verdict           `json:"verdicts,omitempty"`
+}
+
+// Verdict is what a wait uses of a [check.Verdict].
+type Verdict struct {
+	Status       check.Status `json:"status"`
+	Cause        string       `json:"cause,omitempty"`
+	Details      []string     `json:"details,omitempty"`
+	Inconclusive bool         `json:"inconclusive,omitempty"`
+	Patient      bool         `json:"patient,omitempty"`
+}
+
+// Decision is what the run made of a wait's failure.
+type Decision struct {
+	Scenario string         `json:"scenario"`
+	Result   result.Outcome `json:"result"`
+	// Excused is true if the run blamed somebody else, or the scenario's setup, whatever the wait said.
+	Excused bool         `json:"excused,omitempty"`
+	Clues   []cause.Clue `json:"clues,omitempty"`
+}
+
+// Load reads a recording from an artifact directory, or from the file itself.
+func Load(dir string) (*Recording, error) {
+	path := dir
+	if info, err := os.Stat(dir); err == nil && info.IsDir() {
+		path = filepath.Join(dir, FileName)
+	}
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s: %w: name the --artifact-dir of a run, or its %s; the first release wrote none", path, fs.ErrNotExist, FileName)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the recording: %w", err)
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() > mostBytes {
+		return nil, fmt.Errorf("%s is larger than the %d MiB that a recording may be", path, mostBytes>>20)
+	}
+	r, err := Read(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return r, nil
+}
+
+// Read decodes a recording of any schema up to this release's.
+func Read(from io.Reader) (*Recording, error) {
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(bufio.NewReader(from), unicode.BOMOverride(transform.Nop)), mostBytes))
+	if err != nil {
+		return nil, err
+	}
+	// The schema is read alone first, since a newer one may give other fields other types.
+	var head struct {
+		Schema int             `json:"schema"`
+		Run    json.RawMessage `json:"run"`
+	}
+	switch err := json.Unmarshal(data, &head); {
+	case err != nil:
+		return nil, fmt.Errorf("not a whole recording: %w", err)
+	case head.Schema > Schema:
+		return nil, fmt.Errorf("written by a newer nodelife (schema %d; this one reads up to %d): upgrade nodelife", head.Schema, Schema)
+	case head.Schema < 1 || head.Run == nil:
+		return nil, fmt.Errorf("not a recording: name a run's %s", FileName)
+	}
+	var r Recording
+	if err := json.Unmarshal(data, &r); err != nil {
+		return nil, fmt.Errorf("damaged recording: %w", err)
+	}
+	if err := r.validate(); err != nil {
+		return nil, fmt.Errorf("damaged recording: %w", err)
+	}
+	return &r, nil
+}
+
+func (r *Recording) validate() error {
+	if r.Run == nil {
+		return errors.New("it has no run")
+	}
+	for i, w := range r.Waits {
+		if w == nil || len(w.Checks) == 0 {
+			return fmt.Errorf("wait %d has no checks", i+1)
+		}
+		own, events := 0, 0
+		for _, c := range w.Checks {
+			if c.Origin == check.Own {
+				own++
+			}
+		}
+		for j, frame := range w.Frames {
+			if frame.Events < events || frame.Events > len(r.Events) || (len(frame.Verdicts) != own && (j == 0 || frame.Verdicts != nil)) {
+				return fmt.Errorf("frame %d of wait %d does not fit the rest", j+1, i+1)
+			}
+			events = frame.Events
+		}
+	}
+	return nil
+}

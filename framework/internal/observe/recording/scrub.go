@@ -1,0 +1,147 @@
+package recording
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	configv1 "github.com/openshift/api/config/v1"
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	certificatesv1 "k8s.io/api/certificates/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/nodelife/nodelife/framework/internal/text"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// scrubber keeps, by allow-list, what the stages read of an object, and redacts its text.
+type scrubber struct {
+	redactor text.Redactor
+	// known saves redacting the same names and messages for every event.
+	known map[string]string
+}
+
+// object returns what is recorded of an object, or nil if no stage would read it. Essence is the same without its heartbeats.
+func (s scrubber) object(object state.Object) (recorded json.RawMessage, essence string) {
+	var kept any
+	switch typed := object.(type) {
+	case *certificatesv1.CertificateSigningRequest:
+		if state.ParseCSR(typed) == nil {
+			return nil, ""
+		}
+		recorded = encode(s.request(typed))
+		return recorded, string(recorded)
+	case *corev1.Node:
+		node := scrubbed(s, trimNode(typed))
+		recorded = encode(node)
+		for i := range node.Status.Conditions {
+			node.Status.Conditions[i].LastHeartbeatTime.Reset()
+		}
+		return recorded, string(encode(node))
+	case *machinev1.Machine:
+		kept = trimMachine(typed)
+	case *mcfgv1.MachineConfigPool:
+		kept = trimPool(typed)
+	case *configv1.ClusterOperator:
+		kept = configv1.ClusterOperator{ObjectMeta: trimMeta(typed.ObjectMeta), Status: configv1.ClusterOperatorStatus{Conditions: typed.Status.Conditions}}
+	default:
+		return nil, ""
+	}
+	recorded = encode(s.value(decode[any](encode(kept))))
+	return recorded, string(recorded)
+}
+
+// request leaves the PEM request whole: it is public, and the stages read the names in it.
+func (s scrubber) request(csr *certificatesv1.CertificateSigningRequest) certificatesv1.CertificateSigningRequest {
+	kept := certificatesv1.CertificateSigningRequest{
+		ObjectMeta: scrubbed(s, trimMeta(csr.ObjectMeta)),
+		Spec:       certificatesv1.CertificateSigningRequestSpec{Request: csr.Spec.Request, SignerName: csr.Spec.SignerName, Usages: csr.Spec.Usages, Username: csr.Spec.Username},
+		Status:     certificatesv1.CertificateSigningRequestStatus{Conditions: scrubbed(s, csr.Status.Conditions)},
+	}
+	if len(csr.Status.Certificate) > 0 {
+		kept.Status.Certificate = []byte("issued")
+	}
+	return kept
+}
+
+func trimMeta(meta metav1.ObjectMeta) metav1.ObjectMeta {
+	kept := metav1.ObjectMeta{
+		Name: meta.Name, Namespace: meta.Namespace, UID: meta.UID, CreationTimestamp: meta.CreationTimestamp, DeletionTimestamp: meta.DeletionTimestamp,
+		Labels: meta.Labels, Annotations: maps.Clone(meta.Annotations), Finalizers: meta.Finalizers,
+		ManagedFields: meta.ManagedFields, // The state has kept only those that say who cordoned or paused.
+	}
+	maps.DeleteFunc(kept.Annotations, func(key, _ string) bool {
+		return !strings.HasPrefix(key, state.MCOPrefix) && !strings.HasPrefix(key, "machine.openshift.io/")
+	})
+	return kept
+}
+
+func trimNode(node *corev1.Node) *corev1.Node {
+	return &corev1.Node{ObjectMeta: trimMeta(node.ObjectMeta), Spec: node.Spec, Status: corev1.NodeStatus{
+		Conditions: node.Status.Conditions, Addresses: node.Status.Addresses, VolumesAttached: node.Status.VolumesAttached,
+		NodeInfo: corev1.NodeSystemInfo{BootID: node.Status.NodeInfo.BootID, KubeletVersion: node.Status.NodeInfo.KubeletVersion},
+	}}
+}
+
+// trimMachine leaves out the provider spec, and all of the provider status but its conditions: users and providers put anything there.
+func trimMachine(machine *machinev1.Machine) machinev1.Machine {
+	kept := machinev1.Machine{
+		ObjectMeta: trimMeta(machine.ObjectMeta), Status: machine.Status,
+		Spec: machinev1.MachineSpec{ProviderID: machine.Spec.ProviderID, LifecycleHooks: machine.Spec.LifecycleHooks, Taints: machine.Spec.Taints},
+	}
+	if raw := kept.Status.ProviderStatus; raw != nil {
+		kept.Status.ProviderStatus = &runtime.RawExtension{Raw: encode(decode[struct {
+			Conditions []struct{ Status, Message string }
+		}](raw.Raw))}
+	}
+	return kept
+}
+
+func trimPool(pool *mcfgv1.MachineConfigPool) mcfgv1.MachineConfigPool {
+	kept := mcfgv1.MachineConfigPool{ObjectMeta: trimMeta(pool.ObjectMeta), Spec: pool.Spec, Status: pool.Status}
+	kept.Generation = pool.Generation
+	kept.Spec.Configuration.Source, kept.Status.Configuration.Source, kept.Status.CertExpirys = nil, nil, nil
+	return kept
+}
+
+// scrubbed returns a copy of a value with every string redacted.
+func scrubbed[T any](s scrubber, value T) T {
+	return decode[T](encode(s.value(decode[any](encode(value)))))
+}
+
+func (s scrubber) value(value any) any {
+	switch typed := value.(type) {
+	case string:
+		if _, ok := s.known[typed]; !ok {
+			s.known[typed] = s.redactor.Clean(typed)
+		}
+		return s.known[typed]
+	case []any:
+		cleaned := slices.Clone(typed)
+		for i, item := range typed {
+			cleaned[i] = s.value(item)
+		}
+		return cleaned
+	case map[string]any:
+		for key, item := range typed {
+			typed[key] = s.value(item)
+		}
+	}
+	return value
+}
+
+// encode and decode are for the API's own types and plain structs, which always have a JSON form.
+
+func encode(value any) []byte {
+	data, _ := json.Marshal(value)
+	return data
+}
+
+func decode[T any](data []byte) (value T) {
+	_ = json.Unmarshal(data, &value)
+	return value
+}

@@ -1,0 +1,119 @@
+package snapshot
+
+import (
+	"slices"
+
+	configv1 "github.com/openshift/api/config/v1"
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// ClusterAPINamespace holds the Cluster API Machines of the cluster itself. Those elsewhere are other clusters'.
+const ClusterAPINamespace = "openshift-cluster-api"
+
+// Use is what an audit does with a kind.
+type Use int
+
+const (
+	// Judged is a kind of the state, whose gaps the stages allow for.
+	Judged Use = iota
+	// Describes is a kind that says which cluster this is.
+	Describes
+	// Surrounds is a kind that gives findings of its own, and whose lack only hides those.
+	Surrounds
+	// Explains is a kind that is evidence for a likely cause.
+	Explains
+)
+
+// Kind is a kind of object that a snapshot holds.
+type Kind struct {
+	// Resource says where the API and the dumps keep it. Its New is only for the judged kinds: use Empty.
+	state.Resource
+	Use   Use
+	Empty func() state.Object
+	// Stage is the one that an audit cannot judge in full without a kind that surrounds.
+	Stage stage.Stage
+	// Gathered lists the namespaces that are read of a must-gather, for a kind that explains.
+	Gathered []string
+	// Marks are fields, any of which identifies an object that does not say its kind.
+	Marks []string
+}
+
+func config(kind, plural, short string) state.Resource {
+	return state.Resource{Name: state.Kind(kind + "s"), GroupVersionKind: configv1.GroupVersion.WithKind(kind), Plural: plural, ShortName: short}
+}
+
+func judged(name state.Kind, marks ...string) *Kind {
+	rows := state.Resources()
+	row := rows[slices.IndexFunc(rows, func(r state.Resource) bool { return r.Name == name })]
+	return &Kind{Resource: row, Use: Judged, Empty: row.New, Marks: marks}
+}
+
+// The kinds that other code names.
+var (
+	Nodes    = judged(state.Nodes, "status.nodeInfo")
+	Machines = judged(state.Machines, "spec.providerSpec", "spec.providerID", "status.nodeRef")
+
+	ClusterAPIMachines = &Kind{
+		Resource: state.Resource{
+			Name: "Cluster API's Machines", Plural: "machines", Namespace: ClusterAPINamespace,
+			GroupVersionKind: schema.GroupVersionKind{Group: "cluster.x-k8s.io", Version: "v1beta1", Kind: "Machine"},
+		},
+		Use: Surrounds, Stage: stage.Instance, Empty: func() state.Object { return &unstructured.Unstructured{} },
+	}
+)
+
+// Kinds lists every kind. Where two have a mark in common, the earlier one has it.
+var Kinds = []*Kind{
+	Nodes, Machines,
+	judged(state.CSRs, "spec.request"),
+	judged(state.Pools, "spec.machineConfigSelector", "status.machineCount"),
+	{
+		Resource: config("Infrastructure", "infrastructures", "infrastructure"), Use: Describes,
+		Empty: func() state.Object { return &configv1.Infrastructure{} }, Marks: []string{"status.infrastructureName", "status.platformStatus"},
+	},
+	{
+		Resource: config("ClusterVersion", "clusterversions", "clusterversion"), Use: Describes,
+		Empty: func() state.Object { return &configv1.ClusterVersion{} }, Marks: []string{"spec.clusterID", "status.desired.version"},
+	},
+	{
+		Resource: config("Network", "networks", ""), Use: Surrounds, Stage: stage.Identity,
+		Empty: func() state.Object { return &configv1.Network{} }, Marks: []string{"status.serviceNetwork"},
+	},
+	{
+		Resource: config("ClusterOperator", "clusteroperators", ""), Use: Surrounds, Stage: stage.Instance,
+		Empty: func() state.Object { return &configv1.ClusterOperator{} }, Marks: []string{"status.relatedObjects"},
+	},
+	{
+		Resource: state.Resource{
+			Name: "MachineSets", GroupVersionKind: machinev1.GroupVersion.WithKind("MachineSet"), Plural: "machinesets", Namespace: state.MachineNamespace,
+		},
+		Use: Surrounds, Stage: stage.Instance,
+		Empty: func() state.Object { return &machinev1.MachineSet{} }, Marks: []string{"spec.template.spec.providerSpec"},
+	},
+	ClusterAPIMachines,
+	{
+		Resource: state.Resource{Name: "Pods", GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Pod"), Plural: "pods"}, Use: Explains,
+		Empty: func() state.Object { return &corev1.Pod{} }, Marks: []string{"spec.containers"},
+		// The routers are there for their grace period of an hour, which a drain waits out.
+		Gathered: append(slices.Clone(nodeNamespaces), "openshift-ingress"),
+	},
+	{
+		Resource: state.Resource{Name: "Events", GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Event"), Plural: "events"}, Use: Explains,
+		Empty: func() state.Object { return &corev1.Event{} }, Marks: []string{"involvedObject"},
+		Gathered: []string{corev1.NamespaceDefault, state.MachineNamespace},
+	},
+}
+
+// KindOf returns the kind that a group has under a name, or nil if a snapshot holds no such kind.
+func KindOf(name schema.GroupKind) *Kind {
+	if i := slices.IndexFunc(Kinds, func(k *Kind) bool { return k.GroupKind() == name }); i >= 0 {
+		return Kinds[i]
+	}
+	return nil
+}

@@ -1,0 +1,96 @@
+package snapshot
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	certificatesv1 "k8s.io/api/certificates/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// Reduce takes over an object, and returns how to add it to a snapshot, or nil if it is of no interest.
+// The function keeps only what an audit reads, so that thousands can be held until a dump has been read.
+func Reduce(object state.Object) func(*Snapshot) {
+	edited := lastEdit(object)
+	switch typed := object.(type) {
+	case *certificatesv1.CertificateSigningRequest:
+		return reduceCSR(typed)
+	case *corev1.Pod:
+		return reducePod(typed)
+	case *corev1.Event:
+		return reduceEvent(typed)
+	case *unstructured.Unstructured:
+		return reduceClusterAPIMachine(typed)
+	case *configv1.Infrastructure:
+		return func(s *Snapshot) { s.Infrastructure = typed }
+	case *configv1.ClusterVersion:
+		return func(s *Snapshot) { s.Version = typed }
+	case *configv1.Network:
+		return func(s *Snapshot) { s.Network = typed }
+	case *configv1.ClusterOperator:
+		typed.ManagedFields, typed.Status.RelatedObjects = nil, nil
+		return func(s *Snapshot) { s.Operators[typed.Name] = typed }
+	case *machinev1.MachineSet:
+		typed.ManagedFields, typed.Spec.Template.Spec.ProviderSpec.Value = nil, nil
+		return func(s *Snapshot) { s.MachineSets[typed.Name], s.SetEdited[typed.Name] = typed, edited }
+	}
+	state.New("").Add(object) // A state trims what it is given.
+	return func(s *Snapshot) {
+		s.Cluster.Add(object)
+		if _, ok := object.(*machinev1.Machine); ok {
+			s.MachineEdited[object.GetName()] = edited
+		}
+	}
+}
+
+// lastEdit returns when anything but an object's status was last written, or zero if its managed fields are gone.
+func lastEdit(object metav1.Object) (edited time.Time) {
+	for _, entry := range object.GetManagedFields() {
+		if entry.Subresource == "status" {
+			continue
+		}
+		if entry.Time == nil {
+			return time.Time{} // The API server leaves the time out of a write through the scale subresource.
+		}
+		edited = state.Latest(edited, entry.Time.Time)
+	}
+	return edited
+}
+
+// NetworkCSR is a request by which OVN-Kubernetes or Multus gets a certificate for one node.
+type NetworkCSR struct {
+	Name, Component string
+	Created         time.Time
+	Issued          bool
+}
+
+var networkComponents = map[string]string{"system:ovn-node:": "OVN-Kubernetes", "system:multus:": "Multus"}
+
+func reduceCSR(object *certificatesv1.CertificateSigningRequest) func(*Snapshot) {
+	if csr := state.ParseCSR(object); csr != nil {
+		return func(s *Snapshot) { s.Cluster.CSRs[csr.Name] = csr }
+	}
+	if object.Spec.SignerName != certificatesv1.KubeAPIServerClientSignerName {
+		return nil
+	}
+	request := state.ParseRequest(object)
+	if request == nil {
+		return nil
+	}
+	for prefix, component := range networkComponents {
+		// The first request is made with the kubelet's identity, and a renewal with the component's own.
+		node, ok := strings.CutPrefix(request.Subject.CommonName, prefix)
+		if ok && slices.Contains([]string{state.NodeUserPrefix + node, prefix + node}, object.Spec.Username) {
+			csr := NetworkCSR{object.Name, component, object.CreationTimestamp.Time, len(object.Status.Certificate) > 0}
+			return func(s *Snapshot) { s.NetworkCSRs[node] = append(s.NetworkCSRs[node], csr) }
+		}
+	}
+	return nil
+}

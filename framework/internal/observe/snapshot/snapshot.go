@@ -1,0 +1,52 @@
+// Package snapshot holds all that an audit knows of a cluster at one moment: the state that the
+// stages judge, the objects around it, and the evidence for a likely cause. A dump or a live cluster fills it.
+package snapshot
+
+import (
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// Snapshot is a cluster at one moment. Anything but Cluster may be missing.
+type Snapshot struct {
+	Cluster *state.Cluster
+	// NodesRead is when the Nodes were read, or zero if that is in doubt. A gathering may have gone on long after.
+	NodesRead time.Time
+
+	Infrastructure *configv1.Infrastructure
+	Version        *configv1.ClusterVersion
+	Network        *configv1.Network
+	Operators      map[string]*configv1.ClusterOperator
+	MachineSets    map[string]*machinev1.MachineSet
+	// ClusterAPI holds Cluster API's Machines, in the Machine API's form.
+	ClusterAPI map[string]*machinev1.Machine
+	// NetworkCSRs holds the requests of the network's components, by node.
+	NetworkCSRs map[string][]NetworkCSR
+	// MachineEdited and SetEdited say when a spec was last written, where managed fields tell.
+	MachineEdited, SetEdited map[string]time.Time
+
+	Evidence
+	// Unread lists what the user was not allowed to list, beyond the cluster's own gaps.
+	Unread []*Kind
+}
+
+// New returns a snapshot that holds only a state, whose Nodes were read when that was taken.
+func New(c *state.Cluster) *Snapshot {
+	return &Snapshot{
+		Cluster: c, NodesRead: c.Taken,
+		Operators: map[string]*configv1.ClusterOperator{}, MachineSets: map[string]*machinev1.MachineSet{},
+		ClusterAPI: map[string]*machinev1.Machine{}, NetworkCSRs: map[string][]NetworkCSR{},
+		MachineEdited: map[string]time.Time{}, SetEdited: map[string]time.Time{},
+	}
+}
+
+// Add takes over an object of one of the [Kinds], and ignores any other.
+func (s *Snapshot) Add(object state.Object) {
+	if add := Reduce(object); add != nil {
+		add(s)
+	}
+}
