@@ -20,7 +20,7 @@ demo: tools build
 test: tools test-unit test-lab
 
 test-long: export NODELIFE_TEST_LONG = true
-test-long: test
+test-long: lint test
 
 test-unit:
 	moto=$$(hack/moto.sh) && NODELIFE_TEST_MOTO=$$moto go test ./...

@@ -11,5 +11,9 @@ for module in . hack/lab e2e/testdata/outside; do
   go -C "$module" vet ./...
   (cd "$module" && golangci-lint run --config "$config" ./...)
 done
+# The linters that need types would compile the machine-config operator, which only make test-long has the time for.
+depth=--fast-only
+[[ ${NODELIFE_TEST_LONG:-} != true ]] || depth=--fast-only=false
+(cd hack/lab/real/machine-config-operator && golangci-lint run --config "$config" --build-tags containers_image_openpgp "$depth" ./...)
 find . -name .git -prune -o \( -name '*.sh' -o -path ./.ci/run \) -print0 | xargs -0 shellcheck
 hack/api/check.sh

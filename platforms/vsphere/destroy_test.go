@@ -6,6 +6,7 @@ import (
 	"path"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	"github.com/vmware/govmomi/object"
@@ -145,7 +146,8 @@ func (d doomed) goes(kept ...string) {
 	d.Expect(d.exists(bootDisk)).To(BeTrue())
 	d.Expect(d.remove(d.t.Context())).To(Succeed())
 	d.Expect(d.count()).To(Equal(before - 1))
-	d.Expect(d.exists(hostName)).To(BeFalse())
+	// The simulator deletes the directory in a task of its own, which its Destroy_Task does not wait for.
+	d.Eventually(d.exists).WithArguments(hostName).WithTimeout(time.Minute).Should(BeFalse())
 	for _, file := range kept {
 		d.Expect(d.exists(file)).To(BeTrue(), "%s was deleted", file)
 	}
