@@ -67,7 +67,7 @@ func Likely(stuck stage.Stage, host state.Host, details []string, clues []Clue) 
 			if r.cured != nil && r.cured.MatchString(clue.Text) {
 				break
 			}
-			if r.pattern.MatchString(clue.Text) {
+			if r.pattern.MatchString(clue.Text) && (!r.loops || endsLoop(clue, clues)) {
 				return Diagnosis{Cause: r.cause, RestsOn: string(clue.Source) + ": " + strings.TrimSpace(clue.Text), Try: r.try}
 			}
 		}
@@ -75,8 +75,18 @@ func Likely(stuck stage.Stage, host state.Host, details []string, clues []Clue) 
 	return Diagnosis{}
 }
 
+// endsLoop reports whether a line is the third of its kind within a minute. systemd restarts a kubelet after ten seconds.
+func endsLoop(last Clue, clues []Clue) bool {
+	alike := slices.DeleteFunc(slices.Clone(clues), func(clue Clue) bool {
+		return clue.Text != last.Text || clue.At.After(last.At) || last.At.Sub(clue.At) > time.Minute
+	})
+	return len(alike) >= 3
+}
+
 // complaints are in every line that a rule can match in a pod's log or an event. They let gigabytes of logs be sifted quickly.
-var complaints = []string{"rror", "ailed", "annot", "not ", "Degraded", "forbidden", "nable", "too many", "rejected", "No target", "no longer", "attached"}
+var complaints = []string{
+	"rror", "ailed", "annot", "not ", "Degraded", "forbidden", "nable", "too many", "rejected", "No target", "no longer", "attached", "Starting kubelet.",
+}
 
 var (
 	colours   = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)

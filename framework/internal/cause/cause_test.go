@@ -21,6 +21,10 @@ func settled(changes ...func(*state.Host)) state.Host {
 	return host
 }
 
+func silent() state.Host {
+	return settled(func(h *state.Host) { st.SetReady(h.Node, corev1.ConditionUnknown, 0) })
+}
+
 // joining is a host that asks for one name, while its Machine lists another.
 func joining(asked, listed string) state.Host {
 	machine := st.Joining(1, time.Minute)
@@ -72,6 +76,7 @@ func examples() []example {
 		{stage.Boot, fresh, Console, "[FAILED] Failed to start Machine Config Daemon Firstboot.", "first-boot service"},
 		{stage.Boot, fresh, Console, "[DEPEND] Dependency failed for Kubernetes Kubelet.", "a service that the kubelet requires"},
 		{stage.Ready, settled(), Console, "[FAILED] Failed to start kubelet.service.", "kubelet keeps failing"},
+		{stage.Boot, silent(), Console, "[  OK  ] Started kubelet.service.", "keeps failing or cannot reach the API"},
 		{stage.Boot, fresh, Console, "Entering emergency mode. Exit the shell to continue.", "broken off"},
 
 		{stage.ClientCSR, asking, Approver, "csr-1: Pending CSRs: 110; Max pending allowed: 103. Ignoring all CSRs as too many recent pending CSRs seen", "too many"},
@@ -156,6 +161,9 @@ func TestTroubleThatHasPassedIsNoCause(t *testing.T) {
 		"no evidence":                   {stage.Boot, state.Host{}, nil},
 		"a fetch that went on to work":  {stage.Boot, state.Host{}, OfConsole(get + "dial tcp 192.0.2.1:22623: i/o timeout\nignition[26]: GET result: OK\n")},
 		"a kubelet that then started":   {stage.Ready, settled(), OfConsole("Failed to start Kubernetes Kubelet.\nStarted Kubernetes Kubelet.\n")},
+		"a reboot that has not begun":   {stage.Boot, settled(), OfConsole("Started Kubernetes Kubelet.\n")},
+		"a shutdown that hangs":         {stage.Boot, silent(), OfConsole("Started Kubernetes Kubelet.\nStopping Kubernetes Kubelet...\n")},
+		"a host that died long after":   {stage.Ready, silent(), OfConsole("Started Kubernetes Kubelet.\n")},
 		"an earlier boot":               {stage.Ready, settled(), OfConsole("Entering emergency mode.\n[    0.000000] Linux version 5.14.0\n")},
 		"a Machine that has caught up":  {stage.ClientCSR, joining("a.example", "a.example"), []Clue{{Source: Approver, Text: noMachineIs}}},
 		"a request that was approved":   {stage.ClientCSR, approved, []Clue{{Source: Approver, Text: noMachineIs}}},
@@ -164,6 +172,20 @@ func TestTroubleThatHasPassedIsNoCause(t *testing.T) {
 	} {
 		if got := Likely(test.at, test.host, nil, test.clues); got != (Diagnosis{}) {
 			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}
+
+func TestAKubeletThatStartsAgainAndAgain(t *testing.T) {
+	for says, seconds := range map[string][][]int{"keeps failing": {{0, 11, 22}, {0, 11, 22, 600}}, "": {{0}, {0, 11}, {0, 300, 600}}} {
+		for _, starts := range seconds {
+			var clues []Clue
+			for _, second := range starts {
+				clues = append(clues, Clue{Source: Events, Text: "Starting: Starting kubelet.", At: time.Unix(int64(second), 0)})
+			}
+			if got := Likely(stage.Boot, settled(), nil, clues).Cause; !strings.Contains(got, says) || (got == "") != (says == "") {
+				t.Errorf("starts at %v give %q", starts, got)
+			}
 		}
 	}
 }

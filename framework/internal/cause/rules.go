@@ -14,6 +14,8 @@ type rule struct {
 	pattern *regexp.Regexp
 	// cured, if set, matches a later line of the same source which shows that the trouble passed.
 	cured *regexp.Regexp
+	// loops is true if the line is ordinary, and says something only when it comes again and again.
+	loops bool
 	// when, if set, is what the objects must say too.
 	when       func(state.Host) bool
 	cause, try string
@@ -270,6 +272,19 @@ var rules = []rule{
 		stages: at(stage.Ready), sources: in(Details), pattern: match(`PLEG is not healthy|container runtime is down`),
 		cause: "the container runtime does not answer the kubelet",
 		try:   "on the host, run journalctl -b -u crio",
+	},
+
+	// A kubelet that starts and does not report. These are last, as any complaint above says more.
+	{
+		stages: booting, sources: in(Events), pattern: match(`^Starting: Starting kubelet\.`), loops: true,
+		cause: "the host has booted, and its kubelet keeps failing",
+		try:   "on the host, run journalctl -b -u kubelet",
+	}, {
+		// A kubelet tells systemd that it has started before it reads its state, and systemd shows no restart once the boot is over.
+		stages: at(stage.Boot), sources: in(Console), pattern: kubeletRuns, cured: match(`Stopp(ing|ed) .*(Kubernetes Kubelet|kubelet\.service)`),
+		when:  func(host state.Host) bool { return host.Node == nil || !state.IsReady(host.Node) },
+		cause: "the host has booted, and its kubelet keeps failing or cannot reach the API as this node",
+		try:   "on the host, run journalctl -b -u kubelet",
 	},
 }
 

@@ -181,7 +181,7 @@ func (l lab) neighbours() (record busy.Record) {
 // TestTenantsAndNeighbours shows that the neighbours undo their acts and harm nobody, and that each injury is noticed.
 func TestTenantsAndNeighbours(t *testing.T) {
 	// With this seed, each act that the test waits for comes within 15 s.
-	onLab(t, "aws --busy 4532", func(l lab) {
+	onLongLab(t, "aws --busy 4532", func(l lab) {
 		const oc = "oc -n tenants "
 		l.sh("nodelife-lab neighbours pause")
 		before, workers := l.snapshot(), l.workers()

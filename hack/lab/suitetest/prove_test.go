@@ -9,11 +9,8 @@ import (
 func TestProofs(t *testing.T) {
 	args := []string{"prove", "--output=markdown", "--parallel=3"}
 	if !long() {
-		// The faults of the reported regressions, and a sample of the rest.
-		args = append(args,
-			"mcd-no-disk-fallback", "machine-omits-public-dns", "machine-omits-public-ip", "worker-service-route-drop",
-			"node-delete-breaks-survivors", "kubelet-disabled", "cloud-cannot-find-vm", "csr-never-approved", "csr-never-signed",
-			"permanent-error-retried")
+		// A sample of the core regressions. A unit test replays the recording of every proof.
+		args = append(args, "mcd-no-disk-fallback", "machine-omits-public-dns", "node-delete-breaks-survivors", "kubelet-disabled", "cloud-cannot-find-vm")
 	}
 	cmd := exec.CommandContext(t.Context(), labProgram(t), args...)
 	t.Parallel()
