@@ -25,8 +25,8 @@ var machineDeleteLostNode = scenario.Scenario{
 	FailsAt:    []stage.Stage{stage.Drain, stage.Removed},
 	BugShowsAt: map[string]stage.Stage{"1733474": stage.Drain, "1977369": stage.Removed},
 	BugSignatures: map[string][]result.Signature{
-		"1733474": {{Cause: "a node that is not Ready"}},
-		"1977369": {{Cause: "its Machine is still there"}},
+		"1733474": {{Cause: "a node that is not Ready", LikelyCause: "no kubelet is there"}},
+		"1977369": {{Cause: "its Machine is still there", LikelyCause: "whose Node has gone"}},
 	},
 	Workers: scenario.Workers{From: scenario.DisposableMachine, AtOnce: 1, Takes: 2, Sets: scenario.OneEach},
 	Takes:   25 * time.Minute,

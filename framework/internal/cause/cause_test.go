@@ -65,7 +65,11 @@ func examples() []example {
 	cordoned := settled(func(h *state.Host) { h.Node.Spec.Unschedulable = true })
 	shortName := settled(func(h *state.Host) { h.Node.Name, h.Node.Spec.ProviderID = "ip-10-0-0-19", "" })
 	noNetwork := settled(func(h *state.Host) { h.Node.Status.Conditions[0].Message = "reason:NetworkPluginNotReady" })
+	dead := silent()
+	dead.Node.Spec.Unschedulable = true
 	return []example{
+		{stage.Removed, fresh, Events, `FailedDelete: a: failed to determine if node a has attached volumes: nodes "a" not found`, "whose Node has gone"},
+		{stage.Drain, dead, Events, `DrainRequeued: error when waiting for pod "a" in namespace "b" to terminate: context deadline exceeded`, "no kubelet"},
 		{stage.Boot, fresh, Console, "ignition[26]: failed to fetch config: unsupported config version", "cannot read the version"},
 		{stage.Boot, fresh, Console, get + "x509: certificate relies on legacy Common Name field, use SANs instead", "no subject alternative name"},
 		{stage.Boot, fresh, Console, get + "x509: certificate has expired or is not yet valid: current time is before", "host's clock"},

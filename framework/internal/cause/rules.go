@@ -188,7 +188,11 @@ var rules = []rule{
 		cause: "the cloud refuses the Machine API's credentials",
 		try:   "check the credentials Secret that the Machine names, and its permissions",
 	}, {
-		stages: at(stage.Removed), sources: in(MachineAPI, Events), pattern: match(`has attached volumes`),
+		stages: at(stage.Removed), sources: in(MachineAPI, Events), pattern: match(`failed to determine if node .* has attached volumes: .*not found`),
+		cause: "the machine controller will not delete a Machine whose Node has gone",
+		try:   "remove the VM in vCenter, and then the Machine's finalizer",
+	}, {
+		stages: at(stage.Removed), sources: in(MachineAPI, Events), pattern: match(`has attached volumes, requeuing`),
 		cause: "a volume is still attached to the node",
 		try:   "look for the node in oc get volumeattachments",
 	},
@@ -199,7 +203,12 @@ var rules = []rule{
 		cause: "a disruption budget blocks the drain",
 		try:   "look for a budget that allows no disruption in oc get poddisruptionbudgets -A",
 	}, {
-		stages: draining, sources: in(Controller, MachineAPI, Events), pattern: match(`error when waiting for pod .* to terminate`), when: beingDrained,
+		stages: draining, sources: in(Controller, MachineAPI, Events), pattern: podDoesNotEnd,
+		when:  func(host state.Host) bool { return beingDrained(host) && !state.IsReady(host.Node) },
+		cause: "the drain waits for a pod that no kubelet is there to end",
+		try:   "bring the kubelet back, or delete the node's Terminating pods with --force",
+	}, {
+		stages: draining, sources: in(Controller, MachineAPI, Events), pattern: podDoesNotEnd, when: beingDrained,
 		cause: "an evicted pod does not end",
 		try:   "look at the finalizers and the grace period of the node's Terminating pods",
 	},
@@ -289,6 +298,7 @@ var rules = []rule{
 }
 
 var (
+	podDoesNotEnd  = match(`error when waiting for pod .* to terminate`)
 	noMachine      = match(`failed to find machine for node`)
 	unlisted       = match(`not in machine (names|addresses)`)
 	notInCloud     = match(`does not exist in the cloud provider|no longer present in cloud provider|failed to get instance metadata for node.*(instance not found|VM not found|No VM found)`)

@@ -26,6 +26,8 @@ var likelyCauses = map[string]string{
 	"cloud-cannot-find-vm":            "the cloud controller cannot find the node's instance",
 	"empty-dhcp-domain":               "the Node's name is not its instance's private DNS name, and it has no provider ID",
 	"tools-omit-hostname":             "VMware Tools has not reported the guest's host name",
+	"drain-waits-for-dead-kubelet":    "the drain waits for a pod that no kubelet is there to end",
+	"missing-node-blocks-deletion":    "the machine controller will not delete a Machine whose Node has gone",
 	"pod-addresses-leak":              "the node has run out of pod addresses",
 }
 
