@@ -40,9 +40,10 @@ soak: tools build
 	NODELIFE_TEST_SOAK=$(SEED) go -C hack/lab test -count=1 -timeout=0 -v -parallel 6 -run '^TestSoak$$' ./suitetest
 	bin/nodelife-lab prove --repeat 3 --parallel 6
 
-# Here SEED also picks the neighbours' moments. Its five labs run at once.
+# Here SEED also picks the neighbours' moments. A busy lab takes more CPU than a quiet one.
+BUSY_LABS ?= 3
 busy: tools build
-	NODELIFE_TEST_BUSY=$(SEED) go -C hack/lab test -count=1 -timeout=0 -v -parallel 5 -run '^TestBusy$$' ./suitetest
+	NODELIFE_TEST_BUSY=$(SEED) go -C hack/lab test -count=1 -timeout=0 -v -parallel $(BUSY_LABS) -run '^TestBusy$$' ./suitetest
 
 lint:
 	hack/lint.sh

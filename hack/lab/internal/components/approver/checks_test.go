@@ -69,7 +69,8 @@ func TestAuthorize(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	const invalid = "valid node bootstrapper"
+	// The original tries a request that it does not take for a client's as a serving request.
+	const notAClient = "does not appear to be a node serving cert"
 	for _, test := range []struct {
 		name    string
 		start   func() *join
@@ -84,14 +85,14 @@ func TestAuthorize(t *testing.T) {
 		{"the Machine has a Node", clientJoin, func(j *join) { j.machines = servingJoin().machines }, "already has node ref", false},
 		{"too early", clientJoin, func(j *join) { j.csr.CreationTimestamp.Time = time.Now().Add(-time.Minute) }, "not in range", false},
 		{"too late", clientJoin, func(j *join) { j.csr.CreationTimestamp.Time = time.Now().Add(121 * time.Minute) }, "not in range", false},
-		{"a client SAN", clientJoin, func(j *join) { j.request.DNSNames = []string{"a"} }, invalid, false},
-		{"another group", clientJoin, func(j *join) { j.csr.Spec.Groups = append(j.csr.Spec.Groups, "x") }, invalid, false},
-		{"another usage", clientJoin, func(j *join) { j.csr.Spec.Usages = append(j.csr.Spec.Usages, certificatesv1.UsageServerAuth) }, invalid, false},
+		{"a client SAN", clientJoin, func(j *join) { j.request.DNSNames = []string{"a"} }, notAClient, false},
+		{"another group", clientJoin, func(j *join) { j.csr.Spec.Groups = append(j.csr.Spec.Groups, "x") }, "valid node bootstrapper", false},
+		{"another usage", clientJoin, func(j *join) { j.csr.Spec.Usages = append(j.csr.Spec.Usages, certificatesv1.UsageServerAuth) }, notAClient, false},
 		{"the flow is disabled", clientJoin, func(j *join) { j.clientFlowDisabled = true }, "as the flow is disabled", true},
 
 		{"a dot, with its fix reverted", clientJoin, func(j *join) { j.reverted.trailingDot, j.machines[0].Status.Addresses[0].Address = true, "a." }, "failed to find machine", true},
 		{"upper case, with its fix reverted", clientJoin, func(j *join) { j.reverted.letterCase, j.machines[0].Status.Addresses[0].Address = true, "A" }, "failed to find machine", true},
-		{"today's usages, with their fix reverted", clientJoin, func(j *join) { j.reverted.usages = true }, invalid, false},
+		{"today's usages, with their fix reverted", clientJoin, func(j *join) { j.reverted.usages = true }, notAClient, false},
 		{"no link yet, with its fix reverted", servingJoin, func(j *join) { j.reverted.linkRace, j.machines = true, nil }, "No target machine for node", false},
 
 		{"a first serving CSR", servingJoin, func(*join) {}, "", false},
