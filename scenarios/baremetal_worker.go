@@ -19,6 +19,7 @@ var baremetalWorker = scenario.Scenario{
 	Claim:   "a spare physical host joins as a worker",
 	Owner:   scenario.BareMetal,
 	Impact:  scenario.AddsNode,
+	Tags:    []string{scenario.Core},
 	FailsAt: []stage.Stage{stage.ClientCSR},
 	Workers: scenario.AddsOne(scenario.SpareHost),
 	Takes:   35 * time.Minute,

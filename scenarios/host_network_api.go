@@ -19,6 +19,7 @@ var hostNetworkAPI = scenario.Scenario{
 	Claim:   "a host-network pod on every node reaches the kubernetes Service",
 	Owner:   scenario.Networking,
 	Impact:  scenario.Harmless,
+	Tags:    []string{scenario.Core},
 	Bugs:    []string{"1881660"},
 	FailsAt: []stage.Stage{stage.ServiceNetwork},
 	BugSignatures: map[string][]result.Signature{

@@ -25,6 +25,7 @@ var machineSetPublicIP = scenario.Scenario{
 	Claim:   "a worker with a public address gets both certificates unaided",
 	Owner:   scenario.CloudCompute,
 	Impact:  scenario.AddsNode,
+	Tags:    []string{scenario.Core},
 	Bugs:    []string{"1796599"},
 	FailsAt: []stage.Stage{stage.ServingCSR},
 	BugSignatures: map[string][]result.Signature{

@@ -20,6 +20,7 @@ var machineSetScale = scenario.Scenario{
 	Claim:   "a MachineSet scales up and down without harm to other nodes",
 	Owner:   scenario.CloudCompute,
 	Impact:  scenario.AddsNode,
+	Tags:    []string{scenario.Core},
 	Bugs:    []string{"1883513", "1822200", "1853584", "OCPBUGS-11225", "OCPBUGS-36871", "OCPBUGS-45306", "2084450", "1952282", "OCPBUGS-121194", "OCPBUGS-55439"},
 	FailsAt: append(check.HealthyStages(), stage.Removed),
 	BugShowsAt: map[string]stage.Stage{

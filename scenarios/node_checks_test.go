@@ -91,10 +91,10 @@ func TestChecksOfADisturbedNode(t *testing.T) {
 		"evicted":                          {given(evictedBeforeReboot(canary, "first"), rebooted, pod{}), check.Holds},
 		"not evicted yet":                  {given(evictedBeforeReboot(canary, "first"), same, pod{Value: canary}), check.Waiting},
 		"rebooted under a pod":             {given(evictedBeforeReboot(canary, "first"), rebooted, pod{Value: canary}), check.Blocked},
-		"the file is there":                {given(fileHolds("x"), same, text{Value: "x"}), check.Holds},
-		"the file is missing":              {given(fileHolds("x"), same, text{}), check.Terminal},
-		"the file outlives its config":     {given(fileHolds(""), same, text{Value: "x"}), check.Terminal},
-		"a disk that has not been read":    {given(fileHolds(""), same, text{Unavailable: "not asked yet"}), check.Unknown},
+		"the file is there":                {given(fileHolds(rolloutFile, "x"), same, text{Value: "x"}), check.Holds},
+		"the file is missing":              {given(fileHolds(rolloutFile, "x"), same, text{}), check.Terminal},
+		"the file outlives its config":     {given(fileHolds(rolloutFile, ""), same, text{Value: "x"}), check.Terminal},
+		"a disk that has not been read":    {given(fileHolds(rolloutFile, ""), same, text{Unavailable: "not asked yet"}), check.Unknown},
 	} {
 		if test.got.Status != test.want {
 			t.Errorf("%s: got %+v, want status %d", name, test.got, test.want)

@@ -20,7 +20,7 @@ var nodeReboot = scenario.Scenario{
 	Owner:      scenario.Kubelet,
 	Impact:     scenario.DisruptsNode,
 	Bugs:       []string{"1845885", "1787581", "OCPBUGS-16871"},
-	FailsAt:    []stage.Stage{stage.Boot, stage.MachineConfig, stage.Workload, stage.ServiceNetwork, stage.Identity},
+	FailsAt:    []stage.Stage{stage.Boot, stage.MachineConfig, stage.Workload, stage.ServiceNetwork, stage.DNS, stage.Identity},
 	BugShowsAt: map[string]stage.Stage{"1845885": stage.Boot, "1787581": stage.Workload, "OCPBUGS-16871": stage.MachineConfig},
 	BugSignatures: map[string][]result.Signature{
 		"1845885":       {{Cause: "has not reported a new boot"}},

@@ -22,6 +22,7 @@ var nodeReregister = scenario.Scenario{
 	Claim:      "a deleted worker rejoins with the machine config it had",
 	Owner:      scenario.MachineConfigOperator,
 	Impact:     scenario.DisruptsNode,
+	Tags:       []string{scenario.Core},
 	Bugs:       []string{"1702626", "1885921"},
 	FailsAt:    []stage.Stage{stage.Registered, stage.MachineConfig},
 	BugShowsAt: map[string]stage.Stage{"1702626": stage.MachineConfig, "1885921": stage.MachineConfig},
@@ -62,6 +63,7 @@ var nodeReregister = scenario.Scenario{
 			stage.KubeletService, // kubelet.service is enabled and active
 			stage.Workload,       // the scheduler places a pod on the node, and the pod runs
 			stage.ServiceNetwork, // the host reaches the kubernetes Service
+			stage.DNS,            // a pod reaches that Service by name
 			stage.Identity,       // the Node has the name and the address that it had
 		)...)).To(Succeed())
 

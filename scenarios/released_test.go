@@ -28,7 +28,7 @@ func TestTheTypesThatMovedAreAsReleased(t *testing.T) {
 	g.Expect(s.Takes).To(Equal(18 * time.Minute))
 	g.Expect(s.Platforms()).To(BeNil())
 	g.Expect(s.Labels()).To(Equal([]string{
-		"id:node-reregister", "disrupts-node", "disruptive", "bug:1702626", "bug:1885921", "needs:spare-worker", "needs:machine-config",
+		"id:node-reregister", "disrupts-node", "disruptive", "bug:1702626", "bug:1885921", "needs:spare-worker", "needs:machine-config", "core",
 	}))
 
 	failure := &node.Failure{Stage: stage.Ready, Node: "worker", Cause: "a cause", Inconclusive: true}

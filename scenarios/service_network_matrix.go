@@ -15,12 +15,13 @@ import (
 // Each pair of a pod's network and a kind of Service takes a path of its own through the network
 // plugin, and they have broken one at a time, on one node at a time.
 var serviceNetworkMatrix = scenario.Scenario{
-	ID:      "service-network-matrix",
-	Claim:   "host-network and ordinary pods on every node reach the kubernetes Service, a pod-backed Service and a NodePort",
-	Owner:   scenario.Networking,
-	Impact:  scenario.Harmless,
-	Bugs:    []string{"2113861"},
-	FailsAt: []stage.Stage{stage.ServiceNetwork},
+	ID:         "service-network-matrix",
+	Claim:      "host-network and ordinary pods on every node reach the kubernetes Service, a pod-backed Service and a NodePort",
+	Owner:      scenario.Networking,
+	Impact:     scenario.Harmless,
+	Bugs:       []string{"2113861"},
+	FailsAt:    []stage.Stage{stage.ServiceNetwork, stage.DNS},
+	BugShowsAt: map[string]stage.Stage{"2113861": stage.ServiceNetwork},
 	BugSignatures: map[string][]result.Signature{
 		"2113861": {{Cause: "an ordinary pod cannot reach the kubernetes Service"}},
 	},

@@ -20,6 +20,7 @@ var vsphereUPIWorker = scenario.Scenario{
 	Claim:   "a VM made from the template joins as a worker and stays",
 	Owner:   scenario.MachineConfigOperator,
 	Impact:  scenario.AddsNode,
+	Tags:    []string{scenario.Core},
 	Bugs:    []string{"1736254"},
 	FailsAt: []stage.Stage{stage.Boot, stage.CloudProvider, stage.KubeletService},
 	Workers: scenario.AddsOne(scenario.VirtualMachine),

@@ -29,76 +29,100 @@ resources:
       cpu: 100m
       memory: 200Mi
 tests:
-- as: node-lifecycle-aws-ovn-1of3
+- as: node-lifecycle-aws-ovn-1of4
   cron: 10 1 * * *
   steps:
     cluster_profile: openshift-org-aws
     env:
-      NODELIFE_SHARD: 1/3
+      NODELIFE_SHARD: 1/4
     workflow: nodelife-aws
   timeout: 6h0m0s
-- as: node-lifecycle-aws-ovn-2of3
+- as: node-lifecycle-aws-ovn-2of4
   cron: 10 1 * * *
   steps:
     cluster_profile: openshift-org-aws
     env:
-      NODELIFE_SHARD: 2/3
+      NODELIFE_SHARD: 2/4
     workflow: nodelife-aws
   timeout: 6h0m0s
-- as: node-lifecycle-aws-ovn-3of3
+- as: node-lifecycle-aws-ovn-3of4
   cron: 10 1 * * *
   steps:
     cluster_profile: openshift-org-aws
     env:
-      NODELIFE_SHARD: 3/3
+      NODELIFE_SHARD: 3/4
     workflow: nodelife-aws
   timeout: 6h0m0s
-- as: node-lifecycle-azure-ovn-1of3
+- as: node-lifecycle-aws-ovn-4of4
+  cron: 10 1 * * *
+  steps:
+    cluster_profile: openshift-org-aws
+    env:
+      NODELIFE_SHARD: 4/4
+    workflow: nodelife-aws
+  timeout: 6h0m0s
+- as: node-lifecycle-azure-ovn-1of4
   cron: 20 1 * * *
   steps:
     cluster_profile: azure4
     env:
-      NODELIFE_SHARD: 1/3
+      NODELIFE_SHARD: 1/4
     workflow: nodelife-azure
   timeout: 6h0m0s
-- as: node-lifecycle-azure-ovn-2of3
+- as: node-lifecycle-azure-ovn-2of4
   cron: 20 1 * * *
   steps:
     cluster_profile: azure4
     env:
-      NODELIFE_SHARD: 2/3
+      NODELIFE_SHARD: 2/4
     workflow: nodelife-azure
   timeout: 6h0m0s
-- as: node-lifecycle-azure-ovn-3of3
+- as: node-lifecycle-azure-ovn-3of4
   cron: 20 1 * * *
   steps:
     cluster_profile: azure4
     env:
-      NODELIFE_SHARD: 3/3
+      NODELIFE_SHARD: 3/4
     workflow: nodelife-azure
   timeout: 6h0m0s
-- as: node-lifecycle-vsphere-ovn-1of3
+- as: node-lifecycle-azure-ovn-4of4
+  cron: 20 1 * * *
+  steps:
+    cluster_profile: azure4
+    env:
+      NODELIFE_SHARD: 4/4
+    workflow: nodelife-azure
+  timeout: 6h0m0s
+- as: node-lifecycle-vsphere-ovn-1of4
   cron: 30 2 * * *
   steps:
     cluster_profile: vsphere-elastic
     env:
-      NODELIFE_SHARD: 1/3
+      NODELIFE_SHARD: 1/4
     workflow: nodelife-vsphere-ipi
   timeout: 6h0m0s
-- as: node-lifecycle-vsphere-ovn-2of3
+- as: node-lifecycle-vsphere-ovn-2of4
   cron: 30 2 * * *
   steps:
     cluster_profile: vsphere-elastic
     env:
-      NODELIFE_SHARD: 2/3
+      NODELIFE_SHARD: 2/4
     workflow: nodelife-vsphere-ipi
   timeout: 6h0m0s
-- as: node-lifecycle-vsphere-ovn-3of3
+- as: node-lifecycle-vsphere-ovn-3of4
   cron: 30 2 * * *
   steps:
     cluster_profile: vsphere-elastic
     env:
-      NODELIFE_SHARD: 3/3
+      NODELIFE_SHARD: 3/4
+    workflow: nodelife-vsphere-ipi
+  timeout: 6h0m0s
+- as: node-lifecycle-vsphere-ovn-4of4
+  cron: 30 2 * * *
+  steps:
+    cluster_profile: vsphere-elastic
+    env:
+      NODELIFE_SHARD: 4/4
     workflow: nodelife-vsphere-ipi
   timeout: 6h0m0s
 - as: node-lifecycle-vsphere-upi-ovn

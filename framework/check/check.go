@@ -74,11 +74,11 @@ func JoinedStages() []stage.Stage {
 
 // HealthyStages returns every stage of a working member of the cluster.
 func HealthyStages() []stage.Stage {
-	return append(JoinedStages(), stage.KubeletService, stage.Workload, stage.ServiceNetwork, stage.Identity)
+	return append(JoinedStages(), stage.KubeletService, stage.Workload, stage.ServiceNetwork, stage.DNS, stage.Identity)
 }
 
 // Healthy returns the checks of all the [HealthyStages]: the host has both certificates and its pool's
-// machine config, is Ready, runs a pod, reaches the service network, and is still the same node.
+// machine config, is Ready, runs a pod, reaches the service network and cluster DNS, and is still the same node.
 func Healthy() []Check { return Of(HealthyStages()...) }
 
 // PoolSettled holds once the node's pool is Updated with the node in it, and the machine-config operator is healthy.

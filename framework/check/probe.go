@@ -32,6 +32,8 @@ var (
 	WorkloadProbe = Probe{Name: "workload"}
 	// ServiceNetworkProbe requests the kubernetes Service from the host's network.
 	ServiceNetworkProbe = Probe{Name: "service-network"}
+	// DNSProbe has an ordinary pod request the kubernetes Service by name.
+	DNSProbe = Probe{Name: "dns"}
 	// PodsEndingProbe looks for other people's pods that are ending on the node.
 	PodsEndingProbe = Probe{Name: "pods-ending"}
 )

@@ -76,6 +76,8 @@ func init() {
 			Timeout: usual, Inspect: command(getPods), NeedsProbe: true},
 		{Check: probing(stage.ServiceNetwork, OnNode(serviceNetwork), ServiceNetworkProbe),
 			Timeout: usual, Inspect: command("oc debug node/%s -- chroot /host ip route"), NeedsProbe: true},
+		{Check: probing(stage.DNS, OnNode(dns), DNSProbe),
+			Timeout: usual, Inspect: func(state.Host) string { return "oc -n openshift-dns get pods -o wide" }, NeedsProbe: true},
 		{Check: probing(stage.Identity, OnNode(identity)),
 			Timeout: usual},
 		{Check: probing(stage.Drain, drain),

@@ -39,6 +39,10 @@ type Run struct {
 	Seconds   float64    `json:"seconds"`
 	Cluster   Cluster    `json:"cluster"`
 	Scenarios []Scenario `json:"scenarios"`
+	// MachineSets are those that the run's workers were cloned from.
+	MachineSets []string `json:"machineSets,omitempty"`
+	// ProviderSpecPatch is the user's merge patch for those workers, as JSON, with anything that looks secret masked.
+	ProviderSpecPatch string `json:"providerSpecPatch,omitempty"`
 	// Leftovers describe what cleanup has not undone.
 	Leftovers []string `json:"leftovers"`
 	// Unchecked lists each claim that could not be checked, once: those of every scenario, and those of cleanup.

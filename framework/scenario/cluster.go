@@ -46,9 +46,26 @@ func (c *Cluster) Adapter() platform.Adapter { return c.client.Adapter }
 // Traits returns the platform's traits.
 func (c *Cluster) Traits() platform.Traits { return c.client.Traits }
 
-// SourceMachineSet returns the MachineSet that the run's own are cloned from.
+// SourceMachineSet returns the MachineSet that the run's own are cloned from, with --provider-spec-patch applied.
 func (c *Cluster) SourceMachineSet(ctx context.Context) (*machinev1.MachineSet, error) {
-	return change.SourceMachineSet(ctx, c.client.Cluster)
+	return c.client.SourceMachineSet(ctx)
+}
+
+// ExistingSet is one of the cluster's own MachineSets.
+type ExistingSet struct {
+	machinev1.MachineSet
+	// WhyNotClonable completes "it ...", as in "makes Windows nodes". It is "" for a set that [Env.CloneOf] takes.
+	WhyNotClonable string
+}
+
+// MachineSets returns the cluster's own MachineSets, without any run's clones.
+func (c *Cluster) MachineSets(ctx context.Context) ([]ExistingSet, error) {
+	sets, err := c.client.MachineSets(ctx)
+	existing := make([]ExistingSet, len(sets))
+	for i, set := range sets {
+		existing[i] = ExistingSet{set, change.WhyNotClonable(&set)}
+	}
+	return existing, err
 }
 
 // Now returns the time by the API server's clock, which this process's own may be far from.

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -34,14 +35,20 @@ type MachineSet struct {
 // SpecEdit changes a clone's provider spec, which is JSON.
 type SpecEdit func(ctx context.Context, providerSpec []byte) ([]byte, error)
 
-// CloneMachineSet copies a working MachineSet, with no replicas. The suite removes the clone and its hosts when the scenario ends.
+// CloneMachineSet copies [Cluster.SourceMachineSet], with no replicas. The suite removes the clone and its hosts when the scenario ends.
 func (e *Env) CloneMachineSet(ctx context.Context, edits ...SpecEdit) *MachineSet {
+	ginkgo.GinkgoHelper()
+	return e.CloneOf(ctx, "", edits...)
+}
+
+// CloneOf is [Env.CloneMachineSet] for a MachineSet of the scenario's own choice.
+func (e *Env) CloneOf(ctx context.Context, name string, edits ...SpecEdit) *MachineSet {
 	ginkgo.GinkgoHelper()
 	const doing = "clone a MachineSet"
 	if e.scenario.Workers.AtOnce == 0 {
 		e.Must(doing, errors.New("the scenario declares no Workers"))
 	}
-	entry, err := e.client.Clone(ctx, e.scenario.ID, func(ctx context.Context, spec []byte) (_ []byte, err error) {
+	entry, err := e.client.Clone(ctx, e.scenario.ID, name, func(ctx context.Context, spec []byte) (_ []byte, err error) {
 		for _, edit := range edits {
 			if spec, err = edit(ctx, spec); err != nil {
 				return nil, err
@@ -79,11 +86,43 @@ func (s *MachineSet) ScaleUp(ctx context.Context) (*Worker, error) {
 		s.ordered--
 		return s.awaitNewMachine(ctx)
 	}
-	s.env.Must("add a Machine", s.env.roomForOneMore())
-	if err := s.scaleBy(ctx, 1); err != nil {
-		return nil, attempt.Claim(err)
+	added, err := s.ScaleUpBy(ctx, 1)
+	if err != nil {
+		return nil, err
 	}
-	return s.awaitNewMachine(ctx)
+	return added[0], nil
+}
+
+// ScaleUpBy adds several replicas in one write, and returns the new workers as soon as they all have Machines.
+func (s *MachineSet) ScaleUpBy(ctx context.Context, count int) ([]*Worker, error) {
+	s.env.Must("add a Machine", s.env.roomFor(count))
+	err := attempt.Claim(s.scaleBy(ctx, count))
+	added := make([]*Worker, count)
+	for i := 0; i < count && err == nil; i++ {
+		added[i], err = s.awaitNewMachine(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return added, nil
+}
+
+// RemoveAll scales the MachineSet to zero in one write, and waits as [Worker.AwaitRemoved] does for each of its workers.
+func (s *MachineSet) RemoveAll(ctx context.Context) error {
+	own := slices.DeleteFunc(slices.Clone(s.env.workers), func(w *Worker) bool { return w.set != s })
+	for _, w := range own {
+		w.node = cmp.Or(w.Host().Node, w.node)
+	}
+	s.ExpectDeletions()
+	if err := s.scaleBy(ctx, -s.clone.Size); err != nil {
+		return attempt.Claim(err)
+	}
+	for _, w := range own {
+		if err := w.AwaitRemoved(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // TakeWorker is [Env.TakeWorker] for one more worker of this MachineSet.
@@ -101,7 +140,14 @@ func (s *MachineSet) ScaleDown(ctx context.Context) {
 	s.env.Must("scale the clone down", s.scaleBy(ctx, -1))
 }
 
-// Replacement returns the worker that the MachineSet makes by itself when it has lost one. The lost Machine must be gone.
+// LeaveToAutoscaler says that the scenario is about to let the cluster's autoscaler add one worker to the empty MachineSet.
+func (s *MachineSet) LeaveToAutoscaler() {
+	s.env.Must("add a Machine", s.env.roomFor(1))
+	s.clone.Size, s.clone.Autoscaled = 1, true
+}
+
+// Replacement returns the worker that the MachineSet makes by itself when it has lost one, or when an autoscaler has scaled it up.
+// A lost Machine must be gone.
 func (s *MachineSet) Replacement(ctx context.Context) (*Worker, error) {
 	s.env.attempt.Workers.Replaced()
 	return s.awaitNewMachine(ctx)

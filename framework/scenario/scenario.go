@@ -66,11 +66,19 @@ type Scenario struct {
 	Waives []string
 	// DeletesNode is true if it deletes the Node of a worker that it borrows, which rules out one with a finalizer.
 	DeletesNode bool
+	// Tags are further labels, such as [Core].
+	Tags []string
+	// OnRequest is true if it costs more or reaches further than a user would expect of a whole run.
+	// It then runs only when it is named, or selected by its bug, by its label id:ID or by the label on-request.
+	OnRequest bool
 	// Takes is roughly how long it runs alone on a real cluster.
 	Takes time.Duration
 	// Run must call Env.Triggered, or it cannot pass.
 	Run func(ctx context.Context, env *Env)
 }
+
+// Core is the tag of the scenarios that guard the regressions for which the suite was made.
+const Core = "core"
 
 // Disruptive reports whether the scenario needs the user's consent.
 func (s Scenario) Disruptive() bool { return s.Impact != Harmless }
@@ -133,6 +141,9 @@ func (s Scenario) Labels() []string {
 	}
 	for _, platform := range s.Platforms() {
 		labels = append(labels, "platform:"+platform)
+	}
+	if labels = append(labels, s.Tags...); s.OnRequest {
+		labels = append(labels, "on-request")
 	}
 	return slices.Compact(labels)
 }

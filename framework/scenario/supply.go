@@ -62,8 +62,12 @@ func (e *Env) addsByHand(ctx context.Context) bool {
 	return from == HostByHand || from == VirtualMachine || workers.LacksMachineSet(ctx, e.client)
 }
 
-// roomForOneMore refuses a worker beyond those that the scenario declares.
-func (e *Env) roomForOneMore() error {
+// MaxWorkers returns how many workers the scenario may have at a time: its Workers.AtOnce,
+// or as many of its Workers.UpTo as --max-extra-workers allows.
+func (e *Env) MaxWorkers() int { return max(e.scenario.Workers.AtOnce, e.attempt.MaxWorkers) }
+
+// roomFor refuses workers beyond those that the scenario declares.
+func (e *Env) roomFor(more int) error {
 	held := 0
 	for _, set := range e.sets {
 		held += set.clone.Size
@@ -73,7 +77,7 @@ func (e *Env) roomForOneMore() error {
 			held++
 		}
 	}
-	if held >= e.scenario.Workers.AtOnce {
+	if held+more > e.MaxWorkers() {
 		return fmt.Errorf("the scenario's Workers.AtOnce is %d, and it asks for more", e.scenario.Workers.AtOnce)
 	}
 	return nil
@@ -136,7 +140,7 @@ func (e *Env) refill(ctx context.Context) {
 // boot starts a host without the Machine API. If it is given a name, the host must get that one.
 func (e *Env) boot(ctx context.Context, name string) *Worker {
 	const doing = "start a host"
-	e.Must(doing, e.roomForOneMore())
+	e.Must(doing, e.roomFor(1))
 	plan, err := e.client.PlanHost(ctx, name, e.client.Ledger.Mark())
 	e.Must(doing, err)
 	if name != "" && plan.NodeName != name {

@@ -34,6 +34,7 @@ func (e *Env) ProbeAPIService(ctx context.Context, nodes ...*corev1.Node) (Probe
 
 // ProbeServices requests the kubernetes Service, a pod-backed Service and its NodePort from a host-network
 // and an ordinary pod on each node. Where the cluster has no [PodServer], the last two are reported as unchecked.
+// The pod-backed Service also gets full-size packets, and the ordinary pod makes many lookups in cluster DNS.
 func (e *Env) ProbeServices(ctx context.Context, nodes ...*corev1.Node) (ProbeResult, error) {
 	result, err := e.attempt.ProbeServices(ctx, nodes...)
 	return ProbeResult(result), attempt.Claim(err)

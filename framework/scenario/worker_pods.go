@@ -44,6 +44,13 @@ func (w *Worker) StartPod(ctx context.Context, edits ...func(*corev1.Pod)) *core
 	return started
 }
 
+// NewPod returns an unprivileged pod that runs a bash script once, in the run's namespace. Its name begins with purpose.
+// It is for a scenario that places the pod itself, or gives it a volume, and then makes it with [Env.Create].
+func (e *Env) NewPod(ctx context.Context, purpose, script string) *corev1.Pod {
+	e.attempt.WatchesPods()
+	return e.pods(ctx).Unplaced(purpose, script)
+}
+
 // removeAtEnd removes a pod when the scenario ends, so that a drain that it holds up does not hold up cleanup too.
 func (e *Env) removeAtEnd(space *pods.Space, pod *corev1.Pod) {
 	e.attempt.InBackground(func(ctx context.Context) error {

@@ -131,6 +131,16 @@ func (w *Worker) Rebuild(ctx context.Context) *Worker {
 	return w.env.boot(ctx, w.byHand.Host.Plan.NodeName)
 }
 
+// ExpectRemoval is [MachineSet.ExpectDeletions] for a worker whose join the scenario has followed.
+// It writes the host in the ledger first, so that cleanup knows the host's CSRs once the Machine has gone.
+func (w *Worker) ExpectRemoval(ctx context.Context) {
+	set := w.MachineSet()
+	_, err := w.env.client.NoteHosts(ctx, set.clone.Entry)
+	w.env.Must("write the worker in the ledger", err)
+	w.node = w.Node()
+	set.ExpectDeletions()
+}
+
 // AwaitRemoved waits until the worker's deleted Machine is past its drain, and until the Machine, its Node and its
 // instance are gone. The provider is asked for anything that was leaked. Without credentials that is reported as unchecked.
 func (w *Worker) AwaitRemoved(ctx context.Context) error {

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/change/pods"
 	"github.com/nodelife/nodelife/framework/platform"
@@ -42,6 +43,20 @@ func (w *Worker) RestartKubeletOnceNodeIsGone(ctx context.Context) {
 func (w *Worker) arm(ctx context.Context, doing string, reboots bool, start func(context.Context, *pods.Space, string) error) {
 	arming := change.Arming{Node: w.Node(), Borrowed: w.borrowed(), Reboots: reboots, Start: start}
 	w.env.Must(doing, w.env.client.Arm(ctx, w.env.scenario.ID, arming))
+}
+
+// ApproveRejoin approves the request by which a disposable worker that has a Node asks for a first client certificate again.
+// It does nothing if none is pending.
+func (w *Worker) ApproveRejoin(ctx context.Context) {
+	const doing = "approve the worker's client CSR"
+	found := w.Host()
+	if found.Node == nil {
+		w.env.Must(doing, fmt.Errorf("%s has no Node", found.Name))
+	}
+	if request := check.RenewalPending(found); request != nil {
+		w.actOnDisposable(ctx, doing, "approved "+request.Name, func() error { return w.env.client.ApproveRejoin(ctx, found.Node, request.Name) })
+		w.env.Observe("approved %s for %s", request.Name, request.Node)
+	}
 }
 
 // nodeMonitorGrace is the longest that a worker latency profile lets a silent kubelet count as Ready.

@@ -17,6 +17,9 @@ type Workers struct {
 	From Source
 	// AtOnce is the most that it has at a time, not counting one whose Machine is being deleted.
 	AtOnce int
+	// UpTo, if set, is the most that it has at a time where --max-extra-workers allows more than AtOnce.
+	// Physical hosts are few, so it has no effect on them. See [Env.MaxWorkers].
+	UpTo int
 	// Takes counts the healthy workers that it asks for, where any will do. A worker whose
 	// join is the thing under test is not among them.
 	Takes int

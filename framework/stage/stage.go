@@ -25,6 +25,7 @@ const (
 	KubeletService Stage = "kubelet-service"
 	Workload       Stage = "workload"
 	ServiceNetwork Stage = "service-network"
+	DNS            Stage = "dns"
 	Identity       Stage = "identity"
 	Drain          Stage = "drain"
 	Removed        Stage = "removed"
@@ -34,7 +35,7 @@ const (
 func All() []Stage {
 	return []Stage{
 		Instance, Boot, ClientCSR, Registered, CloudProvider, MachineLink, Ready, ServingCSR,
-		MachineConfig, KubeletService, Workload, ServiceNetwork, Identity, Drain, Removed,
+		MachineConfig, KubeletService, Workload, ServiceNetwork, DNS, Identity, Drain, Removed,
 	}
 }
 

@@ -21,6 +21,8 @@ type Observations struct {
 	Workload *Observed[Workload]
 	// ServiceNetwork holds the attempts to reach Services from the host.
 	ServiceNetwork *Observed[[]Attempt]
+	// DNS holds an ordinary pod's attempts to reach a Service by name.
+	DNS *Observed[[]Attempt]
 	// Evictions lists the pods that a drain has yet to move, each with why.
 	Evictions *Observed[[]string]
 	// PodsEnding is true while somebody's pod on the node is ending within its grace period.
@@ -73,11 +75,26 @@ const (
 	Stalled Reach = "stalled"
 	// Broken means that the connection was closed or garbled before an answer.
 	Broken Reach = "broken"
+	// Unresolved means that the Service's name gave no address.
+	Unresolved Reach = "not resolved"
+)
+
+// Way is how an attempt is made. The zero value is a small request to an address.
+type Way string
+
+// The other ways.
+const (
+	// FullSize is a request that fills several packets on any network, and asks for an answer that does too.
+	FullSize Way = "full-size"
+	// OverUDP and OverTCP look the Service's name up first.
+	OverUDP Way = "UDP"
+	OverTCP Way = "TCP"
 )
 
 // Attempt is one request to a Service.
 type Attempt struct {
 	URL   string
+	Way   Way
 	Reach Reach
 	// Status is the HTTP status of an answer.
 	Status int

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/ginkgo/v2/types"
 	"github.com/spf13/pflag"
 
 	"github.com/nodelife/nodelife/framework/check"
@@ -56,13 +57,19 @@ func (g *GoTest) Run(t *testing.T) {
 	if config.ParallelTotal > 1 {
 		t.Fatal("the scenarios disturb each other, so they cannot run in parallel: drop -p, and use one cluster per process")
 	}
+	matches, err := types.ParseLabelFilter(config.LabelFilter)
+	if err != nil {
+		t.Fatal(err)
+	}
 	runner, err := run.New(t.Context(), run.Request{Options: g.options, Limit: g.timeLimit(t), Out: os.Stdout})
 	if err != nil {
 		t.Fatal(err)
 	}
 	var selected []run.Selected
 	for _, each := range g.options.Suite.Scenarios {
-		selected = append(selected, run.Selected{Scenario: each, Required: len(config.FocusStrings) > 0})
+		if focused := len(config.FocusStrings) > 0; focused || !each.OnRequest || run.Selects(matches, each) {
+			selected = append(selected, run.Selected{Scenario: each, Required: focused})
+		}
 	}
 	// Ginkgo calls a run green in which everything was skipped.
 	if finished := runner.RunSpecs(t, selected); finished.ExitCode() != result.ExitPassed {

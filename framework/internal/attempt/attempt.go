@@ -37,6 +37,8 @@ type Request struct {
 	// AssertsAt is the stage at which a failed assertion is reported.
 	AssertsAt stage.Stage
 	Settle    time.Duration
+	// MaxWorkers is the most that the scenario may add at a time.
+	MaxWorkers int
 	// BorrowsExisting is true if the worker to disturb is one of the cluster's own. Node names it, if the user did.
 	BorrowsExisting bool
 	Node            string

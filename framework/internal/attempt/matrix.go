@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -16,53 +15,81 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change/pods"
 	"github.com/nodelife/nodelife/framework/internal/change/probe"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
-// The first kind of pod and the first kind of Service, as a failure names them.
-const (
-	fromHost   = "a host-network pod"
-	apiService = "the kubernetes Service"
-)
+// fromHost is the first kind of pod, as a failure names it.
+const fromHost = "a host-network pod"
 
-// ProbeServices requests the kubernetes Service, a pod-backed Service and its NodePort from a
-// host-network and an ordinary pod on each node. Without a server to run it has only the first to ask.
+// ProbeServices requests the kubernetes Service, a pod-backed Service and its NodePort from a host-network
+// and an ordinary pod on each node, and then cluster DNS. Without a server to run it leaves out the two that need one.
 func (a *Attempt) ProbeServices(ctx context.Context, nodes ...*corev1.Node) (ProbeResult, error) {
 	prober, apiURLs, err := a.prober(ctx)
 	a.Must("prepare the probes", err)
 	template, err := pods.ServerTemplate(ctx, a.Client.Cluster)
 	a.Must("find a server to run", err)
-	var server *pods.Server
-	var service *corev1.Service
 	if template == nil {
 		a.Client.NoteUnchecked(stage.ServiceNetwork, "whether pods reach a pod-backed Service and a NodePort", "the cluster's network diagnostics are off")
-	} else {
-		server, err = a.serve(ctx, prober.Space, template, nodes)
+	}
+	m := matrix{a, prober, template, apiURLs, nodes}
+	services, backend, err := m.round(ctx, "")
+	// A fault of the server's own node makes all the others fail. A server elsewhere shows whose fault it is.
+	if allOthersFailed(err, nodes, backend) {
+		if services, _, err = m.round(ctx, backend); err == nil {
+			err = a.blameBackend(ctx, backend)
+		}
+	}
+	if OutcomeOf(err) == result.Failed {
+		return services, err
+	}
+	names, dnsErr := a.fromEach(ctx, nodes, func(node *corev1.Node) (check.Check, wait.Probe) {
+		return check.DefinitionOf(stage.DNS).Check, prober.DNS(state.Existing(node), a.Client.WarmUp(stage.DNS), probe.ManyLookups)
+	})
+	services.Table += "\nby name, from an ordinary pod:\n" + names.Table
+	return services, wait.Merge([]error{err, dnsErr})
+}
+
+// matrix is the requests by address that one call of ProbeServices makes.
+type matrix struct {
+	*Attempt
+	prober probe.Prober
+	// template is nil if there is no server to run.
+	template *corev1.PodSpec
+	apiURLs  []string
+	nodes    []*corev1.Node
+}
+
+// round starts a server on any node but the one to avoid, and makes every request. It returns the server's node.
+func (m matrix) round(ctx context.Context, avoid string) (_ ProbeResult, backend string, err error) {
+	var server *pods.Server
+	var service *corev1.Service
+	if m.template != nil {
+		server, err = m.serve(ctx, avoid)
 		if server != nil {
 			defer server.Remove(ctx)
 		}
-		a.Must("start a pod-backed Service", err)
-		service = server.Service
+		m.Must("start a pod-backed Service", err)
+		service, backend = server.Service, server.Node()
 	}
 
 	vantages := []struct {
 		name string
 		pod  probe.Vantage
-	}{{fromHost, prober.Space.OnHostNetwork}, {"an ordinary pod", prober.Space.OnPodNetwork}}
-	// A quarter of the stage's timeout, so that the attempts which count still fit in it.
-	warmUp := min(a.Client.Timeouts[stage.ServiceNetwork]/4, time.Minute)
+	}{{fromHost, m.prober.Space.OnHostNetwork}, {"an ordinary pod", m.prober.Space.OnPodNetwork}}
 	tables, probed, errs := make([]string, len(vantages)), make([]int, len(vantages)), make([]error, len(vantages))
 	var probing sync.WaitGroup
 	for i, from := range vantages {
 		probing.Go(func() {
-			result, err := a.fromEach(ctx, nodes, func(node *corev1.Node) (check.Check, wait.Probe) {
-				routes := routesFrom(node, apiURLs, service)
-				var urls []string
+			result, err := m.fromEach(ctx, m.nodes, func(node *corev1.Node) (check.Check, wait.Probe) {
+				routes := routesFrom(node, m.apiURLs, service)
+				var requests []probe.Request
 				for _, each := range routes {
-					urls = append(urls, each.url)
+					requests = append(requests, each.Request)
 				}
-				return check.Check{Stage: stage.ServiceNetwork, Judge: reachesAll(from.name, routes)}, prober.Reach(state.Existing(node), from.pod, warmUp, urls)
+				return check.Check{Stage: stage.ServiceNetwork, Judge: reachesAll(from.name, routes)},
+					m.prober.Reach(state.Existing(node), from.pod, m.Client.WarmUp(stage.ServiceNetwork), requests)
 			})
 			tables[i], probed[i], errs[i] = "from "+from.name+":\n"+result.Table, result.Probed, err
 		})
@@ -70,10 +97,33 @@ func (a *Attempt) ProbeServices(ctx context.Context, nodes ...*corev1.Node) (Pro
 	probing.Wait()
 	for i, err := range errs {
 		if server != nil { // This cannot wait for the scenario's end, by when the server has been removed.
-			errs[i] = a.review(ctx, err, a.serverDisturbed(server))
+			errs[i] = m.review(ctx, err, m.serverDisturbed(server))
 		}
 	}
-	return ProbeResult{URLs: apiURLs, Probed: slices.Min(probed), Table: strings.Join(tables, "\n")}, wait.Merge(errs)
+	return ProbeResult{URLs: m.apiURLs, Probed: slices.Min(probed), Table: strings.Join(tables, "\n")}, backend, wait.Merge(errs)
+}
+
+// allOthersFailed reports whether there are several nodes besides the server's, and each failed on a route to the server.
+func allOthersFailed(err error, nodes []*corev1.Node, backend string) bool {
+	failure, failed := errors.AsType[*wait.Failure](err)
+	if !failed {
+		return false
+	}
+	others := slices.DeleteFunc(slices.Clone(nodes), func(node *corev1.Node) bool { return node.Name == backend })
+	return len(others) > 1 && !slices.ContainsFunc(others, func(node *corev1.Node) bool {
+		return !slices.ContainsFunc(wait.Parts(failure), func(part *wait.Failure) bool {
+			return part.Node == node.Name && !part.Inconclusive && !strings.HasSuffix(part.Cause, apiService)
+		})
+	})
+}
+
+// blameBackend is the failure of a node that reaches a server elsewhere, and whose own server nobody reached.
+func (a *Attempt) blameBackend(ctx context.Context, backend string) error {
+	unreachable := check.Check{Stage: stage.ServiceNetwork, Judge: func(state.Host) check.Verdict {
+		return check.Unmet(check.Terminal, "the other nodes cannot reach a pod on the node", "they all reach the same server on another node")
+	}}
+	_, err := a.Client.Quiet().Await(ctx, wait.Request{Target: state.Named(backend), Checks: []check.Check{unreachable}})
+	return err
 }
 
 // serverDisturbed is the rule for the requests that depend on the scenario's own server.
@@ -95,21 +145,23 @@ func (a *Attempt) serverDisturbed(server *pods.Server) Rule {
 	}
 }
 
-func (a *Attempt) serve(ctx context.Context, space *pods.Space, template *corev1.PodSpec, probed []*corev1.Node) (*pods.Server, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, a.Client.Timeouts[stage.Workload], fmt.Errorf("it was not ready after %s", a.Client.Timeouts[stage.Workload]))
+func (m matrix) serve(ctx context.Context, avoid string) (*pods.Server, error) {
+	limit := m.Client.Timeouts[stage.Workload]
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it was not ready after %s", limit))
 	defer cancel()
-	for candidates := a.LinuxNodes(); ; {
-		backend := backendFor(candidates, probed)
+	for candidates := m.LinuxNodes(); ; {
+		candidates = slices.DeleteFunc(candidates, func(node *corev1.Node) bool { return node.Name == avoid })
+		backend := backendFor(candidates, m.nodes)
 		if backend == nil {
 			return nil, errors.New("no node is Ready and takes pods")
 		}
-		server, err := space.Serve(ctx, template, backend.Name)
+		server, err := m.prober.Space.Serve(ctx, m.template, backend.Name)
 		if !errors.Is(err, pods.ErrRejected) {
-			a.Observe("the Service's one pod is on %s: if all other nodes fail to reach it, look there", backend.Name)
+			m.Observe("the Service's one pod is on %s", backend.Name)
 			return server, err
 		}
 		server.Remove(ctx)
-		candidates = slices.DeleteFunc(candidates, func(node *corev1.Node) bool { return node == backend })
+		avoid = backend.Name
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodelife/nodelife/framework/internal/change/probe"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -29,15 +30,22 @@ func TestTheBackendIsAReadyNodeThatIsNotProbed(t *testing.T) {
 	}
 }
 
-func TestTheNodePortIsAskedInTheServicesFamily(t *testing.T) {
+func TestEveryFamilyOfTheServiceIsAsked(t *testing.T) {
 	node := &corev1.Node{Status: corev1.NodeStatus{Addresses: []corev1.NodeAddress{
 		{Type: corev1.NodeInternalIP, Address: "192.0.2.1"},
 		{Type: corev1.NodeExternalIP, Address: "2001:db8::9"},
 		{Type: corev1.NodeInternalIP, Address: "2001:db8::1"},
 		{Type: corev1.NodeInternalIP, Address: "2001:db8::2"},
 	}}}
-	service := &corev1.Service{Spec: corev1.ServiceSpec{ClusterIP: "fd02::5", Ports: []corev1.ServicePort{{Port: 80, NodePort: 30001}}}}
-	want := []route{{kind: "a pod-backed Service", url: "http://[fd02::5]:80/"}, {kind: "a NodePort", url: "http://[2001:db8::1]:30001/"}}
+	service := &corev1.Service{Spec: corev1.ServiceSpec{ClusterIPs: []string{"fd02::5", "172.30.0.5"}, Ports: []corev1.ServicePort{{Port: 80, NodePort: 30001}}}}
+	want := []route{
+		{podService, probe.Request{URL: "http://[fd02::5]:80/"}},
+		{nodePort, probe.Request{URL: "http://[2001:db8::1]:30001/"}},
+		{podService, probe.Request{URL: "http://172.30.0.5:80/"}},
+		{nodePort, probe.Request{URL: "http://192.0.2.1:30001/"}},
+		{fullSizeToPods, probe.Request{URL: "http://[fd02::5]:80/", Way: state.FullSize}},
+		{fullSizeToPods, probe.Request{URL: "http://172.30.0.5:80/", Way: state.FullSize}},
+	}
 	if got := routesFrom(node, nil, service); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

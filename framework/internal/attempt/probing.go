@@ -1,8 +1,11 @@
 package attempt
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"net/http"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -102,8 +105,10 @@ func (a *Attempt) fromEach(ctx context.Context, nodes []*corev1.Node, plan func(
 	}
 	_ = group.Wait() // Each node's error is kept apart.
 	for _, host := range hosts {
-		if seen := host.Seen.ServiceNetwork; seen != nil && seen.Rejected {
+		if seen := attemptsOf(host); seen != nil && seen.Rejected {
 			a.Client.NoteUnchecked(stage.ServiceNetwork, "whether "+host.Name+" reaches Services", pods.ErrRejected.Error())
+		} else if seen != nil && slices.ContainsFunc(seen.Value, func(a state.Attempt) bool { return a.Way == state.FullSize && a.Status == http.StatusOK }) {
+			a.Client.NoteUnchecked(stage.ServiceNetwork, "whether full-size answers pass", "the server took full-size requests, and did not send their padding back")
 		}
 	}
 	table, probed := tabulate(hosts, errs)
@@ -116,7 +121,7 @@ func (a *Attempt) ofOthers(stageCheck check.Check, node *corev1.Node) check.Chec
 	fresh := a.Client.Cluster.Now().Sub(state.LastTurn(node)) < a.Client.Timeouts.Grace(stageCheck.Stage)
 	return check.Check{Stage: stageCheck.Stage, Judge: func(host state.Host) check.Verdict {
 		verdict := stageCheck.Judge(host)
-		seen := host.Seen.ServiceNetwork
+		seen := attemptsOf(host)
 		switch {
 		case !verdict.Met() && (host.OnItsWayOut() || (seen != nil && seen.Rejected)):
 			return check.Verdict{Status: check.NotApplicable}
@@ -138,12 +143,17 @@ func ifItCanRun(stageCheck check.Check) check.Check {
 	}}
 }
 
+// attemptsOf returns the finding of a wait's one probe, which made its requests by address or by name.
+func attemptsOf(host state.Host) *state.Observed[[]state.Attempt] {
+	return cmp.Or(host.Seen.ServiceNetwork, host.Seen.DNS)
+}
+
 func tabulate(hosts []state.Host, errs []error) (table string, probed int) {
 	var out strings.Builder
 	rows := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(rows, "NODE\tRESULT\tSLOWEST\tATTEMPTS")
 	for i, host := range hosts {
-		seen := host.Seen.ServiceNetwork
+		seen := attemptsOf(host)
 		if why := unprobed(host); why != "" {
 			fmt.Fprintf(rows, "%s\tunknown\t-\t%s\n", host.Name, why)
 			continue
@@ -165,7 +175,7 @@ func tabulate(hosts []state.Host, errs []error) (table string, probed int) {
 
 // unprobed says why a host has no result, or returns "".
 func unprobed(host state.Host) string {
-	switch seen := host.Seen.ServiceNetwork; {
+	switch seen := attemptsOf(host); {
 	case host.OnItsWayOut():
 		return "the node is being removed"
 	case seen != nil && seen.Rejected:

@@ -4,11 +4,12 @@ import (
 	"testing"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/change/probe"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
 func TestRoutesBlameTheFirstBrokenKind(t *testing.T) {
-	judge := reachesAll("a pod", []route{{"a Service", "service"}, {"a NodePort", "port"}})
+	judge := reachesAll("a pod", []route{{"a Service", probe.Request{URL: "service"}}, {"a NodePort", probe.Request{URL: "port"}}})
 	after := func(attempts ...state.Attempt) check.Verdict {
 		return judge(state.Host{Seen: state.Observations{ServiceNetwork: &state.Observed[[]state.Attempt]{Value: attempts}}})
 	}

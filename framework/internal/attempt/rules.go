@@ -140,6 +140,9 @@ func (a *Attempt) Rescaled(ctx context.Context, clone *workers.Set) (act *premis
 	} else if err != nil {
 		set = nil
 	}
+	if clone.Autoscaled && premise.LeftToAutoscaler(set) {
+		return nil, false, nil
+	}
 	act, deletes = premise.Rescaled(name, set, clone.Size)
 	return act, deletes, nil
 }

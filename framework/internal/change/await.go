@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/change/pods"
@@ -61,6 +62,8 @@ func (s *Client) probesFor(ctx context.Context, target state.Target, wanted chec
 		return []wait.Probe{prober.KubeletService(target)}, nil
 	case check.WorkloadProbe.Name:
 		return []wait.Probe{prober.Workload(target)}, nil
+	case check.DNSProbe.Name:
+		return []wait.Probe{prober.DNS(target, s.WarmUp(stage.DNS), probe.FewLookups)}, nil
 	case check.ServiceNetworkProbe.Name:
 		urls, err := probe.APIServiceURLs(ctx, s.Cluster)
 		return []wait.Probe{prober.ServiceNetwork(target, urls)}, err
@@ -73,6 +76,9 @@ func (s *Client) Prober(ctx context.Context) (probe.Prober, error) {
 	space, err := s.Pods(ctx)
 	return probe.Prober{Timeline: s.Timeline, Space: space, Overdue: s.Timeouts[stage.Workload] / 2}, err
 }
+
+// WarmUp is how long a probe waits for a first answer. It is a quarter of the stage's timeout, so that the attempts which count still fit.
+func (s *Client) WarmUp(at stage.Stage) time.Duration { return min(s.Timeouts[at]/4, time.Minute) }
 
 // ask calls a check's own probe. That runs on a goroutine of its own, where a panic would end the process with no cleanup.
 func (s *Client) ask(ctx context.Context, target state.Target, wanted check.Probe) (finding any, err error) {

@@ -49,7 +49,7 @@ var changes = map[string]struct {
 		return err
 	}},
 	"clone": {"create machinesets", func(ctx context.Context, s *change.Client) error {
-		_, err := s.Clone(ctx, scenario, nil)
+		_, err := s.Clone(ctx, scenario, "", nil)
 		return err
 	}},
 	"host": {"provision hosts", func(ctx context.Context, s *change.Client) error {
@@ -150,7 +150,7 @@ func TestSomebodyElsesObjectOfThatNameIsNotUsed(t *testing.T) {
 
 func TestACloneStartsEmptyAndItsHostsAreNotedBeforeItShrinks(t *testing.T) {
 	g, server, s := open(t)
-	entry, err := s.Clone(t.Context(), scenario, func(context.Context, []byte) ([]byte, error) {
+	entry, err := s.Clone(t.Context(), scenario, "", func(context.Context, []byte) ([]byte, error) {
 		return []byte(`{"edited":true}`), nil
 	})
 	g.Expect(err).To(Succeed())
@@ -171,7 +171,7 @@ func TestACloneStartsEmptyAndItsHostsAreNotedBeforeItShrinks(t *testing.T) {
 
 func TestACloneIsNotScaledIfItsHostsCannotBeNoted(t *testing.T) {
 	g, server, s := open(t)
-	entry, err := s.Clone(t.Context(), scenario, nil)
+	entry, err := s.Clone(t.Context(), scenario, "", nil)
 	g.Expect(err).To(Succeed())
 	g.Expect(s.Scale(t.Context(), entry, 1)).To(Succeed())
 	clone := clustertest.Get(server, clustertest.MachineSet(entry.MachineSet.Name, 0))

@@ -47,6 +47,9 @@ type Client struct {
 	Ledger *ledger.Ledger
 	// Image overrides the machine-config daemon's image for pods.
 	Image string
+	// Source says what is cloned. Cloned, if set, is told the name of each MachineSet that has been.
+	Source Source
+	Cloned func(source string)
 	// Unchecked, if set, is told of each claim that could not be checked.
 	Unchecked func(claim string)
 
@@ -65,6 +68,7 @@ type Settings struct {
 	// Timeouts replace the defaults of the stages that they name.
 	Timeouts wait.Timeouts
 	Image    string
+	Source   Source
 	// Recorder may be nil.
 	Recorder *recording.Recorder
 }
@@ -79,7 +83,7 @@ func Open(ctx context.Context, config *rest.Config, settings Settings) (*Client,
 	if err != nil {
 		return nil, err
 	}
-	s := &Client{Cluster: c, Adapter: settings.Adapters.For(c), Stages: settings.Stages, Image: settings.Image}
+	s := &Client{Cluster: c, Adapter: settings.Adapters.For(c), Stages: settings.Stages, Image: settings.Image, Source: settings.Source}
 	s.Traits = platform.TraitsOf(s.Adapter, c.Platform())
 	line.Update(func(all *state.Cluster) { all.Described = &s.Traits })
 	s.Waiter = &wait.Waiter{Timeline: line, Timeouts: wait.DefaultTimeouts(s.Traits, s.Stages...), Recorder: settings.Recorder}

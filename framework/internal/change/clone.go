@@ -2,10 +2,8 @@ package change
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
-	"slices"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
@@ -13,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/nodelife/nodelife/framework/internal/cluster"
-	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -28,76 +25,6 @@ const (
 // DaemonSets that a node needs in order to work tolerate every taint.
 func RunTaint(mark string) corev1.Taint {
 	return corev1.Taint{Key: state.MarkLabel, Value: mark, Effect: corev1.TaintEffectNoSchedule}
-}
-
-// SourceMachineSet returns the first MachineSet that has a ready plain worker, or a [*platform.NotApplicableError].
-func SourceMachineSet(ctx context.Context, c *cluster.Cluster) (*machinev1.MachineSet, error) {
-	none := &platform.NotApplicableError{Reason: "the cluster has no MachineSet with a ready worker"}
-	if !c.Serves(machinev1.GroupName) {
-		return nil, none
-	}
-	sets, err := c.MachineAPI.MachineSets(state.MachineNamespace).List(ctx, metav1.ListOptions{})
-	if cluster.IgnoreNotFound(err) != nil {
-		return nil, fmt.Errorf("listing MachineSets: %w", err)
-	} else if err != nil {
-		return nil, none
-	}
-	for i, set := range sets.Items {
-		if _, ours := set.Labels[state.MarkLabel]; ours || set.Status.ReadyReplicas == 0 {
-			continue
-		}
-		why := whyNotClonable(&set)
-		if why == "" {
-			return &sets.Items[i], nil
-		}
-		none.Reason += fmt.Sprintf(" that can be cloned; %s %s", set.Name, why)
-	}
-	return nil, none
-}
-
-// whyNotClonable says why a clone of the set would not be a plain, lasting worker, or returns "".
-func whyNotClonable(set *machinev1.MachineSet) string {
-	template := set.Spec.Template
-	var provider struct {
-		SpotMarketOptions, SpotVMOptions *struct{}
-		MarketType                       string
-		Preemptible                      bool
-		Network                          struct {
-			Devices []struct{ IPAddrs, AddressesFromPools []any }
-		}
-	}
-	if template.Spec.ProviderSpec.Value == nil {
-		return "has no provider spec"
-	}
-	// Another platform may give one of these names another type; the fields that fit are still read.
-	_ = json.Unmarshal(template.Spec.ProviderSpec.Value.Raw, &provider)
-	role := template.Labels["machine.openshift.io/cluster-api-machine-role"]
-	switch {
-	case set.DeletionTimestamp != nil:
-		return "is being deleted"
-	case !byMachineAPI(set.Spec.AuthoritativeAPI, set.Status.AuthoritativeAPI, template.Spec.AuthoritativeAPI):
-		return "is managed by Cluster API"
-	case state.MakesWindows(template.Labels):
-		return "makes Windows nodes"
-	case (role != "" && role != "worker") || len(state.Missing(state.Roles(template.Spec.Labels), []string{"worker"})) > 0:
-		return "makes nodes with a special role"
-	case slices.ContainsFunc(template.Spec.Taints, func(t corev1.Taint) bool { return t.Effect != corev1.TaintEffectPreferNoSchedule }):
-		return "makes tainted nodes"
-	case provider.SpotMarketOptions != nil || provider.SpotVMOptions != nil || provider.MarketType == "Spot" || provider.Preemptible:
-		return "makes spot instances"
-	}
-	for _, device := range provider.Network.Devices {
-		if len(device.IPAddrs)+len(device.AddressesFromPools) > 0 {
-			return "uses static addresses"
-		}
-	}
-	return ""
-}
-
-func byMachineAPI(authorities ...machinev1.MachineAuthority) bool {
-	return !slices.ContainsFunc(authorities, func(a machinev1.MachineAuthority) bool {
-		return a != "" && a != machinev1.MachineAuthorityMachineAPI
-	})
 }
 
 // cloneOf returns an empty copy of source that carries the run's mark, down to its Nodes.

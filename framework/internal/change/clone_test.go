@@ -16,7 +16,7 @@ import (
 
 func (w *world) clone() *machinev1.MachineSet {
 	w.t.Helper()
-	entry, err := w.run.Clone(w.t.Context(), scenario, nil)
+	entry, err := w.run.Clone(w.t.Context(), scenario, "", nil)
 	w.Expect(err).To(Succeed())
 	return clustertest.Get(w.Server, clustertest.MachineSet(entry.MachineSet.Name, 0))
 }

@@ -27,6 +27,8 @@ type approvableHost struct {
 	Since time.Time
 	// SANs are its canonical names and addresses according to its provider or the user, never to itself.
 	SANs []string
+	// Rejoins is true if the run has taken the client certificate from a host that has a Node.
+	Rejoins bool
 }
 
 // Claims reports whether a request is in the host's name and asks for nothing that is not the host's.
@@ -61,7 +63,7 @@ func (h approvableHost) Vet(object *certificatesv1.CertificateSigningRequest, no
 		return errors.New("its requestor is in the wrong groups")
 	case !usages.Equal(sets.New(certificatesv1.UsageDigitalSignature, purpose)):
 		return errors.New("its usages are not a kubelet's")
-	case !csr.Serving && nodeExists:
+	case !csr.Serving && nodeExists && !h.Rejoins:
 		return errors.New("a Node of that name already exists")
 	}
 	return nil
@@ -94,4 +96,12 @@ func (h approvableHost) Approve(ctx context.Context, kube kubernetes.Interface, 
 			return false, fmt.Errorf("approving CSR %s: %w", name, err)
 		}
 	}
+}
+
+// ApproveRejoin approves a client CSR of one of the run's own workers, although its Node exists.
+// A request that fails [approvableHost.Vet] stays pending.
+func (s *Client) ApproveRejoin(ctx context.Context, node *corev1.Node, request string) error {
+	host := approvableHost{Name: node.Name, Since: node.CreationTimestamp.Time, Rejoins: true}
+	_, err := host.Approve(ctx, s.Cluster.Kube, request)
+	return err
 }

@@ -156,7 +156,7 @@ func TestAnAddedHostIsDestroyedOnlyOnceItsVolumesAreDetached(t *testing.T) {
 
 func TestASweepThatCouldNotBeMadeIsReported(t *testing.T) {
 	w := newWorld(t)
-	w.Expect(w.run.Clone(t.Context(), scenario, nil)).Error().To(Succeed())
+	w.Expect(w.run.Clone(t.Context(), scenario, "", nil)).Error().To(Succeed())
 	w.Refuse("get access")
 	var unchecked []string
 	w.Expect(w.cleanup(func(s *change.Client) {

@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,9 +27,10 @@ const CloneNameLength = len("nodelife-abcde-xyz")
 // SpecEdit changes a clone's provider spec, which is JSON.
 type SpecEdit func(ctx context.Context, providerSpec []byte) ([]byte, error)
 
-// Clone creates an empty copy of a working MachineSet. It returns the ledger entry, also with an error if it got that far.
-func (s *Client) Clone(ctx context.Context, scenario string, edit SpecEdit) (ledger.Entry, error) {
-	source, err := SourceMachineSet(ctx, s.Cluster)
+// Clone creates an empty copy of the named MachineSet, or with no name of [Client.SourceMachineSet].
+// It returns the ledger entry, also with an error if it got that far.
+func (s *Client) Clone(ctx context.Context, scenario, from string, edit SpecEdit) (ledger.Entry, error) {
+	source, err := s.toClone(ctx, cmp.Or(from, s.Source.MachineSet))
 	if err == nil {
 		err = s.ensureSpareHost(ctx, source)
 	}
@@ -49,6 +51,9 @@ func (s *Client) Clone(ctx context.Context, scenario string, edit SpecEdit) (led
 	clone := cloneOf(source, name, entry.Run, providerSpec)
 	if err := cluster.IgnoreExists(s.Cluster.MachineAPI.MachineSets(state.MachineNamespace).Create(ctx, clone, metav1.CreateOptions{})); err != nil {
 		return entry, fmt.Errorf("creating MachineSet %s from %s: %w", name, source.Name, err)
+	}
+	if s.Cloned != nil {
+		s.Cloned(source.Name)
 	}
 	return entry, nil
 }

@@ -42,7 +42,7 @@ func TestACloneAndItsSourceShareNoMachine(t *testing.T) {
 }
 
 func TestSetsThatAreNotCloned(t *testing.T) {
-	if why := whyNotClonable(liveSet()); why != "" {
+	if why := whyNotPicked(liveSet()); why != "" {
 		t.Fatalf("a plain set %s", why)
 	}
 	provider := func(raw string) func(*machinev1.MachineTemplateSpec) {
@@ -59,8 +59,29 @@ func TestSetsThatAreNotCloned(t *testing.T) {
 		"Cluster API": func(t *machinev1.MachineTemplateSpec) { t.Spec.AuthoritativeAPI = "ClusterAPI" },
 	} {
 		set := liveSet()
-		if change(&set.Spec.Template); !strings.Contains(whyNotClonable(set), want) {
-			t.Errorf("want %q, got %q", want, whyNotClonable(set))
+		if change(&set.Spec.Template); !strings.Contains(whyNotPicked(set), want) {
+			t.Errorf("want %q, got %q", want, whyNotPicked(set))
+		}
+	}
+}
+
+func whyNotPicked(set *machinev1.MachineSet) string { return WhyNotClonable(set) + whyNotPlain(set) }
+
+func TestANamedSetMayBeSpecial(t *testing.T) {
+	gpu, windows, control := liveSet(), liveSet(), liveSet()
+	gpu.Name, windows.Name, control.Name = "worker-gpu", "worker-windows", "control"
+	gpu.Status.ReadyReplicas = 0
+	gpu.Spec.Template.Spec.Labels = map[string]string{state.RolePrefix + "gpu": ""}
+	gpu.Spec.Template.Spec.Taints = []corev1.Taint{{Key: "gpu", Effect: corev1.TaintEffectNoExecute}}
+	windows.Spec.Template.Labels["machine.openshift.io/os-id"] = "Windows"
+	control.Spec.Template.Spec.Labels = map[string]string{state.RolePrefix + "master": ""}
+	sets := []machinev1.MachineSet{*windows, *control, *gpu}
+	if set, err := named(sets, "worker-gpu"); err != nil || set.Name != "worker-gpu" {
+		t.Errorf("got %v, %v", set, err)
+	}
+	for name, want := range map[string]string{"worker-gpus": "did you mean worker-gpu?", "worker-windows": "makes Windows nodes", "control": "control-plane"} {
+		if _, err := named(sets, name); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", name, err, want)
 		}
 	}
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/run"
 	"github.com/nodelife/nodelife/framework/result"
+	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/platforms"
 	"github.com/nodelife/nodelife/scenarios"
 )
@@ -178,7 +179,7 @@ func TestShardsCoverTheSuiteOnce(t *testing.T) {
 			g.Expect(each.Required).To(Equal(each.ID == "node-reregister"))
 		}
 	}
-	g.Expect(covered).To(ConsistOf(ids(scenarios.All())))
+	g.Expect(covered).To(ConsistOf(ids(slices.DeleteFunc(scenarios.All(), func(s scenario.Scenario) bool { return s.OnRequest }))))
 }
 
 // Without this import the ginkgo command would drop --focus, and every scenario would run.

@@ -26,7 +26,7 @@ func (a *app) extensionTests() []ote.Test {
 	var tests []ote.Test
 	for _, each := range a.suite.Scenarios {
 		tests = append(tests, ote.Test{
-			Name: each.TestName(), Labels: each.Labels(), Disruptive: each.Disruptive(), Platforms: each.Platforms(),
+			Name: each.TestName(), Labels: each.Labels(), Disruptive: each.Disruptive(), OnRequest: each.OnRequest, Platforms: each.Platforms(),
 			// Room for one stage to use up its timeout, and for cleanup after it.
 			Duration: each.Takes, Timeout: 3*each.Takes + 40*time.Minute,
 		})

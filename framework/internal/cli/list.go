@@ -45,7 +45,7 @@ func (a *app) list() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVarP(&format, "output", "o", "table", "table, names (full test names), json or jsonl")
-	cmd.Flags().StringVar(&suite, "suite", ote.SuiteAll, "list only this suite")
+	cmd.Flags().StringVar(&suite, "suite", "", "list only this suite")
 	bindComponent(cmd, &component)
 	environment.Bind(cmd.Flags())
 	return cmd

@@ -61,8 +61,10 @@ func (s *selection) choose(named []string) (selected []run.Selected, bug string,
 		return nil, "", fmt.Errorf("--label-filter %q is not a label expression, such as 'disruptive && !needs:power-switch'", s.labelFilter)
 	}
 	for _, each := range all {
-		if (len(named) == 0 || slices.Contains(named, each.ID)) && (bug == "" || slices.Contains(each.Bugs, bug)) && matches(each.Labels()) {
-			selected = append(selected, run.Selected{Scenario: each, Required: len(named) > 0 || bug != "" || slices.Contains(s.require, each.ID)})
+		required := len(named) > 0 || bug != "" || slices.Contains(s.require, each.ID)
+		labelled := run.Selects(matches, each) || (required && matches(each.Labels()))
+		if (len(named) == 0 || slices.Contains(named, each.ID)) && (bug == "" || slices.Contains(each.Bugs, bug)) && labelled {
+			selected = append(selected, run.Selected{Scenario: each, Required: required})
 		}
 	}
 	for _, name := range slices.Concat(named, s.require) {

@@ -69,6 +69,7 @@ func JUnit(w io.Writer, run *result.Run, opts Options) error {
 	for _, p := range []junitProperty{
 		{"verdict", string(run.Verdict)}, {"nodelife", run.Suite}, {"platform", run.Cluster.Platform},
 		{"version", run.Cluster.Version}, {"payload", run.Cluster.Payload}, {"bug", run.Bug},
+		{"machinesets", strings.Join(run.MachineSets, ",")}, {"provider-spec-patch", run.ProviderSpecPatch},
 	} {
 		if p.Value != "" {
 			suite.Properties = append(suite.Properties, junitProperty{p.Name, text.OneLine(p.Value)})

@@ -34,6 +34,7 @@ type Options struct {
 	Image           string
 	MaxExtraWorkers int
 	FreshWorkers    bool
+	Source          change.Source
 
 	Repeat        int
 	KeepOnFailure bool
@@ -60,6 +61,8 @@ func (o *Options) BindPlan(flags *pflag.FlagSet) {
 	flags.StringVar(&o.Node, "node", "", "an existing worker for the scenarios that can borrow one (label needs:spare-worker); others still add their own")
 	flags.IntVar(&o.MaxExtraWorkers, "max-extra-workers", workers.DefaultLimit, "how many workers the run may add at a time, those that boot ahead of need included")
 	flags.BoolVar(&o.FreshWorkers, "fresh-workers", false, "boot every disposable worker when it is needed, and use it for one scenario only")
+	flags.StringVar(&o.Source.MachineSet, "machineset", "", "the MachineSet that disposable workers are cloned from (default: the first with a ready plain worker)")
+	flags.Var(&o.Source.Patch, "provider-spec-patch", "a merge patch in YAML or JSON for the provider spec of those workers")
 	flags.StringVar(&o.Image, "image", "", "image for the suite's pods, with bash, curl, sleep and chroot (default: the machine-config daemon's)")
 }
 
@@ -128,5 +131,5 @@ func (o *Options) validate() error {
 }
 
 func (o *Options) clientSettings() change.Settings {
-	return change.Settings{Adapters: o.Suite.Adapters, Stages: o.Suite.Stages, Timeouts: o.Timeouts, Image: o.Image}
+	return change.Settings{Adapters: o.Suite.Adapters, Stages: o.Suite.Stages, Timeouts: o.Timeouts, Image: o.Image, Source: o.Source}
 }

@@ -37,6 +37,9 @@ func Plan(ctx context.Context, request Request) (int, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	s, err := change.Open(ctx, config, options.clientSettings())
+	if err == nil {
+		err = s.CheckSource(ctx)
+	}
 	if err != nil {
 		say("could not plan: %v", err)
 		return result.ExitInconclusive, nil
@@ -46,6 +49,9 @@ func Plan(ctx context.Context, request Request) (int, error) {
 	say("version   %s (%s)", c.Version.Status.Desired.Version, c.Version.Status.Desired.Image)
 	say("platform  %s", c.Platform())
 	say("workers   %s", describeWorkers(ctx, s, options))
+	for _, line := range describeSource(ctx, s) {
+		say("%s", line)
+	}
 	if _, err := s.Provider(ctx); err != nil {
 		say("provider  not consulted: %v", err)
 	}
@@ -59,7 +65,7 @@ func Plan(ctx context.Context, request Request) (int, error) {
 	}
 
 	var runs int
-	var total time.Duration
+	var total, instanceTime time.Duration
 	for _, selected := range request.Planned {
 		asked := options.preflightRequest(selected)
 		asked.AllowDisruption = true
@@ -74,16 +80,24 @@ func Plan(ctx context.Context, request Request) (int, error) {
 			for _, invariant := range selected.Waives {
 				effects = append(effects, "waives the invariant "+invariant+" for the nodes that it is not given")
 			}
-			runs, total = runs+1, total+selected.Takes
-			say("\n%s: runs%s, about %.0f min\n  - %s", selected.ID, consent, selected.Takes.Minutes(), strings.Join(effects, "\n  - "))
+			paidFor := selected.Takes * time.Duration(admission.Workers)
+			runs, total, instanceTime = runs+1, total+selected.Takes, instanceTime+paidFor
+			say("\n%s: runs%s, %s\n  - %s", selected.ID, consent, estimate(selected.Takes, paidFor), strings.Join(effects, "\n  - "))
 		case result.Skipped:
 			say("\n%s: skipped: %v", selected.ID, err)
 		default:
 			say("\n%s: could not test: %v", selected.ID, err)
 		}
 	}
-	say("\n%d of %d scenarios can run, in about %.0f min, or less where they share workers. Nothing was changed.", runs, len(request.Planned), total.Minutes())
+	say("\n%d of %d scenarios can run, in %s, or less where they share workers. Nothing was changed.", runs, len(request.Planned), estimate(total, instanceTime))
 	return result.ExitPassed, nil
+}
+
+func estimate(takes, instanceTime time.Duration) string {
+	if instanceTime == 0 {
+		return fmt.Sprintf("about %.0f min", takes.Minutes())
+	}
+	return fmt.Sprintf("about %.0f min and %.1f instance-hours", takes.Minutes(), instanceTime.Hours())
 }
 
 func describeWorkers(ctx context.Context, s *change.Client, options Options) string {

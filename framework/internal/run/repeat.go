@@ -63,7 +63,7 @@ func (p *repeat) start() {
 		p.recorder.Observe(note)
 	}
 	p.attempt = attempt.New(ctx, p.client, p.workers, p.recorder, attempt.Request{
-		ScenarioID: selected.ID, AssertsAt: selected.FailsAt[0], Settle: p.options.Settle,
+		ScenarioID: selected.ID, AssertsAt: selected.FailsAt[0], Settle: p.options.Settle, MaxWorkers: admission.Workers,
 		BorrowsExisting: admission.BorrowsExisting, Node: p.options.Node, Invariants: p.options.Suite.invariantsOf(selected.Scenario),
 	})
 	ginkgo.DeferCleanup(p.finish) // The first to be registered is the last to run.

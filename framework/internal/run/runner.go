@@ -146,6 +146,9 @@ func (r *Runner) takeCluster() error {
 	r.printer.Line(console.Plain, "nodelife %s on OpenShift %s, platform %s, cluster %s", version.String(), tested.Version, tested.Platform, tested.ID)
 	r.tick(r.recorder.noticeSteps)
 
+	if err := r.client.CheckSource(r.signals.Work); err != nil {
+		return err
+	}
 	saved, err := r.readCopy()
 	if err != nil {
 		return err
@@ -161,7 +164,7 @@ func (r *Runner) takeCluster() error {
 			strings.Join(ledger.Describe(left), "\n  "), r.command("cleanup"))
 		r.printer.Line(console.Caution, "only harmless scenarios can run, as %v", r.unclean)
 	}
-	r.client.Unchecked = r.noteUnchecked
+	r.client.Unchecked, r.client.Cloned = r.noteUnchecked, r.noteClone
 	r.client.RepelWorkloads(r.signals.Cleanup, func(err error) { r.printer.Line(console.Caution, "%v", err) })
 	r.workers = workers.New(r.client, r.options.MaxExtraWorkers, r.options.FreshWorkers)
 	r.update(func(*result.Run) { r.open = r.client.Ledger.Own })

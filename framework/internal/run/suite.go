@@ -98,6 +98,9 @@ func mistakesOfScenario(each scenario.Scenario, stages []stage.Stage) (found mis
 	for _, bug := range slices.Sorted(maps.Keys(each.BugSignatures)) {
 		found.unless(slices.Contains(each.Bugs, bug), "BugSignatures has bug %s, and Bugs does not", bug)
 	}
+	for _, tag := range each.Tags {
+		found.unless(plainName.MatchString(tag), "tag %q "+plainNameRule, tag)
+	}
 	for _, need := range each.Needs {
 		found.unless(plainName.MatchString(need.Name), "the name of need %q "+plainNameRule, need.Name)
 	}
@@ -112,6 +115,7 @@ func mistakesOfWorkers(each scenario.Scenario) (found mistakes) {
 	found.unless(each.Disruptive(), "it has Workers, so its Impact cannot be harmless")
 	found.unless(slices.Contains(scenario.Sources(), w.From), "Workers.From must be one of %v", scenario.Sources())
 	found.unless(w.AtOnce > 0, "Workers.AtOnce must be at least 1")
+	found.unless(w.UpTo == 0 || (w.UpTo > w.AtOnce && w.Takes == 0), "Workers.UpTo must be above AtOnce, and is for workers that the scenario adds itself")
 	found.unless(w.Leaves <= w.AtOnce, "it cannot leave more workers than it has at once")
 	found.unless(w.From != scenario.SpareWorker || w == scenario.SharesOne(scenario.SpareWorker),
 		"a spare worker may be one of the cluster's own, so the scenario must declare SharesOne")

@@ -46,8 +46,8 @@ func Nearest(s string, candidates []string) string {
 	s = strings.ToLower(s)
 	best, bestCost := "", 0
 	for _, candidate := range candidates {
-		cost := editDistance(s, candidate)
-		if strings.Contains(candidate, s) {
+		cost := editDistance(s, strings.ToLower(candidate))
+		if strings.Contains(strings.ToLower(candidate), s) {
 			cost -= 1000
 		}
 		if best == "" || cost < bestCost {

@@ -16,13 +16,19 @@ import (
 	"github.com/nodelife/nodelife/hack/lab/internal/busy"
 )
 
+type busyLab struct{ platform, scenarios string }
+
 // busyLabs divides the scenarios among labs that take about equally long. Each lab runs its own in every round.
-var busyLabs = []struct{ platform, scenarios string }{
+var busyLabs = []busyLab{
 	{"aws", "cluster-audit machineset-scale drain-respects-budget invalid-provider-spec machineset-public-ip node-reregister instance-terminated"},
 	{"aws", "serving-cert-renewal machine-metadata scale-down-victim machine-config-rollout"},
 	{"aws", "host-network-api machine-replace health-check-remediation machine-delete-lost-node"},
 	{"vsphere-upi", "vsphere-upi-worker node-reregister node-power-cycle kubelet-restart"},
 	{"baremetal-upi", "service-network-matrix baremetal-worker upi-same-name-replacement node-reboot"},
+	{"aws", "every-machineset-joins machineset-burst autoscale-from-zero pre-terminate-hook"},
+	{"vsphere", "volume-follows-pod health-check-brake client-cert-recovery"},
+	{"aws", "pool-rollout-order config-without-reboot"},
+	{"aws", "config-drift bad-config-recovery"},
 }
 
 const (

@@ -12,40 +12,45 @@ import (
 	"testing"
 )
 
-// share is what a platform's lab runs in the short test: between them, each scenario once.
-// In the long test each runs the whole suite, and may skip only what it lists.
+// share is what a platform's lab runs in the short test.
+// In the long test each runs the whole suite, and may skip only what it lists. It then requires those that no short test has time for.
 type share struct {
 	platform, clusterType string
-	runs, skips           string
+	runs, requires, skips string
 	more                  func(lab)
 }
 
 const (
 	onlyByHand     = "vsphere-upi-worker upi-same-name-replacement "
 	needMachineSet = "machineset-scale machineset-public-ip invalid-provider-spec machine-replace drain-respects-budget instance-terminated " +
-		"scale-down-victim health-check-remediation machine-delete-lost-node serving-cert-renewal machine-metadata "
+		"scale-down-victim health-check-remediation machine-delete-lost-node serving-cert-renewal machine-metadata " +
+		"pre-terminate-hook health-check-brake volume-follows-pod pool-rollout-order "
+	noVolumes = "volume-follows-pod "
 )
 
 var shares = []share{{
 	platform: "aws", clusterType: "aws", more: func(l lab) { abortedStep(l); awkwardButHealthy(l) },
-	runs:  "host-network-api machineset-public-ip instance-terminated machine-delete-lost-node",
-	skips: onlyByHand + "baremetal-worker",
+	runs:     "host-network-api machineset-public-ip instance-terminated machine-delete-lost-node pre-terminate-hook",
+	requires: "every-machineset-joins machineset-burst autoscale-from-zero health-check-brake pool-rollout-order config-drift bad-config-recovery",
+	skips:    onlyByHand + noVolumes + "baremetal-worker",
 }, {
 	platform: "azure", clusterType: "azure4", more: func(l lab) { outOfQuota(l); sharedWorkers(l) },
 	runs:  "service-network-matrix machineset-public-ip node-power-cycle scale-down-victim",
-	skips: onlyByHand + "baremetal-worker",
+	skips: onlyByHand + noVolumes + "baremetal-worker",
 }, {
 	platform: "vsphere", clusterType: "vsphere",
-	runs:  "cluster-audit invalid-provider-spec machineset-scale machine-replace health-check-remediation drain-respects-budget machine-config-rollout",
-	skips: onlyByHand + "baremetal-worker machineset-public-ip",
+	runs:     "cluster-audit invalid-provider-spec machineset-scale machine-replace health-check-remediation drain-respects-budget machine-config-rollout",
+	requires: "volume-follows-pod",
+	skips:    onlyByHand + "baremetal-worker machineset-public-ip",
 }, {
 	platform: "vsphere-upi", clusterType: "vsphere", more: vSphereByHand,
-	runs:  "vsphere-upi-worker node-reregister",
+	runs:  "vsphere-upi-worker node-reregister config-without-reboot",
 	skips: needMachineSet + "baremetal-worker",
 }, {
 	platform: "baremetal", clusterType: "equinix-ocp-metal", more: noFreeHost,
-	runs:  "baremetal-worker serving-cert-renewal machine-metadata kubelet-restart",
-	skips: onlyByHand + "machineset-public-ip invalid-provider-spec instance-terminated scale-down-victim health-check-remediation",
+	runs: "baremetal-worker serving-cert-renewal machine-metadata kubelet-restart client-cert-recovery",
+	skips: onlyByHand + noVolumes + "machineset-public-ip invalid-provider-spec instance-terminated scale-down-victim " +
+		"health-check-remediation health-check-brake pool-rollout-order",
 }, {
 	platform: "baremetal-upi", clusterType: "equinix-ocp-metal", more: metalByHand,
 	runs:  "upi-same-name-replacement node-reboot",
@@ -60,8 +65,11 @@ func TestEveryScenarioHasItsTurn(t *testing.T) {
 	for _, row := range strings.Split(strings.TrimSpace(string(list)), "\n")[1:] {
 		fields := strings.Fields(row)
 		id, impact := fields[0], fields[1]
-		if !slices.ContainsFunc(shares, func(s share) bool { return slices.Contains(strings.Fields(s.runs), id) }) {
+		if !slices.ContainsFunc(shares, func(s share) bool { return slices.Contains(strings.Fields(s.runs+" "+s.requires), id) }) {
 			t.Errorf("no platform's share has %s", id)
+		}
+		if !slices.ContainsFunc(busyLabs, func(b busyLab) bool { return slices.Contains(strings.Fields(b.scenarios), id) }) {
+			t.Errorf("no busy lab runs %s", id)
 		}
 		if impact != "harmless" && !slices.ContainsFunc(sweeps, func(s killing) bool { return s.args == id }) {
 			t.Errorf("%s is never killed", id)
@@ -80,7 +88,9 @@ func TestPlatforms(t *testing.T) {
 				l.step("suite", func(l lab) {
 					before, job := l.snapshot(), l.job(share.clusterType)
 					run := job.step(l, "run")
-					if !long() {
+					if long() {
+						run.with("NODELIFE_REQUIRE=" + strings.ReplaceAll(share.requires, " ", ","))
+					} else {
 						run.with("NODELIFE_SCENARIOS=" + share.runs)
 					}
 					end := l.withinLimit(run)

@@ -25,6 +25,9 @@ var watched = []struct{ resource, namespace, field string }{
 	{"machinehealthchecks.v1beta1.machine.openshift.io", "", "metadata.annotations"},
 	{"machineconfigpools.v1.machineconfiguration.openshift.io", "", "spec.configuration.name"},
 	{"machineconfigs.v1.machineconfiguration.openshift.io", "", ""},
+	{"clusterautoscalers.v1.autoscaling.openshift.io", "", "spec"},
+	{"machineautoscalers.v1beta1.autoscaling.openshift.io", "", ""},
+	{"persistentvolumeclaims.v1.", "", ""},
 	{"baremetalhosts.v1alpha1.metal3.io", "", "spec.consumerRef.name"},
 }
 

@@ -46,6 +46,17 @@ var sweeps = []killing{
 	{"aws", "machine-config-rollout", true},
 	{"vsphere-upi", "upi-same-name-replacement", true},
 	{"baremetal-upi", "node-reboot", true},
+	{"aws", "pre-terminate-hook", true},
+	{"aws", "health-check-brake", true},
+	{"aws", "machineset-burst", true},
+	{"aws", "every-machineset-joins", true},
+	{"aws", "autoscale-from-zero", true},
+	{"vsphere", "volume-follows-pod", true},
+	{"aws", "client-cert-recovery", true},
+	{"aws", "config-without-reboot", true},
+	{"aws", "pool-rollout-order", true},
+	{"aws", "config-drift", true},
+	{"aws", "bad-config-recovery", true},
 }
 
 func TestEveryKillPoint(t *testing.T) {

@@ -41,6 +41,12 @@ ref:
   - name: NODELIFE_FRESH_WORKERS
     default: ""
     documentation: Set to true to give every scenario workers of its own.
+  - name: NODELIFE_MACHINESET
+    default: ""
+    documentation: The MachineSet that disposable workers are cloned from. Empty means the first with a ready plain worker.
+  - name: NODELIFE_PROVIDER_SPEC_PATCH
+    default: ""
+    documentation: The path of a merge patch for the provider spec of those workers.
   - name: NODELIFE_JUNIT_SUITE
     default: ""
     documentation: The JUnit suite's name. Sippy imports only the names on its list.

@@ -47,6 +47,15 @@ func Rescaled(name string, set *machinev1.MachineSet, size int) (act *Act, delet
 	return nil, false
 }
 
+// LeftToAutoscaler reports whether a clone, which is nil once it has gone, has been scaled by nobody but the run and the cluster autoscaler.
+func LeftToAutoscaler(set *machinev1.MachineSet) bool {
+	if set == nil || set.DeletionTimestamp != nil {
+		return false
+	}
+	by := state.WriterOf(set, "f:spec", "f:replicas")
+	return !by.IsStranger() || by == "cluster-autoscaler"
+}
+
 // scaledToZero recognises a write through the scale subresource. A Scale object leaves out a zero, so the replicas then have no manager.
 func scaledToZero(set *machinev1.MachineSet) bool {
 	return ptr.Deref(set.Spec.Replicas, 1) == 0 && state.WriterOf(set, "f:spec", "f:replicas") == ""

@@ -56,7 +56,10 @@ func (s *Space) Serve(ctx context.Context, template *corev1.PodSpec, node string
 	core := s.Cluster.Kube.CoreV1()
 	err := cluster.IgnoreExists(core.Services(s.Namespace).Create(ctx, &corev1.Service{
 		ObjectMeta: metav1.ObjectMeta{Name: name},
-		Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeNodePort, Selector: labels, Ports: []corev1.ServicePort{{Port: 80, TargetPort: port}}},
+		Spec: corev1.ServiceSpec{
+			Type: corev1.ServiceTypeNodePort, Selector: labels, Ports: []corev1.ServicePort{{Port: 80, TargetPort: port}},
+			IPFamilyPolicy: new(corev1.IPFamilyPolicyPreferDualStack),
+		},
 	}, metav1.CreateOptions{}))
 	if err == nil {
 		server.Service, err = core.Services(s.Namespace).Get(ctx, name, metav1.GetOptions{})

@@ -60,10 +60,16 @@ func pin(pod *corev1.Pod, node string) {
 	pod.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
 }
 
-// Ordinary is an unprivileged pod that the scheduler has to place on the node.
-func (s *Space) Ordinary(purpose string, node *corev1.Node, script string, args ...string) *corev1.Pod {
+// Unplaced is an unprivileged pod that says nothing of where it runs.
+func (s *Space) Unplaced(purpose, script string, args ...string) *corev1.Pod {
 	pod := s.base(purpose, script, args)
 	s.restrict(pod)
+	return pod
+}
+
+// Ordinary is an unprivileged pod that the scheduler has to place on the node.
+func (s *Space) Ordinary(purpose string, node *corev1.Node, script string, args ...string) *corev1.Pod {
+	pod := s.Unplaced(purpose, script, args...)
 	pod.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
 		RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
 			MatchFields: []corev1.NodeSelectorRequirement{{Key: "metadata.name", Operator: corev1.NodeSelectorOpIn, Values: []string{node.Name}}},
@@ -89,8 +95,7 @@ func Tolerated(node *corev1.Node) []string {
 
 // OnPodNetwork is an unprivileged pod that runs on the node even if that is tainted or cordoned.
 func (s *Space) OnPodNetwork(purpose, node, script string, args ...string) *corev1.Pod {
-	pod := s.base(purpose, script, args)
-	s.restrict(pod)
+	pod := s.Unplaced(purpose, script, args...)
 	pin(pod, node)
 	return pod
 }

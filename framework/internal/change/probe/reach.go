@@ -44,53 +44,82 @@ func APIServiceURLs(ctx context.Context, c *cluster.Cluster) ([]string, error) {
 // Vantage makes a pod that runs a script in one of a node's networks.
 type Vantage func(purpose, node, script string, args ...string) *corev1.Pod
 
-// ServiceNetwork requests each URL several times from the node's own network.
-func (p Prober) ServiceNetwork(target state.Target, urls []string) wait.Probe {
-	return p.Reach(target, p.Space.OnHostNetwork, 0, urls)
+// Request is something to ask a Service for.
+type Request struct {
+	URL string
+	Way state.Way
 }
 
-// Reach requests each URL several times from a pod on the node. The attempts that count begin
+// Small returns a small request for each URL.
+func Small(urls ...string) (requests []Request) {
+	for _, url := range urls {
+		requests = append(requests, Request{URL: url})
+	}
+	return requests
+}
+
+// argument is the request as the script takes it.
+func (r Request) argument() string { return r.URL + "#" + string(r.Way) }
+
+type reached = state.Observed[[]state.Attempt]
+
+// ServiceNetwork requests each URL several times from the node's own network.
+func (p Prober) ServiceNetwork(target state.Target, urls []string) wait.Probe {
+	return p.Reach(target, p.Space.OnHostNetwork, 0, Small(urls...))
+}
+
+// Reach makes each request several times from a pod on the node. The attempts that count begin
 // once the URL has answered or warmUp has run out, as a new Service takes time to reach a node.
-func (p Prober) Reach(target state.Target, from Vantage, warmUp time.Duration, urls []string) wait.Probe {
-	type seen = state.Observed[[]state.Attempt]
-	args := append([]string{"/dev/termination-log", strconv.Itoa(attempts), strconv.Itoa(int(warmUp.Seconds()))}, urls...)
-	return onNode(p, target, field(func(o *state.Observations) **seen { return &o.ServiceNetwork }), nil,
-		func(ctx context.Context, node *corev1.Node, interim func(seen)) (seen, bool) {
-			before, _ := p.Timeline.Outage()
-			output, err := p.Space.Run(ctx, from("reach", node.Name, reachScript, args...), neverRan(interim))
-			if err != nil {
-				return observed[[]state.Attempt](nil, err), false
-			}
-			made, err := parseAttempts(output, urls, attempts)
-			if err != nil {
-				return observed(made, err), false
-			}
-			if !slices.ContainsFunc(made, func(a state.Attempt) bool { return a.Reach != state.Answered }) {
-				return observed(made, nil), true
-			}
-			// Watches are renewed now and then, which takes far less than any restart.
-			if after, _ := p.Timeline.Outage(); after-before > time.Second {
-				return unavailable[[]state.Attempt]("the API itself was down during the attempts"), false
-			}
-			return observed(made, nil), false
+func (p Prober) Reach(target state.Target, from Vantage, warmUp time.Duration, requests []Request) wait.Probe {
+	return onNode(p, target, field(func(o *state.Observations) **reached { return &o.ServiceNetwork }), nil,
+		func(ctx context.Context, node *corev1.Node, interim func(reached)) (reached, bool) {
+			return p.request(ctx, from, node, warmUp, requests, attempts, interim)
 		})
 }
 
-func parseAttempts(output string, urls []string, each int) ([]state.Attempt, error) {
+// request is one look of [Prober.Reach]. It reports whether every attempt was answered.
+func (p Prober) request(
+	ctx context.Context, from Vantage, node *corev1.Node, warmUp time.Duration, requests []Request, each int, interim func(reached),
+) (reached, bool) {
+	args := []string{"/dev/termination-log", strconv.Itoa(each), strconv.Itoa(int(warmUp.Seconds()))}
+	for _, request := range requests {
+		args = append(args, request.argument())
+	}
+	before, _ := p.Timeline.Outage()
+	output, err := p.Space.Run(ctx, from("reach", node.Name, reachScript, args...), neverRan(interim))
+	if err != nil {
+		return observed[[]state.Attempt](nil, err), false
+	}
+	made, err := parseAttempts(output, requests, each)
+	if err != nil {
+		return observed(made, err), false
+	}
+	if !slices.ContainsFunc(made, func(a state.Attempt) bool { return a.Reach != state.Answered }) {
+		return observed(made, nil), true
+	}
+	// Watches are renewed now and then, which takes far less than any restart.
+	if after, _ := p.Timeline.Outage(); after-before > time.Second {
+		return unavailable[[]state.Attempt]("the API itself was down during the attempts"), false
+	}
+	return observed(made, nil), false
+}
+
+func parseAttempts(output string, requests []Request, each int) ([]state.Attempt, error) {
 	var made []state.Attempt
 	for line := range strings.Lines(output) {
 		var position, exit, status int
 		var seconds float64
 		var how string
-		if _, err := fmt.Sscanf(line, "%d %d %d %f %s", &position, &exit, &status, &seconds, &how); err != nil || position < 1 || position > len(urls) {
+		if _, err := fmt.Sscanf(line, "%d %d %d %f %s", &position, &exit, &status, &seconds, &how); err != nil || position < 1 || position > len(requests) {
 			return nil, fmt.Errorf("the probe pod wrote %q", line)
 		}
+		request := requests[position-1]
 		made = append(made, state.Attempt{
-			URL: urls[position-1], Reach: classify(exit, status, how), Status: status, Took: time.Duration(seconds * float64(time.Second)),
+			URL: request.URL, Way: request.Way, Reach: classify(exit, status, how), Status: status, Took: time.Duration(seconds * float64(time.Second)),
 		})
 	}
-	if len(made) != each*len(urls) {
-		return nil, fmt.Errorf("the probe pod reported %d of %d attempts", len(made), each*len(urls))
+	if len(made) != each*len(requests) {
+		return nil, fmt.Errorf("the probe pod reported %d of %d attempts", len(made), each*len(requests))
 	}
 	return made, nil
 }
@@ -100,6 +129,8 @@ func classify(exit, status int, how string) state.Reach {
 	switch {
 	case status > 0:
 		return state.Answered
+	case how == "unresolved":
+		return state.Unresolved
 	case how == "refused":
 		return state.Refused
 	case how == "no-route":

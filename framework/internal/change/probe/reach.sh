@@ -1,8 +1,8 @@
 #!/bin/bash
-# Usage: reach.sh REPORT ATTEMPTS PATIENCE URL...
+# Usage: reach.sh REPORT ATTEMPTS PATIENCE URL#WAY...
 # Asks each URL that many times, each on a connection of its own, and writes a line per attempt
 # to REPORT: the URL's position, curl's exit code, the HTTP status, seconds, and how far it got.
-# First it waits up to PATIENCE seconds for each URL to answer once.
+# First it waits up to PATIENCE seconds for each URL to answer once. WAY is a state.Way.
 command -v curl >/dev/null || exit 127
 export LC_ALL=C
 set -o noglob
@@ -16,13 +16,21 @@ for url in "$@"; do
 done
 
 # ask POSITION URL COUNT has one curl make attempts in turn until one fails, and sets made to their number.
+# It fails if an attempt did.
 ask() {
-	local IFS=$'\n' targets=() ended=() said line code how=unconnected
-	for ((made = 0; made < $3; made++)); do
-		targets+=(--output /dev/null "$2")
+	local IFS=$'\n' url=${2%#*} count=$3 targets=() ended=() said line code how=unconnected
+	case ${2##*#} in
+	# Go's router redirects a path with a double slash, and so sends the padding back.
+	full-size) printf -v url '%s/%016384d' "$url" 0 ;;
+	# One curl looks a name up only once.
+	UDP) count=1 how=unresolved ;;
+	TCP) count=1 how=unresolved && local -x RES_OPTIONS=use-vc ;;
+	esac
+	for ((made = 0; made < count; made++)); do
+		targets+=(--output /dev/null "$url")
 	done
 	said=$(curl --disable --noproxy '*' --globoff --insecure --silent --verbose --fail-early \
-		--http1.1 --header 'Connection: close' --no-sessionid \
+		--path-as-is --http1.1 --header 'Connection: close' --no-sessionid \
 		--connect-timeout 8 --max-time 15 --write-out '\n@%{http_code} %{time_total}\n' "${targets[@]}" 2>&1)
 	code=$?
 	# curl exits 7 for a refusal and a missing route alike; only its verbose output tells them apart.
@@ -42,14 +50,20 @@ ask() {
 			echo "$1 $code ${ended[made]} $how"
 		fi
 	done >>"$report"
+	return "$code"
 }
 
 # Attempts that overlap would time each other out on a busy node. Only once one has failed do
 # the rest overlap, so that their timeouts do not add up.
 for ((position = 1; position <= $#; position++)); do
 	{
-		ask "$position" "${!position}" "$attempts"
-		for (( ; made < attempts; made++)); do
+		left=$attempts
+		while ((left > 0)); do
+			ask "$position" "${!position}" "$left"
+			failed=$? left=$((left - made))
+			((failed == 0)) || break
+		done
+		for (( ; left > 0; left--)); do
 			ask "$position" "${!position}" 1 &
 			sleep 0.15
 		done

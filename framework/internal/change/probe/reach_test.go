@@ -20,14 +20,22 @@ import (
 // reach runs the script as a pod does, with the real curl.
 func reach(t *testing.T, each, retryFor int, urls []string, env ...string) (made []state.Attempt, output string) {
 	t.Helper()
+	return request(t, each, retryFor, Small(urls...), env...)
+}
+
+func request(t *testing.T, each, retryFor int, requests []Request, env ...string) (made []state.Attempt, output string) {
+	t.Helper()
 	report := filepath.Join(t.TempDir(), "report")
-	cmd := exec.CommandContext(t.Context(), "bash", append([]string{"-c", reachScript, "reach", report, strconv.Itoa(each), strconv.Itoa(retryFor)}, urls...)...)
+	cmd := exec.CommandContext(t.Context(), "bash", "-c", reachScript, "reach", report, strconv.Itoa(each), strconv.Itoa(retryFor))
+	for _, request := range requests {
+		cmd.Args = append(cmd.Args, request.argument())
+	}
 	cmd.Env = append(os.Environ(), env...)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	written, _ := os.ReadFile(report)
-	made, err := parseAttempts(string(written), urls, each)
+	made, err := parseAttempts(string(written), requests, each)
 	if err != nil {
 		t.Fatalf("%v:\n%s", err, written)
 	}
@@ -105,9 +113,10 @@ func TestEachWayOfFailingIsToldApart(t *testing.T) {
 }
 
 func TestReportsThatLoopbackCannotProduce(t *testing.T) {
-	urls := []string{"https://[2001:db8::1]:443/"}
+	urls := Small("https://[2001:db8::1]:443/")
 	for line, want := range map[string]state.Reach{
 		"1 7 000 0.000 no-route\n": state.NoRoute, "1 28 000 8.001 unconnected\n": state.TimedOut, "1 28 401 15.0 connected\n": state.Answered,
+		"1 6 000 0.002 unresolved\n": state.Unresolved, "1 28 000 8.001 unresolved\n": state.Unresolved,
 	} {
 		if made, err := parseAttempts(line, urls, 1); err != nil || made[0].Reach != want {
 			t.Errorf("%q: got %+v, %v", line, made, err)
@@ -117,5 +126,44 @@ func TestReportsThatLoopbackCannotProduce(t *testing.T) {
 		if _, err := parseAttempts(output, urls, 1); err == nil {
 			t.Errorf("%q was taken for a report", output)
 		}
+	}
+}
+
+// The server is built as the cluster's network-check-target is: one handler on Go's router.
+func TestAFullSizeRequestGetsAFullSizeAnswer(t *testing.T) {
+	const jumboFrame = 9216
+	router := http.NewServeMux()
+	router.HandleFunc("/", func(http.ResponseWriter, *http.Request) {})
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		router.ServeHTTP(w, r)
+		if asked, answered := len(r.RequestURI), len(w.Header().Get("Location")); min(asked, answered) <= jumboFrame {
+			t.Errorf("the request had %d bytes, and the answer %d", asked, answered)
+		}
+	}))
+	defer server.Close()
+	made, output := request(t, attempts, 0, []Request{{server.URL + "/", state.FullSize}})
+	if slices.ContainsFunc(made, func(a state.Attempt) bool { return a.Way != state.FullSize || a.Status/100 != 3 }) {
+		t.Errorf("got:\n%s", output)
+	}
+}
+
+func TestEachLookupIsAnAttemptOfItsOwn(t *testing.T) {
+	var requests atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) }))
+	defer server.Close()
+	made, output := request(t, 3, 0, []Request{{server.URL, state.OverUDP}, {server.URL, state.OverTCP}})
+	if requests.Load() != 6 || isPatchy(made) {
+		t.Errorf("%d requests gave:\n%s", requests.Load(), output)
+	}
+	if made[0].Reach = state.Unresolved; !isPatchy(made) {
+		t.Error("one lookup that failed went unnoticed")
+	}
+}
+
+// A pod's status holds 4096 bytes of its report.
+func TestTheLongestReportFits(t *testing.T) {
+	const line, dualStackRoutes = len("8 28 000 15.001000 unconnected\n"), 8
+	if longest := line * max(2*lookupsInDoubt, dualStackRoutes*attempts); longest > 4096 {
+		t.Errorf("a report may have %d bytes", longest)
 	}
 }

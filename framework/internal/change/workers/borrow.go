@@ -113,7 +113,7 @@ func takesWork(node *corev1.Node) bool {
 
 // LacksMachineSet reports whether the cluster has no MachineSet to clone, so that the suite must boot its hosts itself.
 func LacksMachineSet(ctx context.Context, s *change.Client) bool {
-	_, err := change.SourceMachineSet(ctx, s.Cluster)
+	_, err := s.SourceMachineSet(ctx)
 	_, lacks := errors.AsType[*platform.NotApplicableError](err)
 	return lacks
 }

@@ -131,7 +131,7 @@ func (s *Manager) End(scenario string, passed bool) []ledger.Entry {
 
 // order makes a set of one. Once it is in the ledger it is on the planner too, whatever else goes wrong.
 func (s *Manager) order(ctx context.Context, onto *[]*Set) (*Set, error) {
-	entry, err := s.client.Clone(ctx, "", nil)
+	entry, err := s.client.Clone(ctx, "", "", nil)
 	if entry.MachineSet == nil {
 		return nil, err
 	}

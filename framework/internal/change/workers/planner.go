@@ -11,6 +11,8 @@ type Set struct {
 	Entry ledger.Entry
 	// Size is the clone's replicas.
 	Size int
+	// Autoscaled is true once the cluster's autoscaler may set the replicas, up to Size.
+	Autoscaled bool
 	// Served lists the scenarios that have passed on it.
 	Served []string
 	// Proven names the Machines that were healthy when the last of them ended.

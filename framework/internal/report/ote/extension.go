@@ -35,6 +35,8 @@ type Test struct {
 	// Timeout is the most that the test may take, and Duration what it usually does.
 	Timeout, Duration time.Duration
 	Disruptive        bool
+	// OnRequest keeps it out of every suite, so that it runs only by its name.
+	OnRequest bool
 	// Platforms are those on which it can run, of aws, azure, vsphere and baremetal. None means any.
 	Platforms []string
 }
@@ -70,9 +72,12 @@ type suite struct {
 // suites have no parents, so that registering the extension adds no disruption to a conformance suite.
 func suites(tests []Test) []suite {
 	ours := fmt.Sprintf("source == %q", self)
+	if onRequest := func(t Test) bool { return t.OnRequest }; slices.ContainsFunc(tests, onRequest) {
+		ours, tests = ours+` && !labels.exists(l, l == "on-request")`, slices.DeleteFunc(slices.Clone(tests), onRequest)
+	}
 	all := []suite{{
 		Name:             SuiteAll,
-		Description:      "Every node lifecycle scenario. Those that add or disturb a node need NODELIFE_ALLOW_DISRUPTION=true.",
+		Description:      "Every node lifecycle scenario, apart from those that run on request. Those that add or disturb a node need NODELIFE_ALLOW_DISRUPTION=true.",
 		Qualifiers:       []string{ours},
 		ClusterStability: "Disruptive",
 		tests:            tests,

@@ -69,6 +69,9 @@ func (r Record) facts() [][]string {
 	add("Payload", func(run *result.Run) string { return run.Cluster.Payload })
 	add("Platform", func(run *result.Run) string { return run.Cluster.Platform })
 	add("Cluster", func(run *result.Run) string { return run.Cluster.ID })
+	if r.before.ProviderSpecPatch != "" || r.after.ProviderSpecPatch != "" {
+		add("Provider spec patch", func(run *result.Run) string { return cmp.Or(run.ProviderSpecPatch, "none") })
+	}
 	add("Started", func(run *result.Run) string {
 		if run.Started.IsZero() {
 			return ""

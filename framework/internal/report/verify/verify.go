@@ -192,6 +192,13 @@ func (r *Record) weigh() {
 	if before.Cluster.Payload == after.Cluster.Payload && before.Cluster.Version == after.Cluster.Version {
 		r.caution("Both runs report the same payload, so the fix, if any, was applied some other way.")
 	}
+	if before.ProviderSpecPatch != after.ProviderSpecPatch {
+		r.caution("The runs patched their workers' provider specs differently, so that may be what cured the failure.")
+	}
+	// Another cluster has other names for the same MachineSets.
+	if b, a := before.MachineSets, after.MachineSets; before.Cluster.ID == after.Cluster.ID && len(b) > 0 && len(a) > 0 && !slices.Equal(b, a) {
+		r.caution("The runs cloned different MachineSets, %s and %s.", strings.Join(b, ", "), strings.Join(a, ", "))
+	}
 	if before.Suite != after.Suite {
 		r.caution("The runs used different versions of nodelife, %s and %s.", before.Suite, after.Suite)
 	}

@@ -37,6 +37,8 @@ type Admission struct {
 	Effects []string
 	// BorrowsExisting is true if the worker that it disturbs is one of the cluster's own.
 	BorrowsExisting bool
+	// Workers is the most that it adds at a time.
+	Workers int
 }
 
 // Admit decides, reading only, whether a scenario can run now.
@@ -65,7 +67,7 @@ func Admit(ctx context.Context, client *change.Client, s scenario.Scenario, requ
 	if _, err := client.PodImage(ctx); err != nil {
 		return Admission{}, err
 	}
-	return Admission{append(needs.effects, "runs short-lived pods in a namespace of its own"), c.borrowsExisting(ctx)}, nil
+	return Admission{append(needs.effects, "runs short-lived pods in a namespace of its own"), c.borrowsExisting(ctx), c.demand(ctx).AtOnce}, nil
 }
 
 // Forecast returns what a scenario would do with extra workers on this cluster, and whether it could run at all.
@@ -182,6 +184,9 @@ func (c candidate) platformCan(readOnly *scenario.Cluster, need scenario.Need) e
 // demand returns what the scenario will do with extra workers on this cluster.
 func (c candidate) demand(ctx context.Context) workers.Demand {
 	declared := c.scenario.Workers
+	if !c.client.Traits.Physical {
+		declared.AtOnce = max(declared.AtOnce, min(declared.UpTo, c.request.MaxExtraWorkers))
+	}
 	byHand := declared.From == scenario.HostByHand || declared.From == scenario.VirtualMachine
 	switch {
 	case declared.Takes > 0 && c.borrowsExisting(ctx):

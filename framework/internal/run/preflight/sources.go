@@ -60,7 +60,7 @@ func (c candidate) checkSource(ctx context.Context) (effect, error) {
 	case scenario.HostByHand, scenario.VirtualMachine:
 		// No field says IPI or UPI. A cluster that scales by itself can still be given a worker
 		// by hand, but its nightly job should not need the platform's settings for that.
-		if _, err := change.SourceMachineSet(ctx, c.client.Cluster); err == nil && !c.request.Required {
+		if _, err := c.client.SourceMachineSet(ctx); err == nil && !c.request.Required {
 			return effect{}, platform.NotApplicable("this cluster's workers come from MachineSets; name the scenario to add one by hand all the same")
 		}
 		return c.byHand(ctx)
@@ -69,7 +69,7 @@ func (c candidate) checkSource(ctx context.Context) (effect, error) {
 }
 
 func (c candidate) fromMachineSet(ctx context.Context) (effect, error) {
-	source, err := change.SourceMachineSet(ctx, c.client.Cluster)
+	source, err := c.client.SourceMachineSet(ctx)
 	if err != nil {
 		return effect{}, err
 	}

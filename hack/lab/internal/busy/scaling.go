@@ -22,6 +22,7 @@ import (
 
 	"github.com/nodelife/nodelife/hack/lab/internal/kube"
 	"github.com/nodelife/nodelife/hack/lab/internal/machineconfig"
+	"github.com/nodelife/nodelife/hack/lab/internal/openshift"
 )
 
 const (
@@ -34,6 +35,15 @@ const (
 	// unneededTime is how long a node is a candidate. It is ten minutes by default.
 	unneededTime = 5 * time.Second
 )
+
+// clusterAutoscaler is the neighbours' too, so a run has to use it as it is.
+const clusterAutoscaler = `
+apiVersion: autoscaling.openshift.io/v1
+kind: ClusterAutoscaler
+metadata: {name: default}
+spec:
+  scaleDown: {enabled: true, delayAfterAdd: 10s, unneededTime: 5s}
+`
 
 // machineSets are the neighbours' own. Between them they have one worker at most.
 type machineSets struct {
@@ -68,7 +78,8 @@ func (c *Cluster) createMachineSets(ctx context.Context) (*machineSets, error) {
 	sets := &machineSets{c, emptyCopy("-workload"), emptyCopy("-workload-auto")}
 	metav1.SetMetaDataAnnotation(&sets.autoscaled.ObjectMeta, "machine.openshift.io/cluster-api-autoscaler-node-group-min-size", "0")
 	metav1.SetMetaDataAnnotation(&sets.autoscaled.ObjectMeta, "machine.openshift.io/cluster-api-autoscaler-node-group-max-size", "1")
-	if err := errors.Join(c.oc.Create(ctx, sets.manual), c.oc.Create(ctx, sets.autoscaled)); err != nil {
+	err := errors.Join(c.oc.Create(ctx, sets.manual), c.oc.Create(ctx, sets.autoscaled), openshift.Apply(ctx, c.oc, strings.NewReader(clusterAutoscaler)))
+	if err != nil {
 		return nil, fmt.Errorf("creating the neighbours' MachineSets: %w", err)
 	}
 	return sets, nil

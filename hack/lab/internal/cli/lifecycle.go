@@ -13,6 +13,7 @@ import (
 	"github.com/nodelife/nodelife/hack/lab/internal/components/component"
 	"github.com/nodelife/nodelife/hack/lab/internal/lab"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 // maxWorkers leaves addresses in a subnet for the workers that scenarios add.
@@ -42,6 +43,7 @@ func newUp() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&options.Platform, "platform", "", "one of "+strings.Join(platforms.Names(), ", "))
 	flags.IntVar(&options.Workers, "workers", lab.DefaultWorkers, "the number of workers")
+	flags.StringVar((*string)(&options.IPFamily), "ip-family", string(provider.V4), "v4, or on bare metal dual or v6")
 	flags.StringSliceVar(&options.Faults, "fault", nil, "a fault to set once the cluster is healthy; may be repeated")
 	flags.DurationVar(&options.BootDelay, "boot-delay", 0, "the time that every later boot takes before it starts")
 	flags.Uint64Var(&options.Jitter, "jitter", 0, "lengthen boots and the controllers' delays by chance, from this seed")
@@ -67,6 +69,10 @@ func checkUp(options lab.Options) error {
 		return fmt.Errorf("--platform must be one of %s", strings.Join(platforms.Names(), ", "))
 	case options.Workers < 0 || options.Workers > maxWorkers:
 		return fmt.Errorf("--workers must be from 0 to %d", maxWorkers)
+	case options.IPFamily != provider.V4 && !options.IPFamily.HasV6():
+		return errors.New("--ip-family must be v4, dual or v6")
+	case options.IPFamily.HasV6() && !strings.HasPrefix(options.Platform, "baremetal"):
+		return fmt.Errorf("--ip-family %s is for baremetal and baremetal-upi only", options.IPFamily)
 	case options.BootDelay < 0:
 		return errors.New("--boot-delay must not be negative")
 	case options.Busy != 0 && (options.Workers == 0 || slices.Contains(options.Without, component.ControllerManager)):

@@ -7,12 +7,14 @@ import (
 	"strings"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/components/approver"
+	"github.com/nodelife/nodelife/hack/lab/internal/components/autoscaler"
 	"github.com/nodelife/nodelife/hack/lab/internal/components/cloudcontroller"
 	"github.com/nodelife/nodelife/hack/lab/internal/components/component"
 	"github.com/nodelife/nodelife/hack/lab/internal/components/diagnostics"
 	"github.com/nodelife/nodelife/hack/lab/internal/components/dns"
 	"github.com/nodelife/nodelife/hack/lab/internal/components/machineapi"
 	"github.com/nodelife/nodelife/hack/lab/internal/components/mco"
+	"github.com/nodelife/nodelife/hack/lab/internal/components/storage"
 	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 	"github.com/nodelife/nodelife/hack/lab/internal/upstream"
 )
@@ -46,7 +48,10 @@ func For(platform provider.Platform, original, without []component.Name) (List, 
 		originals[component.CloudController] = cloudcontroller.NewReal(cloud)
 	}
 	if machines, ok := platform.(machineapi.Platform); ok {
-		list.Components = append(list.Components, machineapi.New(machines))
+		list.Components = append(list.Components, machineapi.New(machines), autoscaler.New())
+	}
+	if disks, ok := platform.(storage.Platform); ok {
+		list.Components = append(list.Components, storage.New(disks))
 	}
 
 	for _, name := range original {

@@ -35,6 +35,7 @@ type Config struct {
 	Dir      string
 	LogDir   string
 	AuditLog string
+	IPFamily provider.IPFamily
 }
 
 // ControlPlane is a running control plane.
@@ -64,9 +65,9 @@ func Start(ctx context.Context, config Config) (*ControlPlane, error) {
 		"--listen-client-urls="+etcdURL, "--advertise-client-urls="+etcdURL, "--listen-peer-urls=http://127.0.0.1:2380")
 	cp.apiServer = cp.process("kube-apiserver",
 		"--etcd-servers="+etcdURL,
-		"--advertise-address="+provider.Gateway.String(),
+		"--advertise-address="+config.IPFamily.Addresses(provider.Gateway)[0].String(),
 		fmt.Sprint("--secure-port=", provider.APIPort),
-		"--service-cluster-ip-range="+provider.ServiceNetwork.String(),
+		"--service-cluster-ip-range="+provider.List(config.IPFamily.Networks(provider.ServiceNetwork)),
 		"--tls-cert-file="+cp.path("serving.crt"), "--tls-private-key-file="+cp.path("serving.key"),
 		"--client-ca-file="+cp.path("client-ca.crt"),
 		"--authorization-mode=Node,RBAC",
@@ -135,7 +136,7 @@ func (cp *ControlPlane) issueCredentials() (err error) {
 		return err
 	}
 	cp.Serving, err = cp.CA.Server("lab", provider.Gateway.String(), "127.0.0.1", "::1", "localhost",
-		provider.ServiceNetwork.Addr().Next().String(), "kubernetes", "kubernetes.default", "kubernetes.default.svc")
+		cp.config.IPFamily.Addresses(provider.ServiceNetwork.Addr().Next())[0].String(), "kubernetes", "kubernetes.default", "kubernetes.default.svc")
 	if err != nil {
 		return err
 	}

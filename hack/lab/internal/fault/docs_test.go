@@ -50,7 +50,7 @@ func versionOf(t *testing.T, program string) string {
 	required := func(module string, dir ...string) string {
 		return find(t, `(?m)^\s*`+regexp.QuoteMeta(module)+` (v\S+)`, append(dir, "go.mod")...)
 	}
-	for _, p := range []upstream.Program{upstream.MachineConfigDaemon, upstream.AWSCloudController, upstream.VSphereCloudController} {
+	for _, p := range []upstream.Program{upstream.MachineConfigController, upstream.MachineConfigDaemon, upstream.AWSCloudController, upstream.VSphereCloudController} {
 		if p.Name() == program {
 			return required(p.Path, checkout, "hack/lab/real", p.Pin)
 		}

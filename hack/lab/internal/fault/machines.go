@@ -44,6 +44,8 @@ const (
 	ScaleDownIgnoresJoin         = "scale-down-ignores-join"
 	HealthCheckIgnoresConditions = "health-check-ignores-conditions"
 	HealthCheckLosesNodes        = "health-check-loses-nodes"
+	HealthCheckIgnoresLimit      = "health-check-ignores-limit"
+	TerminateIgnoresHook         = "terminate-ignores-hook"
 )
 
 // The faults of actuators and providers.

@@ -52,7 +52,8 @@ type Origin struct {
 	// Fix is the commit of the program's repository that is reverted or absent.
 	Fix string `json:"fix,omitempty"`
 
-	revert *upstream.Revert
+	// revert is applied while the fault is set, and backport while it is not.
+	revert, backport *upstream.Revert
 }
 
 func around(program string) Origin { return Origin{Program: program, Way: Surroundings} }
@@ -65,12 +66,22 @@ func reverting(fix string, revert upstream.Revert) Origin {
 	return Origin{Program: revert.Program.Name(), Way: FixReverted, Fix: fix, revert: &revert}
 }
 
-// Reverts returns the fixes that some faults take out of real programs.
+// backporting is for a fix that the pinned version lacks, and without which a healthy lab would fail a scenario.
+// The fault then runs the pinned version as it is.
+func backporting(fix string, edit upstream.Revert) Origin {
+	edit.Fixed, edit.Unfixed = edit.Unfixed, edit.Fixed
+	return Origin{Program: edit.Program.Name(), Way: FixAbsent, Fix: fix, backport: &edit}
+}
+
+// Reverts returns the edits to real programs: the fixes that the active faults take out, and those that the others put in.
 func Reverts(active func(name string) bool) []upstream.Revert {
 	var reverts []upstream.Revert
 	for _, f := range Catalogue() {
 		if f.Origin.revert != nil && active(f.Name) {
 			reverts = append(reverts, *f.Origin.revert)
+		}
+		if f.Origin.backport != nil && !active(f.Name) {
+			reverts = append(reverts, *f.Origin.backport)
 		}
 	}
 	return reverts

@@ -29,7 +29,7 @@ const (
 
 // boot runs the operating system until it ends, and reports whether it asked for a reboot.
 func (h *Host) boot(ctx context.Context, console io.Writer) (reboot bool, err error) {
-	cable, err := plug(h.Spec.Address)
+	cable, err := plug(h.Spec.Address, h.rack.config.IPFamily)
 	if err != nil {
 		return false, err
 	}

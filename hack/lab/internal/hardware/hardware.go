@@ -35,6 +35,7 @@ type Config struct {
 	Cgroup cgroup.Group
 	// ExternalCloud makes kubelets leave their Node's initialisation to a cloud controller.
 	ExternalCloud bool
+	IPFamily      provider.IPFamily
 	// ProxyKubeconfig is kube-proxy's kubeconfig file.
 	ProxyKubeconfig []byte
 	// FirstBoot may add files and units, which Ignition lays over the host's own config.

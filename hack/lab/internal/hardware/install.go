@@ -84,22 +84,26 @@ func (h *Host) inheritImages(ctx context.Context) error {
 
 // identity returns the files that a real host derives from DHCP, firmware and its metadata service.
 func (h *Host) identity() map[string]string {
-	spec, subnet := h.Spec, subnetOf(h.Spec.Address)
+	spec, subnet, family := h.Spec, subnetOf(h.Spec.Address), h.rack.config.IPFamily
 	// With a cloud provider the Node's addresses, and so its serving CSR, come only from the provider.
-	kubeletFlags := "--node-ip=" + spec.Address.String()
+	kubeletFlags := "--node-ip=" + provider.List(family.Addresses(spec.Address))
 	if h.rack.config.ExternalCloud {
 		kubeletFlags = "--cloud-provider=external"
 	}
 	if spec.ProviderID != "" {
 		kubeletFlags += " --provider-id=" + spec.ProviderID
 	}
+	settings := fmt.Sprintf("ADDRESS=%s/%d\nROUTER=%s\nPOD_SUBNET=%s\nCLUSTER_NETWORK=%s\nAPI_SERVICE=%s\nUUID=%s\n",
+		spec.Address, subnet.Bits(), routerOf(subnet), provider.List(family.Networks(podSubnetOf(spec.Address))),
+		provider.List(family.Networks(provider.ClusterNetwork)), family.Addresses(provider.ServiceNetwork.Addr().Next())[0], spec.UUID)
+	if family.HasV6() {
+		settings += fmt.Sprintf("ADDRESS6=%s/%d\nROUTER6=%s\n", provider.Twin(spec.Address), provider.TwinNetwork(subnet).Bits(), provider.Twin(routerOf(subnet)))
+	}
 	return map[string]string{
-		"/etc/hostname":   spec.Hostname + "\n",
-		"/etc/hosts":      fmt.Sprintf("127.0.0.1 localhost\n::1 localhost\n%s %s\n", spec.Address, spec.Hostname),
-		"/etc/machine-id": strings.ReplaceAll(uuid.NewString(), "-", "") + "\n",
-		"/etc/lab/host.env": fmt.Sprintf("ADDRESS=%s/%d\nROUTER=%s\nPOD_SUBNET=%s\nCLUSTER_NETWORK=%s\nAPI_SERVICE=%s\nUUID=%s\n",
-			spec.Address, subnet.Bits(), routerOf(subnet), podSubnetOf(spec.Address), provider.ClusterNetwork,
-			provider.ServiceNetwork.Addr().Next(), spec.UUID),
+		"/etc/hostname":                  spec.Hostname + "\n",
+		"/etc/hosts":                     fmt.Sprintf("127.0.0.1 localhost\n::1 localhost\n%s %s\n", spec.Address, spec.Hostname),
+		"/etc/machine-id":                strings.ReplaceAll(uuid.NewString(), "-", "") + "\n",
+		"/etc/lab/host.env":              settings,
 		"/etc/lab/kube-proxy.kubeconfig": string(h.rack.config.ProxyKubeconfig),
 		"/etc/kubernetes/kubelet-env":    fmt.Sprintf("KUBELET_HOST_FLAGS=%q\n", kubeletFlags),
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/vishvananda/netlink"
 	"github.com/vishvananda/netns"
+	"golang.org/x/sys/unix"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 	"github.com/nodelife/nodelife/hack/lab/internal/thread"
@@ -18,7 +19,7 @@ var subnets = []netip.Prefix{provider.MainSubnet, provider.WorkerSubnet}
 
 // SetUpNetwork makes the caller's network namespace, which must be new, the router
 // between the subnets. It has no default route.
-func SetUpNetwork() error {
+func SetUpNetwork(family provider.IPFamily) error {
 	links, err := netlink.LinkList()
 	if err != nil {
 		return fmt.Errorf("listing links: %w", err)
@@ -36,6 +37,10 @@ func SetUpNetwork() error {
 		bridge := &netlink.Bridge{LinkAttrs: netlink.LinkAttrs{Name: bridgeOf(subnet), HardwareAddr: macOf(routerOf(subnet))}}
 		err = errors.Join(err, netlink.LinkAdd(bridge), netlink.LinkSetUp(bridge),
 			netlink.AddrAdd(bridge, &netlink.Addr{IPNet: ipNet(routerOf(subnet), subnet.Bits())}))
+		if family.HasV6() {
+			twin := &netlink.Addr{IPNet: ipNet(provider.Twin(routerOf(subnet)), provider.TwinNetwork(subnet).Bits()), Flags: unix.IFA_F_NODAD}
+			err = errors.Join(err, netlink.AddrAdd(bridge, twin), os.WriteFile("/proc/sys/net/ipv6/conf/all/forwarding", []byte("1"), 0))
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("setting up the lab's network: %w", err)
@@ -49,7 +54,7 @@ type cable struct {
 	port      netlink.Link
 }
 
-func plug(address netip.Addr) (*cable, error) {
+func plug(address netip.Addr, family provider.IPFamily) (*cable, error) {
 	subnet := subnetOf(address)
 	bridge, err := netlink.LinkByName(bridgeOf(subnet))
 	if err != nil {
@@ -64,9 +69,10 @@ func plug(address netip.Addr) (*cable, error) {
 	port := netlink.NewVeth(attrs)
 	port.PeerName, port.PeerNamespace, port.PeerHardwareAddr = "eth0", netlink.NsFd(c.namespace), macOf(address)
 	c.port = port
-	pods := podSubnetOf(address)
-	err = errors.Join(netlink.LinkAdd(port), netlink.LinkSetUp(port),
-		netlink.RouteReplace(&netlink.Route{Dst: ipNet(pods.Addr(), pods.Bits()), Gw: address.AsSlice()}))
+	err = errors.Join(netlink.LinkAdd(port), netlink.LinkSetUp(port))
+	for i, pods := range family.Networks(podSubnetOf(address)) {
+		err = errors.Join(err, netlink.RouteReplace(&netlink.Route{Dst: ipNet(pods.Addr(), pods.Bits()), Gw: family.Addresses(address)[i].AsSlice()}))
+	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("linking %s to the router: %w", address, err), c.unplug())
 	}
@@ -103,5 +109,5 @@ func bridgeOf(subnet netip.Prefix) string { return fmt.Sprint("subnet", subnet.A
 func macOf(address netip.Addr) net.HardwareAddr { return append([]byte{2, 0}, address.AsSlice()...) }
 
 func ipNet(address netip.Addr, bits int) *net.IPNet {
-	return &net.IPNet{IP: address.AsSlice(), Mask: net.CIDRMask(bits, 32)}
+	return &net.IPNet{IP: address.AsSlice(), Mask: net.CIDRMask(bits, address.BitLen())}
 }

@@ -36,6 +36,10 @@ type Config struct {
 	Systemd struct {
 		Units []Unit `json:"units,omitempty"`
 	} `json:"systemd,omitzero"`
+	// Passwd is read only so that a change to it can be refused.
+	Passwd struct {
+		Groups []json.RawMessage `json:"groups,omitempty"`
+	} `json:"passwd,omitzero"`
 }
 
 // Meta is a config's version, and where to get the rest of it.

@@ -20,6 +20,7 @@ import (
 
 	"github.com/nodelife/nodelife/hack/lab/internal/cgroup"
 	"github.com/nodelife/nodelife/hack/lab/internal/components/component"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 	"github.com/nodelife/nodelife/hack/lab/internal/tools"
 )
 
@@ -30,6 +31,7 @@ const DefaultWorkers = 2
 type Options struct {
 	Platform  string
 	Workers   int
+	IPFamily  provider.IPFamily
 	Faults    []string
 	BootDelay time.Duration
 	// Jitter seeds chance additions to the lab's delays. With 0 there are none.

@@ -58,8 +58,8 @@ kind: Network
 metadata: {name: cluster}
 spec: &network
   networkType: Lab
-  clusterNetwork: [{cidr: {{ .ClusterNetwork }}, hostPrefix: 24}]
-  serviceNetwork: [{{ .ServiceNetwork }}]
+  clusterNetwork: [{{ range .ClusterNetworks }}{cidr: "{{ . }}", hostPrefix: {{ if .Addr.Is4 }}24{{ else }}64{{ end }}},{{ end }}]
+  serviceNetwork: [{{ range .ServiceNetworks }}"{{ . }}",{{ end }}]
 status: *network
 ---
 apiVersion: admissionregistration.k8s.io/v1

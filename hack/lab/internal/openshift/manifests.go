@@ -57,6 +57,7 @@ func (c Config) applyBase(ctx context.Context) error {
 			"openshift-network-diagnostics", "openshift-dns",
 		},
 		"Constraints": sccNames, "AdmissionEndpoint": provider.Endpoint(provider.AdmissionPort), "CA": c.CA, "KubeletCA": c.KubeletCA,
+		"ClusterNetworks": c.IPFamily.Networks(provider.ClusterNetwork), "ServiceNetworks": c.IPFamily.Networks(provider.ServiceNetwork),
 	})
 }
 
@@ -64,7 +65,6 @@ func (c Config) applyBase(ctx context.Context) error {
 func ApplyTemplate(ctx context.Context, c client.Client, manifest string, values map[string]any) error {
 	all := map[string]any{
 		"Image": tools.DaemonImage, "ShareDir": provider.ShareDir, "APIHost": provider.Gateway, "APIPort": provider.APIPort,
-		"ClusterNetwork": provider.ClusterNetwork, "ServiceNetwork": provider.ServiceNetwork, "DNSAddress": provider.DNSAddress,
 	}
 	maps.Copy(all, values)
 	parsed, err := template.New("manifest").Option("missingkey=error").Funcs(functions).Parse(manifest)

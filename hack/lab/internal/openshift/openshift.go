@@ -32,6 +32,7 @@ type Config struct {
 	// CA signed Serving; KubeletCA signs the kubelets' certificates.
 	CA, KubeletCA []byte
 	Serving       tls.Certificate
+	IPFamily      provider.IPFamily
 }
 
 // Install creates everything but Infrastructure, and serves admission until ctx ends.

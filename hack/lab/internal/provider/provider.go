@@ -27,7 +27,7 @@ type HostSpec struct {
 	ID string
 	// Hostname becomes the Node's name.
 	Hostname string
-	// Address is the host's only address, from MainSubnet or WorkerSubnet.
+	// Address is the host's only IPv4 address, from MainSubnet or WorkerSubnet.
 	Address netip.Addr
 	// UUID is the BIOS UUID.
 	UUID string
@@ -66,6 +66,8 @@ type Site struct {
 	Admin  *rest.Config
 	Hosts  Hosts
 	Faults Faults
+	// IPFamily is IPv4 on all but bare metal.
+	IPFamily IPFamily
 	// ServingCert is valid for Gateway and loopback, and signed by the CA in CAFile.
 	ServingCert tls.Certificate
 	CAFile      string

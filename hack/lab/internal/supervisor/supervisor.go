@@ -127,11 +127,12 @@ func (s *supervisor) startControlPlane(ctx context.Context) (err error) {
 	if err := unix.Mount("proc", "/proc", "proc", 0, ""); err != nil {
 		return fmt.Errorf("mounting /proc: %w", err)
 	}
-	if err := hardware.SetUpNetwork(); err != nil {
+	if err := hardware.SetUpNetwork(s.settings.IPFamily); err != nil {
 		return err
 	}
 	s.controlPlane, err = controlplane.Start(ctx, controlplane.Config{
 		Tools: s.settings.Tools, Dir: s.lab.Path("control-plane"), LogDir: s.lab.Path(lab.Logs), AuditLog: s.lab.Path(lab.AuditLog),
+		IPFamily: s.settings.IPFamily,
 	})
 	if err != nil {
 		return err
@@ -159,6 +160,7 @@ func (s *supervisor) installOpenShift(ctx context.Context) error {
 	}
 	return openshift.Install(ctx, openshift.Config{
 		Client: s.client, Cache: s.cache, CRDDir: s.settings.Tools.CRDs, CA: cp.CA.Cert, KubeletCA: cp.KubeletCA.Cert, Serving: serving,
+		IPFamily: s.settings.IPFamily,
 	})
 }
 
@@ -170,11 +172,11 @@ func (s *supervisor) startPlatform(ctx context.Context) error {
 	}
 	s.rack = hardware.NewRack(ctx, hardware.Config{
 		Tools: s.settings.Tools, Dir: s.lab.Path(lab.Hosts), Share: s.lab.Path(lab.Share), Cgroup: s.settings.Cgroup,
-		ExternalCloud: s.platform.ExternalCloud(), ProxyKubeconfig: proxy, FirstBoot: s.firstBoot,
+		ExternalCloud: s.platform.ExternalCloud(), ProxyKubeconfig: proxy, FirstBoot: s.firstBoot, IPFamily: s.settings.IPFamily,
 	})
 	here := provider.Site{
 		Dir: s.lab.Path("platform"), InfraID: "lab-" + rand.String(5),
-		Admin: cp.Admin, Hosts: s.rack, Faults: s.faults, CAFile: cp.CAFile(),
+		Admin: cp.Admin, Hosts: s.rack, Faults: s.faults, CAFile: cp.CAFile(), IPFamily: s.settings.IPFamily,
 	}
 	if here.ServingCert, err = cp.Serving.TLS(); err != nil {
 		return err
@@ -187,7 +189,7 @@ func (s *supervisor) startPlatform(ctx context.Context) error {
 		return err
 	}
 	s.cluster = &component.Cluster{
-		Site: here, ControlPlane: cp, Client: s.client, Cache: s.cache,
+		Site: here, Rack: s.rack, ControlPlane: cp, Client: s.client, Cache: s.cache,
 		CRDs: s.settings.Tools.CRDs, Logs: s.lab.Path(lab.Logs), Share: s.lab.Path(lab.Share), Build: s.build,
 	}
 	return kube.CreateWithStatus(ctx, s.client, infra)

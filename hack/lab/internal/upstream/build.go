@@ -60,7 +60,7 @@ func (s Store) Build(ctx context.Context, p Program, reverts []Revert, say func(
 	}
 	title := p.Name()
 	if len(p.own(reverts)) > 0 {
-		title += " with a fix reverted"
+		title += " with a fix taken out or put in"
 	}
 	say("building " + title + ", which takes minutes the first time")
 	if err := s.build(ctx, p, p.own(reverts), target); err != nil {

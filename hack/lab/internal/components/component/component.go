@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/controlplane"
+	"github.com/nodelife/nodelife/hack/lab/internal/hardware"
 	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 	"github.com/nodelife/nodelife/hack/lab/internal/upstream"
 )
@@ -24,6 +25,8 @@ const (
 	DNS               Name = "dns"
 	CloudController   Name = "cloud-controller"
 	MachineAPI        Name = "machine-api"
+	Autoscaler        Name = "autoscaler"
+	Storage           Name = "storage"
 )
 
 // Component is one operator or controller of the cluster.
@@ -47,6 +50,8 @@ type Real interface {
 type Cluster struct {
 	provider.Site
 	ControlPlane *controlplane.ControlPlane
+	// Rack is Site.Hosts, for a component that needs the hosts' disks.
+	Rack *hardware.Rack
 	// Client reads from the API server. Cache is running.
 	Client client.Client
 	Cache  cache.Cache
@@ -57,3 +62,6 @@ type Cluster struct {
 	// Build returns the path of a program, without the fixes that the faults which are set revert.
 	Build func(upstream.Program) (string, error)
 }
+
+// DNSAddress is the cluster's DNS Service, which has the primary family only.
+func (c *Cluster) DNSAddress() string { return c.IPFamily.Addresses(provider.DNSAddress)[0].String() }

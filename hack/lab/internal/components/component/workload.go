@@ -23,7 +23,7 @@ func (w Workload) Name() Name { return w.Component }
 
 // Start implements Component.
 func (w Workload) Start(ctx context.Context, cluster *Cluster) error {
-	return openshift.ApplyTemplate(ctx, cluster.Client, w.Manifest, nil)
+	return openshift.ApplyTemplate(ctx, cluster.Client, w.Manifest, map[string]any{"DNSAddress": cluster.DNSAddress()})
 }
 
 // Ready implements Component.

@@ -22,9 +22,9 @@ func New() component.Component {
 
 // Run is the target's process.
 func Run(ctx context.Context) error {
-	if err := kube.Serve(ctx, "tcp", ":8080", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		fmt.Fprintln(w, "reached from", r.RemoteAddr)
-	})); err != nil {
+	router := http.NewServeMux() // The original has one too, which redirects a path that is not clean.
+	router.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { fmt.Fprintln(w, "reached from", r.RemoteAddr) })
+	if err := kube.Serve(ctx, "tcp", ":8080", router); err != nil {
 		return fmt.Errorf("listening: %w", err)
 	}
 	<-ctx.Done()

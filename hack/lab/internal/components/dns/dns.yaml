@@ -35,7 +35,9 @@ apiVersion: v1
 kind: Service
 metadata: {namespace: openshift-dns, name: dns-default}
 spec:
-  clusterIP: {{ .DNSAddress }}
+  clusterIP: "{{ .DNSAddress }}"
+  # OpenShift's network plugins treat this one Service so, whatever its spec says.
+  trafficDistribution: PreferSameNode
   selector: {dns.operator.openshift.io/daemonset-dns: default}
   ports:
   - {name: dns, protocol: UDP, port: 53, targetPort: dns}

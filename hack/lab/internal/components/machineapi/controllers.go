@@ -112,7 +112,7 @@ func startControllers(ctx context.Context, s provider.Site, gates featuregate.Mu
 	views, direct := distortions{s.Faults, mgr.GetAPIReader()}, uncached{mgr, s.Faults}
 	actuator := retrying{newActuator(direct, gates), s.Faults}
 	if err := errors.Join(
-		machine.AddWithActuatorOpts(through(direct, views.ofMachineController), actuator, controller.Options{NewQueue: newBriskQueue}, gates),
+		machine.AddWithActuatorOpts(throughout(direct, views.ofMachineController), actuator, controller.Options{NewQueue: newBriskQueue}, gates),
 		machineset.Add(through(mgr, views.ofMachineSetController), options, gates),
 		nodelink.Add(through(mgr, views.ofNodeLink), options),
 		machinehealthcheck.Add(through(mgr, views.ofHealthCheck), options),

@@ -53,6 +53,9 @@ func (d distortions) ofMachineController(_ context.Context, object runtime.Objec
 		if d.Active(fault.DrainIgnoresHook) {
 			m.Spec.LifecycleHooks.PreDrain = nil
 		}
+		if d.Active(fault.TerminateIgnoresHook) {
+			m.Spec.LifecycleHooks.PreTerminate = nil
+		}
 	}
 	return nil
 }
@@ -96,6 +99,9 @@ func (d distortions) ofNodeLink(ctx context.Context, object runtime.Object) erro
 }
 
 func (d distortions) ofHealthCheck(_ context.Context, object runtime.Object) error {
+	if check, ok := object.(*machinev1.MachineHealthCheck); ok && d.Active(fault.HealthCheckIgnoresLimit) {
+		check.Spec.MaxUnhealthy = nil
+	}
 	node, ok := object.(*corev1.Node)
 	switch {
 	case !ok:

@@ -20,7 +20,7 @@ func through(mgr manager.Manager, distort distortion) manager.Manager {
 
 type faultyManager struct {
 	manager.Manager
-	client faultyClient
+	client client.Client
 }
 
 func (m faultyManager) GetClient() client.Client { return m.client }
@@ -46,4 +46,34 @@ func (l faultyClient) List(ctx context.Context, list client.ObjectList, options 
 		_ = l.distort(ctx, item)
 		return nil
 	})
+}
+
+// throughout is [through] for a controller that goes on with an object after patching it, when the object holds the API's answer.
+func throughout(mgr manager.Manager, distort distortion) manager.Manager {
+	return faultyManager{mgr, faultyPatcher{faultyClient{mgr.GetClient(), distort}}}
+}
+
+type faultyPatcher struct{ faultyClient }
+
+func (p faultyPatcher) Patch(ctx context.Context, object client.Object, patch client.Patch, options ...client.PatchOption) error {
+	if err := p.Client.Patch(ctx, object, patch, options...); err != nil {
+		return err
+	}
+	return p.distort(ctx, object)
+}
+
+func (p faultyPatcher) Status() client.SubResourceWriter {
+	return faultyStatus{p.Client.Status(), p.distort}
+}
+
+type faultyStatus struct {
+	client.SubResourceWriter
+	distort distortion
+}
+
+func (s faultyStatus) Patch(ctx context.Context, object client.Object, patch client.Patch, options ...client.SubResourcePatchOption) error {
+	if err := s.SubResourceWriter.Patch(ctx, object, patch, options...); err != nil {
+		return err
+	}
+	return s.distort(ctx, object)
 }

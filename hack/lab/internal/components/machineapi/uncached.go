@@ -71,8 +71,12 @@ type nodeReader struct {
 
 func (r nodeReader) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
 	err := r.Reader.Get(ctx, key, object, options...)
-	if _, isNode := object.(*corev1.Node); isNode && apierrors.IsNotFound(err) && r.faults.Active(fault.MissingNodeBlocksDeletion) {
+	switch node, isNode := object.(*corev1.Node); {
+	case !isNode:
+	case apierrors.IsNotFound(err) && r.faults.Active(fault.MissingNodeBlocksDeletion):
 		return errors.New(err.Error())
+	case r.faults.Active(fault.DestroyIgnoresVolumes):
+		node.Status.VolumesAttached = nil
 	}
 	return err
 }

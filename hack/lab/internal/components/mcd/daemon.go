@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"sync"
 	"time"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
@@ -45,6 +46,8 @@ type daemon struct {
 	drainPoll time.Duration
 	reboot    func(context.Context) error
 
+	// mu keeps the drift monitor from a disk that is being written.
+	mu sync.Mutex
 	// started is true once this process has been through its first sync. Only
 	// that sync looks at the disk, so only a new process can repair a new Node.
 	started bool
@@ -52,6 +55,8 @@ type daemon struct {
 
 // sync brings the host and its Node's annotations together, or says on the Node why not.
 func (d *daemon) sync(ctx context.Context, _ string) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
 	node, err := d.node(ctx)
 	if err != nil {
 		return client.IgnoreNotFound(err)
@@ -144,6 +149,9 @@ func (d *daemon) initialAnnotations() (map[string]string, error) {
 
 func (d *daemon) update(ctx context.Context, node *corev1.Node) error {
 	current, desired, err := d.configs(ctx, node)
+	if err == nil {
+		err = d.drift()
+	}
 	switch {
 	case err != nil:
 		return err
@@ -156,6 +164,7 @@ func (d *daemon) update(ctx context.Context, node *corev1.Node) error {
 }
 
 // apply drains the node, writes the new config and reboots. The next process completes the update.
+// A change that needs no reboot gets no drain either.
 func (d *daemon) apply(ctx context.Context, node *corev1.Node, current, desired *mcfgv1.MachineConfig) error {
 	klog.Infof("Starting update from %s to %s", current.Name, desired.Name)
 	image := node.Annotations[machineconfig.DesiredImage]
@@ -172,7 +181,12 @@ func (d *daemon) apply(ctx context.Context, node *corev1.Node, current, desired 
 			return err
 		}
 	}
-	if err := d.ask(ctx, node, machineconfig.Drain+desired.Name); err != nil {
+	booted, err := d.image()
+	reboots := booted != image || d.needsReboot(current, desired, from, to)
+	if err == nil && reboots {
+		err = d.ask(ctx, node, machineconfig.Drain+desired.Name)
+	}
+	if err != nil {
 		return err
 	}
 	if d.faults.Active(fault.MCDWritesLost) {
@@ -183,6 +197,10 @@ func (d *daemon) apply(ctx context.Context, node *corev1.Node, current, desired 
 	}
 	if err := errors.Join(d.store(desired), d.disk.WriteFile(imageFile, []byte(image), 0o644)); err != nil {
 		return err
+	}
+	if !reboots {
+		klog.Infof("Node has Desired Config %s, skipping reboot", desired.Name)
+		return d.complete(ctx, node, desired.Name)
 	}
 	if err := d.annotate(ctx, node, map[string]string{machineconfig.PostConfigAction: "Rebooting"}); err != nil {
 		return err

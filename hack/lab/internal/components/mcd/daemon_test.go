@@ -36,7 +36,8 @@ func settledHost(t *testing.T) *host {
 		return mc
 	}
 	h.api = fake.NewClientBuilder().WithScheme(kube.Scheme()).
-		WithObjects(blankNode(), config("old", ""), config("new", `{"path":"/etc/motd","contents":{"source":"data:,hi"}}`)).
+		WithObjects(blankNode(), config("old", ""), config("new", `{"path":"/etc/motd","contents":{"source":"data:,hi"}}`),
+			config("keys", `{"path":"`+signingKeyFile+`","contents":{"source":"data:,key"}}`)).
 		WithInterceptorFuncs(interceptor.Funcs{Get: func(ctx context.Context, c client.WithWatch, key client.ObjectKey, o client.Object, _ ...client.GetOption) error {
 			err := c.Get(ctx, key, o)
 			if request := o.GetAnnotations()[machineconfig.DesiredDrain]; request != "" {
@@ -164,4 +165,27 @@ func TestAnImageTakesARebootAndSurvivesTheNode(t *testing.T) {
 	h.syncsTo(machineconfig.Degraded, "old", "")
 	h.syncsTo(machineconfig.Done, "old", "")
 	has("", 2)
+}
+
+func TestSigningKeysTakeNoRebootUnlessTheFixIsReverted(t *testing.T) {
+	for reverted, reboots := range map[bool]int{false: 0, true: 1} {
+		h := settledHost(t)
+		h.must(h.set.Record(fault.MCDRebootsForSigningKey, reverted))
+		h.desire("keys")
+		h.must(h.sync(t.Context(), ""))
+		h.syncsTo(machineconfig.Done, "keys", "")
+		if h.reboots != reboots {
+			t.Errorf("with the fault %t, the host rebooted %d times", reverted, h.reboots)
+		}
+	}
+}
+
+func TestARunningDaemonNoticesDrift(t *testing.T) {
+	h := settledHost(t)
+	h.desire("keys")
+	h.syncsTo(machineconfig.Done, "keys", "")
+	h.must(h.disk.WriteFile(signingKeyFile[1:], []byte("edited"), 0o644))
+	h.syncsTo(machineconfig.Degraded, "keys", "content mismatch for file")
+	h.must(h.disk.WriteFile(signingKeyFile[1:], []byte("key"), 0o644))
+	h.syncsTo(machineconfig.Done, "keys", "")
 }

@@ -71,7 +71,7 @@ func Run(ctx context.Context) error {
 		Delay: time.Second, MinBackoff: time.Second, MaxBackoff: time.Minute,
 	}.Start(ctx, informers)
 	if err == nil {
-		<-ctx.Done()
+		d.monitorDrift(ctx)
 	}
 	return err
 }

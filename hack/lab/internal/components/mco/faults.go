@@ -2,7 +2,10 @@ package mco
 
 import (
 	"context"
+	"slices"
 
+	configv1 "github.com/openshift/api/config/v1"
+	machinev1 "github.com/openshift/api/machine/v1beta1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -40,4 +43,14 @@ func (o *operator) ignitionCertificate() pki.Pair {
 		return o.withoutSANs
 	}
 	return o.ControlPlane.Serving
+}
+
+// degradeOnScaleDown changes the operator's conditions if several Machines are being deleted.
+func degradeOnScaleDown(conditions []configv1.ClusterOperatorStatusCondition, machines []machinev1.Machine) {
+	leaving := slices.DeleteFunc(machines, func(m machinev1.Machine) bool { return m.DeletionTimestamp == nil })
+	for i := range conditions {
+		if c := &conditions[i]; c.Type == configv1.OperatorDegraded && len(leaving) > 1 {
+			c.Status, c.Reason, c.Message = configv1.ConditionTrue, "MachineConfigDaemonFailed", "daemonset machine-config-daemon is not ready"
+		}
+	}
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
+	machinev1 "github.com/openshift/api/machine/v1beta1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -33,7 +34,7 @@ var (
 	//go:embed templates/kubelet.service
 	kubeletUnit string
 	//go:embed templates/kubelet.conf
-	kubeletConfig []byte
+	kubeletConfig string
 	//go:embed templates/daemon.yaml
 	daemonManifest string
 )
@@ -92,7 +93,7 @@ func (o *operator) install(ctx context.Context, cluster *component.Cluster) (err
 	return o.run(ctx,
 		kube.Loop{Name: "role", Watch: []client.Object{node}, PerObject: true, Sync: o.syncRole},
 		kube.Loop{Name: "user-data", Watch: []client.Object{pool}, PerObject: true, Sync: o.syncUserData},
-		kube.Loop{Name: "operator", Watch: []client.Object{pool}, Sync: o.syncOperator})
+		kube.Loop{Name: "operator", Watch: []client.Object{pool, &machinev1.Machine{}}, Sync: o.syncOperator})
 }
 
 func (o *operator) run(ctx context.Context, loops ...kube.Loop) error {
@@ -136,7 +137,7 @@ func (o *operator) createPool(ctx context.Context, role string) error {
 	}
 	var base, kubelet ignition.Config
 	base.AddFile("/etc/kubernetes/kubelet-ca.crt", o.ca)
-	kubelet.AddFile("/etc/kubernetes/kubelet.conf", kubeletConfig)
+	kubelet.AddFile("/etc/kubernetes/kubelet.conf", []byte(strings.Replace(kubeletConfig, "DNS_ADDRESS", o.DNSAddress(), 1)))
 	kubelet.Systemd.Units = []ignition.Unit{{
 		Name: "kubelet.service", Enabled: ptr.To(true), Contents: strings.Replace(kubeletUnit, "ROLE_FLAGS", roleFlags, 1),
 	}}

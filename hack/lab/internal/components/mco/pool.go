@@ -15,6 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodelife/nodelife/hack/lab/internal/fault"
 	"github.com/nodelife/nodelife/hack/lab/internal/kube"
 	"github.com/nodelife/nodelife/hack/lab/internal/machineconfig"
 )
@@ -40,7 +41,7 @@ func (o *standIn) syncPools(ctx context.Context, _ string) error {
 			}
 		}
 		if !pool.Spec.Paused && !building(pool) {
-			chosen := candidates(pool, nodes)
+			chosen := candidates(pool, nodes, o.Faults.Active(fault.MCCUpdatesCordonedNode))
 			for _, node := range nodes {
 				overlooked, lookErr := o.overlooks(ctx, node, target)
 				err = errors.Join(err, lookErr, o.steer(ctx, node, pool, !overlooked && slices.Contains(chosen, node)))
@@ -99,7 +100,7 @@ func poolOf(node *corev1.Node, pools []mcfgv1.MachineConfigPool) string {
 }
 
 // candidates returns the nodes that may be given the pool's config now.
-func candidates(pool *mcfgv1.MachineConfigPool, nodes []*corev1.Node) []*corev1.Node {
+func candidates(pool *mcfgv1.MachineConfigPool, nodes []*corev1.Node, evenIfUnavailable bool) []*corev1.Node {
 	limit, err := intstr.GetScaledValueFromIntOrPercent(ptr.To(ptr.Deref(pool.Spec.MaxUnavailable, intstr.FromInt32(1))), len(nodes), false)
 	if err != nil {
 		return nil
@@ -112,7 +113,7 @@ func candidates(pool *mcfgv1.MachineConfigPool, nodes []*corev1.Node) []*corev1.
 		if unavailable(node) || targeted && failing(node) {
 			capacity--
 		}
-		if !targeted && !unavailable(node) {
+		if !targeted && (evenIfUnavailable || !unavailable(node)) {
 			waiting = append(waiting, node)
 		}
 	}

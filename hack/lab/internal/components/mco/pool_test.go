@@ -54,7 +54,7 @@ func TestCandidates(t *testing.T) {
 		pool := testPool(machineconfig.Worker)
 		pool.Spec.MaxUnavailable = ptr.To(intstr.Parse(test.limit))
 		var got []int
-		for _, node := range candidates(pool, test.nodes) {
+		for _, node := range candidates(pool, test.nodes, false) {
 			got = append(got, slices.Index(test.nodes, node))
 		}
 		if !slices.Equal(got, test.want) {
@@ -126,7 +126,7 @@ func TestALayeredPoolGivesItsImageToOneNodeAtATime(t *testing.T) {
 	nodes := []*corev1.Node{first, second}
 	expect := func(updated int32, chosen ...*corev1.Node) {
 		t.Helper()
-		if got, status := candidates(pool, nodes), poolStatus(pool, nodes); !slices.Equal(got, chosen) || status.UpdatedMachineCount != updated {
+		if got, status := candidates(pool, nodes, false), poolStatus(pool, nodes); !slices.Equal(got, chosen) || status.UpdatedMachineCount != updated {
 			t.Fatalf("chose %v with %d updated, want %v with %d", got, status.UpdatedMachineCount, chosen, updated)
 		}
 	}

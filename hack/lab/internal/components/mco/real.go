@@ -153,7 +153,7 @@ func (o *original) createControllerConfig(ctx context.Context) error {
 		Spec: mcfgv1.ControllerConfigSpec{
 			// The daemon writes this CA over the one by which the kubelet knows the API server.
 			KubeAPIServerServingCAData: o.ca, RootCAData: o.ca,
-			ClusterDNSIP: provider.DNSAddress.String(), Images: map[string]string{}, Infra: &infra, IPFamilies: mcfgv1.IPFamiliesIPv4,
+			ClusterDNSIP: o.DNSAddress(), Images: map[string]string{}, Infra: &infra, IPFamilies: mcfgv1.IPFamiliesIPv4,
 		},
 		Status: mcfgv1.ControllerConfigStatus{ObservedGeneration: 1, Conditions: []mcfgv1.ControllerConfigStatusCondition{
 			{Type: mcfgv1.TemplateControllerCompleted, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Now()},

@@ -7,12 +7,14 @@ import (
 	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
+	machinev1 "github.com/openshift/api/machine/v1beta1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodelife/nodelife/hack/lab/internal/fault"
 	"github.com/nodelife/nodelife/hack/lab/internal/machineconfig"
 	"github.com/nodelife/nodelife/hack/lab/internal/openshift"
 )
@@ -113,6 +115,13 @@ func (o *operator) syncOperator(ctx context.Context, _ string) error {
 		return err
 	}
 	conditions := operatorConditions(pools.Items, openshift.Version)
+	if o.Faults.Active(fault.MCODegradesOnScaleDown) {
+		var machines machinev1.MachineList
+		if err := o.Cache.List(ctx, &machines); err != nil {
+			return err
+		}
+		degradeOnScaleDown(conditions, machines.Items)
+	}
 	for i := range conditions {
 		conditions[i].LastTransitionTime = metav1.Now()
 		for _, old := range co.Status.Conditions {

@@ -24,7 +24,7 @@ type room struct {
 }
 
 func (r *room) open(ctx context.Context, s provider.Site) (err error) {
-	r.life, r.site, r.rack = ctx, s, &rack{hardware: s.Hosts}
+	r.life, r.site, r.rack = ctx, s, &rack{hardware: s.Hosts, family: s.IPFamily}
 	if r.client, err = install.NewClient(s.Admin); err != nil {
 		return err
 	}

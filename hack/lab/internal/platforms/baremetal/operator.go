@@ -154,10 +154,11 @@ func (o *operator) advance(ctx context.Context, h *host, s *server, status *host
 
 // inspect reports, like most real servers, one interface that has no address.
 func inspect(s *server) *hardware {
-	return &hardware{Hostname: s.name, NICs: []nic{
-		{Name: "eno1", MAC: s.mac, IP: s.address.String()},
-		{Name: "eno2", MAC: strings.Replace(s.mac, ":00:", ":01:", 1)},
-	}}
+	var nics []nic
+	for _, address := range s.family.Addresses(s.address) { // Ironic lists an interface once for each of its addresses.
+		nics = append(nics, nic{Name: "eno1", MAC: s.mac, IP: address.String()})
+	}
+	return &hardware{Hostname: s.name, NICs: append(nics, nic{Name: "eno2", MAC: strings.Replace(s.mac, ":00:", ":01:", 1)})}
 }
 
 // adoptSecret makes the BMC's Secret go when its host does.

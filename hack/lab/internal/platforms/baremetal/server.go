@@ -22,6 +22,7 @@ const maxServers = 50
 type server struct {
 	name, mac, uuid string
 	address         netip.Addr
+	family          provider.IPFamily
 	hardware        provider.Hosts
 
 	// working serialises power and disk operations, which take seconds.
@@ -54,6 +55,7 @@ var noOverride = bootOverride{Target: "None", Enabled: "Disabled"}
 // rack holds the servers.
 type rack struct {
 	hardware provider.Hosts
+	family   provider.IPFamily
 
 	mu      sync.Mutex
 	servers []*server
@@ -72,6 +74,7 @@ func (r *rack) add(name string) (*server, error) {
 		mac:      fmt.Sprintf("52:54:00:00:00:%02x", octets[3]),
 		uuid:     string(uuid.NewUUID()),
 		address:  netip.AddrFrom4(octets),
+		family:   r.family,
 		hardware: r.hardware,
 		override: noOverride,
 	}

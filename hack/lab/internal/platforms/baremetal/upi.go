@@ -72,6 +72,9 @@ func (p *upi) writeHostsFile(spare *server) error {
 			"redfish_base_uri": s.systemPath(),
 			"root_device":      "/dev/sda",
 		}
+		if s.family.HasV6() {
+			entry["ipv6"] = provider.Twin(s.address).String()
+		}
 		if s == spare {
 			entry["spare"] = true
 		}

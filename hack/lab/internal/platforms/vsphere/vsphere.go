@@ -88,6 +88,9 @@ func (p *platform) ControllerSettings() cloudcontroller.Settings {
 	return cloudcontroller.Settings{Provider: "vsphere", Config: p.vcenter.cloudConfig(p.method)}
 }
 
+// Storage implements storage.Platform.
+func (*platform) Storage() (driver, class string) { return "csi.vsphere.vmware.com", "thin-csi" }
+
 // Actuator runs on UPI too, with nothing to do until someone adds a MachineSet.
 func (*platform) Actuator() machineapi.NewActuator { return newActuator }
 

@@ -11,6 +11,13 @@ ip link set eth0 up
 ip address add "$ADDRESS" dev eth0
 ip route add default via "$ROUTER"
 echo 1 >/proc/sys/net/ipv4/ip_forward
+if [[ -v ADDRESS6 ]]; then
+	# Looking for duplicates would hold up every pod's start by a second or two.
+	echo 0 >/proc/sys/net/ipv6/conf/default/accept_dad
+	echo 1 >/proc/sys/net/ipv6/conf/all/forwarding
+	ip address add "$ADDRESS6" dev eth0 nodad
+	ip route add default via "$ROUTER6"
+fi
 
 mkdir -p /run/kernel/net
 mount --bind /proc/sys/net /run/kernel/net

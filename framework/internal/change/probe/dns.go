@@ -1,0 +1,48 @@
+package probe
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// apiByName ends in a dot, so that an attempt is one lookup, and not one for each domain of the search list.
+// OpenShift has no other cluster domain.
+const apiByName = "https://kubernetes.default.svc.cluster.local./"
+
+// How many lookups a look makes over each of UDP and TCP.
+const (
+	// FewLookups show that the path is there.
+	FewLookups = 2
+	// ManyLookups also show a stale backend.
+	ManyLookups = attempts
+	// lookupsInDoubt are made once some have failed. A wait looks until one look is good, and must not get that by luck.
+	lookupsInDoubt = 48
+)
+
+// DNS has an ordinary pod on the node request the kubernetes Service by name. See [Prober.Reach] for warmUp.
+func (p Prober) DNS(target state.Target, warmUp time.Duration, lookups int) wait.Probe {
+	requests := []Request{{apiByName, state.OverUDP}, {apiByName, state.OverTCP}}
+	return onNode(p, target, field(func(o *state.Observations) **reached { return &o.DNS }), nil,
+		func(ctx context.Context, node *corev1.Node, interim func(reached)) (reached, bool) {
+			seen, good := p.request(ctx, p.Space.OnPodNetwork, node, warmUp, requests, lookups, interim)
+			if warmUp = 0; isPatchy(seen.Value) {
+				lookups = lookupsInDoubt
+			}
+			return seen, good
+		})
+}
+
+// isPatchy reports whether attempts that were made in the same way ended differently.
+func isPatchy(made []state.Attempt) bool {
+	return slices.ContainsFunc(made, func(a state.Attempt) bool {
+		return slices.ContainsFunc(made, func(b state.Attempt) bool {
+			return a.Way == b.Way && a.Reach == state.Answered && b.Reach != state.Answered
+		})
+	})
+}

@@ -1,0 +1,173 @@
+package change
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodelife/nodelife/framework/internal/change/specpatch"
+	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/text"
+	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+const machineRoleLabel = "machine.openshift.io/cluster-api-machine-role"
+
+// Source is the user's choice of what disposable workers are cloned from. Its zero value leaves that to the suite.
+type Source struct {
+	MachineSet string
+	// Patch is applied to the provider spec of every clone.
+	Patch specpatch.Patch
+}
+
+// CheckSource refuses a choice that does not fit the cluster.
+func (s *Client) CheckSource(ctx context.Context) error {
+	if s.Source == (Source{}) {
+		return nil
+	}
+	_, err := s.SourceMachineSet(ctx)
+	if none, ok := errors.AsType[*platform.NotApplicableError](err); ok {
+		return fmt.Errorf("--provider-spec-patch has nothing to patch: %s", none.Reason)
+	}
+	return err
+}
+
+// SourceMachineSet returns the MachineSet to clone, with the user's patch applied. That is the one that the user named,
+// or else the first that has a ready plain worker. If there is no such one, the error is a [*platform.NotApplicableError].
+func (s *Client) SourceMachineSet(ctx context.Context) (*machinev1.MachineSet, error) {
+	return s.toClone(ctx, s.Source.MachineSet)
+}
+
+func (s *Client) toClone(ctx context.Context, name string) (*machinev1.MachineSet, error) {
+	sets, err := s.MachineSets(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var set *machinev1.MachineSet
+	if name == "" {
+		set, err = firstPlain(sets)
+	} else {
+		set, err = named(sets, name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	spec := set.Spec.Template.Spec.ProviderSpec.Value
+	spec.Raw, err = s.Source.Patch.Apply(s.Cluster.Platform(), spec.Raw)
+	return set, err
+}
+
+// MachineSets returns the cluster's own MachineSets, without any run's clones.
+func (s *Client) MachineSets(ctx context.Context) ([]machinev1.MachineSet, error) {
+	if !s.Cluster.Serves(machinev1.GroupName) {
+		return nil, nil
+	}
+	sets, err := s.Cluster.MachineAPI.MachineSets(state.MachineNamespace).List(ctx, metav1.ListOptions{})
+	if cluster.IgnoreNotFound(err) != nil {
+		return nil, fmt.Errorf("listing MachineSets: %w", err)
+	} else if err != nil {
+		return nil, nil //nolint:nilerr // A cluster that does not serve the kind has none.
+	}
+	return slices.DeleteFunc(sets.Items, func(set machinev1.MachineSet) bool { return metav1.HasLabel(set.ObjectMeta, state.MarkLabel) }), nil
+}
+
+func firstPlain(sets []machinev1.MachineSet) (*machinev1.MachineSet, error) {
+	none := &platform.NotApplicableError{Reason: "the cluster has no MachineSet with a ready worker"}
+	for i, set := range sets {
+		if set.Status.ReadyReplicas == 0 {
+			continue
+		}
+		why := cmp.Or(WhyNotClonable(&set), whyNotPlain(&set))
+		if why == "" {
+			return &sets[i], nil
+		}
+		none.Reason += fmt.Sprintf(" that can be cloned; %s %s", set.Name, why)
+	}
+	return nil, none
+}
+
+func named(sets []machinev1.MachineSet, name string) (*machinev1.MachineSet, error) {
+	var names []string
+	for i, set := range sets {
+		if names = append(names, set.Name); set.Name != name {
+			continue
+		}
+		if why := WhyNotClonable(&set); why != "" {
+			return nil, fmt.Errorf("MachineSet %s cannot be cloned, as it %s", name, why)
+		}
+		return &sets[i], nil
+	}
+	if len(names) == 0 {
+		return nil, fmt.Errorf("unknown MachineSet %q: the cluster has none", name)
+	}
+	return nil, fmt.Errorf("unknown MachineSet %q: did you mean %s?", name, text.Nearest(name, names))
+}
+
+// providerOptions is what any platform's provider spec may say about how lasting and how unique its hosts are.
+type providerOptions struct {
+	SpotMarketOptions, SpotVMOptions *struct{}
+	MarketType                       string
+	Preemptible                      bool
+	Network                          struct {
+		Devices []struct{ IPAddrs, AddressesFromPools []any }
+	}
+}
+
+func optionsOf(set *machinev1.MachineSet) (options providerOptions) {
+	if spec := set.Spec.Template.Spec.ProviderSpec.Value; spec != nil {
+		// Another platform may give one of these names another type; the fields that fit are still read.
+		_ = json.Unmarshal(spec.Raw, &options)
+	}
+	return options
+}
+
+// WhyNotClonable says why a clone of the set could not be tested, or would do harm. It returns "" if neither is so.
+func WhyNotClonable(set *machinev1.MachineSet) string {
+	template := set.Spec.Template
+	switch {
+	case template.Spec.ProviderSpec.Value == nil:
+		return "has no provider spec"
+	case set.DeletionTimestamp != nil:
+		return "is being deleted"
+	case !byMachineAPI(set.Spec.AuthoritativeAPI, set.Status.AuthoritativeAPI, template.Spec.AuthoritativeAPI):
+		return "is managed by Cluster API"
+	case state.MakesWindows(template.Labels):
+		return "makes Windows nodes"
+	case template.Labels[machineRoleLabel] == "master", state.IsControlPlane(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: template.Spec.Labels}}):
+		return "makes control-plane nodes"
+	}
+	for _, device := range optionsOf(set).Network.Devices {
+		if len(device.IPAddrs)+len(device.AddressesFromPools) > 0 {
+			return "uses static addresses"
+		}
+	}
+	return ""
+}
+
+// whyNotPlain says why the suite does not pick the set by itself, or returns "".
+func whyNotPlain(set *machinev1.MachineSet) string {
+	template, options := set.Spec.Template, optionsOf(set)
+	switch role := template.Labels[machineRoleLabel]; {
+	case (role != "" && role != "worker") || len(state.Missing(state.Roles(template.Spec.Labels), []string{"worker"})) > 0:
+		return "makes nodes with a special role"
+	case slices.ContainsFunc(template.Spec.Taints, func(t corev1.Taint) bool { return t.Effect != corev1.TaintEffectPreferNoSchedule }):
+		return "makes tainted nodes"
+	case options.SpotMarketOptions != nil || options.SpotVMOptions != nil || options.MarketType == "Spot" || options.Preemptible:
+		return "makes spot instances"
+	}
+	return ""
+}
+
+func byMachineAPI(authorities ...machinev1.MachineAuthority) bool {
+	return !slices.ContainsFunc(authorities, func(a machinev1.MachineAuthority) bool {
+		return a != "" && a != machinev1.MachineAuthorityMachineAPI
+	})
+}

@@ -1,0 +1,73 @@
+package mcd
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/klog/v2"
+
+	"github.com/nodelife/nodelife/hack/lab/internal/components/mco"
+	"github.com/nodelife/nodelife/hack/lab/internal/fault"
+	"github.com/nodelife/nodelife/hack/lab/internal/ignition"
+)
+
+// signingKeyFile is one of the few files for which the original only reloads CRI-O.
+const signingKeyFile = "/etc/machine-config-daemon/no-reboot/containers-gpg.pub"
+
+// needsReboot reports whether two configs differ in anything but the file of signing keys.
+func (d *daemon) needsReboot(current, desired *mcfgv1.MachineConfig, from, to ignition.Config) bool {
+	counted := func(config ignition.Config) ignition.Config {
+		if d.faults.Active(fault.MCDRebootsForSigningKey) {
+			return config
+		}
+		return without(config, signingKeyFile)
+	}
+	return !slices.Equal(current.Spec.KernelArguments, desired.Spec.KernelArguments) || !reflect.DeepEqual(counted(from), counted(to))
+}
+
+// without leaves out the files whose paths begin so.
+func without(config ignition.Config, prefix string) ignition.Config {
+	config.Storage.Files = slices.DeleteFunc(slices.Clone(config.Storage.Files), func(f ignition.File) bool { return strings.HasPrefix(f.Path, prefix) })
+	return config
+}
+
+// drift reports a managed file that has been changed since the daemon started. It leaves out
+// the kubelet's own files and unit, through which faults and experiments change a running node.
+func (d *daemon) drift() error {
+	if d.faults.Active(fault.MCDNoDriftMonitor) {
+		return nil
+	}
+	current, err := d.onDisk()
+	if err != nil {
+		return nil //nolint:nilerr // The original watches the files of the config that it has in memory, and not this record.
+	}
+	config, err := mco.Decode(current)
+	if err != nil {
+		return err
+	}
+	config.Systemd.Units = nil
+	if err := without(config, "/etc/kubernetes/").Validate(d.disk); err != nil {
+		return fmt.Errorf("unexpected on-disk state validating against %s: %w", current.Name, err)
+	}
+	return nil
+}
+
+// monitorDrift stands for the original's watch on its files. Once the node is Degraded, the retries of sync take over.
+func (d *daemon) monitorDrift(ctx context.Context) {
+	var was bool
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		d.mu.Lock()
+		is := d.started && d.drift() != nil
+		d.mu.Unlock()
+		if is && !was {
+			klog.ErrorS(d.sync(ctx, ""), "Config drift")
+		}
+		was = is
+	}, 2*time.Second)
+}

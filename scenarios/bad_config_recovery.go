@@ -1,0 +1,112 @@
+package scenarios
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/result"
+	"github.com/nodelife/nodelife/framework/scenario"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// No running node can be given a new group. An older operator's daemon says so on the node, and a newer
+// operator's controller refuses to render the config. Either way the pool must say Degraded.
+var badConfigRecovery = scenario.Scenario{
+	ID:            "bad-config-recovery",
+	Claim:         "a MachineConfig that cannot be applied degrades only its pool, which recovers when it is deleted",
+	Owner:         scenario.MachineConfigOperator,
+	Impact:        scenario.DisruptsNode,
+	Bugs:          []string{"1707212"},
+	FailsAt:       []stage.Stage{stage.MachineConfig, stage.Ready, stage.Identity},
+	BugShowsAt:    map[string]stage.Stage{"1707212": stage.MachineConfig},
+	BugSignatures: map[string][]result.Signature{"1707212": {{Cause: "has not given it to its degraded node"}}},
+	Workers:       scenario.SpendsOne(scenario.DisposableHost),
+	Needs:         []scenario.Need{scenario.SettledPool, ownPool(), degradesPool},
+	Takes:         18 * time.Minute,
+	Run: func(ctx context.Context, env *scenario.Env) {
+		By("moving a disposable worker into a pool of its own")
+		pool := env.UniqueName()
+		createForRollout(ctx, env, poolWithWorkerConfig(pool))
+		worker := env.TakeWorker(ctx)
+		Expect(env.Await(ctx, state.Named(pool), rendered(pool, false))).To(Succeed())
+		joinPool(ctx, env, worker, pool)
+		Expect(worker.Await(ctx, check.AmongNeighbours(assigned(pool)))).To(Succeed())
+		Expect(worker.Await(ctx, check.Of(stage.MachineConfig)...)).To(Succeed())
+		Expect(worker.Await(ctx, check.PoolSettled())).To(Succeed())
+
+		By("creating a MachineConfig that adds a group")
+		unharmed := sameBoot(worker.Node().Status.NodeInfo.BootID, "the node rebooted for a config that cannot be applied")
+		config := configOf(pool, `"passwd": {"groups": [{"name": "nodelife"}]}`)
+		createForRollout(ctx, env, config)
+		Expect(worker.Settle(ctx, append([]check.Check{unharmed, degradedAlone(pool)}, check.Of(stage.Ready)...)...)).To(Succeed())
+		env.Triggered("pool %s is Degraded by MachineConfig %s", pool, config.Name)
+
+		By("deleting the MachineConfig, and following the pool until it has settled")
+		env.Delete(ctx, config)
+		Expect(worker.Await(ctx, rendered(pool, false), check.AmongNeighbours(rescued(pool)))).To(Succeed())
+		Expect(worker.Await(ctx, doneAgain(env.Now(), "the node has a good config again, and its daemon has not recovered"))).To(Succeed())
+		Expect(worker.Await(ctx, notDegraded(pool))).To(Succeed())
+		Expect(worker.AwaitRecovered(ctx)).To(Succeed())
+		Expect(worker.Await(ctx, check.PoolSettled())).To(Succeed())
+	},
+}
+
+// complaintOfPool returns what a Degraded pool says is wrong.
+func complaintOfPool(pool *mcfgv1.MachineConfigPool) (complaint string, degraded bool) {
+	for _, condition := range pool.Status.Conditions {
+		if strings.HasSuffix(string(condition.Type), "Degraded") && condition.Status == corev1.ConditionTrue {
+			complaint += condition.Message
+			degraded = degraded || condition.Type == mcfgv1.MachineConfigPoolDegraded
+		}
+	}
+	return complaint, degraded
+}
+
+// degradedAlone holds while the pool is Degraded, and no other pool complains of its config or of its node.
+func degradedAlone(name string) check.Check {
+	return check.Check{Stage: stage.MachineConfig, Judge: func(host state.Host) check.Verdict {
+		v := check.Unmet(check.Waiting, "a config that cannot be applied has not degraded its pool", "pool "+name)
+		for _, pool := range state.Sorted(host.Cluster.Pools) {
+			switch complaint, degraded := complaintOfPool(pool); {
+			case !degraded:
+			case pool.Name == name:
+				v = silent
+			case strings.Contains(complaint, name), strings.Contains(complaint, "Node "+host.Name+" "):
+				return check.Unmet(check.Terminal, "one pool's bad config has degraded another pool", "pool "+pool.Name+" says: "+complaint)
+			}
+		}
+		return v
+	}}
+}
+
+// rescued is [assigned] for a node that may be failing on the bad config.
+func rescued(pool string) check.Check {
+	return check.Check{Stage: stage.MachineConfig, Judge: check.OnNode(func(host state.Host) check.Verdict {
+		v := assigned(pool).Judge(host)
+		if v.Status == check.Waiting {
+			v.Cause = "the pool has a good config again, and has not given it to its degraded node"
+		}
+		return v
+	})}
+}
+
+func notDegraded(name string) check.Check {
+	return check.Check{Stage: stage.MachineConfig, Judge: func(host state.Host) check.Verdict {
+		pool := host.Cluster.Pools[name]
+		if pool == nil {
+			return check.Unmet(check.Blocked, "the pool does not exist", "pool "+name)
+		}
+		if complaint, degraded := complaintOfPool(pool); degraded {
+			return check.Unmet(check.Waiting, "the pool is still Degraded after its trouble has gone", "pool "+name+" says: "+complaint)
+		}
+		return silent
+	}}
+}

@@ -1,0 +1,106 @@
+package scenarios
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/scenario"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// The limit starts at zero and is raised only once the controller counts both workers as unhealthy.
+// A controller that had heard of one alone would be right to remediate it under a limit of one.
+var healthCheckBrake = scenario.Scenario{
+	ID:      "health-check-brake",
+	Claim:   "a health check remediates nothing while more workers are unhealthy than its maxUnhealthy",
+	Owner:   scenario.CloudCompute,
+	Impact:  scenario.DisruptsNode,
+	FailsAt: []stage.Stage{stage.Removed},
+	Workers: scenario.Workers{From: scenario.DisposableMachine, AtOnce: 2, Takes: 2, Leaves: 2, Sets: scenario.OneEach, Replaces: true},
+	Needs:   []scenario.Need{ownHealthCheck},
+	Takes:   22 * time.Minute,
+	Run: func(ctx context.Context, env *scenario.Env) {
+		By("marking two disposable workers unhealthy, under a health check that may remediate neither")
+		workers := env.TakeWorkers(ctx, 2)
+		healed, sick := workers[0], workers[1]
+		for _, worker := range workers {
+			markUnhealthy(ctx, env, worker.Node())
+			worker.MachineSet().ExpectDeletions()
+		}
+		healedMachine, sickMachine := healed.Machine().Name, sick.Machine().Name
+		healthCheck := healthCheckOf(healed.MachineSet().Name(), sick.MachineSet().Name())
+		healthCheck.Spec.MaxUnhealthy = new(intstr.FromInt32(0))
+		env.Create(ctx, healthCheck)
+		env.AssumeUnchanged(healthCheck, stage.Removed)
+		held := []check.Check{neitherRemediated(healedMachine, sickMachine), holdsBack(healthCheck)}
+		Expect(sick.Await(ctx, held...)).To(Succeed())
+
+		By("raising its limit to one, which two still exceed")
+		env.Patch(ctx, healthCheck, func() { healthCheck.Spec.MaxUnhealthy = new(intstr.FromInt32(1)) })
+		env.AssumeUnchanged(healthCheck, stage.Removed)
+		env.Triggered("MachineHealthCheck %s allows one unhealthy Machine, and counts %s and %s", healthCheck.Name, healedMachine, sickMachine)
+		Expect(sick.Settle(ctx, held...)).To(Succeed())
+
+		By("healing one, so that the other is within the limit")
+		node := healed.Node()
+		env.PatchStatus(ctx, node, func() {
+			node.Status.Conditions = slices.DeleteFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == unhealthyCondition })
+		})
+		Expect(sick.Await(ctx, chosen(sickMachine, healedMachine, "the unhealthy one"))).To(Succeed())
+		Expect(sick.AwaitRemoved(ctx)).To(Succeed())
+
+		By("following its replacement until it is healthy, and checking that the healed worker was left alone")
+		replacement, err := sick.MachineSet().Replacement(ctx)
+		Expect(err).To(Succeed())
+		Expect(replacement.Settle(ctx, check.Healthy()...)).To(Succeed())
+		Expect(healed.Settle(ctx, leftAlone(healed)...)).To(Succeed())
+	},
+}
+
+func neitherRemediated(machines ...string) check.Check {
+	return check.Check{Stage: stage.Removed, Judge: func(host state.Host) check.Verdict {
+		for _, name := range machines {
+			if isLeaving(host.Cluster.Machines[name]) {
+				return check.Unmet(check.Terminal, "a Machine was remediated while more were unhealthy than maxUnhealthy", "Machine "+name+" was deleted")
+			}
+		}
+		return silent
+	}}
+}
+
+// holdsBack holds while a health check counts two Machines, neither of them healthy, and says that it may not remediate.
+func holdsBack(healthCheck *machinev1.MachineHealthCheck) check.Check {
+	read := func(ctx context.Context, access check.Access, _ state.Host) (status machinev1.MachineHealthCheckStatus, _ error) {
+		var now machinev1.MachineHealthCheck
+		object, err := access.Dynamic.Resource(machinev1.GroupVersion.WithResource("machinehealthchecks")).
+			Namespace(state.MachineNamespace).Get(ctx, healthCheck.Name, metav1.GetOptions{})
+		if err == nil {
+			err = runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &now)
+		}
+		return now.Status, err
+	}
+	return check.Polled(stage.Removed, "health-check", read, func(_ state.Host, status machinev1.MachineHealthCheckStatus) check.Verdict {
+		counted, healthy := ptr.Deref(status.ExpectedMachines, 0), ptr.Deref(status.CurrentHealthy, 0)
+		refuses := slices.ContainsFunc(status.Conditions, func(c machinev1.Condition) bool {
+			return c.Type == machinev1.RemediationAllowedCondition && c.Status == corev1.ConditionFalse
+		})
+		if counted != 2 || healthy != 0 || !refuses {
+			return check.Unmet(check.Waiting, "the health check does not say that too many Machines are unhealthy",
+				fmt.Sprintf("it counts %d, of which %d are healthy", counted, healthy))
+		}
+		return silent
+	})
+}

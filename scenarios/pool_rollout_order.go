@@ -1,0 +1,178 @@
+package scenarios
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	configv1 "github.com/openshift/api/config/v1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/result"
+	"github.com/nodelife/nodelife/framework/scenario"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// An administrator paces a rollout in three ways: by pausing the pool, by maxUnavailable, and by cordoning a node.
+var poolRolloutOrder = scenario.Scenario{
+	ID:            "pool-rollout-order",
+	Claim:         "a rollout waits while its pool is paused, keeps to maxUnavailable, and leaves an administrator's cordon",
+	Owner:         scenario.MachineConfigOperator,
+	Impact:        scenario.DisruptsNode,
+	Bugs:          []string{"OCPBUGS-33397"},
+	FailsAt:       []stage.Stage{stage.MachineConfig, stage.Drain, stage.Boot},
+	BugShowsAt:    map[string]stage.Stage{"OCPBUGS-33397": stage.MachineConfig},
+	BugSignatures: map[string][]result.Signature{"OCPBUGS-33397": {{Cause: "that an administrator had cordoned"}}},
+	Workers:       scenario.Workers{From: scenario.DisposableMachine, AtOnce: 2, Takes: 2, Sets: scenario.OneEach},
+	Needs: []scenario.Need{scenario.SettledPool, ownPool(rebootsForFile), {
+		Name:        "pool-pause",
+		Permissions: []scenario.Permission{{Verbs: "patch", Resource: "machineconfigpools.machineconfiguration.openshift.io"}},
+	}},
+	Takes: 35 * time.Minute,
+	Run: func(ctx context.Context, env *scenario.Env) {
+		By("moving two disposable workers into a paused pool whose config adds a file")
+		pool := poolWithWorkerConfig(env.UniqueName())
+		pool.Spec.Paused, pool.Spec.MaxUnavailable = true, new(intstr.FromInt32(1))
+		config := configWithFile(pool.Name, rolloutFile)
+		createForRollout(ctx, env, config) // Before the pool, so that the pool has no config without the file.
+		createForRollout(ctx, env, pool)
+		workers := env.TakeWorkers(ctx, 2)
+		Expect(env.Await(ctx, state.Named(pool.Name), rendered(pool.Name, true))).To(Succeed())
+		first, second := beforeUpdate(ctx, workers[0]), beforeUpdate(ctx, workers[1])
+		for _, worker := range workers {
+			joinPool(ctx, env, worker, pool.Name)
+		}
+		nodes := []string{workers[0].Name(), workers[1].Name()}
+		Expect(env.Settle(ctx, state.Named(pool.Name), waitsWhilePaused(pool.Name, nodes))).To(Succeed())
+
+		By("unpausing the pool, and following the workers through their updates, one at a time")
+		patchPool(ctx, env, pool, func() { pool.Spec.Paused = false })
+		Expect(first.worker.Await(ctx, check.AmongNeighbours(anyAssigned(pool.Name, nodes)))).To(Succeed())
+		if first.worker.Node().Annotations[state.DesiredConfig] != pool.Spec.Configuration.Name {
+			first, second = second, first
+		}
+		Expect(first.await(ctx, pool.Name, true, oneAtATime(pool.Name, nodes))).To(Succeed())
+		Expect(second.await(ctx, pool.Name, true, oneAtATime(pool.Name, nodes))).To(Succeed())
+		env.Triggered("%s and then %s took the config of pool %s", first.worker.Name(), second.worker.Name(), pool.Name)
+		for _, worker := range workers {
+			Expect(worker.Await(ctx, check.Of(stage.Ready, stage.Workload, stage.Identity)...)).To(Succeed())
+		}
+		if release := releaseOf(ctx, env); !release.AtLeast(respectsCordonSince) {
+			env.Unchecked(stage.MachineConfig, "whether a rollout leaves an administrator's cordon",
+				fmt.Sprintf("it does so from OpenShift %s, and this is %s", respectsCordonSince, release))
+			return
+		}
+
+		By("cordoning one worker, letting both be unavailable, and deleting the MachineConfig")
+		cordoned, rollback := first.worker.Node(), beforeUpdate(ctx, second.worker)
+		env.Patch(ctx, cordoned, func() { cordoned.Spec.Unschedulable = true })
+		patchPool(ctx, env, pool, func() { pool.Spec.MaxUnavailable = new(intstr.FromInt32(2)) })
+		env.Delete(ctx, config)
+		// The guard is the cordoned worker's own check, so that a failure names that worker.
+		Expect(first.worker.Await(ctx, leftCordoned(cordoned), rendered(pool.Name, false), hasPassedOn(pool.Name, second.worker.Name()))).To(Succeed())
+		Expect(rollback.await(ctx, pool.Name, false, leftCordoned(cordoned))).To(Succeed())
+		Expect(first.worker.Settle(ctx, leftCordoned(cordoned), hasCounted(pool.Name, 1))).To(Succeed())
+
+		By("lifting the cordon, which alone has kept the config from the worker")
+		env.Patch(ctx, cordoned, func() { cordoned.Spec.Unschedulable = false })
+		Expect(first.worker.Await(ctx, check.AmongNeighbours(assigned(pool.Name)))).To(Succeed())
+	},
+}
+
+var respectsCordonSince = version.MajorMinor(4, 17)
+
+func releaseOf(ctx context.Context, env *scenario.Env) *version.Version {
+	const doing = "read the cluster's version"
+	cluster := &configv1.ClusterVersion{ObjectMeta: metav1.ObjectMeta{Name: "version"}}
+	env.Must(doing, env.Get(ctx, cluster))
+	release, err := version.ParseGeneric(cluster.Status.Desired.Version)
+	env.Must(doing, err)
+	return release
+}
+
+func patchPool(ctx context.Context, env *scenario.Env, pool *mcfgv1.MachineConfigPool, edit func()) {
+	env.Patch(ctx, pool, edit)
+	env.AssumeUnchanged(pool, rolloutStages...)
+}
+
+// givenConfig returns those of the nodes that have been told to take the pool's config.
+func givenConfig(c *state.Cluster, pool string, nodes []string) []string {
+	return slices.DeleteFunc(slices.Clone(nodes), func(name string) bool { return !isGiven(c.Nodes[name], c.Pools[pool]) })
+}
+
+// waitsWhilePaused holds while the pool's controller counts the nodes, and has given its config to none.
+func waitsWhilePaused(name string, nodes []string) check.Check {
+	return check.Check{Stage: stage.MachineConfig, Judge: func(host state.Host) check.Verdict {
+		pool := host.Cluster.Pools[name]
+		switch given := givenConfig(host.Cluster, name, nodes); {
+		case len(given) > 0:
+			return check.Unmet(check.Terminal, "a paused pool has begun to update a node", given...)
+		case pool == nil || int(pool.Status.MachineCount) != len(nodes):
+			return check.Unmet(check.Waiting, "the pool does not count its nodes", "pool "+name)
+		}
+		return silent
+	}}
+}
+
+func anyAssigned(pool string, nodes []string) check.Check {
+	return check.Check{Stage: stage.MachineConfig, Judge: func(host state.Host) check.Verdict {
+		if len(givenConfig(host.Cluster, pool, nodes)) == 0 {
+			return check.Unmet(check.Waiting, "the pool is no longer paused, and has given no node its config", "pool "+pool)
+		}
+		return silent
+	}}
+}
+
+// oneAtATime holds while at most one of the nodes has been given the pool's config and is not Done with it.
+func oneAtATime(pool string, nodes []string) check.Check {
+	return check.Check{Stage: stage.MachineConfig, Judge: func(host state.Host) check.Verdict {
+		updating := slices.DeleteFunc(givenConfig(host.Cluster, pool, nodes), func(name string) bool { return isDone(host.Cluster.Nodes[name]) })
+		if len(updating) > 1 {
+			return check.Unmet(check.Terminal, "the pool updates more nodes at once than its maxUnavailable", "updating: "+strings.Join(updating, ", "))
+		}
+		return silent
+	}}
+}
+
+// hasPassedOn holds once the pool has given its config to the worker that is not cordoned.
+func hasPassedOn(pool, other string) check.Check {
+	return check.Check{Stage: stage.MachineConfig, Judge: func(host state.Host) check.Verdict {
+		return check.AmongNeighbours(assigned(pool)).Judge(host.Cluster.Find(state.Named(other)))
+	}}
+}
+
+// hasCounted holds once the pool says that so many nodes are updated and ready. Its controller has then had the capacity for another.
+func hasCounted(name string, ready int32) check.Check {
+	return check.Check{Stage: stage.MachineConfig, Judge: func(host state.Host) check.Verdict {
+		if pool := host.Cluster.Pools[name]; pool == nil || pool.Status.ReadyMachineCount != ready {
+			return check.Unmet(check.Waiting, "the pool does not count its updated node as ready", "pool "+name)
+		}
+		return silent
+	}}
+}
+
+// leftCordoned holds while a node that the scenario has cordoned keeps its config.
+// An update gives the node a config first, and lifts the cordon only after the reboot.
+func leftCordoned(before *corev1.Node) check.Check {
+	name, config := before.Name, before.Annotations[state.DesiredConfig]
+	return check.Check{Stage: stage.MachineConfig, Judge: func(host state.Host) check.Verdict {
+		switch node := host.Cluster.Nodes[name]; {
+		case node == nil || state.CordonedBy(node) != state.Suite:
+			return check.CouldNotTest(check.Terminal, "somebody else lifted the scenario's cordon", name)
+		case node.Annotations[state.DesiredConfig] != config:
+			return check.Unmet(check.Terminal, "the pool has begun to update a node that an administrator had cordoned",
+				fmt.Sprintf("%s was given %s; the update ends by lifting the cordon", name, node.Annotations[state.DesiredConfig]))
+		}
+		return silent
+	}}
+}
