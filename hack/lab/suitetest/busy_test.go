@@ -32,8 +32,10 @@ var busyLabs = []busyLab{
 }
 
 const (
-	busyRounds = 5
-	// busyDirVariable names the directory in which the labs keep their results.
+	// A lab runs each of its scenarios busyRunsEach times, and goes on with those that have not yet passed busyPassesEach times.
+	busyRunsEach, busyPassesEach = 4, 3
+	busyRoundsAtMost             = 8
+	// busyDirVariable names the directory in which the labs keep their results. Labs go on from the rounds that they find there.
 	busyDirVariable = "NODELIFE_TEST_BUSY_DIR"
 )
 
@@ -48,13 +50,15 @@ func TestBusy(t *testing.T) {
 	if err != nil {
 		t.Fatalf("NODELIFE_TEST_BUSY is no seed: %v", err)
 	}
+	dir := os.Getenv(busyDirVariable)
 	if os.Getenv(insideVariable) == "" {
 		ids := scenarioIDs(t)
-		dir, err := os.MkdirTemp("", "nodelife-busy-") // It outlives the test.
-		if err != nil {
-			t.Fatal(err)
+		if dir == "" {
+			if dir, err = os.MkdirTemp("", "nodelife-busy-"); err != nil { // It outlives the test.
+				t.Fatal(err)
+			}
+			t.Setenv(busyDirVariable, dir)
 		}
-		t.Setenv(busyDirVariable, dir)
 		fmt.Printf("%s gets summary.txt after every round, and the reports of each run that does not pass\n", dir)
 		t.Cleanup(func() { // The labs run in parallel, and so only after this function has returned.
 			runs, err := readBusyRuns(dir)
@@ -68,14 +72,28 @@ func TestBusy(t *testing.T) {
 		})
 	}
 	for i, share := range busyLabs {
-		name, seed := fmt.Sprint(i+1, "-", share.platform), seed*10+uint64(i)+1
+		name := fmt.Sprint(i+1, "-", share.platform)
 		t.Run(name, func(t *testing.T) {
+			next := func() (round int, ids []string) {
+				runs, err := readBusyRuns(dir)
+				if err != nil {
+					t.Fatal(err)
+				}
+				return runs.nextRound(name, strings.Fields(share.scenarios))
+			}
+			first, ids := next()
+			if len(ids) == 0 {
+				return
+			}
+			// A lab that goes on from earlier rounds gets other neighbours than those rounds had.
+			seed := seed*10 + uint64(i) + 1 + uint64(first-1)*1000
 			onLab(t, fmt.Sprint(share.platform, " --busy ", seed), func(l lab) {
-				chance, ids := rand.New(rand.NewPCG(seed, 0)), strings.Fields(share.scenarios)
+				chance := rand.New(rand.NewPCG(seed, 0))
 				l.sh("nodelife-lab neighbours pause")
-				for round := 1; round <= busyRounds; round++ {
+				l.allowForcedDetach(ids)
+				for round, ids := next(); len(ids) > 0; round, ids = next() {
 					chance.Shuffle(len(ids), func(i, j int) { ids[i], ids[j] = ids[j], ids[i] })
-					l.busyRound(fmt.Sprint(name, "_round-", round), ids)
+					l.busyRound(roundName(name, round), ids)
 				}
 			})
 		})
@@ -124,6 +142,8 @@ func (l lab) busyRound(name string, ids []string) {
 		}
 		runs = append(runs, run)
 	}
+	// The flaw stands until the checks below have run, so a round that is cut short never counts as clean.
+	runs[0].Flaws = []string{"the round was cut short before the cluster was checked"}
 	l.check(runs.save(dir, name))
 	fmt.Printf("%s: exit %d after %.0f s, %d of %d passed\n", name, end.exit, time.Since(started).Seconds(), runs.count(hasPassed), len(runs))
 
@@ -144,8 +164,9 @@ func (l lab) busyRound(name string, ids []string) {
 	for _, harm := range l.neighbours().Harm[len(earlier.Harm):] {
 		flaws = append(flaws, "harm to a tenant: "+harm.Text)
 	}
+	runs[0].Flaws = flaws
+	l.check(runs.save(dir, name))
 	if len(flaws) > 0 {
-		keep("flaws.txt", strings.Join(flaws, "\n")+"\n")
 		l.Errorf("%s (see %s):\n%s", name, kept, strings.Join(flaws, "\n"))
 	}
 	flawless = len(flaws) == 0 && end.exit == 0

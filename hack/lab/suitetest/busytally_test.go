@@ -18,6 +18,8 @@ import (
 type busyRun struct {
 	Round, ID, Result, Message string
 	Acts                       []busy.Act
+	// Flaws are the harm and the leftovers of a whole round. The round's first run holds them.
+	Flaws []string `json:",omitempty"`
 }
 
 type busyRuns []busyRun
@@ -37,6 +39,23 @@ func (runs busyRuns) of(id string) busyRuns {
 	return runs.where(func(run busyRun) bool { return run.ID == id })
 }
 
+func roundName(lab string, round int) string { return fmt.Sprint(lab, "_round-", round) }
+
+// nextRound returns the number of a lab's next round, and those of its scenarios that still lack runs or passes.
+func (runs busyRuns) nextRound(lab string, ids []string) (round int, due []string) {
+	var earlier busyRuns
+	for round = 1; round <= busyRoundsAtMost; round++ {
+		done := runs.where(func(run busyRun) bool { return run.Round == roundName(lab, round) })
+		if len(done) == 0 {
+			return round, slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
+				return len(earlier.of(id)) >= busyRunsEach && earlier.of(id).count(hasPassed) >= busyPassesEach
+			})
+		}
+		earlier = append(earlier, done...)
+	}
+	return round, nil
+}
+
 // shortfalls says what keeps the runs from showing that the suite can be used on a busy cluster.
 func (runs busyRuns) shortfalls(ids []string) (all []string) {
 	lacks := func(short bool, format string, args ...any) {
@@ -50,8 +69,11 @@ func (runs busyRuns) shortfalls(ids []string) (all []string) {
 	lacks(2*runs.count(overlapped) <= len(runs), "only %d of %d runs met a neighbour's act", runs.count(overlapped), len(runs))
 	for _, id := range ids {
 		own := runs.of(id)
-		lacks(len(own) < 4, "%s ran %d times, not 4", id, len(own))
-		lacks(own.count(hasPassed) < 2, "%s passed %d times, not twice", id, own.count(hasPassed))
+		lacks(len(own) < busyRunsEach, "%s ran %d times, not %d", id, len(own), busyRunsEach)
+		lacks(own.count(hasPassed) < busyPassesEach, "%s passed %d times, not %d", id, own.count(hasPassed), busyPassesEach)
+	}
+	for _, run := range runs {
+		lacks(len(run.Flaws) > 0, "%s: %s", run.Round, strings.Join(run.Flaws, "; "))
 	}
 	return all
 }
@@ -125,7 +147,7 @@ func TestBusyShortfalls(t *testing.T) {
 		if i < 4 {
 			enough[i].ID = "a"
 		}
-		if i >= 2 && i < 72 {
+		if i >= 1 && i < 71 {
 			enough[i].Result = "passed"
 		}
 		if i < 51 {
@@ -139,10 +161,34 @@ func TestBusyShortfalls(t *testing.T) {
 		"1 runs blamed a healthy cluster": func(r busyRuns) busyRuns { r[99].Result = "failed"; return r },
 		"only 50 of 100 runs met a neighbour's act": func(r busyRuns) busyRuns { r[0].Acts = nil; return r },
 		"a ran 3 times, not 4":                      func(r busyRuns) busyRuns { r[0].ID = "b"; return r },
-		"a passed 1 times, not twice":               func(r busyRuns) busyRuns { r[2].Result, r[99].Result = "", "passed"; return r },
+		"a passed 2 times, not 3":                   func(r busyRuns) busyRuns { r[2].Result, r[99].Result = "", "passed"; return r },
+		"x: harm":                                   func(r busyRuns) busyRuns { r[9].Round, r[9].Flaws = "x", []string{"harm"}; return r },
 	} {
 		if got := strings.Join(spoil(slices.Clone(enough)).shortfalls([]string{"a", "b"}), "; "); got != want {
 			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestABusyLabGoesOnWithWhatItLacks(t *testing.T) {
+	runs := busyRuns{{Round: roundName("another", 1), ID: "shy", Result: "passed"}}
+	for want := 1; ; want++ {
+		round, due := runs.nextRound("lab", []string{"sure", "shy"})
+		wantDue := []string{"sure", "shy"}
+		switch {
+		case want > busyRoundsAtMost:
+			wantDue = nil
+		case want > busyRunsEach:
+			wantDue = []string{"shy"}
+		}
+		if round != want || !slices.Equal(due, wantDue) {
+			t.Fatalf("round %d runs %q, want round %d with %q", round, due, want, wantDue)
+		}
+		if len(due) == 0 {
+			return
+		}
+		for _, id := range due {
+			runs = append(runs, busyRun{Round: roundName("lab", round), ID: id, Result: map[string]string{"sure": "passed", "shy": "inconclusive"}[id]})
 		}
 	}
 }

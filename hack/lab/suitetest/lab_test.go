@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -175,4 +176,13 @@ func (l lab) awaitFit(scenario string) {
 		}
 		return nil
 	})
+}
+
+// allowForcedDetach lengthens the budget for a removal if a scenario attaches a volume. The vSphere actuator may power a VM off
+// before its kubelet has reported the unmount. Kubernetes then waits six minutes before it detaches, on a lab as anywhere.
+func (l lab) allowForcedDetach(scenarios []string) {
+	l.Helper()
+	if slices.Contains(scenarios, "volume-follows-pod") {
+		l.Setenv("NODELIFE_TIMEOUT", os.Getenv("NODELIFE_TIMEOUT")+",removed=9m")
+	}
 }

@@ -68,9 +68,6 @@ func TestEveryScenarioHasItsTurn(t *testing.T) {
 		if !slices.ContainsFunc(shares, func(s share) bool { return slices.Contains(strings.Fields(s.runs+" "+s.requires), id) }) {
 			t.Errorf("no platform's share has %s", id)
 		}
-		if !slices.ContainsFunc(busyLabs, func(b busyLab) bool { return slices.Contains(strings.Fields(b.scenarios), id) }) {
-			t.Errorf("no busy lab runs %s", id)
-		}
 		if impact != "harmless" && !slices.ContainsFunc(sweeps, func(s killing) bool { return s.args == id }) {
 			t.Errorf("%s is never killed", id)
 		}

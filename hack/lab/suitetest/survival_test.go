@@ -75,6 +75,7 @@ func TestEveryKillPoint(t *testing.T) {
 					args = append(args, l.workers()[0])
 				}
 				l.makeLivedIn()
+				l.allowForcedDetach(args)
 				fmt.Printf("%s has %d kill points\n", c.args, l.sweep(l.killer(), args, c.relay))
 			})
 		})
