@@ -3,6 +3,7 @@ package check
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -23,7 +24,10 @@ func dns(host state.Host) Verdict {
 				patchy = append(patchy, string(way))
 			}
 		}
-		switch {
+		switch left := justLeft(host); {
+		case left != "" && len(silent)+len(patchy) > 0:
+			return Unmet(Unknown, "lookups fail, and a node that may have run a DNS pod has just left",
+				append(details, left+" has left, and its pods stay backends of their Services until they are collected")...)
 		case len(silent) > 0:
 			status := Waiting // A joining node's rules may still be on their way.
 			if host.Settled {
@@ -31,7 +35,7 @@ func dns(host state.Host) Verdict {
 			}
 			return Unmet(status, "cluster DNS does not answer a pod over "+strings.Join(silent, " or "), details...)
 		case len(patchy) > 0:
-			// This gets the stage's whole timeout, as a DNS pod stays a backend for a while after its node has gone.
+			// This gets the stage's whole timeout, as a DNS pod stays a backend for a while after its host has died.
 			return Unmet(Waiting, "some lookups in cluster DNS fail, and others succeed",
 				append(details, "one of the DNS Service's backends may be dead, or the node's rules for it stale")...)
 		case slices.ContainsFunc(attempts, func(a state.Attempt) bool { return a.Reach != state.Answered }):
@@ -39,4 +43,19 @@ func dns(host state.Host) Verdict {
 		}
 		return holds
 	})
+}
+
+// podsCollected is how long Kubernetes may take to delete the pods of a Node that has gone, and half a minute for the probe's next look.
+const podsCollected = 90 * time.Second
+
+// justLeft names another node whose DNS pod may have gone with it and may still be a backend, or returns "".
+// The run's own workers have a taint that keeps DNS pods off them.
+func justLeft(host state.Host) string {
+	for _, node := range host.Cluster.DeletedNodes {
+		recent := host.Cluster.Clock().Sub(host.Cluster.DeletedAt[node.UID]) < podsCollected
+		if recent && node.Name != host.Name && !state.HasTaint(node, state.MarkLabel) {
+			return node.Name
+		}
+	}
+	return ""
 }

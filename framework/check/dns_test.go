@@ -2,6 +2,10 @@ package check
 
 import (
 	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -24,7 +28,7 @@ func TestDNS(t *testing.T) {
 		{ends{ok, state.TimedOut}, ends{ok, ok}, true, Waiting, "a pod resolves the name of the kubernetes Service, and does not reach it"},
 		{ends{ok}, nil, true, Unknown, "the probe made no attempt"},
 	} {
-		host := state.Host{Settled: test.settled, Seen: state.Observations{DNS: &state.Observed[[]state.Attempt]{}}}
+		host := state.Host{Cluster: state.New(""), Settled: test.settled, Seen: state.Observations{DNS: &state.Observed[[]state.Attempt]{}}}
 		for way, reaches := range map[state.Way]ends{state.OverUDP: test.udp, state.OverTCP: test.tcp} {
 			for _, reach := range reaches {
 				host.Seen.DNS.Value = append(host.Seen.DNS.Value, state.Attempt{Way: way, Reach: reach})
@@ -32,6 +36,33 @@ func TestDNS(t *testing.T) {
 		}
 		if got := dns(host); got.Status != test.status || got.Cause != test.cause {
 			t.Errorf("%+v: got %+v", test, got)
+		}
+	}
+}
+
+func TestLookupsThatFailAfterANodeHasLeft(t *testing.T) {
+	for name, test := range map[string]struct {
+		left   string
+		ago    time.Duration
+		taints []corev1.Taint
+		status Status
+	}{
+		"somebody's worker, just now":    {left: "other", ago: time.Minute, status: Unknown},
+		"somebody's worker, long before": {left: "other", ago: 2 * time.Minute, status: Waiting},
+		"the run's own worker":           {left: "other", taints: []corev1.Taint{{Key: state.MarkLabel}}, status: Waiting},
+		"the node's own former Node":     {left: "worker", status: Waiting},
+	} {
+		c, now := state.New(""), time.Now()
+		c.ServerTime = func() time.Time { return now }
+		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: test.left, UID: "1"}, Spec: corev1.NodeSpec{Taints: test.taints}}
+		c.Apply(state.Event{Object: node})
+		c.Apply(state.Event{Object: node, Deleted: true})
+		now = now.Add(test.ago)
+		got := dns(state.Host{Cluster: c, Name: "worker", Seen: state.Observations{DNS: &state.Observed[[]state.Attempt]{Value: []state.Attempt{
+			{Way: state.OverUDP, Reach: state.Answered}, {Way: state.OverUDP, Reach: state.Unresolved}, {Way: state.OverTCP, Reach: state.Answered},
+		}}}})
+		if got.Status != test.status {
+			t.Errorf("%s: got %+v", name, got)
 		}
 	}
 }
