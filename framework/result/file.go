@@ -2,6 +2,7 @@ package result
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -42,32 +43,37 @@ func decode(data []byte) (*Run, error) {
 	if err != nil {
 		return nil, fmt.Errorf("decoding the text: %w", err)
 	}
-	if err := checkJSON(data); err != nil {
-		return nil, err
+	var run Run
+	// A sound file is parsed only once, since a history reads thousands.
+	if err := json.Unmarshal(data, &run); err != nil || run.Schema < 1 || run.Schema > Schema || run.Verdict == "" {
+		if err := cmp.Or(checkJSON(data), checkHead(data)); err != nil {
+			return nil, err
+		}
+		if err != nil {
+			return nil, fmt.Errorf("damaged result: %w", err)
+		}
 	}
+	if err := checkOutcomes(&run); err != nil {
+		return nil, fmt.Errorf("damaged result: %w", err)
+	}
+	return &run, nil
+}
 
-	// The schema is read alone first, since a newer one may give other fields other types.
+// checkHead reads the schema alone, since a newer one may give other fields other types.
+func checkHead(data []byte) error {
 	var head struct {
 		Schema  int             `json:"schema"`
 		Verdict json.RawMessage `json:"verdict"`
 	}
 	switch err := json.Unmarshal(data, &head); {
 	case err != nil || head.Schema < 1:
-		return nil, errors.New(`not a nodelife result: "schema" is missing or is not a positive integer`)
+		return errors.New(`not a nodelife result: "schema" is missing or is not a positive integer`)
 	case head.Schema > Schema:
-		return nil, fmt.Errorf("written by a newer nodelife (schema %d; this one reads up to %d): upgrade nodelife", head.Schema, Schema)
+		return fmt.Errorf("written by a newer nodelife (schema %d; this one reads up to %d): upgrade nodelife", head.Schema, Schema)
 	case head.Verdict == nil:
-		return nil, errors.New(`not the result of a run: it has no "verdict"`)
+		return errors.New(`not the result of a run: it has no "verdict"`)
 	}
-
-	var run Run
-	if err := json.Unmarshal(data, &run); err != nil {
-		return nil, fmt.Errorf("damaged result: %w", err)
-	}
-	if err := checkOutcomes(&run); err != nil {
-		return nil, fmt.Errorf("damaged result: %w", err)
-	}
-	return &run, nil
+	return nil
 }
 
 // checkJSON tells apart the ways in which data can fail to be one JSON value.

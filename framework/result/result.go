@@ -33,7 +33,7 @@ type Run struct {
 	Message string `json:"message,omitempty"`
 	// Suite is the version of nodelife that ran.
 	Suite string `json:"suite"`
-	// Bug is the bug that selected the scenarios, if one did.
+	// Bug is the bug that the run was given with --bug, if any.
 	Bug       string     `json:"bug,omitempty"`
 	Started   time.Time  `json:"started"`
 	Seconds   float64    `json:"seconds"`
@@ -47,6 +47,25 @@ type Run struct {
 	Leftovers []string `json:"leftovers"`
 	// Unchecked lists each claim that could not be checked, once: those of every scenario, and those of cleanup.
 	Unchecked []string `json:"unchecked,omitempty"`
+	// Watch is set if this is the result of nodelife watch. Its Scenarios are then the invariants.
+	Watch *Watch `json:"watch,omitempty"`
+}
+
+// Watch is what only a watch has to tell.
+type Watch struct {
+	// FromVersion is the cluster's version when the watch began. The run's Cluster has the one at its end.
+	FromVersion string `json:"fromVersion"`
+	// Slowest is the node whose update took longest, from being given its config until it was back.
+	Slowest        string  `json:"slowest,omitempty"`
+	SlowestSeconds float64 `json:"slowestSeconds,omitempty"`
+	// Unseen are the periods in which the API was out of sight, or the process did not run.
+	Unseen []Period `json:"unseen"`
+}
+
+// Period is a stretch of time.
+type Period struct {
+	From time.Time `json:"from"`
+	To   time.Time `json:"to"`
 }
 
 // Cluster identifies what was tested.

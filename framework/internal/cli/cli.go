@@ -46,7 +46,7 @@ func Main(ctx context.Context, suite run.Suite, args []string, stdin io.Reader, 
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
-	addGroup(root, "Commands:", a.list(), a.plan(), a.run(), a.audit(), a.cleanup(), a.verify(), a.replay())
+	addGroup(root, "Commands:", a.list(), a.plan(), a.run(), a.watch(), a.audit(), a.cleanup(), a.verify(), a.history(), a.replay())
 	addGroup(root, "OpenShift Tests Extension protocol:", a.info(), a.runTest(), a.runSuite(), a.images())
 	root.AddCommand(versionCommand())
 	root.SetArgs(args)

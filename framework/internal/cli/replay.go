@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,7 +17,7 @@ import (
 func (a *app) replay() *cobra.Command {
 	return &cobra.Command{
 		Use:   "replay DIR",
-		Short: "Judge a run again from its recording, with no cluster",
+		Short: "Judge a run or a watch again from its recording, with no cluster",
 		Long:  "Judge the " + recording.FileName + " of a run's artifact directory with this release's stages. It changes nothing, and exits as that run would.",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, dirs []string) error {
@@ -38,10 +39,10 @@ func (a *app) replay() *cobra.Command {
 func replayed(then, now *result.Run) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "recorded by nodelife %s on OpenShift %s, platform %s\n\n", text.Line(then.Suite), text.Line(then.Cluster.Version), text.Line(then.Cluster.Platform))
-	for i, s := range now.Scenarios {
+	for _, s := range now.Scenarios {
 		fmt.Fprintf(&out, "%-13s %s", text.Line(string(s.Result)), text.Line(s.ID))
-		if was := then.Scenarios[i].Result; was != s.Result {
-			fmt.Fprintf(&out, " (in the run: %s)", text.Line(string(was)))
+		if i := slices.IndexFunc(then.Scenarios, func(was result.Scenario) bool { return was.ID == s.ID }); i >= 0 && then.Scenarios[i].Result != s.Result {
+			fmt.Fprintf(&out, " (in the run: %s)", text.Line(string(then.Scenarios[i].Result)))
 		}
 		if out.WriteString("\n"); s.Result == result.Failed || s.Result == result.Inconclusive {
 			fmt.Fprintf(&out, "\n%s\n\n", s.Message)

@@ -25,7 +25,7 @@ type selection struct {
 
 func (s *selection) bind(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&s.bug, "bug", "", "select the scenarios that catch this bug: a number, OCPBUGS-n or a URL")
+	flags.StringVar(&s.bug, "bug", "", "the bug to verify: a number, OCPBUGS-n or a URL; unless scenarios are named, it selects those that catch it")
 	flags.StringVar(&s.labelFilter, "label-filter", "", "select by a Ginkgo label expression, such as '!disruptive'")
 	flags.StringVar(&s.shard, "shard", "", "run share I of N, written I/N, balanced by duration")
 	flags.StringSliceVar(&s.require, "require", nil, "scenarios that must not be skipped, without leaving the others out")
@@ -52,7 +52,7 @@ func (s *selection) choose(named []string) (selected []run.Selected, bug string,
 		if bug, err = parseBugID(s.bug); err != nil {
 			return nil, "", err
 		}
-		if err := checkBug(all, bug); err != nil {
+		if err := checkBug(all, bug); err != nil && len(named) == 0 {
 			return nil, "", err
 		}
 	}
@@ -63,7 +63,9 @@ func (s *selection) choose(named []string) (selected []run.Selected, bug string,
 	for _, each := range all {
 		required := len(named) > 0 || bug != "" || slices.Contains(s.require, each.ID)
 		labelled := run.Selects(matches, each) || (required && matches(each.Labels()))
-		if (len(named) == 0 || slices.Contains(named, each.ID)) && (bug == "" || slices.Contains(each.Bugs, bug)) && labelled {
+		// Beside names the bug selects nothing, and is only recorded: it may have been filed today.
+		chosen := slices.Contains(named, each.ID) || (len(named) == 0 && (bug == "" || slices.Contains(each.Bugs, bug)))
+		if chosen && labelled {
 			selected = append(selected, run.Selected{Scenario: each, Required: required})
 		}
 	}
@@ -85,7 +87,7 @@ func checkBug(all []scenario.Scenario, bug string) error {
 	if slices.Contains(known, bug) {
 		return nil
 	}
-	return fmt.Errorf("no scenario is tied to bug %s: name a scenario instead; those tied to a bug are for %s", bug, strings.Join(known, ", "))
+	return fmt.Errorf("no scenario is tied to bug %s: name the scenario that shows it, as in nodelife run SCENARIO --bug %[1]s; those tied to a bug are for %[2]s", bug, strings.Join(known, ", "))
 }
 
 func (s *selection) share(selected []run.Selected) ([]run.Selected, error) {

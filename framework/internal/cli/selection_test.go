@@ -79,3 +79,15 @@ func TestEachExampleJobFitsItsStep(t *testing.T) {
 		g.Expect(takes).To(BeNumerically("<=", timeout), job.As)
 	}
 }
+
+func TestABugBesideAScenarioIsOnlyRecorded(t *testing.T) {
+	for given, want := range map[string]string{"ocpbugs-99999": "OCPBUGS-99999", "1702626": "1702626"} {
+		selected, bug, err := (&selection{all: scenarios.All(), bug: given}).choose([]string{"node-reboot"})
+		if err != nil || bug != want || len(selected) != 1 || selected[0].ID != "node-reboot" {
+			t.Errorf("%s: got bug %q, %d scenarios, %v", given, bug, len(selected), err)
+		}
+	}
+	if _, _, err := (&selection{all: scenarios.All(), bug: "soon"}).choose([]string{"node-reboot"}); err == nil {
+		t.Error("an ID that is not well formed was accepted")
+	}
+}

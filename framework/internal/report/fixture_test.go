@@ -63,3 +63,25 @@ func hostileRun() *result.Run {
 	run.Cluster = result.Cluster{ID: hostile, Version: hostile, Payload: hostile, Platform: hostile}
 	return run
 }
+
+// watchedRun is an upgrade of three nodes, of which the last does not come back.
+func watchedRun(lost string) *result.Run {
+	updated, failed := scenario("watch-updates", result.Passed, ""), scenario("watch-comes-back", result.Failed, "node stuck at boot: no new boot\n\n  "+lost)
+	failed.Stage, failed.Node = stage.Boot, lost
+	for i, node := range []string{"master-0", "worker-a", lost} {
+		from := 20 + 180*i
+		for j, s := range []stage.Stage{stage.Drain, stage.Boot, stage.Ready} {
+			to := from + []int{40, 100 + i, 30}[j]
+			span := result.Span{Node: node, Stage: s, From: at(from), To: at(to), Met: true, Detail: node}
+			if node == lost && s == stage.Boot {
+				span.To, span.Met = at(700), false
+				updated.Spans = append(updated.Spans, span)
+				break
+			}
+			updated.Spans, from = append(updated.Spans, span), to
+		}
+	}
+	run := runOf(result.Failed, updated, failed)
+	run.Watch = &result.Watch{FromVersion: lost, Slowest: "worker-a", SlowestSeconds: 171, Unseen: []result.Period{{From: at(5), To: at(18)}}}
+	return run
+}

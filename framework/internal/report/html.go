@@ -10,13 +10,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/result"
 )
 
-//go:embed summary.html.tmpl summary.css
+//go:embed *.tmpl
 var assets embed.FS
 
 // outcomes are in the order in which the page shows them: what needs attention first.
@@ -33,6 +32,9 @@ type page struct {
 	// NotChecked is every unchecked claim of the run.
 	NotChecked []string
 	Cards      []card
+	// Lanes and Facts are a watch's.
+	Lanes *lanes
+	Facts []string
 }
 
 type count struct {
@@ -48,18 +50,9 @@ type card struct {
 
 // HTML writes the summary: one page with no script and nothing to fetch.
 func HTML(w io.Writer, run *result.Run) error {
-	tmpl, err := template.New("summary.html.tmpl").Funcs(template.FuncMap{
-		"text":      htmlText,
-		"tooltip":   tooltip,
-		"link":      evidenceLink,
-		"except":    Except,
-		"mark":      mark,
-		"short":     short,
-		"passCount": passCount,
-		"seconds":   func(s float64) string { return short(duration(s)) },
-		"clock":     func(t time.Time) string { return t.UTC().Format(time.TimeOnly) },
-		"date":      func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") },
-	}).ParseFS(assets, "*")
+	tmpl, err := Template("summary.html.tmpl").Funcs(template.FuncMap{
+		"link": evidenceLink, "except": Except, "passCount": passCount,
+	}).ParseFS(assets, "*.tmpl")
 	if err != nil {
 		return fmt.Errorf("parsing the page's template: %w", err)
 	}
@@ -71,8 +64,14 @@ func HTML(w io.Writer, run *result.Run) error {
 
 func newPage(run *result.Run) page {
 	p := page{Run: run, NotChecked: run.AllUnchecked()}
+	if run.Watch != nil {
+		p.Lanes, p.Facts = newLanes(run), WatchFacts(run)
+	}
 	for _, s := range run.Scenarios {
-		c := card{Scenario: s, Chart: newChart(s)}
+		c := card{Scenario: s}
+		if run.Watch == nil {
+			c.Chart = newChart(s)
+		}
 		c.Headline, c.Diagnosis = text.SplitFirstLine(cmp.Or(Untested(s), s.Message))
 		if !slices.Contains(outcomes, c.Result) {
 			c.Result = result.Inconclusive
@@ -117,24 +116,11 @@ func banner(run *result.Run) (tone result.Outcome, title, subtitle string) {
 	case len(unchecked) > 0:
 		return result.Passed, "Passed" + Except(unchecked),
 			"Every check that was made passed. Nothing is known about the claims under Not checked."
+	case run.Watch != nil:
+		return result.Passed, "Passed", "No node broke an invariant while the watch could see."
 	default:
 		return result.Passed, "Passed", "Every scenario that ran passed, and nothing was left behind."
 	}
-}
-
-// mark tells outcomes apart without colour.
-func mark(o result.Outcome) string {
-	return map[result.Outcome]string{
-		result.Passed: "✓", result.Failed: "✕", result.Inconclusive: "?", result.Interrupted: "!", result.Skipped: "–",
-	}[o]
-}
-
-// htmlText escapes text so that it stays text even if its entities are decoded once before it is
-// parsed, as they are in Spyglass, which pastes the page into an iframe's srcdoc and escapes only
-// quotes. The empty element after each "<" keeps it from opening a tag then.
-func htmlText(v any) template.HTML {
-	escaped := template.HTMLEscapeString(text.Printable(fmt.Sprint(v)))
-	return template.HTML(strings.ReplaceAll(escaped, "&lt;", "&lt;<wbr>"))
 }
 
 // evidenceLink returns a relative URL, or "" for a path that leaves the artifact directory.

@@ -48,11 +48,28 @@ func (o *Options) BindCluster(flags *pflag.FlagSet) {
 	flags.StringVar(&o.Context, "context", "", "the kubeconfig's context to use")
 }
 
+// BindArtifacts adds the flag that says where a command writes its files.
+func (o *Options) BindArtifacts(flags *pflag.FlagSet, files string) {
+	flags.StringVar(&o.ArtifactDir, "artifact-dir", "", "directory for "+files+" (default: $ARTIFACT_DIR, else ./"+defaultArtifactDir+")")
+}
+
+func (o *Options) bindTimeouts(flags *pflag.FlagSet) {
+	o.Timeouts = wait.Timeouts{}
+	flags.Var(wait.TimeoutFlag{Timeouts: o.Timeouts, Added: o.Suite.Stages}, "timeout", "how long a stage may take, such as boot=30m; repeat it or separate by commas")
+}
+
 // BindCleanup adds the flags that undoing needs.
 func (o *Options) BindCleanup(flags *pflag.FlagSet) {
-	o.Timeouts = wait.Timeouts{}
-	flags.StringVar(&o.ArtifactDir, "artifact-dir", "", "directory for reports, evidence and the ledger's copy (default: $ARTIFACT_DIR, else ./"+defaultArtifactDir+")")
-	flags.Var(wait.TimeoutFlag{Timeouts: o.Timeouts, Added: o.Suite.Stages}, "timeout", "how long a stage may take, such as boot=30m; repeat it or separate by commas")
+	o.BindArtifacts(flags, "reports, evidence and the ledger's copy")
+	o.bindTimeouts(flags)
+}
+
+// BindWatch adds the flags that a watch shares with a run.
+func (o *Options) BindWatch(flags *pflag.FlagSet) {
+	o.BindArtifacts(flags, "the reports and the recording")
+	o.bindTimeouts(flags)
+	flags.DurationVar(&o.Settle, "settle", wait.DefaultSettle, "how long the cluster must stay upgraded for --until upgraded")
+	flags.StringVar(&o.JUnitSuite, "junit-suite", report.DefaultSuiteName, "name of the test suite in the JUnit report")
 }
 
 // BindPlan adds the flags that decide what a scenario would do.

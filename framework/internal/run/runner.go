@@ -56,6 +56,8 @@ type Runner struct {
 	forecast map[string]*workers.Demand
 	// disturbed is true once a disruptive scenario has started.
 	disturbed bool
+	// awaitedCalm is true once the run has given the cluster, as it found it, a moment to settle.
+	awaitedCalm bool
 
 	// halted says why no further scenario may run.
 	halted string
@@ -208,7 +210,7 @@ func (r *Runner) undoAll() {
 	} else {
 		r.undo(r.open())
 	}
-	if len(r.open()) == 0 {
+	if len(r.open()) == 0 && r.disturbed {
 		r.awaitCalm(r.signals.Work, true)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nodelife/nodelife/framework/internal/report"
 	"github.com/nodelife/nodelife/framework/internal/report/console"
 	"github.com/nodelife/nodelife/framework/result"
 )
@@ -32,35 +33,40 @@ func (r *Runner) announce(title string, once result.Scenario) {
 	}
 }
 
-func (r *Runner) summarise(run *result.Run) {
+func (t *session) summarise(run *result.Run) {
 	ran := slices.ContainsFunc(run.Scenarios, func(s result.Scenario) bool { return s.Runs > 0 })
 	if run.Message != "" && !ran {
-		r.printer.Line(console.Caution, "could not test: %s", run.Message)
+		t.printer.Line(console.Caution, "could not test: %s", run.Message)
 		return
 	}
-	r.printer.Line(console.Plain, "")
+	t.printer.Line(console.Plain, "")
 	for _, s := range run.Scenarios {
 		note, _, _ := strings.Cut(s.Message, "\n")
 		if note == "" {
 			note = strings.TrimPrefix(apartFrom(s.Result, s.Unchecked), ", ")
 		}
-		if r.options.Repeat > 1 && s.Runs > 0 {
+		if t.options.Repeat > 1 && s.Runs > 0 {
 			note = fmt.Sprintf("%d of %d passed  %s", s.Passes, s.Runs, note)
 		}
-		r.printer.Line(tones[s.Result], "%s", strings.TrimSpace(fmt.Sprintf("%-13s %-25s %s", s.Result, s.ID, note)))
+		t.printer.Line(tones[s.Result], "%s", strings.TrimSpace(fmt.Sprintf("%-13s %-25s %s", s.Result, s.ID, note)))
+	}
+	if run.Watch != nil {
+		for _, line := range report.WatchFacts(run) {
+			t.printer.Line(console.Plain, "%s", line)
+		}
 	}
 	if len(run.Unchecked) > 0 {
-		r.printer.Line(console.Caution, "unchecked:\n  %s", strings.Join(run.Unchecked, "\n  "))
+		t.printer.Line(console.Caution, "unchecked:\n  %s", strings.Join(run.Unchecked, "\n  "))
 	}
 	if run.Message != "" {
-		r.printer.Line(console.Caution, "%s", run.Message)
+		t.printer.Line(console.Caution, "%s", run.Message)
 	}
 	if len(run.Leftovers) > 0 {
-		r.printLeftovers(run.Leftovers)
+		t.printLeftovers(run.Leftovers)
 	}
 	verdict := string(run.Verdict) + apartFrom(run.Verdict, run.Unchecked)
 	if run.Verdict == result.Inconclusive && !ran {
 		verdict += ", as nothing ran"
 	}
-	r.printer.Line(tones[run.Verdict], "\nverdict: %s; reports are in %s", verdict, r.artifacts)
+	t.printer.Line(tones[run.Verdict], "\nverdict: %s; reports are in %s", verdict, t.artifacts)
 }

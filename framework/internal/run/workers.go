@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/nodelife/nodelife/framework/internal/attempt"
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
@@ -39,7 +40,9 @@ func (r *Runner) admit(ctx context.Context, selected Selected, repeats int) (adm
 				return admission, nil, r.unclean
 			}
 		}
-		r.awaitCalm(ctx, selected.AtRest())
+		if r.disturbed || (selected.Disruptive() && !r.awaitedCalm) {
+			r.awaitCalm(ctx, selected.AtRest())
+		}
 	}
 	request.HoldsWorker = r.workers.Held() > 0
 	admission, err = preflight.Admit(ctx, r.client, selected.Scenario, request)
@@ -93,13 +96,17 @@ func (r *Runner) undoOrRefuse(entries []ledger.Entry) bool {
 	return true
 }
 
-// awaitCalm lets the cluster, and if asked its worker pool, catch up with what this run did, so
-// that the next preflight does not take that for trouble. If they do not, that preflight says so.
+// firstCalm bounds the wait for a cluster that the run has not yet disturbed. A pool counts a node that has come or gone within seconds.
+const firstCalm = 20 * time.Second
+
+// awaitCalm lets the cluster, and if asked its worker pool, catch up with what this run or somebody
+// else has just done, so that the next preflight does not take that for trouble. If they do not, that preflight says so.
 func (r *Runner) awaitCalm(ctx context.Context, pool bool) {
-	if !r.disturbed {
-		return
+	limit := r.client.Timeouts[stage.MachineConfig] / 5
+	if r.awaitedCalm = true; !r.disturbed {
+		limit = min(limit, firstCalm)
 	}
-	ctx, cancel := context.WithTimeout(ctx, r.client.Timeouts[stage.MachineConfig]/5)
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	_ = r.client.Timeline.Until(ctx, func(c *state.Cluster) bool {
 		return health.Steady(c) == nil && (!pool || len(c.Pools) == 0 || health.PoolSettled(c) == nil)

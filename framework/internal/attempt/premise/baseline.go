@@ -10,6 +10,7 @@ import (
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
@@ -170,6 +171,9 @@ func Shrunk(before, now []machinev1.MachineSet) map[string]string {
 			shrunk[was.Name] = fmt.Sprintf("its MachineSet %s was scaled down with %s", was.Name, by)
 		} else if (fewer || thereAndBack) && scaledToZero(is) {
 			shrunk[was.Name] = fmt.Sprintf("its MachineSet %s was scaled to zero", was.Name)
+		} else if by == "" && thereAndBack && equality.Semantic.DeepEqual(is.Spec, was.Spec) {
+			// A scale to zero erases the manager of the replicas, and later scaling records none.
+			shrunk[was.Name] = fmt.Sprintf("its MachineSet %s was scaled down and up again", was.Name)
 		}
 	}
 	return shrunk

@@ -107,6 +107,8 @@ func TestWhyAnotherNodeLeft(t *testing.T) {
 		"a running spot worker lost its Node":     {changes: []change{spot, nodeGoes}},
 		"its set was scaled down":                 {changes: []change{machineGoes, nodeGoes}, set: set(1, 2, "oc"), how: "scaled down with oc"},
 		"its set was scaled to zero":              {changes: []change{machineGoes, nodeGoes}, set: set(0, 2, ""), how: "scaled to zero"},
+		"its set went to zero and back":           {changes: []change{machineGoes, nodeGoes}, set: set(2, 3, ""), how: "down and up again"},
+		"its set was left alone":                  {changes: []change{machineGoes, nodeGoes}, set: set(2, 1, "")},
 		"its set was scaled up":                   {changes: []change{machineGoes, nodeGoes}, set: set(3, 2, "oc")},
 		"its set was scaled up twice":             {changes: []change{machineGoes, nodeGoes}, set: set(4, 3, "cluster-autoscaler")},
 		"only its Node went in a scale-down":      {changes: []change{nodeGoes}, set: set(1, 2, "oc")},

@@ -20,17 +20,15 @@ import (
 
 // Recorder makes a run's recording. It is safe for concurrent use. A nil one records nothing.
 type Recorder struct {
-	mu       sync.Mutex
-	scrubber scrubber
+	mu sync.Mutex
+	sifter
 	made     Recording
 	scenario string
-	// latest holds each object's last recorded form, so that a mere heartbeat adds no event.
-	latest map[[2]string]string
 }
 
 // NewRecorder returns a recorder that passes all text through a redactor.
 func NewRecorder(redactor text.Redactor) *Recorder {
-	return &Recorder{scrubber: scrubber{redactor, map[string]string{}}, made: Recording{Schema: Schema}, latest: map[[2]string]string{}}
+	return &Recorder{sifter: newSifter(redactor), made: Recording{Schema: Schema}}
 }
 
 func (r *Recorder) with(change func()) {
@@ -52,15 +50,9 @@ func (r *Recorder) During(scenario string) { r.with(func() { r.scenario = scenar
 // Event records a change that the state has just been given.
 func (r *Recorder) Event(kind state.Kind, event state.Event) {
 	r.with(func() {
-		object, essence := r.scrubber.object(event.Object)
-		key := [2]string{string(kind), event.Object.GetName()}
-		if object == nil || (!event.Deleted && r.latest[key] == essence) {
-			return
+		if recorded, changed := r.sift(kind, event); changed {
+			r.made.Events = append(r.made.Events, recorded)
 		}
-		if r.latest[key] = essence; event.Deleted {
-			delete(r.latest, key)
-		}
-		r.made.Events = append(r.made.Events, Event{kind, object, event.Deleted, event.NearOutage})
 	})
 }
 
@@ -147,17 +139,22 @@ func (t *Take) Decide(decision Decision) {
 
 // Encode returns the file's content, for a run as it stands.
 func (r *Recorder) Encode(run result.Run) ([]byte, error) {
-	run.Scenarios = slices.Clone(run.Scenarios)
-	for i := range run.Scenarios {
-		s := &run.Scenarios[i]
-		s.Steps, s.Spans, s.Observations, s.Evidence = nil, nil, nil, nil
-	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.made.Run = &run
+	r.made.Run = outline(run)
 	data, err := json.Marshal(r.made)
 	if err != nil {
 		return nil, fmt.Errorf("encoding the recording: %w", err)
 	}
 	return append(data, '\n'), nil
+}
+
+// outline is a result without what a recording has no use for.
+func outline(run result.Run) *result.Run {
+	run.Scenarios = slices.Clone(run.Scenarios)
+	for i := range run.Scenarios {
+		s := &run.Scenarios[i]
+		s.Steps, s.Spans, s.Observations, s.Evidence = nil, nil, nil, nil
+	}
+	return &run
 }

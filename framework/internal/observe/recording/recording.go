@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -43,14 +44,48 @@ type Recording struct {
 	// Events begin with the objects that the cluster had when the run started.
 	Events []Event `json:"events"`
 	Waits  []*Wait `json:"waits"`
+	// Watch is set in the recording of a watch, which has no waits. Its events have times, and some are notes.
+	Watch *Watch `json:"watch,omitempty"`
+}
+
+// Watch is how a watch was set up.
+type Watch struct {
+	Timeouts map[stage.Stage]time.Duration `json:"timeouts"`
 }
 
 // Event is one object as a watch gave it, trimmed and scrubbed.
 type Event struct {
-	Kind       state.Kind      `json:"kind"`
-	Object     json.RawMessage `json:"object"`
+	Kind       state.Kind      `json:"kind,omitempty"`
+	Object     json.RawMessage `json:"object,omitempty"`
 	Deleted    bool            `json:"deleted,omitempty"`
 	NearOutage bool            `json:"nearOutage,omitempty"`
+
+	// Only the recording of a watch has the rest. Listed is true if the object came in a list.
+	At     time.Time `json:"at,omitzero"`
+	Listed bool      `json:"listed,omitempty"`
+	// Note is set in place of an object.
+	Note *Note `json:"note,omitempty"`
+}
+
+// Note is something other than an object that a watch has learned. One field is set.
+type Note struct {
+	// Sight is true once every kind has been read, and false from when the watch cannot see.
+	Sight   *bool    `json:"sight,omitempty"`
+	Version *Version `json:"version,omitempty"`
+	Clues   *Clues   `json:"clues,omitempty"`
+}
+
+// Version is how the ClusterVersion stands.
+type Version struct {
+	Desired, Image string
+	// Completed is true if the cluster has reached the desired version.
+	Completed bool
+}
+
+// Clues are the evidence for the finding that a test is named after.
+type Clues struct {
+	Test  string
+	Lines []cause.Clue
 }
 
 // Wait is one wait for one host.
@@ -172,6 +207,9 @@ func Read(from io.Reader) (*Recording, error) {
 func (r *Recording) validate() error {
 	if r.Run == nil {
 		return errors.New("it has no run")
+	}
+	if r.Watch == nil && slices.ContainsFunc(r.Events, func(event Event) bool { return event.Note != nil }) {
+		return errors.New("it has the notes of a watch, and is not of one")
 	}
 	for i, w := range r.Waits {
 		if w == nil || len(w.Checks) == 0 {

@@ -25,6 +25,9 @@ type scrubber struct {
 	known map[string]string
 }
 
+// mostKnown holds the names of some hundred nodes. Without a limit, a long watch would keep every timestamp.
+const mostKnown = 20000
+
 // object returns what is recorded of an object, or nil if no stage would read it. Essence is the same without its heartbeats.
 func (s scrubber) object(object state.Object) (recorded json.RawMessage, essence string) {
 	var kept any
@@ -117,6 +120,9 @@ func (s scrubber) value(value any) any {
 	switch typed := value.(type) {
 	case string:
 		if _, ok := s.known[typed]; !ok {
+			if len(s.known) >= mostKnown {
+				clear(s.known)
+			}
 			s.known[typed] = s.redactor.Clean(typed)
 		}
 		return s.known[typed]

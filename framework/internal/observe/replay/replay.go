@@ -28,6 +28,10 @@ func Judge(r *recording.Recording) (*result.Run, error) {
 	p := player{Recording: r}
 	kinds := state.Resources()
 	for i, event := range r.Events {
+		if event.Note != nil {
+			p.events = append(p.events, state.Event{})
+			continue
+		}
 		row := slices.IndexFunc(kinds, func(kind state.Resource) bool { return kind.Name == event.Kind })
 		if row < 0 {
 			return nil, fmt.Errorf("damaged recording: event %d is of the unknown kind %q", i+1, event.Kind)
@@ -39,6 +43,9 @@ func Judge(r *recording.Recording) (*result.Run, error) {
 		p.events = append(p.events, state.Event{Object: object, Deleted: event.Deleted, NearOutage: event.NearOutage})
 	}
 	run := *r.Run
+	if r.Watch != nil {
+		return &run, p.watch(&run)
+	}
 	run.Scenarios = slices.Clone(run.Scenarios)
 	for i := range run.Scenarios {
 		if err := p.judge(&run.Scenarios[i]); err != nil {

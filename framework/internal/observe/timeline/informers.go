@@ -30,12 +30,26 @@ type feed struct {
 // Start returns a timeline that already holds the cluster's state, and is kept current until ctx ends.
 // The recorder may be nil.
 func Start(ctx context.Context, c *cluster.Cluster, recorder *recording.Recorder) (*Timeline, error) {
+	t := New(state.New(c.Platform()))
+	t.cluster.ServerTime, t.recorder = c.Now, recorder
+	return t.start(ctx, c)
+}
+
+// Handler takes an event under the timeline's lock. Listed is true if the event comes from a list, which skips the object's earlier changes.
+type Handler func(kind state.Kind, event state.Event, listed bool)
+
+// Follow is [Start] for a caller that keeps the state itself. The timeline keeps nothing that grows, and only tells of outages and suspensions.
+func Follow(ctx context.Context, c *cluster.Cluster, handle Handler) (*Timeline, error) {
+	t := New(nil)
+	t.handle = handle
+	return t.start(ctx, c)
+}
+
+func (t *Timeline) start(ctx context.Context, c *cluster.Cluster) (*Timeline, error) {
 	// Broken watches are expected and accounted for; client-go need not log them.
 	ctx = klog.NewContext(ctx, logr.Discard())
 	syncing, refused := context.WithCancelCause(ctx)
 	defer refused(nil)
-	t := New(state.New(c.Platform()))
-	t.cluster.ServerTime, t.recorder = c.Now, recorder
 	t.NoticeSuspensions(ctx)
 	f := &feed{timeline: t, refused: refused}
 

@@ -30,7 +30,7 @@ func (m *mirror) change(item any, deleted bool) error {
 	} else {
 		m.objects[object.GetName()] = object
 	}
-	m.timeline.Update(func(*state.Cluster) { m.timeline.apply(m.kind, object, deleted) })
+	m.timeline.Update(func(*state.Cluster) { m.timeline.apply(m.kind, object, deleted, false) })
 	return nil
 }
 
@@ -49,11 +49,11 @@ func (m *mirror) Replace(items []any, _ string) error {
 		for name, object := range before {
 			if now[name] == nil {
 				// Applying an object trims it, and readers may hold this one.
-				m.timeline.apply(m.kind, object.DeepCopyObject().(state.Object), true)
+				m.timeline.apply(m.kind, object.DeepCopyObject().(state.Object), true, true)
 			}
 		}
 		for _, object := range now {
-			m.timeline.apply(m.kind, object, false)
+			m.timeline.apply(m.kind, object, false, true)
 		}
 	})
 	m.replaced()

@@ -40,6 +40,8 @@ type Timeline struct {
 	changed chan struct{}
 	// recorder may be nil.
 	recorder *recording.Recorder
+	// handle, if set, takes each event in place of the state.
+	handle Handler
 	// quietSince is the time of the last change, or of the last outage's end.
 	quietSince time.Time
 
@@ -108,9 +110,13 @@ func (t *Timeline) Update(change func(*state.Cluster)) {
 }
 
 // apply passes an event to the state, and records what it changed. It must be called within Update.
-func (t *Timeline) apply(kind state.Kind, object state.Object, deleted bool) {
+func (t *Timeline) apply(kind state.Kind, object state.Object, deleted, listed bool) {
 	key := [2]string{kind.Singular(), object.GetName()}
 	event := state.Event{Object: object, Deleted: deleted, NearOutage: t.nearOutage()}
+	if t.handle != nil {
+		t.handle(kind, event, listed)
+		return
+	}
 	summaries := t.cluster.Apply(event)
 	t.recorder.Event(kind, event)
 	for _, summary := range summaries {

@@ -110,6 +110,8 @@ func (r *Record) checkBefore() {
 // weighCause notes a first run whose failure is known to be the bug by its stage alone.
 func (r *Record) weighCause(was result.Scenario) {
 	switch bug := r.guard(was); {
+	case bug == nil && r.Bug != "":
+		r.caution("%s does not list bug %s, so nothing tells that bug from other failures at %s. Read the diagnosis.", was.ID, r.Bug, was.Stage)
 	case bug == nil:
 	case len(bug.Signatures) == 0:
 		r.caution("The first run does not say how bug %s differs from other failures at %s, so it may have failed for another cause.", r.Bug, was.Stage)

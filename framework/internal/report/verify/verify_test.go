@@ -51,9 +51,9 @@ func TestVerified(t *testing.T) {
 		"by bug":                    {edit: func(pair) {}},
 		"by name, at its own stage": {edit: func(p pair) { p.before.Bug, p.after.Bug, p.was.Stage = "", "", stage.Registered }},
 		"by name and then by bug":   {edit: func(p pair) { p.before.Bug = "" }},
-		"a bug that it does not list": {edit: func(p pair) {
+		"a bug that it does not list": {func(p pair) {
 			p.before.Bug, p.after.Bug, p.was.Stage = "OCPBUGS-1", "OCPBUGS-1", stage.Registered
-		}},
+		}, "does not list bug OCPBUGS-1"},
 		"old payload run last": {edit: func(p pair) { p.before.Started = p.after.Started.Add(time.Hour) }},
 		"others do not apply": {edit: func(p pair) {
 			p.after.Scenarios = append(p.after.Scenarios, result.Scenario{ID: "other", Result: result.Skipped})

@@ -33,6 +33,8 @@ type Config struct {
 	Serving tls.Certificate
 	// Nodes are those that the lab came up with. Workers are the workers among them, by name, and at least one.
 	Nodes, Workers []string
+	// AttachesVolumes is true where a scenario can spend six minutes waiting for a volume's forced detachment.
+	AttachesVolumes bool
 }
 
 // Cluster is the tenants and the neighbours of one lab.

@@ -71,7 +71,14 @@ func (c *Cluster) witness(request admission.Request) error {
 		if !serving(&old) || withdrawn || request.UserInfo.Username == rolloutUser {
 			return nil
 		}
-	case "PersistentVolume", "PersistentVolumeClaim":
+	case "PersistentVolume":
+		// A volume has no namespace, so the webhook hears of a scenario's own too.
+		var volume corev1.PersistentVolume
+		if err := json.Unmarshal(request.OldObject.Raw, &volume); err != nil || (volume.Spec.ClaimRef != nil && volume.Spec.ClaimRef.Namespace != tenantNamespace) {
+			return err
+		}
+		injury = DataLost
+	case "PersistentVolumeClaim":
 		injury = DataLost
 	}
 	c.harm(injury, "%s %s was deleted by %s", request.Kind.Kind, old.Name, request.UserInfo.Username)

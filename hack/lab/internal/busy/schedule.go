@@ -33,15 +33,19 @@ type deed struct {
 	undo func(context.Context) error
 }
 
-// startNeighbours sets the rates. A scenario takes 10 to 120 s on the lab, so most meet some act.
+// startNeighbours sets the rates. A scenario takes from 10 s to some minutes on the lab, so most meet some act.
 // The acts that a scenario may have to give way to are rare and short, and so are boots, which cost CPU.
 func (c *Cluster) startNeighbours(ctx context.Context) error {
+	reaping := span{400, 1000}
+	if c.config.AttachesVolumes { // Or two in three runs of that scenario would lose their namespace.
+		reaping = span{1200, 3000}
+	}
 	neighbours := []neighbour{
 		{gap: span{15, 45}, plan: c.planDeploy},
 		{gap: span{15, 45}, hold: span{2, 8}, plan: c.planReapScratch},
 		{gap: span{60, 180}, hold: span{8, 20}, plan: c.planCordon},
 		{gap: span{150, 330}, hold: span{5, 15}, plan: c.planPausePool},
-		{gap: span{400, 1000}, plan: c.planReapSuite},
+		{gap: reaping, plan: c.planReapSuite},
 	}
 	sets, err := c.createMachineSets(ctx)
 	if err != nil {

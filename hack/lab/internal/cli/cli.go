@@ -70,7 +70,7 @@ func newRoot() *cobra.Command {
 	}
 	root.PersistentFlags().String("name", cmp.Or(os.Getenv("NODELIFE_LAB_NAME"), "default"), "the lab's name (NODELIFE_LAB_NAME)")
 	root.AddCommand(newUp(), newExec(), newHost(), newConsole(), newFault(), newProve(), newNeighbours(),
-		newInventory(), newRestartAPI(), newAuditLog(), newDown(), newInternal())
+		newInventory(), newRestartAPI(), newUpgrade(), newAuditLog(), newDown(), newInternal())
 	return root
 }
 

@@ -79,5 +79,5 @@ func Catalogue() []Fault {
 		Name:  "cloud-out-of-quota",
 		Cause: "the cloud refuses new instances for lack of quota",
 		Grade: Modelled, Only: []string{"aws", "azure"},
-	}}, nodeFaults(), machineFaults(), installFaults(), realFaults(), poolFaults(), fleetFaults(), podNetworkFaults())
+	}}, nodeFaults(), machineFaults(), installFaults(), realFaults(), poolFaults(), fleetFaults(), podNetworkFaults(), upgradeFaults())
 }

@@ -68,10 +68,12 @@ func nameFaults() []Fault {
 	}
 }
 
+var secondAddress = hostFlaw{before: `if rebooted; then ip address replace "${ADDRESS%.*}.254/24" dev eth0; node_ip "${ADDRESS%.*}.254"; fi`}
+
 // addressFaults need a platform on which the kubelet, and not a cloud, says what a Node's addresses are.
 func addressFaults() []Fault {
 	return []Fault{
-		hostFlaw{before: `if rebooted; then ip address replace "${ADDRESS%.*}.254/24" dev eth0; node_ip "${ADDRESS%.*}.254"; fi`}.in(Fault{
+		secondAddress.in(Fault{
 			Name:  "node-ip-changes-on-boot",
 			Cause: "from its second boot on, a new worker has a second address and gives its kubelet that one",
 			Grade: Real, Origin: around("kubelet"), Only: []string{"baremetal", "baremetal-upi"},

@@ -60,6 +60,11 @@ func (l Lab) RestartAPI(ctx context.Context, down time.Duration) error {
 	return l.call(ctx, "restart-api", url.Values{"down": {down.String()}}, new(any))
 }
 
+// Upgrade plays an upgrade to a version, in which the API is twice down for that long. It returns once the pools have settled.
+func (l Lab) Upgrade(ctx context.Context, to string, down time.Duration) error {
+	return l.call(ctx, "upgrade", url.Values{"to": {to}, "down": {down.String()}}, new(any))
+}
+
 // Neighbours returns what has happened on a busy lab.
 func (l Lab) Neighbours(ctx context.Context) (record busy.Record, err error) {
 	err = l.call(ctx, "neighbours", nil, &record)

@@ -69,9 +69,13 @@ func Infrastructure(infraID string) *configv1.Infrastructure {
 	}
 }
 
+func releaseOf(version string) configv1.Release {
+	return configv1.Release{Version: version, Image: "lab.invalid/openshift/release:" + version}
+}
+
 func clusterVersion() *configv1.ClusterVersion {
 	now := metav1.Now()
-	release := configv1.Release{Version: Version, Image: "lab.invalid/openshift/release:" + Version}
+	release := releaseOf(Version)
 	condition := func(kind configv1.ClusterStatusConditionType, status configv1.ConditionStatus, message string) configv1.ClusterOperatorStatusCondition {
 		return configv1.ClusterOperatorStatusCondition{Type: kind, Status: status, Message: message, LastTransitionTime: now}
 	}

@@ -17,7 +17,7 @@ func (s *supervisor) startBusy(ctx context.Context) error {
 	}
 	s.busy, err = busy.Start(ctx, busy.Config{
 		Seed: s.settings.Busy, Admin: cp.Admin, Cache: s.cache, Rack: s.rack, CA: cp.CA.Cert, Serving: serving,
-		Nodes: slices.Sorted(maps.Keys(s.initialNodes)), Workers: s.status().Workers,
+		Nodes: slices.Sorted(maps.Keys(s.initialNodes)), Workers: s.status().Workers, AttachesVolumes: s.settings.Platform == "vsphere",
 	})
 	return err
 }

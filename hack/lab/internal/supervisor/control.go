@@ -13,6 +13,7 @@ import (
 	"github.com/nodelife/nodelife/hack/lab/internal/hardware"
 	"github.com/nodelife/nodelife/hack/lab/internal/kube"
 	"github.com/nodelife/nodelife/hack/lab/internal/lab"
+	"github.com/nodelife/nodelife/hack/lab/internal/openshift"
 )
 
 // args returns a method's arguments by name.
@@ -45,6 +46,14 @@ func (s *supervisor) serve(ctx context.Context) error {
 				return nil, err
 			}
 			return nil, s.controlPlane.RestartAPI(ctx, down)
+		},
+		"upgrade": func(arg args) (any, error) {
+			down, err := time.ParseDuration(arg("down"))
+			if err != nil {
+				return nil, err
+			}
+			restart := func(ctx context.Context) error { return s.controlPlane.RestartAPI(ctx, down) }
+			return nil, openshift.Upgrade{Client: s.client, To: arg("to"), RestartAPI: restart}.Run(ctx)
 		},
 	} {
 		mux.HandleFunc("POST /"+name, func(w http.ResponseWriter, r *http.Request) {

@@ -183,7 +183,7 @@ func (d *daemon) apply(ctx context.Context, node *corev1.Node, current, desired 
 	}
 	booted, err := d.image()
 	reboots := booted != image || d.needsReboot(current, desired, from, to)
-	if err == nil && reboots {
+	if err == nil && reboots && !d.faults.Active(fault.MCDSkipsDrain) {
 		err = d.ask(ctx, node, machineconfig.Drain+desired.Name)
 	}
 	if err != nil {

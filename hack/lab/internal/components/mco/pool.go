@@ -42,6 +42,9 @@ func (o *standIn) syncPools(ctx context.Context, _ string) error {
 		}
 		if !pool.Spec.Paused && !building(pool) {
 			chosen := candidates(pool, nodes, o.Faults.Active(fault.MCCUpdatesCordonedNode))
+			if o.Faults.Active(fault.MCCIgnoresMaxUnavailable) {
+				chosen = nodes
+			}
 			for _, node := range nodes {
 				overlooked, lookErr := o.overlooks(ctx, node, target)
 				err = errors.Join(err, lookErr, o.steer(ctx, node, pool, !overlooked && slices.Contains(chosen, node)))

@@ -1,0 +1,120 @@
+package monitor
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/cause"
+	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/internal/text"
+	"github.com/nodelife/nodelife/framework/result"
+	"github.com/nodelife/nodelife/framework/stage"
+)
+
+// End closes what is still under way. Nothing but clues may follow it.
+func (m *Monitor) End(now time.Time) {
+	const why = "the watch ended first"
+	if m.Advance(now); !m.blindSince.IsZero() && !m.began.IsZero() {
+		m.missed(m.blindSince, m.now)
+		m.leaveUnchecked(staysReady, stage.Ready, "what happened after "+m.blindSince.UTC().Format(time.RFC3339), "the API stayed out of sight")
+	}
+	m.confirmExcesses(m.now)
+	for _, name := range slices.Sorted(maps.Keys(m.changes)) {
+		c := m.changes[name]
+		if !c.stuck && c.excuse == "" && !c.holds() {
+			m.leaveUnchecked(comesBack, c.heldAt(), fmt.Sprintf("how %s of %s would end", c.what, name), why)
+			// Nothing says yet that a spot market has taken it, and nothing can.
+			c.weighed = c.weighed || isSpot(c.last, m.cluster.Find(c.target).Machine)
+		}
+		m.endChange(c)
+	}
+	for _, open := range []map[string]*episode{m.joins, m.removals} {
+		for _, key := range slices.Sorted(maps.Keys(open)) {
+			m.cutShort(open[key], why)
+		}
+		clear(open)
+	}
+	m.ended = true
+}
+
+// Ended reports whether End has been called.
+func (m *Monitor) Ended() bool { return m.ended }
+
+// Fill puts what the monitor has seen so far into a run, with all text cleaned, and decides the run.
+func (m *Monitor) Fill(run *result.Run, clean func(string) string) {
+	watch := m.watch
+	watch.FromVersion, watch.Slowest, watch.Unseen = clean(m.first.Desired), clean(watch.Slowest), slices.Clone(watch.Unseen)
+	run.Watch, run.Scenarios = &watch, nil
+	if m.latest.Desired != "" {
+		run.Cluster.Version, run.Cluster.Payload = clean(m.latest.Desired), clean(m.latest.Image)
+	}
+	watched := m.now.Sub(m.began)
+	for _, t := range m.tests {
+		s := m.records[t].scenario(t)
+		switch {
+		case s.Result == result.Failed:
+		case m.began.IsZero():
+			s.Result, s.Message = result.Inconclusive, "the cluster could not be read"
+		case s.Result == result.Passed && 2*m.blind > watched:
+			s.Result, s.Message = result.Inconclusive, "the watch could not see the cluster for most of its time"
+		}
+		if s.Result != result.Skipped && !m.began.IsZero() {
+			s.Started, s.Seconds, s.Runs = m.began.UTC(), watched.Seconds(), 1
+		}
+		if s.Result == result.Passed {
+			s.Passes = 1
+		}
+		cleanScenario(&s, clean)
+		run.Scenarios = append(run.Scenarios, s)
+	}
+	run.Decide()
+}
+
+func (r *record) scenario(t test) result.Scenario {
+	s := result.Scenario{
+		ID: t.id, Name: t.name(), Claim: t.claim, Result: result.Passed,
+		Observations: r.observations.all(), Unchecked: r.unchecked.all(), Spans: slices.Clone(r.spans),
+	}
+	if r.droppedSpans > 0 {
+		s.Observations = append(s.Observations, fmt.Sprintf("the %d earliest spans are left out", r.droppedSpans))
+	}
+	if r.failed == 0 {
+		if r.judged == 0 && t.idle != "" {
+			s.Result, s.Message = result.Skipped, t.idle
+			if len(s.Unchecked)+len(s.Spans) > 0 {
+				s.Message = "nothing that it applies to could be judged"
+			}
+		}
+		return s
+	}
+	first := r.findings[0]
+	host := wait.Hosts(first.Failure)[0]
+	likely := cause.Likely(first.Stage, host, first.Details, r.clues)
+	s.Result, s.Stage, s.Node, s.Cause = result.Failed, first.Stage, first.Node, first.Cause
+	s.LikelyCause, s.RestsOn, s.Try = likely.Cause, text.Line(likely.RestsOn), likely.Try
+	texts := []string{fmt.Sprintf("%s%s\n  %-10s %s", first.text, wait.Explanation(s.LikelyCause, s.RestsOn, s.Try), "inspect", check.DefinitionOf(s.Stage).Command(host))}
+	for _, other := range r.findings[1:] {
+		texts = append(texts, other.text)
+	}
+	if more := r.failed - len(r.findings); more > 0 {
+		texts = append(texts, fmt.Sprintf("and %d more", more))
+	}
+	s.Message = strings.Join(texts, "\n\n")
+	return s
+}
+
+func cleanScenario(s *result.Scenario, clean func(string) string) {
+	s.Node, s.Message, s.RestsOn = clean(s.Node), clean(s.Message), clean(s.RestsOn)
+	for _, lines := range [][]string{s.Observations, s.Unchecked} {
+		for i := range lines {
+			lines[i] = clean(lines[i])
+		}
+	}
+	for i := range s.Spans {
+		s.Spans[i].Node, s.Spans[i].Detail = clean(s.Spans[i].Node), clean(s.Spans[i].Detail)
+	}
+}

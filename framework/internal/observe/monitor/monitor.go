@@ -1,0 +1,211 @@
+// Package monitor judges every join, update, reboot and removal in a stream of events. It reads no clock and makes no call,
+// so a recording gives the same result as the cluster did. Its memory does not grow with time.
+package monitor
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	certificatesv1 "k8s.io/api/certificates/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/observe/recording"
+	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/framework/result"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+const (
+	// Tick is how often [Monitor.Advance] should be called.
+	Tick = time.Second
+	// lag is how far the watch of one kind may be behind that of another.
+	lag = 10 * time.Second
+	// memory is how long an object that has gone is kept. No join needs one for longer.
+	memory = time.Hour
+)
+
+// Settings say what is watched.
+type Settings struct {
+	Platform configv1.PlatformType
+	Traits   platform.Traits
+	Timeouts wait.Timeouts
+	// Invariants are those that the suite has added. They must hold of every node that nothing has been asked of.
+	Invariants []check.Invariant
+	// Say, if set, hears what happens as it happens.
+	Say func(outcome result.Outcome, line string)
+}
+
+// Monitor is not safe for concurrent use.
+type Monitor struct {
+	Settings
+	cluster *state.Cluster
+	now     time.Time
+	// began is zero until the cluster has been read once. Stepped is when the episodes were last moved on.
+	began, stepped, forgot time.Time
+	// blindSince is zero while the monitor can see.
+	blindSince time.Time
+	ended      bool
+
+	// joins and removals are keyed by the Machine's name, or by the Node's if there is no Machine.
+	joins, removals map[string]*episode
+	// changes holds each node's update or lapse, by its name.
+	changes map[string]*change
+	rollouts
+	upgrade
+	// swept holds when each issued CSR was deleted. The state keeps those.
+	swept map[string]time.Time
+
+	log
+}
+
+// New returns a monitor that has seen nothing. It takes the events up to the first sight as the cluster that it found.
+func New(settings Settings) *Monitor {
+	m := &Monitor{
+		Settings: settings, cluster: state.New(settings.Platform), log: newLog(settings.Invariants),
+		joins: map[string]*episode{}, removals: map[string]*episode{}, changes: map[string]*change{}, swept: map[string]time.Time{},
+		rollouts: rollouts{formerLimits: map[string]formerLimit{}},
+	}
+	m.cluster.Described, m.cluster.ServerTime = &m.Traits, func() time.Time { return m.now }
+	return m
+}
+
+// Apply takes an event. Listed is true if it comes from a list, which skips the object's earlier changes.
+func (m *Monitor) Apply(at time.Time, event state.Event, listed bool) {
+	m.now = state.Latest(m.now, at)
+	c, name := m.cluster, event.Object.GetName()
+	node, machine, pool := c.Nodes[name], c.Machines[name], c.Pools[name]
+	if c.Apply(event); m.began.IsZero() {
+		return
+	}
+	switch now := event.Object.(type) {
+	case *corev1.Node:
+		m.nodeChanged(node, now, event, listed)
+		delete(c.NotReadyEvents, now.UID)
+	case *machinev1.Machine:
+		m.machineChanged(machine, now, event.Deleted)
+	case *mcfgv1.MachineConfigPool:
+		m.poolChanged(pool, now, event.Deleted)
+	case *certificatesv1.CertificateSigningRequest:
+		if event.Deleted && c.CSRs[name] != nil {
+			m.swept[name] = m.now
+		}
+	}
+}
+
+// Note takes anything else that the watch has learned.
+func (m *Monitor) Note(at time.Time, note recording.Note) {
+	m.now = state.Latest(m.now, at)
+	switch {
+	case note.Version != nil:
+		m.versionChanged(*note.Version)
+	case note.Clues != nil:
+		m.explain(*note.Clues)
+	case note.Sight == nil: // A newer release has written it.
+	case !*note.Sight:
+		if m.blindSince.IsZero() {
+			m.blindSince = at
+		}
+	case m.began.IsZero():
+		m.began, m.stepped, m.forgot, m.blindSince = m.now, m.now, m.now, time.Time{}
+		m.takeAsFound()
+	case !m.blindSince.IsZero():
+		m.missed(m.blindSince, m.now)
+		m.say("", "could not see the cluster for %s", wait.Clock(m.now.Sub(m.blindSince)))
+		m.blindSince, m.stepped = time.Time{}, m.now
+	}
+}
+
+// Advance moves the clock on, and judges each host that is on its way somewhere. Nothing is decided while the state may be stale.
+func (m *Monitor) Advance(now time.Time) {
+	if m.now = state.Latest(m.now, now); m.began.IsZero() || !m.blindSince.IsZero() {
+		return
+	}
+	charged := m.now.Sub(m.stepped)
+	m.stepped = m.now
+	for _, name := range slices.Sorted(maps.Keys(m.changes)) {
+		m.stepChange(m.changes[name], charged)
+	}
+	for _, open := range []map[string]*episode{m.joins, m.removals} {
+		for _, key := range slices.Sorted(maps.Keys(open)) {
+			if m.step(open[key], charged) {
+				m.end(open[key])
+				delete(open, key)
+			}
+		}
+	}
+	m.confirmExcesses(m.now.Add(-lag))
+	if m.now.Sub(m.forgot) >= time.Minute {
+		m.forget()
+	}
+}
+
+// forget drops the history of what went long ago.
+func (m *Monitor) forget() {
+	c, old := m.cluster, func(at time.Time) bool { return m.now.Sub(at) > memory }
+	m.forgot = m.now
+	c.DeletedNodes = slices.DeleteFunc(c.DeletedNodes, func(node *corev1.Node) bool {
+		if !old(c.DeletedAt[node.UID]) {
+			return false
+		}
+		delete(c.DeletedAt, node.UID)
+		delete(c.Cordons, node.UID)
+		return true
+	})
+	clear(c.DeletedMachines)
+	clear(c.Renders)
+	for name, at := range m.swept {
+		if old(at) {
+			delete(c.CSRs, name)
+			delete(m.swept, name)
+		}
+	}
+}
+
+// takeAsFound follows what is under way when the watch begins. What is already broken is not the doing of what it watches.
+func (m *Monitor) takeAsFound() {
+	for _, host := range m.cluster.Hosts() {
+		switch node, machine := host.Node, host.Machine; {
+		case node != nil && !state.IsLinux(node):
+		case machine != nil && machine.DeletionTimestamp != nil:
+			m.beginRemoval(machine)
+		case machine != nil && node == nil:
+			if young := m.now.Sub(machine.CreationTimestamp.Time) < m.Timeouts[stage.Instance]+m.Timeouts[stage.Boot]; young && !host.Vanished && state.Phase(machine) != machinev1.PhaseFailed {
+				m.beginJoin(machine)
+			}
+		case node == nil:
+		case state.OnItsWayIn(node, m.now) && machine != nil:
+			m.beginJoin(machine)
+		case state.OnItsWayIn(node, m.now):
+			m.beginJoinByHand(node)
+		case state.IsUpdating(node):
+			update := m.beginUpdate(node, node)
+			if update.unseen = true; isFailing(node) {
+				update.excuse = "its daemon was failing before the watch began"
+			}
+		case !state.IsReady(node):
+			m.beginLapse(node, "it was not Ready before the watch began")
+		}
+	}
+}
+
+func (m *Monitor) say(outcome result.Outcome, format string, args ...any) {
+	if m.Say != nil {
+		m.Say(outcome, fmt.Sprintf(format, args...))
+	}
+}
+
+// Status says what is under way, for a progress line.
+func (m *Monitor) Status() string {
+	if !m.blindSince.IsZero() {
+		return "the API is out of sight; this time is not counted"
+	}
+	return fmt.Sprintf("watching %d nodes: %d updating or down, %d joining, %d leaving", len(m.cluster.Nodes), len(m.changes), len(m.joins), len(m.removals))
+}

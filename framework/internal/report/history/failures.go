@@ -1,0 +1,160 @@
+package history
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/nodelife/nodelife/framework/result"
+)
+
+// byChance is the least probability at which a known flake explains several failures in a row.
+const byChance = 0.05
+
+// streak is failures with no pass between them. Before and after are the passes around it, if there are any.
+type streak struct {
+	before, after *Point
+	failures      []Point
+}
+
+func streaksOf(points []Point) (streaks []streak) {
+	var open streak
+	for i, point := range points {
+		switch point.Result {
+		case result.Failed:
+			open.failures = append(open.failures, point)
+		case result.Passed:
+			if open.after = &points[i]; len(open.failures) > 0 {
+				streaks = append(streaks, open)
+			}
+			open = streak{before: &points[i]}
+		}
+	}
+	if len(open.failures) > 0 {
+		streaks = append(streaks, open)
+	}
+	return streaks
+}
+
+func (s streak) last() Point { return s.failures[len(s.failures)-1] }
+
+// isFlake is true of a lone failure between passes, and of failures of a payload that then passed.
+func (s streak) isFlake() bool {
+	return s.after != nil && (len(s.failures) == 1 || s.failures[0].place == s.after.place)
+}
+
+// failures sorts a series' failures into flakes, fixes, and what is still open.
+func (s Series) failures() (found []Finding) {
+	streaks, passes := streaksOf(s.Runs), 0
+	for _, point := range s.Runs {
+		if point.Result == result.Passed {
+			passes++
+		}
+	}
+	flakes, flaked := map[string][]Point{}, 0
+	addFlakes := func(failures []Point) {
+		for _, failure := range failures {
+			flakes[failure.signature()] = append(flakes[failure.signature()], failure)
+		}
+		flaked += len(failures)
+	}
+	for _, each := range streaks {
+		if each.isFlake() {
+			addFlakes(each.failures)
+		}
+	}
+	// One flake says too little of the rate to excuse anything.
+	rates := map[string]float64{}
+	for cause, failures := range flakes {
+		if len(failures) > 1 {
+			rates[cause] = float64(len(failures)) / float64(passes+flaked)
+		}
+	}
+	for _, each := range streaks {
+		chance := 1.0
+		for _, failure := range each.failures {
+			chance *= rates[failure.signature()]
+		}
+		switch {
+		case each.isFlake():
+		case each.after != nil && chance >= byChance:
+			addFlakes(each.failures)
+		default:
+			found = append(found, s.findingOf(each, chance >= byChance))
+		}
+	}
+	for _, cause := range slices.Sorted(maps.Keys(flakes)) {
+		f := s.about(Flake, flakes[cause])
+		f.Rate = float64(f.Runs) / float64(passes+flaked)
+		f.Note = fmt.Sprintf("%d of %d runs (%.0f%%), last in %s", f.Runs, passes+flaked, math.Max(1, 100*f.Rate), flakes[cause][f.Runs-1].Payload)
+		found = append(found, f.withBugs())
+	}
+	return found
+}
+
+// about starts a finding on some runs, with the cause of the last.
+func (s Series) about(kind Kind, points []Point) Finding {
+	f := Finding{Kind: kind, Subject: s.Subject, Failure: points[len(points)-1].Failure, Runs: len(points)}
+	for _, point := range slices.Backward(points) {
+		if f.Bugs = with(f.Bugs, point.Bug); f.LikelyCause == "" && point.signature() == f.signature() {
+			f.LikelyCause = point.LikelyCause
+		}
+	}
+	return f
+}
+
+func (f Finding) withBugs() Finding {
+	if len(f.Bugs) > 0 {
+		f.Note += "; bug " + strings.Join(f.Bugs, ", ")
+	}
+	return f
+}
+
+func (s Series) findingOf(failed streak, asItsFlakeMight bool) Finding {
+	f := s.about(Regression, failed.failures)
+	f.FirstBad, f.Note = failed.failures[0].Payload, fmt.Sprintf("%d failures in a row", f.Runs)
+	switch {
+	case failed.after != nil:
+		f.Kind, f.FixedIn = Fixed, failed.after.Payload
+		f.Note = fmt.Sprintf("passes since %s, after %d failures", f.FixedIn, f.Runs)
+	case f.Runs == 1:
+		f.Kind, f.Note = New, "failed once, and has had no verdict since"
+	case asItsFlakeMight:
+		f.Kind, f.Note = New, f.Note+", which its flake could explain"
+	}
+	if failed.before == nil {
+		f.Note += "; no pass came before"
+	} else {
+		f.LastGood = failed.before.Payload
+	}
+	for i := f.Runs - 2; i >= 0; i-- {
+		if failed.failures[i].signature() != failed.last().signature() {
+			f.Note += "; with this cause since " + failed.failures[i+1].Payload
+			break
+		}
+	}
+	return f.withBugs()
+}
+
+// untested reports a series whose latest runs reached no verdict, since a job that cannot test looks as quiet as one that passes.
+func (s Series) untested() []Finding {
+	first := len(s.Runs)
+	for first > 0 && s.Runs[first-1].Result == result.Inconclusive {
+		first--
+	}
+	if first == len(s.Runs) {
+		return nil
+	}
+	f := s.about(Untested, s.Runs[first:])
+	f.Bugs, f.Note = nil, fmt.Sprintf("no verdict in %s, from %s on", count(f.Runs, "run"), s.Runs[first].Payload)
+	return []Finding{f}
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

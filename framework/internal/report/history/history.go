@@ -1,0 +1,212 @@
+// Package history reads the results of many runs together, and tells regressions from flakes, fixes and slowdowns.
+package history
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodelife/nodelife/framework/result"
+	"github.com/nodelife/nodelife/framework/stage"
+)
+
+// Schema is the version of history.json that this release writes.
+const Schema = 1
+
+// Report is the whole of history.json.
+type Report struct {
+	Schema int `json:"schema"`
+	// Results counts the results that went into the series. Duplicates and those that name no cluster did not.
+	Results    int          `json:"results"`
+	Duplicates int          `json:"duplicates"`
+	NoCluster  int          `json:"noCluster"`
+	Unreadable []Unreadable `json:"unreadable"`
+	// Findings are in the order of their kinds. Within a kind, those with one cause stand together.
+	Findings []Finding `json:"findings"`
+	Series   []Series  `json:"series"`
+}
+
+// Unreadable is a file that was left out.
+type Unreadable struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+// Subject is what has a history of its own.
+type Subject struct {
+	Stream   string `json:"stream"`
+	Platform string `json:"platform"`
+	Scenario string `json:"scenario"`
+}
+
+func (s Subject) compare(to Subject) int {
+	return cmp.Or(strings.Compare(s.Stream, to.Stream), strings.Compare(s.Platform, to.Platform), strings.Compare(s.Scenario, to.Scenario))
+}
+
+// Series is a subject's runs, in the order of their payloads and then of their times.
+type Series struct {
+	Subject
+	Runs []Point `json:"runs"`
+}
+
+// Point is how one scenario ended in one run. An interrupted one counts as inconclusive.
+type Point struct {
+	Payload string         `json:"payload"`
+	Started time.Time      `json:"started"`
+	Path    string         `json:"path"`
+	Result  result.Outcome `json:"result"`
+	// Bug is the one that the run was given with --bug.
+	Bug string `json:"bug,omitempty"`
+	Failure
+	// Seconds holds a passed run's longest wait for each stage.
+	Seconds map[stage.Stage]float64 `json:"seconds,omitempty"`
+
+	// place is the payload's.
+	place int
+}
+
+// Failure is why a scenario failed, or why it could not test.
+type Failure struct {
+	Stage       stage.Stage `json:"stage,omitempty"`
+	Cause       string      `json:"cause,omitempty"`
+	LikelyCause string      `json:"likelyCause,omitempty"`
+}
+
+// signature is the same for failures of one cause. The likely cause is left out, as a run has one only if the logs could be read.
+func (f Failure) signature() string {
+	if f.Stage == "" {
+		return f.Cause
+	}
+	return string(f.Stage) + ": " + f.Cause
+}
+
+// Kind is what a finding says of its subject.
+type Kind string
+
+// The kinds.
+const (
+	// Regression is two or more failures in a row that no pass has followed.
+	Regression Kind = "regression"
+	// New is a failure that may yet turn out to be a regression or a flake.
+	New      Kind = "new"
+	Slowdown Kind = "slowdown"
+	// Flake is failures that a pass has followed, and that no change of payload explains.
+	Flake Kind = "flake"
+	// Untested is a subject whose latest runs reached no verdict.
+	Untested Kind = "could not test"
+	// Fixed is a regression that has ended.
+	Fixed Kind = "fixed"
+)
+
+// kinds has what needs attention first.
+var kinds = []Kind{Regression, New, Slowdown, Flake, Untested, Fixed}
+
+// Finding is one row of the table.
+type Finding struct {
+	Kind Kind `json:"kind"`
+	Subject
+	Failure
+	// LastGood is blank if no pass came before. FixedIn is the payload of the pass that ended a regression.
+	LastGood string `json:"lastGood,omitempty"`
+	FirstBad string `json:"firstBad,omitempty"`
+	FixedIn  string `json:"fixedIn,omitempty"`
+	// Runs counts the runs that show it, and Rate is a flake's share of the runs that could have.
+	Runs int     `json:"runs"`
+	Rate float64 `json:"rate,omitempty"`
+	// Before and After are the median seconds of a slowdown's stage.
+	Before float64 `json:"before,omitempty"`
+	After  float64 `json:"after,omitempty"`
+	// Bugs are those that the failed runs were given with --bug.
+	Bugs []string `json:"bugs,omitempty"`
+	// Note says the rest in words.
+	Note string `json:"note"`
+}
+
+// ExitCode is that of a regression while one is open.
+func (r *Report) ExitCode() int {
+	if slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Kind == Regression }) {
+		return result.ExitRegression
+	}
+	return result.ExitPassed
+}
+
+func judge(all []*run) *Report {
+	report := &Report{Schema: Schema, Unreadable: []Unreadable{}, Findings: []Finding{}, Series: []Series{}}
+	runs := distinct(all)
+	report.Duplicates, report.NoCluster = len(all)-len(runs), len(runs)
+	runs = slices.DeleteFunc(runs, func(r *run) bool { return r.cluster.Version == "" })
+	report.Results, report.NoCluster = len(runs), report.NoCluster-len(runs)
+
+	ranks, points := rankPayloads(runs), map[Subject][]Point{}
+	for _, r := range runs {
+		p := payloadOf(r.cluster)
+		for id, point := range r.points {
+			subject := Subject{p.stream, r.cluster.Platform, id}
+			point.Payload, point.place = ranks[p].name, ranks[p].place
+			points[subject] = append(points[subject], point)
+		}
+	}
+	for _, subject := range slices.SortedFunc(maps.Keys(points), Subject.compare) {
+		series := Series{subject, points[subject]}
+		slices.SortStableFunc(series.Runs, func(a, b Point) int { return cmp.Or(a.place-b.place, a.Started.Compare(b.Started)) })
+		report.Series = append(report.Series, series)
+		report.Findings = slices.Concat(report.Findings, series.failures(), series.untested(), series.slowdowns())
+	}
+	slices.SortStableFunc(report.Findings, func(a, b Finding) int {
+		return cmp.Or(slices.Index(kinds, a.Kind)-slices.Index(kinds, b.Kind), strings.Compare(a.signature(), b.signature()))
+	})
+	return report
+}
+
+// distinct keeps one result of each run. A run rewrites its result as it goes, so of two copies the later one counts.
+func distinct(all []*run) (runs []*run) {
+	type identity struct {
+		cluster   result.Cluster
+		started   time.Time
+		scenarios string
+	}
+	index := map[identity]int{}
+	for _, r := range all {
+		id := identity{r.cluster, r.started, r.planned}
+		if i, seen := index[id]; !seen {
+			index[id], runs = len(runs), append(runs, r)
+		} else if r.seconds > runs[i].seconds {
+			runs[i] = r
+		}
+	}
+	return runs
+}
+
+// group is the findings of one kind that have one cause.
+type group struct {
+	Kind Kind
+	// Cause is blank for slowdowns, and Likely holds each likely cause once.
+	Cause    string
+	Likely   []string
+	Findings []Finding
+}
+
+func (r *Report) groups() (groups []group) {
+	for _, f := range r.Findings {
+		cause := f.signature()
+		if f.Kind == Slowdown {
+			cause = ""
+		}
+		if last := len(groups) - 1; last < 0 || groups[last].Kind != f.Kind || groups[last].Cause != cause {
+			groups = append(groups, group{Kind: f.Kind, Cause: cause})
+		}
+		g := &groups[len(groups)-1]
+		g.Findings, g.Likely = append(g.Findings, f), with(g.Likely, f.LikelyCause)
+	}
+	return groups
+}
+
+// with adds a value that is neither blank nor there already.
+func with(values []string, value string) []string {
+	if value == "" || slices.Contains(values, value) {
+		return values
+	}
+	return append(values, value)
+}

@@ -1,0 +1,150 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/nodelife/nodelife/framework/internal/text"
+	"github.com/nodelife/nodelife/framework/result"
+	"github.com/nodelife/nodelife/framework/stage"
+)
+
+// mostBytes is far above the result of a day's watch of 500 nodes.
+const mostBytes = 64 << 20
+
+// Read finds every result below the directories, and tells what they show together.
+// A file that cannot be read is named in the report. It is an error if none can.
+func Read(ctx context.Context, dirs []string) (*Report, error) {
+	paths, unreadable, err := find(ctx, dirs)
+	if err != nil {
+		return nil, err
+	}
+	runs, errs := make([]*run, len(paths)), make([]error, len(paths))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, path := range paths {
+		group.Go(func() error {
+			if ctx.Err() == nil {
+				runs[i], errs[i] = load(path)
+			}
+			return context.Cause(ctx)
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	for i, err := range errs {
+		if err != nil {
+			unreadable = append(unreadable, Unreadable{paths[i], strings.TrimPrefix(err.Error(), paths[i]+": ")})
+		}
+	}
+	runs = slices.DeleteFunc(runs, func(r *run) bool { return r == nil })
+	switch {
+	case len(runs) == 0 && len(unreadable) > 0:
+		return nil, fmt.Errorf("no result can be read: %s: %s", unreadable[0].Path, unreadable[0].Reason)
+	case len(runs) == 0:
+		return nil, fmt.Errorf("there is no %s below %s: name the directories that hold the runs' artifacts", result.FileName, strings.Join(dirs, ", "))
+	}
+	report := judge(runs)
+	report.Unreadable = append(report.Unreadable, unreadable...)
+	return report, nil
+}
+
+// find follows a link that is named, and a link to a result, but none to a directory on the way, which could lead in a circle.
+func find(ctx context.Context, dirs []string) (paths []string, unreadable []Unreadable, _ error) {
+	for _, dir := range dirs {
+		info, err := os.Stat(dir)
+		if err != nil {
+			return nil, nil, fmt.Errorf("looking for results: %w", err)
+		}
+		if !info.IsDir() {
+			paths = append(paths, filepath.Clean(dir))
+			continue
+		}
+		if err := filepath.WalkDir(dir+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+			if err != nil {
+				unreadable = append(unreadable, Unreadable{path, err.Error()})
+			} else if entry.Name() == result.FileName && !entry.IsDir() {
+				paths = append(paths, path)
+			}
+			return context.Cause(ctx)
+		}); err != nil {
+			return nil, nil, err
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths), unreadable, nil
+}
+
+// run is what a history needs of one result.
+type run struct {
+	cluster result.Cluster
+	started time.Time
+	seconds float64
+	// planned names all its scenarios, which tells the shards of one job apart.
+	planned string
+	// points has those of the scenarios that were not skipped, by ID.
+	points map[string]Point
+}
+
+func load(path string) (*run, error) {
+	switch info, err := os.Stat(path); {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, errors.New("it is not a regular file")
+	case info.Size() > mostBytes:
+		return nil, fmt.Errorf("it is larger than the %d MiB that a result may be", mostBytes>>20)
+	}
+	record, err := result.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	return reduce(path, record), nil
+}
+
+func reduce(path string, record *result.Run) *run {
+	r := &run{cluster: record.Cluster, started: record.Started.UTC(), seconds: record.Seconds, points: map[string]Point{}}
+	for _, s := range record.Scenarios {
+		r.planned += s.ID + " "
+		point := Point{Started: r.started, Path: path, Result: s.Result, Bug: record.Bug}
+		switch s.Result {
+		case result.Skipped:
+			continue
+		case result.Passed:
+			point.Seconds = stageTimes(s.Spans)
+		case result.Failed:
+			// The first release wrote the cause only in the message.
+			headline, _ := text.SplitFirstLine(s.Message)
+			point.Stage, point.LikelyCause = s.Stage, s.LikelyCause
+			point.Cause = cmp.Or(s.Cause, strings.TrimPrefix(headline, "node stuck at "+string(s.Stage)+": "), "no cause was recorded")
+		default:
+			point.Result = result.Inconclusive
+			point.Cause, _ = text.SplitFirstLine(cmp.Or(s.Message, record.Message, "no reason was recorded"))
+		}
+		r.points[s.ID] = point
+	}
+	return r
+}
+
+// stageTimes takes the longest wait for each stage, which depends least on how many repeats a run had.
+func stageTimes(spans []result.Span) map[stage.Stage]float64 {
+	times := map[stage.Stage]float64{}
+	for _, span := range spans {
+		if span.Met && !span.From.IsZero() && !span.To.Before(span.From) {
+			times[span.Stage] = max(times[span.Stage], span.To.Sub(span.From).Round(time.Second/10).Seconds())
+		}
+	}
+	return times
+}

@@ -1,0 +1,108 @@
+package history
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/nodelife/nodelife/framework/internal/atomicfile"
+	"github.com/nodelife/nodelife/framework/internal/text"
+)
+
+// The names of the files that Save writes.
+const (
+	JSONFile = "history.json"
+	HTMLFile = "nodelife-history.html"
+)
+
+// mostRows is where the table ends, unless regressions fill more.
+const mostRows = 30
+
+// Save writes the JSON and the page into dir, replacing earlier ones.
+func (r *Report) Save(dir string) error {
+	return errors.Join(atomicfile.Render(filepath.Join(dir, JSONFile), r.WriteJSON), atomicfile.Render(filepath.Join(dir, HTMLFile), r.WriteHTML))
+}
+
+// WriteJSON writes the whole report.
+func (r *Report) WriteJSON(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(r)
+}
+
+// WriteTable writes the findings, each cause once under the rows that share it.
+func (r *Report) WriteTable(w io.Writer) error {
+	var aligned, out strings.Builder
+	table := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "STATUS\tSTREAM\tPLATFORM\tSCENARIO\tLAST GOOD\tFIRST BAD\tNOTE")
+	// The causes go in after the columns are set, as a line without columns would start a new table.
+	below, rows := map[int]string{}, 0
+	for _, g := range r.groups() {
+		shown := g.Findings
+		if g.Kind != Regression {
+			shown = shown[:min(len(shown), max(0, mostRows-rows))]
+		}
+		for _, f := range shown {
+			cells := []string{string(f.Kind), f.Stream, f.Platform, f.Scenario, f.LastGood, f.FirstBad, f.Note}
+			for i, cell := range cells {
+				cells[i] = cmp.Or(text.Line(cell), "-")
+			}
+			fmt.Fprintln(table, strings.Join(cells, "\t"))
+		}
+		if rows += len(shown); len(shown) > 0 {
+			below[rows] = g.explanation()
+		}
+	}
+	_ = table.Flush() // A Builder takes everything.
+	if rows == 0 {
+		aligned.Reset()
+		out.WriteString("no regression, flake or slowdown\n")
+	}
+	row := 0
+	for line := range strings.Lines(aligned.String()) {
+		out.WriteString(line + below[row])
+		row++
+	}
+	if more := len(r.Findings) - rows; more > 0 {
+		fmt.Fprintf(&out, "and %d more, which the page and the JSON list\n", more)
+	}
+	fmt.Fprintf(&out, "\n%s\n", r.summary())
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+func (g group) explanation() (lines string) {
+	if g.Cause != "" {
+		lines = "  cause   " + text.Line(g.Cause) + "\n"
+	}
+	for _, likely := range g.Likely {
+		lines += "  likely  " + text.Line(likely) + "\n"
+	}
+	return lines
+}
+
+// summary says what was read, and what was left out.
+func (r *Report) summary() string {
+	payloads := map[int]bool{}
+	for _, series := range r.Series {
+		for _, point := range series.Runs {
+			payloads[point.place] = true
+		}
+	}
+	said := count(r.Results, "result") + " of " + count(len(payloads), "payload")
+	if r.Duplicates > 0 {
+		said += "; " + count(r.Duplicates, "duplicate") + " counted once"
+	}
+	if r.NoCluster > 0 {
+		said += "; " + count(r.NoCluster, "run") + " never reached a cluster"
+	}
+	if len(r.Unreadable) > 0 {
+		said += "; " + count(len(r.Unreadable), "file") + " could not be read"
+	}
+	return said
+}

@@ -1,0 +1,160 @@
+package suitetest
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+// reader returns the variable that makes a command a user who may only get, list and watch.
+func (l lab) reader() string {
+	l.Helper()
+	l.apply(`{apiVersion: v1, kind: ServiceAccount, metadata: {namespace: default, name: reader}}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: reader}, rules: [{apiGroups: ["*"], resources: ["*"], verbs: [get, list, watch]}]}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: reader},
+ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: reader}, subjects: [{kind: ServiceAccount, namespace: default, name: reader}]}`)
+	path := l.write("kubeconfig", l.sh("oc config view --raw"))
+	l.sh(`token=$(oc -n default create token reader --duration=4h); export KUBECONFIG=%s
+		oc config set-credentials reader --token="$token"; oc config set-context --current --user=reader`, path)
+	return "KUBECONFIG=" + path
+}
+
+// watch returns a watch that has read the cluster.
+func (l lab) watch(user string, args ...string) *process {
+	l.Helper()
+	return l.nodelife(append([]string{"watch"}, args...)...).with(user).reach("has read the cluster")
+}
+
+// watchUpgrade has a healthy upgrade pass, and every node seen through it.
+func (l lab) watchUpgrade(user string, args ...string) ended {
+	l.Helper()
+	watch := l.watch(user, "--until=upgraded", "--for=20m")
+	l.sh("nodelife-lab upgrade %s", strings.Join(args, " "))
+	end := watch.wait().is(0, "The slowest update was that of", "The watch could not see the cluster")
+	// A neighbour's worker is younger than the three that the lab came up with.
+	for _, node := range strings.Fields(l.sh("oc get nodes --sort-by=.metadata.creationTimestamp -o jsonpath='{.items[*].metadata.name}'"))[:3] {
+		end.is(0, node+": the update took")
+	}
+	for _, s := range end.result().Scenarios {
+		if s.Result != "passed" && s.ID != "watch-joins" && s.ID != "watch-leaves" {
+			l.Errorf("%s is %s: %s", s.ID, s.Result, s.Message)
+		}
+	}
+	l.nodelife("replay", end.artifacts).wait().is(0)
+	return end
+}
+
+// watchFault is a fault that breaks one of the watch's invariants.
+type watchFault struct {
+	fault, test string
+	// act brings the fault to bear, unless setting it does. Node is the place of the node to blame among the workers, or -1 for any.
+	act  string
+	node int
+}
+
+const upgradeInBackground = "nodelife-lab upgrade >/dev/null 2>&1 &"
+
+// proveWatch has the watch fail at the fault's test, and on its node, from the cluster and again from the recording.
+func (l lab) proveWatch(user string, f watchFault) {
+	l.step(f.fault, func(l lab) {
+		workers, watch := l.workers(), l.watch(user)
+		l.fault(f.fault)
+		if f.act != "" {
+			l.sh("%s", f.act)
+		}
+		end := watch.reach(f.test + " failed").signal(syscall.SIGTERM).wait().is(10)
+		scenarios := end.result().Scenarios
+		found := scenarios[slices.IndexFunc(scenarios, func(s scenarioResult) bool { return s.ID == f.test })]
+		if found.Result != "failed" || found.Node == "" || (f.node >= 0 && found.Node != workers[f.node]) {
+			l.Errorf("%s is %s on %q, among the workers %q:\n%s", f.test, found.Result, found.Node, workers, end.output)
+		}
+		l.nodelife("replay", end.artifacts).wait().is(10, "failed        "+f.test, found.Node)
+	})
+}
+
+func TestWatch(t *testing.T) {
+	onLab(t, "baremetal-upi", func(l lab) {
+		user := l.reader()
+		l.step("a healthy upgrade", func(l lab) { l.watchUpgrade(user) })
+		l.proveWatch(user, watchFault{"worker-reboots-unasked", "watch-not-rebooted", "", 0})
+	})
+}
+
+// TestWatchFaults gives a lab to each fault that leaves its lab in the middle of an upgrade.
+func TestWatchFaults(t *testing.T) {
+	const scale = "oc -n openshift-machine-api scale $(oc -n openshift-machine-api get machinesets -o name | sed -n 1p) --replicas="
+	// On vSphere a Node has the name of its Machine.
+	const deleteFirstWorker = "name=$(oc get nodes -l node-role.kubernetes.io/worker -o jsonpath={.items[0].metadata.name}); " +
+		`oc delete node "$name"; oc -n openshift-machine-api delete machine "$name" --wait=false`
+	for _, c := range []struct {
+		up     string
+		faults []watchFault
+	}{
+		{"baremetal-upi", []watchFault{{"worker-kubelet-stops", "watch-stays-ready", "", 0}, {"worker-address-changes", "watch-keeps-identity", upgradeInBackground, 0}}},
+		{"baremetal-upi", []watchFault{{"worker-lost-in-reboot", "watch-comes-back", upgradeInBackground, 0}}},
+		{"baremetal-upi", []watchFault{{"mcd-skips-drain", "watch-drains-first", upgradeInBackground, -1}}},
+		{"baremetal-upi", []watchFault{{"mcc-ignores-max-unavailable", "watch-max-unavailable", upgradeInBackground, 1}}},
+		{"baremetal-upi", []watchFault{{"mcd-update-not-on-disk", "watch-updates", upgradeInBackground, -1}}},
+		{"vsphere", []watchFault{{"csr-never-approved", "watch-joins", scale + "3", -1}, {"missing-node-blocks-deletion", "watch-leaves", deleteFirstWorker, 0}}},
+	} {
+		t.Run(c.faults[len(c.faults)-1].test, func(t *testing.T) {
+			onLongLab(t, c.up, func(l lab) {
+				user := l.reader()
+				for _, f := range c.faults {
+					l.proveWatch(user, f)
+				}
+			})
+		})
+	}
+}
+
+// TestTenUpgrades looks for false alarms: on a quiet lab, on a busy one, and once on the real operator.
+func TestTenUpgrades(t *testing.T) {
+	for up, times := range map[string]int{"aws": 10, "aws --busy 1": 10, "aws --real mco": 1} {
+		t.Run(strings.ReplaceAll(up, " ", ""), func(t *testing.T) {
+			onLongLab(t, up, func(l lab) {
+				user := l.reader()
+				for i := range times {
+					// Every other one has outages that are long enough for a node's heartbeat to be missed.
+					end := l.watchUpgrade(user, fmt.Sprintf("--down=%ds", 15*(i%2)))
+					fmt.Printf("%s: upgrade %d passed, with %d claims unchecked\n", up, i+1, strings.Count(end.output, "unchecked: "))
+				}
+			})
+		})
+	}
+}
+
+// TestHistoryOfLabRuns has a fault appear in one payload and go in a later one, and then strike a single run.
+func TestHistoryOfLabRuns(t *testing.T) {
+	onLongLab(t, "aws", func(l lab) {
+		results := l.TempDir()
+		payload := func(night int) string { return fmt.Sprintf("4.21.0-0.lab-2025-03-%02d-020000", night) }
+		history := func(exit int, want ...string) {
+			end := l.nodelife("history", results).wait().is(exit)
+			if row := strings.Join(want, " "); !strings.Contains(strings.Join(strings.Fields(end.output), " "), row) {
+				l.Errorf("want %q in:\n%s", row, end.output)
+			}
+		}
+		const subject = "4.21.0-0.lab AWS host-network-api"
+		for i, exit := range []int{0, 10, 10, 0, 10, 0} {
+			night := i + 1
+			l.sh(`oc patch clusterversion version --subresource=status --type=merge -p '{"status": {"desired": {"version": %q}}}'`, payload(night))
+			l.sh("nodelife-lab fault %s worker-service-route-drop", map[int]string{0: "clear", 10: "set"}[exit])
+			// The directories are not in the order of the runs.
+			l.command("nodelife", "run", "host-network-api", "--artifact-dir", filepath.Join(results, fmt.Sprint(9-night))).wait().is(exit)
+			switch night {
+			case 2:
+				history(0, "new", subject, payload(1), payload(2))
+			case 3:
+				history(10, "regression", subject, payload(1), payload(2))
+			}
+		}
+		history(0, "fixed", subject, payload(1), payload(2), "passes since", payload(4)+",")
+		history(0, "flake", subject, "- - 1 of 4 runs")
+	})
+}
