@@ -9,10 +9,11 @@ import (
 	"testing"
 )
 
-// compiler stands in for go: the binary that it builds is a note of how it was asked to.
+// compiler stands in for go: the binary that it builds prints its arguments, and holds a note of how it was built.
 const compiler = `#!/bin/bash
 [[ "${GOOS}" != broken ]] || exit 1
-echo "${GOOS}/${GOARCH} cgo=${CGO_ENABLED} $*" >"${*: -2:1}"
+printf '#!/bin/sh\necho "$@"\n# %s\n' "${GOOS}/${GOARCH} cgo=${CGO_ENABLED} $*" >"${*: -2:1}"
+chmod +x "${*: -2:1}"
 `
 
 func TestDist(t *testing.T) {
@@ -38,8 +39,8 @@ func TestDist(t *testing.T) {
 	for _, target := range []string{"darwin/amd64", "darwin/arm64", "linux/amd64", "linux/arm64"} {
 		name := "nodelife_v1.2.3_" + strings.ReplaceAll(target, "/", "_") + ".tar.gz"
 		sums += fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(read(t, j.path("dist/"+name)))), name)
-		files, err := exec.CommandContext(t.Context(), "tar", "-xzOf", j.path("dist/"+name), "nodelife", "LICENSE").Output()
-		for _, want := range []string{target + " cgo=0", "internal/version.stamp=v1.2.3", "./e2e/cmd/nodelife", "Apache License"} {
+		files, err := exec.CommandContext(t.Context(), "tar", "-xzOf", j.path("dist/"+name), "nodelife", "LICENSE", "completions/nodelife.zsh").Output()
+		for _, want := range []string{target + " cgo=0", "internal/version.stamp=v1.2.3", "./e2e/cmd/nodelife", "Apache License", "completion zsh"} {
 			if err != nil || !strings.Contains(string(files), want) {
 				t.Errorf("%s lacks %q (%v)", name, want, err)
 			}

@@ -18,14 +18,11 @@ const registryRoot = "step-registry"
 // These types hold the part of ci-operator's schema that we use. Any other key fails to load.
 type (
 	ref struct {
-		As, From, Commands, Timeout, Documentation string
-		GracePeriod                                string `json:"grace_period"`
-		Resources                                  struct{ Requests map[string]string }
-		Credentials                                []struct {
-			Namespace, Name string
-			MountPath       string `json:"mount_path"`
-		}
-		Env []parameter
+		As, From, CLI, Commands, Timeout, Documentation string
+		GracePeriod                                     string `json:"grace_period"`
+		Resources                                       struct{ Requests map[string]string }
+		Dependencies                                    []struct{ Name, Env string }
+		Env                                             []parameter
 	}
 	parameter struct {
 		Name, Documentation string
@@ -35,8 +32,10 @@ type (
 	workflow struct {
 		As, Documentation string
 		Steps             struct {
-			Env             map[string]string
-			Pre, Test, Post []step
+			Env, Dependencies map[string]string
+			BestEffort        bool `json:"allow_best_effort_post_steps"`
+			Observers         struct{ Enable []string }
+			Pre, Test, Post   []step
 		}
 	}
 	registry struct {
@@ -116,8 +115,8 @@ func parseDuration(t *testing.T, text string) time.Duration {
 
 func TestRefs(t *testing.T) {
 	r := loadRegistry(t)
-	if len(r.refs) != 2 || len(r.scripts) != 2 {
-		t.Fatalf("found %d refs and %d scripts, want the run and cleanup steps", len(r.refs), len(r.scripts))
+	if len(r.refs) != 3 || len(r.scripts) != 3 {
+		t.Fatalf("found %d refs and %d scripts, want the run, upgrade and cleanup steps", len(r.refs), len(r.scripts))
 	}
 	for name, ref := range r.refs {
 		if ref.Commands != name+"-commands.sh" || ref.From != "nodelife" || ref.Documentation == "" || len(ref.Resources.Requests) == 0 {
@@ -131,13 +130,8 @@ func TestRefs(t *testing.T) {
 				t.Errorf("%s: %s needs documentation, and a default or every job must set it", name, p.Name)
 			}
 		}
-		for _, c := range ref.Credentials {
-			if c.Namespace == "" || c.Name == "" || !filepath.IsAbs(c.MountPath) {
-				t.Errorf("%s: incomplete credentials %+v", name, c)
-			}
-		}
 		// A job's variable reaches a step only if the step declares it.
-		for _, m := range regexp.MustCompile(`\$\{((?:NODELIFE|ADDITIONAL)_\w+):-`).FindAllStringSubmatch(r.scripts[name], -1) {
+		for _, m := range regexp.MustCompile(`\$\{((?:NODELIFE|ADDITIONAL|SHARD)_\w+):-`).FindAllStringSubmatch(r.scripts[name], -1) {
 			if !ref.declares(m[1]) {
 				t.Errorf("%s reads %s without declaring it", name, m[1])
 			}
@@ -173,11 +167,15 @@ func TestWorkflows(t *testing.T) {
 	}
 	for name, w := range r.workflows {
 		s := w.Steps
-		if w.Documentation == "" || len(s.Pre) == 0 || !slices.Equal(s.Test, []step{{Ref: "nodelife-run"}}) {
+		if w.Documentation == "" || len(s.Pre) == 0 || len(s.Test) == 0 || s.Test[len(s.Test)-1].Ref != "nodelife-run" {
 			t.Errorf("%s needs documentation, an install and the run step: %+v", name, w)
 		}
 		if len(s.Post) < 2 || s.Post[0].Ref != "nodelife-cleanup" || !strings.HasSuffix(s.Post[len(s.Post)-1].Chain, "-post") {
 			t.Errorf("%s must clean up and then deprovision: %+v", name, s.Post)
+		}
+		// Without the first, a gather step that fails would fail the job. Without the second, a new suite would gate payloads.
+		if !s.BestEffort || s.Env["NODELIFE_LIFECYCLE"] != "informing" || !slices.Contains(s.Observers.Enable, "observers-resource-watch") {
+			t.Errorf("%s must allow best-effort post steps, start as informing and have the observer", name)
 		}
 		checkDeclared(t, r, name, s.Env)
 	}
@@ -215,8 +213,10 @@ func TestJobs(t *testing.T) {
 		t.Error("the jobs do not test a nightly payload")
 	}
 	valid := regexp.MustCompile(`^[a-z][a-z0-9-]{0,59}[a-z0-9]$`)
-	// Sippy hides or excludes the first two, and e2e is kept for openshift-tests suites.
-	reserved := regexp.MustCompile(`-disruptive|-recovery|e2e`)
+	// Sippy hides or excludes the first two, e2e is kept for openshift-tests suites, and the last is how Prowgen names shards.
+	reserved := regexp.MustCompile(`-disruptive|-recovery|e2e|-\d+of\d+$`)
+	// ci-operator refuses a member of a profile set in the set's place.
+	inASet := regexp.MustCompile(`^(aws|azure4?|gcp)(-\d)?$`)
 	names, used := map[string]bool{}, map[string]bool{}
 	for _, job := range config.Tests {
 		if !valid.MatchString(job.As) || reserved.MatchString(job.As) || names[job.As] {
@@ -228,6 +228,9 @@ func TestJobs(t *testing.T) {
 		}
 		if _, ok := r.workflows[job.Steps.Workflow]; !ok || job.Steps.Profile == "" || len(strings.Fields(job.Cron)) != 5 {
 			t.Errorf("%s needs one of our workflows, a cluster profile and a schedule", job.As)
+		}
+		if inASet.MatchString(job.Steps.Profile) {
+			t.Errorf("%s names the profile %s, and must name its set", job.As, job.Steps.Profile)
 		}
 		if job.Steps.Post != nil {
 			t.Errorf("%s replaces its workflow's cleanup and deprovisioning", job.As)

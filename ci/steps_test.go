@@ -74,6 +74,7 @@ func (j *job) start(step string) (cmd *exec.Cmd, output *strings.Builder) {
 	j.t.Cleanup(cancel)
 	script := read(j.t, filepath.Join(registryRoot, "nodelife", step, "nodelife-"+step+"-commands.sh"))
 	cmd = exec.CommandContext(ctx, "bash", "-c", "set -eu\n"+script)
+	cmd.Dir = j.dir
 	cmd.Env = append([]string{
 		"PATH=" + j.path("bin") + ":" + os.Getenv("PATH"), "RECORD=" + j.dir,
 		"SHARED_DIR=" + j.path("shared"), "CLUSTER_PROFILE_DIR=" + j.path("profile"), "ARTIFACT_DIR=" + j.path(step),
@@ -125,6 +126,21 @@ func TestStepsPassOnEachPlatformsSettings(t *testing.T) {
 			env:   []string{"CLUSTER_TYPE=azure4", "KUBECONFIG=a:b"},
 			want:  []string{"AZURE_AUTH_LOCATION=profile/osServicePrincipal.json", "KUBECONFIG=a:b"},
 			lack:  []string{"AWS_"},
+		},
+		"aws with the role chain alone": {
+			files: map[string]string{"roles": "[default]"},
+			env:   []string{"CLUSTER_TYPE=aws", "NODELIFE_AWS_CONFIG=roles"},
+			want:  []string{"AWS_CONFIG_FILE=roles"},
+			lack:  []string{"AWS_SHARED"},
+		},
+		"azure stack hub": {
+			files: map[string]string{"shared/osServicePrincipal.json": "s3cret", "profile/ca.pem": "PEM"},
+			env:   []string{"CLUSTER_TYPE=azurestack"},
+			want:  []string{"AZURE_AUTH_LOCATION=shared/osServicePrincipal.json", "NODELIFE_AZURE_CA_FILE=profile/ca.pem"},
+		},
+		"the bare-metal lab": {
+			files: map[string]string{"shared/hosts.yaml": hosts, "shared/cluster_name": "ci-op-x\n", "profile/base_domain": "lab.example\n"},
+			want:  []string{"NODELIFE_BAREMETAL_DOMAIN=ci-op-x.lab.example"},
 		},
 		"vsphere": {
 			files: map[string]string{"shared/govc.sh": "export GOVC_PASSWORD=s3cret GOVC_NETWORK=$unset"},
@@ -217,5 +233,39 @@ func TestCleanupAfterAFailedInstallSucceeds(t *testing.T) {
 	j := newJob(t, map[string]string{"shared/kubeconfig": ""})
 	if output := j.run("cleanup", 0); j.has("args") || !strings.Contains(output, "nothing to clean up") {
 		t.Errorf("the step should say that there is no cluster, and not run nodelife: %q", output)
+	}
+}
+
+func TestProwgensShardBecomesOurs(t *testing.T) {
+	j := newJob(t, nil, "SHARD_ARGS=--shard-count 4 --shard-id 2")
+	if j.run("run", 0); !slices.Contains(j.recorded("env"), "NODELIFE_SHARD=2/4") {
+		t.Errorf("no shard in %q", j.recorded("env"))
+	}
+	if output := newJob(t, nil, "SHARD_ARGS=--shard 2").run("run", 2); !strings.Contains(output, "SHARD_ARGS is '--shard 2'") {
+		t.Errorf("the step printed %q", output)
+	}
+}
+
+func TestTheUpgradeStartsOnceTheWatchHasReadTheCluster(t *testing.T) {
+	const watch = `#!/bin/bash
+trap 'exit 0' TERM
+sleep 0.3; touch "${RECORD}/read"; echo "the watch has read the cluster"
+until [[ -f "${RECORD}/upgraded" ]] || ((SECONDS > 30)); do sleep 0.02; done
+exit 10
+`
+	const oc = `#!/bin/bash
+echo "$1" >>"${RECORD}/oc"
+case $1 in
+get) echo found ;;
+adm) [[ -f "${RECORD}/read" && "$3" == --to-image=payload ]] && touch "${RECORD}/upgraded" ;;
+esac
+`
+	files := map[string]string{"bin/nodelife": watch, "bin/oc": oc}
+	j := newJob(t, files, "OPENSHIFT_UPGRADE_RELEASE_IMAGE_OVERRIDE=payload")
+	if j.run("upgrade", 10); !slices.Equal(j.recorded("oc"), []string{"get", "patch", "adm"}) {
+		t.Errorf("oc was called for %q", j.recorded("oc"))
+	}
+	if output := newJob(t, files, "OPENSHIFT_UPGRADE_RELEASE_IMAGE_OVERRIDE=refused").run("upgrade", 11); !strings.Contains(output, "could not be started") {
+		t.Errorf("the step printed %q", output)
 	}
 }

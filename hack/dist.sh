@@ -22,7 +22,13 @@ done
 work="$(mktemp -d)"
 trap 'rm -rf "${work}"' EXIT
 cp LICENSE "${work}/"
-mkdir "${work}/archives"
+mkdir "${work}/archives" "${work}/completions"
+
+# The completions are the same for every target, and only this machine's binary can print them.
+CGO_ENABLED=0 go build -o "${work}/native" ./e2e/cmd/nodelife
+for shell in bash fish zsh; do
+  "${work}/native" completion "${shell}" >"${work}/completions/nodelife.${shell}"
+done
 
 # The archives should not carry the builder's account.
 owner=(--uid 0 --gid 0)
@@ -34,7 +40,7 @@ for target in ${targets//,/ }; do
   CGO_ENABLED=0 GOOS="${target%/*}" GOARCH="${target#*/}" go build \
     -ldflags "-s -w -X github.com/nodelife/nodelife/framework/internal/version.stamp=${version}" \
     -o "${work}/nodelife" ./e2e/cmd/nodelife
-  COPYFILE_DISABLE=1 tar -czf "${work}/archives/${archive}" "${owner[@]}" -C "${work}" nodelife LICENSE
+  COPYFILE_DISABLE=1 tar -czf "${work}/archives/${archive}" "${owner[@]}" -C "${work}" nodelife LICENSE completions
 done
 
 checksum=(sha256sum)

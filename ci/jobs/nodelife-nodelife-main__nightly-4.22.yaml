@@ -1,5 +1,13 @@
 # An example ci-operator configuration: nightly periodics for each platform. See docs/ci.md.
 base_images:
+  base:
+    name: "4.22"
+    namespace: ocp
+    tag: base-rhel9
+  builder:
+    name: builder
+    namespace: ocp
+    tag: rhel-9-golang-1.26-openshift-4.22
   dev-scripts:
     name: test
     namespace: ocp-kni
@@ -16,8 +24,19 @@ build_root:
 images:
   items:
   - dockerfile_path: ci/Containerfile
+    from: base
+    inputs:
+      builder:
+        as:
+        - ${BUILDER_IMAGE}
+        - golang:1.26
     to: nodelife
 releases:
+  initial:
+    candidate:
+      product: ocp
+      stream: nightly
+      version: "4.21"
   latest:
     candidate:
       product: ocp
@@ -29,100 +48,31 @@ resources:
       cpu: 100m
       memory: 200Mi
 tests:
-- as: node-lifecycle-aws-ovn-1of4
+- as: node-lifecycle-aws-ovn
   cron: 10 1 * * *
+  shard_count: 4
   steps:
     cluster_profile: openshift-org-aws
-    env:
-      NODELIFE_SHARD: 1/4
     workflow: nodelife-aws
   timeout: 6h0m0s
-- as: node-lifecycle-aws-ovn-2of4
-  cron: 10 1 * * *
+- as: node-lifecycle-upgrade-aws-ovn
+  cron: 15 1 * * *
   steps:
     cluster_profile: openshift-org-aws
-    env:
-      NODELIFE_SHARD: 2/4
-    workflow: nodelife-aws
-  timeout: 6h0m0s
-- as: node-lifecycle-aws-ovn-3of4
-  cron: 10 1 * * *
-  steps:
-    cluster_profile: openshift-org-aws
-    env:
-      NODELIFE_SHARD: 3/4
-    workflow: nodelife-aws
-  timeout: 6h0m0s
-- as: node-lifecycle-aws-ovn-4of4
-  cron: 10 1 * * *
-  steps:
-    cluster_profile: openshift-org-aws
-    env:
-      NODELIFE_SHARD: 4/4
-    workflow: nodelife-aws
-  timeout: 6h0m0s
-- as: node-lifecycle-azure-ovn-1of4
+    workflow: nodelife-upgrade-aws
+  timeout: 8h0m0s
+- as: node-lifecycle-azure-ovn
   cron: 20 1 * * *
+  shard_count: 4
   steps:
-    cluster_profile: azure4
-    env:
-      NODELIFE_SHARD: 1/4
+    cluster_profile: openshift-org-azure
     workflow: nodelife-azure
   timeout: 6h0m0s
-- as: node-lifecycle-azure-ovn-2of4
-  cron: 20 1 * * *
-  steps:
-    cluster_profile: azure4
-    env:
-      NODELIFE_SHARD: 2/4
-    workflow: nodelife-azure
-  timeout: 6h0m0s
-- as: node-lifecycle-azure-ovn-3of4
-  cron: 20 1 * * *
-  steps:
-    cluster_profile: azure4
-    env:
-      NODELIFE_SHARD: 3/4
-    workflow: nodelife-azure
-  timeout: 6h0m0s
-- as: node-lifecycle-azure-ovn-4of4
-  cron: 20 1 * * *
-  steps:
-    cluster_profile: azure4
-    env:
-      NODELIFE_SHARD: 4/4
-    workflow: nodelife-azure
-  timeout: 6h0m0s
-- as: node-lifecycle-vsphere-ovn-1of4
+- as: node-lifecycle-vsphere-ovn
   cron: 30 2 * * *
+  shard_count: 4
   steps:
     cluster_profile: vsphere-elastic
-    env:
-      NODELIFE_SHARD: 1/4
-    workflow: nodelife-vsphere-ipi
-  timeout: 6h0m0s
-- as: node-lifecycle-vsphere-ovn-2of4
-  cron: 30 2 * * *
-  steps:
-    cluster_profile: vsphere-elastic
-    env:
-      NODELIFE_SHARD: 2/4
-    workflow: nodelife-vsphere-ipi
-  timeout: 6h0m0s
-- as: node-lifecycle-vsphere-ovn-3of4
-  cron: 30 2 * * *
-  steps:
-    cluster_profile: vsphere-elastic
-    env:
-      NODELIFE_SHARD: 3/4
-    workflow: nodelife-vsphere-ipi
-  timeout: 6h0m0s
-- as: node-lifecycle-vsphere-ovn-4of4
-  cron: 30 2 * * *
-  steps:
-    cluster_profile: vsphere-elastic
-    env:
-      NODELIFE_SHARD: 4/4
     workflow: nodelife-vsphere-ipi
   timeout: 6h0m0s
 - as: node-lifecycle-vsphere-upi-ovn

@@ -10,6 +10,7 @@ import (
 	"net/netip"
 
 	configv1 "github.com/openshift/api/config/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 )
@@ -89,6 +90,12 @@ type ConsoleReader interface {
 type PowerSwitch interface {
 	Stop(ctx context.Context, ref Ref) error
 	Start(ctx context.Context, ref Ref) error
+}
+
+// ManagedPower is for hosts whose power an operator in the cluster controls. The suite prefers it to [PowerSwitch], whose act the operator would undo.
+type ManagedPower interface {
+	// PowerObject returns the object whose spec.online switches a host, or nil if no such object manages the host.
+	PowerObject(ctx context.Context, ref Ref) (*unstructured.Unstructured, error)
 }
 
 // Resource is something at the provider that costs money or capacity.

@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -76,24 +75,6 @@ func (w *Worker) StopKubelet(ctx context.Context) {
 	})
 	e.until(ctx, nodeMonitorGrace+e.client.Timeouts[stage.Ready], doing, func(c *state.Cluster) bool {
 		return c.Nodes[name] != nil && state.ReadyCondition(c.Nodes[name]).Status == corev1.ConditionUnknown
-	})
-}
-
-// PowerOff stops a disposable worker through its provider. The scenario must need [PowerSwitch].
-func (w *Worker) PowerOff(ctx context.Context) { w.power(ctx, "stop", platform.PowerSwitch.Stop) }
-
-// PowerOn starts it again.
-func (w *Worker) PowerOn(ctx context.Context) { w.power(ctx, "start", platform.PowerSwitch.Start) }
-
-func (w *Worker) power(ctx context.Context, verb string, set func(platform.PowerSwitch, context.Context, platform.Ref) error) {
-	w.actOnDisposable(ctx, verb+" the host", fmt.Sprintf("had the provider %s %s", verb, w.Name()), func() error {
-		provider, ok := w.env.Adapter().(platform.PowerSwitch)
-		if !ok {
-			return errors.New("the platform's adapter has no power switch: the scenario must need scenario.PowerSwitch")
-		}
-		ctx, cancel := context.WithTimeout(ctx, w.env.client.Timeouts[stage.Instance])
-		defer cancel()
-		return set(provider, ctx, w.ref())
 	})
 }
 

@@ -16,6 +16,7 @@ type adapter struct {
 var _ interface {
 	platform.Inspector
 	platform.PowerSwitch
+	platform.ManagedPower
 	platform.Provisioner
 	platform.SpareHosts
 } = (*adapter)(nil)

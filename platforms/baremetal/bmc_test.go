@@ -25,6 +25,26 @@ type vendor struct {
 	onlyImage, needsProtocol, patchOnly bool
 	// weakETag hands out an ETag that it then refuses.
 	weakETag bool
+	// needs are further parameters that an insertion must have, and needsMode is the same for the boot override.
+	needs     []string
+	needsMode bool
+	// managersLink is the name of the system's link to its managers, if that is not the standard one.
+	managersLink string
+	// pending is where the boot override goes, if not to the system.
+	pending string
+	// consoleSlot makes the other slot a CD drive too, which takes no image.
+	consoleSlot bool
+	// neverOnce makes every override permanent, and deaf accepts one without storing it.
+	neverOnce, deaf bool
+	// hiccups holds what the first two requests get whose method and path end so.
+	hiccups map[string]hiccup
+}
+
+// hiccup is an answer that passes. Status 0 drops the connection, and with done the request is carried out first.
+type hiccup struct {
+	status  int
+	message string
+	done    bool
 }
 
 const (
@@ -35,12 +55,27 @@ const (
 
 var vendors = map[string]vendor{
 	"Dell iDRAC 9": {system: systems + "System.Embedded.1", manager: managers + "iDRAC.Embedded.1",
-		cd: managers + "iDRAC.Embedded.1/VirtualMedia/CD", floppy: "RemovableDisk", target: "VCD-DVD"},
-	"HPE iLO 5":  {system: systems + "1", manager: managers + "1", cd: managers + "1/VirtualMedia/2", floppy: "1", weakETag: true},
+		cd: managers + "iDRAC.Embedded.1/VirtualMedia/CD", floppy: "RemovableDisk", target: "VCD-DVD",
+		hiccups: map[string]hiccup{"POST /insert": {status: 500}, "PATCH /Attributes": {status: 400, message: "IDRAC.2.8.SYS518"}}},
+	"Dell iDRAC 10": {system: systems + "System.Embedded.1", manager: managers + "iDRAC.Embedded.1",
+		cd: systems + "System.Embedded.1/VirtualMedia/1", floppy: "2", target: "VCD-DVD",
+		hiccups: map[string]hiccup{"POST /reset": {status: 409, message: "Base.1.18.ActionParameterValueConflict"}}},
+	"HPE iLO 5": {system: systems + "1", manager: managers + "1", cd: managers + "1/VirtualMedia/2", floppy: "1", weakETag: true,
+		hiccups: map[string]hiccup{
+			"PATCH Systems/1": {status: 400, message: "iLO.2.14.UnableToModifyDuringSystemPOST"},
+			"POST /reset":     {status: 400, message: "iLO.2.14.InvalidOperationForSystemState"},
+		}},
 	"Supermicro": {system: systems + "1", manager: managers + "1", cd: managers + "1/VirtualMedia/CD1", floppy: "USB1", target: "UsbCd", onlyImage: true},
-	"sushy":      {system: systems + domainID, manager: managers + domainID, cd: systems + domainID + "/VirtualMedia/Cd", floppy: "Floppy"},
+	"sushy":      {system: systems + domainID, manager: managers + domainID, cd: systems + domainID + "/VirtualMedia/Cd", floppy: "Floppy", neverOnce: true},
 	"Lenovo XCC": {system: systems + "1", manager: managers + "1", cd: managers + "1/VirtualMedia/EXT1", floppy: "RDOC1", patchOnly: true},
-	"AMI":        {system: systems + "Self", manager: managers + "Self", cd: managers + "Self/VirtualMedia/CD1", floppy: "A1", needsProtocol: true},
+	"AMI":        {system: systems + "Self", manager: managers + "Self", cd: managers + "Self/VirtualMedia/CD1", floppy: "A1", needsProtocol: true, needsMode: true},
+	"NVIDIA DGX": {system: systems + "DGX", manager: managers + "BMC", cd: managers + "BMC/VirtualMedia/CD1", floppy: "A1",
+		needsProtocol: true, needs: []string{"TransferMethod", "UserName", "Password"}},
+	"Huawei":  {system: systems + "1", manager: managers + "1", cd: managers + "1/VirtualMedia/CD", floppy: "USB", managersLink: "Managers"},
+	"Nokia":   {system: systems + "Self", manager: managers + "Self", cd: managers + "Self/VirtualMedia/CD1", floppy: "A1", pending: systems + "Self/SD"},
+	"OpenBMC": {system: systems + "system", manager: managers + "bmc", cd: managers + "bmc/VirtualMedia/Slot_2", floppy: "Slot_0", consoleSlot: true},
+	"one that stumbles": {system: systems + "1", manager: managers + "1", cd: managers + "1/VirtualMedia/CD", floppy: "USB",
+		hiccups: map[string]hiccup{"GET /CD": {status: 500}, "GET Systems/1": {}, "POST /insert": {done: true}, "POST /reset": {done: true}}},
 }
 
 // machine is what a fake BMC controls and has seen.
@@ -64,10 +99,12 @@ type fakeBMC struct {
 	machine
 	// lag is a power state that one more read will show.
 	lag string
+	// stumbled counts the hiccups so far.
+	stumbled map[string]int
 }
 
 func newBMC(t *testing.T, v vendor) *fakeBMC {
-	b := &fakeBMC{vendor: v, machine: machine{power: "On", image: "http://images.test/old.iso"}}
+	b := &fakeBMC{vendor: v, machine: machine{power: "On", image: "http://images.test/old.iso", override: "None/Disabled"}, stumbled: map[string]int{}}
 	b.target = cmp.Or(b.target, "Cd")
 	server, ca := clustertest.Serve(t, b)
 	b.address, b.ca = server.Listener.Addr().String(), ca
@@ -93,6 +130,21 @@ func (b *fakeBMC) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer b.mu.Unlock()
 	_, password, _ := r.BasicAuth()
 	where := strings.TrimSuffix(r.URL.Path, "/")
+	for request, h := range b.hiccups {
+		if method, suffix, _ := strings.Cut(request, " "); method != r.Method || !strings.HasSuffix(where, suffix) || b.stumbled[request] == 2 {
+			continue
+		}
+		if b.stumbled[request]++; h.done {
+			var body object
+			_ = json.NewDecoder(r.Body).Decode(&body)
+			b.change(r.Method+" "+where, body)
+		}
+		if h.status == 0 {
+			panic(http.ErrAbortHandler)
+		}
+		http.Error(w, fmt.Sprintf(`{"error":{"@Message.ExtendedInfo":[{"MessageId":%q}]}}`, h.message), h.status)
+		return
+	}
 	switch {
 	case b.busy > 0 && r.Method != http.MethodGet:
 		b.busy--
@@ -135,7 +187,12 @@ func (b *fakeBMC) read(where string) object {
 		return object{"Members": []object{link(b.system)}, "Members@odata.count": 1}
 	case media:
 		return object{"Members": []object{link(media + "/" + b.floppy), link(b.cd)}, "Members@odata.count": 2}
+	case b.pending:
+		return object{"Boot": b.boot()}
 	case media + "/" + b.floppy:
+		if b.consoleSlot {
+			return object{"MediaTypes": []string{"CD", "USBStick"}}
+		}
 		return object{"MediaTypes": []string{"Floppy", "USBStick"}}
 	case b.cd:
 		resource = object{"MediaTypes": []string{"CD", "DVD"}, "Inserted": b.image != "", "Image": b.image}
@@ -150,16 +207,26 @@ func (b *fakeBMC) read(where string) object {
 	case b.system:
 		resource = object{
 			"PowerState": cmp.Or(b.lag, b.power), "UUID": b.uuid,
-			"Boot":    object{"BootSourceOverrideTarget@Redfish.AllowableValues": slices.Compact([]string{"Pxe", "Cd", b.target})},
+			"Boot":    b.boot(),
 			"Actions": object{"#ComputerSystem.Reset": object{"target": b.system + "/reset"}},
-			"Links":   object{"ManagedBy": []object{link(b.manager)}},
+			"Links":   object{cmp.Or(b.managersLink, "ManagedBy"): []object{link(b.manager)}},
 		}
-		b.lag = ""
+		if b.lag = ""; b.pending != "" {
+			resource["@Redfish.Settings"] = object{"SettingsObject": link(b.pending)}
+		}
 	}
 	if where == path.Dir(media) {
 		resource["VirtualMedia"] = link(media)
 	}
 	return resource
+}
+
+func (b *fakeBMC) boot() object {
+	target, enabled, _ := strings.Cut(b.override, "/")
+	return object{
+		"BootSourceOverrideTarget": target, "BootSourceOverrideEnabled": enabled, "BootSourceOverrideMode": "UEFI",
+		"BootSourceOverrideTarget@Redfish.AllowableValues": slices.Compact([]string{"Pxe", "Hdd", "Cd", b.target}),
+	}
 }
 
 // change carries out a request, or says what is wrong with it.
@@ -172,12 +239,23 @@ func (b *fakeBMC) change(request string, body object) string {
 			return "the server is already in that state"
 		}
 		b.lag, b.power = b.power, power
-		if power == "On" && b.override == b.target+"/Once" {
-			b.booted, b.override = b.image, ""
+		if power == "On" && strings.HasPrefix(b.override, b.target+"/") {
+			b.booted = b.image
 		}
-	case request == "PATCH "+b.system:
+		if power == "On" && strings.HasSuffix(b.override, "/Once") {
+			b.override = "None/Disabled"
+		}
+	case request == "PATCH "+cmp.Or(b.pending, b.system):
 		boot, _ := body["Boot"].(object)
-		b.override = fmt.Sprint(boot["BootSourceOverrideTarget"], "/", boot["BootSourceOverrideEnabled"])
+		if b.needsMode && boot["BootSourceOverrideMode"] != "UEFI" {
+			return "a property is missing"
+		}
+		if b.neverOnce {
+			boot["BootSourceOverrideEnabled"] = "Continuous"
+		}
+		if !b.deaf {
+			b.override = fmt.Sprint(boot["BootSourceOverrideTarget"], "/", boot["BootSourceOverrideEnabled"])
+		}
 	case request == "PATCH "+managers+"iDRAC.Embedded.1/Attributes":
 		if attributes, _ := body["Attributes"].(object); attributes["ServerBoot.1.BootOnce"] == "Enabled" {
 			b.override = fmt.Sprint(attributes["ServerBoot.1.FirstBootDevice"], "/Once")
@@ -195,6 +273,9 @@ func (b *fakeBMC) change(request string, body object) string {
 	case b.needsProtocol && body["TransferProtocolType"] != "HTTPS":
 		return "TransferProtocolType is missing"
 	default:
+		if i := slices.IndexFunc(b.needs, func(parameter string) bool { return body[parameter] == nil }); i >= 0 {
+			return "the action requires the parameter " + b.needs[i]
+		}
 		b.image = image
 	}
 	return ""

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/stmcginnis/gofish/redfish"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/platforms/internal/instance"
@@ -64,6 +66,19 @@ func (a *adapter) Instance(ctx context.Context, ref platform.Ref) (platform.Inst
 		return platform.Instance{}, err
 	}
 	return out, nil
+}
+
+// PowerObject needs no route to the BMC, and works for whatever protocol Metal3 speaks to it.
+func (a *adapter) PowerObject(ctx context.Context, ref platform.Ref) (*unstructured.Unstructured, error) {
+	_, managed, err := a.resolve(ctx, ref)
+	if err != nil || managed == nil || !managed.inUse() {
+		return nil, err
+	}
+	object, err := a.cluster.Dynamic.Resource(hostResource).Namespace(managed.Namespace).Get(ctx, managed.Name, metav1.GetOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("reading BareMetalHost %s: %w", managed.Name, err)
+	}
+	return object, nil
 }
 
 // Stop cuts the power. Metal3 restores it to a host whose spec.online is true.

@@ -96,6 +96,13 @@ func TestPowerUsesTheBareMetalHostsBMC(t *testing.T) {
 	g.Expect(b.state().power).To(Equal("On"))
 }
 
+func TestAnIPMIHostIsSwitchedThroughItsBareMetalHost(t *testing.T) {
+	g := NewWithT(t)
+	a := newAdapter(nil, bmh(t, "free", available), bmh(t, "h", "spec: {consumerRef: {name: machine-0}, bmc: {address: 'ipmi://192.0.2.1'}}"))
+	g.Expect(a.PowerObject(t.Context(), platform.Ref{Name: "machine-0"})).To(HaveField("GetName()", "h"))
+	g.Expect(a.PowerObject(t.Context(), platform.Ref{ProviderID: providerScheme + machineNamespace + "/free"})).To(BeNil())
+}
+
 func TestEnrollableHost(t *testing.T) {
 	g, workers := NewWithT(t), map[string]string{}
 	for i := range 3 {

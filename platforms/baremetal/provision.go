@@ -101,7 +101,7 @@ func (a *adapter) vet(ctx context.Context, h host, m members, needsDrive bool) (
 		if claim = m.claimSystem(system.UUID); claim != "" || !needsDrive {
 			return nil
 		}
-		_, err := findDrive(system)
+		_, err := findDrives(system)
 		if errors.Is(err, errNoDrive) {
 			return setting.Wrong(h.bmc.source, "BMC %s: %w", h.bmc.endpoint, err)
 		}
@@ -140,11 +140,11 @@ func (a *adapter) Destroy(ctx context.Context, plan platform.Plan) error {
 		if err := setPower(ctx, system, redfish.OffPowerState); err != nil {
 			return err
 		}
-		drive, err := findDrive(system)
+		drives, err := findDrives(system)
 		if err != nil {
 			return err
 		}
-		return eject(ctx, drive)
+		return ejectAll(ctx, drives)
 	})
 }
 

@@ -67,6 +67,7 @@ func TestBootsTheISOOnEachVendor(t *testing.T) {
 
 			g.Expect(a.Provision(ctx, plan, []byte("{}"))).To(Succeed())
 			g.Expect(b.state().booted).To(Equal(iso))
+			g.Expect(b.state().override).NotTo(HavePrefix(b.target), "the installer's reboot would start the image again")
 			g.Expect(a.Instance(ctx, platform.Ref{ID: plan.ID})).To(HaveField("State", platform.Running))
 
 			joined := newAdapter(b.settings(t), node("spare-0", withSpareAddress))
@@ -77,6 +78,23 @@ func TestBootsTheISOOnEachVendor(t *testing.T) {
 			g.Expect(a.Instance(ctx, platform.Ref{Name: "SPARE-0.example.test"})).To(HaveField("State", platform.Stopped))
 		})
 	}
+}
+
+func TestABootDeviceThatWasNotStoredIsAnError(t *testing.T) {
+	deaf := vendors["Supermicro"]
+	deaf.deaf = true
+	b := newBMC(t, deaf)
+	err := newAdapter(b.settings(t)).Provision(t.Context(), sparePlan, nil)
+	NewWithT(t).Expect(err).To(MatchError(ContainSubstring("has kept None")))
+	NewWithT(t).Expect(b.state().power).To(Equal("Off"), "the host must not boot whatever is on its disk")
+}
+
+func TestTheClustersOwnCAForBMCsIsTrusted(t *testing.T) {
+	b := newBMC(t, vendors["sushy"])
+	env := b.settings(t)
+	delete(env, envCAFile)
+	ca := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: machineNamespace, Name: "bmc-verify-ca"}, Data: map[string]string{"verify_ca.crt": b.ca}}
+	NewWithT(t).Expect(newAdapter(env, ca).CheckAccess(t.Context())).To(Succeed())
 }
 
 func TestMemberOfferedAsASpareIsNeverTouched(t *testing.T) {

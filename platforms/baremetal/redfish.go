@@ -22,9 +22,6 @@ import (
 const (
 	envCAFile   = "NODELIFE_BAREMETAL_CA_FILE"
 	envInsecure = "NODELIFE_BAREMETAL_INSECURE"
-
-	// busyAttempts spans about half a minute, which covers a BMC that is busy with its last order.
-	busyAttempts = 12
 )
 
 // withSystem runs do on the host's ComputerSystem and explains what went wrong. gofish binds a
@@ -50,9 +47,11 @@ func (a *adapter) withSystem(ctx context.Context, b bmc, do func(*redfish.Comput
 	}
 	tlsConfig.InsecureSkipVerify = insecure || b.insecure
 
+	transport := trust.Transport(tlsConfig)
+	transport.ResponseHeaderTimeout = 2 * time.Minute // A BMC may fetch the image's head before it answers.
 	client, err := gofish.ConnectContext(ctx, gofish.ClientConfig{
 		Endpoint: b.endpoint, Username: b.user, Password: b.password, BasicAuth: true,
-		HTTPClient: &http.Client{Transport: patient{trust.Transport(tlsConfig)}, Timeout: 2 * time.Minute},
+		HTTPClient: &http.Client{Transport: patient{transport}},
 	})
 	if err != nil {
 		if ctx.Err() == nil && !trust.Refused(err) {
@@ -121,34 +120,6 @@ func httpStatus(err error) int {
 	return 0
 }
 
-// patient repeats a request that the BMC says it was too busy to act on.
-type patient struct{ next http.RoundTripper }
-
-func (p patient) RoundTrip(request *http.Request) (response *http.Response, err error) {
-	attempts := 0
-	err = poll.Until(request.Context(), "an answer", func(ctx context.Context) (bool, error) {
-		again := request.Clone(ctx)
-		if request.GetBody != nil {
-			if again.Body, err = request.GetBody(); err != nil {
-				return false, err
-			}
-		}
-		if response, err = p.next.RoundTrip(again); err != nil { //nolint:bodyclose // Closed below, or by the caller.
-			return false, err
-		}
-		attempts++
-		busy := response.StatusCode == http.StatusServiceUnavailable || response.StatusCode == http.StatusTooManyRequests
-		if busy && attempts < busyAttempts {
-			return false, response.Body.Close()
-		}
-		return true, nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return response, nil
-}
-
 // setPower returns when the state shows. BMCs refuse a reset to the state that they are in.
 func setPower(ctx context.Context, system *redfish.ComputerSystem, want redfish.PowerState) error {
 	reset := redfish.ForceOffResetType
@@ -158,18 +129,36 @@ func setPower(ctx context.Context, system *redfish.ComputerSystem, want redfish.
 			reset = redfish.ForceOnResetType
 		}
 	}
-	asked := false
+	var order order
 	return poll.Until(ctx, "power "+string(want), func(context.Context) (bool, error) {
 		current, err := redfish.GetComputerSystem(system.GetClient(), system.ODataID)
 		if err != nil {
 			return false, err
 		}
-		if current.PowerState == want || asked || strings.HasPrefix(string(current.PowerState), "Powering") {
+		if current.PowerState == want || strings.HasPrefix(string(current.PowerState), "Powering") {
 			return current.PowerState == want, nil
 		}
-		asked = true
 		// An action is a resource of its own, which the system's ETag does not describe.
 		current.DisableEtagMatch(true)
-		return false, current.Reset(reset)
+		return false, order.give(func() error { return current.Reset(reset) })
 	})
+}
+
+// order is a change that is asked for once, and then read until it shows.
+type order struct {
+	reads   int
+	refusal error
+}
+
+// give is called after each read that does not show the change. It believes a refusal only after a few more: an order whose
+// answer was lost has been repeated, and a BMC refuses to do what it has just done.
+func (o *order) give(ask func() error) error {
+	const doubtedFor = 4
+	if o.reads++; o.reads == 1 {
+		o.refusal = ask()
+	}
+	if status := httpStatus(o.refusal); o.reads > doubtedFor || status == http.StatusUnauthorized || status == http.StatusForbidden {
+		return o.refusal
+	}
+	return nil
 }

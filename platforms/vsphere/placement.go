@@ -11,6 +11,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/vmware/govmomi/find"
 	"github.com/vmware/govmomi/object"
+	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 
 	"github.com/nodelife/nodelife/platforms/internal/setting"
@@ -121,7 +122,7 @@ func (a *adapter) place(ctx context.Context) (*placement, error) {
 		p.location.Datastore = types.NewReference(datastore.Reference())
 	}
 	if len(topology.Networks) > 0 {
-		network, err := finder.Network(ctx, topology.Networks[0])
+		network, err := networkOf(ctx, finder, pool, topology.Networks[0])
 		if err == nil {
 			p.network, err = network.EthernetCardBackingInfo(ctx)
 		}
@@ -130,6 +131,29 @@ func (a *adapter) place(ctx context.Context) (*placement, error) {
 		}
 	}
 	return p, nil
+}
+
+// networkOf looks among the networks of the pool's compute cluster, as the Machine API does. Another cluster's switch may have a port group of the same name.
+func networkOf(ctx context.Context, finder *find.Finder, pool *object.ResourcePool, name string) (object.NetworkReference, error) {
+	named, err := finder.NetworkList(ctx, name)
+	if err != nil || len(named) < 2 {
+		return finder.Network(ctx, name)
+	}
+	owner, err := pool.Owner(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var compute mo.ComputeResource
+	if err := pool.Properties(ctx, owner.Reference(), []string{"network"}, &compute); err != nil {
+		return nil, err
+	}
+	named = slices.DeleteFunc(named, func(network object.NetworkReference) bool {
+		return !slices.Contains(compute.Network, network.Reference())
+	})
+	if len(named) != 1 {
+		return finder.Network(ctx, name) // Its error says that the name is ambiguous.
+	}
+	return named[0], nil
 }
 
 func (v *vCenter) template(ctx context.Context, finder *find.Finder, name string) (*vm, error) {

@@ -3,6 +3,7 @@ package vsphere
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"fmt"
 	"net"
 	"net/url"
@@ -48,12 +49,16 @@ func (a *adapter) newSite(ctx context.Context) (*site, error) {
 	if err != nil {
 		return nil, setting.Wrong(cloudconfig.Setting, "%w", err)
 	}
-	tlsConfig, err := trust.Config(ctx, a.cluster, envCACerts)
+	insecure, err := setting.Bool(a.cluster.Getenv, envInsecure)
 	if err != nil {
 		return nil, err
 	}
-	if tlsConfig.InsecureSkipVerify, err = setting.Bool(a.cluster.Getenv, envInsecure); err != nil {
-		return nil, err
+	// CI's govc.sh turns verification off, and also names a CA file that only some steps have.
+	tlsConfig := &tls.Config{InsecureSkipVerify: true, MinVersion: tls.VersionTLS12}
+	if !insecure {
+		if tlsConfig, err = trust.Config(ctx, a.cluster, envCACerts); err != nil {
+			return nil, err
+		}
 	}
 	userURL, user, err := a.userSettings()
 	if err != nil {

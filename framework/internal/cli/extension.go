@@ -141,9 +141,9 @@ func (a *app) runNamed(cmd *cobra.Command, p protocolRun, names []string) error 
 		a.exit = result.ExitUsage
 	}
 	return errors.Join(
-		ote.WriteResults(cmd.OutOrStdout(), ote.Format(p.format), record, names),
+		ote.WriteResults(cmd.OutOrStdout(), ote.Format(p.format), record, names, request.Options.Reports.Lifecycle),
 		writeAlso(p.junitPath, func(w io.Writer) error {
-			return report.JUnit(w, record, report.Options{SuiteName: request.Options.JUnitSuite})
+			return report.JUnit(w, record, request.Options.Reports)
 		}),
 		writeAlso(p.htmlPath, func(w io.Writer) error { return report.HTML(w, record) }))
 }
@@ -170,6 +170,8 @@ func (a *app) protocolRequest(names []string) (run.Request, error) {
 	// Every test gets a process of its own, and all are given the same directory.
 	if dir := os.Getenv(ote.ArtifactDirVariable); dir != "" && len(request.Planned) > 0 {
 		request.Options.ArtifactDir = filepath.Join(dir, request.Planned[0].ID)
+		// openshift-tests reports the tests itself, and CI collects reports at any depth.
+		request.Options.Reports.OnlyRecord = true
 	}
 	return request, err
 }

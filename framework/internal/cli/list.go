@@ -9,13 +9,19 @@ import (
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
+	"github.com/nodelife/nodelife/framework/internal/report"
 	"github.com/nodelife/nodelife/framework/internal/report/ote"
+	"github.com/nodelife/nodelife/framework/internal/run"
 )
 
 func (a *app) list() *cobra.Command {
 	var format, suite, component string
 	var environment ote.Environment
+	var lifecycle report.Lifecycle
+	own := pflag.NewFlagSet("", pflag.ContinueOnError) // The protocol's flags have no variables.
+	own.Var(&lifecycle, "lifecycle", "how the JSON marks the tests for OpenShift CI")
 	cmd := &cobra.Command{
 		Use:       "list [tests|suites|components]",
 		Short:     "List the scenarios",
@@ -25,7 +31,7 @@ func (a *app) list() *cobra.Command {
 			if !slices.Contains([]string{"table", "names", "json", "jsonl"}, format) {
 				return fmt.Errorf("unknown output format %q: use table, names, json or jsonl", format)
 			}
-			if err := ote.CheckComponent(component); err != nil {
+			if err := cmp.Or(run.ApplyEnvironment(own), ote.CheckComponent(component)); err != nil {
 				return err
 			}
 			tests, err := ote.InSuite(suite, environment.Filter(a.extensionTests()))
@@ -41,11 +47,12 @@ func (a *app) list() *cobra.Command {
 			case format == "table":
 				return a.writeTable(out, tests)
 			}
-			return ote.WriteTests(out, protocol, tests)
+			return ote.WriteTests(out, protocol, tests, lifecycle)
 		},
 	}
 	cmd.Flags().StringVarP(&format, "output", "o", "table", "table, names (full test names), json or jsonl")
 	cmd.Flags().StringVar(&suite, "suite", "", "list only this suite")
+	cmd.Flags().AddFlagSet(own)
 	bindComponent(cmd, &component)
 	environment.Bind(cmd.Flags())
 	return cmd

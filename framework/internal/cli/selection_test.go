@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -61,8 +62,9 @@ func TestEachExampleJobFitsItsStep(t *testing.T) {
 	g.Expect(err).To(Succeed())
 	jobs := readYAML[struct {
 		Tests []struct {
-			As    string
-			Steps steps
+			As     string
+			Shards int `json:"shard_count"`
+			Steps  steps
 		}
 	}](t, ci+"/jobs/nodelife-nodelife-main__nightly-4.22.yaml").Tests
 	g.Expect(jobs).NotTo(BeEmpty())
@@ -70,13 +72,18 @@ func TestEachExampleJobFitsItsStep(t *testing.T) {
 		path := filepath.Join(ci, "step-registry", strings.ReplaceAll(job.Steps.Workflow, "-", "/"), job.Steps.Workflow+"-workflow.yaml")
 		workflow := readYAML[struct{ Workflow struct{ Steps steps } }](t, path).Workflow.Steps
 		named := strings.FieldsFunc(workflow.Env["NODELIFE_SCENARIOS"], func(r rune) bool { return r == ',' })
-		selected, _, err := (&selection{all: scenarios.All(), shard: job.Steps.Env["NODELIFE_SHARD"]}).choose(named)
-		g.Expect(err).To(Succeed())
-		takes := lastCleanup
-		for _, each := range selected {
-			takes += each.Takes
+		shards := max(job.Shards, 1)
+		for i := range shards {
+			choice := selection{all: scenarios.All(), shard: fmt.Sprint(i+1, "/", shards), labelFilter: workflow.Env["NODELIFE_LABEL_FILTER"]}
+			choice.require = strings.Split(workflow.Env["NODELIFE_REQUIRE"], ",")
+			selected, _, err := choice.choose(named)
+			g.Expect(err).To(Succeed(), job.As)
+			takes := lastCleanup
+			for _, each := range selected {
+				takes += each.Takes
+			}
+			g.Expect(takes).To(BeNumerically("<=", timeout), job.As)
 		}
-		g.Expect(takes).To(BeNumerically("<=", timeout), job.As)
 	}
 }
 

@@ -40,8 +40,10 @@ type junitProperty struct {
 
 // junitCase has no error element, because Sippy counts a case with one as passed.
 type junitCase struct {
-	Name      string     `xml:"name,attr"`
-	Time      string     `xml:"time,attr"`
+	Name string `xml:"name,attr"`
+	Time string `xml:"time,attr"`
+	// Lifecycle is left out for a blocking test, which is what Sippy takes one without it for.
+	Lifecycle Lifecycle  `xml:"lifecycle,attr,omitempty"`
 	Skipped   *junitNote `xml:"skipped"`
 	Failure   *junitNote `xml:"failure"`
 	SystemOut *junitText `xml:"system-out"`
@@ -82,6 +84,11 @@ func JUnit(w io.Writer, run *result.Run, opts Options) error {
 	suite.add(cleanedUp(run))
 	if claims := run.AllUnchecked(); len(claims) > 0 {
 		suite.add(junitCase{Name: uncheckedCase, Time: junitSeconds(0), Skipped: notChecked(claims)})
+	}
+	for i := range suite.Cases {
+		if opts.Lifecycle == Informing {
+			suite.Cases[i].Lifecycle = Informing
+		}
 	}
 
 	out, err := xml.MarshalIndent(struct {

@@ -2,6 +2,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ const (
 	junitFile     = "junit_nodelife.xml"
 	htmlFile      = "nodelife-summary.html"
 	intervalsFile = "e2e-timelines_spyglass_nodelife.json"
+	autodlFile    = "nodelife-stages-autodl.json"
 )
 
 // DefaultSuiteName is the JUnit suite's name unless Options gives another.
@@ -28,7 +30,33 @@ const DefaultSuiteName = "nodelife"
 type Options struct {
 	// SuiteName names the JUnit suite. Sippy imports only suites on its own list.
 	SuiteName string
+	Lifecycle Lifecycle
+	// OnlyRecord leaves out all but result.json, for a caller that reports the tests itself.
+	OnlyRecord bool
 }
+
+// Lifecycle tells OpenShift CI whether a test's failures count yet. It is a flag's value. The zero one is blocking.
+type Lifecycle string
+
+// The lifecycles.
+const (
+	Blocking  Lifecycle = "blocking"
+	Informing Lifecycle = "informing"
+)
+
+// Set refuses any other word.
+func (l *Lifecycle) Set(value string) error {
+	if value != string(Blocking) && value != string(Informing) {
+		return fmt.Errorf("%q is neither %s nor %s", value, Blocking, Informing)
+	}
+	*l = Lifecycle(value)
+	return nil
+}
+
+func (l *Lifecycle) String() string { return string(cmp.Or(*l, Blocking)) }
+
+// Type names the flag's value in help text.
+func (*Lifecycle) Type() string { return "informing|blocking" }
 
 // Write puts every report into dir, which it creates, replacing earlier ones. A reader sees each file
 // whole or not at all. A report that cannot be written does not stop the others.
@@ -45,6 +73,10 @@ func Write(dir string, run *result.Run, opts Options) error {
 		{junitFile, func(w io.Writer, run *result.Run) error { return JUnit(w, run, opts) }},
 		{htmlFile, HTML},
 		{intervalsFile, intervals},
+		{autodlFile, autodl},
+	}
+	if opts.OnlyRecord {
+		files = files[:1]
 	}
 	var errs []error
 	for _, f := range files {

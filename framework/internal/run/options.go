@@ -39,7 +39,7 @@ type Options struct {
 	Repeat        int
 	KeepOnFailure bool
 	Settle        time.Duration
-	JUnitSuite    string
+	Reports       report.Options
 }
 
 // BindCluster adds the flags that say which cluster to use.
@@ -58,6 +58,11 @@ func (o *Options) bindTimeouts(flags *pflag.FlagSet) {
 	flags.Var(wait.TimeoutFlag{Timeouts: o.Timeouts, Added: o.Suite.Stages}, "timeout", "how long a stage may take, such as boot=30m; repeat it or separate by commas")
 }
 
+func (o *Options) bindReports(flags *pflag.FlagSet) {
+	flags.StringVar(&o.Reports.SuiteName, "junit-suite", report.DefaultSuiteName, "name of the test suite in the JUnit report")
+	flags.Var(&o.Reports.Lifecycle, "lifecycle", "how the reports mark the tests for OpenShift CI; it does not change the exit code")
+}
+
 // BindCleanup adds the flags that undoing needs.
 func (o *Options) BindCleanup(flags *pflag.FlagSet) {
 	o.BindArtifacts(flags, "reports, evidence and the ledger's copy")
@@ -69,7 +74,7 @@ func (o *Options) BindWatch(flags *pflag.FlagSet) {
 	o.BindArtifacts(flags, "the reports and the recording")
 	o.bindTimeouts(flags)
 	flags.DurationVar(&o.Settle, "settle", wait.DefaultSettle, "how long the cluster must stay upgraded for --until upgraded")
-	flags.StringVar(&o.JUnitSuite, "junit-suite", report.DefaultSuiteName, "name of the test suite in the JUnit report")
+	o.bindReports(flags)
 }
 
 // BindPlan adds the flags that decide what a scenario would do.
@@ -90,7 +95,7 @@ func (o *Options) BindRun(flags *pflag.FlagSet) {
 	flags.IntVar(&o.Repeat, "repeat", 1, "run each scenario this many times, and count the passes")
 	flags.BoolVar(&o.KeepOnFailure, "keep-on-failure", false, "stop at the first failure and leave the cluster as it is, for inspection")
 	flags.DurationVar(&o.Settle, "settle", wait.DefaultSettle, "how long a node must stay healthy to count as healthy")
-	flags.StringVar(&o.JUnitSuite, "junit-suite", report.DefaultSuiteName, "name of the test suite in the JUnit report")
+	o.bindReports(flags)
 }
 
 // ApplyEnvironment gives each flag that was not passed the value of NODELIFE_<FLAG>.

@@ -147,6 +147,9 @@ func (r *Runner) takeCluster() error {
 	r.update(func(run *result.Run) { run.Cluster = tested })
 	r.printer.Line(console.Plain, "nodelife %s on OpenShift %s, platform %s, cluster %s", version.String(), tested.Version, tested.Platform, tested.ID)
 	r.tick(r.recorder.noticeSteps)
+	if err := r.writeClusterData(r.signals.Work); err != nil {
+		r.printer.Line(console.Caution, "%v", err) // Sippy then goes by the job's name.
+	}
 
 	if err := r.client.CheckSource(r.signals.Work); err != nil {
 		return err
@@ -274,7 +277,7 @@ func (r *Runner) publish() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	run := r.decided()
-	if err := report.Write(r.artifacts, run, report.Options{SuiteName: r.options.JUnitSuite}); err != nil {
+	if err := report.Write(r.artifacts, run, r.options.Reports); err != nil {
 		return err
 	}
 	data, err := r.recording.Encode(*run)

@@ -191,5 +191,5 @@ func (w *watcher) publish(verdict result.Outcome) (*result.Run, error) {
 		run.Seconds = time.Since(run.Started).Seconds()
 	}
 	w.with(func(m *monitor.Monitor) { m.Fill(&run, w.redactor.Clean) })
-	return &run, report.Write(w.artifacts, &run, report.Options{SuiteName: w.options.JUnitSuite})
+	return &run, report.Write(w.artifacts, &run, w.options.Reports)
 }

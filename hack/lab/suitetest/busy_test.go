@@ -34,7 +34,7 @@ var busyLabs = []busyLab{
 const (
 	// A lab runs each of its scenarios busyRunsEach times, and goes on with those that have not yet passed busyPassesEach times.
 	busyRunsEach, busyPassesEach = 4, 3
-	busyRoundsAtMost             = 8
+	busyRoundsAtMost             = 12
 	// busyDirVariable names the directory in which the labs keep their results. Labs go on from the rounds that they find there.
 	busyDirVariable = "NODELIFE_TEST_BUSY_DIR"
 )

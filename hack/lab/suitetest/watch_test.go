@@ -30,12 +30,10 @@ func (l lab) watch(user string, args ...string) *process {
 	return l.nodelife(append([]string{"watch"}, args...)...).with(user).reach("has read the cluster")
 }
 
-// watchUpgrade has a healthy upgrade pass, and every node seen through it.
-func (l lab) watchUpgrade(user string, args ...string) ended {
+// sawUpgrade checks that a watch has passed a healthy upgrade, and has seen every node through it.
+func (l lab) sawUpgrade(end ended) {
 	l.Helper()
-	watch := l.watch(user, "--until=upgraded", "--for=20m")
-	l.sh("nodelife-lab upgrade %s", strings.Join(args, " "))
-	end := watch.wait().is(0, "The slowest update was that of", "The watch could not see the cluster")
+	end.is(0, "The slowest update was that of", "The watch could not see the cluster")
 	// A neighbour's worker is younger than the three that the lab came up with.
 	for _, node := range strings.Fields(l.sh("oc get nodes --sort-by=.metadata.creationTimestamp -o jsonpath='{.items[*].metadata.name}'"))[:3] {
 		end.is(0, node+": the update took")
@@ -46,7 +44,6 @@ func (l lab) watchUpgrade(user string, args ...string) ended {
 		}
 	}
 	l.nodelife("replay", end.artifacts).wait().is(0)
-	return end
 }
 
 // watchFault is a fault that breaks one of the watch's invariants.
@@ -80,7 +77,12 @@ func (l lab) proveWatch(user string, f watchFault) {
 func TestWatch(t *testing.T) {
 	onLab(t, "baremetal-upi", func(l lab) {
 		user := l.reader()
-		l.step("a healthy upgrade", func(l lab) { l.watchUpgrade(user) })
+		l.step("a healthy upgrade through CI's step", func(l lab) {
+			const payload = "lab.invalid/openshift/release@sha256:0000000000000000000000000000000000000000000000000000000000000000"
+			step := l.job("equinix-ocp-metal").step(l, "upgrade").with("OPENSHIFT_UPGRADE_RELEASE_IMAGE_OVERRIDE="+payload, "NODELIFE_FOR=20m").start()
+			l.sh("oc wait clusterversion/version --for=jsonpath={.spec.desiredUpdate.image}=%s --timeout=2m; nodelife-lab upgrade", payload)
+			l.sawUpgrade(step.wait())
+		})
 		l.proveWatch(user, watchFault{"worker-reboots-unasked", "watch-not-rebooted", "", 0})
 	})
 }
@@ -121,7 +123,10 @@ func TestTenUpgrades(t *testing.T) {
 				user := l.reader()
 				for i := range times {
 					// Every other one has outages that are long enough for a node's heartbeat to be missed.
-					end := l.watchUpgrade(user, fmt.Sprintf("--down=%ds", 15*(i%2)))
+					watch := l.watch(user, "--until=upgraded", "--for=20m")
+					l.sh("nodelife-lab upgrade --down=%ds", 15*(i%2))
+					end := watch.wait()
+					l.sawUpgrade(end)
 					fmt.Printf("%s: upgrade %d passed, with %d claims unchecked\n", up, i+1, strings.Count(end.output, "unchecked: "))
 				}
 			})

@@ -22,6 +22,7 @@ import (
 var clusterBundles = []struct{ namespace, name, key string }{
 	{"openshift-config-managed", "kube-cloud-config", "ca-bundle.pem"},
 	{"openshift-config", "user-ca-bundle", "ca-bundle.crt"},
+	{"openshift-machine-api", "bmc-verify-ca", "verify_ca.crt"},
 }
 
 // Config trusts the system's roots, the cluster's additional ones, and the PEM files

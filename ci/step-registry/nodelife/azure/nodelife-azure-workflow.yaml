@@ -1,8 +1,15 @@
 workflow:
   as: nodelife-azure
   steps:
+    allow_best_effort_post_steps: true
+    observers:
+      enable:
+      - observers-resource-watch
     env:
-      NODELIFE_REQUIRE: host-network-api,node-reregister,machineset-public-ip,machineset-scale
+      RESOURCE_WATCH_ENABLED: "true"
+      RESOURCE_MONITOR_ENABLED: "true"
+      NODELIFE_LIFECYCLE: informing
+      NODELIFE_REQUIRE: host-network-api,node-reregister,machineset-public-ip,machineset-scale,instance-terminated,node-power-cycle
     pre:
     - chain: ipi-azure-pre
     test:

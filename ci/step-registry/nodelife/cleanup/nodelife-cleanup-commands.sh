@@ -10,14 +10,32 @@ for name in "${!NODELIFE_@}"; do
   [[ -n "${!name}" ]] || unset "${name}"
 done
 
-if [[ -f "${CLUSTER_PROFILE_DIR:-}/.awscred" && "${CLUSTER_TYPE:-}" == aws* ]]; then
-  export AWS_SHARED_CREDENTIALS_FILE="${CLUSTER_PROFILE_DIR}/.awscred"
-fi
-if [[ -f "${CLUSTER_PROFILE_DIR:-}/osServicePrincipal.json" && "${CLUSTER_TYPE:-}" == azure* ]]; then
-  export AZURE_AUTH_LOCATION="${CLUSTER_PROFILE_DIR}/osServicePrincipal.json"
-fi
+profile="${CLUSTER_PROFILE_DIR:-}"
+roles="${NODELIFE_AWS_CONFIG:-/var/run/secrets/aws/config/config}"
+case "${CLUSTER_TYPE:-}" in
+aws*)
+  # Static keys are being retired. Where a profile has none, ci-operator's STS role chain takes their place.
+  if [[ -s "${profile}/.awscred" ]]; then
+    export AWS_SHARED_CREDENTIALS_FILE="${profile}/.awscred"
+  elif [[ -f "${roles}" ]]; then
+    export AWS_CONFIG_FILE="${roles}"
+  fi
+  ;;
+azurestack)
+  export AZURE_AUTH_LOCATION="${SHARED_DIR}/osServicePrincipal.json"
+  [[ ! -f "${profile}/ca.pem" ]] || export NODELIFE_AZURE_CA_FILE="${profile}/ca.pem"
+  ;;
+azure*)
+  [[ ! -f "${profile}/osServicePrincipal.json" ]] || export AZURE_AUTH_LOCATION="${profile}/osServicePrincipal.json"
+  ;;
+esac
 if [[ -f "${SHARED_DIR}/hosts.yaml" ]]; then
   export NODELIFE_BAREMETAL_HOSTS="${SHARED_DIR}/hosts.yaml"
+  # The bare-metal lab's DNS names a host after its cluster, whose name only the job's run knows.
+  if [[ -z "${NODELIFE_BAREMETAL_DOMAIN:-}" && -f "${SHARED_DIR}/cluster_name" && -f "${profile}/base_domain" ]]; then
+    NODELIFE_BAREMETAL_DOMAIN="$(<"${SHARED_DIR}/cluster_name").$(<"${profile}/base_domain")"
+    export NODELIFE_BAREMETAL_DOMAIN
+  fi
   # Hosts with -a- in their names are spares only if the install left them out for day 2.
   if [[ -z "${NODELIFE_BAREMETAL_SPARES:-}" && "${ADDITIONAL_WORKERS_DAY2:-}" == true ]]; then
     spares="$(sed -nE "s/^[- ] +name: *[\"']?([[:alnum:].-]+-a-[[:alnum:].-]+).*/\\1/p" "${NODELIFE_BAREMETAL_HOSTS}")"

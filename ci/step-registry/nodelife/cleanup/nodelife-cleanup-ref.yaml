@@ -8,11 +8,6 @@ ref:
     requests:
       cpu: 100m
       memory: 300Mi
-  credentials:
-  # Holds the vCenter certificate that govc.sh names in GOVC_TLS_CA_CERTS.
-  - namespace: test-credentials
-    name: vsphere-ibmcloud-ci
-    mount_path: /var/run/vault/vsphere-ibmcloud-ci
   env:
   - name: NODELIFE_BAREMETAL_SPARES
     default: ""
@@ -23,6 +18,9 @@ ref:
   - name: NODELIFE_BAREMETAL_INSECURE
     default: ""
     documentation: Set to true to accept any certificate from a BMC.
+  - name: NODELIFE_AWS_CONFIG
+    default: ""
+    documentation: The AWS config file with the role chain to use where the cluster profile has no .awscred. Empty means the one that ci-operator mounts.
   - name: ADDITIONAL_WORKERS_DAY2
     default: ""
     documentation: When true, the day-2 hosts of hosts.yaml are the spares unless others are named.

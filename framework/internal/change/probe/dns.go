@@ -27,12 +27,14 @@ const (
 
 // DNS has an ordinary pod on the node request the kubernetes Service by name. See [Prober.Reach] for warmUp.
 func (p Prober) DNS(target state.Target, warmUp time.Duration, lookups int) wait.Probe {
-	requests := []Request{{apiByName, state.OverUDP}, {apiByName, state.OverTCP}}
+	requests, next := []Request{{apiByName, state.OverUDP}, {apiByName, state.OverTCP}}, lookups
 	return onNode(p, target, field(func(o *state.Observations) **reached { return &o.DNS }), nil,
 		func(ctx context.Context, node *corev1.Node, interim func(reached)) (reached, bool) {
-			seen, good := p.request(ctx, p.Space.OnPodNetwork, node, warmUp, requests, lookups, interim)
+			seen, good := p.request(ctx, p.Space.OnPodNetwork, node, warmUp, requests, next, interim)
 			if warmUp = 0; isPatchy(seen.Value) {
-				lookups = lookupsInDoubt
+				next = lookupsInDoubt
+			} else if good {
+				next = lookups
 			}
 			return seen, good
 		})

@@ -3,12 +3,11 @@ package ote
 import (
 	"io"
 	"time"
+
+	"github.com/nodelife/nodelife/framework/internal/report"
 )
 
-const (
-	disruptiveLabel = "Disruptive"
-	blocking        = "blocking"
-)
+const disruptiveLabel = "Disruptive"
 
 type spec struct {
 	Name string `json:"name"`
@@ -32,7 +31,7 @@ type isolation struct {
 }
 
 // WriteTests answers "list".
-func WriteTests(w io.Writer, format Format, tests []Test) error {
+func WriteTests(w io.Writer, format Format, tests []Test, lifecycle report.Lifecycle) error {
 	var specs []spec
 	for _, t := range tests {
 		labels := map[string]struct{}{}
@@ -51,7 +50,7 @@ func WriteTests(w io.Writer, format Format, tests []Test) error {
 				Timeout:   optionalDuration(t.Timeout),
 			},
 			Source:              self.String(),
-			Lifecycle:           blocking,
+			Lifecycle:           lifecycle.String(),
 			EnvironmentSelector: selectorFor(t),
 		})
 	}

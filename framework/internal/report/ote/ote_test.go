@@ -29,7 +29,7 @@ func output(t *testing.T, write func(io.Writer) error) string {
 
 func names(t *testing.T, tests []Test) string {
 	t.Helper()
-	return strings.Join(strings.Fields(output(t, func(w io.Writer) error { return WriteTests(w, Names, tests) })), " ")
+	return strings.Join(strings.Fields(output(t, func(w io.Writer) error { return WriteTests(w, Names, tests, "") })), " ")
 }
 
 func TestListShape(t *testing.T) {
@@ -39,13 +39,13 @@ func TestListShape(t *testing.T) {
 		`"resources":{"isolation":{"conflict":["nodelife"]},"duration":"10m0s","timeout":"1h0m0s"},` +
 		`"source":"openshift:external:nodelife","lifecycle":"blocking","environmentSelector":{` +
 		`"include":"platform==\"aws\" || platform==\"azure\"","exclude":"topology==\"SingleReplica\" || topology==\"External\""}}` + "\n"
-	if got := output(t, func(w io.Writer) error { return WriteTests(w, JSONL, tests[:2]) }); got != want {
+	if got := output(t, func(w io.Writer) error { return WriteTests(w, JSONL, tests[:2], "") }); got != want {
 		t.Errorf("got:\n%swant:\n%s", got, want)
 	}
-	if got := output(t, func(w io.Writer) error { return WriteTests(w, JSON, nil) }) + output(t, WriteImages); got != "[]\n[]\n" {
+	if got := output(t, func(w io.Writer) error { return WriteTests(w, JSON, nil, "") }) + output(t, WriteImages); got != "[]\n[]\n" {
 		t.Errorf("no tests and no images are %q", got)
 	}
-	if err := WriteTests(io.Discard, "yaml", nil); err == nil {
+	if err := WriteTests(io.Discard, "yaml", nil, ""); err == nil {
 		t.Error("an unknown format was accepted")
 	}
 }

@@ -62,14 +62,16 @@ func ReadNames(r io.Reader) ([]string, error) {
 // WriteResults answers "run-test" and "run-suite" with exactly one result for each distinct name,
 // even if the run never reached that test. The protocol has no "could not test" and no result
 // for cleanup, so both are failures that say what they are: a skip would leave the job green.
-func WriteResults(w io.Writer, format Format, run *result.Run, names []string) error {
+func WriteResults(w io.Writer, format Format, run *result.Run, names []string, lifecycle report.Lifecycle) error {
 	if err := CheckResultFormat(format); err != nil {
 		return err
 	}
 	var results []testResult
 	for i, name := range names {
 		if slices.Index(names, name) == i {
-			results = append(results, newResult(run, scenarioNamed(run, name)))
+			each := newResult(run, scenarioNamed(run, name))
+			each.Lifecycle = lifecycle.String()
+			results = append(results, each)
 		}
 	}
 	return writeList(w, format, results, func(r testResult) string { return r.Name })
@@ -90,7 +92,7 @@ func newResult(run *result.Run, s result.Scenario) testResult {
 	start := cmp.Or(s.Started, run.Started, time.Now()).UTC()
 	took := time.Duration(s.Seconds * float64(time.Second))
 	r := testResult{
-		Name: s.Name, Lifecycle: blocking, Result: s.Result, Output: report.Transcript(s),
+		Name: s.Name, Result: s.Result, Output: report.Transcript(s),
 		Duration: took.Milliseconds(), StartTime: start.Format(timeLayout), EndTime: start.Add(took).Format(timeLayout),
 	}
 	switch {

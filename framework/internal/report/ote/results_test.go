@@ -20,10 +20,10 @@ func TestResultShape(t *testing.T) {
 	const want = `{"name":"a","lifecycle":"blocking","duration":1500,"startTime":"2026-03-02 10:00:00.000000 UTC",` +
 		`"endTime":"2026-03-02 10:00:01.500000 UTC","result":"failed","output":"trigger   it happened\n","error":"stuck\n{\\x1b",` +
 		`"details":[{"name":"outcome","value":"failed"},{"name":"stage","value":"ready"},{"name":"node","value":"n"}]}` + "\n"
-	if got := output(t, func(w io.Writer) error { return WriteResults(w, JSONL, run, []string{"a", "a"}) }); got != want {
+	if got := output(t, func(w io.Writer) error { return WriteResults(w, JSONL, run, []string{"a", "a"}, "") }); got != want {
 		t.Errorf("got:\n%swant:\n%s", got, want)
 	}
-	if err := WriteResults(io.Discard, Names, run, nil); err == nil {
+	if err := WriteResults(io.Discard, Names, run, nil, ""); err == nil {
 		t.Error("results were written as names")
 	}
 }
@@ -42,7 +42,7 @@ func TestEveryEndingHasOneOfTheProtocolsThreeResults(t *testing.T) {
 		"failed: could not test: the test did not run":                                 {},
 	} {
 		var got []struct{ Name, Result, Output, Error string }
-		text := output(t, func(w io.Writer) error { return WriteResults(w, JSON, &run, []string{"a"}) })
+		text := output(t, func(w io.Writer) error { return WriteResults(w, JSON, &run, []string{"a"}, "") })
 		if err := json.Unmarshal([]byte(text), &got); err != nil || len(got) != 1 {
 			t.Fatalf("%v: %s", err, text)
 		}
@@ -67,7 +67,7 @@ func TestAResultShowsItsOwnUncheckedClaimsAndCleanups(t *testing.T) {
 	const want = `"result":"passed","output":"unchecked workload: n1: no pods\nunchecked removed: a VM: no login\n",` +
 		`"details":[{"name":"outcome","value":"passed"},{"name":"unchecked","value":"workload: n1: no pods"},` +
 		`{"name":"unchecked","value":"removed: a VM: no login"}]}`
-	if got := output(t, func(w io.Writer) error { return WriteResults(w, JSONL, run, []string{"a"}) }); !strings.Contains(got, want) {
+	if got := output(t, func(w io.Writer) error { return WriteResults(w, JSONL, run, []string{"a"}, "") }); !strings.Contains(got, want) {
 		t.Errorf("got:\n%swant:\n%s", got, want)
 	}
 }

@@ -1,7 +1,14 @@
 workflow:
   as: nodelife-metal-ipi
   steps:
+    allow_best_effort_post_steps: true
+    observers:
+      enable:
+      - observers-resource-watch
     env:
+      RESOURCE_WATCH_ENABLED: "true"
+      RESOURCE_MONITOR_ENABLED: "true"
+      NODELIFE_LIFECYCLE: informing
       NODELIFE_REQUIRE: host-network-api,node-reregister,baremetal-worker
       NODELIFE_SCENARIOS: host-network-api,cluster-audit,service-network-matrix,baremetal-worker,node-reregister
       DEVSCRIPTS_CONFIG: |

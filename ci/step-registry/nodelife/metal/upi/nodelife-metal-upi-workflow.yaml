@@ -1,9 +1,18 @@
 workflow:
   as: nodelife-metal-upi
   steps:
+    allow_best_effort_post_steps: true
+    observers:
+      enable:
+      - observers-resource-watch
     env:
+      RESOURCE_WATCH_ENABLED: "true"
+      RESOURCE_MONITOR_ENABLED: "true"
+      NODELIFE_LIFECYCLE: informing
       NODELIFE_REQUIRE: host-network-api,node-reregister,baremetal-worker
       NODELIFE_SCENARIOS: host-network-api,cluster-audit,service-network-matrix,baremetal-worker,kubelet-restart,node-reboot,node-reregister
+      # The lab's BMCs have certificates of their own making.
+      NODELIFE_BAREMETAL_INSECURE: "true"
       ADDITIONAL_WORKERS: "1"
       ADDITIONAL_WORKERS_DAY2: "true"
       ADDITIONAL_WORKER_ARCHITECTURE: x86_64

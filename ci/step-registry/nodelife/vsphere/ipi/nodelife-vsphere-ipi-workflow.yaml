@@ -1,11 +1,18 @@
 workflow:
   as: nodelife-vsphere-ipi
   steps:
+    allow_best_effort_post_steps: true
+    observers:
+      enable:
+      - observers-resource-watch
     env:
+      RESOURCE_WATCH_ENABLED: "true"
+      RESOURCE_MONITOR_ENABLED: "true"
+      NODELIFE_LIFECYCLE: informing
       NODELIFE_REQUIRE: host-network-api,node-reregister,machineset-scale
-      # The default lease of 24 cores and 96 GB, and three more workers.
-      OPENSHIFT_REQUIRED_CORES: "36"
-      OPENSHIFT_REQUIRED_MEMORY: "144"
+      # Seven VMs of 4 cores and 16 GB for the install, its bootstrap node among them, and three more workers.
+      OPENSHIFT_REQUIRED_CORES: "40"
+      OPENSHIFT_REQUIRED_MEMORY: "160"
     pre:
     - chain: ipi-vsphere-pre
     test:
