@@ -57,5 +57,11 @@ func justLeft(host state.Host) string {
 			return node.Name
 		}
 	}
+	for _, machine := range state.Sorted(host.Cluster.Machines) {
+		node := host.Cluster.Nodes[state.NodeRef(machine)]
+		if leaving(machine) && pastDrain(machine) && node != nil && node.Name != host.Name && !state.HasTaint(node, state.MarkLabel) {
+			return node.Name // Its instance goes before its Node does.
+		}
+	}
 	return ""
 }

@@ -7,7 +7,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -31,13 +33,35 @@ func (p Prober) DNS(target state.Target, warmUp time.Duration, lookups int) wait
 	return onNode(p, target, field(func(o *state.Observations) **reached { return &o.DNS }), nil,
 		func(ctx context.Context, node *corev1.Node, interim func(reached)) (reached, bool) {
 			seen, good := p.request(ctx, p.Space.OnPodNetwork, node, warmUp, requests, next, interim)
-			if warmUp = 0; isPatchy(seen.Value) {
+			if warmUp = 0; !good && lookups == FewLookups && p.judgeDNS(target, seen).Status == check.Unknown {
+				// Another node's departure explains the lookups that failed, and those that were answered show the path.
+				// A cluster that often removes nodes would otherwise keep every scenario waiting.
+				if answered := withoutUnresolved(seen); p.judgeDNS(target, answered).Met() {
+					return answered, true
+				}
+				return seen, false
+			}
+			if isPatchy(seen.Value) {
 				next = lookupsInDoubt
 			} else if good {
 				next = lookups
 			}
 			return seen, good
 		})
+}
+
+func (p Prober) judgeDNS(target state.Target, seen reached) (v check.Verdict) {
+	p.Timeline.Read(func(c *state.Cluster) {
+		host := c.Find(target)
+		host.Seen.DNS = &seen
+		v = check.Judge(stage.DNS, host)
+	})
+	return v
+}
+
+func withoutUnresolved(seen reached) reached {
+	seen.Value = slices.DeleteFunc(slices.Clone(seen.Value), func(a state.Attempt) bool { return a.Reach == state.Unresolved })
+	return seen
 }
 
 // isPatchy reports whether attempts that were made in the same way ended differently.
