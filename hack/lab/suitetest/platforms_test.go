@@ -44,11 +44,13 @@ var shares = []share{{
 	skips:    onlyByHand + "baremetal-worker machineset-public-ip",
 }, {
 	platform: "vsphere-upi", clusterType: "vsphere", more: vSphereByHand,
-	runs:  "vsphere-upi-worker node-reregister config-without-reboot",
-	skips: needMachineSet + "baremetal-worker",
+	runs:     "vsphere-upi-worker node-reregister",
+	requires: "config-without-reboot",
+	skips:    needMachineSet + "baremetal-worker",
 }, {
 	platform: "baremetal", clusterType: "equinix-ocp-metal", more: noFreeHost,
-	runs: "baremetal-worker serving-cert-renewal machine-metadata kubelet-restart client-cert-recovery",
+	runs:     "baremetal-worker serving-cert-renewal machine-metadata kubelet-restart",
+	requires: "client-cert-recovery",
 	skips: onlyByHand + noVolumes + "machineset-public-ip invalid-provider-spec instance-terminated scale-down-victim " +
 		"health-check-remediation health-check-brake pool-rollout-order",
 }, {

@@ -10,7 +10,7 @@ func TestProofs(t *testing.T) {
 	args := []string{"prove", "--output=markdown", "--parallel=3"}
 	if !long() {
 		// A sample of the core regressions. A unit test replays the recording of every proof.
-		args = append(args, "mcd-no-disk-fallback", "machine-omits-public-dns", "node-delete-breaks-survivors", "kubelet-disabled", "cloud-cannot-find-vm")
+		args = append(args, "mcd-no-disk-fallback", "machine-omits-public-dns", "node-delete-breaks-survivors")
 	}
 	cmd := exec.CommandContext(t.Context(), labProgram(t), args...)
 	t.Parallel()

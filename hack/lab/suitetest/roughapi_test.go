@@ -11,7 +11,7 @@ import (
 )
 
 func TestRoughAPI(t *testing.T) {
-	onLab(t, "aws", func(l lab) {
+	onLongLab(t, "aws", func(l lab) {
 		before := l.snapshot()
 
 		l.step("through a proxy that drops connections", func(l lab) {

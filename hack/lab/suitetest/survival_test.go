@@ -152,6 +152,9 @@ func TestSignals(t *testing.T) {
 		for name, signals := range map[string][]os.Signal{
 			"SIGINT": {syscall.SIGINT}, "SIGTERM": {syscall.SIGTERM}, "SIGHUP": {syscall.SIGHUP}, "Prow's abort": {syscall.SIGINT, syscall.SIGTERM},
 		} {
+			if !long() && (name == "SIGINT" || name == "SIGTERM") {
+				continue // Prow's abort sends both.
+			}
 			l.step(name, func(l lab) {
 				l.awaitFit("machineset-scale")
 				interrupted(l, l.disrupt("machineset-scale", "--settle=5m").reach("ok   instance").signal(signals...).wait())
