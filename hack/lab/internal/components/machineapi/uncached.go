@@ -92,7 +92,7 @@ func (r nodeReader) addDetaching(ctx context.Context, node *corev1.Node) error {
 		return fmt.Errorf("listing VolumeAttachments: %w", err)
 	}
 	for _, attachment := range attachments.Items {
-		if attachment.Spec.NodeName == node.Name {
+		if attachment.Spec.NodeName == node.Name && attachment.Status.Attached {
 			node.Status.VolumesAttached = append(node.Status.VolumesAttached, corev1.AttachedVolume{Name: corev1.UniqueVolumeName(attachment.Name)})
 		}
 	}
