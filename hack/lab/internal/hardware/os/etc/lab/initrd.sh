@@ -8,6 +8,7 @@ set -eu
 hostname --file /etc/hostname
 ip link set lo up
 ip link set eth0 up
+# shellcheck disable=SC2153 # host.env sets it.
 ip address add "$ADDRESS" dev eth0
 ip route add default via "$ROUTER"
 echo 1 >/proc/sys/net/ipv4/ip_forward
