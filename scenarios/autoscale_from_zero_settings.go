@@ -34,11 +34,15 @@ const (
 	longestScaleDown = 30 * time.Minute
 )
 
-// autoscalerSettings is the part of a ClusterAutoscaler's spec that decides what the scenario can expect.
+// autoscalerSettings is the part of a ClusterAutoscaler that decides what the scenario can expect.
 type autoscalerSettings struct {
 	// theirs is true if the ClusterAutoscaler is somebody else's.
 	theirs bool
+	autoscalerSpec
+}
 
+// autoscalerSpec is a type of its own because the converter from unstructured objects cannot pass over a private field.
+type autoscalerSpec struct {
 	PodPriorityThreshold int32          `json:"podPriorityThreshold"`
 	ResourceLimits       map[string]any `json:"resourceLimits"`
 	ScaleDown            struct {
@@ -83,7 +87,7 @@ func autoscalerAmong(ctx context.Context, client dynamic.Interface, sets []scena
 	}
 	if err == nil {
 		spec, _, _ := unstructured.NestedMap(existing.Object, "spec")
-		err = runtime.DefaultUnstructuredConverter.FromUnstructured(spec, &settings)
+		err = runtime.DefaultUnstructuredConverter.FromUnstructured(spec, &settings.autoscalerSpec)
 	}
 	if settings.theirs = true; err != nil {
 		return settings, fmt.Errorf("reading ClusterAutoscaler %s: %w", autoscalerName, err)

@@ -30,7 +30,7 @@ func TestChecksOfSeveralWorkers(t *testing.T) {
 		return degradedConditions{"dns": {Status: status, LastTransitionTime: since}}
 	}
 	well, ill := dns(configv1.ConditionFalse, start), dns(configv1.ConditionTrue, start)
-	pod, limited := &corev1.Pod{}, autoscalerSettings{theirs: true, ResourceLimits: map[string]any{"maxNodesTotal": 3}}
+	pod, limited := &corev1.Pod{}, autoscalerSettings{true, autoscalerSpec{ResourceLimits: map[string]any{"maxNodesTotal": 3}}}
 	claim := claimOn("", "token", "")
 	reads, late := readsData(pod, claim, time.Now().Add(time.Minute)), readsData(pod, claim, start.Time)
 	ended := func(message string) read {

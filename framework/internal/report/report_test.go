@@ -40,7 +40,7 @@ func assertFiles(t *testing.T, dir string) {
 			t.Errorf("another user cannot read %s: %v", e.Name(), err)
 		}
 	}
-	want := []string{"e2e-timelines_spyglass_nodelife.json", "junit_nodelife.xml", "nodelife-summary.html", "result.json"}
+	want := []string{"e2e-timelines_spyglass_nodelife.json", "junit_nodelife.xml", "nodelife-stages-autodl.json", "nodelife-summary.html", "result.json"}
 	if !slices.Equal(names, want) {
 		t.Errorf("the directory holds %v, want %v", names, want)
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"path/filepath"
 	"strings"
+	"sync"
 	"text/tabwriter"
 
 	"github.com/nodelife/nodelife/framework/internal/atomicfile"
@@ -25,15 +26,16 @@ const mostRows = 30
 
 // Save writes the JSON and the page into dir, replacing earlier ones.
 func (r *Report) Save(dir string) error {
-	return errors.Join(atomicfile.Render(filepath.Join(dir, JSONFile), r.WriteJSON), atomicfile.Render(filepath.Join(dir, HTMLFile), r.WriteHTML))
+	var data error
+	var writing sync.WaitGroup
+	writing.Go(func() { data = atomicfile.Render(filepath.Join(dir, JSONFile), r.WriteJSON) })
+	page := atomicfile.Render(filepath.Join(dir, HTMLFile), r.WriteHTML)
+	writing.Wait()
+	return errors.Join(data, page)
 }
 
-// WriteJSON writes the whole report.
-func (r *Report) WriteJSON(w io.Writer) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(r)
-}
+// WriteJSON writes the whole report on one line. It has megabytes, and is for programs.
+func (r *Report) WriteJSON(w io.Writer) error { return json.NewEncoder(w).Encode(r) }
 
 // WriteTable writes the findings, each cause once under the rows that share it.
 func (r *Report) WriteTable(w io.Writer) error {

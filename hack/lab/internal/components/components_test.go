@@ -21,11 +21,11 @@ func TestRealAndWithoutEditTheList(t *testing.T) {
 	const first = "controller-manager mco approver network-diagnostics dns"
 	// A star marks a real component. The count is that of the programs to build.
 	for _, test := range []struct{ platform, real, without, want string }{
-		{"aws", "", "", first + " cloud-controller machine-api: 0"},
+		{"aws", "", "", first + " cloud-controller machine-api autoscaler: 0"},
 		{"baremetal-upi", "", "", first + ": 0"},
-		{"aws", "all", "approver dns", "controller-manager mco* network-diagnostics cloud-controller* machine-api: 4"},
-		{"vsphere-upi", "cloud-controller", "", first + " cloud-controller* machine-api: 1"},
-		{"azure", "all", "", "controller-manager mco* approver network-diagnostics dns cloud-controller machine-api: 3"},
+		{"aws", "all", "approver dns", "controller-manager mco* network-diagnostics cloud-controller* machine-api autoscaler: 4"},
+		{"vsphere-upi", "cloud-controller", "", first + " cloud-controller* machine-api autoscaler storage: 1"},
+		{"azure", "all", "", "controller-manager mco* approver network-diagnostics dns cloud-controller machine-api autoscaler: 3"},
 		{"azure", "cloud-controller", "", "--real cloud-controller: the lab has no real one for this platform"},
 		{"aws", "approver", "", "--real takes only mco, cloud-controller, or all"},
 		{"aws", "", "mco", "--without takes only approver, controller-manager, network-diagnostics, dns"},
