@@ -18,6 +18,8 @@ type Need struct {
 	Effect string
 	// Permissions are what the kubeconfig's user must have for that.
 	Permissions []Permission
+	// Uses are what the provider's credentials must permit for that.
+	Uses []platform.Use
 	// Capable reports whether the platform's adapter can do what it takes, and makes no call. See [Has].
 	Capable func(*Cluster) bool
 	// Platforms names the built-in adapters that are capable, for lists and labels.
@@ -56,6 +58,7 @@ var (
 	PowerSwitch = Need{
 		Name:   "power-switch",
 		Effect: "stops and starts that worker through the provider",
+		Uses:   []platform.Use{platform.SwitchingPower},
 		Check: func(ctx context.Context, c *Cluster) error {
 			if !Has[platform.PowerSwitch](c) {
 				return platform.NotApplicable("hosts cannot be stopped and started on %s", c.client.Cluster.Platform())
@@ -68,6 +71,7 @@ var (
 	InstanceTermination = Need{
 		Name:      "instance-termination",
 		Effect:    "removes its instance through the provider's API",
+		Uses:      []platform.Use{platform.Terminating},
 		Capable:   Has[platform.Sweeper],
 		Platforms: []string{"aws", "azure", "vsphere"},
 		Check:     providerAnswers,

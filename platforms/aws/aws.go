@@ -22,11 +22,12 @@ var _ interface {
 	platform.Sweeper
 	platform.SpecSpoiler
 	platform.PublicIP
+	platform.PermissionChecker
 } = (*adapter)(nil)
 
 // New returns an adapter that is also a [platform.Inspector], [platform.ConsoleReader],
-// [platform.PowerSwitch], [platform.Sweeper], [platform.SpecSpoiler] and [platform.PublicIP].
-// It makes no call.
+// [platform.PowerSwitch], [platform.Sweeper], [platform.SpecSpoiler], [platform.PublicIP]
+// and [platform.PermissionChecker]. It makes no call.
 func New(cluster platform.Cluster) platform.Adapter { return &adapter{cluster: cluster} }
 
 func (*adapter) Name() string { return "aws" }

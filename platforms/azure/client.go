@@ -13,6 +13,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/authorization/armauthorization/v2"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
 
@@ -25,11 +26,12 @@ import (
 const envCAFile = "NODELIFE_AZURE_CA_FILE"
 
 type client struct {
-	vms       *armcompute.VirtualMachinesClient
-	disks     *armcompute.DisksClient
-	nics      *armnetwork.InterfacesClient
-	addresses *armnetwork.PublicIPAddressesClient
-	web       *http.Client
+	vms         *armcompute.VirtualMachinesClient
+	disks       *armcompute.DisksClient
+	nics        *armnetwork.InterfacesClient
+	addresses   *armnetwork.PublicIPAddressesClient
+	permissions *armauthorization.PermissionsClient
+	web         *http.Client
 
 	group    string
 	identity identity
@@ -77,11 +79,12 @@ func (a *adapter) newClient(ctx context.Context) (*client, error) {
 		o.APIVersion = version
 		return o
 	}
-	var errs [4]error
+	var errs [5]error
 	c.vms, errs[0] = armcompute.NewVirtualMachinesClient(subscription, credential, at(env.computeVersion))
 	c.disks, errs[1] = armcompute.NewDisksClient(subscription, credential, at(env.diskVersion))
 	c.nics, errs[2] = armnetwork.NewInterfacesClient(subscription, credential, at(env.networkVersion))
 	c.addresses, errs[3] = armnetwork.NewPublicIPAddressesClient(subscription, credential, at(env.networkVersion))
+	c.permissions, errs[4] = armauthorization.NewPermissionsClient(subscription, credential, at(env.authorizationVersion))
 	if err := cmp.Or(errs[:]...); err != nil {
 		return nil, fmt.Errorf("building the Azure clients: %w", err)
 	}

@@ -24,7 +24,7 @@ type environment struct {
 	// adfs is a login service that has no tenants.
 	adfs bool
 	// The API versions to ask for. Empty means the SDK's own.
-	computeVersion, diskVersion, networkVersion string
+	computeVersion, diskVersion, networkVersion, authorizationVersion string
 }
 
 func findEnvironment(ctx context.Context, web *http.Client, status *configv1.AzurePlatformStatus) (environment, error) {
@@ -32,7 +32,7 @@ func findEnvironment(ctx context.Context, web *http.Client, status *configv1.Azu
 		env, err := discover(ctx, web, strings.TrimSuffix(status.ARMEndpoint, "/"))
 		if status.CloudName == configv1.AzureStackCloud {
 			// Azure Stack Hub stops at the 2020-09-01-hybrid profile.
-			env.computeVersion, env.diskVersion, env.networkVersion = "2020-06-01", "2019-07-01", "2018-11-01"
+			env.computeVersion, env.diskVersion, env.networkVersion, env.authorizationVersion = "2020-06-01", "2019-07-01", "2018-11-01", "2015-07-01"
 		}
 		return env, err
 	}

@@ -50,6 +50,8 @@ type resourceGroup struct {
 	refusal, failure string
 	// dataDisks are attached to every VM.
 	dataDisks []*compute.DataDisk
+	// asked holds the role action of each request.
+	asked []string
 }
 
 func newGroup() *resourceGroup {
@@ -189,7 +191,7 @@ func (r *resourceGroup) addressServer() *networkfake.PublicIPAddressesServer {
 // adapter builds its own client, since the fakes work only in-process. Nothing is dialed.
 func (r *resourceGroup) adapter(t *testing.T, objects ...runtime.Object) *adapter {
 	via := func(transport policy.Transporter) *arm.ClientOptions {
-		return &arm.ClientOptions{ClientOptions: policy.ClientOptions{Transport: transport}}
+		return &arm.ClientOptions{ClientOptions: policy.ClientOptions{Transport: transport, PerCallPolicies: []policy.Policy{r}}}
 	}
 	a, token := New(clustertest.New(nil, objects...)).(*adapter), &azfake.TokenCredential{}
 	_, err := a.client.Get(t.Context(), func(context.Context) (*client, error) {

@@ -185,7 +185,7 @@ func (a *adapter) locate(ctx context.Context, ref platform.Ref) (c *client, grou
 		return c, c.group, ref.Name, nil
 	}
 	id, err := arm.ParseResourceID(strings.TrimPrefix(instance.Label(ref), "azure://"))
-	if err != nil || !strings.EqualFold(id.ResourceType.String(), "Microsoft.Compute/virtualMachines") {
+	if err != nil || !strings.EqualFold(id.ResourceType.String(), vmType) {
 		return nil, "", "", fmt.Errorf("%q does not name an Azure VM", instance.Label(ref))
 	}
 	return c, id.ResourceGroupName, id.Name, nil

@@ -33,7 +33,8 @@ type placement struct {
 	folder   *object.Folder
 	location types.VirtualMachineRelocateSpec
 	// network is nil to keep the template's.
-	network types.BaseVirtualDeviceBackingInfo
+	network   types.BaseVirtualDeviceBackingInfo
+	portGroup *types.ManagedObjectReference
 }
 
 // failureDomain returns the cluster's word on placement, with the user's settings laid over it.
@@ -124,6 +125,7 @@ func (a *adapter) place(ctx context.Context) (*placement, error) {
 	if len(topology.Networks) > 0 {
 		network, err := networkOf(ctx, finder, pool, topology.Networks[0])
 		if err == nil {
+			p.portGroup = new(network.Reference())
 			p.network, err = network.EthernetCardBackingInfo(ctx)
 		}
 		if err != nil {

@@ -20,10 +20,11 @@ var _ interface {
 	platform.Sweeper
 	platform.SpecSpoiler
 	platform.Provisioner
+	platform.PermissionChecker
 } = (*adapter)(nil)
 
 // New returns an adapter that is also a [platform.Inspector], [platform.PowerSwitch],
-// [platform.Sweeper], [platform.SpecSpoiler] and [platform.Provisioner].
+// [platform.Sweeper], [platform.SpecSpoiler], [platform.Provisioner] and [platform.PermissionChecker].
 // It makes no call.
 func New(cluster platform.Cluster) platform.Adapter { return &adapter{cluster: cluster} }
 

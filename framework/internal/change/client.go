@@ -59,6 +59,7 @@ type Client struct {
 	spaces int
 
 	provider providerProof
+	grants   grants
 }
 
 // Settings are what a suite and its user decide about a [Client].

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/nodelife/nodelife/framework/internal/cluster"
@@ -78,17 +77,17 @@ func (s *Client) proveProvider(ctx context.Context, inspector platform.Inspector
 	if err := inspector.CheckAccess(ctx); err != nil {
 		return err
 	}
-	known := s.Timeline.Nodes(func(node *corev1.Node) bool {
-		return node.Spec.ProviderID != "" && state.IsWorker(node) && state.IsReady(node)
-	})
-	// A Node stays Ready for a while after its instance has gone, and the oldest is the least likely to be leaving.
-	slices.SortStableFunc(known, func(a, b *corev1.Node) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
-	if len(known) == 0 {
+	// Credentials that cannot make every read would leave each removal waiting, and each cleanup open.
+	if refusal, _ := s.Allowed(ctx, platform.Reading); refusal != nil { // A doubt is settled by the reads themselves.
+		return refusal
+	}
+	known := s.SampleWorker()
+	if known.ProviderID == "" {
 		return nil
 	}
-	instance, err := inspector.Instance(ctx, platform.Ref{ProviderID: known[0].Spec.ProviderID})
+	instance, err := inspector.Instance(ctx, platform.Ref{ProviderID: known.ProviderID})
 	if err == nil && instance.State == platform.Gone {
-		return fmt.Errorf("the %s credentials cannot see the instance of node %s: are they for this cluster's account?", s.Adapter.Name(), known[0].Name)
+		return fmt.Errorf("the %s credentials cannot see the instance of node %s: are they for this cluster's account?", s.Adapter.Name(), known.Name)
 	}
 	return err
 }

@@ -80,6 +80,9 @@ func Plan(ctx context.Context, request Request) (int, error) {
 			for _, invariant := range selected.Waives {
 				effects = append(effects, "waives the invariant "+invariant+" for the nodes that it is not given")
 			}
+			for _, caution := range admission.Cautions {
+				effects = append(effects, "caution: "+caution)
+			}
 			paidFor := selected.Takes * time.Duration(admission.Workers)
 			runs, total, instanceTime = runs+1, total+selected.Takes, instanceTime+paidFor
 			say("\n%s: runs%s, %s\n  - %s", selected.ID, consent, estimate(selected.Takes, paidFor), strings.Join(effects, "\n  - "))

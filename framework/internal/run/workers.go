@@ -51,7 +51,7 @@ func (r *Runner) admit(ctx context.Context, selected Selected, repeats int) (adm
 		r.networkProven = false
 		r.tidy(selected, false)
 	}
-	return admission, notes, err
+	return admission, append(notes, admission.Cautions...), err
 }
 
 // demand returns what a scenario will do with extra workers, or nil if it will not run.

@@ -35,6 +35,8 @@ type Request struct {
 type Admission struct {
 	// Effects are for the reader of a plan.
 	Effects []string
+	// Cautions say what the provider's credentials will not do, or may not, short of stopping the scenario.
+	Cautions []string
 	// BorrowsExisting is true if the worker that it disturbs is one of the cluster's own.
 	BorrowsExisting bool
 	// Workers is the most that it adds at a time.
@@ -49,6 +51,7 @@ func Admit(ctx context.Context, client *change.Client, s scenario.Scenario, requ
 	if err != nil {
 		return Admission{}, err
 	}
+	c.preferManagedPower(ctx, &needs)
 	missing, err := missingPermissions(ctx, client.Cluster, slices.Concat(basePermissions, needs.permissions))
 	if err != nil {
 		return Admission{}, err
@@ -67,7 +70,11 @@ func Admit(ctx context.Context, client *change.Client, s scenario.Scenario, requ
 	if _, err := client.PodImage(ctx); err != nil {
 		return Admission{}, err
 	}
-	return Admission{append(needs.effects, "runs short-lived pods in a namespace of its own"), c.borrowsExisting(ctx), c.demand(ctx).AtOnce}, nil
+	cautions, err := c.checkCredentials(ctx, needs.uses)
+	if err != nil {
+		return Admission{}, err
+	}
+	return Admission{append(needs.effects, "runs short-lived pods in a namespace of its own"), cautions, c.borrowsExisting(ctx), c.demand(ctx).AtOnce}, nil
 }
 
 // Forecast returns what a scenario would do with extra workers on this cluster, and whether it could run at all.
@@ -106,6 +113,7 @@ type candidate struct {
 type needsResult struct {
 	effects     []string
 	permissions []scenario.Permission
+	uses        []platform.Use
 	// obstacle is the first reason why it could not test now.
 	obstacle error
 }
@@ -113,6 +121,7 @@ type needsResult struct {
 func (r *needsResult) add(effect effect, err error) {
 	r.obstacle = cmp.Or(r.obstacle, err)
 	r.permissions = append(r.permissions, effect.permissions...)
+	r.uses = append(r.uses, effect.uses...)
 	if effect.what != "" {
 		r.effects = append(r.effects, effect.what)
 	}
@@ -153,7 +162,7 @@ func (c candidate) checkNeeds(ctx context.Context) (result needsResult, err erro
 		if attempt.Skips(err) {
 			return result, err
 		}
-		result.add(effect{need.Effect, need.Permissions}, err)
+		result.add(effect{need.Effect, need.Permissions, need.Uses}, err)
 	}
 	if atOnce := c.scenario.Workers.AtOnce; atOnce > c.request.MaxExtraWorkers && c.demand(ctx).AtOnce > 0 {
 		return result, platform.NotApplicable("it takes --max-extra-workers of at least %d", atOnce)

@@ -20,6 +20,7 @@ import (
 type effect struct {
 	what        string
 	permissions []scenario.Permission
+	uses        []platform.Use
 }
 
 var (
@@ -73,7 +74,7 @@ func (c candidate) fromMachineSet(ctx context.Context) (effect, error) {
 	if err != nil {
 		return effect{}, err
 	}
-	supply := effect{"uses workers from clones of MachineSet " + source.Name + ", which the run creates and removes", machinePermissions}
+	supply := effect{"uses workers from clones of MachineSet " + source.Name + ", which the run creates and removes", machinePermissions, nil}
 	if c.request.HoldsWorker {
 		return supply, nil // The one spare host may be that worker's.
 	}
@@ -95,11 +96,12 @@ func (c candidate) byHand(ctx context.Context) (effect, error) {
 	if err = cmp.Or(err, c.passes(health.RoomForNewWorker)); err != nil {
 		return effect{}, err
 	}
+	uses := []platform.Use{platform.Provisioning}
 	if (&ledger.Host{Plan: plan}).IsVM() {
-		return effect{"creates a VM, approves its two CSRs, and destroys it", joinPermissions}, nil
+		return effect{"creates a VM, approves its two CSRs, and destroys it", joinPermissions, uses}, nil
 	}
 	what := fmt.Sprintf("installs the spare host %s, erasing its disk, approves its two CSRs, and powers it off", plan.NodeName)
-	return effect{what, joinPermissions}, nil
+	return effect{what, joinPermissions, uses}, nil
 }
 
 // fromEither uses a MachineSet if the cluster has one, and otherwise adds a host by hand.
@@ -141,7 +143,7 @@ func (c candidate) disturbing(supply effect, what string) effect {
 	if c.client.Cluster.Serves(change.NodeHealthChecks.Group) {
 		pausing = append(pausing, scenario.Permission{Verbs: "list,patch", Resource: change.NodeHealthChecks.GroupResource().String()})
 	}
-	return effect{supply.what + what, slices.Concat(supply.permissions, pausing, drainPermissions)}
+	return effect{supply.what + what, slices.Concat(supply.permissions, pausing, drainPermissions), supply.uses}
 }
 
 // passes returns a test's refusal of the cluster as it is now, or nil.

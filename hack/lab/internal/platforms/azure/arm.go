@@ -31,6 +31,7 @@ type arm struct {
 func newARM(g *group) *arm {
 	a := &arm{group: g, mux: http.NewServeMux(), operations: map[string]<-chan struct{}{}, consoles: map[string]*vm{}}
 	const collection = "/subscriptions/{subscription}/resourcegroups/{group}/providers/{provider}/{type}"
+	a.mux.HandleFunc("GET /subscriptions/{subscription}/resourcegroups/{group}/providers/microsoft.authorization/permissions", authorized(contributor))
 	a.mux.HandleFunc("GET "+collection, a.inGroup(a.list))
 	a.mux.HandleFunc("GET "+collection+"/{name}", a.inGroup(a.get))
 	a.mux.HandleFunc("GET "+collection+"/{name}/instanceview", a.inGroup(a.instanceView))
@@ -47,6 +48,13 @@ func (a *arm) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	r = r.Clone(r.Context())
 	r.URL.Path, r.URL.RawPath = strings.ToLower(r.URL.Path), ""
 	a.mux.ServeHTTP(w, r)
+}
+
+// contributor answers with the role that the installer's service principal has.
+func contributor(w http.ResponseWriter, _ *http.Request) error {
+	role := endpoint.Object{"actions": []string{"*"}, "notActions": []string{"Microsoft.Authorization/*/Delete", "Microsoft.Authorization/*/Write"}}
+	endpoint.WriteJSON(w, http.StatusOK, endpoint.Object{"value": []endpoint.Object{role}})
+	return nil
 }
 
 func origin(r *http.Request) string { return "https://" + r.Host }

@@ -1,0 +1,73 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// grants holds the permissions that each use was found to lack. EC2 allows few calls for a console, so an answer is kept for the run.
+type grants struct {
+	sync.Mutex
+	missing map[platform.Use][]string
+}
+
+// Allowed asks whether the provider's credentials permit a use. The refusal names what they lack.
+// If that could not be told, there is no refusal, and doubt says why.
+func (s *Client) Allowed(ctx context.Context, use platform.Use) (refusal, doubt error) {
+	missing, err := s.missingPermissions(ctx, use)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("could not tell whether the %s credentials are enough for %s: %w", s.Adapter.Name(), use, err)
+	case len(missing) > 0:
+		return &platform.SettingError{
+			Setting: "the least permissions on the platform's page of the docs",
+			Err:     fmt.Errorf("the %s credentials lack permissions for %s: %s", s.Adapter.Name(), use, strings.Join(missing, ", ")),
+		}, nil
+	}
+	return nil, nil
+}
+
+func (s *Client) missingPermissions(ctx context.Context, use platform.Use) ([]string, error) {
+	checker, ok := s.Adapter.(platform.PermissionChecker)
+	if !ok {
+		return nil, errors.New("the platform offers no dry run")
+	}
+	s.grants.Lock()
+	defer s.grants.Unlock()
+	if missing, known := s.grants.missing[use]; known {
+		return missing, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	missing, err := checker.MissingPermissions(ctx, use, s.SampleWorker())
+	if err != nil {
+		return nil, err
+	}
+	if s.grants.missing == nil {
+		s.grants.missing = map[platform.Use][]string{}
+	}
+	s.grants.missing[use] = missing
+	return missing, nil
+}
+
+// SampleWorker names a worker that is known to run, one with a providerID if there is any. It is empty if there is none.
+func (s *Client) SampleWorker() (sample platform.Ref) {
+	ready := s.Timeline.Nodes(func(node *corev1.Node) bool { return state.IsWorker(node) && state.IsReady(node) })
+	// A Node stays Ready for a while after its instance has gone, and the oldest is the least likely to be leaving.
+	slices.SortStableFunc(ready, func(a, b *corev1.Node) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	if len(ready) == 0 {
+		return sample
+	}
+	node := ready[max(0, slices.IndexFunc(ready, func(node *corev1.Node) bool { return node.Spec.ProviderID != "" }))]
+	return platform.Ref{ProviderID: node.Spec.ProviderID, Name: node.Name}
+}
