@@ -4,7 +4,7 @@ export CGO_ENABLED = 0
 # How many labs run at once. They mostly wait, so two cores carry four.
 LABS ?= 4
 
-.PHONY: build tools demo test test-long test-unit test-lab bench soak busy lint dist
+.PHONY: build tools demo test test-long test-unit test-lab bench soak busy lint dist image
 
 build:
 	go build -o bin/nodelife ./e2e/cmd/nodelife
@@ -20,7 +20,7 @@ demo: tools build
 test: tools test-unit test-lab
 
 test-long: export NODELIFE_TEST_LONG = true
-test-long: lint test
+test-long: lint test image
 
 test-unit:
 	moto=$$(hack/moto.sh) && NODELIFE_TEST_MOTO=$$moto go test ./...
@@ -50,3 +50,6 @@ lint:
 
 dist:
 	hack/dist.sh
+
+image:
+	hack/image.sh

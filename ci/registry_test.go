@@ -19,7 +19,8 @@ const registryRoot = "step-registry"
 type (
 	ref struct {
 		As, From, CLI, Commands, Timeout, Documentation string
-		GracePeriod                                     string `json:"grace_period"`
+		GracePeriod                                     string                                 `json:"grace_period"`
+		FromImage                                       *struct{ Namespace, Name, Tag string } `json:"from_image"`
 		Resources                                       struct{ Requests map[string]string }
 		Dependencies                                    []struct{ Name, Env string }
 		Env                                             []parameter
@@ -115,12 +116,15 @@ func parseDuration(t *testing.T, text string) time.Duration {
 
 func TestRefs(t *testing.T) {
 	r := loadRegistry(t)
-	if len(r.refs) != 3 || len(r.scripts) != 3 {
-		t.Fatalf("found %d refs and %d scripts, want the run, upgrade and cleanup steps", len(r.refs), len(r.scripts))
+	if len(r.refs) != 5 || len(r.scripts) != 5 {
+		t.Fatalf("found %d refs and %d scripts, want the run, upgrade, extension, metal-image and cleanup steps", len(r.refs), len(r.scripts))
 	}
 	for name, ref := range r.refs {
-		if ref.Commands != name+"-commands.sh" || ref.From != "nodelife" || ref.Documentation == "" || len(ref.Resources.Requests) == 0 {
-			t.Errorf("%s needs its own commands, our image, documentation and resource requests: %+v", name, ref)
+		if ref.Commands != name+"-commands.sh" || (ref.From == "") == (ref.FromImage == nil) || ref.Documentation == "" || len(ref.Resources.Requests) == 0 {
+			t.Errorf("%s needs its own commands, one image, documentation and resource requests: %+v", name, ref)
+		}
+		if regexp.MustCompile(`(?m)^(exec )?nodelife `).MatchString(r.scripts[name]) && ref.From != "nodelife" {
+			t.Errorf("%s runs nodelife, which its image lacks", name)
 		}
 		if parseDuration(t, ref.Timeout) <= parseDuration(t, ref.GracePeriod) {
 			t.Errorf("%s: the timeout is no longer than the grace period", name)
@@ -131,7 +135,7 @@ func TestRefs(t *testing.T) {
 			}
 		}
 		// A job's variable reaches a step only if the step declares it.
-		for _, m := range regexp.MustCompile(`\$\{((?:NODELIFE|ADDITIONAL|SHARD)_\w+):-`).FindAllStringSubmatch(r.scripts[name], -1) {
+		for _, m := range regexp.MustCompile(`\$\{((?:NODELIFE|ADDITIONAL|SHARD|AUX)_\w+):-`).FindAllStringSubmatch(r.scripts[name], -1) {
 			if !ref.declares(m[1]) {
 				t.Errorf("%s reads %s without declaring it", name, m[1])
 			}
@@ -143,11 +147,13 @@ func TestRefs(t *testing.T) {
 	}
 }
 
-func TestBothStepsHaveTheSameSettings(t *testing.T) {
+func TestTheStepsHaveTheSameSettings(t *testing.T) {
 	r := loadRegistry(t)
 	block := regexp.MustCompile(`(?s)# BEGIN settings.*# END settings`)
-	if run := block.FindString(r.scripts["nodelife-run"]); run == "" || run != block.FindString(r.scripts["nodelife-cleanup"]) {
-		t.Error("the settings blocks of the run and cleanup steps differ")
+	for _, other := range []string{"nodelife-cleanup", "nodelife-extension"} {
+		if run := block.FindString(r.scripts["nodelife-run"]); run == "" || run != block.FindString(r.scripts[other]) {
+			t.Errorf("the settings blocks of nodelife-run and %s differ", other)
+		}
 	}
 }
 

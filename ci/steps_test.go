@@ -72,7 +72,7 @@ func (j *job) start(step string) (cmd *exec.Cmd, output *strings.Builder) {
 	j.t.Helper()
 	ctx, cancel := context.WithTimeout(j.t.Context(), time.Minute)
 	j.t.Cleanup(cancel)
-	script := read(j.t, filepath.Join(registryRoot, "nodelife", step, "nodelife-"+step+"-commands.sh"))
+	script := read(j.t, filepath.Join(registryRoot, "nodelife", strings.ReplaceAll(step, "-", "/"), "nodelife-"+step+"-commands.sh"))
 	cmd = exec.CommandContext(ctx, "bash", "-c", "set -eu\n"+script)
 	cmd.Dir = j.dir
 	cmd.Env = append([]string{
@@ -267,5 +267,32 @@ esac
 	}
 	if output := newJob(t, files, "OPENSHIFT_UPGRADE_RELEASE_IMAGE_OVERRIDE=refused").run("upgrade", 11); !strings.Contains(output, "could not be started") {
 		t.Errorf("the step printed %q", output)
+	}
+}
+
+func TestTheImageIsMadeForTheFirstDayTwoHost(t *testing.T) {
+	const note = "#!/bin/bash\necho \"$*\" >\"${RECORD}/${0##*/}\"\n"
+	files := map[string]string{
+		"bin/oc": note, "bin/scp": note, "shared/cluster_name": "ci-op-x\n", "profile/base_domain": "lab.example\n",
+		"shared/hosts.yaml": "- mac: 52:54:00:00:00:01\n  name: worker-00\n  root_device: /dev/sdz\n" +
+			"- mac: \"52:54:00:00:00:02\"\n  provisioning_mac: 52:54:00:00:00:ff\n  name: 'worker-a-00'\n  root_device: /dev/sda\n- mac: 52:54:00:00:00:03\n  name: worker-a-01\n",
+	}
+	j := newJob(t, files, "AUX_HOST=aux.example")
+	j.run("metal-image", 0)
+	if oc := j.recorded("oc")[0]; !strings.HasSuffix(oc, "--mac-address=52:54:00:00:00:02 --hostname=worker-a-00.ci-op-x.lab.example --root-device-hint=deviceName:/dev/sda") {
+		t.Errorf("it ran oc %s", oc)
+	}
+	j.run("run", 0)
+	for _, want := range []string{"NODELIFE_BAREMETAL_ISO=http://aux.example/ci-op-x/nodelife.iso", "NODELIFE_BAREMETAL_SPARES=worker-a-00"} {
+		if !slices.Contains(j.recorded("env"), want) {
+			t.Errorf("the run step lacks %s", want)
+		}
+	}
+	if output := newJob(t, files).run("metal-image", 11); !strings.Contains(output, "must set AUX_HOST") {
+		t.Errorf("without AUX_HOST the step printed %q", output)
+	}
+	files["shared/hosts.yaml"] = "- name: worker-00\n  mac: 52:54:00:00:00:01\n"
+	if output := newJob(t, files, "AUX_HOST=aux.example").run("metal-image", 11); !strings.Contains(output, "no day-2 host") {
+		t.Errorf("without a spare the step printed %q", output)
 	}
 }

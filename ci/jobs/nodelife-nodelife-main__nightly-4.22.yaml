@@ -89,7 +89,7 @@ tests:
     cluster_profile: equinix-ocp-metal
     workflow: nodelife-metal-ipi
   timeout: 6h0m0s
-# This one also needs AUX_HOST and a way to boot the spare, which only the lab's owners can give.
+# This one also needs AUX_HOST, which only the lab's owners can give.
 - as: node-lifecycle-metal-upi-ovn
   capabilities:
   - intranet

@@ -134,9 +134,19 @@ func (l lab) job(clusterType string) job {
 		"CLUSTER_TYPE="+clusterType, "ADDITIONAL_WORKERS_DAY2=true", "NODELIFE_SHARD=", "NODELIFE_REQUIRE=")
 }
 
+// value returns the last value that the job gives a variable.
+func (j job) value(name string) (value string) {
+	for _, variable := range j {
+		if rest, ok := strings.CutPrefix(variable, name+"="); ok {
+			value = rest
+		}
+	}
+	return value
+}
+
 func (j job) step(l lab, name string) *process {
 	l.Helper()
-	script, err := filepath.Abs(fmt.Sprintf("%s/ci/step-registry/nodelife/%s/nodelife-%[2]s-commands.sh", checkout, name))
+	script, err := filepath.Abs(fmt.Sprintf("%s/ci/step-registry/nodelife/%s/nodelife-%s-commands.sh", checkout, strings.ReplaceAll(name, "-", "/"), name))
 	l.check(err)
 	p := l.command("bash", script)
 	p.cmd.Env = append(slices.Clone(j), "ARTIFACT_DIR="+p.artifacts)

@@ -1,9 +1,8 @@
 #!/bin/bash
 set -o errexit -o nounset -o pipefail
 
-# BEGIN settings. A step is one file, so the run and cleanup steps each hold this block.
+# BEGIN settings. A step is one file, so each step that uses the provider holds this block.
 export KUBECONFIG="${KUBECONFIG:-${SHARED_DIR}/kubeconfig}"
-ledger=nodelife-ledger.json
 
 # ci-operator passes a parameter that the job did not set as an empty variable.
 for name in "${!NODELIFE_@}"; do
@@ -54,6 +53,8 @@ done
 set -o nounset
 mkdir -p "${ARTIFACT_DIR}"
 # END settings.
+
+ledger=nodelife-ledger.json
 
 if [[ -f "${SHARED_DIR}/${ledger}" ]]; then
   cp "${SHARED_DIR}/${ledger}" "${ARTIFACT_DIR}/"

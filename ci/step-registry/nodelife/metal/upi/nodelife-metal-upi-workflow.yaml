@@ -21,11 +21,11 @@ workflow:
     - chain: baremetal-lab-upi-conf
     - chain: baremetal-lab-upi-install
     test:
+    - ref: nodelife-metal-image
     - ref: nodelife-run
     post:
     - ref: nodelife-cleanup
     - chain: baremetal-lab-post
   documentation: |-
     Installs a bare-metal UPI cluster with one host kept back, and runs the nodelife scenarios on it.
-    The job must set AUX_HOST and say how to boot the spare: NODELIFE_BAREMETAL_ISO, or
-    a step of its own that exports the settings from ${SHARED_DIR}/nodelife-env.sh.
+    The job must set AUX_HOST.
