@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
@@ -45,7 +44,7 @@ var autoscaleFromZero = scenario.Scenario{
 	}},
 	Takes: 30 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
-		By("putting an empty clone of a MachineSet under the autoscaler")
+		env.By("putting an empty clone of a MachineSet under the autoscaler")
 		set := env.CloneMachineSet(ctx)
 		object := set.Object(ctx)
 		env.Patch(ctx, object, func() { object.Spec.Template.Spec.Labels[autoscaledLabel] = set.Name() })
@@ -57,7 +56,7 @@ var autoscaleFromZero = scenario.Scenario{
 		}
 		createForAutoscaling(ctx, env, machineAutoscalerOf(set.Name()))
 
-		By("creating a pod that fits only the clone's workers, and following its worker until it is healthy")
+		env.By("creating a pod that fits only the clone's workers, and following its worker until it is healthy")
 		pod := env.NewPod(ctx, "pending", "trap 'exit 0' TERM; sleep 86400 & wait")
 		pod.Spec.NodeSelector = map[string]string{autoscaledLabel: set.Name()}
 		for _, taint := range object.Spec.Template.Spec.Taints {
@@ -75,7 +74,7 @@ var autoscaleFromZero = scenario.Scenario{
 			return
 		}
 
-		By("deleting the pod, and following the worker until it has gone")
+		env.By("deleting the pod, and following the worker until it has gone")
 		worker.ExpectRemoval(ctx)
 		env.Delete(ctx, pod)
 		Expect(worker.Await(ctx, patientUntil(env.Now().Add(settings.scaleDownTakes()), scaledDown(worker.Machine().Name, settings)))).To(Succeed())

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -29,10 +28,11 @@ var badConfigRecovery = scenario.Scenario{
 	BugShowsAt:    map[string]stage.Stage{"1707212": stage.MachineConfig},
 	BugSignatures: map[string][]result.Signature{"1707212": {{Cause: "has not given it to its degraded node"}}},
 	Workers:       scenario.SpendsOne(scenario.DisposableHost),
+	Alone:         scenario.WorkerPool,
 	Needs:         []scenario.Need{scenario.SettledPool, ownPool(), degradesPool},
 	Takes:         18 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
-		By("moving a disposable worker into a pool of its own")
+		env.By("moving a disposable worker into a pool of its own")
 		pool := env.UniqueName()
 		createForRollout(ctx, env, poolWithWorkerConfig(pool))
 		worker := env.TakeWorker(ctx)
@@ -42,14 +42,14 @@ var badConfigRecovery = scenario.Scenario{
 		Expect(worker.Await(ctx, check.Of(stage.MachineConfig)...)).To(Succeed())
 		Expect(worker.Await(ctx, check.PoolSettled())).To(Succeed())
 
-		By("creating a MachineConfig that adds a group")
+		env.By("creating a MachineConfig that adds a group")
 		unharmed := sameBoot(worker.Node().Status.NodeInfo.BootID, "the node rebooted for a config that cannot be applied")
 		config := configOf(pool, `"passwd": {"groups": [{"name": "nodelife"}]}`)
 		createForRollout(ctx, env, config)
 		Expect(worker.Settle(ctx, append([]check.Check{unharmed, degradedAlone(pool)}, check.Of(stage.Ready)...)...)).To(Succeed())
 		env.Triggered("pool %s is Degraded by MachineConfig %s", pool, config.Name)
 
-		By("deleting the MachineConfig, and following the pool until it has settled")
+		env.By("deleting the MachineConfig, and following the pool until it has settled")
 		env.Delete(ctx, config)
 		Expect(worker.Await(ctx, rendered(pool, false), check.AmongNeighbours(rescued(pool)))).To(Succeed())
 		Expect(worker.Await(ctx, doneAgain(env.Now(), "the node has a good config again, and its daemon has not recovered"))).To(Succeed())

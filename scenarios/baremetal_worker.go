@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/nodelife/nodelife/framework/check"
@@ -24,17 +23,17 @@ var baremetalWorker = scenario.Scenario{
 	Workers: scenario.AddsOne(scenario.SpareHost),
 	Takes:   35 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
-		By("booting a spare host as a worker")
+		env.By("booting a spare host as a worker")
 		worker, err := env.AddWorker(ctx)
 		Expect(err).To(Succeed())
 		Expect(worker.Await(ctx, check.Of(stage.Instance, stage.Boot)...)).To(Succeed())
 		env.Triggered("host %s booted and asked for a client certificate", worker.Name())
 
-		By("following it until it is healthy")
+		env.By("following it until it is healthy")
 		Expect(worker.Settle(ctx, check.Healthy()...)).To(Succeed())
 		Expect(worker.AwaitApprovals(ctx)).To(Succeed())
 
-		By("removing it")
+		env.By("removing it")
 		Expect(worker.Remove(ctx)).To(Succeed())
 	},
 }

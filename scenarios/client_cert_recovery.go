@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/nodelife/nodelife/framework/check"
@@ -23,6 +22,7 @@ var clientCertRecovery = scenario.Scenario{
 	Impact:  scenario.DisruptsNode,
 	FailsAt: []stage.Stage{stage.ClientCSR, stage.Ready},
 	Workers: scenario.SharesOne(scenario.DisposableHost),
+	Alone:   scenario.Nothing,
 	Needs: []scenario.Need{{
 		Name:   "approval",
 		Effect: "approves one client CSR of that worker",
@@ -33,7 +33,7 @@ var clientCertRecovery = scenario.Scenario{
 	}},
 	Takes: 14 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
-		By("restarting the kubelet of a disposable worker without its client certificate")
+		env.By("restarting the kubelet of a disposable worker without its client certificate")
 		worker := env.TakeWorker(ctx)
 		earlier := worker.Host().ClientCSRs
 		worker.Run(ctx, "rm -f /var/lib/kubelet/pki/kubelet-client-*.pem")
@@ -41,7 +41,7 @@ var clientCertRecovery = scenario.Scenario{
 		env.Triggered("the kubelet of %s was restarted without its client certificate", worker.Name())
 		Expect(worker.Await(ctx, askedAgain(earlier, func(*state.CSR) check.Verdict { return silent }))).To(Succeed())
 
-		By("approving its request, and following it until it is healthy")
+		env.By("approving its request, and following it until it is healthy")
 		worker.ApproveRejoin(ctx)
 		Expect(worker.Await(ctx, askedAgain(earlier, issued))).To(Succeed())
 		// The Node may not yet show that its kubelet was away. Only a kubelet that is back can run a pod.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/nodelife/nodelife/framework/check"
@@ -22,7 +21,7 @@ var clusterAudit = scenario.Scenario{
 	FailsAt: append(check.JoinedStages(), stage.Drain, stage.Removed),
 	Takes:   time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
-		By("judging every host and pool by the age of what is unmet")
+		env.By("judging every host and pool by the age of what is unmet")
 		audited, err := env.AuditAll(ctx)
 		if audited.Hosts > 0 {
 			env.Triggered("judged %s", audited.Summary)
@@ -33,7 +32,7 @@ var clusterAudit = scenario.Scenario{
 		Expect(err).To(Succeed())
 
 		// A node can look healthy in every object while the API server cannot reach its kubelet.
-		By("reading a pod's log and running a command in it, on every Linux node")
+		env.By("reading a pod's log and running a command in it, on every Linux node")
 		probed, err := env.ProbeStreams(ctx, env.LinuxNodes()...)
 		env.Observe("logs and exec were tried on %d nodes", probed)
 		Expect(err).To(Succeed())

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/nodelife/nodelife/framework/check"
@@ -22,10 +21,11 @@ var configDrift = scenario.Scenario{
 	Impact:  scenario.DisruptsNode,
 	FailsAt: []stage.Stage{stage.MachineConfig},
 	Workers: scenario.SpendsOne(scenario.DisposableHost),
+	Alone:   scenario.WorkerPool,
 	Needs:   []scenario.Need{scenario.SettledPool, ownPool(rebootsForFile), degradesPool},
 	Takes:   22 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
-		By("giving a disposable worker a file through a pool of its own")
+		env.By("giving a disposable worker a file through a pool of its own")
 		pool := env.UniqueName()
 		createForRollout(ctx, env, configWithFile(pool, rolloutFile))
 		createForRollout(ctx, env, poolWithWorkerConfig(pool))
@@ -37,12 +37,12 @@ var configDrift = scenario.Scenario{
 		// The daemon starts to watch its files just after it is Done, and never learns of a change from before that.
 		Expect(worker.AwaitRecovered(ctx)).To(Succeed())
 
-		By("changing the file on the host")
+		env.By("changing the file on the host")
 		worker.Run(ctx, "printf changed >>"+rolloutFile)
 		env.Triggered("%s was changed on %s", rolloutFile, worker.Name())
 		Expect(worker.Await(ctx, noticesDrift(rolloutFile))).To(Succeed())
 
-		By("putting the file back, and following the worker until its pool has settled")
+		env.By("putting the file back, and following the worker until its pool has settled")
 		worker.Run(ctx, "printf "+pool+" >"+rolloutFile)
 		Expect(worker.Await(ctx, doneAgain(env.Now(), "the file has been put back, and the daemon has not recovered"))).To(Succeed())
 		Expect(worker.Await(ctx, notDegraded(pool))).To(Succeed())

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -32,17 +31,18 @@ var configWithoutReboot = scenario.Scenario{
 	Impact:  scenario.DisruptsNode,
 	FailsAt: []stage.Stage{stage.Drain, stage.Identity, stage.MachineConfig},
 	Workers: scenario.SpendsOne(scenario.DisposableHost),
+	Alone:   scenario.WorkerPool,
 	Needs:   []scenario.Need{scenario.SettledPool, ownPool(signingKeysCostNothing, hasNoSigningKeys)},
 	Takes:   14 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
-		By("creating a pool whose config adds the file of signing keys, and a disposable worker")
+		env.By("creating a pool whose config adds the file of signing keys, and a disposable worker")
 		pool := env.UniqueName()
 		createForRollout(ctx, env, configWithFile(pool, signingKeyFile))
 		createForRollout(ctx, env, poolWithWorkerConfig(pool))
 		worker := env.TakeWorker(ctx)
 		Expect(env.Await(ctx, state.Named(pool), rendered(pool, true))).To(Succeed())
 
-		By("moving the worker into the pool, and following it until it has the file")
+		env.By("moving the worker into the pool, and following it until it has the file")
 		before := beforeUpdate(ctx, worker)
 		joinPool(ctx, env, worker, pool)
 		undisturbed := []check.Check{notAskedToDrain(pool), sameBoot(before.boot, "the node rebooted for a change that needs no reboot")}
@@ -51,7 +51,7 @@ var configWithoutReboot = scenario.Scenario{
 		Expect(worker.Await(ctx, slices.Concat(undisturbed, check.Of(stage.MachineConfig))...)).To(Succeed())
 		Expect(worker.Await(ctx, fileHolds(signingKeyFile, pool))).To(Succeed())
 
-		By("checking that it is healthy, and that its pod was left alone")
+		env.By("checking that it is healthy, and that its pod was left alone")
 		Expect(worker.Settle(ctx, slices.Concat(undisturbed, check.Healthy())...)).To(Succeed())
 		Expect(worker.Await(ctx, stillRuns(before.canary))).To(Succeed())
 	},

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
@@ -29,6 +28,7 @@ var drainRespectsBudget = scenario.Scenario{
 	Impact:  scenario.DisruptsNode,
 	FailsAt: []stage.Stage{stage.Drain},
 	Workers: scenario.SpendsOne(scenario.DisposableMachine),
+	Alone:   scenario.Nothing,
 	Needs: []scenario.Need{{
 		Name:        "disruption-budget",
 		Effect:      "holds the drain with a lifecycle hook and a PodDisruptionBudget",
@@ -36,12 +36,12 @@ var drainRespectsBudget = scenario.Scenario{
 	}},
 	Takes: 15 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
-		By("running two pods on a disposable worker, one of them under a budget that allows no eviction")
+		env.By("running two pods on a disposable worker, one of them under a budget that allows no eviction")
 		worker := env.TakeWorker(ctx)
 		protected, free := worker.StartPod(ctx), worker.StartPod(ctx)
 		budget := protect(ctx, env, worker, protected)
 
-		By("deleting its Machine under a pre-drain hook")
+		env.By("deleting its Machine under a pre-drain hook")
 		machine := worker.Machine()
 		hooks := &machine.Spec.LifecycleHooks
 		env.Patch(ctx, machine, func() { hooks.PreDrain = append(hooks.PreDrain, holdDrain) })
@@ -52,14 +52,14 @@ var drainRespectsBudget = scenario.Scenario{
 		env.Triggered("Machine %s was deleted under a hook, with a budget on pod %s", machine.Name, protected.Name)
 		Expect(worker.Settle(ctx, heldByHook(machine.Name, free))).To(Succeed())
 
-		By("releasing the hook")
+		env.By("releasing the hook")
 		stopAssuming()
 		env.Patch(ctx, machine, func() {
 			hooks.PreDrain = slices.DeleteFunc(hooks.PreDrain, func(hook machinev1.LifecycleHook) bool { return hook == holdDrain })
 		})
 		Expect(worker.Settle(ctx, heldByBudget(machine.Name, protected, free))).To(Succeed())
 
-		By("deleting the budget")
+		env.By("deleting the budget")
 		env.Delete(ctx, budget)
 		Expect(awaitEvicted(ctx, worker, protected)).To(Succeed())
 		Expect(worker.AwaitRemoved(ctx)).To(Succeed())

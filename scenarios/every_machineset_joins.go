@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -39,7 +38,7 @@ var everyMachineSetJoins = scenario.Scenario{
 		for room := env.MaxWorkers(); len(untried) > 0 && room > 0; room = env.MaxWorkers() - len(failures) {
 			batch := untried[:min(room, len(untried))]
 			untried = untried[len(batch):]
-			By("adding a worker like those of " + strings.Join(batch, ", "))
+			env.By("adding a worker like those of " + strings.Join(batch, ", "))
 			failures = append(failures, tryJoins(ctx, env, batch)...)
 		}
 		for _, name := range untried {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
@@ -30,10 +29,11 @@ var healthCheckBrake = scenario.Scenario{
 	Impact:  scenario.DisruptsNode,
 	FailsAt: []stage.Stage{stage.Removed},
 	Workers: scenario.Workers{From: scenario.DisposableMachine, AtOnce: 2, Takes: 2, Leaves: 2, Sets: scenario.OneEach, Replaces: true},
+	Alone:   scenario.Nothing,
 	Needs:   []scenario.Need{ownHealthCheck},
 	Takes:   22 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
-		By("marking two disposable workers unhealthy, under a health check that may remediate neither")
+		env.By("marking two disposable workers unhealthy, under a health check that may remediate neither")
 		workers := env.TakeWorkers(ctx, 2)
 		healed, sick := workers[0], workers[1]
 		for _, worker := range workers {
@@ -48,13 +48,13 @@ var healthCheckBrake = scenario.Scenario{
 		held := []check.Check{neitherRemediated(healedMachine, sickMachine), holdsBack(healthCheck)}
 		Expect(sick.Await(ctx, held...)).To(Succeed())
 
-		By("raising its limit to one, which two still exceed")
+		env.By("raising its limit to one, which two still exceed")
 		env.Patch(ctx, healthCheck, func() { healthCheck.Spec.MaxUnhealthy = new(intstr.FromInt32(1)) })
 		env.AssumeUnchanged(healthCheck, stage.Removed)
 		env.Triggered("MachineHealthCheck %s allows one unhealthy Machine, and counts %s and %s", healthCheck.Name, healedMachine, sickMachine)
 		Expect(sick.Settle(ctx, held...)).To(Succeed())
 
-		By("healing one, so that the other is within the limit")
+		env.By("healing one, so that the other is within the limit")
 		node := healed.Node()
 		env.PatchStatus(ctx, node, func() {
 			node.Status.Conditions = slices.DeleteFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == unhealthyCondition })
@@ -62,7 +62,7 @@ var healthCheckBrake = scenario.Scenario{
 		Expect(sick.Await(ctx, chosen(sickMachine, healedMachine, "the unhealthy one"))).To(Succeed())
 		Expect(sick.AwaitRemoved(ctx)).To(Succeed())
 
-		By("following its replacement until it is healthy, and checking that the healed worker was left alone")
+		env.By("following its replacement until it is healthy, and checking that the healed worker was left alone")
 		replacement, err := sick.MachineSet().Replacement(ctx)
 		Expect(err).To(Succeed())
 		Expect(replacement.Settle(ctx, check.Healthy()...)).To(Succeed())

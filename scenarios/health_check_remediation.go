@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/nodelife/nodelife/framework/check"
@@ -20,14 +19,15 @@ var healthCheckRemediation = scenario.Scenario{
 	Impact:  scenario.DisruptsNode,
 	FailsAt: []stage.Stage{stage.Removed},
 	Workers: scenario.Workers{From: scenario.DisposableMachine, AtOnce: 2, Takes: 2, Leaves: 2, Sets: scenario.OneEach, Replaces: true},
+	Alone:   scenario.Nothing,
 	Needs:   []scenario.Need{ownHealthCheck},
 	Takes:   22 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
-		By("taking two disposable workers")
+		env.By("taking two disposable workers")
 		workers := env.TakeWorkers(ctx, 2)
 		healthy, sick := workers[0], workers[1]
 
-		By("marking one unhealthy, and creating a health check for the two")
+		env.By("marking one unhealthy, and creating a health check for the two")
 		markUnhealthy(ctx, env, sick.Node())
 		healthy.MachineSet().ExpectDeletions()
 		sick.MachineSet().ExpectDeletions()
@@ -41,12 +41,12 @@ var healthCheckRemediation = scenario.Scenario{
 		// A controller that finds fault with every Machine may have taken the sick one first.
 		Expect(healthy.Settle(ctx, leftAlone(healthy)...)).To(Succeed())
 
-		By("following its replacement until it is healthy")
+		env.By("following its replacement until it is healthy")
 		replacement, err := sick.MachineSet().Replacement(ctx)
 		Expect(err).To(Succeed())
 		Expect(replacement.Settle(ctx, check.Healthy()...)).To(Succeed())
 
-		By("checking that the healthy worker was left alone")
+		env.By("checking that the healthy worker was left alone")
 		Expect(healthy.Settle(ctx, leftAlone(healthy)...)).To(Succeed())
 	},
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/nodelife/nodelife/framework/result"
@@ -27,7 +26,7 @@ var hostNetworkAPI = scenario.Scenario{
 	},
 	Takes: time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
-		By("requesting the Service from every Linux node; any HTTP answer, 403 too, proves the path")
+		env.By("requesting the Service from every Linux node; any HTTP answer, 403 too, proves the path")
 		requests, err := env.ProbeAPIService(ctx, env.LinuxNodes()...)
 		if requests.Probed > 0 {
 			env.Triggered("host-network pods on %d nodes requested %v", requests.Probed, requests.URLs)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/nodelife/nodelife/framework/check"
@@ -27,20 +26,21 @@ var instanceTerminated = scenario.Scenario{
 		"OCPBUGS-15255": {{Cause: "its Machine has not failed"}},
 	},
 	Workers: scenario.SpendsOne(scenario.DisposableMachine),
+	Alone:   scenario.Nothing,
 	Needs:   []scenario.Need{scenario.InstanceTermination},
 	Takes:   20 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
-		By("removing a disposable worker's instance behind the Machine API's back")
+		env.By("removing a disposable worker's instance behind the Machine API's back")
 		worker := env.TakeWorker(ctx)
 		machine := worker.Machine().Name
 		instance := worker.Terminate(ctx)
 		env.Triggered("instance %s of Machine %s is gone", instance, machine)
 
-		By("waiting for its Machine to fail and say why")
+		env.By("waiting for its Machine to fail and say why")
 		Expect(worker.Await(ctx, failedForLostInstance(machine))).To(Succeed())
 		observeFailure(env, worker.Machine())
 
-		By("deleting the Failed Machine")
+		env.By("deleting the Failed Machine")
 		worker.MachineSet().ScaleDown(ctx)
 		Expect(worker.AwaitRemoved(ctx)).To(Succeed())
 	},

@@ -8,7 +8,6 @@ import (
 	"reflect"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 
@@ -34,6 +33,7 @@ var invalidProviderSpec = scenario.Scenario{
 		"OCPBUGS-1871": {{Cause: "has not failed"}},
 	},
 	Workers: scenario.AddsOne(scenario.DisposableMachine),
+	Alone:   scenario.Nothing,
 	Needs: []scenario.Need{{
 		Name:      "spoilable-spec",
 		Effect:    "gives the clone a provider spec that cannot make an instance",
@@ -42,7 +42,7 @@ var invalidProviderSpec = scenario.Scenario{
 	}},
 	Takes: 3 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
-		By("making a clone of a MachineSet ask for something that the provider does not have")
+		env.By("making a clone of a MachineSet ask for something that the provider does not have")
 		set := env.CloneMachineSet(ctx)
 		// A health check would delete each Failed Machine at once, and the MachineSet would make the next.
 		set.PauseHealthChecks(ctx)
@@ -52,7 +52,7 @@ var invalidProviderSpec = scenario.Scenario{
 			return
 		}
 
-		By("scaling it up, and waiting for its Machine to fail and say why")
+		env.By("scaling it up, and waiting for its Machine to fail and say why")
 		worker, err := set.ScaleUp(ctx)
 		env.Must("add a Machine", err)
 		machine := worker.Machine().Name
@@ -60,7 +60,7 @@ var invalidProviderSpec = scenario.Scenario{
 		Expect(worker.Await(ctx, failedForBadSpec(machine))).To(Succeed())
 		observeFailure(env, worker.Machine())
 
-		By("deleting the Failed Machine")
+		env.By("deleting the Failed Machine")
 		set.ScaleDown(ctx)
 		Expect(worker.AwaitRemoved(ctx)).To(Succeed())
 	},

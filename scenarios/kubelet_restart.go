@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 
@@ -31,24 +30,25 @@ var kubeletRestart = scenario.Scenario{
 		"OCPBUGS-11997": {{Cause: "no new kubelet has taken over"}, {Cause: "the Node is not Ready"}},
 	},
 	Workers: scenario.SharesOne(scenario.SpareWorker),
+	Alone:   scenario.Nothing,
 	Takes:   12 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
-		By("borrowing a settled worker, and starting a pod on it")
+		env.By("borrowing a settled worker, and starting a pod on it")
 		worker := env.TakeWorker(ctx)
 		canary := worker.StartPod(ctx)
 
-		By("restarting its kubelet")
+		env.By("restarting its kubelet")
 		before := strings.TrimSpace(worker.Read(ctx, kubeletInvocation))
 		worker.RestartKubelet(ctx)
 		Expect(worker.Await(ctx, newKubelet(before))).To(Succeed())
 		after := strings.TrimSpace(worker.Read(ctx, kubeletInvocation))
 		env.Triggered("kubelet.service on %s was invocation %s and is %s", worker.Name(), before, after)
 
-		By("following it until it is healthy, with the name, UID and address that it had")
+		env.By("following it until it is healthy, with the name, UID and address that it had")
 		worker.Uncordon(ctx)
 		Expect(worker.Settle(ctx, check.Healthy()...)).To(Succeed())
 
-		By("checking that the pod still runs the same container")
+		env.By("checking that the pod still runs the same container")
 		Expect(worker.Await(ctx, survived(canary))).To(Succeed())
 	},
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/nodelife/nodelife/framework/check"
@@ -21,10 +20,11 @@ var machineConfigRollout = scenario.Scenario{
 	Impact:  scenario.DisruptsNode,
 	FailsAt: []stage.Stage{stage.Ready, stage.MachineConfig, stage.Drain},
 	Workers: scenario.SpendsOne(scenario.DisposableHost),
+	Alone:   scenario.WorkerPool,
 	Needs:   []scenario.Need{scenario.SettledPool, ownPool(rebootsForFile)},
 	Takes:   25 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
-		By("creating a pool whose config adds a file, and a disposable worker")
+		env.By("creating a pool whose config adds a file, and a disposable worker")
 		pool := env.UniqueName()
 		createForRollout(ctx, env, poolWithWorkerConfig(pool))
 		// This first config is the one that the rollback returns to.
@@ -34,19 +34,19 @@ var machineConfigRollout = scenario.Scenario{
 		worker := env.TakeWorker(ctx)
 		Expect(env.Await(ctx, state.Named(pool), rendered(pool, true))).To(Succeed())
 
-		By("moving the worker into the pool, and following it through its drain and reboot")
+		env.By("moving the worker into the pool, and following it through its drain and reboot")
 		rollout := beforeUpdate(ctx, worker)
 		joinPool(ctx, env, worker, pool)
 		Expect(rollout.await(ctx, pool, true)).To(Succeed())
 		env.Triggered("%s was drained, rebooted and has the file of pool %s", worker.Name(), pool)
 		Expect(worker.Await(ctx, check.Of(stage.Ready, stage.Workload, stage.Identity)...)).To(Succeed())
 
-		By("deleting the MachineConfig, and following the worker back")
+		env.By("deleting the MachineConfig, and following the worker back")
 		rollback := beforeUpdate(ctx, worker)
 		env.Delete(ctx, config)
 		Expect(rollback.await(ctx, pool, false)).To(Succeed())
 
-		By("waiting until it is healthy and its pool has settled")
+		env.By("waiting until it is healthy and its pool has settled")
 		Expect(worker.AwaitRecovered(ctx)).To(Succeed())
 		Expect(worker.Await(ctx, check.PoolSettled())).To(Succeed())
 	},

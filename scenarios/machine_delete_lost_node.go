@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/nodelife/nodelife/framework/check"
@@ -29,9 +28,10 @@ var machineDeleteLostNode = scenario.Scenario{
 		"1977369": {{Cause: "its Machine is still there", LikelyCause: "whose Node has gone"}},
 	},
 	Workers: scenario.Workers{From: scenario.DisposableMachine, AtOnce: 1, Takes: 2, Sets: scenario.OneEach},
+	Alone:   scenario.Nothing,
 	Takes:   25 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
-		By("deleting a disposable worker's Node, and then its Machine")
+		env.By("deleting a disposable worker's Node, and then its Machine")
 		orphaned := env.TakeWorker(ctx)
 		orphaned.DeleteNode(ctx)
 		env.Must("delete the Node", env.Await(ctx, state.Named(orphaned.Name()), nodeIsGone))
@@ -39,12 +39,12 @@ var machineDeleteLostNode = scenario.Scenario{
 		env.Triggered("Machine %s was deleted after its Node", orphaned.Machine().Name)
 		Expect(orphaned.AwaitRemoved(ctx)).To(Succeed())
 
-		By("stopping the kubelet of another, under a pod with a long grace period")
+		env.By("stopping the kubelet of another, under a pod with a long grace period")
 		dead := env.TakeWorker(ctx)
 		dead.StartPod(ctx)
 		dead.StopKubelet(ctx)
 
-		By("deleting its Machine")
+		env.By("deleting its Machine")
 		dead.MachineSet().ScaleDown(ctx)
 		env.Triggered("Machine %s was deleted after its Node, and %s while its node was unreachable", orphaned.Machine().Name, dead.Machine().Name)
 		Expect(dead.AwaitRemoved(ctx)).To(Succeed())

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
@@ -28,16 +27,17 @@ var machineMetadata = scenario.Scenario{
 	Impact:  scenario.DisruptsNode,
 	FailsAt: []stage.Stage{stage.MachineLink},
 	Workers: scenario.SharesOne(scenario.DisposableMachine),
+	Alone:   scenario.Nothing,
 	Takes:   10 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
-		By("giving a disposable worker's Node a label, an annotation and a taint")
+		env.By("giving a disposable worker's Node a label, an annotation and a taint")
 		worker := env.TakeWorker(ctx)
 		// The keys are new each time, as the worker may have been through this scenario before.
 		nodesKey, machinesKey := state.Domain+"/"+env.UniqueName()+"-node", state.Domain+"/"+env.UniqueName()+"-machine"
 		node := worker.Node()
 		env.Patch(ctx, node, func() { addMetadata(nodesKey, &node.Labels, &node.Annotations, &node.Spec.Taints) })
 
-		By("giving its Machine's spec another of each")
+		env.By("giving its Machine's spec another of each")
 		machine := worker.Machine()
 		env.Patch(ctx, machine, func() {
 			addMetadata(machinesKey, &machine.Spec.Labels, &machine.Spec.Annotations, &machine.Spec.Taints)
@@ -47,7 +47,7 @@ var machineMetadata = scenario.Scenario{
 		})
 		env.Triggered("Node %s has %s, and Machine %s has %s", node.Name, nodesKey, machine.Name, machinesKey)
 
-		By("following the Node until it has both, and stays healthy")
+		env.By("following the Node until it has both, and stays healthy")
 		Expect(worker.Settle(ctx, append([]check.Check{
 			nodeHas(nodesKey, check.Terminal, "the Node has lost metadata that was set on it"),
 			nodeHas(machinesKey, check.Waiting, "the Machine's metadata has not reached its Node"),

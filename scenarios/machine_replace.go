@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/nodelife/nodelife/framework/check"
@@ -27,20 +26,21 @@ var machineReplace = scenario.Scenario{
 		"2025767": {{Cause: "the provider still holds"}},
 	},
 	Workers: scenario.Workers{From: scenario.DisposableMachine, AtOnce: 1, Takes: 1, Leaves: 1, Sets: scenario.OneEach, Replaces: true},
+	Alone:   scenario.Nothing,
 	Takes:   20 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
-		By("running a pod on a disposable worker")
+		env.By("running a pod on a disposable worker")
 		old := env.TakeWorker(ctx)
 		pod := old.StartPod(ctx)
 
-		By("deleting its Machine")
+		env.By("deleting its Machine")
 		machine := old.Machine()
 		env.Delete(ctx, machine)
 		env.Triggered("Machine %s was deleted with pod %s on its node", machine.Name, pod.Name)
 		Expect(awaitEvicted(ctx, old, pod)).To(Succeed())
 		Expect(old.AwaitRemoved(ctx)).To(Succeed())
 
-		By("following its replacement until it is healthy")
+		env.By("following its replacement until it is healthy")
 		replacement, err := old.MachineSet().Replacement(ctx)
 		Expect(err).To(Succeed())
 		Expect(replacement.Settle(ctx, check.Healthy()...)).To(Succeed())

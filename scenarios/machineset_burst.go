@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	configv1 "github.com/openshift/api/config/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -31,7 +30,7 @@ var machineSetBurst = scenario.Scenario{
 	Workers:   scenario.Workers{From: scenario.NewMachine, AtOnce: 2, UpTo: 10},
 	Takes:     18 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
-		By("scaling a clone of a MachineSet up by several at once")
+		env.By("scaling a clone of a MachineSet up by several at once")
 		before, err := nodeOperators(ctx, env.Dynamic())
 		env.Must("read the ClusterOperators", err)
 		set := env.CloneMachineSet(ctx)
@@ -43,7 +42,7 @@ var machineSetBurst = scenario.Scenario{
 		}
 		Expect(env.Await(ctx, state.Named(set.Name()), neverDegraded(stage.Ready, "joined", before))).To(Succeed())
 
-		By("scaling it to zero at once")
+		env.By("scaling it to zero at once")
 		Expect(set.RemoveAll(ctx)).To(Succeed())
 		env.Triggered("%d workers of MachineSet %s joined together and left together", len(workers), set.Name())
 		Expect(env.Settle(ctx, state.Named(set.Name()), neverDegraded(stage.Removed, "left", before))).To(Succeed())

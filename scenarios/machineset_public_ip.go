@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 
@@ -32,10 +31,11 @@ var machineSetPublicIP = scenario.Scenario{
 		"1796599": {{Cause: "a name that its Machine does not list", LikelyCause: "public name"}},
 	},
 	Workers: scenario.AddsOne(scenario.NewMachine),
+	Alone:   scenario.Nothing,
 	Needs:   []scenario.Need{publicAddresses},
 	Takes:   12 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
-		By("scaling up a clone of a MachineSet that asks for a public address")
+		env.By("scaling up a clone of a MachineSet that asks for a public address")
 		cloud := env.Adapter().(platform.PublicIP)
 		worker, err := env.CloneMachineSet(ctx, cloud.WithPublicIP).ScaleUp(ctx)
 		Expect(err).To(Succeed())
@@ -44,11 +44,11 @@ var machineSetPublicIP = scenario.Scenario{
 		env.Must("prove that the node is public", worker.Await(ctx, isPublic(cloud.PublicAddressOnNode(), &addresses)))
 		env.Triggered("%s is public at %s", worker.Name(), strings.Join(addresses, ", "))
 
-		By("following it until it is healthy, with logs and exec working")
+		env.By("following it until it is healthy, with logs and exec working")
 		Expect(worker.Settle(ctx, check.Healthy()...)).To(Succeed())
 		Expect(worker.AwaitApprovals(ctx)).To(Succeed())
 
-		By("removing it")
+		env.By("removing it")
 		Expect(worker.Remove(ctx)).To(Succeed())
 	},
 }

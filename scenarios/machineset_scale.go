@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/nodelife/nodelife/framework/check"
@@ -48,16 +47,17 @@ var machineSetScale = scenario.Scenario{
 		"OCPBUGS-55439":  {{LikelyCause: "lists all Nodes"}},
 	},
 	Workers: scenario.AddsOne(scenario.NewMachine),
+	Alone:   scenario.Nothing,
 	Takes:   12 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
-		By("scaling a clone of a MachineSet up by one")
+		env.By("scaling a clone of a MachineSet up by one")
 		worker, err := env.AddWorker(ctx)
 		Expect(err).To(Succeed())
 		Expect(worker.Settle(ctx, check.Healthy()...)).To(Succeed())
 		Expect(worker.AwaitApprovals(ctx)).To(Succeed())
 		name := worker.Name()
 
-		By("scaling it down again")
+		env.By("scaling it down again")
 		Expect(worker.Remove(ctx)).To(Succeed())
 		env.Triggered("Node %s joined and was deleted", name)
 	},

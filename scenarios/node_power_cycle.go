@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/nodelife/nodelife/framework/check"
@@ -21,25 +20,26 @@ var nodePowerCycle = scenario.Scenario{
 	Impact:  scenario.DisruptsNode,
 	FailsAt: []stage.Stage{stage.Boot, stage.CloudProvider, stage.Identity},
 	Workers: scenario.SharesOne(scenario.DisposableHost),
+	Alone:   scenario.Nothing,
 	Needs:   []scenario.Need{scenario.PowerSwitch},
 	Takes:   18 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
-		By("taking a disposable worker")
+		env.By("taking a disposable worker")
 		worker := env.TakeWorker(ctx)
 		oldBoot := worker.Node().Status.NodeInfo.BootID
 
-		By("stopping it, and holding until the cluster has missed it")
+		env.By("stopping it, and holding until the cluster has missed it")
 		worker.PowerOff(ctx)
 		// Only once the Node is not Ready does a cloud provider ask whether the instance still exists.
 		Expect(worker.Settle(ctx, missed(oldBoot), nodeKept)).To(Succeed())
 
-		By("starting it")
+		env.By("starting it")
 		worker.PowerOn(ctx)
 		Expect(worker.Await(ctx, check.NewBoot(oldBoot))).To(Succeed())
 		newBoot := worker.Node().Status.NodeInfo.BootID
 		env.Triggered("the provider stopped %s in boot %s, and it came back with %s", worker.Name(), oldBoot, newBoot)
 
-		By("following it until it is healthy, with the name, UID and address that it had")
+		env.By("following it until it is healthy, with the name, UID and address that it had")
 		Expect(worker.AwaitRecovered(ctx)).To(Succeed())
 	},
 }

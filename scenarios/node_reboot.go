@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/nodelife/nodelife/framework/check"
@@ -28,22 +27,23 @@ var nodeReboot = scenario.Scenario{
 		"OCPBUGS-16871": {{Cause: "is Degraded", LikelyCause: "record of the current config is missing"}},
 	},
 	Workers: scenario.SharesOne(scenario.SpareWorker),
+	Alone:   scenario.Nothing,
 	Takes:   16 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
-		By("borrowing a settled worker")
+		env.By("borrowing a settled worker")
 		worker := env.TakeWorker(ctx)
 		oldBoot := worker.Node().Status.NodeInfo.BootID
 
-		By("rebooting it")
+		env.By("rebooting it")
 		worker.Reboot(ctx)
 		Expect(worker.Await(ctx, check.NewBoot(oldBoot))).To(Succeed())
 		env.Triggered("%s had boot ID %s and came back with %s", worker.Name(), oldBoot, worker.Node().Status.NodeInfo.BootID)
 
-		By("following it until it is healthy, with the name, UID and address that it had")
+		env.By("following it until it is healthy, with the name, UID and address that it had")
 		worker.Uncordon(ctx)
 		Expect(worker.AwaitRecovered(ctx)).To(Succeed())
 
-		By("requesting Services from its pods")
+		env.By("requesting Services from its pods")
 		requests, err := env.ProbeServices(ctx, worker.Node())
 		env.Observe("%s", requests.Table)
 		Expect(err).To(Succeed())

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -31,28 +30,29 @@ var nodeReregister = scenario.Scenario{
 		"1885921": {{Cause: "is Degraded", LikelyCause: "has not given the Node a desiredConfig"}},
 	},
 	Workers:     scenario.SharesOne(scenario.SpareWorker),
+	Alone:       scenario.WorkerPool,
 	Needs:       []scenario.Need{scenario.SettledPool},
 	DeletesNode: true,
 	Takes:       18 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
-		By("borrowing a settled worker")
+		env.By("borrowing a settled worker")
 		// This is a new Machine if the cluster has a MachineSet, and otherwise one of its own workers, drained.
 		// Either way the worker is healthy, and the cluster's health checks for it are paused.
 		worker := env.TakeWorker(ctx)
 		old := worker.Node()
 
-		By("arming a kubelet restart on it")
+		env.By("arming a kubelet restart on it")
 		// A kubelet registers only when it starts, and nothing can reach a host whose Node is gone.
 		worker.RestartKubeletOnceNodeIsGone(ctx)
 
-		By("deleting its Node object, and waiting for its pods to be collected and the kubelet to restart")
+		env.By("deleting its Node object, and waiting for its pods to be collected and the kubelet to restart")
 		worker.DeleteNode(ctx)
 		Expect(worker.Await(ctx, check.Of(stage.Instance, stage.Registered)...)).To(Succeed())
 		returned := worker.Node()
 		env.Triggered("Node %s had UID %s and came back with UID %s", old.Name, old.UID, returned.UID)
 		replaceSurvivingDaemon(ctx, env, returned)
 
-		By("following the new Node until it is healthy")
+		env.By("following the new Node until it is healthy")
 		Expect(worker.Settle(ctx, check.Of(
 			stage.Instance, stage.Boot, stage.ClientCSR, stage.Registered, // the host runs, and has a Node with a new UID
 			stage.CloudProvider,  // the Node is initialised, and has its providerID on a cloud
@@ -67,7 +67,7 @@ var nodeReregister = scenario.Scenario{
 			stage.Identity,       // the Node has the name and the address that it had
 		)...)).To(Succeed())
 
-		By("waiting for its pool and the machine-config operator to settle")
+		env.By("waiting for its pool and the machine-config operator to settle")
 		Expect(worker.Await(ctx, check.PoolSettled())).To(Succeed())
 		if worker.Node().Status.NodeInfo.BootID != old.Status.NodeInfo.BootID {
 			env.Observe("the node rebooted on its way back")

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
@@ -34,13 +33,14 @@ var poolRolloutOrder = scenario.Scenario{
 	BugShowsAt:    map[string]stage.Stage{"OCPBUGS-33397": stage.MachineConfig},
 	BugSignatures: map[string][]result.Signature{"OCPBUGS-33397": {{Cause: "that an administrator had cordoned"}}},
 	Workers:       scenario.Workers{From: scenario.DisposableMachine, AtOnce: 2, Takes: 2, Sets: scenario.OneEach},
+	Alone:         scenario.WorkerPool,
 	Needs: []scenario.Need{scenario.SettledPool, ownPool(rebootsForFile), {
 		Name:        "pool-pause",
 		Permissions: []scenario.Permission{{Verbs: "patch", Resource: "machineconfigpools.machineconfiguration.openshift.io"}},
 	}},
 	Takes: 35 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
-		By("moving two disposable workers into a paused pool whose config adds a file")
+		env.By("moving two disposable workers into a paused pool whose config adds a file")
 		pool := poolWithWorkerConfig(env.UniqueName())
 		pool.Spec.Paused, pool.Spec.MaxUnavailable = true, new(intstr.FromInt32(1))
 		config := configWithFile(pool.Name, rolloutFile)
@@ -55,7 +55,7 @@ var poolRolloutOrder = scenario.Scenario{
 		nodes := []string{workers[0].Name(), workers[1].Name()}
 		Expect(env.Settle(ctx, state.Named(pool.Name), waitsWhilePaused(pool.Name, nodes))).To(Succeed())
 
-		By("unpausing the pool, and following the workers through their updates, one at a time")
+		env.By("unpausing the pool, and following the workers through their updates, one at a time")
 		patchPool(ctx, env, pool, func() { pool.Spec.Paused = false })
 		Expect(first.worker.Await(ctx, check.AmongNeighbours(anyAssigned(pool.Name, nodes)))).To(Succeed())
 		if first.worker.Node().Annotations[state.DesiredConfig] != pool.Spec.Configuration.Name {
@@ -73,7 +73,7 @@ var poolRolloutOrder = scenario.Scenario{
 			return
 		}
 
-		By("cordoning one worker, letting both be unavailable, and deleting the MachineConfig")
+		env.By("cordoning one worker, letting both be unavailable, and deleting the MachineConfig")
 		cordoned, rollback := first.worker.Node(), beforeUpdate(ctx, second.worker)
 		env.Patch(ctx, cordoned, func() { cordoned.Spec.Unschedulable = true })
 		patchPool(ctx, env, pool, func() { pool.Spec.MaxUnavailable = new(intstr.FromInt32(2)) })
@@ -83,7 +83,7 @@ var poolRolloutOrder = scenario.Scenario{
 		Expect(rollback.await(ctx, pool.Name, false, leftCordoned(cordoned))).To(Succeed())
 		Expect(first.worker.Settle(ctx, leftCordoned(cordoned), hasCounted(pool.Name, 1))).To(Succeed())
 
-		By("lifting the cordon, which alone has kept the config from the worker")
+		env.By("lifting the cordon, which alone has kept the config from the worker")
 		env.Patch(ctx, cordoned, func() { cordoned.Spec.Unschedulable = false })
 		Expect(first.worker.Await(ctx, check.AmongNeighbours(assigned(pool.Name)))).To(Succeed())
 	},

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
@@ -24,10 +23,11 @@ var preTerminateHook = scenario.Scenario{
 	Impact:  scenario.DisruptsNode,
 	FailsAt: []stage.Stage{stage.Removed, stage.Drain},
 	Workers: scenario.SpendsOne(scenario.DisposableMachine),
+	Alone:   scenario.Nothing,
 	Needs:   []scenario.Need{{Name: "lifecycle-hook", Effect: "holds the instance of a deleted Machine with a lifecycle hook"}},
 	Takes:   14 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
-		By("deleting the Machine of a disposable worker under a pre-terminate hook")
+		env.By("deleting the Machine of a disposable worker under a pre-terminate hook")
 		worker := env.TakeWorker(ctx)
 		pod, machine := worker.StartPod(ctx), worker.Machine()
 		hooks := &machine.Spec.LifecycleHooks
@@ -38,13 +38,13 @@ var preTerminateHook = scenario.Scenario{
 		worker.MachineSet().ScaleDown(ctx)
 		env.Triggered("Machine %s was deleted under a pre-terminate hook", machine.Name)
 
-		By("checking that it is drained, and that its host keeps running")
+		env.By("checking that it is drained, and that its host keeps running")
 		Expect(awaitEvicted(ctx, worker, pod)).To(Succeed())
 		Expect(worker.Settle(ctx, keepsInstance(machine.Name))).To(Succeed())
 		// A Node stays Ready for most of a minute after its host has gone. A pod that runs shows that the host is there.
 		Expect(worker.Await(ctx, keepsInstance(machine.Name), hostAnswers())).To(Succeed())
 
-		By("lifting the hook")
+		env.By("lifting the hook")
 		stopAssuming()
 		env.Patch(ctx, machine, func() {
 			hooks.PreTerminate = slices.DeleteFunc(hooks.PreTerminate, func(hook machinev1.LifecycleHook) bool { return hook == holdInstance })

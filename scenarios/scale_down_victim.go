@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -31,15 +30,16 @@ var scaleDownVictim = scenario.Scenario{
 		"1903733":       {{Cause: "in place of the one without a Node"}},
 	},
 	Workers: scenario.Workers{From: scenario.DisposableMachine, AtOnce: 2, Takes: 2, Leaves: 1, Sets: scenario.OneForAll},
+	Alone:   scenario.Nothing,
 	Takes:   25 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
-		By("taking two disposable workers of one MachineSet, made one after the other")
+		env.By("taking two disposable workers of one MachineSet, made one after the other")
 		older := env.TakeWorker(ctx)
 		set := older.MachineSet()
 		newer := set.TakeWorker(ctx)
 		kept, annotated := older.Machine(), newer.Machine()
 
-		By("annotating the newer, and scaling down under the policy Oldest")
+		env.By("annotating the newer, and scaling down under the policy Oldest")
 		setDeletePolicy(ctx, env, set, machinev1.OldestMachineSetDeletePolicy)
 		env.Patch(ctx, annotated, func() { metav1.SetMetaDataAnnotation(&annotated.ObjectMeta, deleteAnnotation, "true") })
 		assumeKept(env, newer, stage.Removed, "annotated", func(now *machinev1.Machine) bool { return now.Annotations[deleteAnnotation] != "" })
@@ -48,14 +48,14 @@ var scaleDownVictim = scenario.Scenario{
 		Expect(newer.Await(ctx, chosen(annotated.Name, kept.Name, "the annotated one"))).To(Succeed())
 		Expect(newer.AwaitRemoved(ctx)).To(Succeed())
 
-		By("scaling up, and down again under the default policy before the new host has joined")
+		env.By("scaling up, and down again under the default policy before the new host has joined")
 		setDeletePolicy(ctx, env, set, machinev1.RandomMachineSetDeletePolicy)
 		unjoined := scaleDownWhileJoining(ctx, env, set)
 		env.Triggered("the set was scaled down with %s annotated, and again while %s had no Node", annotated.Name, unjoined.Machine().Name)
 		Expect(unjoined.Await(ctx, chosen(unjoined.Machine().Name, kept.Name, "the one without a Node"))).To(Succeed())
 		Expect(unjoined.AwaitRemoved(ctx)).To(Succeed())
 
-		By("checking that the older worker was left alone")
+		env.By("checking that the older worker was left alone")
 		Expect(older.Settle(ctx, leftAlone(older)...)).To(Succeed())
 	},
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/nodelife/nodelife/framework/result"
@@ -28,7 +27,7 @@ var serviceNetworkMatrix = scenario.Scenario{
 	Needs: []scenario.Need{scenario.PodServer},
 	Takes: 2 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
-		By("starting a server, and requesting all three from two pods on every Linux node")
+		env.By("starting a server, and requesting all three from two pods on every Linux node")
 		requests, err := env.ProbeServices(ctx, env.LinuxNodes()...)
 		if requests.Probed > 0 {
 			env.Triggered("both kinds of pod made their requests on %d nodes", requests.Probed)

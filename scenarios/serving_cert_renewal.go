@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/nodelife/nodelife/framework/check"
@@ -28,13 +27,14 @@ var servingCertRenewal = scenario.Scenario{
 		"1779107": {{Cause: "an address that its Machine does not list", LikelyCause: "has not learned of"}},
 	},
 	Workers: scenario.SharesOne(scenario.DisposableMachine),
+	Alone:   scenario.Nothing,
 	Takes:   12 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
-		By("taking a disposable worker")
+		env.By("taking a disposable worker")
 		worker := env.TakeWorker(ctx)
 		earlier := worker.Host().ServingCSRs
 
-		By("restarting its kubelet without its serving certificate")
+		env.By("restarting its kubelet without its serving certificate")
 		// The client certificate beside it is left alone: nothing would approve another.
 		worker.Run(ctx, "rm -f /var/lib/kubelet/pki/kubelet-server-*.pem")
 		worker.RestartKubelet(ctx)
@@ -42,7 +42,7 @@ var servingCertRenewal = scenario.Scenario{
 		request := check.NewestServingCSR(worker.Host())
 		env.Triggered("%s lost its certificate and was issued another through %s", worker.Name(), request.Name)
 
-		By("following it until it is healthy; logs and exec can work only with the new certificate")
+		env.By("following it until it is healthy; logs and exec can work only with the new certificate")
 		Expect(worker.Settle(ctx, check.Healthy()...)).To(Succeed())
 	},
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 
@@ -25,24 +24,24 @@ var upiSameNameReplacement = scenario.Scenario{
 	Workers: scenario.AddsOne(scenario.HostByHand),
 	Takes:   30 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
-		By("adding a worker by hand, and removing it again")
+		env.By("adding a worker by hand, and removing it again")
 		first, err := env.AddWorker(ctx)
 		Expect(err).To(Succeed())
 		Expect(first.Await(ctx, check.Of(check.JoinedStages()...)...)).To(Succeed())
 		old := first.Node()
 		Expect(first.Remove(ctx)).To(Succeed())
 
-		By("building another under the same name")
+		env.By("building another under the same name")
 		second := first.Rebuild(ctx)
 		Expect(second.Await(ctx, check.Of(stage.Instance, stage.Boot, stage.ClientCSR, stage.Registered)...)).To(Succeed())
 		env.Triggered("Node %s had UID %s, and the rebuilt host's has %s", old.Name, old.UID, second.Node().UID)
 
-		By("following it until it is healthy, as an instance of its own")
+		env.By("following it until it is healthy, as an instance of its own")
 		Expect(second.Await(ctx, newInstance(old))).To(Succeed())
 		Expect(second.Await(ctx, check.Healthy()...)).To(Succeed())
 		Expect(second.AwaitApprovals(ctx)).To(Succeed())
 
-		By("holding, to see the Node kept")
+		env.By("holding, to see the Node kept")
 		Expect(env.Settle(ctx, state.Existing(second.Node()), check.Of(stage.CloudProvider, stage.Ready, stage.Identity)...)).To(Succeed())
 	},
 }

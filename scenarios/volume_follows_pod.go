@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -36,6 +35,7 @@ var volumeFollowsPod = scenario.Scenario{
 	BugShowsAt:    map[string]stage.Stage{"1883993": stage.Workload},
 	BugSignatures: map[string][]result.Signature{"1883993": {{Cause: "cannot be attached"}}},
 	Workers:       scenario.Workers{From: scenario.DisposableMachine, AtOnce: 2, Takes: 2, Leaves: 1, Sets: scenario.OneEach},
+	Alone:         scenario.Nothing,
 	Needs: []scenario.Need{{
 		Name:   "attachable-volume",
 		Effect: "creates and deletes a volume of 1 GiB in the default StorageClass",
@@ -48,7 +48,7 @@ var volumeFollowsPod = scenario.Scenario{
 	}},
 	Takes: 22 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
-		By("writing to a new volume from a pod on one of two disposable workers")
+		env.By("writing to a new volume from a pod on one of two disposable workers")
 		workers := env.TakeWorkers(ctx, 2)
 		leaving, staying := workers[0], workers[1]
 		claim := claimOn(env.Namespace(ctx), env.UniqueName(), leaving.Name())
@@ -62,19 +62,19 @@ var volumeFollowsPod = scenario.Scenario{
 		env.Must("read the claim", env.Get(ctx, claim))
 		env.AssumeUnchanged(claim, stage.Workload)
 
-		By("deleting that worker's Machine")
+		env.By("deleting that worker's Machine")
 		leaving.MachineSet().ScaleDown(ctx)
 		env.Triggered("Machine %s was deleted with volume %s attached", leaving.Machine().Name, claim.Spec.VolumeName)
 		Expect(awaitEvicted(ctx, leaving, writer)).To(Succeed())
 		Expect(leaving.Await(ctx, patientUntil(env.Now().Add(forcedDetach), letsGoOfVolumes()))).To(Succeed())
 		Expect(leaving.AwaitRemoved(ctx)).To(Succeed())
 
-		By("reading the volume from a pod on the other worker")
+		env.By("reading the volume from a pod on the other worker")
 		reader := mounting(claim, staying, env.NewPod(ctx, "reader", "cat "+dataFile+" >/dev/termination-log"))
 		env.Create(ctx, reader)
 		Expect(staying.Await(ctx, readsData(reader, claim, env.Now().Add(forcedDetach)))).To(Succeed())
 
-		By("deleting the claim, and waiting until its volume has gone")
+		env.By("deleting the claim, and waiting until its volume has gone")
 		env.Delete(ctx, reader)
 		env.Delete(ctx, claim)
 		env.Must("delete the volume", staying.Await(ctx, volumeGone(claim.Spec.VolumeName)))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/nodelife/nodelife/framework/check"
@@ -26,19 +25,19 @@ var vsphereUPIWorker = scenario.Scenario{
 	Workers: scenario.AddsOne(scenario.VirtualMachine),
 	Takes:   15 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
-		By("cloning the template and starting it with the worker Ignition")
+		env.By("cloning the template and starting it with the worker Ignition")
 		worker, err := env.AddWorker(ctx)
 		Expect(err).To(Succeed())
 		env.Triggered("VM %s was created and powered on", worker.Name())
 
-		By("approving its two CSRs, and following it until it is healthy")
+		env.By("approving its two CSRs, and following it until it is healthy")
 		Expect(worker.Await(ctx, check.Healthy()...)).To(Succeed())
 		Expect(worker.AwaitApprovals(ctx)).To(Succeed())
 
-		By("holding, to see the cloud provider keep the Node")
+		env.By("holding, to see the cloud provider keep the Node")
 		Expect(env.Settle(ctx, state.Existing(worker.Node()), check.Of(stage.CloudProvider, stage.Ready, stage.Identity)...)).To(Succeed())
 
-		By("draining it, destroying the VM and deleting the Node")
+		env.By("draining it, destroying the VM and deleting the Node")
 		Expect(worker.Remove(ctx)).To(Succeed())
 	},
 }

@@ -36,6 +36,12 @@ func NewEnv(a *attempt.Attempt, s Scenario) *Env {
 	return &Env{Cluster: NewCluster(a.Client), attempt: a, scenario: s, unchanged: map[types.UID]func(){}}
 }
 
+// By announces a step. It is Ginkgo's By, and also works for a scenario that runs beside others.
+func (e *Env) By(step string) {
+	ginkgo.GinkgoHelper()
+	e.attempt.By(step)
+}
+
 // Triggered records the proof that the bug's precondition came about. A scenario that never calls it cannot pass.
 func (e *Env) Triggered(format string, args ...any) {
 	e.attempt.Triggered(fmt.Sprintf(format, args...))

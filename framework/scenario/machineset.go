@@ -30,6 +30,8 @@ type MachineSet struct {
 	given []string
 	// ordered counts the replicas that it came with and that the scenario has not been given yet.
 	ordered int
+	// special is true if the scenario chose what it is a clone of, or edited it.
+	special bool
 }
 
 // SpecEdit changes a clone's provider spec, which is JSON.
@@ -57,7 +59,9 @@ func (e *Env) CloneOf(ctx context.Context, name string, edits ...SpecEdit) *Mach
 		return spec, nil
 	})
 	e.Must(doing, err)
-	return e.adopt(ctx, &workers.Set{Entry: entry})
+	set := e.adopt(ctx, &workers.Set{Entry: entry})
+	set.special = name != "" || len(edits) > 0
+	return set
 }
 
 func (e *Env) adopt(ctx context.Context, clone *workers.Set) *MachineSet {
@@ -197,6 +201,8 @@ func (s *MachineSet) awaitNewMachine(ctx context.Context) (*Worker, error) {
 	// Only now, so that in a full account it is the later scenario's worker that gets no instance.
 	s.env.refill(ctx)
 	w := s.env.newWorker(state.OfMachine(made.Name))
-	w.set, w.machine = s, made
+	if w.set, w.machine = s, made; !slices.Contains(s.clone.Proven, made.Name) {
+		w.join = &attempt.Join{Special: s.special}
+	}
 	return w, nil
 }

@@ -21,6 +21,22 @@ const (
 	DisruptsNode Impact = "disrupts-node"
 )
 
+// Resource is something that all the scenarios of a run have in common.
+type Resource string
+
+// A scenario that needs one of these alone runs when no other does, whatever --parallel says.
+const (
+	// WholeCluster is for a scenario that judges every node or operator. It is also what a scenario gets that does not say.
+	WholeCluster Resource = ""
+	// WorkerPool is for one that a worker which joins or leaves would disturb. [SettledPool] implies it.
+	WorkerPool Resource = "the worker pool"
+	// Approver is for one that the CSRs of other workers would disturb.
+	Approver Resource = "the CSR approver"
+	// Nothing lets it run beside others. It is then no Ginkgo spec of its own: it must use [Env.By] and Gomega,
+	// and none of Ginkgo's By, DeferCleanup, Fail and Skip.
+	Nothing Resource = "nothing"
+)
+
 // Owner says where a scenario's failures are routed.
 type Owner struct {
 	// Sig is the special interest group, such as sig-node.
@@ -58,6 +74,8 @@ type Scenario struct {
 	BugSignatures map[string][]result.Signature
 	// Workers says where its workers come from and what it does with them. A harmless scenario has none.
 	Workers Workers
+	// Alone is what it must have to itself.
+	Alone Resource
 	// Needs are whatever else it must have.
 	Needs []Need
 	// Invariants are added to the suite's, which must hold of the nodes that a disruptive scenario was not given.

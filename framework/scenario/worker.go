@@ -35,6 +35,8 @@ type Worker struct {
 	machine *machinev1.Machine
 	// byHand is its ledger entry if the run added it without a Machine.
 	byHand *ledger.Entry
+	// join says how it comes in. It is nil once it has, and for a worker that was there before the scenario.
+	join *attempt.Join
 	// armedAt is when a kubelet restart was armed for the deletion of its Node.
 	armedAt time.Time
 }
@@ -80,12 +82,19 @@ func (w *Worker) MachineSet() *MachineSet {
 
 // Await waits until the checks hold together, however briefly. It is for a step on the way.
 func (w *Worker) Await(ctx context.Context, checks ...check.Check) error {
-	return w.env.Await(ctx, w.target, checks...)
+	return w.noteJoin(checks, w.env.Await(ctx, w.target, checks...))
 }
 
 // Settle waits until the checks have held together for the time that the user gave as --settle.
 func (w *Worker) Settle(ctx context.Context, checks ...check.Check) error {
-	return w.env.Settle(ctx, w.target, checks...)
+	return w.noteJoin(checks, w.env.Settle(ctx, w.target, checks...))
+}
+
+func (w *Worker) noteJoin(checks []check.Check, err error) error {
+	if w.join != nil && w.env.attempt.NoteJoin(*w.join, checks, err) {
+		w.join = nil
+	}
+	return err
 }
 
 // AwaitRecovered waits until a worker that has booted again has settled as [check.Healthy].

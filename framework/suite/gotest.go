@@ -54,8 +54,8 @@ func (g *GoTest) Run(t *testing.T) {
 		t.Fatal(err)
 	}
 	config, _ := ginkgo.GinkgoConfiguration()
-	if config.ParallelTotal > 1 {
-		t.Fatal("the scenarios disturb each other, so they cannot run in parallel: drop -p, and use one cluster per process")
+	if config.ParallelTotal > 1 || g.options.Parallel > 1 {
+		t.Fatal("Ginkgo picks the specs one by one, so they cannot run in parallel: drop -p, or use nodelife run --parallel")
 	}
 	matches, err := types.ParseLabelFilter(config.LabelFilter)
 	if err != nil {

@@ -29,6 +29,8 @@ type Recorder interface {
 	// Trigger is given the proof that the scenario's precondition came about.
 	Trigger(proof string)
 	Observe(observation string)
+	// Step is given each step of a scenario that has no spec of its own, and so no By.
+	Step(what string)
 }
 
 // Request is what the scenario and the user decide about an attempt.
@@ -44,6 +46,10 @@ type Request struct {
 	Node            string
 	// Invariants are those that the scenario has not waived.
 	Invariants []check.Invariant
+	// Beside is true if it runs beside other scenarios, and so is no Ginkgo spec of its own.
+	Beside bool
+	// Joins is told of the workers that join. It may be nil.
+	Joins *Joins
 }
 
 // Attempt is used by one goroutine, apart from its waits and its background work.
@@ -60,6 +66,8 @@ type Attempt struct {
 
 	premises  premises
 	triggered atomic.Bool
+	// failedJoins holds the Join of each *wait.Failure that a new worker has ended in.
+	failedJoins sync.Map
 	// stops holds the error behind each message that the attempt gave to Ginkgo, which keeps only text.
 	stops sync.Map
 
@@ -79,7 +87,11 @@ func New(ctx context.Context, client *change.Client, manager *workers.Manager, r
 
 // Execute runs the scenario's steps within a Ginkgo spec. It does not return if they fail or skip.
 func (a *Attempt) Execute(steps func(context.Context)) {
-	useGomega(a)
+	useGomega(asserter{plainGomega, a.failInSpec})
+	a.execute(steps)
+}
+
+func (a *Attempt) execute(steps func(context.Context)) {
 	steps(a.ctx)
 	if !a.triggered.Load() {
 		a.Stop(errors.New("the scenario ended without proof that its trigger happened"))
@@ -92,8 +104,21 @@ func (a *Attempt) End() {
 	a.background.Wait()
 }
 
-// Stop ends the spec, and keeps err for [Attempt.Err].
+// By announces a step.
+func (a *Attempt) By(step string) {
+	if a.Beside {
+		a.Recorder.Step(step)
+		return
+	}
+	ginkgo.GinkgoHelper()
+	ginkgo.By(step)
+}
+
+// Stop ends the scenario's steps, and keeps err for [Attempt.Err].
 func (a *Attempt) Stop(err error) {
+	if a.Beside {
+		panic(stopped{err: err})
+	}
 	ginkgo.GinkgoHelper()
 	a.stops.Store(err.Error(), err)
 	if Skips(err) {
@@ -122,16 +147,23 @@ func (a *Attempt) Err(spec ginkgo.SpecReport) error {
 	case spec.State == ginkgotypes.SpecStateSkipped:
 		return &platform.NotApplicableError{Reason: failure.Message}
 	case spec.State == ginkgotypes.SpecStatePanicked:
-		return fmt.Errorf("nodelife itself panicked, which is a bug in the suite\n\n%s\n%s", failure.ForwardedPanic, failure.Location.FullStackTrace)
+		return panicked(failure.ForwardedPanic, failure.Location.FullStackTrace)
 	case spec.State != ginkgotypes.SpecStateFailed:
 		return errors.New(failure.Message)
 	}
+	return a.failedAssertion(failure.Message, failure.Location.FileName, failure.Location.LineNumber)
+}
+
+func panicked(value any, stack string) error {
+	return fmt.Errorf("nodelife itself panicked, which is a bug in the suite\n\n%v\n%s", value, stack)
+}
+
+func (a *Attempt) failedAssertion(message, file string, line int) error {
 	// An assertion that fails because its context has ended says nothing of the product.
 	if cause := context.Cause(a.ctx); cause != nil {
-		return fmt.Errorf("%w\n\n%s", cause, failure.Message)
+		return fmt.Errorf("%w\n\n%s", cause, message)
 	}
-	where := fmt.Sprintf("%s:%d", filepath.Base(failure.Location.FileName), failure.Location.LineNumber)
-	return &Assertion{Stage: a.AssertsAt, Where: where, Message: failure.Message}
+	return &Assertion{Stage: a.AssertsAt, Where: fmt.Sprintf("%s:%d", filepath.Base(file), line), Message: message}
 }
 
 // Triggered records the proof that the bug's precondition came about.

@@ -12,16 +12,25 @@ import (
 // plainGomega is the one that the package's Expect and Eventually use by default.
 var plainGomega = gomega.Default
 
-// useGomega has those functions report to an attempt. Gomega gives its fail handler only text, from which
+// useGomega has those functions report to an asserter. Gomega gives its fail handler only text, from which
 // an error of the API could not be told from a regression. So each assertion gets a handler that holds its error.
-func useGomega(a *Attempt) {
-	gomega.Default = asserter{plainGomega, a}
+func useGomega(g asserter) {
+	gomega.Default = g
 	gomega.RegisterFailHandler(ginkgo.Fail)
 }
 
 type asserter struct {
 	gomegatypes.Gomega
-	attempt *Attempt
+	// fail is given an error only if that decides the outcome by itself. The assertion is callerSkip frames above fail's caller.
+	fail func(message string, err error, callerSkip int)
+}
+
+func (a *Attempt) failInSpec(message string, err error, callerSkip int) {
+	if err != nil {
+		a.stops.Store(message, err)
+	}
+	// Failing through the plain Gomega keeps InterceptGomegaFailure working.
+	plainGomega.ExpectWithOffset(callerSkip+1, nil).To(failWith(message))
 }
 
 // Inner is how Gomega finds its own settings behind a wrapper.
@@ -30,11 +39,11 @@ func (g asserter) Inner() gomegatypes.Gomega { return g.Gomega }
 // holding returns a Gomega for one assertion. If that fails, cause returns the error that it failed on, or nil.
 func (g asserter) holding(cause func() error) gomegatypes.Gomega {
 	return gomega.NewGomega(func(message string, callerSkip ...int) {
-		if err := cause(); decidesItself(err) {
-			g.attempt.stops.Store(message, err)
+		err := cause()
+		if !decidesItself(err) {
+			err = nil
 		}
-		// Failing through the plain Gomega keeps InterceptGomegaFailure working.
-		g.Gomega.ExpectWithOffset(callerSkip[0]+1, nil).To(failWith(message))
+		g.fail(message, err, callerSkip[0]+1)
 	})
 }
 

@@ -1,11 +1,13 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"k8s.io/client-go/rest"
 
@@ -55,11 +57,32 @@ type Client struct {
 
 	spaceMu sync.Mutex
 	space   *pods.Space
-	// spaces counts the namespaces that the run has asked for.
-	spaces int
 
+	// first is the client that this one was made beside, if it was. It holds what they have in common.
+	first *Client
+	own   common
+}
+
+// common is what all the clients of one run must agree on.
+type common struct {
+	// spaces counts the namespaces that the run has asked for.
+	spaces   atomic.Int32
 	provider providerProof
 	grants   grants
+	// pausing orders the pausing and resuming of health checks, of which one may cover the workers of several scenarios.
+	pausing sync.Mutex
+}
+
+func (s *Client) common() *common { return &cmp.Or(s.first, s).own }
+
+// Beside returns a client of the same run for a scenario that runs beside others. It has a namespace of its own,
+// and the caller gives it its own Progress, Cloned and Unchecked.
+func (s *Client) Beside() *Client {
+	return &Client{
+		Waiter:  &wait.Waiter{Timeline: s.Timeline, Timeouts: s.Timeouts, Recorder: s.Recorder.Beside()},
+		Cluster: s.Cluster, Adapter: s.Adapter, Traits: s.Traits, Stages: s.Stages, Ledger: s.Ledger, Image: s.Image, Source: s.Source,
+		first: cmp.Or(s.first, s),
+	}
 }
 
 // Settings are what a suite and its user decide about a [Client].

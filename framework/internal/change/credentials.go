@@ -42,9 +42,10 @@ func (s *Client) missingPermissions(ctx context.Context, use platform.Use) ([]st
 	if !ok {
 		return nil, errors.New("the platform offers no dry run")
 	}
-	s.grants.Lock()
-	defer s.grants.Unlock()
-	if missing, known := s.grants.missing[use]; known {
+	kept := &s.common().grants
+	kept.Lock()
+	defer kept.Unlock()
+	if missing, known := kept.missing[use]; known {
 		return missing, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
@@ -53,10 +54,10 @@ func (s *Client) missingPermissions(ctx context.Context, use platform.Use) ([]st
 	if err != nil {
 		return nil, err
 	}
-	if s.grants.missing == nil {
-		s.grants.missing = map[platform.Use][]string{}
+	if kept.missing == nil {
+		kept.missing = map[platform.Use][]string{}
 	}
-	s.grants.missing[use] = missing
+	kept.missing[use] = missing
 	return missing, nil
 }
 

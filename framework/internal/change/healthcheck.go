@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
@@ -27,9 +28,14 @@ var NodeHealthChecks = schema.GroupVersionResource{Group: "remediation.medik8s.i
 // PauseHealthChecks suspends the health checks that cover a Machine. They would take a missing
 // Node for a dead one at once, and delete the Machine.
 func (s *Client) PauseHealthChecks(ctx context.Context, scenario string, machine *machinev1.Machine) error {
-	checks, err := s.ActiveHealthChecks(ctx, machine)
+	s.common().pausing.Lock()
+	defer s.common().pausing.Unlock()
+	checks, err := s.coveringHealthChecks(ctx, machine)
 	for _, check := range checks {
-		if _, err := s.Ledger.Record(ctx, ledger.Entry{Scenario: scenario, HealthCheck: &ledger.HealthCheck{Name: check.Name}}); err != nil {
+		if by, paused := check.Annotations[PausedAnnotation]; paused && by != s.Ledger.Name() {
+			continue
+		}
+		if err := s.recordPause(ctx, ledger.Entry{Scenario: scenario, HealthCheck: &ledger.HealthCheck{Name: check.Name}}); err != nil {
 			return err
 		}
 		client := s.Cluster.MachineAPI.MachineHealthChecks(state.MachineNamespace)
@@ -47,13 +53,51 @@ func (s *Client) PauseHealthChecks(ctx context.Context, scenario string, machine
 
 // ActiveHealthChecks returns the MachineHealthChecks that cover a Machine and are not paused.
 func (s *Client) ActiveHealthChecks(ctx context.Context, machine *machinev1.Machine) ([]machinev1.MachineHealthCheck, error) {
+	checks, err := s.coveringHealthChecks(ctx, machine)
+	return slices.DeleteFunc(checks, func(check machinev1.MachineHealthCheck) bool {
+		return metav1.HasAnnotation(check.ObjectMeta, PausedAnnotation)
+	}), err
+}
+
+func (s *Client) coveringHealthChecks(ctx context.Context, machine *machinev1.Machine) ([]machinev1.MachineHealthCheck, error) {
 	checks, err := s.Cluster.MachineAPI.MachineHealthChecks(state.MachineNamespace).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, fmt.Errorf("listing MachineHealthChecks: %w", err)
 	}
 	return slices.DeleteFunc(checks.Items, func(check machinev1.MachineHealthCheck) bool {
-		return metav1.HasAnnotation(check.ObjectMeta, PausedAnnotation) || !state.Selects(&check.Spec.Selector, machine.Labels)
+		return !state.Selects(&check.Spec.Selector, machine.Labels)
 	}), nil
+}
+
+// samePauses returns the open entries by which a run pauses the health check that an entry names. Each scenario that relies on the pause has one.
+func (s *Client) samePauses(run string, entry ledger.Entry) []ledger.Entry {
+	return slices.DeleteFunc(s.Ledger.Entries(), func(other ledger.Entry) bool {
+		return other.Run != run || !ptr.Equal(other.HealthCheck, entry.HealthCheck) || !ptr.Equal(other.NodeHealthCheck, entry.NodeHealthCheck)
+	})
+}
+
+func (s *Client) recordPause(ctx context.Context, entry ledger.Entry) (err error) {
+	if !slices.ContainsFunc(s.samePauses(s.Ledger.Mark(), entry), func(other ledger.Entry) bool { return other.Scenario == entry.Scenario }) {
+		_, err = s.Ledger.Record(ctx, entry)
+	}
+	return err
+}
+
+// undoPause closes an entry, and resumes its health check unless another scenario still relies on the pause.
+func (s *Client) undoPause(ctx context.Context, entry ledger.Entry) (err error) {
+	s.common().pausing.Lock()
+	defer s.common().pausing.Unlock()
+	switch {
+	case slices.ContainsFunc(s.samePauses(entry.Run, entry), func(other ledger.Entry) bool { return other.ID != entry.ID }):
+	case entry.HealthCheck != nil:
+		err = s.undoHealthCheck(ctx, entry)
+	default:
+		err = s.setPauseRequest(ctx, entry.NodeHealthCheck.Name, ledger.NameOf(entry.Run), false)
+	}
+	if err != nil {
+		return err
+	}
+	return s.Ledger.Close(ctx, entry.ID)
 }
 
 // nodeHealthCheck is the part of a NodeHealthCheck that pausing needs.
@@ -77,6 +121,8 @@ func (s *Client) PauseNodeHealthChecks(ctx context.Context, scenario string, nod
 	if !s.Cluster.Serves(NodeHealthChecks.Group) {
 		return nil
 	}
+	s.common().pausing.Lock()
+	defer s.common().pausing.Unlock()
 	objects, err := s.Cluster.Dynamic.Resource(NodeHealthChecks).List(ctx, metav1.ListOptions{})
 	if cluster.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("listing NodeHealthChecks: %w", err)
@@ -88,10 +134,10 @@ func (s *Client) PauseNodeHealthChecks(ctx context.Context, scenario string, nod
 		if err != nil {
 			return err
 		}
-		if !state.Selects(&check.Spec.Selector, node.Labels) || slices.Contains(check.Spec.PauseRequests, s.Ledger.Name()) {
+		if !state.Selects(&check.Spec.Selector, node.Labels) {
 			continue
 		}
-		if _, err := s.Ledger.Record(ctx, ledger.Entry{Scenario: scenario, NodeHealthCheck: &ledger.HealthCheck{Name: object.GetName()}}); err != nil {
+		if err := s.recordPause(ctx, ledger.Entry{Scenario: scenario, NodeHealthCheck: &ledger.HealthCheck{Name: object.GetName()}}); err != nil {
 			return err
 		}
 		if err := s.setPauseRequest(ctx, object.GetName(), s.Ledger.Name(), true); err != nil {

@@ -3,6 +3,7 @@ package change
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -33,8 +34,8 @@ func (s *Client) Pods(ctx context.Context) (*pods.Space, error) {
 		return nil, err
 	}
 	name := s.Ledger.Name()
-	if s.spaces++; s.spaces > 1 { // The first may still be terminating.
-		name = fmt.Sprintf("%s-%d", name, s.spaces)
+	if nth := s.common().spaces.Add(1); nth > 1 { // The first is another client's, or may still be terminating.
+		name = fmt.Sprintf("%s-%d", name, nth)
 	}
 	if _, err := s.Ledger.Record(ctx, ledger.Entry{Namespace: &ledger.Namespace{Name: name}}); err != nil {
 		return nil, err
@@ -57,6 +58,17 @@ func (s *Client) LostNamespace(ctx context.Context) (string, error) {
 	name := s.space.Namespace
 	s.space = nil
 	return name, nil
+}
+
+// LeaveNamespace returns the ledger's entry for this client's namespace, if it has one. The next call of Pods makes another.
+func (s *Client) LeaveNamespace() []ledger.Entry {
+	s.spaceMu.Lock()
+	defer s.spaceMu.Unlock()
+	space := s.space
+	s.space = nil
+	return slices.DeleteFunc(s.Ledger.Own(), func(entry ledger.Entry) bool {
+		return space == nil || entry.Namespace == nil || entry.Namespace.Name != space.Namespace
+	})
 }
 
 // OwnsPod reports whether a pod is in one of the run's namespaces.

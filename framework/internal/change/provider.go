@@ -53,7 +53,7 @@ func (s *Client) provenProvider(ctx context.Context, reuseFailure time.Duration)
 	if !ok {
 		return nil, &platform.NotApplicableError{Reason: fmt.Sprintf("there is no adapter for platform %s", s.Cluster.Platform())}
 	}
-	proof := &s.provider
+	proof := &s.common().provider
 	proof.Lock()
 	defer proof.Unlock()
 	if proof.at.IsZero() || (proof.err != nil && !Unconfigured(proof.err) && time.Since(proof.at) >= reuseFailure) {

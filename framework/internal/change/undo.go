@@ -86,10 +86,8 @@ func (s *Client) Undo(ctx context.Context, entry ledger.Entry) error {
 		err = s.undoPatch(ctx, entry.Patch)
 	case entry.Worker != nil:
 		err = s.undoWorker(ctx, entry.Worker)
-	case entry.HealthCheck != nil:
-		err = s.undoHealthCheck(ctx, entry)
-	case entry.NodeHealthCheck != nil:
-		err = s.setPauseRequest(ctx, entry.NodeHealthCheck.Name, ledger.NameOf(entry.Run), false)
+	case entry.HealthCheck != nil, entry.NodeHealthCheck != nil:
+		return s.undoPause(ctx, entry)
 	case entry.Restart != nil:
 		err = s.undoRestart(ctx, entry)
 	default:

@@ -20,25 +20,25 @@ type pendingCheck struct {
 }
 
 // noteBystanders records what the check of the other nodes found, for a repeat whose own result stands.
-func (r *Runner) noteBystanders(err error) {
+func (l *lane) noteBystanders(err error) {
 	if attempt.OutcomeOf(err) == result.Failed {
-		r.recorder.Observe(fmt.Sprintf("another node was affected too: %v", err))
+		l.recorder.Observe(fmt.Sprintf("another node was affected too: %v", err))
 	} else if err != nil {
-		r.bystandersUnchecked("whether the other nodes were affected", err)
+		l.bystandersUnchecked("whether the other nodes were affected", err)
 	}
 }
 
-func (r *Runner) bystandersUnchecked(claim string, err error) {
+func (l *lane) bystandersUnchecked(claim string, err error) {
 	why, _, _ := strings.Cut(err.Error(), "\n")
-	r.client.NoteUnchecked(stage.ServiceNetwork, claim, why)
+	l.client.NoteUnchecked(stage.ServiceNetwork, claim, why)
 }
 
 // recheckBystanders charges harm from a removal that was put off to the scenario that it belongs to.
-func (r *Runner) recheckBystanders() {
-	for _, pending := range r.recheck {
-		r.printer.Timed(console.Plain, "checking again that %s did not affect the other nodes", pending.selected.ID)
-		_, err := pending.bystanders.Check(r.signals.Work)
-		scenarios := r.snapshot().Scenarios
+func (l *lane) recheckBystanders(all []pendingCheck) {
+	for _, pending := range all {
+		l.printer.Timed(console.Plain, "checking again that %s did not affect the other nodes", pending.selected.ID)
+		_, err := pending.bystanders.Check(l.signals.Work)
+		scenarios := l.snapshot().Scenarios
 		record := scenarios[slices.IndexFunc(scenarios, func(s result.Scenario) bool { return s.ID == pending.selected.ID })]
 		switch {
 		case err == nil || record.Result == result.Failed:
@@ -46,11 +46,11 @@ func (r *Runner) recheckBystanders() {
 			if record.Result == result.Passed {
 				record.Passes--
 			}
-			record = r.conclude(pending.selected, record, err, pending.collector)
-			r.announce(record.ID, record)
-			r.store(record)
+			record = l.conclude(pending.selected, record, err, pending.collector)
+			l.announce(record.ID, record)
+			l.store(record)
 		default:
-			r.bystandersUnchecked("whether the late cleanup of "+record.ID+" affected the other nodes", err)
+			l.bystandersUnchecked("whether the late cleanup of "+record.ID+" affected the other nodes", err)
 		}
 	}
 }

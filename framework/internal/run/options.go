@@ -34,6 +34,7 @@ type Options struct {
 	Image           string
 	MaxExtraWorkers int
 	FreshWorkers    bool
+	Parallel        int
 	Source          change.Source
 
 	Repeat        int
@@ -82,6 +83,7 @@ func (o *Options) BindPlan(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.AllowDisruption, "allow-disruption", false, "consent to scenarios that add or disturb a node")
 	flags.StringVar(&o.Node, "node", "", "an existing worker for the scenarios that can borrow one (label needs:spare-worker); others still add their own")
 	flags.IntVar(&o.MaxExtraWorkers, "max-extra-workers", workers.DefaultLimit, "how many workers the run may add at a time, those that boot ahead of need included")
+	flags.IntVar(&o.Parallel, "parallel", 1, "how many scenarios may run at once, where they cannot affect each other; they share --max-extra-workers")
 	flags.BoolVar(&o.FreshWorkers, "fresh-workers", false, "boot every disposable worker when it is needed, and use it for one scenario only")
 	flags.StringVar(&o.Source.MachineSet, "machineset", "", "the MachineSet that disposable workers are cloned from (default: the first with a ready plain worker)")
 	flags.Var(&o.Source.Patch, "provider-spec-patch", "a merge patch in YAML or JSON for the provider spec of those workers")
@@ -138,6 +140,9 @@ func (o *Options) preflightRequest(selected Selected) preflight.Request {
 func (o *Options) validatePlan() error {
 	if o.MaxExtraWorkers < 0 {
 		return fmt.Errorf("--max-extra-workers must not be negative, as %d is", o.MaxExtraWorkers)
+	}
+	if o.Parallel < 1 {
+		return fmt.Errorf("--parallel must be at least 1, not %d", o.Parallel)
 	}
 	return nil
 }

@@ -80,6 +80,11 @@ func Plan(ctx context.Context, request Request) (int, error) {
 			for _, invariant := range selected.Waives {
 				effects = append(effects, "waives the invariant "+invariant+" for the nodes that it is not given")
 			}
+			if demand, _ := preflight.Forecast(ctx, s, selected.Scenario, asked); options.Parallel > 1 {
+				if why := whyAlone(s, options, selected.Scenario, demand); why != "" {
+					effects = append(effects, "runs alone, as "+why)
+				}
+			}
 			for _, caution := range admission.Cautions {
 				effects = append(effects, "caution: "+caution)
 			}
@@ -92,7 +97,7 @@ func Plan(ctx context.Context, request Request) (int, error) {
 			say("\n%s: could not test: %v", selected.ID, err)
 		}
 	}
-	say("\n%d of %d scenarios can run, in %s, or less where they share workers. Nothing was changed.", runs, len(request.Planned), estimate(total, instanceTime))
+	say("\n%d of %d scenarios can run, in %s, or less where they share workers or run side by side. Nothing was changed.", runs, len(request.Planned), estimate(total, instanceTime))
 	return result.ExitPassed, nil
 }
 

@@ -20,6 +20,8 @@ import (
 type recorder struct {
 	printer  *console.Printer
 	redactor text.Redactor
+	// ownSpecs is true if each repeat is a Ginkgo spec, whose By calls are its steps.
+	ownSpecs bool
 
 	mu     sync.Mutex
 	active bool
@@ -38,7 +40,14 @@ func (r *recorder) begin() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.active, r.once, r.announced = true, result.Scenario{Runs: 1}, map[met]bool{}
-	r.eventsSeen = len(ginkgo.CurrentSpecReport().SpecEvents)
+	r.eventsSeen = len(r.specEvents())
+}
+
+func (r *recorder) specEvents() types.SpecEvents {
+	if !r.ownSpecs {
+		return nil
+	}
+	return ginkgo.CurrentSpecReport().SpecEvents
 }
 
 func (r *recorder) end() {
@@ -55,7 +64,7 @@ func (r *recorder) within(change func()) {
 	if !r.active {
 		return
 	}
-	events := ginkgo.CurrentSpecReport().SpecEvents
+	events := r.specEvents()
 	for ; r.eventsSeen < len(events); r.eventsSeen++ {
 		if event := events[r.eventsSeen]; event.SpecEventType == types.SpecEventByStart {
 			r.addStep(event.TimelineLocation.Time, event.Message)
@@ -66,7 +75,7 @@ func (r *recorder) within(change func()) {
 
 func (r *recorder) noticeSteps() { r.within(func() {}) }
 
-func (r *recorder) step(what string) { r.within(func() { r.addStep(time.Now(), what) }) }
+func (r *recorder) Step(what string) { r.within(func() { r.addStep(time.Now(), what) }) }
 
 func (r *recorder) addStep(at time.Time, what string) {
 	r.once.Steps = append(r.once.Steps, result.Step{At: at.UTC(), Text: r.redactor.Clean(what)})

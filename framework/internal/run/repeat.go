@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/onsi/ginkgo/v2"
-
 	"github.com/nodelife/nodelife/framework/internal/attempt"
 	"github.com/nodelife/nodelife/framework/internal/report/console"
 	"github.com/nodelife/nodelife/framework/internal/run/evidence"
@@ -16,10 +14,10 @@ import (
 	"github.com/nodelife/nodelife/framework/scenario"
 )
 
-// repeat is one run of one scenario, from admission to cleanup. It spans three of Ginkgo's nodes:
-// start is the spec's body, review follows it, and finish comes after the scenario's own DeferCleanups.
+// repeat is one run of one scenario, from admission to cleanup. As a spec it spans three of Ginkgo's nodes:
+// startSpec is the body, reviewSpec follows it, and finishSpec comes after the scenario's own DeferCleanups.
 type repeat struct {
-	*Runner
+	*lane
 	series *series
 	// number counts from 1.
 	number    int
@@ -34,29 +32,29 @@ type repeat struct {
 	told result.Outcome
 }
 
-func (r *Runner) newRepeat(s *series, number int) *repeat {
-	title, folder := s.ID, s.ID
-	if r.options.Repeat > 1 {
-		title, folder = fmt.Sprintf("%s (%d of %d)", s.ID, number, r.options.Repeat), path.Join(s.ID, strconv.Itoa(number))
+func (l *lane) newRepeat(s *series, number int) *repeat {
+	title, folder := s.ID, s.folder()
+	if l.options.Repeat > 1 {
+		title, folder = fmt.Sprintf("%s (%d of %d)", s.ID, number, l.options.Repeat), path.Join(folder, strconv.Itoa(number))
 	}
 	return &repeat{
-		Runner: r, series: s, number: number, title: title, started: time.Now(),
-		collector: &evidence.Collector{Started: time.Now(), Client: r.client, Redactor: r.redactor, ArtifactDir: r.artifacts, Subfolder: folder},
+		lane: l, series: s, number: number, title: title, started: time.Now(),
+		collector: &evidence.Collector{Started: time.Now(), Client: l.client, Redactor: l.redactor, ArtifactDir: l.artifacts, Subfolder: folder},
 		once:      result.Scenario{Runs: 1, Result: result.Inconclusive, Message: "the scenario's result could not be reviewed"},
 	}
 }
 
-// start admits the scenario and runs its steps.
-func (p *repeat) start() {
+// open admits the scenario, and reports whether its steps are to run. If not, the repeat is closed.
+func (p *repeat) open() bool {
 	ctx, selected := p.signals.Work, p.series.Selected
 	p.printer.Restart()
-	p.recording.During(selected.ID)
+	p.client.Recorder.During(selected.ID)
 	p.printer.Line(console.Heading, "\n%s: %s", p.title, selected.Claim)
 	admission, notes, err := p.admit(ctx, selected, p.options.Repeat-p.number)
 	if err != nil {
 		p.once = p.conclude(selected, result.Scenario{}, err, p.collector)
 		p.close()
-		return
+		return false
 	}
 	p.recorder.begin()
 	for _, note := range notes {
@@ -65,25 +63,38 @@ func (p *repeat) start() {
 	p.attempt = attempt.New(ctx, p.client, p.workers, p.recorder, attempt.Request{
 		ScenarioID: selected.ID, AssertsAt: selected.FailsAt[0], Settle: p.options.Settle, MaxWorkers: admission.Workers,
 		BorrowsExisting: admission.BorrowsExisting, Node: p.options.Node, Invariants: p.options.Suite.invariantsOf(selected.Scenario),
+		Beside: !p.ownSpecs(), Joins: p.joins,
 	})
-	ginkgo.DeferCleanup(p.finish) // The first to be registered is the last to run.
+	return true
+}
 
-	if err = p.attempt.Begin(ctx); err == nil && selected.Disruptive() {
+func (p *repeat) steps(ctx context.Context) {
+	selected := p.series.Selected
+	err := p.attempt.Begin(ctx)
+	if err == nil && selected.Disruptive() {
 		p.bystanders, err = p.attempt.NoteBystanders(ctx, p.networkProven)
-		p.networkProven, p.disturbed = false, true
+		p.networkProven = false
+		p.standing.set(func(now *standing) { now.disturbed = true })
 	}
 	if err != nil {
 		p.attempt.Stop(err)
 	}
-	p.attempt.Execute(func(ctx context.Context) { selected.Run(ctx, scenario.NewEnv(p.attempt, selected.Scenario)) })
+	selected.Run(ctx, scenario.NewEnv(p.attempt, selected.Scenario))
+}
+
+// runBeside is a whole repeat of a scenario that is no spec of its own.
+func (p *repeat) runBeside() {
+	if p.open() {
+		p.review(p.attempt.ExecuteBeside(p.steps))
+		p.finish()
+	}
 }
 
 // review decides how the steps ended, and saves the evidence while nothing has been undone.
-func (p *repeat) review() {
-	if p.attempt == nil {
-		return
-	}
-	p.decide(p.attempt.Review(p.signals.Work, p.attempt.Err(ginkgo.CurrentSpecReport())))
+func (p *repeat) review(err error) {
+	err = p.attempt.Review(p.signals.Work, err)
+	p.attempt.CountJoin(err)
+	p.decide(err)
 	if p.once.Result != result.Passed {
 		p.tell()
 	}
@@ -97,17 +108,17 @@ func (p *repeat) decide(err error) {
 // tell gives bad news before cleanup, which takes minutes and which a kill may cut short.
 func (p *repeat) tell() {
 	s := p.series
-	p.store(tally(s.record, worse(s.decided, p.once), p.once))
+	p.storeOf(s, tally(s.record, worse(s.decided, p.once), p.once))
 	p.announce(p.title, p.once)
 	p.told = p.once.Result
 }
 
 // finish undoes what the scenario did, and checks the other nodes.
 func (p *repeat) finish() {
-	if p.once.Result == result.Passed && ginkgo.CurrentSpecReport().Failed() { // One of the scenario's own cleanups has failed.
-		p.review()
-	}
 	p.attempt.End()
+	if p.demand(p.signals.Work, p.series.Selected) != nil && !p.ownSpecs() {
+		p.workers.Expect(p.upcoming(p.signals.Work, p.series.Selected, p.options.Repeat-p.number, true))
+	}
 	tidied := !p.keeps(p.once) && p.tidy(p.series.Selected, p.once.Result == result.Passed)
 	if p.bystanders != nil {
 		p.checkBystanders(tidied)
@@ -122,16 +133,25 @@ func (p *repeat) finish() {
 // checkBystanders runs after cleanup, so that harm from removing the scenario's workers fails the scenario that added them.
 func (p *repeat) checkBystanders(tidied bool) {
 	selected, passed := p.series.Selected, p.once.Result == result.Passed
-	if !tidied && !p.kept {
-		p.recheck = append(p.recheck, pendingCheck{selected, p.bystanders, p.collector})
-	}
-	p.recorder.step("checking that the other nodes were not affected")
+	p.standing.set(func(now *standing) {
+		if !tidied && !now.kept {
+			now.recheck = append(now.recheck, pendingCheck{selected, p.bystanders, p.collector})
+		}
+	})
+	p.recorder.Step("checking that the other nodes were not affected")
 	var err error
 	p.networkProven, err = p.bystanders.Check(p.signals.Work)
+	harmed := attempt.OutcomeOf(err) == result.Failed
+	if p.series.harmed = p.series.harmed || harmed; harmed && p.series.onHarm != nil {
+		p.series.onHarm()
+	}
 	// A scenario that did not pass keeps its own result, unless that is "could not test" and another node was harmed.
-	if harmed := attempt.OutcomeOf(err) == result.Failed; !passed && (!harmed || p.once.Result == result.Failed) {
+	if !passed && (!harmed || p.once.Result == result.Failed) {
 		p.noteBystanders(err)
 		return
+	}
+	if earlier := p.series.decided; harmed && (earlier == nil || earlier.Result != result.Failed) {
+		p.series.failedByHarm = true
 	}
 	if p.decide(err); err == nil {
 		return
@@ -145,20 +165,14 @@ func (p *repeat) checkBystanders(tidied bool) {
 	}
 }
 
-// close counts the repeat, and ends its spec the same way.
+// close counts the repeat, and ends its spec, if it has one, the same way.
 func (p *repeat) close() {
 	if p.told != p.once.Result {
 		p.announce(p.title, p.once)
 	}
-	p.recording.During("")
+	p.client.Recorder.During("")
 	p.count(p.series, p.once, p.number == p.options.Repeat)
-	endSpec(p.once)
-}
-
-// keeps halts the run if a failure is to be left for inspection.
-func (r *Runner) keeps(once result.Scenario) bool {
-	if once.Result == result.Failed && r.options.KeepOnFailure {
-		r.kept, r.halted = true, "not run, as a failure was kept for inspection"
+	if p.ownSpecs() {
+		endSpec(p.once)
 	}
-	return r.kept
 }

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/nodelife/nodelife/framework/internal/atomicfile"
+	"github.com/nodelife/nodelife/framework/internal/attempt"
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
-	"github.com/nodelife/nodelife/framework/internal/change/workers"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/report"
@@ -48,27 +48,15 @@ type Request struct {
 // Runner runs one suite. Make it with New, and call RunSpecs.
 type Runner struct {
 	*session
-	recorder *recorder
-	planned  []Selected
-	// workers is nil until the run has the cluster.
-	workers *workers.Manager
-	// forecast holds the demand of each scenario that was looked at, or nil if it will not run.
-	forecast map[string]*workers.Demand
-	// disturbed is true once a disruptive scenario has started.
-	disturbed bool
-	// awaitedCalm is true once the run has given the cluster, as it found it, a moment to settle.
-	awaitedCalm bool
-
-	// halted says why no further scenario may run.
-	halted string
-	// unclean says why no further disruptive scenario may run: changes are open that cleanup has yet to undo.
-	unclean error
-	// recheck holds the scenarios whose cleanup was put off, so that its effect on the other nodes is still to be checked.
-	recheck []pendingCheck
-	// kept is true when a failure was left for inspection.
-	kept bool
-	// networkProven is true while nothing has happened since every node reached the service network.
-	networkProven bool
+	// planned is in the order in which the main lane comes to them.
+	planned []Selected
+	// main is nil until the run has connected.
+	main     *lane
+	standing sharedStanding
+	// joins is nil under --repeat, which is for counting how often something fails.
+	joins *attempt.Joins
+	// overlapped holds the IDs of the scenarios that ran, or are to run, in other lanes than the main one.
+	overlapped map[string]bool
 
 	mu  sync.Mutex
 	run result.Run
@@ -90,7 +78,10 @@ func New(ctx context.Context, request Request) (*Runner, error) {
 		return nil, err
 	}
 	t.recording = recording.NewRecorder(t.redactor)
-	r := &Runner{session: t, planned: request.Planned, forecast: map[string]*workers.Demand{}, recorder: &recorder{printer: t.printer, redactor: t.redactor}}
+	r := &Runner{session: t, planned: request.Planned, overlapped: map[string]bool{}}
+	if request.Options.Repeat == 1 {
+		r.joins = &attempt.Joins{}
+	}
 	r.run = result.Run{Schema: result.Schema, Suite: version.String(), Bug: request.Bug, Started: time.Now().UTC(), Scenarios: []result.Scenario{}}
 	for _, selected := range request.Planned {
 		r.run.Scenarios = append(r.run.Scenarios, unfinished(selected))
@@ -133,8 +124,9 @@ func (r *Runner) start() {
 	if err == nil || r.signals.Interrupted() {
 		return
 	}
-	r.halted = r.redactor.Clean(err.Error())
-	r.update(func(run *result.Run) { run.Message = r.halted })
+	why := r.redactor.Clean(err.Error())
+	r.standing.halt(why)
+	r.update(func(run *result.Run) { run.Message = why })
 }
 
 func (r *Runner) takeCluster() error {
@@ -142,11 +134,12 @@ func (r *Runner) takeCluster() error {
 		return err
 	}
 	c := r.client.Cluster
-	r.client.Progress = r.recorder
+	r.main = r.newLane(r.client, r.printer, r.options.MaxExtraWorkers)
+	r.main.later = r.laterInMain
 	tested := result.Cluster{ID: c.ID(), Version: c.Version.Status.Desired.Version, Payload: c.Version.Status.Desired.Image, Platform: string(c.Platform())}
 	r.update(func(run *result.Run) { run.Cluster = tested })
 	r.printer.Line(console.Plain, "nodelife %s on OpenShift %s, platform %s, cluster %s", version.String(), tested.Version, tested.Platform, tested.ID)
-	r.tick(r.recorder.noticeSteps)
+	r.tick(r.main.recorder.noticeSteps)
 	if err := r.writeClusterData(r.signals.Work); err != nil {
 		r.printer.Line(console.Caution, "%v", err) // Sippy then goes by the job's name.
 	}
@@ -165,32 +158,26 @@ func (r *Runner) takeCluster() error {
 		return err
 	}
 	if left := r.client.Ledger.Entries(); len(left) > 0 {
-		r.unclean = fmt.Errorf("an earlier run left changes in this cluster\n\n  %s\n\nto remove them, run: %s",
+		unclean := fmt.Errorf("an earlier run left changes in this cluster\n\n  %s\n\nto remove them, run: %s",
 			strings.Join(ledger.Describe(left), "\n  "), r.command("cleanup"))
-		r.printer.Line(console.Caution, "only harmless scenarios can run, as %v", r.unclean)
+		r.printer.Line(console.Caution, "only harmless scenarios can run, as %v", unclean)
+		r.standing.set(func(now *standing) { now.unclean = unclean })
 	}
-	r.client.Unchecked, r.client.Cloned = r.noteUnchecked, r.noteClone
 	r.client.RepelWorkloads(r.signals.Cleanup, func(err error) { r.printer.Line(console.Caution, "%v", err) })
-	r.workers = workers.New(r.client, r.options.MaxExtraWorkers, r.options.FreshWorkers)
 	r.update(func(*result.Run) { r.open = r.client.Ledger.Own })
 	return nil
 }
 
-// noteUnchecked gives a claim to the scenario that is under way, or else to the run.
-func (r *Runner) noteUnchecked(claim string) {
-	if claim = r.redactor.Clean(claim); !r.recorder.unchecked(claim) {
-		r.update(func(run *result.Run) {
-			if !slices.Contains(run.Unchecked, claim) {
-				run.Unchecked = append(run.Unchecked, claim)
-			}
-		})
-	}
+// laterInMain returns the planned scenarios after one that are left to the main lane.
+func (r *Runner) laterInMain(after Selected, _ bool) []Selected {
+	position := slices.IndexFunc(r.planned, func(other Selected) bool { return other.ID == after.ID })
+	return slices.DeleteFunc(slices.Clone(r.planned[position+1:]), func(other Selected) bool { return r.overlapped[other.ID] })
 }
 
 // finish cleans up, writes the reports for the last time and prints the verdict.
 func (r *Runner) finish() *result.Run {
 	defer r.signals.Stop()
-	if r.open != nil && !r.kept && !r.lostLease() {
+	if r.open != nil && !r.standing.get().kept && !r.lostLease() {
 		r.printer.Restart()
 		r.undoAll()
 	}
@@ -205,16 +192,17 @@ func (r *Runner) finish() *result.Run {
 }
 
 func (r *Runner) undoAll() {
-	if len(r.recheck) > 0 {
+	now := r.standing.get()
+	if len(now.recheck) > 0 {
 		// The namespace stays for the probes.
 		r.undo(slices.DeleteFunc(r.open(), func(entry ledger.Entry) bool { return entry.Namespace != nil }))
-		r.recheckBystanders()
+		r.main.recheckBystanders(now.recheck)
 		r.undo(slices.DeleteFunc(r.open(), func(entry ledger.Entry) bool { return entry.Namespace == nil }))
 	} else {
 		r.undo(r.open())
 	}
-	if len(r.open()) == 0 && r.disturbed {
-		r.awaitCalm(r.signals.Work, true)
+	if len(r.open()) == 0 && now.disturbed {
+		r.main.awaitCalm(r.signals.Work, true)
 	}
 }
 
@@ -299,8 +287,8 @@ func (r *Runner) report() {
 }
 
 // clearEvidence removes what an earlier run into the same directory saved for a scenario.
-func (r *Runner) clearEvidence(id string) {
-	if err := os.RemoveAll(filepath.Join(r.artifacts, evidence.Folder, id)); err != nil {
+func (r *Runner) clearEvidence(folder string) {
+	if err := os.RemoveAll(filepath.Join(r.artifacts, evidence.Folder, folder)); err != nil {
 		r.printer.Line(console.Caution, "cannot clear old evidence: %v", err)
 	}
 }

@@ -125,13 +125,17 @@ func (t *session) readCopy() (ledger.Document, error) {
 
 // undo reverses entries, and reports whether it closed them all.
 func (t *session) undo(entries []ledger.Entry) bool {
-	defer t.printer.Waiting("cleanup", "")
-	err := t.client.UndoAll(t.signals.Cleanup, entries, func(entry ledger.Entry) {
-		t.printer.Timed(console.Plain, "cleaning up: %s", entry)
-		t.printer.Waiting("cleanup", entry.String())
+	return t.undoThrough(t.client, t.printer, entries)
+}
+
+func (t *session) undoThrough(client *change.Client, printer *console.Printer, entries []ledger.Entry) bool {
+	defer printer.Waiting("cleanup", "")
+	err := client.UndoAll(t.signals.Cleanup, entries, func(entry ledger.Entry) {
+		printer.Timed(console.Plain, "cleaning up: %s", entry)
+		printer.Waiting("cleanup", entry.String())
 	})
 	if err != nil && !errors.Is(context.Cause(t.signals.Cleanup), errAbandoned) && !t.lostLease() {
-		t.printer.Line(console.Bad, "cleanup is incomplete: %v", err)
+		printer.Line(console.Bad, "cleanup is incomplete: %v", err)
 	}
 	return err == nil
 }

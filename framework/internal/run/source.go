@@ -20,12 +20,12 @@ func keysUnchecked(client *change.Client) string {
 }
 
 // noteClone records in the results that a MachineSet was cloned, and with which patch.
-func (r *Runner) noteClone(source string) {
-	if why := keysUnchecked(r.client); why != "" {
-		r.client.NoteUnchecked(stage.Instance, "whether --provider-spec-patch has any effect", why)
+func (l *lane) noteClone(source string) {
+	if why := keysUnchecked(l.client); why != "" {
+		l.client.NoteUnchecked(stage.Instance, "whether --provider-spec-patch has any effect", why)
 	}
-	r.update(func(run *result.Run) {
-		run.ProviderSpecPatch = r.redactor.Clean(r.options.Source.Patch.JSON)
+	l.update(func(run *result.Run) {
+		run.ProviderSpecPatch = l.redactor.Clean(l.options.Source.Patch.JSON)
 		if !slices.Contains(run.MachineSets, source) {
 			run.MachineSets = append(slices.Clip(run.MachineSets), source)
 		}

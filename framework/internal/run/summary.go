@@ -22,14 +22,14 @@ func apartFrom(outcome result.Outcome, unchecked []string) string {
 	return ", apart from what was not checked"
 }
 
-func (r *Runner) announce(title string, once result.Scenario) {
+func (l *lane) announce(title string, once result.Scenario) {
 	if once.Result == result.Skipped {
-		r.printer.Timed(console.Plain, "skipped: %s", once.Message)
+		l.printer.Timed(console.Plain, "skipped: %s", once.Message)
 		return
 	}
-	r.printer.Timed(tones[once.Result], "%s %s%s", title, once.Result, apartFrom(once.Result, once.Unchecked))
+	l.printer.Timed(tones[once.Result], "%s %s%s", title, once.Result, apartFrom(once.Result, once.Unchecked))
 	if once.Message != "" {
-		r.printer.Line(console.Plain, "\n%s\n", once.Message)
+		l.printer.Line(console.Plain, "\n%s\n", once.Message)
 	}
 }
 

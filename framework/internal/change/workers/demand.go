@@ -13,6 +13,8 @@ type Demand struct {
 	Sets Sets
 	// Replaces is true if its MachineSet makes a Machine while the one before is still being deleted.
 	Replaces bool
+	// ByHand is true if its workers are added without the Machine API.
+	ByHand bool
 }
 
 // Sets is a scenario's interest in its workers' MachineSets.

@@ -20,15 +20,29 @@ import (
 
 // Recorder makes a run's recording. It is safe for concurrent use. A nil one records nothing.
 type Recorder struct {
+	*tape
+	// scenario is guarded by the tape's lock.
+	scenario string
+}
+
+// tape is what the recorders of one run write to.
+type tape struct {
 	mu sync.Mutex
 	sifter
-	made     Recording
-	scenario string
+	made Recording
 }
 
 // NewRecorder returns a recorder that passes all text through a redactor.
 func NewRecorder(redactor text.Redactor) *Recorder {
-	return &Recorder{sifter: newSifter(redactor), made: Recording{Schema: Schema}}
+	return &Recorder{tape: &tape{sifter: newSifter(redactor), made: Recording{Schema: Schema}}}
+}
+
+// Beside returns a recorder of the same run, for the waits of a scenario that runs beside others.
+func (r *Recorder) Beside() *Recorder {
+	if r == nil {
+		return nil
+	}
+	return &Recorder{tape: r.tape}
 }
 
 func (r *Recorder) with(change func()) {

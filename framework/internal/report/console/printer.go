@@ -33,6 +33,14 @@ const (
 
 // Printer is safe for concurrent use. Everything that it prints is redacted first.
 type Printer struct {
+	*screen
+	// since and label are guarded by the screen's lock.
+	since time.Time
+	label string
+}
+
+// screen is what the printers of one run share.
+type screen struct {
 	out    io.Writer
 	width  func() int // nil unless out is a terminal
 	colour bool
@@ -40,7 +48,6 @@ type Printer struct {
 
 	mu        sync.Mutex
 	redactor  text.Redactor
-	since     time.Time
 	lastPrint time.Time
 	// waiting holds what each wait is held up by.
 	waiting     map[string]string
@@ -49,7 +56,7 @@ type Printer struct {
 
 // New returns a printer that calls broken whenever out fails.
 func New(out io.Writer, redactor text.Redactor, broken func(error)) *Printer {
-	p := &Printer{out: out, redactor: redactor, broken: broken, since: time.Now(), lastPrint: time.Now(), waiting: map[string]string{}}
+	p := &Printer{since: time.Now(), screen: &screen{out: out, redactor: redactor, broken: broken, lastPrint: time.Now(), waiting: map[string]string{}}}
 	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
 		p.colour = os.Getenv("NO_COLOR") == ""
 		p.width = func() int {
@@ -60,6 +67,16 @@ func New(out io.Writer, redactor text.Redactor, broken func(error)) *Printer {
 		}
 	}
 	return p
+}
+
+// Beside returns a printer to the same output, with a clock and a label of its own.
+func (p *Printer) Beside() *Printer { return &Printer{screen: p.screen, since: time.Now()} }
+
+// Label names a scenario on each Timed line from now on, since lines of several scenarios come mixed.
+func (p *Printer) Label(scenario string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.label = "[" + scenario + "] "
 }
 
 // Restart sets the clock that Timed lines show back to zero.
@@ -84,7 +101,7 @@ func (p *Printer) Timed(tone Tone, format string, args ...any) {
 }
 
 func (p *Printer) timed(s string) string {
-	return fmt.Sprintf("%7s  %s", wait.Clock(time.Since(p.since)), strings.ReplaceAll(s, "\n", "\n           "))
+	return fmt.Sprintf("%7s  %s%s", wait.Clock(time.Since(p.since)), p.label, strings.ReplaceAll(s, "\n", "\n           "))
 }
 
 func (p *Printer) print(tone Tone, s string) {
@@ -111,7 +128,7 @@ func (p *Printer) write(s string) {
 func (p *Printer) Waiting(who, what string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if what == "" {
+	if who = p.label + who; what == "" {
 		delete(p.waiting, who)
 	} else {
 		p.waiting[who] = what

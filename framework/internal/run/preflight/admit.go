@@ -198,10 +198,10 @@ func (c candidate) demand(ctx context.Context) workers.Demand {
 	}
 	byHand := declared.From == scenario.HostByHand || declared.From == scenario.VirtualMachine
 	switch {
-	case declared.Takes > 0 && c.borrowsExisting(ctx):
+	case declared.AtOnce == 0 || (declared.Takes > 0 && c.borrowsExisting(ctx)):
 		return workers.Demand{}
-	case declared.Takes > 0 && (byHand || workers.LacksMachineSet(ctx, c.client)):
-		return workers.Demand{AtOnce: declared.AtOnce} // It boots its hosts by hand, and those are not kept.
+	case byHand || workers.LacksMachineSet(ctx, c.client):
+		return workers.Demand{AtOnce: declared.AtOnce, ByHand: true} // Such hosts are not kept.
 	default:
 		return workers.Demand{
 			AtOnce: declared.AtOnce, Takes: declared.Takes, Leaves: declared.Leaves, Sets: workers.Sets(declared.Sets), Replaces: declared.Replaces,
