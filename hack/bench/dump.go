@@ -3,10 +3,12 @@ package main
 import (
 	"archive/tar"
 	"bytes"
-	"compress/gzip"
+	"compress/flate"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"math/rand/v2"
 	"os"
@@ -24,7 +26,8 @@ const (
 	dumpRoot  = "must-gather.local.1/release-sha256-0/"
 )
 
-// measureDump audits a must-gather of 1 GB after compression. Like a real one it is nearly all logs.
+// measureDump audits a must-gather of 1 GB after compression. Like a real one it is one gzip stream,
+// and nearly all logs. Those of each node's machine-config daemon are read.
 func measureDump(ctx context.Context) ([]figure, error) {
 	dir, err := os.MkdirTemp("", "nodelife-bench-")
 	if err != nil {
@@ -41,8 +44,8 @@ func measureDump(ctx context.Context) ([]figure, error) {
 	}
 	audited, err := audit(ctx, 1, dumpNodes, "--from", path)
 	return []figure{{
-		"audit of a 1 GB must-gather.tar.gz", audited.String(), "tar -tzf: " + listed.Took.Round(10*time.Millisecond).String(), "twice tar, 300 MB",
-		audited.Took <= 2*listed.Took && audited.Megabytes < 300,
+		"audit of a 1 GB must-gather.tar.gz", audited.String(), "tar -tzf: " + listed.Took.Round(10*time.Millisecond).String(), "tar's time, 300 MB",
+		audited.Took <= listed.Took && audited.Megabytes < 300,
 	}}, err
 }
 
@@ -53,6 +56,9 @@ func writeDump(path string) (err error) {
 	}
 	defer func() { err = errors.Join(err, file.Close()) }()
 
+	out := &stream{to: file}
+	out.write([]byte{0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff})
+
 	const pools = "cluster-scoped-resources/machineconfiguration.openshift.io/machineconfigpools/"
 	objects := map[string]any{pools + "master.yaml": st.Pool("master", 1), pools + "worker.yaml": st.Pool("worker", dumpNodes-1)}
 	for i := range dumpNodes {
@@ -61,27 +67,28 @@ func writeDump(path string) (err error) {
 	}
 	for name, object := range objects {
 		text, err := yaml.Marshal(object)
-		if err == nil {
-			err = member(file, header(name, len(text)), text, make([]byte, -len(text)&511))
-		}
 		if err != nil {
 			return err
 		}
+		out.add(deflate(header(name, len(text)), text, make([]byte, -len(text)&511)))
 	}
 
-	// Members of a gzip file are read as one stream, so one log is compressed once and serves every pod.
-	var log, packed bytes.Buffer
+	var log bytes.Buffer
 	for chance := rand.New(rand.NewPCG(1, 0)); log.Len() < 1<<20; {
 		fmt.Fprintf(&log, "2025-03-04T12:00:00.%09dZ I0304 controller.go:%d] synced object %x\n", chance.IntN(1e9), chance.IntN(500), chance.Uint64())
 	}
 	log.Truncate(1 << 20)
-	err = member(&packed, log.Bytes())
-	for i := 0; err == nil && i*packed.Len() < dumpBytes; i++ {
-		if err = member(file, header(fmt.Sprint("namespaces/a/pods/pod-", i, "/c/c/logs/current.log"), log.Len())); err == nil {
-			_, err = file.Write(packed.Bytes())
+	packed := deflate(log.Bytes())
+	for i := 0; i*len(packed.deflated) < dumpBytes; i++ {
+		name := fmt.Sprint("namespaces/a/pods/pod-", i, "/c/c/logs/current.log")
+		if i < dumpNodes {
+			name = fmt.Sprint("namespaces/openshift-machine-config-operator/pods/machine-config-daemon-", i, "/machine-config-daemon/machine-config-daemon/logs/current.log")
 		}
+		out.add(deflate(header(name, log.Len())))
+		out.add(packed)
 	}
-	return errors.Join(err, member(file, make([]byte, 1024)))
+	out.add(deflate(make([]byte, 1024)))
+	return out.end()
 }
 
 func header(name string, size int) []byte {
@@ -90,8 +97,38 @@ func header(name string, size int) []byte {
 	return block.Bytes()
 }
 
-func member(to io.Writer, parts ...[]byte) error {
-	zipped := gzip.NewWriter(to)
-	_, err := zipped.Write(bytes.Join(parts, nil))
-	return errors.Join(err, zipped.Close())
+// piece is some bytes, and the deflate blocks for them. The blocks refer to nothing before them, so one log is compressed once and serves every pod.
+type piece struct{ plain, deflated []byte }
+
+func deflate(parts ...[]byte) piece {
+	var blocks bytes.Buffer
+	plain := bytes.Join(parts, nil)
+	packer, _ := flate.NewWriter(&blocks, flate.DefaultCompression) // The level is valid, and a buffer takes anything.
+	_, _ = packer.Write(plain)
+	_ = packer.Flush()
+	return piece{plain, blocks.Bytes()}
+}
+
+// stream joins pieces into the body of one gzip member.
+type stream struct {
+	to        io.Writer
+	sum, size uint32
+	err       error
+}
+
+func (s *stream) write(data []byte) {
+	if s.err == nil {
+		_, s.err = s.to.Write(data)
+	}
+}
+
+func (s *stream) add(p piece) {
+	s.sum, s.size = crc32.Update(s.sum, crc32.IEEETable, p.plain), s.size+uint32(len(p.plain))
+	s.write(p.deflated)
+}
+
+// end writes an empty final block, and the member's checksum and size.
+func (s *stream) end() error {
+	s.write(binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32([]byte{1, 0, 0, 0xff, 0xff}, s.sum), s.size))
+	return s.err
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/nodelife/nodelife/framework/result"
 )
@@ -45,15 +46,26 @@ func (l lab) do(ctx context.Context, args ...string) (usage, error) {
 
 // run has the suite pass on the lab, and returns its account of that.
 func (l lab) run(ctx context.Context, args ...string) (*result.Run, error) {
+	return l.runTo(ctx, result.ExitPassed, args...)
+}
+
+// runTo is run for any exit code.
+func (l lab) runTo(ctx context.Context, exit int, args ...string) (*result.Run, error) {
+	return runSuite(ctx, exit, slices.Concat([]string{beside("nodelife-lab"), "--name", string(l), "exec", "--", "nodelife", "run"}, args)...)
+}
+
+// runSuite runs a command that starts with nodelife run. The reports stay if it ends in another way.
+func runSuite(ctx context.Context, exit int, command ...string) (*result.Run, error) {
 	dir, err := os.MkdirTemp("", "nodelife-bench-")
 	if err != nil {
 		return nil, err
 	}
-	if _, err := l.do(ctx, append([]string{"exec", "--", "nodelife", "run", "--artifact-dir", dir}, args...)...); err != nil {
-		return nil, err
+	_, ranErr := timed(ctx, command[0], append(command[1:], "--artifact-dir", dir)...)
+	run, err := result.Load(dir)
+	if err != nil || run.ExitCode() != exit {
+		return nil, errors.Join(fmt.Errorf("the suite did not exit %d; see %s", exit, dir), ranErr, err)
 	}
-	defer os.RemoveAll(dir)
-	return result.Load(dir)
+	return run, os.RemoveAll(dir)
 }
 
 // inside makes a measure that runs this program again, in the network of a new lab.

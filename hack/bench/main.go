@@ -32,10 +32,12 @@ var measures = []measure{
 	{"dump", measureDump},
 	{"sweep", measureSweep},
 	{"suite", measureSuite},
+	{"plain", inside("plain", slowBoots...)},
+	{"unapproved", measureUnapproved},
 }
 
 // insiders are the measures that talk to the API themselves, and so run in a lab's network.
-var insiders = map[string]func(context.Context) ([]figure, error){"fleet": measureFleet, "verdict": measureVerdict}
+var insiders = map[string]func(context.Context) ([]figure, error){"fleet": measureFleet, "verdict": measureVerdict, "plain": measurePlain}
 
 const insideFlag = "--inside"
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -57,6 +58,7 @@ var sweeps = []killing{
 	{"aws", "pool-rollout-order", true},
 	{"aws", "config-drift", true},
 	{"aws", "bad-config-recovery", true},
+	{"aws", "kubelet-restart machine-metadata --parallel=2", false},
 }
 
 func TestEveryKillPoint(t *testing.T) {
@@ -67,11 +69,12 @@ func TestEveryKillPoint(t *testing.T) {
 	for _, c := range sweeps {
 		t.Run(c.platform+"_"+c.args, func(t *testing.T) {
 			up, args := c.platform, strings.Fields(c.args)
-			if !strings.HasSuffix(up, "-upi") && len(args) == 1 {
+			borrows := slices.Contains(args, "--node")
+			if !strings.HasSuffix(up, "-upi") && !borrows {
 				up += " --workers 1" // None is borrowed, and every run probes them all twice.
 			}
 			onLab(t, up, func(l lab) {
-				if len(args) > 1 {
+				if borrows {
 					args = append(args, l.workers()[0])
 				}
 				l.makeLivedIn()
