@@ -39,6 +39,9 @@ ref:
   - name: NODELIFE_MAX_EXTRA_WORKERS
     default: ""
     documentation: How many workers the run may add at a time. Empty means 2.
+  - name: NODELIFE_PARALLEL
+    default: ""
+    documentation: How many scenarios may run at once. They share NODELIFE_MAX_EXTRA_WORKERS. Empty means 1.
   - name: NODELIFE_FRESH_WORKERS
     default: ""
     documentation: Set to true to give every scenario workers of its own.
