@@ -121,6 +121,7 @@ linters:
             - "**/framework/platform/**"
             - "**/framework/internal/cause/**"
             - "**/framework/internal/cluster/**"
+            - "**/framework/internal/facts/**"
             - "**/framework/internal/text/**"
             - "**/framework/internal/atomicfile/**"
             - "**/framework/internal/version/**"

@@ -9,6 +9,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -33,18 +34,6 @@ func hasJoined(host state.Host) bool {
 		(host.Machine != nil && state.NodeRef(host.Machine) != "")
 }
 
-// CertificateExpired is the cause when a node has fallen silent, and asks for a first certificate again.
-const CertificateExpired = "the kubelet's certificate has expired, and its request for a new one has not been approved"
-
-// RenewalPending returns the request by which a host that has a Node asks to join again, if that is pending.
-// A kubelet does so once its client certificate has expired, as after a long shutdown.
-func RenewalPending(host state.Host) *state.CSR {
-	if n := len(host.ClientCSRs); n > 0 && host.ClientCSRs[n-1].Status() == "pending" && host.ClientCSRs[n-1].Created.After(host.Node.CreationTimestamp.Time) {
-		return host.ClientCSRs[n-1]
-	}
-	return nil
-}
-
 func boot(host state.Host) Verdict {
 	switch {
 	case hasIdentity(host) || len(host.ClientCSRs) > 0:
@@ -60,7 +49,7 @@ func boot(host state.Host) Verdict {
 	if host.Cluster.Lacks(state.CSRs) || (host.Machine != nil && host.Cluster.Age(v.Since) > sweptAfter) {
 		v.Details = append(v.Details, "no request of it is on record, though one that was issued is swept after an hour")
 	}
-	if host.Machine != nil && state.MakesWindows(host.Machine.Labels) {
+	if host.Machine != nil && facts.MakesWindows(host.Machine.Labels) {
 		return v.spanning(stage.Instance, stage.MachineConfig) // An operator configures it over SSH, with reboots, before it asks.
 	}
 	return v
@@ -110,7 +99,7 @@ func waitingSince(requests []*state.CSR) (since time.Time) {
 			break
 		}
 		if since = csr.Created; csr.Approved && csr == requests[len(requests)-1] {
-			return state.Latest(since, csr.Decided) // From here on it is the signer that is waited for.
+			return facts.Latest(since, csr.Decided) // From here on it is the signer that is waited for.
 		}
 	}
 	return since

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -16,7 +17,7 @@ func dns(host state.Host) Verdict {
 			if len(made) == 0 {
 				return Unmet(Unknown, "the probe made no attempt")
 			}
-			details = append(details, made[0].URL+", looked up over "+string(way)+": "+Tally(made))
+			details = append(details, made[0].URL+", looked up over "+string(way)+": "+facts.Tally(made))
 			switch resolved := slices.DeleteFunc(slices.Clone(made), func(a state.Attempt) bool { return a.Reach == state.Unresolved }); {
 			case len(resolved) == 0:
 				silent = append(silent, string(way))
@@ -53,13 +54,13 @@ const podsCollected = 90 * time.Second
 func justLeft(host state.Host) string {
 	for _, node := range host.Cluster.DeletedNodes {
 		recent := host.Cluster.Clock().Sub(host.Cluster.DeletedAt[node.UID]) < podsCollected
-		if recent && node.Name != host.Name && !state.HasTaint(node, state.MarkLabel) {
+		if recent && node.Name != host.Name && !facts.HasTaint(node, state.MarkLabel) {
 			return node.Name
 		}
 	}
 	for _, machine := range state.Sorted(host.Cluster.Machines) {
 		node := host.Cluster.Nodes[state.NodeRef(machine)]
-		if leaving(machine) && pastDrain(machine) && node != nil && node.Name != host.Name && !state.HasTaint(node, state.MarkLabel) {
+		if leaving(machine) && pastDrain(machine) && node != nil && node.Name != host.Name && !facts.HasTaint(node, state.MarkLabel) {
 			return node.Name // Its instance goes before its Node does.
 		}
 	}

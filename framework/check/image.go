@@ -7,6 +7,7 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -17,27 +18,13 @@ import (
 // buildSpans are the stages whose time an image build is allowed. It has no stage of its own.
 func buildSpans() []stage.Stage { return []stage.Stage{stage.Instance, stage.Boot} }
 
-// ImageDue reports whether a node has a drain and a reboot ahead of it, to take its pool's image or to give one up.
-func ImageDue(node *corev1.Node, pool *mcfgv1.MachineConfigPool) bool {
-	image, current := state.ImageOf(pool), node.Annotations[state.CurrentImage]
-	switch {
-	case state.IsUpdating(node) && state.ChangesImage(node):
-		return true
-	case image.Name != "":
-		return current != image.Name
-	case image.Layered:
-		return current == ""
-	}
-	return image.Plain && current != "" && state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdated) == nil
-}
-
 // hasPoolImage judges a node that is Done, and has its pool's config.
 func hasPoolImage(host state.Host, pool *mcfgv1.MachineConfigPool) Verdict {
 	node := host.Node
-	if !ImageDue(node, pool) {
+	if !facts.ImageDue(node, pool) {
 		return holds
 	}
-	v := Unmet(Waiting, "the node's image is not its pool's", configDetails(node, pool)...).since(state.LastTurn(node), poolTurned(pool))
+	v := Unmet(Waiting, "the node's image is not its pool's", configDetails(node, pool)...).since(facts.LastTurn(node), poolTurned(pool))
 	v.Queued = pool.Spec.Paused || state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdating) != nil
 	if obstacle := imageObstacle(node, pool); obstacle != "" {
 		// The pool's controller is right to wait, so if this lasts it is no regression of this node's.
@@ -57,7 +44,7 @@ func imageObstacle(node *corev1.Node, pool *mcfgv1.MachineConfigPool) string {
 	switch {
 	case state.ImageOf(pool).Building:
 		return "the pool's image is being built"
-	case others >= state.MaxUnavailable(pool, pool.Status.MachineCount):
+	case others >= facts.MaxUnavailable(pool, pool.Status.MachineCount):
 		return "it awaits its turn: other nodes use up the pool's maxUnavailable"
 	}
 	return ""
@@ -65,14 +52,14 @@ func imageObstacle(node *corev1.Node, pool *mcfgv1.MachineConfigPool) string {
 
 // takingFirstImage reports whether a new node's daemon is at work on the image: the drain, the pull or the reboot.
 func takingFirstImage(host state.Host) bool {
-	return state.ChangesImage(host.Node) && host.Node.Annotations[state.ConfigState] == "Working" && newToImageMode(host)
+	return facts.ChangesImage(host.Node) && host.Node.Annotations[state.ConfigState] == "Working" && newToImageMode(host)
 }
 
 // newToImageMode bounds the wait for a node's first image. It counts from the Node's creation, which a reboot
 // loop does not reset, and allows a neighbour's drain and reboot as well as the node's own.
 func newToImageMode(host state.Host) bool {
 	limit := 30 * time.Minute
-	if platform := host.Cluster.Platform; platform == configv1.BareMetalPlatformType || !HasMachineAPI(platform) {
+	if platform := host.Cluster.Platform; platform == configv1.BareMetalPlatformType || !facts.HasMachineAPI(platform) {
 		limit = 90 * time.Minute
 	}
 	return host.Node.Annotations[state.CurrentImage] == "" && within(host, limit, host.Node.CreationTimestamp.Time)

@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -43,5 +44,5 @@ func inspectApproval(host state.Host) string {
 	if host.MachineName == "" {
 		return "oc get csr --sort-by=.metadata.creationTimestamp"
 	}
-	return "oc -n " + state.ApproverNamespace + " logs deploy/machine-approver -c machine-approver-controller"
+	return "oc -n " + facts.ApproverNamespace + " logs deploy/machine-approver -c machine-approver-controller"
 }

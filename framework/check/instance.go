@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -96,7 +97,7 @@ func powered(host state.Host) Verdict {
 	}
 	v := Unmet(Waiting, "the instance is not running", fmt.Sprintf("Machine %s reports %s", machine.Name, power))
 	if host.Node != nil {
-		return v.since(state.LastTurn(host.Node))
+		return v.since(facts.LastTurn(host.Node))
 	}
 	return v.since(provisioned(machine))
 }
@@ -107,7 +108,7 @@ func provisioned(machine *machinev1.Machine) time.Time {
 		return time.Time{}
 	}
 	if exists := state.MachineCondition(machine, machinev1.InstanceExistsCondition); exists.Status == corev1.ConditionTrue {
-		return state.Latest(machine.CreationTimestamp.Time, exists.LastTransitionTime.Time)
+		return facts.Latest(machine.CreationTimestamp.Time, exists.LastTransitionTime.Time)
 	}
 	return machine.CreationTimestamp.Time
 }
@@ -149,11 +150,6 @@ func ProviderView(host state.Host) string {
 	return view
 }
 
-// Leaving reports whether a host's Machine or Node is being deleted, so that only drain and removed apply to it.
-func Leaving(host state.Host) bool {
-	return (host.Machine != nil && host.Machine.DeletionTimestamp != nil) || (host.Node != nil && host.Node.DeletionTimestamp != nil)
-}
-
 // machineDrain goes by what the Machine API says of the drain with which it starts a deletion.
 func machineDrain(host state.Host) Verdict {
 	machine := host.Machine
@@ -166,7 +162,7 @@ func machineDrain(host state.Host) Verdict {
 		return holds
 	case drainable.Status == corev1.ConditionFalse:
 		v := Unmet(Waiting, "a lifecycle hook holds the drain", labelled("Machine "+machine.Name, drainable.Message)).since(machine.DeletionTimestamp.Time)
-		if host.Node != nil && state.IsControlPlane(host.Node) {
+		if host.Node != nil && facts.IsControlPlane(host.Node) {
 			return v.spanning(stage.Instance, stage.Boot) // etcd's hook holds it until its replacement has joined.
 		}
 		return v
@@ -182,7 +178,7 @@ func machineDrain(host state.Host) Verdict {
 }
 
 func drain(host state.Host) Verdict {
-	if host.Seen.Evictions == nil && Leaving(host) {
+	if host.Seen.Evictions == nil && facts.Leaving(host) {
 		return machineDrain(host)
 	}
 	return onObserved(host.Seen.Evictions, func(pods []string) Verdict {
@@ -224,11 +220,11 @@ func removed(host state.Host) Verdict {
 		}
 		cause, holder := deletionHeldBy(host)
 		return Unmet(Waiting, cause, append(details, holder)...).
-			since(state.TimeOf(machine.DeletionTimestamp), state.MachineCondition(machine, machinev1.MachineDrained).LastTransitionTime.Time)
+			since(facts.TimeOf(machine.DeletionTimestamp), state.MachineCondition(machine, machinev1.MachineDrained).LastTransitionTime.Time)
 	}
 	if host.Node != nil {
 		return Unmet(Waiting, "its Node is still there", labelled("finalizers", strings.Join(host.Node.Finalizers, ", "))).
-			since(state.TimeOf(host.Node.DeletionTimestamp))
+			since(facts.TimeOf(host.Node.DeletionTimestamp))
 	}
 	if host.Seen.Remains == nil {
 		return holds

@@ -9,6 +9,7 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -32,7 +33,7 @@ func machineConfig(host state.Host) Verdict {
 		return Unmet(Blocked, "the node is in more than one custom pool", err.Error()).since(node.CreationTimestamp.Time)
 	}
 	if pool == nil {
-		return Unmet(Blocked, "no pool selects the node", "its roles are "+list(state.Roles(node.Labels))).since(node.CreationTimestamp.Time)
+		return Unmet(Blocked, "no pool selects the node", "its roles are "+list(facts.Roles(node.Labels))).since(node.CreationTimestamp.Time)
 	}
 	if v := daemon(node, pool); !v.Met() {
 		v.Patient = takingFirstImage(host)
@@ -42,7 +43,7 @@ func machineConfig(host state.Host) Verdict {
 		return v
 	}
 	if node.Annotations[state.CurrentConfig] != state.PoolTarget(pool) {
-		v := Unmet(Waiting, "the node's config is not its pool's", configDetails(node, pool)...).since(state.LastTurn(node), poolTurned(pool))
+		v := Unmet(Waiting, "the node's config is not its pool's", configDetails(node, pool)...).since(facts.LastTurn(node), poolTurned(pool))
 		v.Queued = pool.Spec.Paused || rollingOut(pool) || state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdating) != nil
 		return v
 	}
@@ -73,25 +74,25 @@ func daemon(node *corev1.Node, pool *mcfgv1.MachineConfigPool) Verdict {
 	case status == "Degraded" && current == "":
 		return unmet(Blocked, "the daemon is Degraded and has not restored the currentConfig annotation")
 	case status == "Degraded" && awaitsDrain(node):
-		return unmet(Waiting, "the drain for a config update has failed").since(node.CreationTimestamp.Time, state.CordonedAt(node))
+		return unmet(Waiting, "the drain for a config update has failed").since(node.CreationTimestamp.Time, facts.CordonedAt(node))
 	case status == "Degraded":
 		// Not blocked: a correct recovery from a deleted Node passes through Degraded.
 		return unmet(Waiting, "the daemon is Degraded")
 	case current == "" || desired == "" || status == "":
-		return unmet(Waiting, "the Node lacks its machine-config annotations").since(state.LastTurn(node))
-	case current == desired && !state.ChangesImage(node) && status == "Done":
+		return unmet(Waiting, "the Node lacks its machine-config annotations").since(facts.LastTurn(node))
+	case current == desired && !facts.ChangesImage(node) && status == "Done":
 		return holds
 	}
 	cause := "the node has not reached its desired config"
-	if current == desired && state.ChangesImage(node) {
+	if current == desired && facts.ChangesImage(node) {
 		cause = "the node has not reached its desired image"
 	}
 	if awaitsDrain(node) {
 		cause = "the drain for a config update has not finished"
 	}
-	v := unmet(Waiting, cause).since(state.LastTurn(node), state.CordonedAt(node), poolTurned(pool))
+	v := unmet(Waiting, cause).since(facts.LastTurn(node), facts.CordonedAt(node), poolTurned(pool))
 	if pool != nil && (desired == state.PoolTarget(pool) || rollingOut(pool)) {
-		if state.ChangesImage(node) && v.Since.Equal(poolTurned(pool)) {
+		if facts.ChangesImage(node) && v.Since.Equal(poolTurned(pool)) {
 			return v.spanning(append(buildSpans(), stage.Boot)...) // The pool turned when the build began.
 		}
 		return v.spanning(stage.Boot)
@@ -133,7 +134,7 @@ func poolTurned(pool *mcfgv1.MachineConfigPool) (turned time.Time) {
 	}
 	for _, condition := range pool.Status.Conditions {
 		if condition.Type == mcfgv1.MachineConfigPoolUpdated || condition.Type == mcfgv1.MachineConfigPoolUpdating {
-			turned = state.Latest(turned, condition.LastTransitionTime.Time)
+			turned = facts.Latest(turned, condition.LastTransitionTime.Time)
 		}
 	}
 	return turned

@@ -6,6 +6,7 @@ import (
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -56,7 +57,7 @@ func heldByPool(host state.Host, v Verdict) Verdict {
 	case v.Cause == poolUnsettled: // One member that is unavailable keeps a pool from being Updated.
 		return poolHeldUp(host, pool, 1)
 	case unassigned || v.Queued:
-		return poolHeldUp(host, pool, state.MaxUnavailable(pool, pool.Status.MachineCount))
+		return poolHeldUp(host, pool, facts.MaxUnavailable(pool, pool.Status.MachineCount))
 	}
 	return holds
 }
@@ -83,7 +84,7 @@ func poolHeldUp(host state.Host, pool *mcfgv1.MachineConfigPool, enough int) Ver
 		switch by := state.CordonedBy(other); {
 		case by.IsStranger():
 			held.Cause, why = "somebody else has cordoned another node of the pool", "was cordoned with "+string(by)
-		case other.Spec.Unschedulable && host.Cluster.Find(state.Existing(other)).OnItsWayOut():
+		case other.Spec.Unschedulable && facts.OnItsWayOut(host.Cluster.Find(state.Existing(other))):
 			why = "is being removed"
 		case other.Annotations[state.CurrentConfig] == "":
 			why = "is still joining"

@@ -6,16 +6,14 @@ import (
 	"strings"
 	"time"
 
-	configv1 "github.com/openshift/api/config/v1"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
-
-const uninitializedTaint = "node.cloudprovider.kubernetes.io/uninitialized"
 
 func registered(host state.Host) Verdict {
 	switch {
@@ -34,7 +32,7 @@ func admitted(host state.Host) time.Time {
 	since := provisioned(host.Machine)
 	for _, csr := range host.ClientCSRs {
 		if csr.Issued {
-			since = state.Latest(since, csr.Created, csr.Decided)
+			since = facts.Latest(since, csr.Created, csr.Decided)
 		}
 	}
 	if since.IsZero() {
@@ -46,9 +44,9 @@ func admitted(host state.Host) time.Time {
 func cloudProvider(host state.Host) Verdict {
 	node := host.Node
 	switch {
-	case node != nil && uninitialized(node):
+	case node != nil && facts.HasTaint(node, facts.UninitializedTaint):
 		// On any platform the taint says that a cloud controller is expected.
-		return Unmet(Waiting, "the cloud provider has not initialised the Node", "it still has the taint "+uninitializedTaint, ProviderView(host)).
+		return Unmet(Waiting, "the cloud provider has not initialised the Node", "it still has the taint "+facts.UninitializedTaint, ProviderView(host)).
 			since(node.CreationTimestamp.Time)
 	case host.Cluster.Platform == "" && node != nil && node.Spec.ProviderID == "":
 		return Unmet(Unknown, "the platform is not known")
@@ -65,37 +63,12 @@ func cloudProvider(host state.Host) Verdict {
 		return holds
 	case !state.IsLinux(node) && host.MachineName == "":
 		return notApplicable // A Windows host that its owner brought need not be in the cloud at all.
-	case CloudUnconnected(host.Cluster) && host.Cluster.Lacks(state.Nodes):
+	case facts.CloudUnconnected(host.Cluster) && host.Cluster.Lacks(state.Nodes):
 		return unread(state.Nodes)
-	case CloudUnconnected(host.Cluster):
+	case facts.CloudUnconnected(host.Cluster):
 		return notApplicable
 	}
 	return Unmet(Waiting, "the Node has no providerID").since(node.CreationTimestamp.Time)
-}
-
-// CloudUnconnected reports whether a vSphere cluster works without its cloud controller: no Node has a providerID,
-// and yet some are rid of the taint. The assisted and agent installers leave a cluster so until it is given a vCenter.
-func CloudUnconnected(cluster *state.Cluster) bool {
-	if cluster.Platform != configv1.VSpherePlatformType {
-		return false
-	}
-	lifted := false
-	for _, node := range cluster.Nodes {
-		if node.Spec.ProviderID != "" {
-			return false
-		}
-		lifted = lifted || !uninitialized(node)
-	}
-	return lifted
-}
-
-func uninitialized(node *corev1.Node) bool {
-	return state.HasTaint(node, uninitializedTaint)
-}
-
-// HasMachineAPI is false where the Machine API's kinds may be served but nothing acts on them.
-func HasMachineAPI(platform configv1.PlatformType) bool {
-	return platform != configv1.NonePlatformType && platform != configv1.ExternalPlatformType
 }
 
 func machineLink(host state.Host) Verdict {
@@ -103,7 +76,7 @@ func machineLink(host state.Host) Verdict {
 		return Unmet(Blocked, "the Machine's Node is gone",
 			fmt.Sprintf("Machine %s has nodeRef %q", machine.Name, state.NodeRef(machine)),
 			"a kubelet registers only once: restart it on the host, or delete the Machine").
-			since(machine.CreationTimestamp.Time, state.TimeOf(machine.Status.LastUpdated))
+			since(machine.CreationTimestamp.Time, facts.TimeOf(machine.Status.LastUpdated))
 	}
 	return OnNode(linked)(host)
 }
@@ -112,14 +85,14 @@ func linked(host state.Host) Verdict {
 	node, machine, annotation := host.Node, host.Machine, host.Node.Annotations[state.MachineAnnotation]
 	var v Verdict
 	switch {
-	case machine == nil && host.Cluster.Lacks(state.Machines) && (host.MachineName != "" || HasMachineAPI(host.Cluster.Platform)):
+	case machine == nil && host.Cluster.Lacks(state.Machines) && (host.MachineName != "" || facts.HasMachineAPI(host.Cluster.Platform)):
 		return unread(state.Machines)
 	case host.MachineName == "":
 		return notApplicable
 	case machine == nil:
 		// Nodes and Machines are not read at one instant, and a removal may have ended in between.
-		return Unmet(Blocked, "the Node's Machine does not exist", "Machine "+host.MachineName).since(state.LastTurn(node), state.CordonedAt(node))
-	case state.Phase(machine) == "" && !HasMachineAPI(host.Cluster.Platform):
+		return Unmet(Blocked, "the Node's Machine does not exist", "Machine "+host.MachineName).since(facts.LastTurn(node), facts.CordonedAt(node))
+	case state.Phase(machine) == "" && !facts.HasMachineAPI(host.Cluster.Platform):
 		return notApplicable // An installer left it, and nothing acts on it.
 	case state.NodeRef(machine) != node.Name:
 		v = unlinked(machine, node)
@@ -167,21 +140,21 @@ func ready(host state.Host) Verdict {
 			fmt.Sprintf("desiredDrain is %q, and lastAppliedDrain %q", asked, node.Annotations[state.LastAppliedDrain]))
 	}
 	// The time of the cordon alone would charge an update's drain and reboot to the uncordon that follows them.
-	return v.since(state.LastTurn(node), state.CordonedAt(node))
+	return v.since(facts.LastTurn(node), facts.CordonedAt(node))
 }
 
 func notReady(host state.Host, condition corev1.NodeCondition) Verdict {
 	node := host.Node
-	v := Unmet(Waiting, "the Node is not Ready", labelled(condition.Reason, condition.Message)).since(state.LastTurn(node))
+	v := Unmet(Waiting, "the Node is not Ready", labelled(condition.Reason, condition.Message)).since(facts.LastTurn(node))
 	silent := condition.Status == corev1.ConditionUnknown
-	if request := RenewalPending(host); request != nil && silent {
-		v.Cause, v.Details = CertificateExpired, append(v.Details,
+	if request := facts.RenewalPending(host); request != nil && silent {
+		v.Cause, v.Details = facts.CertificateExpired, append(v.Details,
 			request.Name+" asks for a first certificate again, as a kubelet does once its own has expired; only an administrator approves that")
-	} else if drained := node.Annotations[state.LastAppliedDrain]; silent && state.IsUpdating(node) && strings.HasPrefix(drained, "drain-") {
+	} else if drained := node.Annotations[state.LastAppliedDrain]; silent && facts.IsUpdating(node) && strings.HasPrefix(drained, "drain-") {
 		v.Cause, v.Details = "the node has not come back from the reboot of a config update", append(v.Details,
 			fmt.Sprintf("it was drained to go from %s to %s", node.Annotations[state.CurrentConfig], strings.TrimPrefix(drained, "drain-")))
 	}
-	if state.IsUpdating(node) {
+	if facts.IsUpdating(node) {
 		v.Patient = takingFirstImage(host)
 		return v.spanning(stage.Boot)
 	}
@@ -191,7 +164,7 @@ func notReady(host state.Host, condition corev1.NodeCondition) Verdict {
 // drainedForUpdate reports whether the daemon wants the node cordoned. If that lasts, it is machine-config's finding.
 func drainedForUpdate(node *corev1.Node) bool {
 	// Before OpenShift 4.11 the daemon drained by itself, and left no request.
-	return state.IsUpdating(node) && !strings.HasPrefix(node.Annotations[state.DesiredDrain], "uncordon-")
+	return facts.IsUpdating(node) && !strings.HasPrefix(node.Annotations[state.DesiredDrain], "uncordon-")
 }
 
 func identity(host state.Host) Verdict {
@@ -201,7 +174,7 @@ func identity(host state.Host) Verdict {
 	if host.Settled && host.Node.UID != host.NodeBefore.UID {
 		return Unmet(Terminal, "the Node was replaced by another of the same name", fmt.Sprintf("UID was %s, is %s", host.NodeBefore.UID, host.Node.UID))
 	}
-	was, is := state.PrimaryIPs(host.NodeBefore), state.PrimaryIPs(host.Node)
+	was, is := facts.PrimaryIPs(host.NodeBefore), facts.PrimaryIPs(host.Node)
 	if len(state.Missing(was, is)) > 0 {
 		return Unmet(Blocked, "the Node's address changed", fmt.Sprintf("was %s, is %s", list(was), list(is)))
 	}
@@ -258,28 +231,9 @@ func serviceNetwork(host state.Host) Verdict {
 		failed := attempts[first]
 		// One answer after a failure shows that the path is there, whatever the failure looked like.
 		if slices.ContainsFunc(attempts[first:], func(a state.Attempt) bool { return a.URL == failed.URL && a.Reach == state.Answered }) {
-			return Unmet(status, "some connections to the kubernetes Service fail, and others succeed", failed.URL+": "+Tally(attempts),
+			return Unmet(status, "some connections to the kubernetes Service fail, and others succeed", failed.URL+": "+facts.Tally(attempts),
 				"one of the Service's backends may be dead, or the node's rules for it stale")
 		}
-		return Unmet(status, reachCauses[failed.Reach], failed.URL+": "+Tally(attempts))
+		return Unmet(status, reachCauses[failed.Reach], failed.URL+": "+facts.Tally(attempts))
 	})
-}
-
-// Tally counts attempts by how they ended, as in "4 answered 403, 1 timed out".
-func Tally(attempts []state.Attempt) string {
-	var ends []string
-	counts := map[string]int{}
-	for _, attempt := range attempts {
-		end := string(attempt.Reach)
-		if attempt.Reach == state.Answered {
-			end = fmt.Sprintf("%s %d", end, attempt.Status)
-		}
-		if counts[end]++; counts[end] == 1 {
-			ends = append(ends, end)
-		}
-	}
-	for i, end := range ends {
-		ends[i] = fmt.Sprintf("%d %s", counts[end], end)
-	}
-	return strings.Join(ends, ", ")
 }

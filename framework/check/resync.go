@@ -7,6 +7,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -29,7 +30,7 @@ func awaitsResync(host state.Host, csr *state.CSR) (Verdict, bool) {
 	if host.Machine == nil || host.Cluster.Platform == configv1.BareMetalPlatformType || csr.Status() != "pending" {
 		return Verdict{}, false
 	}
-	secondary, listed := state.SecondaryIPs(host.Node), state.Addresses(host.Machine.Status.Addresses)
+	secondary, listed := facts.SecondaryIPs(host.Node), state.Addresses(host.Machine.Status.Addresses)
 	gained := slices.DeleteFunc(slices.Clone(secondary), func(ip string) bool { return !slices.Contains(csr.SANs, ip) })
 	if len(gained) == 0 || len(state.Missing(csr.SANs, slices.Concat(listed, secondary))) > 0 {
 		return Verdict{}, false
@@ -53,20 +54,20 @@ func awaitsResync(host state.Host, csr *state.CSR) (Verdict, bool) {
 
 // allowResync gives time to a verdict on Node addresses that the Machine lacks, and for which no request is pending.
 func allowResync(v Verdict, host state.Host, missing []string) Verdict {
-	changed := state.LastTurn(host.Node)
+	changed := facts.LastTurn(host.Node)
 	if n := len(host.ServingCSRs); n > 0 {
-		changed = state.Latest(changed, host.ServingCSRs[n-1].Created)
+		changed = facts.Latest(changed, host.ServingCSRs[n-1].Created)
 	}
 	// All but a node's own names and primary IPs can move. vSphere lists a primary IP as an ExternalIP too.
 	movable := state.Addresses(host.Node.Status.Addresses, corev1.NodeInternalIP, corev1.NodeExternalIP, corev1.NodeExternalDNS)
-	movable = state.Missing(movable, state.PrimaryIPs(host.Node))
+	movable = state.Missing(movable, facts.PrimaryIPs(host.Node))
 	if len(state.Missing(missing, movable)) > 0 {
 		return v.since(changed)
 	}
 	// An address that leaves a running instance leaves no time on any object, so a snapshot cannot date this.
 	// A wait can: it began within five minutes of the report in NodeBefore, and the Node is refreshed within five more.
 	if host.NodeBefore != nil {
-		changed = state.Latest(changed, state.ReadyCondition(host.NodeBefore).LastHeartbeatTime.Time)
+		changed = facts.Latest(changed, state.ReadyCondition(host.NodeBefore).LastHeartbeatTime.Time)
 	}
 	v.Patient = within(host, fullResync, changed)
 	return v

@@ -7,6 +7,7 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -52,7 +53,7 @@ func unsettlers(pool *mcfgv1.MachineConfigPool, members []*corev1.Node) []string
 			lines = append(lines, node.Name+" "+why)
 		case node.Annotations[state.CurrentConfig] != state.PoolTarget(pool):
 			lines = append(lines, node.Name+" lacks the pool's config")
-		case ImageDue(node, pool):
+		case facts.ImageDue(node, pool):
 			lines = append(lines, node.Name+" lacks the pool's image")
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -51,7 +52,7 @@ type Verdict struct {
 }
 
 func (v Verdict) since(times ...time.Time) Verdict {
-	v.Since = state.Latest(times...)
+	v.Since = facts.Latest(times...)
 	return v
 }
 

@@ -7,9 +7,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/change/pods"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -52,7 +52,7 @@ func (w *Worker) ApproveRejoin(ctx context.Context) {
 	if found.Node == nil {
 		w.env.Must(doing, fmt.Errorf("%s has no Node", found.Name))
 	}
-	if request := check.RenewalPending(found); request != nil {
+	if request := facts.RenewalPending(found); request != nil {
 		w.actOnDisposable(ctx, doing, "approved "+request.Name, func() error { return w.env.client.ApproveRejoin(ctx, found.Node, request.Name) })
 		w.env.Observe("approved %s for %s", request.Name, request.Node)
 	}

@@ -2,8 +2,6 @@ package state
 
 import (
 	"time"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // Clock returns the time of a snapshot, or the API server's time now for a state that is kept current.
@@ -20,22 +18,4 @@ func (c *Cluster) Age(of time.Time) time.Duration {
 		return 0
 	}
 	return max(0, c.Taken.Sub(of))
-}
-
-// Latest returns the latest of some times.
-func Latest(times ...time.Time) (latest time.Time) {
-	for _, t := range times {
-		if t.After(latest) {
-			latest = t
-		}
-	}
-	return latest
-}
-
-// TimeOf returns an optional timestamp's time, which is zero if there is none.
-func TimeOf(t *metav1.Time) time.Time {
-	if t == nil {
-		return time.Time{}
-	}
-	return t.Time
 }

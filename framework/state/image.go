@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
 // PoolImage is what a pool says about image mode, also called on-cluster layering.
@@ -41,13 +40,4 @@ func ImageOf(pool *mcfgv1.MachineConfigPool) PoolImage {
 	image.Layered = image.Layered || image.Name != ""
 	image.Plain = hasTarget && !image.Layered
 	return image
-}
-
-// MaxUnavailable returns how many unavailable nodes stop a pool of that size from updating another.
-func MaxUnavailable(pool *mcfgv1.MachineConfigPool, size int32) int {
-	limit, err := intstr.GetScaledValueFromIntOrPercent(pool.Spec.MaxUnavailable, int(size), false)
-	if err != nil {
-		return 1 // It is not set.
-	}
-	return max(limit, 1)
 }

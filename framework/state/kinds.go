@@ -2,7 +2,6 @@ package state
 
 import (
 	"slices"
-	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
@@ -95,9 +94,6 @@ func Resources() []Resource { return slices.Clone(resources) }
 
 // New returns an empty object of the resource's Go type.
 func (r Resource) New() Object { return r.newObject() }
-
-// Singular names one object of the kind, as a timeline does.
-func (k Kind) Singular() string { return strings.TrimSuffix(string(k), "s") }
 
 // A snapshot is only ever judged by the built-in stages, and may hold thousands of hosts, so it keeps less than a watched state.
 

@@ -2,9 +2,8 @@ package state
 
 // Where OpenShift keeps the parts that a node's life depends on.
 const (
-	MachineNamespace  = "openshift-machine-api"
-	MCONamespace      = "openshift-machine-config-operator"
-	ApproverNamespace = "openshift-cluster-machine-approver"
+	MachineNamespace = "openshift-machine-api"
+	MCONamespace     = "openshift-machine-config-operator"
 	// DaemonName is the machine-config daemon's DaemonSet and its container.
 	DaemonName = "machine-config-daemon"
 )

@@ -4,7 +4,6 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
-	"time"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
@@ -24,64 +23,8 @@ func ReadyCondition(node *corev1.Node) corev1.NodeCondition {
 // IsReady reports whether a node's Ready condition is true.
 func IsReady(node *corev1.Node) bool { return ReadyCondition(node).Status == corev1.ConditionTrue }
 
-// LastTurn returns when a node registered, or when its readiness last changed if that was later.
-func LastTurn(node *corev1.Node) time.Time {
-	return Latest(node.CreationTimestamp.Time, ReadyCondition(node).LastTransitionTime.Time)
-}
-
-// CordonedAt returns when a node was cordoned, or zero if it is not or does not say.
-func CordonedAt(node *corev1.Node) time.Time {
-	for _, taint := range node.Spec.Taints {
-		if taint.Key == corev1.TaintNodeUnschedulable {
-			return TimeOf(taint.TimeAdded)
-		}
-	}
-	return time.Time{}
-}
-
-// IsUpdating reports whether a node has been told to move from one config or image to another.
-func IsUpdating(node *corev1.Node) bool {
-	current, desired := node.Annotations[CurrentConfig], node.Annotations[DesiredConfig]
-	return current != "" && desired != "" && (current != desired || ChangesImage(node) || node.Annotations[ConfigState] == "Working")
-}
-
-// ChangesImage reports whether a node has been told to take a layered image, or to give one up.
-func ChangesImage(node *corev1.Node) bool {
-	return node.Annotations[CurrentImage] != node.Annotations[DesiredImage]
-}
-
 // IsLinux is false for Windows nodes, which the suite leaves alone.
 func IsLinux(node *corev1.Node) bool { return node.Labels[corev1.LabelOSStable] != "windows" }
-
-// Roles returns the sorted roles in a set of node labels.
-func Roles(labels map[string]string) []string {
-	var roles []string
-	for key := range labels {
-		if role, ok := strings.CutPrefix(key, RolePrefix); ok {
-			roles = append(roles, role)
-		}
-	}
-	slices.Sort(roles)
-	return roles
-}
-
-// IsControlPlane is true also for the schedulable masters of a compact cluster.
-func IsControlPlane(node *corev1.Node) bool {
-	return slices.ContainsFunc(Roles(node.Labels), func(role string) bool {
-		return role == "master" || role == "control-plane" || role == "arbiter"
-	})
-}
-
-// IsWorker reports whether a node is a Linux worker and not part of the control plane.
-func IsWorker(node *corev1.Node) bool {
-	return IsLinux(node) && !IsControlPlane(node) && slices.Contains(Roles(node.Labels), "worker")
-}
-
-// IsSystemTaint reports whether a controller sets and lifts a taint to mirror a node's health.
-func IsSystemTaint(taint corev1.Taint) bool {
-	return strings.HasPrefix(taint.Key, "node.kubernetes.io/") ||
-		strings.HasPrefix(taint.Key, "node.cloudprovider.kubernetes.io/") || taint.Key == "UpdateInProgress"
-}
 
 // Canonical spells a name or an IP address as the approver compares it.
 func Canonical(address string) string {
@@ -104,24 +47,6 @@ func Addresses(addresses []corev1.NodeAddress, types ...corev1.NodeAddressType) 
 	return values
 }
 
-// PrimaryIPs returns the first InternalIP of each family, by which the cluster reaches a node.
-// A cloud lists secondary addresses after them, such as egress IPs, which move from node to node.
-func PrimaryIPs(node *corev1.Node) []string {
-	var primary []string
-	seen := map[bool]bool{}
-	for _, address := range Addresses(node.Status.Addresses, corev1.NodeInternalIP) {
-		if v6 := strings.Contains(address, ":"); !seen[v6] {
-			primary, seen[v6] = append(primary, address), true
-		}
-	}
-	return primary
-}
-
-// SecondaryIPs returns a node's other InternalIPs.
-func SecondaryIPs(node *corev1.Node) []string {
-	return Missing(Addresses(node.Status.Addresses, corev1.NodeInternalIP), PrimaryIPs(node))
-}
-
 // Missing returns the wanted values that are not among those had.
 func Missing(wanted, had []string) []string {
 	return slices.DeleteFunc(slices.Clone(wanted), func(value string) bool { return slices.Contains(had, value) })
@@ -138,11 +63,6 @@ func MachineCondition(machine *machinev1.Machine, kind machinev1.ConditionType) 
 		}
 	}
 	return machinev1.Condition{}
-}
-
-// MakesWindows reports whether a Machine with these labels is for a Windows host.
-func MakesWindows(labels map[string]string) bool {
-	return strings.EqualFold(labels["machine.openshift.io/os-id"], "windows")
 }
 
 // NodeRef returns the name of a Machine's Node, or "". The reference's UID may be stale.

@@ -14,6 +14,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/attempt/premise"
 	"github.com/nodelife/nodelife/framework/internal/change/pods"
 	"github.com/nodelife/nodelife/framework/internal/change/probe"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -133,7 +134,7 @@ func (a *Attempt) serverDisturbed(server *pods.Server) Rule {
 		if f.Cause == fromHost+" cannot reach "+apiService {
 			return nil, nil
 		}
-		if backend := a.Client.Timeline.Find(state.Named(server.Node())); backend.Node == nil || backend.OnItsWayOut() {
+		if backend := a.Client.Timeline.Find(state.Named(server.Node())); backend.Node == nil || facts.OnItsWayOut(backend) {
 			return premise.Actf(what, "its node %s is being removed", backend.Name), nil
 		}
 		detail, err := server.Disturbance(ctx)
@@ -174,7 +175,7 @@ func backendFor(all, probed []*corev1.Node) (best *corev1.Node) {
 		if !slices.ContainsFunc(probed, func(other *corev1.Node) bool { return other.Name == node.Name }) {
 			rank += 2
 		}
-		if state.IsWorker(node) {
+		if facts.IsWorker(node) {
 			rank++
 		}
 		if state.IsReady(node) && rank >= bestRank {

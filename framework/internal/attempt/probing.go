@@ -16,6 +16,7 @@ import (
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/change/pods"
 	"github.com/nodelife/nodelife/framework/internal/change/probe"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -43,7 +44,7 @@ func (a *Attempt) LinuxNodes() (nodes []*corev1.Node) {
 	for _, host := range hosts {
 		switch {
 		case host.Node == nil || !state.IsLinux(host.Node) || ours(host):
-		case host.OnItsWayOut() || state.OnItsWayIn(host.Node, now):
+		case facts.OnItsWayOut(host) || facts.OnItsWayIn(host.Node, now):
 			a.Observe("%s is joining or leaving the cluster, and is left out", host.Name)
 		default:
 			nodes = append(nodes, host.Node)
@@ -118,12 +119,12 @@ func (a *Attempt) fromEach(ctx context.Context, nodes []*corev1.Node, plan func(
 // ofOthers adapts a check to a node whose life is not the scenario's business.
 func (a *Attempt) ofOthers(stageCheck check.Check, node *corev1.Node) check.Check {
 	// A node that has only just joined or rebooted may still be getting its rules.
-	fresh := a.Client.Cluster.Now().Sub(state.LastTurn(node)) < a.Client.Timeouts.Grace(stageCheck.Stage)
+	fresh := a.Client.Cluster.Now().Sub(facts.LastTurn(node)) < a.Client.Timeouts.Grace(stageCheck.Stage)
 	return check.Check{Stage: stageCheck.Stage, Judge: func(host state.Host) check.Verdict {
 		verdict := stageCheck.Judge(host)
 		seen := attemptsOf(host)
 		switch {
-		case !verdict.Met() && (host.OnItsWayOut() || (seen != nil && seen.Rejected)):
+		case !verdict.Met() && (facts.OnItsWayOut(host) || (seen != nil && seen.Rejected)):
 			return check.Verdict{Status: check.NotApplicable}
 		case fresh && verdict.Status == check.Terminal:
 			verdict.Status = check.Blocked
@@ -167,7 +168,7 @@ func tabulate(hosts []state.Host, errs []error) (table string, probed int) {
 		if errs[i] != nil {
 			outcome = "FAILED"
 		}
-		fmt.Fprintf(rows, "%s\t%s\t%s\t%s\n", host.Name, outcome, slowest.Round(time.Millisecond), check.Tally(seen.Value))
+		fmt.Fprintf(rows, "%s\t%s\t%s\t%s\n", host.Name, outcome, slowest.Round(time.Millisecond), facts.Tally(seen.Value))
 	}
 	rows.Flush()
 	return strings.TrimSuffix(out.String(), "\n"), probed
@@ -176,7 +177,7 @@ func tabulate(hosts []state.Host, errs []error) (table string, probed int) {
 // unprobed says why a host has no result, or returns "".
 func unprobed(host state.Host) string {
 	switch seen := attemptsOf(host); {
-	case host.OnItsWayOut():
+	case facts.OnItsWayOut(host):
 		return "the node is being removed"
 	case seen != nil && seen.Rejected:
 		return text.Line(seen.Unavailable)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/change/probe"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -49,7 +50,7 @@ func reachesAll(from string, routes []route) func(state.Host) check.Verdict {
 				v = check.Unmet(check.Terminal, fmt.Sprintf("%s cannot reach %s", from, each.kind))
 			}
 			kind, _, _ := strings.Cut(each.kind, ",")
-			v.Details = append(v.Details, fmt.Sprintf("%s to %s, %s: %s", from, kind, each.URL, check.Tally(made)))
+			v.Details = append(v.Details, fmt.Sprintf("%s to %s, %s: %s", from, kind, each.URL, facts.Tally(made)))
 		}
 		return v
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/change/workers"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -63,7 +64,7 @@ func (a *Attempt) hostDeleted(ctx context.Context, f Failed) (*premise.Act, erro
 	}
 	machine, node := host.Machine, host.Node
 	machineDeleted := machine != nil && (machineGone || machine.DeletionTimestamp != nil)
-	if host.DeletedNode != nil && (!machineDeleted || nodeLostAt.Before(state.TimeOf(machine.DeletionTimestamp))) {
+	if host.DeletedNode != nil && (!machineDeleted || nodeLostAt.Before(facts.TimeOf(machine.DeletionTimestamp))) {
 		if act := a.nodeDeleted(host.DeletedNode, nodeLostAt); act != nil {
 			return act, nil
 		}
@@ -87,7 +88,7 @@ func (a *Attempt) nodeDeleted(lost *corev1.Node, at time.Time) *premise.Act {
 	if a.premises.mayGo[string(lost.UID)] {
 		return nil
 	}
-	return premise.NodeDeleted(lost, at.Sub(state.LastTurn(lost)))
+	return premise.NodeDeleted(lost, at.Sub(facts.LastTurn(lost)))
 }
 
 // hostHeld finds somebody's hook, finalizer or disruption budget in the way of a drain or a removal.
@@ -155,7 +156,7 @@ func (a *Attempt) RelyOnMachineSet(clone *workers.Set) {
 		if err != nil {
 			return nil, err
 		}
-		machineLeft := strings.HasPrefix(f.Host.MachineName, name) && (f.Host.Machine == nil || f.Host.OnItsWayOut())
+		machineLeft := strings.HasPrefix(f.Host.MachineName, name) && (f.Host.Machine == nil || facts.OnItsWayOut(f.Host))
 		if f.At(stage.Drain, stage.Removed) || (deletes && (f.Host.Name == name || machineLeft)) {
 			return act, nil
 		}

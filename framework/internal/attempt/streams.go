@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -61,7 +62,7 @@ func streamsWork(host state.Host) check.Verdict {
 // streamsUntried says why a node that is not the scenario's business cannot be tried, or returns "".
 func streamsUntried(host state.Host) string {
 	switch seen := host.Seen.Streams; {
-	case host.Node == nil || host.OnItsWayOut() || !state.IsReady(host.Node):
+	case host.Node == nil || facts.OnItsWayOut(host) || !state.IsReady(host.Node):
 		return "the node has gone down or is being removed"
 	case seen != nil && seen.Rejected:
 		return seen.Unavailable

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -101,7 +102,7 @@ func nowGrantable(host state.Host) bool {
 
 // uninitialised is false for a Node that has taken the name of one which the cloud controller deleted, and that it has found.
 func uninitialised(host state.Host) bool {
-	return host.Node == nil || state.HasTaint(host.Node, "node.cloudprovider.kubernetes.io/uninitialized")
+	return host.Node == nil || facts.HasTaint(host.Node, "node.cloudprovider.kubernetes.io/uninitialized")
 }
 
 // namedUnlikeInstance is for AWS, whose cloud controller looks a Node without a provider ID up by its private DNS name.

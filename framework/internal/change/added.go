@@ -15,6 +15,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -80,7 +81,7 @@ func (s *Client) taint(ctx context.Context, added *corev1.Node, mark string) err
 	if err != nil {
 		return err
 	}
-	if !state.HasTaint(added, taint.Key) {
+	if !facts.HasTaint(added, taint.Key) {
 		_, _ = nodes.Patch(ctx, added.Name, types.JSONPatchType, appendTaint, metav1.PatchOptions{}) // The edit does whatever is left.
 	}
 	return cluster.IgnoreNotFound(cluster.Edit(ctx, nodes, added.Name, func(node *corev1.Node) {
@@ -88,7 +89,7 @@ func (s *Client) taint(ctx context.Context, added *corev1.Node, mark string) err
 			return
 		}
 		metav1.SetMetaDataLabel(&node.ObjectMeta, state.MarkLabel, mark)
-		if !state.HasTaint(node, taint.Key) {
+		if !facts.HasTaint(node, taint.Key) {
 			node.Spec.Taints = append(node.Spec.Taints, taint)
 		}
 	}))

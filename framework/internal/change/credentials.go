@@ -11,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -63,7 +64,7 @@ func (s *Client) missingPermissions(ctx context.Context, use platform.Use) ([]st
 
 // SampleWorker names a worker that is known to run, one with a providerID if there is any. It is empty if there is none.
 func (s *Client) SampleWorker() (sample platform.Ref) {
-	ready := s.Timeline.Nodes(func(node *corev1.Node) bool { return state.IsWorker(node) && state.IsReady(node) })
+	ready := s.Timeline.Nodes(func(node *corev1.Node) bool { return facts.IsWorker(node) && state.IsReady(node) })
 	// A Node stays Ready for a while after its instance has gone, and the oldest is the least likely to be leaving.
 	slices.SortStableFunc(ready, func(a, b *corev1.Node) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
 	if len(ready) == 0 {

@@ -16,6 +16,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/clustertest"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 	"github.com/nodelife/nodelife/framework/state/statetest"
@@ -157,7 +158,7 @@ func TestTheTaintDoesNotWaitForOtherWriters(t *testing.T) {
 	node.Name, node.Spec.Taints = s.Ledger.Name()+"-vm", []corev1.Taint{{Key: corev1.TaintNodeNotReady, Effect: corev1.TaintEffectNoSchedule}}
 	var writes atomic.Int64
 	server.Before("patch nodes", func(clustertest.Request) {
-		if !state.HasTaint(clustertest.Get(server, node), state.MarkLabel) {
+		if !facts.HasTaint(clustertest.Get(server, node), state.MarkLabel) {
 			clustertest.Edit(server, node, func(n *corev1.Node) { n.Annotations["writes"] = fmt.Sprint(writes.Add(1)) })
 		}
 	})

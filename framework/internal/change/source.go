@@ -14,6 +14,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/change/specpatch"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/state"
@@ -139,9 +140,9 @@ func WhyNotClonable(set *machinev1.MachineSet) string {
 		return "is being deleted"
 	case !byMachineAPI(set.Spec.AuthoritativeAPI, set.Status.AuthoritativeAPI, template.Spec.AuthoritativeAPI):
 		return "is managed by Cluster API"
-	case state.MakesWindows(template.Labels):
+	case facts.MakesWindows(template.Labels):
 		return "makes Windows nodes"
-	case template.Labels[machineRoleLabel] == "master", state.IsControlPlane(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: template.Spec.Labels}}):
+	case template.Labels[machineRoleLabel] == "master", facts.IsControlPlane(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: template.Spec.Labels}}):
 		return "makes control-plane nodes"
 	}
 	for _, device := range optionsOf(set).Network.Devices {
@@ -156,7 +157,7 @@ func WhyNotClonable(set *machinev1.MachineSet) string {
 func whyNotPlain(set *machinev1.MachineSet) string {
 	template, options := set.Spec.Template, optionsOf(set)
 	switch role := template.Labels[machineRoleLabel]; {
-	case (role != "" && role != "worker") || len(state.Missing(state.Roles(template.Spec.Labels), []string{"worker"})) > 0:
+	case (role != "" && role != "worker") || len(state.Missing(facts.Roles(template.Spec.Labels), []string{"worker"})) > 0:
 		return "makes nodes with a special role"
 	case slices.ContainsFunc(template.Spec.Taints, func(t corev1.Taint) bool { return t.Effect != corev1.TaintEffectPreferNoSchedule }):
 		return "makes tainted nodes"

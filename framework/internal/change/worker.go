@@ -17,6 +17,7 @@ import (
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -48,7 +49,7 @@ func (s *Client) Borrow(ctx context.Context, scenario string, chosen *corev1.Nod
 	saved := &ledger.Worker{
 		Name: node.Name, UID: node.UID, ProviderID: node.Spec.ProviderID, Labels: node.Labels, Annotations: maps.Clone(node.Annotations),
 		Taints: slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
-			return state.IsSystemTaint(taint) || taint.Key == state.AutoscalerCandidateTaint
+			return facts.IsSystemTaint(taint) || taint.Key == facts.AutoscalerCandidateTaint
 		}),
 	}
 	maps.DeleteFunc(saved.Annotations, func(key, _ string) bool {
@@ -190,7 +191,7 @@ func (s *Client) removedByOthers(saved *ledger.Worker) (removed bool) {
 	// The first release wrote down neither. Where every worker has a Machine, this one's would still name it.
 	s.Timeline.Read(func(c *state.Cluster) {
 		removed = len(c.Machines) > 0 && !slices.ContainsFunc(c.Hosts(), func(host state.Host) bool {
-			return host.Name == saved.Name || (host.Node != nil && state.IsWorker(host.Node) && host.Machine == nil)
+			return host.Name == saved.Name || (host.Node != nil && facts.IsWorker(host.Node) && host.Machine == nil)
 		})
 	})
 	return removed

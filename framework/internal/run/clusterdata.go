@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/nodelife/nodelife/framework/internal/atomicfile"
-	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 )
 
 // clusterData is what Sippy refines a job's variants with. Its fields and words are those of openshift-tests.
@@ -34,7 +34,7 @@ func (r *Runner) writeClusterData(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("reading the cluster's network for Sippy: %w", err)
 	}
-	data := describeForSippy(c.Platform(), c.Infrastructure, c.Version, network, r.client.Timeline.Nodes(state.IsControlPlane))
+	data := describeForSippy(c.Platform(), c.Infrastructure, c.Version, network, r.client.Timeline.Nodes(facts.IsControlPlane))
 	return atomicfile.WriteJSON(filepath.Join(r.artifacts, time.Now().UTC().Format("cluster-data_20060102-150405")+".json"), data)
 }
 

@@ -6,6 +6,7 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -23,7 +24,7 @@ func Layer(c *state.Cluster) {
 	pool := c.Pools["worker"]
 	pool.Status.Conditions[0].Message = "All nodes are updated with MachineConfig " + state.PoolTarget(pool) + " / Image " + Image
 	for _, node := range c.Nodes {
-		if state.IsWorker(node) {
+		if facts.IsWorker(node) {
 			node.Annotations[state.CurrentImage], node.Annotations[state.DesiredImage] = Image, Image
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -62,7 +63,7 @@ func (b Baseline) Rollout(c *state.Cluster, node *corev1.Node, evenIfQueued bool
 	if _, existed := b.renders[pool.Name]; existed {
 		name = pool.Name
 	}
-	reached := evenIfQueued || state.IsUpdating(node) || node.Annotations[state.DesiredConfig] == state.PoolTarget(pool)
+	reached := evenIfQueued || facts.IsUpdating(node) || node.Annotations[state.DesiredConfig] == state.PoolTarget(pool)
 	if before, existed := b.renders[name]; existed && reached && c.Renders[name] > before && c.Pools[name] != nil {
 		return Actf(what, "pool %s was given %s during the scenario", name, state.PoolTarget(c.Pools[name]))
 	}
@@ -100,13 +101,13 @@ func (b Baseline) Removal(c *state.Cluster, before *corev1.Node, shrunk map[stri
 	var how string
 	var began time.Time
 	if deleted {
-		began = state.TimeOf(machine.DeletionTimestamp)
+		began = facts.TimeOf(machine.DeletionTimestamp)
 		how = shrunk[machine.Labels[state.MachineSetLabel]]
 		if slices.ContainsFunc(deleteAnnotations, func(key string) bool { return machine.Annotations[key] != "" }) {
 			how = cmp.Or(how, "its Machine was marked for a scale-down")
 		}
 	}
-	if i := slices.IndexFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == state.AutoscalerRemovalTaint }); i >= 0 {
+	if i := slices.IndexFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == facts.AutoscalerRemovalTaint }); i >= 0 {
 		how = "the cluster autoscaler removed it"
 		if seconds, err := strconv.ParseInt(node.Spec.Taints[i].Value, 10, 64); err == nil && began.IsZero() {
 			began = time.Unix(seconds, 0)

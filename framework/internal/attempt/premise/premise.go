@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -82,12 +83,12 @@ func wouldRemediate(check machinev1.MachineHealthCheckSpec, machine *machinev1.M
 		if check.NodeStartupTimeout != nil {
 			startup = check.NodeStartupTimeout.Duration
 		}
-		return startup > 0 && state.TimeOf(machine.DeletionTimestamp).Sub(machine.CreationTimestamp.Time) >= startup
+		return startup > 0 && facts.TimeOf(machine.DeletionTimestamp).Sub(machine.CreationTimestamp.Time) >= startup
 	}
 	for _, unhealthy := range check.UnhealthyConditions {
 		for _, condition := range node.Status.Conditions {
 			// What became of the Node after the deletion is no reason for it.
-			before := !condition.LastTransitionTime.After(state.TimeOf(machine.DeletionTimestamp))
+			before := !condition.LastTransitionTime.After(facts.TimeOf(machine.DeletionTimestamp))
 			if condition.Type == unhealthy.Type && condition.Status == unhealthy.Status && before {
 				return true
 			}

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodelife/nodelife/framework/internal/attempt/premise"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/state"
 	st "github.com/nodelife/nodelife/framework/state/statetest"
 )
@@ -84,7 +85,7 @@ func TestWhyAnotherNodeLeft(t *testing.T) {
 		spot    change = func(c *state.Cluster) { c.Machines[machine].Labels["machine.openshift.io/interruptible-instance"] = "" }
 		tainted change = func(c *state.Cluster) {
 			value := strconv.FormatInt(st.Ago(2*time.Minute).Unix(), 10)
-			c.Nodes[name].Spec.Taints = []corev1.Taint{{Key: state.AutoscalerRemovalTaint, Value: value, Effect: corev1.TaintEffectNoSchedule}}
+			c.Nodes[name].Spec.Taints = []corev1.Taint{{Key: facts.AutoscalerRemovalTaint, Value: value, Effect: corev1.TaintEffectNoSchedule}}
 		}
 		machineGoes change = func(c *state.Cluster) {
 			c.DeletedMachines[machine] = deleted(c.Machines[machine])

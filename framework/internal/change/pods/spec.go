@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -86,7 +87,7 @@ func (s *Space) Ordinary(purpose string, node *corev1.Node, script string, args 
 func Tolerated(node *corev1.Node) []string {
 	keys := []string{state.MarkLabel}
 	for _, taint := range node.Spec.Taints {
-		if !state.IsSystemTaint(taint) && !slices.Contains(keys, taint.Key) {
+		if !facts.IsSystemTaint(taint) && !slices.Contains(keys, taint.Key) {
 			keys = append(keys, taint.Key)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/change"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -36,7 +37,7 @@ func Borrowable(ctx context.Context, s *change.Client, name string, deletesNode 
 	var costs []cost
 	for _, node := range nodes {
 		names = append(names, node.Name)
-		if node.Name != name && (name != "" || !state.IsWorker(node)) {
+		if node.Name != name && (name != "" || !facts.IsWorker(node)) {
 			continue
 		}
 		var why string
@@ -75,11 +76,11 @@ func Borrowable(ctx context.Context, s *change.Client, name string, deletesNode 
 func protected(c *state.Cluster, node *corev1.Node) string {
 	pool, _ := c.PoolOf(node)
 	switch {
-	case state.IsControlPlane(node):
+	case facts.IsControlPlane(node):
 		return "is a control-plane node"
 	case !state.IsLinux(node):
 		return "is a Windows node"
-	case !slices.Equal(state.Roles(node.Labels), []string{"worker"}) || (len(c.Pools) > 0 && (pool == nil || pool.Name != "worker")):
+	case !slices.Equal(facts.Roles(node.Labels), []string{"worker"}) || (len(c.Pools) > 0 && (pool == nil || pool.Name != "worker")):
 		// Without its labels it would fall into the worker pool, which would drain and reboot it.
 		return "is not a plain member of the worker pool"
 	case strings.Contains(node.Status.NodeInfo.OSImage, "Red Hat Enterprise Linux") && !strings.Contains(node.Status.NodeInfo.OSImage, "CoreOS"):
@@ -88,13 +89,13 @@ func protected(c *state.Cluster, node *corev1.Node) string {
 		return "is the last worker that can take pods"
 	case node.Spec.Unschedulable:
 		return "is cordoned"
-	case state.Pressure(node) != "":
-		return fmt.Sprintf("has %s, and rejects pods", state.Pressure(node))
+	case facts.Pressure(node) != "":
+		return fmt.Sprintf("has %s, and rejects pods", facts.Pressure(node))
 	case node.Labels[state.MarkLabel] != "":
 		return "was added by nodelife"
 	}
 	host := c.Find(state.Existing(node))
-	if host.OnItsWayOut() {
+	if facts.OnItsWayOut(host) {
 		return "is being removed"
 	}
 	for _, stageCheck := range check.Strictly(stage.Instance, stage.CloudProvider, stage.MachineLink, stage.Ready, stage.ServingCSR, stage.MachineConfig) {
@@ -108,7 +109,7 @@ func protected(c *state.Cluster, node *corev1.Node) string {
 func takesWork(node *corev1.Node) bool {
 	_, disposable := node.Labels[state.MarkLabel]
 	repels := slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule })
-	return state.IsWorker(node) && state.IsReady(node) && !node.Spec.Unschedulable && !repels && !disposable
+	return facts.IsWorker(node) && state.IsReady(node) && !node.Spec.Unschedulable && !repels && !disposable
 }
 
 // LacksMachineSet reports whether the cluster has no MachineSet to clone, so that the suite must boot its hosts itself.

@@ -14,7 +14,7 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/nodelife/nodelife/framework/internal/change"
-	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 )
 
 // cost is what the owners of a worker's pods pay when it is drained.
@@ -79,7 +79,7 @@ func boundVolumes(ctx context.Context, s *change.Client, nodes []*corev1.Node) (
 	if err != nil {
 		return nil, fmt.Errorf("listing PersistentVolumes: %w", err)
 	}
-	workers := slices.DeleteFunc(slices.Clone(nodes), func(node *corev1.Node) bool { return !state.IsWorker(node) })
+	workers := slices.DeleteFunc(slices.Clone(nodes), func(node *corev1.Node) bool { return !facts.IsWorker(node) })
 	bound := map[string][]string{}
 	for _, volume := range volumes.Items {
 		claim, affinity := volume.Spec.ClaimRef, volume.Spec.NodeAffinity

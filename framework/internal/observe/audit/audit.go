@@ -10,6 +10,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/cause"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/dump"
 	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
@@ -136,7 +137,7 @@ func (a *auditor) explain(item *Item) {
 
 // isInert reports whether a host is only a Machine that an installer left where nothing acts on Machines.
 func isInert(host state.Host) bool {
-	return host.Node == nil && host.Machine != nil && state.Phase(host.Machine) == "" && !check.HasMachineAPI(host.Cluster.Platform)
+	return host.Node == nil && host.Machine != nil && state.Phase(host.Machine) == "" && !facts.HasMachineAPI(host.Cluster.Platform)
 }
 
 // standing is one host's stages, in order.
@@ -157,7 +158,7 @@ func (s standing) first(mark Mark) *cell {
 
 // judgeHost marks at most one stage as stuck: the first that is past its time.
 func (a *auditor) judgeHost(host state.Host, pool *membership) standing {
-	stages, leaving := memberStages, check.Leaving(host)
+	stages, leaving := memberStages, facts.Leaving(host)
 	if leaving {
 		stages = leavingStages
 	} else if host.Node != nil {

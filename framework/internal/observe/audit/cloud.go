@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -22,7 +23,7 @@ func (a *auditor) surveyCloud(hosts []state.Host) {
 		return
 	}
 	connected := slices.IndexFunc(hosts, func(host state.Host) bool { return host.Node != nil && host.Node.Spec.ProviderID != "" })
-	unconnected := check.CloudUnconnected(a.Cluster)
+	unconnected := facts.CloudUnconnected(a.Cluster)
 	for i, host := range hosts {
 		if host.Node == nil || host.Node.Spec.ProviderID != "" {
 			continue

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -71,6 +72,6 @@ func (a *auditor) drainWaitsForPod(host state.Host) bool {
 // dated is an unmet verdict that has stood so since the latest of some times.
 func dated(status check.Status, cause string, details []string, times ...time.Time) check.Verdict {
 	v := check.Unmet(status, cause, details...)
-	v.Since = state.Latest(times...)
+	v.Since = facts.Latest(times...)
 	return v
 }

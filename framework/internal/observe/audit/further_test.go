@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/nodelife/nodelife/framework/internal/clustertest"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/audit"
 	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
 	"github.com/nodelife/nodelife/framework/state"
@@ -214,7 +215,7 @@ func TestEachFaultIsNamedAndItsLookAlikeIsNot(t *testing.T) {
 		{"ready 1: disk pressure", condition(corev1.NodeDiskPressure, "True", long), condition(corev1.NodeDiskPressure, "True", short)},
 		{"ready 1: memory pressure", condition(corev1.NodeMemoryPressure, "True", long), condition(corev1.NodeMemoryPressure, "False", long)},
 		{"ready 1: network is unavailable", condition(corev1.NodeNetworkUnavailable, "True", long), condition(corev1.NodeNetworkUnavailable, "False", long)},
-		{"ready 1: autoscaler", taint(state.AutoscalerRemovalTaint, long), all(taint(state.AutoscalerRemovalTaint, 15*time.Minute), taint(state.AutoscalerCandidateTaint, long))},
+		{"ready 1: autoscaler", taint(facts.AutoscalerRemovalTaint, long), all(taint(facts.AutoscalerRemovalTaint, 15*time.Minute), taint(facts.AutoscalerCandidateTaint, long))},
 		{"ready 1: remediation", taint(corev1.TaintNodeOutOfService, long), taint("medik8s.io/drain", long)},
 		{"ready 1: remediation", taint("medik8s.io/remediation", long), taint("medik8s.io/remediation", short)},
 		{"ready 1: clock is ahead", heartbeat(-long), heartbeat(-short)},

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -40,7 +41,7 @@ func noTaintLeft(host state.Host) check.Verdict {
 	for _, taint := range host.Node.Spec.Taints {
 		details := []string{"it has the taint " + taint.ToString()}
 		switch key := taint.Key; {
-		case key == state.AutoscalerRemovalTaint:
+		case key == facts.AutoscalerRemovalTaint:
 			v := check.Unmet(check.Waiting, "the autoscaler began to remove the node, and has neither finished nor given up", details...)
 			if seconds, err := strconv.ParseInt(taint.Value, 10, 64); err == nil { // The autoscaler puts the time there.
 				v.Since, v.Spans = time.Unix(seconds, 0), []stage.Stage{stage.Drain, stage.Removed}
@@ -48,7 +49,7 @@ func noTaintLeft(host state.Host) check.Verdict {
 			return v
 		case key == corev1.TaintNodeOutOfService, strings.Contains(key, "medik8s.io/") && strings.Contains(key, "remediation"):
 			// A remediation taints a node before it reboots it, and lifts the taint once the node is Ready.
-			v := dated(check.Waiting, "a remediation's taint is still on a node that is Ready", details, state.TimeOf(taint.TimeAdded), state.LastTurn(host.Node))
+			v := dated(check.Waiting, "a remediation's taint is still on a node that is Ready", details, facts.TimeOf(taint.TimeAdded), facts.LastTurn(host.Node))
 			v.Spans = []stage.Stage{stage.Boot}
 			return v
 		}
@@ -70,14 +71,14 @@ func (a *auditor) heartbeat(host state.Host) check.Verdict {
 		return check.Met()
 	}
 	detail := "its last heartbeat is dated " + beat.UTC().Format(time.RFC3339)
-	if request := check.RenewalPending(host); request != nil && beat.Before(request.Created.Add(-heartbeatPeriod)) {
+	if request := facts.RenewalPending(host); request != nil && beat.Before(request.Created.Add(-heartbeatPeriod)) {
 		// After a long shutdown, nothing may be running that could mark the Node as not Ready.
-		return dated(check.Blocked, check.CertificateExpired, []string{request.Name + " is pending, and only an administrator approves it", detail}, askingSince(host))
+		return dated(check.Blocked, facts.CertificateExpired, []string{request.Name + " is pending, and only an administrator approves it", detail}, askingSince(host))
 	}
 	if a.NodesRead.IsZero() {
 		return check.Met()
 	}
-	if ahead := beat.Sub(state.Latest(a.NodesRead, a.Cluster.Taken)); ahead > clockTolerance {
+	if ahead := beat.Sub(facts.Latest(a.NodesRead, a.Cluster.Taken)); ahead > clockTolerance {
 		return check.Unmet(check.Terminal, "the node's clock is ahead", detail+", which is "+duration.HumanDuration(ahead)+" in the future")
 	}
 	if overdue := a.NodesRead.Sub(beat) - heartbeatPeriod; overdue > 0 {

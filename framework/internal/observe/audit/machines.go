@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -55,12 +56,12 @@ func (a *auditor) metadataCopied(host state.Host) check.Verdict {
 		return check.Met()
 	}
 	return dated(check.Waiting, "the Machine's labels or taints have not reached its Node", details,
-		node.CreationTimestamp.Time, state.TimeOf(machine.Status.LastUpdated), a.MachineEdited[machine.Name])
+		node.CreationTimestamp.Time, facts.TimeOf(machine.Status.LastUpdated), a.MachineEdited[machine.Name])
 }
 
 // judgeMachineSets finds the sets for which too few Machines exist. A Machine that exists is judged as a host.
 func (a *auditor) judgeMachineSets() {
-	if a.Cluster.Lacks(state.Machines) || !check.HasMachineAPI(a.Cluster.Platform) {
+	if a.Cluster.Lacks(state.Machines) || !facts.HasMachineAPI(a.Cluster.Platform) {
 		return
 	}
 	for _, set := range state.Sorted(a.MachineSets) {
@@ -82,7 +83,7 @@ func (a *auditor) judgeMachineSets() {
 			verdict.Details = append(verdict.Details, "its controller has not seen its last change")
 		}
 		if edited := a.SetEdited[set.Name]; !edited.IsZero() {
-			verdict.Since = state.Latest(edited, changed)
+			verdict.Since = facts.Latest(edited, changed)
 		}
 		item := newItem(stage.Instance, state.Host{}, verdict)
 		item.MachineSet = set.Name
@@ -94,7 +95,7 @@ func (a *auditor) judgeMachineSets() {
 func (a *auditor) membersOf(set *machinev1.MachineSet) (count int32, changed time.Time) {
 	for _, machine := range a.Cluster.Machines {
 		if state.Selects(&set.Spec.Selector, machine.Labels) {
-			changed = state.Latest(changed, machine.CreationTimestamp.Time, state.TimeOf(machine.DeletionTimestamp))
+			changed = facts.Latest(changed, machine.CreationTimestamp.Time, facts.TimeOf(machine.DeletionTimestamp))
 			if machine.DeletionTimestamp == nil {
 				count++
 			}

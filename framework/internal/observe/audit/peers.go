@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -37,7 +38,7 @@ type tally struct {
 }
 
 func (p *peers) kindOf(node *corev1.Node) *tally {
-	if state.IsControlPlane(node) {
+	if facts.IsControlPlane(node) {
 		return &p.controlPlane
 	}
 	return &p.others
@@ -79,7 +80,7 @@ func surveyPeers(s *snapshot.Snapshot, hosts []state.Host) *peers {
 		for _, f := range familiesOf(node) {
 			kind.families[f]++
 		}
-		for _, address := range state.PrimaryIPs(node) {
+		for _, address := range facts.PrimaryIPs(node) {
 			if ip, err := netip.ParseAddr(address); err == nil && ip.IsGlobalUnicast() { // An anonymised dump has one word for many.
 				p.holders[address] = append(p.holders[address], node)
 			}
@@ -87,7 +88,7 @@ func surveyPeers(s *snapshot.Snapshot, hosts []state.Host) *peers {
 		if host.Machine != nil {
 			p.machines[node.Name] = state.Addresses(host.Machine.Status.Addresses)
 		}
-		if own, err := version.ParseGeneric(node.Status.NodeInfo.KubeletVersion); err == nil && state.IsControlPlane(node) && (p.kubelet == nil || own.LessThan(p.kubelet)) {
+		if own, err := version.ParseGeneric(node.Status.NodeInfo.KubeletVersion); err == nil && facts.IsControlPlane(node) && (p.kubelet == nil || own.LessThan(p.kubelet)) {
 			p.kubelet = own
 		}
 	}
@@ -96,7 +97,7 @@ func surveyPeers(s *snapshot.Snapshot, hosts []state.Host) *peers {
 
 // ownAddress finds an address that two Ready nodes go by. It spares the one whose Machine alone lists the address.
 func (p *peers) ownAddress(host state.Host) check.Verdict {
-	for _, address := range state.PrimaryIPs(host.Node) {
+	for _, address := range facts.PrimaryIPs(host.Node) {
 		holders := p.holders[address]
 		if len(holders) < 2 || !slices.Contains(holders, host.Node) {
 			continue
@@ -108,7 +109,7 @@ func (p *peers) ownAddress(host state.Host) check.Verdict {
 		}
 		// A cloud may give a dead host's address to a new one before the old Node stops being Ready.
 		return dated(check.Blocked, "another node has the same address", []string{address + " is also the address of " + others[0].Name},
-			state.LastTurn(host.Node), state.LastTurn(others[0]))
+			facts.LastTurn(host.Node), facts.LastTurn(others[0]))
 	}
 	return check.Met()
 }
@@ -129,8 +130,8 @@ func (p *peers) everyFamily(host state.Host) check.Verdict {
 		}
 		if inUse && !slices.Contains(own, f) {
 			return dated(check.Waiting, fmt.Sprintf("the Node has no %s address, as the other nodes have", f), []string{
-				fmt.Sprintf("it has %s; %d of %d nodes of its kind have an %s address", strings.Join(state.PrimaryIPs(host.Node), ", "), others, kind.nodes, f),
-			}, state.LastTurn(host.Node))
+				fmt.Sprintf("it has %s; %d of %d nodes of its kind have an %s address", strings.Join(facts.PrimaryIPs(host.Node), ", "), others, kind.nodes, f),
+			}, facts.LastTurn(host.Node))
 		}
 	}
 	return check.Met()

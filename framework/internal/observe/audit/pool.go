@@ -9,6 +9,7 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -40,7 +41,7 @@ func (a *auditor) enrol(hosts []state.Host) []*membership {
 		if pool, _ := a.Cluster.PoolOf(host.Node); pool != nil { // A node in two pools is its own finding.
 			m := a.pools[pool.Name]
 			m.size++
-			m.moved = state.Latest(m.moved, state.LastTurn(host.Node), state.CordonedAt(host.Node))
+			m.moved = facts.Latest(m.moved, facts.LastTurn(host.Node), facts.CordonedAt(host.Node))
 			members[i] = m
 		}
 	}
@@ -50,8 +51,8 @@ func (a *auditor) enrol(hosts []state.Host) []*membership {
 // date gives an update that left no time on its Node the benefit of the doubt:
 // its turn may have come only when the last of its neighbours was through.
 func (m *membership) date(host state.Host, verdict check.Verdict) check.Verdict {
-	if m != nil && len(verdict.Spans) > 0 && state.CordonedAt(host.Node).IsZero() {
-		verdict.Since = state.Latest(verdict.Since, m.moved)
+	if m != nil && len(verdict.Spans) > 0 && facts.CordonedAt(host.Node).IsZero() {
+		verdict.Since = facts.Latest(verdict.Since, m.moved)
 	}
 	return verdict
 }
@@ -81,7 +82,7 @@ func (a *auditor) judgePool(pool *mcfgv1.MachineConfigPool, m *membership) {
 			return
 		}
 		if !verdict.Since.IsZero() {
-			verdict.Since = state.Latest(verdict.Since, m.moved)
+			verdict.Since = facts.Latest(verdict.Since, m.moved)
 		}
 		if len(m.queued) > 0 {
 			first = m.queued[0]

@@ -9,6 +9,7 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -35,7 +36,7 @@ func assemble(found map[origin]*part, stamps map[string]span, files int) (*Dump,
 		whole.absorb(p)
 	}
 	for _, found := range whole.items {
-		written = state.Latest(written, found.written)
+		written = facts.Latest(written, found.written)
 	}
 	s := snapshot.New(state.New(""))
 	whole.fill(s, func(*snapshot.Kind) bool { return true })
@@ -114,7 +115,7 @@ func spanOf(parts []*part, stamps map[string]span) (span, error) {
 		if own.start.Sub(whole.start).Abs() > oneGathering {
 			return span{}, fmt.Errorf("it holds dumps taken hours apart, in %s and %s: name one of them", first.root, p.root)
 		}
-		whole = span{state.Latest(whole.start, own.start), state.Latest(whole.end, own.end)}
+		whole = span{facts.Latest(whole.start, own.start), facts.Latest(whole.end, own.end)}
 	}
 	return whole, nil
 }

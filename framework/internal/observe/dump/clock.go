@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -38,7 +39,7 @@ func parseSpan(data []byte) span {
 			s.start = at
 			continue
 		}
-		if s.end = state.Latest(s.start, s.end, at); at.Before(s.start) {
+		if s.end = facts.Latest(s.start, s.end, at); at.Before(s.start) {
 			s.start = at
 		}
 	}
@@ -59,7 +60,7 @@ func (s span) clock(newest time.Time) time.Time {
 	if !s.end.IsZero() && newest.After(s.end) {
 		return s.end.Truncate(time.Second)
 	}
-	return state.Latest(s.start, newest).Truncate(time.Second).UTC()
+	return facts.Latest(s.start, newest).Truncate(time.Second).UTC()
 }
 
 // clockSpread is how far apart the heartbeats of healthy nodes lie. A kubelet posts one every five minutes.
@@ -76,7 +77,7 @@ func setClock(s *snapshot.Snapshot, during span, written time.Time) {
 	}
 	slices.SortFunc(beats, time.Time.Compare)
 	agreed := beats
-	if floor := state.Latest(during.start, written); median(beats).Before(floor.Add(-clockSpread)) {
+	if floor := facts.Latest(during.start, written); median(beats).Before(floor.Add(-clockSpread)) {
 		// Most nodes are silent, or the Nodes were read long before the rest.
 		agreed = slices.DeleteFunc(slices.Clone(beats), func(beat time.Time) bool {
 			return beat.Before(floor.Add(-clockSpread)) || beat.After(floor.Add(oneGathering))
@@ -85,7 +86,7 @@ func setClock(s *snapshot.Snapshot, during span, written time.Time) {
 	s.NodesRead = median(agreed)
 	for _, beat := range agreed {
 		if !beat.After(s.NodesRead.Add(clockSpread)) {
-			written = state.Latest(written, beat)
+			written = facts.Latest(written, beat)
 		}
 	}
 	s.Cluster.Taken = during.clock(written)
@@ -101,17 +102,17 @@ func median(sorted []time.Time) time.Time {
 
 // lastWritten returns the latest time that the control plane wrote into an object.
 func lastWritten(object metav1.Object) time.Time {
-	latest := state.Latest(object.GetCreationTimestamp().Time, state.TimeOf(object.GetDeletionTimestamp()))
+	latest := facts.Latest(object.GetCreationTimestamp().Time, facts.TimeOf(object.GetDeletionTimestamp()))
 	switch typed := object.(type) {
 	case *corev1.Node:
 		if ready := state.ReadyCondition(typed); ready.Status == corev1.ConditionUnknown {
-			latest = state.Latest(latest, ready.LastTransitionTime.Time)
+			latest = facts.Latest(latest, ready.LastTransitionTime.Time)
 		}
 	case *machinev1.Machine:
-		latest = state.Latest(latest, state.TimeOf(typed.Status.LastUpdated))
+		latest = facts.Latest(latest, facts.TimeOf(typed.Status.LastUpdated))
 	case *mcfgv1.MachineConfigPool:
 		for _, condition := range typed.Status.Conditions {
-			latest = state.Latest(latest, condition.LastTransitionTime.Time)
+			latest = facts.Latest(latest, condition.LastTransitionTime.Time)
 		}
 	}
 	return latest

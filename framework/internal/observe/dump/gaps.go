@@ -5,6 +5,7 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -51,7 +52,7 @@ func someNodesOnly(c *state.Cluster) bool {
 		}
 	}
 	for _, node := range c.Nodes {
-		if state.IsControlPlane(node) {
+		if facts.IsControlPlane(node) {
 			controlPlane++
 		}
 	}
@@ -65,12 +66,12 @@ func someMachinesOnly(c *state.Cluster) bool {
 		if host.Node == nil || host.MachineName == "" {
 			continue
 		}
-		if state.IsControlPlane(host.Node) {
+		if facts.IsControlPlane(host.Node) {
 			controlPlane++
 		}
 		if host.Machine == nil {
 			missing++
-			if state.IsControlPlane(host.Node) {
+			if facts.IsControlPlane(host.Node) {
 				controlPlaneMissing++
 			}
 		}

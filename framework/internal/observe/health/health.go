@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -29,7 +30,7 @@ func Steady(c *state.Cluster) error {
 	}
 	for _, node := range state.Sorted(c.Nodes) {
 		pool, _ := c.PoolOf(node) // A node in two pools is given no image.
-		imageDue := pool != nil && check.ImageDue(node, pool)
+		imageDue := pool != nil && facts.ImageDue(node, pool)
 		switch {
 		case !state.IsLinux(node), state.IsReady(node) && !imageDue, comesOrGoes(c, node):
 		case imageDue:
@@ -46,7 +47,7 @@ func comesOrGoes(c *state.Cluster, node *corev1.Node) bool {
 	host := c.Find(state.Existing(node))
 	// A disposable worker is judged by the scenario that takes it.
 	disposable := host.Machine != nil && host.Machine.Labels[state.MarkLabel] != ""
-	return disposable || host.OnItsWayOut() || state.OnItsWayIn(node, c.Clock())
+	return disposable || facts.OnItsWayOut(host) || facts.OnItsWayIn(node, c.Clock())
 }
 
 // RoomForNewWorker refuses to add a worker to a layered pool that could never give it the image:
@@ -62,7 +63,7 @@ func RoomForNewWorker(c *state.Cluster) error {
 			blockers = append(blockers, node.Name+" "+check.Unavailable(node))
 		}
 	}
-	if len(blockers) >= state.MaxUnavailable(pool, pool.Status.MachineCount+1) {
+	if len(blockers) >= facts.MaxUnavailable(pool, pool.Status.MachineCount+1) {
 		return Unfit("the worker pool is in image mode, and has no room to give a new worker its image", blockers...)
 	}
 	return nil
@@ -70,7 +71,7 @@ func RoomForNewWorker(c *state.Cluster) error {
 
 // CanRegister skips a scenario in which a kubelet registers a Node, if nothing would initialise that Node.
 func CanRegister(c *state.Cluster) error {
-	if check.CloudUnconnected(c) {
+	if facts.CloudUnconnected(c) {
 		return platform.NotApplicable("no Node has a providerID, so the cluster is not connected to vCenter, " +
 			"and a Node that registers would keep its uninitialized taint")
 	}

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -41,9 +42,9 @@ func (m *Monitor) beginUpdate(before, now *corev1.Node) *change {
 		m.returnChecks(before, stage.Identity, stage.CloudProvider, stage.MachineLink, stage.Ready, stage.ServingCSR, stage.MachineConfig)...)
 	c.episode = m.newEpisode("the update", updates, now.Name, state.Existing(before), checks)
 	switch {
-	case state.HasTaint(now, state.MarkLabel):
+	case facts.HasTaint(now, state.MarkLabel):
 		c.excuse = ofARun
-	case !state.IsReady(before) && !state.IsUpdating(before):
+	case !state.IsReady(before) && !facts.IsUpdating(before):
 		c.excuse = "it was not Ready before its update"
 	}
 	if isDrained(now) {
@@ -93,7 +94,7 @@ func (c *change) rebooting(host state.Host) check.Verdict {
 	due := isDrained(node) && !strings.HasPrefix(node.Annotations[state.DesiredDrain], "uncordon-") && !isFailing(node)
 	silent := state.ReadyCondition(node).Status == corev1.ConditionUnknown
 	// A watch that began during the update may have missed the reboot.
-	if !c.booted.IsZero() || !state.IsUpdating(node) || (!due && !silent) || (c.unseen && !silent && state.IsUpdating(c.before)) {
+	if !c.booted.IsZero() || !facts.IsUpdating(node) || (!due && !silent) || (c.unseen && !silent && facts.IsUpdating(c.before)) {
 		return check.Met()
 	}
 	return check.NewBoot(c.before.Status.NodeInfo.BootID).Judge(host)

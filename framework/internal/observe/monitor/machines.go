@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -26,7 +27,7 @@ func (m *Monitor) machineChanged(before, now *machinev1.Machine, deleted bool) {
 }
 
 func (m *Monitor) beginJoin(machine *machinev1.Machine) {
-	if state.MakesWindows(machine.Labels) || !check.HasMachineAPI(m.Platform) {
+	if facts.MakesWindows(machine.Labels) || !facts.HasMachineAPI(m.Platform) {
 		return
 	}
 	e := m.newEpisode("the join", joins, machine.Name, state.OfMachine(machine.Name), joinChecks(check.JoinedStages()))
@@ -51,7 +52,7 @@ func joinChecks(stages []stage.Stage) (checks []check.Check) {
 			case host.Machine != nil && ptr.Deref(host.Machine.Status.ErrorReason, "") == machinev1.InvalidConfigurationMachineError && host.Node == nil &&
 				ptr.Deref(host.Machine.Spec.ProviderID, "") == "" && !v.Inconclusive:
 				return check.CouldNotTest(v.Status, "somebody gave its Machine a spec that the provider refuses", v.Details...)
-			case host.Node != nil && state.IsUpdating(host.Node) && (s == stage.Ready || s == stage.MachineConfig):
+			case host.Node != nil && facts.IsUpdating(host.Node) && (s == stage.Ready || s == stage.MachineConfig):
 				v.Patient = true // Its update is judged by itself.
 			}
 			return v
@@ -71,7 +72,7 @@ func (m *Monitor) joinOf(host state.Host) string {
 }
 
 func (m *Monitor) beginRemoval(machine *machinev1.Machine) {
-	if state.MakesWindows(machine.Labels) || !check.HasMachineAPI(m.Platform) {
+	if facts.MakesWindows(machine.Labels) || !facts.HasMachineAPI(m.Platform) {
 		return
 	}
 	const why = "its Machine was deleted first"
@@ -108,7 +109,7 @@ func (m *Monitor) beginRemoval(machine *machinev1.Machine) {
 	}
 	m.removals[machine.Name] = e
 	by := ""
-	if state.HasTaint(node, state.AutoscalerRemovalTaint) {
+	if facts.HasTaint(node, facts.AutoscalerRemovalTaint) {
 		by = " by the cluster autoscaler"
 	}
 	m.observe(leaves, "Machine %s of %s was deleted%s", machine.Name, name, by)

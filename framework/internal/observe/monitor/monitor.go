@@ -15,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/platform"
@@ -79,7 +80,7 @@ func New(settings Settings) *Monitor {
 
 // Apply takes an event. Listed is true if it comes from a list, which skips the object's earlier changes.
 func (m *Monitor) Apply(at time.Time, event state.Event, listed bool) {
-	m.now = state.Latest(m.now, at)
+	m.now = facts.Latest(m.now, at)
 	c, name := m.cluster, event.Object.GetName()
 	node, machine, pool := c.Nodes[name], c.Machines[name], c.Pools[name]
 	if c.Apply(event); m.began.IsZero() {
@@ -102,7 +103,7 @@ func (m *Monitor) Apply(at time.Time, event state.Event, listed bool) {
 
 // Note takes anything else that the watch has learned.
 func (m *Monitor) Note(at time.Time, note recording.Note) {
-	m.now = state.Latest(m.now, at)
+	m.now = facts.Latest(m.now, at)
 	switch {
 	case note.Version != nil:
 		m.versionChanged(*note.Version)
@@ -125,7 +126,7 @@ func (m *Monitor) Note(at time.Time, note recording.Note) {
 
 // Advance moves the clock on, and judges each host that is on its way somewhere. Nothing is decided while the state may be stale.
 func (m *Monitor) Advance(now time.Time) {
-	if m.now = state.Latest(m.now, now); m.began.IsZero() || !m.blindSince.IsZero() {
+	if m.now = facts.Latest(m.now, now); m.began.IsZero() || !m.blindSince.IsZero() {
 		return
 	}
 	charged := m.now.Sub(m.stepped)
@@ -181,11 +182,11 @@ func (m *Monitor) takeAsFound() {
 				m.beginJoin(machine)
 			}
 		case node == nil:
-		case state.OnItsWayIn(node, m.now) && machine != nil:
+		case facts.OnItsWayIn(node, m.now) && machine != nil:
 			m.beginJoin(machine)
-		case state.OnItsWayIn(node, m.now):
+		case facts.OnItsWayIn(node, m.now):
 			m.beginJoinByHand(node)
-		case state.IsUpdating(node):
+		case facts.IsUpdating(node):
 			update := m.beginUpdate(node, node)
 			if update.unseen = true; isFailing(node) {
 				update.excuse = "its daemon was failing before the watch began"

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -47,7 +48,7 @@ func (m *Monitor) nodeChanged(before, now *corev1.Node, event state.Event, liste
 		})
 	}
 	chosen := given(state.DesiredConfig) || before.Annotations[state.DesiredImage] != now.Annotations[state.DesiredImage]
-	if (chosen || (state.IsUpdating(now) && !state.IsUpdating(before))) && (c == nil || c.test != updates || (chosen && !state.IsUpdating(before))) {
+	if (chosen || (facts.IsUpdating(now) && !facts.IsUpdating(before))) && (c == nil || c.test != updates || (chosen && !facts.IsUpdating(before))) {
 		if c != nil {
 			m.endChange(c)
 		}
@@ -68,7 +69,7 @@ func (m *Monitor) nodeChanged(before, now *corev1.Node, event state.Event, liste
 // atRest checks a node that nothing is known to be happening to. It returns the change that begins, if one does.
 func (m *Monitor) atRest(before, now *corev1.Node) *change {
 	lapsed := len(m.cluster.NotReadyEvents[now.UID]) > 0 || rebooted(before, now)
-	moved := len(state.Missing(state.PrimaryIPs(before), state.PrimaryIPs(now))) > 0
+	moved := len(state.Missing(facts.PrimaryIPs(before), facts.PrimaryIPs(now))) > 0
 	if !lapsed && !moved && len(m.Invariants) == 0 {
 		return nil
 	}
@@ -95,9 +96,9 @@ func askedBy(before *corev1.Node, host state.Host) string {
 	for _, node := range []*corev1.Node{before, host.Node} {
 		switch {
 		case node == nil:
-		case state.HasTaint(node, state.MarkLabel):
+		case facts.HasTaint(node, state.MarkLabel):
 			return ofARun
-		case state.HasTaint(node, state.AutoscalerRemovalTaint):
+		case facts.HasTaint(node, facts.AutoscalerRemovalTaint):
 			return "the cluster autoscaler is removing it"
 		case cordonedOnPurpose(node):
 			return strings.TrimSuffix("it was cordoned with "+string(state.CordonedBy(node)), " with ")

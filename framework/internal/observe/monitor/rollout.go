@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -44,7 +45,7 @@ func (m *Monitor) limitOf(pool *mcfgv1.MachineConfigPool) int {
 			members++
 		}
 	}
-	return state.MaxUnavailable(pool, max(members, pool.Status.MachineCount))
+	return facts.MaxUnavailable(pool, max(members, pool.Status.MachineCount))
 }
 
 func (m *Monitor) poolChanged(before, now *mcfgv1.MachineConfigPool, deleted bool) {
@@ -54,7 +55,7 @@ func (m *Monitor) poolChanged(before, now *mcfgv1.MachineConfigPool, deleted boo
 	if before == nil || deleted {
 		return
 	}
-	if was, is := state.MaxUnavailable(before, before.Status.MachineCount), state.MaxUnavailable(now, now.Status.MachineCount); was != is {
+	if was, is := facts.MaxUnavailable(before, before.Status.MachineCount), facts.MaxUnavailable(now, now.Status.MachineCount); was != is {
 		m.formerLimits[now.Name] = formerLimit{was, m.now}
 		m.observe(withinLimit, "the maxUnavailable of pool %s went from %d to %d", now.Name, was, is)
 		for i := range m.excesses {
@@ -82,7 +83,7 @@ func (m *Monitor) countRollout(chosen *corev1.Node) {
 		if c.test != updates || node == nil {
 			continue
 		}
-		behind := node.Annotations[state.CurrentConfig] != node.Annotations[state.DesiredConfig] || state.ChangesImage(node)
+		behind := node.Annotations[state.CurrentConfig] != node.Annotations[state.DesiredConfig] || facts.ChangesImage(node)
 		// The controller does not count a node that fails on an earlier config, or it could never rescue one.
 		lost := isFailing(node) && node.Annotations[state.DesiredConfig] != chosen.Annotations[state.DesiredConfig]
 		if own, _ := m.cluster.PoolOf(node); own == pool && !lost && (behind || (node.Spec.Unschedulable && !cordonedOnPurpose(node))) {

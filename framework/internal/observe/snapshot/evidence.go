@@ -10,12 +10,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/internal/cause"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
 // nodeNamespaces hold the pods without which a node cannot join or work.
 var nodeNamespaces = []string{
-	state.MCONamespace, state.MachineNamespace, state.ApproverNamespace, cloudControllerNamespace,
+	state.MCONamespace, state.MachineNamespace, facts.ApproverNamespace, cloudControllerNamespace,
 	"openshift-ovn-kubernetes", "openshift-sdn", "openshift-multus",
 }
 
@@ -38,7 +39,7 @@ type Pod struct {
 }
 
 func reducePod(object *corev1.Pod) func(*Snapshot) {
-	pod, node := Pod{Namespace: object.Namespace, Name: object.Name, EndsBy: state.TimeOf(object.DeletionTimestamp)}, object.Spec.NodeName
+	pod, node := Pod{Namespace: object.Namespace, Name: object.Name, EndsBy: facts.TimeOf(object.DeletionTimestamp)}, object.Spec.NodeName
 	if slices.Contains(nodeNamespaces, pod.Namespace) {
 		pod.Trouble = troubleOf(object)
 	}
@@ -80,9 +81,9 @@ func reduceEvent(event *corev1.Event) func(*Snapshot) {
 		return nil
 	}
 	clue := cause.Clue{Source: cause.Events, Text: event.Reason + ": " + event.Message}
-	clue.At = state.Latest(event.CreationTimestamp.Time, event.LastTimestamp.Time, event.EventTime.Time)
+	clue.At = facts.Latest(event.CreationTimestamp.Time, event.LastTimestamp.Time, event.EventTime.Time)
 	if event.Series != nil {
-		clue.At = state.Latest(clue.At, event.Series.LastObservedTime.Time)
+		clue.At = facts.Latest(clue.At, event.Series.LastObservedTime.Time)
 	}
 	if !cause.IsComplaint(clue.Text) && event.Type != corev1.EventTypeWarning {
 		return nil

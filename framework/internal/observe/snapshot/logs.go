@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/nodelife/nodelife/framework/internal/cause"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -28,7 +29,7 @@ type Logger struct {
 var Loggers = []Logger{
 	{cause.Daemon, state.MCONamespace, state.DaemonName + "-", state.DaemonName, true},
 	{cause.Controller, state.MCONamespace, "machine-config-controller-", "machine-config-controller", false},
-	{cause.Approver, state.ApproverNamespace, "machine-approver-", "machine-approver-controller", false},
+	{cause.Approver, facts.ApproverNamespace, "machine-approver-", "machine-approver-controller", false},
 	{cause.MachineAPI, state.MachineNamespace, "machine-api-controllers-", "machine-controller", false},
 	{cause.CloudController, cloudControllerNamespace, "-cloud-controller-manager-", "cloud-controller-manager", false},
 }

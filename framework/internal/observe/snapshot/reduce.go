@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -59,7 +60,7 @@ func lastEdit(object metav1.Object) (edited time.Time) {
 		if entry.Time == nil {
 			return time.Time{} // The API server leaves the time out of a write through the scale subresource.
 		}
-		edited = state.Latest(edited, entry.Time.Time)
+		edited = facts.Latest(edited, entry.Time.Time)
 	}
 	return edited
 }

@@ -4,6 +4,7 @@ package timeline
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -111,7 +112,7 @@ func (t *Timeline) Update(change func(*state.Cluster)) {
 
 // apply passes an event to the state, and records what it changed. It must be called within Update.
 func (t *Timeline) apply(kind state.Kind, object state.Object, deleted, listed bool) {
-	key := [2]string{kind.Singular(), object.GetName()}
+	key := [2]string{strings.TrimSuffix(string(kind), "s"), object.GetName()}
 	event := state.Event{Object: object, Deleted: deleted, NearOutage: t.nearOutage()}
 	if t.handle != nil {
 		t.handle(kind, event, listed)

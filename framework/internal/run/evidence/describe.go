@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -49,7 +50,7 @@ func (c *Collector) describe(host state.Host) hostRecord {
 	}
 	if node != nil {
 		record.Node = &nodeRecord{
-			Name: node.Name, UID: node.UID, Deleted: host.Node == nil, Roles: state.Roles(node.Labels), Annotations: map[string]string{},
+			Name: node.Name, UID: node.UID, Deleted: host.Node == nil, Roles: facts.Roles(node.Labels), Annotations: map[string]string{},
 			Spec: node.Spec, Addresses: node.Status.Addresses, Info: node.Status.NodeInfo,
 		}
 		for _, key := range []string{

@@ -15,6 +15,7 @@ import (
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/cause"
 	"github.com/nodelife/nodelife/framework/internal/change"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/state"
@@ -53,7 +54,7 @@ func consoleLog(ctx context.Context, s *change.Client, host state.Host) (string,
 
 // approverLog keeps the lines about this host, and those that explain why nothing is approved.
 func approverLog(ctx context.Context, s *change.Client, host state.Host) (string, error) {
-	log, err := podLogs(ctx, s, state.ApproverNamespace, metav1.ListOptions{LabelSelector: "app=machine-approver"}, "machine-approver-controller", 2000)
+	log, err := podLogs(ctx, s, facts.ApproverNamespace, metav1.ListOptions{LabelSelector: "app=machine-approver"}, "machine-approver-controller", 2000)
 	about := []string{host.Name, "too many recent pending"}
 	for _, csr := range slices.Concat(host.ClientCSRs, host.ServingCSRs) {
 		about = append(about, csr.Name)

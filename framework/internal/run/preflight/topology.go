@@ -14,8 +14,8 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/platform"
-	"github.com/nodelife/nodelife/framework/state"
 )
 
 // suitableTopology refuses the kinds of cluster whose nodes must not be added to or disturbed.
@@ -36,7 +36,7 @@ func suitableTopology(ctx context.Context, s *change.Client) error {
 	if service != "" {
 		return platform.NotApplicable("this is a managed service (%s), whose nodes are its provider's", service)
 	}
-	if len(s.Timeline.Nodes(state.IsWorker)) == 0 {
+	if len(s.Timeline.Nodes(facts.IsWorker)) == 0 {
 		return platform.NotApplicable("a compact cluster, with no Linux worker outside its control plane, is never disturbed")
 	}
 	return nil

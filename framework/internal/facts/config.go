@@ -1,0 +1,43 @@
+package facts
+
+import (
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// IsUpdating reports whether a node has been told to move from one config or image to another.
+func IsUpdating(node *corev1.Node) bool {
+	current, desired := node.Annotations[state.CurrentConfig], node.Annotations[state.DesiredConfig]
+	return current != "" && desired != "" && (current != desired || ChangesImage(node) || node.Annotations[state.ConfigState] == "Working")
+}
+
+// ChangesImage reports whether a node has been told to take a layered image, or to give one up.
+func ChangesImage(node *corev1.Node) bool {
+	return node.Annotations[state.CurrentImage] != node.Annotations[state.DesiredImage]
+}
+
+// ImageDue reports whether a node has a drain and a reboot ahead of it, to take its pool's image or to give one up.
+func ImageDue(node *corev1.Node, pool *mcfgv1.MachineConfigPool) bool {
+	image, current := state.ImageOf(pool), node.Annotations[state.CurrentImage]
+	switch {
+	case IsUpdating(node) && ChangesImage(node):
+		return true
+	case image.Name != "":
+		return current != image.Name
+	case image.Layered:
+		return current == ""
+	}
+	return image.Plain && current != "" && state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdated) == nil
+}
+
+// MaxUnavailable returns how many unavailable nodes stop a pool of that size from updating another.
+func MaxUnavailable(pool *mcfgv1.MachineConfigPool, size int32) int {
+	limit, err := intstr.GetScaledValueFromIntOrPercent(pool.Spec.MaxUnavailable, int(size), false)
+	if err != nil {
+		return 1 // It is not set.
+	}
+	return max(limit, 1)
+}
