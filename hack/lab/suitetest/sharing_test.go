@@ -6,32 +6,40 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic/dynamicinformer"
+	"k8s.io/client-go/tools/cache"
 )
 
 // extraMachines follows the suite's Machines until stop, which returns the most that there were at a time and were not being deleted.
+// A bare watch would not do: the API server may end it at any time, and the count would then stay too low.
 func (l lab) extraMachines() (stop func() int) {
-	ctx, cancel := context.WithCancel(l.Context())
-	changes, err := l.dynamic.Resource(schema.GroupVersionResource{Group: "machine.openshift.io", Version: "v1beta1", Resource: "machines"}).
-		Watch(ctx, metav1.ListOptions{LabelSelector: "nodelife.github.io/run"})
-	peak := make(chan int)
-	stop = func() int { cancel(); return <-peak }
-	l.check(err)
-	go func() {
-		live, most := map[string]bool{}, 0
-		for event := range changes.ResultChan() {
-			if machine, ok := event.Object.(*unstructured.Unstructured); ok && event.Type != watch.Error {
-				if live[machine.GetName()] = true; event.Type == watch.Deleted || machine.GetDeletionTimestamp() != nil {
-					delete(live, machine.GetName())
-				}
-				most = max(most, len(live))
-			}
+	l.Helper()
+	machines := schema.GroupVersionResource{Group: "machine.openshift.io", Version: "v1beta1", Resource: "machines"}
+	factory := dynamicinformer.NewFilteredDynamicSharedInformerFactory(l.dynamic, 0, metav1.NamespaceAll,
+		func(options *metav1.ListOptions) { options.LabelSelector = "nodelife.github.io/run" })
+	live, most := map[string]bool{}, 0
+	see := func(object any, gone bool) {
+		name, _ := cache.DeletionHandlingMetaNamespaceKeyFunc(object)
+		if live[name] = true; gone || object.(metav1.Object).GetDeletionTimestamp() != nil {
+			delete(live, name)
 		}
-		peak <- most
-	}()
-	return stop
+		most = max(most, len(live))
+	}
+	_, err := factory.ForResource(machines).Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc:    func(object any) { see(object, false) },
+		UpdateFunc: func(_, object any) { see(object, false) },
+		DeleteFunc: func(object any) { see(object, true) },
+	})
+	l.check(err)
+	ctx, cancel := context.WithCancel(l.Context())
+	factory.Start(ctx.Done())
+	factory.WaitForCacheSync(ctx.Done())
+	return func() int {
+		cancel()
+		factory.Shutdown()
+		return most
+	}
 }
 
 // withinLimit runs the suite, which must pass with no more than the default of two extra workers,

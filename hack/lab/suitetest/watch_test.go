@@ -115,15 +115,23 @@ func TestWatchFaults(t *testing.T) {
 	}
 }
 
+// afterOutages adds to the lab's 60 s the two minutes for which an informer may back off after an outage of the API.
+// The budgets for a real cluster are longer still.
+const afterOutages = "--timeout=drain=3m,boot=3m,ready=3m,machine-config=3m"
+
 // TestTenUpgrades looks for false alarms: on a quiet lab, on a busy one, and once on the real operator.
 func TestTenUpgrades(t *testing.T) {
 	for up, times := range map[string]int{"aws": 10, "aws --busy 1": 10, "aws --real mco": 1} {
 		t.Run(strings.ReplaceAll(up, " ", ""), func(t *testing.T) {
 			onLongLab(t, up, func(l lab) {
 				user := l.reader()
+				if strings.Contains(up, "--busy") {
+					// Its budget lets no pod go, which would stop a real upgrade too.
+					l.sh("oc -n tenants scale deployment queue --replicas=0")
+				}
 				for i := range times {
 					// Every other one has outages that are long enough for a node's heartbeat to be missed.
-					watch := l.watch(user, "--until=upgraded", "--for=20m")
+					watch := l.watch(user, "--until=upgraded", "--for=20m", afterOutages)
 					l.sh("nodelife-lab upgrade --down=%ds", 15*(i%2))
 					end := watch.wait()
 					l.sawUpgrade(end)
