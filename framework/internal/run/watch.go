@@ -100,7 +100,8 @@ func (w *watcher) watch() error {
 	unfinished := w.follow(ctx, feed)
 
 	stop()
-	w.with(func(m *monitor.Monitor) { m.End(time.Now()) })
+	w.note(time.Now(), recording.Note{Tick: true})
+	w.with((*monitor.Monitor).End)
 	w.run.Seconds = time.Since(w.run.Started).Seconds()
 	w.investigate()
 	w.helpers.Wait()
@@ -142,8 +143,8 @@ func (w *watcher) follow(ctx context.Context, feed *timeline.Timeline) (unfinish
 		if at, changed := sight.look(now); changed && !stopped { // The end of ctx has closed the watches.
 			w.note(at, recording.Note{Sight: new(sight.seeing)})
 		}
+		w.note(now, recording.Note{Tick: true})
 		w.with(func(m *monitor.Monitor) {
-			m.Advance(now)
 			unfinished = m.NotUpgraded()
 			w.printer.Waiting("watch", m.Status())
 		})

@@ -15,10 +15,10 @@ import (
 	"github.com/nodelife/nodelife/framework/stage"
 )
 
-// End closes what is still under way. Nothing but clues may follow it.
-func (m *Monitor) End(now time.Time) {
+// End closes what was still under way at the last tick. Nothing but clues may follow it.
+func (m *Monitor) End() {
 	const why = "the watch ended first"
-	if m.Advance(now); !m.blindSince.IsZero() && !m.began.IsZero() {
+	if !m.blindSince.IsZero() && !m.began.IsZero() {
 		m.missed(m.blindSince, m.now)
 		m.leaveUnchecked(staysReady, stage.Ready, "what happened after "+m.blindSince.UTC().Format(time.RFC3339), "the API stayed out of sight")
 	}

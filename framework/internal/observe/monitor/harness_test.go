@@ -104,7 +104,7 @@ func (w *world) unseen(happen func()) {
 
 func (w *world) pass(d time.Duration) {
 	for end := w.now.Add(d); w.now.Before(end); w.now = w.now.Add(monitor.Tick) {
-		w.Advance(w.now)
+		w.note(recording.Note{Tick: true})
 	}
 }
 
@@ -273,7 +273,13 @@ func (w *world) remove(i int) {
 func (w *world) end() *result.Run {
 	w.Helper()
 	w.pass(15 * time.Second)
-	w.End(w.now)
+	return w.endNow()
+}
+
+func (w *world) endNow() *result.Run {
+	w.Helper()
+	w.note(recording.Note{Tick: true})
+	w.End()
 	run := &result.Run{Schema: result.Schema, Started: statetest.Now, Seconds: w.now.Sub(statetest.Now).Seconds()}
 	w.Fill(run, strings.Clone)
 	if err := w.stream.Close(*run); err != nil {

@@ -25,7 +25,7 @@ import (
 )
 
 const (
-	// Tick is how often [Monitor.Advance] should be called.
+	// Tick is how often the monitor should be given a note that is a tick.
 	Tick = time.Second
 	// lag is how far the watch of one kind may be behind that of another.
 	lag = 10 * time.Second
@@ -105,6 +105,8 @@ func (m *Monitor) Apply(at time.Time, event state.Event, listed bool) {
 func (m *Monitor) Note(at time.Time, note recording.Note) {
 	m.now = facts.Latest(m.now, at)
 	switch {
+	case note.Tick:
+		m.advance()
 	case note.Version != nil:
 		m.versionChanged(*note.Version)
 	case note.Clues != nil:
@@ -124,9 +126,9 @@ func (m *Monitor) Note(at time.Time, note recording.Note) {
 	}
 }
 
-// Advance moves the clock on, and judges each host that is on its way somewhere. Nothing is decided while the state may be stale.
-func (m *Monitor) Advance(now time.Time) {
-	if m.now = facts.Latest(m.now, now); m.began.IsZero() || !m.blindSince.IsZero() {
+// advance judges each host that is on its way somewhere. Nothing is decided while the state may be stale.
+func (m *Monitor) advance() {
+	if m.began.IsZero() || !m.blindSince.IsZero() {
 		return
 	}
 	charged := m.now.Sub(m.stepped)

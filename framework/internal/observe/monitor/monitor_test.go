@@ -15,6 +15,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
+	"github.com/nodelife/nodelife/framework/internal/observe/monitor"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -245,6 +246,23 @@ func TestAWatchThatSawLittleCouldNotTest(t *testing.T) {
 	w.pass(time.Hour)
 	if run := w.end(); run.ExitCode() != result.ExitInconclusive || len(run.Watch.Unseen) != 1 {
 		t.Errorf("exit %d, %+v", run.ExitCode(), run.Watch)
+	}
+}
+
+// A busy machine's ticks are late, and CI ends a watch as soon as it has said that something failed.
+func TestAReplayHasAFailureOfTheLastSecond(t *testing.T) {
+	w, failed := newWorld(t, 3, nil), false
+	w.Say = func(outcome result.Outcome, _ string) { failed = failed || outcome == result.Failed }
+	w.now = w.now.Add(monitor.Tick / 10)
+	w.render()
+	w.choose(1)
+	for !failed {
+		w.note(recording.Note{Tick: true})
+		w.now = w.now.Add(monitor.Tick / 100 * 101)
+	}
+	w.now = w.now.Add(-monitor.Tick)
+	if live, replayed := brief(w.endNow()), brief(w.replayed()); live == "" || replayed != live {
+		t.Errorf("got %q, and from the recording %q", live, replayed)
 	}
 }
 

@@ -73,6 +73,9 @@ type Note struct {
 	Sight   *bool    `json:"sight,omitempty"`
 	Version *Version `json:"version,omitempty"`
 	Clues   *Clues   `json:"clues,omitempty"`
+	// Tick is true where the watch judged the hosts. A replay judges them at the same moments,
+	// or it would disagree about a stage that ran out of time in the watch's last second.
+	Tick bool `json:"tick,omitempty"`
 }
 
 // Version is how the ClusterVersion stands.

@@ -44,7 +44,8 @@ func Judge(r *recording.Recording) (*result.Run, error) {
 	}
 	run := *r.Run
 	if r.Watch != nil {
-		return &run, p.watch(&run)
+		p.watch(&run)
+		return &run, nil
 	}
 	run.Scenarios = slices.Clone(run.Scenarios)
 	for i := range run.Scenarios {
