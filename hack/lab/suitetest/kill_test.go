@@ -175,7 +175,9 @@ func (l lab) sample(k *killer, scenario string, points ...int) {
 func (l lab) sweep(k *killer, args []string, relay bool) (points int) {
 	l.Helper()
 	before := l.snapshot()
-	for more := true; more; {
+	first, last := killPoints(l.T)
+	points = first - 1
+	for more := true; more && points < last; {
 		output, killed := l.killAt(k, args, points+1)
 		switch {
 		case !killed:
@@ -197,14 +199,21 @@ var sharedRun = []string{"serving-cert-renewal", "drain-respects-budget", "kubel
 // sharedSweepLabs divide the points of sharedRun. Late points cost most, so each lab takes every fourth.
 const sharedSweepLabs = 4
 
-// sweepSharedRun kills sharedRun at every point, or at those from FIRST to LAST if NODELIFE_TEST_KILL_POINTS is FIRST-LAST.
-func sweepSharedRun(t *testing.T) {
-	first, last := 1, math.MaxInt
+// killPoints returns the range in NODELIFE_TEST_KILL_POINTS, with which a sweep is resumed or divided. By default it has every point.
+func killPoints(t *testing.T) (first, last int) {
+	t.Helper()
+	first, last = 1, math.MaxInt
 	if text := os.Getenv("NODELIFE_TEST_KILL_POINTS"); text != "" {
 		if _, err := fmt.Sscanf(text, "%d-%d", &first, &last); err != nil || first < 1 || last < first {
 			t.Fatalf("NODELIFE_TEST_KILL_POINTS is %q, and not a range such as 10-20", text)
 		}
 	}
+	return first, last
+}
+
+// sweepSharedRun kills sharedRun at every point.
+func sweepSharedRun(t *testing.T) {
+	first, last := killPoints(t)
 	for i := 0; i < sharedSweepLabs && first+i <= last; i++ {
 		t.Run(fmt.Sprint("shared-workers_", i+1), func(t *testing.T) {
 			onLab(t, "aws --workers 1", func(l lab) {

@@ -79,7 +79,7 @@ func TestEveryKillPoint(t *testing.T) {
 				}
 				l.makeLivedIn()
 				l.allowForcedDetach(args)
-				fmt.Printf("%s has %d kill points\n", c.args, l.sweep(l.killer(), args, c.relay))
+				fmt.Printf("%s was swept up to its kill point %d\n", c.args, l.sweep(l.killer(), args, c.relay))
 			})
 		})
 	}
