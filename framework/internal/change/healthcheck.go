@@ -8,6 +8,7 @@ import (
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -124,10 +125,10 @@ func (s *Client) PauseNodeHealthChecks(ctx context.Context, scenario string, nod
 	s.common().pausing.Lock()
 	defer s.common().pausing.Unlock()
 	objects, err := s.Cluster.Dynamic.Resource(NodeHealthChecks).List(ctx, metav1.ListOptions{})
-	if cluster.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("listing NodeHealthChecks: %w", err)
+	if apierrors.IsNotFound(err) {
+		return nil // The group is served, and this kind is not.
 	} else if err != nil {
-		return nil //nolint:nilerr // The group is served, and this kind is not.
+		return fmt.Errorf("listing NodeHealthChecks: %w", err)
 	}
 	for _, object := range objects.Items {
 		check, err := decodeNodeHealthCheck(&object)
