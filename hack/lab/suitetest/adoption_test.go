@@ -47,7 +47,7 @@ func TestAdoption(t *testing.T) {
 			l.sh("bash -c 'source %s/completions/nodelife.bash; complete -p nodelife'", unpacked)
 			l.command(unpacked+"/nodelife", "run", "host-network-api").wait().is(0, "nodelife v0.0.0-test")
 		})
-		l.step("the spare boots from the image step's ISO", spareFromImageStep)
+		l.longStep("the spare boots from the image step's ISO", spareFromImageStep)
 		l.step("the extension step", extensionStep)
 	})
 }

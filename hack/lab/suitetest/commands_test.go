@@ -61,7 +61,7 @@ func TestCommands(t *testing.T) {
 		l.step("a pod that never ran is not a regression", func(l lab) {
 			l.nodelife("run", "host-network-api", "--image=lab.invalid/absent:1", "--timeout=service-network=30s").wait().is(11, "the probe pod never ran", "--image")
 		})
-		l.step("verifying a fix", verifying)
+		l.longStep("verifying a fix", verifying)
 		l.step("keeping a failure for inspection", keepOnFailure)
 	})
 }

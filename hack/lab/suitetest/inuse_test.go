@@ -47,11 +47,8 @@ func TestNoLockOut(t *testing.T) {
 			l.nodelife("cleanup").wait().is(0, "nothing to clean up")
 			l.sh("oc delete namespaces %s", ownLabel)
 		})
-		if !long() {
-			return
-		}
 
-		l.step("a quota that refuses every pod", func(l lab) {
+		l.longStep("a quota that refuses every pod", func(l lab) {
 			l.awaitFit("kubelet-restart")
 			run := l.disrupt("kubelet-restart", "--node", worker, "--timeout=ready=20s,service-network=30s").reach("restarting its kubelet")
 			l.sh("oc -n %s create quota q --hard=requests.cpu=4", l.own("namespaces"))
@@ -60,7 +57,7 @@ func TestNoLockOut(t *testing.T) {
 			l.unchanged(before)
 		})
 
-		l.step("a run that has lost the lease writes nothing", func(l lab) {
+		l.longStep("a run that has lost the lease writes nothing", func(l lab) {
 			first := l.nodelife("run", "host-network-api").reach("requesting the Service").signal(syscall.SIGSTOP)
 			l.nodelife("cleanup").wait().is(0, "watching for up to a minute")
 			second := l.disrupt("machineset-scale", "--settle=5m").reach("ok   instance")
@@ -70,7 +67,7 @@ func TestNoLockOut(t *testing.T) {
 			l.unchanged(before)
 		})
 
-		l.step("a borrowed worker is replaced", func(l lab) {
+		l.longStep("a borrowed worker is replaced", func(l lab) {
 			l.awaitFit("kubelet-restart")
 			l.disrupt("kubelet-restart", "--node", worker).reach("restarting its kubelet").signal(syscall.SIGKILL).wait()
 			l.sh(machineAPI+"delete machine %s", l.machineOf(worker))

@@ -106,6 +106,13 @@ func (l lab) step(name string, body func(lab)) {
 	})
 }
 
+// longStep is a step that only make test-long has the time for.
+func (l lab) longStep(name string, body func(lab)) {
+	if long() {
+		l.step(name, body)
+	}
+}
+
 func (l lab) check(err error) {
 	l.Helper()
 	if err != nil {

@@ -42,7 +42,7 @@ func TestOutsideModule(t *testing.T) {
 			l.sh("nodelife-lab host %s -- systemctl reset-failed", worker)
 			asItWas(l)
 		})
-		l.step("the stock binary cleans up after a kill", func(l lab) {
+		l.longStep("the stock binary cleans up after a kill", func(l lab) {
 			l.awaitFit("kubelet-restart")
 			run().reach("trigger: pod").signal(syscall.SIGKILL).wait()
 			if !annotated() {

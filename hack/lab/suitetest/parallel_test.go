@@ -28,7 +28,11 @@ func TestParallel(t *testing.T) {
 	onLab(t, "aws --workers 1", func(l lab) {
 		l.makeLivedIn()
 		before, peak := l.snapshot(), l.extraMachines()
-		end := l.disrupt("node-reregister", "kubelet-restart", "machine-metadata", "serving-cert-renewal", "host-network-api", "--parallel=2").wait()
+		runAlone := []string{"host-network-api"}
+		if long() {
+			runAlone = append(runAlone, "node-reregister")
+		}
+		end := l.disrupt(append([]string{"--parallel=2", "kubelet-restart", "machine-metadata", "serving-cert-renewal"}, runAlone...)...).wait()
 		end.is(0, "3 scenarios run side by side, up to 2 at once", "[kubelet-restart] restarting its kubelet", servesAgain)
 		if most := peak(); most != 2 {
 			l.Errorf("there were %d extra workers at a time:\n%s", most, end.output)
@@ -40,7 +44,7 @@ func TestParallel(t *testing.T) {
 		}
 		overlap := func(a, b string) bool { return spans[a][0] < spans[b][1]-0.01 && spans[b][0] < spans[a][1]-0.01 }
 		for id := range spans {
-			for _, alone := range []string{"node-reregister", "host-network-api"} {
+			for _, alone := range runAlone {
 				if id != alone && overlap(id, alone) {
 					l.Errorf("%s ran beside %s", id, alone)
 				}

@@ -49,8 +49,8 @@ var shares = []share{{
 	skips:    needMachineSet + "baremetal-worker",
 }, {
 	platform: "baremetal", clusterType: "equinix-ocp-metal", more: noFreeHost,
-	runs:     "baremetal-worker serving-cert-renewal machine-metadata kubelet-restart",
-	requires: "client-cert-recovery",
+	runs:     "baremetal-worker",
+	requires: "client-cert-recovery serving-cert-renewal machine-metadata kubelet-restart",
 	skips: onlyByHand + noVolumes + "machineset-public-ip invalid-provider-spec instance-terminated scale-down-victim " +
 		"health-check-remediation health-check-brake pool-rollout-order",
 }, {
@@ -171,7 +171,7 @@ func abortedStep(l lab) {
 }
 
 func awkwardButHealthy(l lab) {
-	l.step("a trailing dot, upper case and late addresses pass", func(l lab) {
+	l.longStep("a trailing dot, upper case and late addresses pass", func(l lab) {
 		l.awaitFit("machineset-scale")
 		for _, quirk := range []string{"name-has-trailing-dot", "name-in-upper-case", "addresses-come-late"} {
 			l.fault(quirk)
@@ -183,7 +183,7 @@ func awkwardButHealthy(l lab) {
 }
 
 func outOfQuota(l lab) {
-	l.step("a full account is not a regression", func(l lab) {
+	l.longStep("a full account is not a regression", func(l lab) {
 		l.awaitFit("machineset-scale")
 		before := l.snapshot()
 		l.fault("cloud-out-of-quota")
@@ -252,7 +252,7 @@ func vSphereByHand(l lab) {
 		"NODELIFE_VSPHERE_TEMPLATE": {"NODELIFE_VSPHERE_TEMPLATE="},
 	})
 	l.step("strangers' CSRs stay pending", strangersStayPending)
-	l.step("a VM that outlives its cluster", func(l lab) {
+	l.longStep("a VM that outlives its cluster", func(l lab) {
 		l.awaitFit("vsphere-upi-worker")
 		before, k := l.snapshot(), l.killer()
 		run := l.disrupt("vsphere-upi-worker")

@@ -9,8 +9,8 @@ import (
 func TestProofs(t *testing.T) {
 	args := []string{"prove", "--output=markdown", "--parallel=3"}
 	if !long() {
-		// A sample of the core regressions. A unit test replays the recording of every proof.
-		args = append(args, "mcd-no-disk-fallback", "machine-omits-public-dns", "node-delete-breaks-survivors")
+		// One of the core regressions. TestCommands shows another, and a unit test replays the recording of every proof.
+		args = append(args, "mcd-no-disk-fallback")
 	}
 	cmd := exec.CommandContext(t.Context(), labProgram(t), args...)
 	t.Parallel()

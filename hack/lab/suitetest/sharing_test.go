@@ -66,7 +66,7 @@ func (s scenarioResult) observed(text string) bool {
 }
 
 func sharedWorkers(l lab) {
-	l.step("a shared worker's failure is its own scenario's, and it serves no other", func(l lab) {
+	l.longStep("a shared worker's failure is its own scenario's, and it serves no other", func(l lab) {
 		l.awaitFit("serving-cert-renewal")
 		before := l.snapshot()
 		l.fault("drain-ignores-hook")

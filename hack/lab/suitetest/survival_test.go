@@ -116,7 +116,7 @@ func TestKilledRuns(t *testing.T) {
 
 		l.step("a sample of kill points", func(l lab) { l.sample(k, "machineset-scale", 2, 6) })
 
-		l.step("look-alikes survive cleanup", func(l lab) {
+		l.longStep("look-alikes survive cleanup", func(l lab) {
 			l.awaitFit("machineset-scale")
 			// The run dies with its MachineSet in the ledger and not yet made; a stranger then takes the name.
 			k.run(l.disrupt("machineset-scale"), func(_ int, write string) bool { return strings.HasPrefix(write, "PUT") })
@@ -155,8 +155,8 @@ func TestSignals(t *testing.T) {
 		for name, signals := range map[string][]os.Signal{
 			"SIGINT": {syscall.SIGINT}, "SIGTERM": {syscall.SIGTERM}, "SIGHUP": {syscall.SIGHUP}, "Prow's abort": {syscall.SIGINT, syscall.SIGTERM},
 		} {
-			if !long() && (name == "SIGINT" || name == "SIGTERM") {
-				continue // Prow's abort sends both.
+			if !long() && len(signals) == 1 {
+				continue // Prow's abort stands for them all.
 			}
 			l.step(name, func(l lab) {
 				l.awaitFit("machineset-scale")
@@ -164,7 +164,7 @@ func TestSignals(t *testing.T) {
 			})
 		}
 
-		l.step("a closed pipe", func(l lab) {
+		l.longStep("a closed pipe", func(l lab) {
 			l.awaitFit("machineset-scale")
 			run := l.disrupt("machineset-scale", "--settle=5m")
 			run.cmd.Stdout = nil

@@ -1,4 +1,5 @@
-package e2e
+// These tests are not in e2e, whose compiled test binary must run outside a checkout.
+package docs_test
 
 import (
 	"os"
@@ -33,7 +34,7 @@ func TestTheDocsListEveryFlagOfRun(t *testing.T) {
 	var help strings.Builder
 	g := NewWithT(t)
 	g.Expect(suite.Suite{Scenarios: scenarios.All()}.Main(t.Context(), []string{"run", "--help"}, nil, &help, &help)).To(BeZero())
-	documented := matches("(?m)^\\| `--([a-z-]+)", page(t, "../docs/running.md"))
+	documented := matches("(?m)^\\| `--([a-z-]+)", page(t, "running.md"))
 	documented = append(documented, "help", "kubeconfig", "context") // The last two have a section of their own.
 	flags := matches(`(?m)^ +(?:-\w, )?--([a-z-]+)`, help.String())
 	g.Expect(documented).To(ContainElements(flags))
@@ -41,7 +42,7 @@ func TestTheDocsListEveryFlagOfRun(t *testing.T) {
 }
 
 func TestTheDocsListEveryStageInOrder(t *testing.T) {
-	_, table, _ := strings.Cut(page(t, "../docs/failures.md"), "\n## Stages")
+	_, table, _ := strings.Cut(page(t, "failures.md"), "\n## Stages")
 	table, _, _ = strings.Cut(table, "\n## ")
 	var stages []string
 	for _, each := range stage.All() {
@@ -51,7 +52,7 @@ func TestTheDocsListEveryStageInOrder(t *testing.T) {
 }
 
 func TestEveryLinkOfTheDocsLeadsSomewhere(t *testing.T) {
-	for _, pattern := range []string{"../*.md", "../docs/*.md", "../docs/*/*.md"} {
+	for _, pattern := range []string{"../*.md", "*.md", "*/*.md"} {
 		paths, err := filepath.Glob(pattern)
 		NewWithT(t).Expect(paths, err).NotTo(BeEmpty())
 		for _, path := range paths {
