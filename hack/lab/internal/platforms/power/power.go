@@ -94,6 +94,10 @@ func (h *Host) request(ctx context.Context, interim, final State, act func(conte
 			return
 		case <-time.After(jitter.Add(Dwell)):
 		}
+		// A real host needs minutes to reach its kubelet, so one that is deleted as it starts never files a CSR.
+		if interim == Starting && h.State() == Deleting {
+			return
+		}
 		if err := act(ctx, h.Spec.ID); err != nil {
 			// The host stays in its interim state, which is how a provider shows a stuck one.
 			slog.Error("a host did not follow its provider", "host", h.Spec.ID, "error", err)

@@ -45,3 +45,16 @@ func TestADeletedHostStaysDeleted(t *testing.T) {
 		providertest.Equal(t, "hosts", hosts, 0)
 	})
 }
+
+func TestAHostThatIsDeletedAsItStartsNeverBoots(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, hardware := providertest.New(t)
+		host, err := New(t.Context(), hardware, provider.HostSpec{ID: "a"})
+		providertest.Must(t, err)
+		host.Start(t.Context())
+		<-host.Delete(t.Context())
+		providertest.Equal(t, "state", host.State(), Deleted)
+		_, boots := hardware.Counts()
+		providertest.Equal(t, "boots", boots, 0)
+	})
+}
