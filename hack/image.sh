@@ -43,9 +43,9 @@ done
   --build-arg BUILDER_IMAGE=localhost/builder --build-arg BASE_IMAGE=localhost/base --build-arg VERSION=v0.0.0-image "${work}/context"
 
 container="$("${buildah[@]}" from --pull-never localhost/nodelife)"
-info="$("${buildah[@]}" run "${container}" -- nodelife info)"
-if [[ "${info}" != *v0.0.0-image* ]]; then
-  echo "image: the binary does not know its version: ${info}" >&2
+version="$("${buildah[@]}" run "${container}" -- nodelife version)"
+if [[ "${version}" != "nodelife v0.0.0-image" ]]; then
+  echo "image: the binary does not know its version: ${version}" >&2
   exit 1
 fi
 "${buildah[@]}" run "${container}" -- nodelife list
