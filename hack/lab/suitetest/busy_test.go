@@ -274,10 +274,7 @@ func TestTenantsAndNeighbours(t *testing.T) {
 
 // TestSuiteAmongTenants has the whole suite pass where the tenants are deployed and the neighbours are still.
 func TestSuiteAmongTenants(t *testing.T) {
-	if !long() {
-		t.Skip("make test-long runs this")
-	}
-	onLab(t, "aws --busy 1", func(l lab) {
+	onLongLab(t, "aws --busy 1", func(l lab) {
 		l.sh("nodelife-lab neighbours pause")
 		l.awaitFit("node-reregister")
 		before := l.snapshot()

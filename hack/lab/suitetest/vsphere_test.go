@@ -13,10 +13,7 @@ import (
 )
 
 func TestVolumeOutlivesItsVSphereWorker(t *testing.T) {
-	if !long() {
-		t.Skip("it takes a lab of its own; set NODELIFE_TEST_LONG=true")
-	}
-	onLab(t, "vsphere-upi", func(l lab) {
+	onLongLab(t, "vsphere-upi", func(l lab) {
 		const volume = "kubevols/lab-dynamic-pvc-1.vmdk"
 		l.awaitFit("vsphere-upi-worker")
 		before, center := l.snapshot(), l.vCenter()
@@ -32,10 +29,7 @@ func TestVolumeOutlivesItsVSphereWorker(t *testing.T) {
 }
 
 func TestInvalidSpecUnderBootImageManagement(t *testing.T) {
-	if !long() {
-		t.Skip("it takes a lab of its own; set NODELIFE_TEST_LONG=true")
-	}
-	onLab(t, "vsphere", func(l lab) {
+	onLongLab(t, "vsphere", func(l lab) {
 		const (
 			oc       = "oc -n openshift-machine-api "
 			template = `{"spec":{"template":{"spec":{"providerSpec":{"value":{"template":"no-such-template"}}}}}}`
