@@ -53,7 +53,7 @@ linters:
           deny:
             - pkg: github.com/nodelife/nodelife/scenarios
               desc: adapters and the framework know no scenario
-        # Imports go down this list of layers and never up. docs/concepts.md has a diagram.
+        # Imports go down this list of layers and never up. CONTRIBUTING.md has the table.
         layer-run:
           files: ["**/framework/internal/run/**", "!$test"]
           deny:
@@ -103,7 +103,7 @@ linters:
             - {pkg: github.com/nodelife/nodelife/framework/internal/attempt, desc: it is in a higher layer}
             - {pkg: github.com/nodelife/nodelife/framework/internal/change, desc: it is in a higher layer}
         layer-check:
-          files: ["**/framework/check/**", "**/framework/result/**", "!$test"]
+          files: ["**/framework/check/**", "**/framework/result/**", "**/framework/internal/judge/**", "**/framework/internal/conclusion/**", "!$test"]
           deny:
             - {pkg: github.com/nodelife/nodelife/framework/suite, desc: it is in a higher layer}
             - {pkg: github.com/nodelife/nodelife/framework/internal/cli, desc: it is in a higher layer}
@@ -122,6 +122,11 @@ linters:
             - "**/framework/internal/cause/**"
             - "**/framework/internal/cluster/**"
             - "**/framework/internal/facts/**"
+            - "**/framework/internal/private/**"
+            - "**/framework/internal/probed/**"
+            - "**/framework/internal/statetest/**"
+            - "**/framework/internal/store/**"
+            - "**/framework/internal/tracked/**"
             - "**/framework/internal/text/**"
             - "**/framework/internal/atomicfile/**"
             - "**/framework/internal/version/**"

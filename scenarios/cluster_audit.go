@@ -22,7 +22,7 @@ var clusterAudit = scenario.Scenario{
 	Takes:   time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
 		env.By("judging every host and pool by the age of what is unmet")
-		audited, err := env.AuditAll(ctx)
+		audited, err := env.Audit(ctx)
 		if audited.Hosts > 0 {
 			env.Triggered("judged %s", audited.Summary)
 		}

@@ -72,7 +72,7 @@ var nodeReregister = scenario.Scenario{
 		if worker.Node().Status.NodeInfo.BootID != old.Status.NodeInfo.BootID {
 			env.Observe("the node rebooted on its way back")
 		}
-		// The suite then removes or restores the worker, and checks that every other node kept the check.Invariants.
+		// The suite then removes or restores the worker, and checks that every other node kept the invariants.
 	},
 }
 

@@ -26,7 +26,7 @@ func expectRefusal(t *testing.T, err error, says string) {
 func TestALayeredPoolIsSkipped(t *testing.T) {
 	c := statetest.Healthy(3)
 	expectRefusal(t, notInImageMode(c), "")
-	statetest.Layer(c)
+	c.Pools["worker"].Status.Conditions[0].Message = "All nodes are updated with MachineConfig rendered-worker-1 / Image registry.example/os@sha256:1111"
 	expectRefusal(t, notInImageMode(c), "skip: image mode")
 }
 

@@ -10,6 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/internal/private"
+	"github.com/nodelife/nodelife/framework/internal/probed"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -38,15 +41,15 @@ func boot(host state.Host) Verdict {
 	switch {
 	case hasIdentity(host) || len(host.ClientCSRs) > 0:
 		return holds
-	case host.Cluster.Lacks(state.Nodes):
-		return unread(state.Nodes)
-	case host.Cluster.Gap(state.CSRs) == state.Partial:
-		return unread(state.CSRs)
+	case facts.Lacks(host.Cluster, tracked.Nodes):
+		return unread(tracked.Nodes)
+	case facts.Gap(host.Cluster, tracked.CSRs) == tracked.Partial:
+		return unread(tracked.CSRs)
 	}
 	v := Unmet(Waiting, "the host never asked for a client certificate",
 		"its kubelet has not started or cannot reach the API: look at Ignition, DNS and kubelet.service", ProviderView(host)).
 		since(provisioned(host.Machine))
-	if host.Cluster.Lacks(state.CSRs) || (host.Machine != nil && host.Cluster.Age(v.Since) > sweptAfter) {
+	if facts.Lacks(host.Cluster, tracked.CSRs) || (host.Machine != nil && facts.Age(host.Cluster, private.Of(&v).Since) > sweptAfter) {
 		v.Details = append(v.Details, "no request of it is on record, though one that was issued is swept after an hour")
 	}
 	if host.Machine != nil && facts.MakesWindows(host.Machine.Labels) {
@@ -59,10 +62,10 @@ func clientCSR(host state.Host) Verdict {
 	switch {
 	case hasIdentity(host):
 		return holds
-	case host.Cluster.Lacks(state.Nodes):
-		return unread(state.Nodes)
-	case host.Cluster.Gap(state.CSRs) == state.Partial:
-		return unread(state.CSRs)
+	case facts.Lacks(host.Cluster, tracked.Nodes):
+		return unread(tracked.Nodes)
+	case facts.Gap(host.Cluster, tracked.CSRs) == tracked.Partial:
+		return unread(tracked.CSRs)
 	case len(host.ClientCSRs) == 0:
 		return Unmet(Waiting, "the host has filed no client CSR")
 	}
@@ -85,7 +88,7 @@ func clientCSR(host state.Host) Verdict {
 // overRequests dates a verdict on the newest of a host's requests.
 func overRequests(v Verdict, cluster *state.Cluster, requests []*state.CSR) Verdict {
 	newest := requests[len(requests)-1]
-	if newest.Status() == "pending" && cluster.Age(newest.Created) > sweptAfter {
+	if newest.Status() == "pending" && facts.Age(cluster, newest.Created) > sweptAfter {
 		v.Details = append(v.Details, "a waiting kubelet asks again every 15 minutes and this one has not: if the host is gone or works, delete the request")
 	}
 	return v.since(waitingSince(requests))
@@ -117,8 +120,8 @@ func unissued(csr *state.CSR, kind string) Verdict {
 
 func servingCSR(host state.Host) Verdict {
 	if csr := NewestServingCSR(host); csr != nil && !csr.Issued {
-		if host.Cluster.Gap(state.CSRs) == state.Partial {
-			return unread(state.CSRs) // A later request may have been issued.
+		if facts.Gap(host.Cluster, tracked.CSRs) == tracked.Partial {
+			return unread(tracked.CSRs) // A later request may have been issued.
 		}
 		if v, lagging := awaitsResync(host, csr); lagging {
 			return v
@@ -128,13 +131,13 @@ func servingCSR(host state.Host) Verdict {
 	if v := addressesListed(host); !v.Met() {
 		return v
 	}
-	if host.Cluster.Lacks(state.CSRs) {
-		return unread(state.CSRs)
+	if facts.Lacks(host.Cluster, tracked.CSRs) {
+		return unread(tracked.CSRs)
 	}
-	if host.Seen.Streams == nil {
+	if probed.Of(host).Streams == nil {
 		return holds
 	}
-	return onObserved(host.Seen.Streams, func(streams state.Streams) Verdict {
+	return onObserved(probed.Of(host).Streams, func(streams probed.Streams) Verdict {
 		if streams.Refusal != "" {
 			return Unmet(Waiting, "logs and exec do not work on the node", streams.Refusal)
 		}
@@ -173,8 +176,8 @@ func addressesListed(host state.Host) Verdict {
 		// A bare-metal Machine lists what inspection saw before the system was installed, which on healthy
 		// clusters is often not what the host goes by. Windows nodes have an approver of their own.
 		return notApplicable
-	case host.Machine == nil && host.MachineName != "" && host.Cluster.Lacks(state.Machines):
-		return unread(state.Machines)
+	case host.Machine == nil && host.MachineName != "" && facts.Lacks(host.Cluster, tracked.Machines):
+		return unread(tracked.Machines)
 	case host.Machine == nil:
 		return notApplicable
 	}
@@ -198,7 +201,7 @@ func NewestServingCSR(host state.Host) *state.CSR {
 		// A kubelet asks only for its Node's addresses. Where an administrator does the
 		// approving, a request for anything else is rightly left pending. So is an old one
 		// for addresses that the Node has since lost: its issued successor has been swept.
-		if (host.Machine != nil && host.Cluster.Age(csr.Created) <= sweptAfter) || len(state.Missing(csr.SANs, addresses)) == 0 {
+		if (host.Machine != nil && facts.Age(host.Cluster, csr.Created) <= sweptAfter) || len(state.Missing(csr.SANs, addresses)) == 0 {
 			return csr
 		}
 	}
@@ -214,8 +217,8 @@ func nameOrAddress(values []string) string {
 	return "an address"
 }
 
-// BothCSRsIssued is for a host whose join is being watched, where no sweep can explain a missing request.
-func BothCSRsIssued(host state.Host) Verdict {
+// bothCSRsIssued is for a host whose join is being watched, where no sweep can explain a missing request.
+func bothCSRsIssued(host state.Host) Verdict {
 	return OnNode(func(host state.Host) Verdict {
 		csr := NewestServingCSR(host)
 		if csr == nil {

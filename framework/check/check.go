@@ -10,11 +10,14 @@ package check
 import (
 	"slices"
 
+	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/internal/private"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
-// Check judges one stage of a host.
+// Check judges one stage of a host. To adapt a built-in check, make a new one around it.
 type Check struct {
 	// Stage is where a failure is reported, and whose timeout applies.
 	Stage stage.Stage
@@ -23,40 +26,21 @@ type Check struct {
 	// Probes run for as long as the wait does. Judge reads their findings in the host's Seen.
 	Probes []Probe
 
-	origin Origin
+	checkPart
 }
 
-// Origin says whether a check is a built-in stage as it is, so that a recording of it can be judged again.
-type Origin string
-
-// The origins.
-const (
-	// Own is any check but the other two.
-	Own Origin = ""
-	// Strict is a check of [Strictly], and Tolerant one of [Of].
-	Strict   Origin = "strict"
-	Tolerant Origin = "tolerant"
-)
-
-// Origin returns where the check comes from. To adapt a built-in check, make a new one around it.
-func (c Check) Origin() Origin { return c.origin }
+type checkPart = private.Part[private.Check]
 
 // Of returns the checks of built-in stages, in the stages' own order. Each allows for other people's acts: see [AmongNeighbours].
 func Of(stages ...stage.Stage) []Check {
-	checks := Strictly(stages...)
-	for i, each := range checks {
-		if checks[i] = AmongNeighbours(each); each.origin == Strict {
-			checks[i].origin = Tolerant
-		}
-	}
-	return checks
-}
-
-// Strictly is [Of] without the allowance for other people's acts.
-func Strictly(stages ...stage.Stage) []Check {
 	var checks []Check
 	for _, s := range slices.Compact(slices.SortedFunc(slices.Values(stages), stage.Compare)) {
-		checks = append(checks, DefinitionOf(s).Check)
+		strict := DefinitionOf(s).Check
+		tolerant := AmongNeighbours(strict)
+		if private.Of(&strict).Origin == private.Strict {
+			private.Of(&tolerant).Origin = private.Tolerant
+		}
+		checks = append(checks, tolerant)
 	}
 	return checks
 }
@@ -94,8 +78,8 @@ func OnNode(judge func(state.Host) Verdict) func(state.Host) Verdict {
 			return judge(host)
 		case host.DeletedNode != nil:
 			return Unmet(Blocked, "its Node was deleted")
-		case host.Cluster.Lacks(state.Nodes):
-			return unread(state.Nodes)
+		case facts.Lacks(host.Cluster, tracked.Nodes):
+			return unread(tracked.Nodes)
 		}
 		return Unmet(Waiting, "it has no Node")
 	}

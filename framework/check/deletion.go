@@ -6,6 +6,7 @@ import (
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -59,8 +60,8 @@ func Gone(machine string, node *corev1.Node) Check {
 // WhilePodsEnd stops a check's timeout while somebody else's pod on the node is ending within its grace
 // period, which for a router is an hour. Only the pods that are there at first count, so the wait stays bounded.
 func WhilePodsEnd(c Check) Check {
-	return Check{Stage: c.Stage, Probes: append(slices.Clone(c.Probes), PodsEndingProbe), Judge: func(host state.Host) Verdict {
-		v, ending := c.Judge(host), host.Seen.PodsEnding
+	return Check{Stage: c.Stage, Probes: append(slices.Clone(c.Probes), Probe{Name: probed.PodsEndingProbe}), Judge: func(host state.Host) Verdict {
+		v, ending := c.Judge(host), probed.Of(host).PodsEnding
 		// No drain waits for the pods of a node that is not Ready.
 		v.Patient = ending != nil && ending.Value && host.Node != nil && state.IsReady(host.Node)
 		return v

@@ -9,9 +9,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/internal/judge"
+	"github.com/nodelife/nodelife/framework/internal/private"
+	st "github.com/nodelife/nodelife/framework/internal/statetest"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
-	st "github.com/nodelife/nodelife/framework/state/statetest"
 )
 
 const egressIP = "10.0.9.9"
@@ -50,10 +54,10 @@ func TestANodeNeedsItsPoolsImage(t *testing.T) {
 		{"a pool that does not say", given(layered, poolSays("Pool update paused due to degraded condition")), check.Holds, ""},
 		{"a plain pool that is updating", given(poolWants("")), check.Holds, ""},
 		{"Done on the base image", given(young), check.Waiting, "image is not its pool's"},
-		{"the same before the pool has seen it", given(layered, annotated(state.CurrentImage, ""), annotated(state.DesiredImage, "")),
+		{"the same before the pool has seen it", given(layered, annotated(facts.CurrentImage, ""), annotated(facts.DesiredImage, "")),
 			check.Waiting, st.Image},
 		{"the same during a build", given(young, poolSays(st.Building)), check.Waiting, "being built"},
-		{"told, and the daemon has not begun", given(young, annotated(state.DesiredImage, st.Image)), check.Waiting, "desired image"},
+		{"told, and the daemon has not begun", given(young, annotated(facts.DesiredImage, st.Image)), check.Waiting, "desired image"},
 		{"draining for it", given(young, drainedForImage), check.Waiting, "desired image"},
 		{"the pool has a newer one", given(layered, poolWants(st.NextImage)), check.Waiting, st.NextImage},
 		{"the pool has left image mode", given(layered, poolWants("")), check.Waiting, "image is not its pool's"},
@@ -122,7 +126,7 @@ func TestPatienceNeedsEvidenceAndEnds(t *testing.T) {
 		"overlooked":                     {stage.MachineConfig, given(young), false, false},
 		"overlooked beside a neighbour":  {stage.MachineConfig, given(young, poolIsFull, roomForTwo), false, false},
 		"it fills the pool itself":       {stage.MachineConfig, given(young, poolIsFull, cordoned), false, false},
-		"the daemon ignores the image":   {stage.MachineConfig, given(young, annotated(state.DesiredImage, st.Image)), false, false},
+		"the daemon ignores the image":   {stage.MachineConfig, given(young, annotated(facts.DesiredImage, st.Image)), false, false},
 		"pulling the image":              {stage.MachineConfig, given(young, drainedForImage), true, false},
 		"pulling for good":               {stage.MachineConfig, given(old, drainedForImage), false, false},
 		"the pull failed":                {stage.MachineConfig, given(young, drainedForImage, degraded), false, false},
@@ -140,7 +144,7 @@ func TestPatienceNeedsEvidenceAndEnds(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			host := st.Healthy(3).Find(state.Named(st.NodeName(1)))
-			host.Cluster.Taken = time.Time{} // As in a wait.
+			private.Of(host.Cluster).Taken = time.Time{} // As in a wait.
 			for _, apply := range test.changes {
 				apply(&host)
 			}
@@ -164,7 +168,7 @@ func TestVSphereWithoutProviderIDs(t *testing.T) {
 		{"it keeps the taint", given(unconnected, taint(1)), check.Waiting, "not initialised"},
 		{"it was deleted", given(unconnected, lost), check.Terminal, "then deleted"},
 		{"the others have one", given(on("VSphere"), noProviderID), check.Waiting, "no providerID"},
-		{"an unread Node may have one", given(unconnected, gap(state.Nodes, state.Partial)), check.Unknown, "Nodes"},
+		{"an unread Node may have one", given(unconnected, gap(tracked.Nodes, tracked.Partial)), check.Unknown, "Nodes"},
 		{"no installer does that on AWS", given(unconnected, on("AWS")), check.Waiting, "no providerID"},
 	})
 }
@@ -175,7 +179,7 @@ func TestAnUnsettledPoolNamesOnlyAFewNodes(t *testing.T) {
 		st.Cordon(node, time.Hour)
 	}
 	st.UpdatingTo(c.Pools["worker"], time.Hour, "")
-	details := strings.Join(check.Pool(c, c.Pools["worker"]).Details, "\n")
+	details := strings.Join(judge.Pool(c, c.Pools["worker"]).Details, "\n")
 	if !strings.HasSuffix(details, st.NodeName(5)+" is cordoned\nand 3 more") || strings.Contains(details, st.NodeName(0)) {
 		t.Error(details)
 	}

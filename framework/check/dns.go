@@ -6,19 +6,21 @@ import (
 	"time"
 
 	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/internal/private"
+	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
 func dns(host state.Host) Verdict {
-	return onObserved(host.Seen.DNS, func(attempts []state.Attempt) Verdict {
+	return onObserved(probed.Of(host).DNS, func(attempts []probed.Attempt) Verdict {
 		var silent, patchy, details []string
-		for _, way := range []state.Way{state.OverUDP, state.OverTCP} {
-			made := slices.DeleteFunc(slices.Clone(attempts), func(a state.Attempt) bool { return a.Way != way })
+		for _, way := range []probed.Way{probed.OverUDP, probed.OverTCP} {
+			made := slices.DeleteFunc(slices.Clone(attempts), func(a probed.Attempt) bool { return a.Way != way })
 			if len(made) == 0 {
 				return Unmet(Unknown, "the probe made no attempt")
 			}
-			details = append(details, made[0].URL+", looked up over "+string(way)+": "+facts.Tally(made))
-			switch resolved := slices.DeleteFunc(slices.Clone(made), func(a state.Attempt) bool { return a.Reach == state.Unresolved }); {
+			details = append(details, made[0].URL+", looked up over "+string(way)+": "+probed.Tally(made))
+			switch resolved := slices.DeleteFunc(slices.Clone(made), func(a probed.Attempt) bool { return a.Reach == probed.Unresolved }); {
 			case len(resolved) == 0:
 				silent = append(silent, string(way))
 			case len(resolved) < len(made):
@@ -39,7 +41,7 @@ func dns(host state.Host) Verdict {
 			// This gets the stage's whole timeout, as a DNS pod stays a backend for a while after its host has died.
 			return Unmet(Waiting, "some lookups in cluster DNS fail, and others succeed",
 				append(details, "one of the DNS Service's backends may be dead, or the node's rules for it stale")...)
-		case slices.ContainsFunc(attempts, func(a state.Attempt) bool { return a.Reach != state.Answered }):
+		case slices.ContainsFunc(attempts, func(a probed.Attempt) bool { return a.Reach != probed.Answered }):
 			return Unmet(Waiting, "a pod resolves the name of the kubernetes Service, and does not reach it", details...)
 		}
 		return holds
@@ -52,8 +54,8 @@ const podsCollected = 90 * time.Second
 // justLeft names another node whose DNS pod may have gone with it and may still be a backend, or returns "".
 // The run's own workers have a taint that keeps DNS pods off them.
 func justLeft(host state.Host) string {
-	for _, node := range host.Cluster.DeletedNodes {
-		recent := host.Cluster.Clock().Sub(host.Cluster.DeletedAt[node.UID]) < podsCollected
+	for _, node := range private.Of(host.Cluster).DeletedNodes {
+		recent := host.Cluster.Clock().Sub(private.Of(host.Cluster).DeletedAt[node.UID]) < podsCollected
 		if recent && node.Name != host.Name && !facts.HasTaint(node, state.MarkLabel) {
 			return node.Name
 		}

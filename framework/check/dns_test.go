@@ -7,12 +7,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nodelife/nodelife/framework/internal/probed"
+	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
 func TestDNS(t *testing.T) {
-	type ends = []state.Reach
-	const ok, lost = state.Answered, state.Unresolved
+	type ends = []probed.Reach
+	const ok, lost = probed.Answered, probed.Unresolved
 	for _, test := range []struct {
 		udp, tcp ends
 		settled  bool
@@ -25,13 +27,14 @@ func TestDNS(t *testing.T) {
 		{ends{ok, lost}, ends{lost, lost}, true, Blocked, "cluster DNS does not answer a pod over TCP"},
 		{ends{lost}, ends{lost}, true, Blocked, "cluster DNS does not answer a pod over UDP or TCP"},
 		{ends{ok, ok}, ends{lost, ok}, true, Waiting, "some lookups in cluster DNS fail, and others succeed"},
-		{ends{ok, state.TimedOut}, ends{ok, ok}, true, Waiting, "a pod resolves the name of the kubernetes Service, and does not reach it"},
+		{ends{ok, probed.TimedOut}, ends{ok, ok}, true, Waiting, "a pod resolves the name of the kubernetes Service, and does not reach it"},
 		{ends{ok}, nil, true, Unknown, "the probe made no attempt"},
 	} {
-		host := state.Host{Cluster: state.New(""), Settled: test.settled, Seen: state.Observations{DNS: &state.Observed[[]state.Attempt]{}}}
-		for way, reaches := range map[state.Way]ends{state.OverUDP: test.udp, state.OverTCP: test.tcp} {
+		host := state.Host{Cluster: state.New(""), Settled: test.settled}
+		probed.Show(&host, probed.Findings{DNS: &state.Observed[[]probed.Attempt]{}})
+		for way, reaches := range map[probed.Way]ends{probed.OverUDP: test.udp, probed.OverTCP: test.tcp} {
 			for _, reach := range reaches {
-				host.Seen.DNS.Value = append(host.Seen.DNS.Value, state.Attempt{Way: way, Reach: reach})
+				probed.Of(host).DNS.Value = append(probed.Of(host).DNS.Value, probed.Attempt{Way: way, Reach: reach})
 			}
 		}
 		if got := dns(host); got.Status != test.status || got.Cause != test.cause {
@@ -55,12 +58,14 @@ func TestLookupsThatFailAfterANodeHasLeft(t *testing.T) {
 		c, now := state.New(""), time.Now()
 		c.ServerTime = func() time.Time { return now }
 		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: test.left, UID: "1"}, Spec: corev1.NodeSpec{Taints: test.taints}}
-		c.Apply(state.Event{Object: node})
-		c.Apply(state.Event{Object: node, Deleted: true})
+		store.Apply(c, store.Event{Object: node})
+		store.Apply(c, store.Event{Object: node, Deleted: true})
 		now = now.Add(test.ago)
-		got := dns(state.Host{Cluster: c, Name: "worker", Seen: state.Observations{DNS: &state.Observed[[]state.Attempt]{Value: []state.Attempt{
-			{Way: state.OverUDP, Reach: state.Answered}, {Way: state.OverUDP, Reach: state.Unresolved}, {Way: state.OverTCP, Reach: state.Answered},
-		}}}})
+		host := state.Host{Cluster: c, Name: "worker"}
+		probed.Show(&host, probed.Findings{DNS: &state.Observed[[]probed.Attempt]{Value: []probed.Attempt{
+			{Way: probed.OverUDP, Reach: probed.Answered}, {Way: probed.OverUDP, Reach: probed.Unresolved}, {Way: probed.OverTCP, Reach: probed.Answered},
+		}}})
+		got := dns(host)
 		if got.Status != test.status {
 			t.Errorf("%s: got %+v", name, got)
 		}

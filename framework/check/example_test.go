@@ -23,7 +23,7 @@ func ExampleCheck() {
 	})}
 
 	cluster := statetest.Healthy(3)
-	fmt.Println(hasZone.Judge(cluster.Find(state.Named(statetest.NodeName(1)))).Cause)
+	fmt.Println(hasZone.Judge(cluster.Find(state.Named(statetest.Node(1).Name))).Cause)
 	fmt.Println(hasZone.Judge(cluster.Find(state.Named("unknown"))).Cause)
 	// Output:
 	// the Node has no zone
@@ -54,7 +54,7 @@ func ExamplePolled() {
 }
 
 func ExampleInvariant() {
-	before := statetest.Healthy(3).Find(state.Named(statetest.NodeName(1)))
+	before := statetest.Healthy(3).Find(state.Named(statetest.Node(1).Name))
 	now := before
 	now.Node = before.Node.DeepCopy()
 	now.Node.Status.NodeInfo.BootID = "another"

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -25,7 +26,7 @@ func hasPoolImage(host state.Host, pool *mcfgv1.MachineConfigPool) Verdict {
 		return holds
 	}
 	v := Unmet(Waiting, "the node's image is not its pool's", configDetails(node, pool)...).since(facts.LastTurn(node), poolTurned(pool))
-	v.Queued = pool.Spec.Paused || state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdating) != nil
+	private.Of(&v).Queued = pool.Spec.Paused || state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdating) != nil
 	if obstacle := imageObstacle(node, pool); obstacle != "" {
 		// The pool's controller is right to wait, so if this lasts it is no regression of this node's.
 		v.Details, v.Inconclusive, v.Patient = append(v.Details, obstacle), true, newToImageMode(host)
@@ -38,7 +39,7 @@ func imageObstacle(node *corev1.Node, pool *mcfgv1.MachineConfigPool) string {
 	// The pool's count may be a few seconds old, and still include this node, which has only just become Ready.
 	// The wait is then a moment longer.
 	others := int(pool.Status.UnavailableMachineCount)
-	if Unavailable(node) != "" {
+	if unavailable(node) != "" {
 		others--
 	}
 	switch {
@@ -62,7 +63,7 @@ func newToImageMode(host state.Host) bool {
 	if platform := host.Cluster.Platform; platform == configv1.BareMetalPlatformType || !facts.HasMachineAPI(platform) {
 		limit = 90 * time.Minute
 	}
-	return host.Node.Annotations[state.CurrentImage] == "" && within(host, limit, host.Node.CreationTimestamp.Time)
+	return host.Node.Annotations[facts.CurrentImage] == "" && within(host, limit, host.Node.CreationTimestamp.Time)
 }
 
 // within reports whether the cluster's clock shows that less than limit has passed since a moment.

@@ -7,6 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodelife/nodelife/framework/internal/private"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -29,7 +31,7 @@ var (
 		if nodeGone(before, now) || rebooted(before, now) {
 			return notApplicable
 		}
-		return stayedReady(now.Node, now.NotReadyEvents[len(before.NotReadyEvents):])
+		return stayedReady(now.Node, private.Of(&now).NotReadyEvents[len(private.Of(&before).NotReadyEvents):])
 	}}
 	// NotRebooted is broken by a node with a new boot ID.
 	NotRebooted = Invariant{"not-rebooted", stage.Identity, func(before, now state.Host) Verdict {
@@ -50,21 +52,11 @@ var (
 		return notApplicable
 	}}
 	// ReachesServices is broken by a node whose host network has lost the kubernetes Service.
-	// The suite runs the [ServiceNetworkProbe] on every node for it, before the scenario and after.
+	// The suite requests that Service from every node for it, before the scenario and after.
 	ReachesServices = Invariant{"reaches-services", stage.ServiceNetwork, func(_, now state.Host) Verdict {
 		return Judge(stage.ServiceNetwork, now)
 	}}
 )
-
-// Invariants returns the built-in invariants.
-func Invariants() []Invariant {
-	return []Invariant{StaysReady, NotRebooted, NotRemoved, ReachesServices}
-}
-
-// Since returns the check of the invariant for a host that was as before.
-func (i Invariant) Since(before state.Host) Check {
-	return Check{Stage: i.Stage, Judge: func(now state.Host) Verdict { return i.Judge(before, now) }}
-}
 
 func nodeGone(before, now state.Host) bool { return now.Node == nil || now.Node.UID != before.Node.UID }
 
@@ -74,12 +66,12 @@ func rebooted(before, now state.Host) bool {
 
 // stayedReady does not blame a scenario for what an outage of the API explains: the control plane
 // gives up on a node whose heartbeats it cannot see. A kubelet that says "not ready" has its own reason.
-func stayedReady(node *corev1.Node, events []state.NotReadyEvent) Verdict {
+func stayedReady(node *corev1.Node, events []tracked.NotReadyEvent) Verdict {
 	if len(events) == 0 {
 		return notApplicable
 	}
 	const cause = "a bystander stopped being Ready"
-	unexplained := slices.IndexFunc(events, func(event state.NotReadyEvent) bool {
+	unexplained := slices.IndexFunc(events, func(event tracked.NotReadyEvent) bool {
 		return !event.NearOutage || event.Condition.Status == corev1.ConditionFalse
 	})
 	details := []string{describeEvent(events[max(0, unexplained)].Condition), labelled("now", state.ReadyCondition(node).Message)}

@@ -10,6 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/internal/private"
+	"github.com/nodelife/nodelife/framework/internal/probed"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -19,14 +22,14 @@ const poolUnsettled = "the pool has not settled"
 func machineConfig(host state.Host) Verdict {
 	node, cluster := host.Node, host.Cluster
 	switch {
-	case !state.IsLinux(node), len(cluster.Pools) == 0 && !cluster.Lacks(state.Pools):
+	case !state.IsLinux(node), len(cluster.Pools) == 0 && !facts.Lacks(cluster, tracked.Pools):
 		return notApplicable // Windows nodes and hosted clusters have no pools.
-	case cluster.Lacks(state.Pools):
+	case facts.Lacks(cluster, tracked.Pools):
 		// The daemon's own complaint needs no pool to be believed.
 		if v := daemon(node, nil); node.Annotations[state.ConfigState] == "Degraded" || v.Status == Blocked {
 			return v
 		}
-		return unread(state.Pools)
+		return unread(tracked.Pools)
 	}
 	pool, err := cluster.PoolOf(node)
 	if err != nil {
@@ -37,25 +40,25 @@ func machineConfig(host state.Host) Verdict {
 	}
 	if v := daemon(node, pool); !v.Met() {
 		v.Patient = takingFirstImage(host)
-		if pod := host.Seen.Daemon; pod != nil && pod.Unavailable == "" && !pod.Value.Running {
+		if pod := probed.Of(host).Daemon; pod != nil && pod.Unavailable == "" && !pod.Value.Running {
 			v.Details = append(v.Details, pod.Value.Detail)
 		}
 		return v
 	}
 	if node.Annotations[state.CurrentConfig] != state.PoolTarget(pool) {
 		v := Unmet(Waiting, "the node's config is not its pool's", configDetails(node, pool)...).since(facts.LastTurn(node), poolTurned(pool))
-		v.Queued = pool.Spec.Paused || rollingOut(pool) || state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdating) != nil
+		private.Of(&v).Queued = pool.Spec.Paused || rollingOut(pool) || state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdating) != nil
 		return v
 	}
-	if v := hasPoolImage(host, pool); !v.Met() || host.Seen.Daemon == nil {
+	if v := hasPoolImage(host, pool); !v.Met() || probed.Of(host).Daemon == nil {
 		return v
 	}
-	return onObserved(host.Seen.Daemon, daemonRuns)
+	return onObserved(probed.Of(host).Daemon, daemonRuns)
 }
 
 // daemonRuns guards against annotations that were written before a reboot. They say Done until a
 // new daemon has checked the disk, and for ever if no daemon starts.
-func daemonRuns(pod state.Workload) Verdict {
+func daemonRuns(pod probed.Workload) Verdict {
 	if !pod.Running {
 		return Unmet(Waiting, "the daemon is not running", pod.Detail)
 	}
@@ -92,7 +95,7 @@ func daemon(node *corev1.Node, pool *mcfgv1.MachineConfigPool) Verdict {
 	}
 	v := unmet(Waiting, cause).since(facts.LastTurn(node), facts.CordonedAt(node), poolTurned(pool))
 	if pool != nil && (desired == state.PoolTarget(pool) || rollingOut(pool)) {
-		if facts.ChangesImage(node) && v.Since.Equal(poolTurned(pool)) {
+		if facts.ChangesImage(node) && private.Of(&v).Since.Equal(poolTurned(pool)) {
 			return v.spanning(append(buildSpans(), stage.Boot)...) // The pool turned when the build began.
 		}
 		return v.spanning(stage.Boot)
@@ -103,21 +106,21 @@ func daemon(node *corev1.Node, pool *mcfgv1.MachineConfigPool) Verdict {
 // awaitsDrain reports whether the daemon has asked for a drain that the controller has not finished.
 func awaitsDrain(node *corev1.Node) bool {
 	asked := node.Annotations[state.DesiredDrain]
-	return strings.HasPrefix(asked, "drain-") && asked != node.Annotations[state.LastAppliedDrain]
+	return strings.HasPrefix(asked, "drain-") && asked != node.Annotations[facts.LastAppliedDrain]
 }
 
 func configDetails(node *corev1.Node, pool *mcfgv1.MachineConfigPool) []string {
 	annotations := node.Annotations
 	details := []string{fmt.Sprintf("currentConfig %q, desiredConfig %q, state %q",
 		annotations[state.CurrentConfig], annotations[state.DesiredConfig], annotations[state.ConfigState])}
-	if current, desired := annotations[state.CurrentImage], annotations[state.DesiredImage]; current != "" || desired != "" {
+	if current, desired := annotations[facts.CurrentImage], annotations[facts.DesiredImage]; current != "" || desired != "" {
 		details = append(details, fmt.Sprintf("currentImage %q, desiredImage %q", current, desired))
 	}
 	if pool != nil {
 		details = append(details, fmt.Sprintf("pool %s wants %s", pool.Name, state.PoolTarget(pool)))
 		details = append(details, labelled("its image", state.ImageOf(pool).Name))
 	}
-	if asked := annotations[state.DesiredDrain]; asked != annotations[state.LastAppliedDrain] {
+	if asked := annotations[state.DesiredDrain]; asked != annotations[facts.LastAppliedDrain] {
 		details = append(details, labelled("the controller has not finished what the daemon asked", asked))
 	}
 	return append(details, labelled("reason", annotations[state.ConfigReason]))
@@ -140,8 +143,8 @@ func poolTurned(pool *mcfgv1.MachineConfigPool) (turned time.Time) {
 	return turned
 }
 
-// PoolItself judges what is wrong with a pool whatever its nodes do: its config cannot be rendered or built.
-func PoolItself(pool *mcfgv1.MachineConfigPool) Verdict {
+// poolItself judges what is wrong with a pool whatever its nodes do: its config cannot be rendered or built.
+func poolItself(pool *mcfgv1.MachineConfigPool) Verdict {
 	for _, condition := range pool.Status.Conditions {
 		summary := condition.Type == mcfgv1.MachineConfigPoolDegraded || condition.Type == mcfgv1.MachineConfigPoolNodeDegraded
 		if condition.Status == corev1.ConditionTrue && strings.HasSuffix(string(condition.Type), "Degraded") && !summary {
@@ -152,24 +155,24 @@ func PoolItself(pool *mcfgv1.MachineConfigPool) Verdict {
 	return holds
 }
 
-// Pool judges a pool as a whole: nothing is degraded, and every node is counted, updated and ready.
-func Pool(cluster *state.Cluster, pool *mcfgv1.MachineConfigPool) Verdict {
+// wholePool judges a pool as a whole: nothing is degraded, and every node is counted, updated and ready.
+func wholePool(cluster *state.Cluster, pool *mcfgv1.MachineConfigPool) Verdict {
 	var members []*corev1.Node
 	for _, node := range cluster.Nodes {
 		if own, _ := cluster.PoolOf(node); own == pool { // A node in two pools is its own finding.
 			members = append(members, node)
 		}
 	}
-	v := PoolOfSize(pool, int32(len(members)))
+	v := poolOfSize(pool, int32(len(members)))
 	if !v.Met() {
 		v.Details = append(v.Details, unsettlers(pool, members)...)
 	}
 	return v
 }
 
-// PoolOfSize is Pool for a caller that has counted the pool's nodes.
-func PoolOfSize(pool *mcfgv1.MachineConfigPool, members int32) Verdict {
-	if v := PoolItself(pool); !v.Met() {
+// poolOfSize is wholePool for a caller that has counted the pool's nodes.
+func poolOfSize(pool *mcfgv1.MachineConfigPool, members int32) Verdict {
+	if v := poolItself(pool); !v.Met() {
 		return v
 	}
 	status := pool.Status
@@ -204,22 +207,22 @@ func poolAndOperator(host state.Host) Verdict {
 		if pool == nil {
 			return machineConfig(host)
 		}
-		if v := Pool(host.Cluster, pool); !v.Met() {
+		if v := wholePool(host.Cluster, pool); !v.Met() {
 			return v
 		}
-		return Operator(host.Cluster.MachineConfigOperator())
+		return operatorHealth(facts.MachineConfigOperator(host.Cluster))
 	})(host)
 }
 
-// Operator judges the machine-config ClusterOperator.
-func Operator(operator *configv1.ClusterOperator) Verdict {
+// operatorHealth judges the machine-config ClusterOperator.
+func operatorHealth(operator *configv1.ClusterOperator) Verdict {
 	if operator == nil {
 		return Unmet(Unknown, "there is no machine-config ClusterOperator")
 	}
-	if degraded := state.OperatorCondition(operator.Status.Conditions, configv1.OperatorDegraded); degraded != nil {
+	if degraded := facts.OperatorCondition(operator.Status.Conditions, configv1.OperatorDegraded); degraded != nil {
 		return Unmet(Waiting, "the machine-config operator is Degraded", degraded.Message)
 	}
-	if state.OperatorCondition(operator.Status.Conditions, configv1.OperatorAvailable) == nil {
+	if facts.OperatorCondition(operator.Status.Conditions, configv1.OperatorAvailable) == nil {
 		return Unmet(Waiting, "the machine-config operator is not Available")
 	}
 	return holds

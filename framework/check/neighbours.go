@@ -7,6 +7,8 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 
 	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/internal/private"
+	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -20,11 +22,11 @@ func AmongNeighbours(c Check) Check {
 			return v
 		}
 		var held Verdict
-		switch pod := host.Seen.Workload; {
+		switch pod := probed.Of(host).Workload; {
 		case c.Stage == stage.Ready && state.IsReady(host.Node):
-			held = StrangersCordon(host)
+			held = strangersCordon(host)
 		case c.Stage == stage.Workload && pod != nil && pod.Unavailable == "" && !pod.Value.Scheduled:
-			if held = StrangersCordon(host); strings.Contains(pod.Value.Detail, "Too many pods") {
+			if held = strangersCordon(host); strings.Contains(pod.Value.Detail, "Too many pods") {
 				held = Unmet(Unknown, "other people's pods have filled the node", pod.Value.Detail)
 			}
 		case c.Stage == stage.MachineConfig:
@@ -37,8 +39,8 @@ func AmongNeighbours(c Check) Check {
 	}}
 }
 
-// StrangersCordon is Unknown if managed fields trace the node's cordon to somebody else, and holds otherwise.
-func StrangersCordon(host state.Host) Verdict {
+// strangersCordon is Unknown if managed fields trace the node's cordon to somebody else, and holds otherwise.
+func strangersCordon(host state.Host) Verdict {
 	if by := state.CordonedBy(host.Node); by.IsStranger() {
 		return Unmet(Unknown, "somebody else has cordoned the node", fmt.Sprintf("%s was cordoned with %s", host.Node.Name, by))
 	}
@@ -56,7 +58,7 @@ func heldByPool(host state.Host, v Verdict) Verdict {
 	switch unassigned := annotations[state.CurrentConfig] != "" && annotations[state.DesiredConfig] != state.PoolTarget(pool); {
 	case v.Cause == poolUnsettled: // One member that is unavailable keeps a pool from being Updated.
 		return poolHeldUp(host, pool, 1)
-	case unassigned || v.Queued:
+	case unassigned || private.Of(&v).Queued:
 		return poolHeldUp(host, pool, facts.MaxUnavailable(pool, pool.Status.MachineCount))
 	}
 	return holds
@@ -72,7 +74,7 @@ func poolHeldUp(host state.Host, pool *mcfgv1.MachineConfigPool, enough int) Ver
 		}
 		return Unmet(Unknown, "somebody else has paused the node's pool", detail)
 	}
-	if v := StrangersCordon(host); !v.Met() {
+	if v := strangersCordon(host); !v.Met() {
 		return v
 	}
 	held := Verdict{Status: Unknown, Cause: "another node holds up the node's pool"}

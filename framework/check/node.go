@@ -11,16 +11,19 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/internal/private"
+	"github.com/nodelife/nodelife/framework/internal/probed"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
 func registered(host state.Host) Verdict {
 	switch {
-	case host.Node != nil || host.DeletedNode != nil || host.Vanished:
+	case host.Node != nil || host.DeletedNode != nil || private.Of(&host).Vanished:
 		return holds
-	case host.Cluster.Lacks(state.Nodes):
-		return unread(state.Nodes)
+	case facts.Lacks(host.Cluster, tracked.Nodes):
+		return unread(tracked.Nodes)
 	case host.NodeBefore != nil:
 		return Unmet(Waiting, "the kubelet has not registered its Node again")
 	}
@@ -50,9 +53,9 @@ func cloudProvider(host state.Host) Verdict {
 			since(node.CreationTimestamp.Time)
 	case host.Cluster.Platform == "" && node != nil && node.Spec.ProviderID == "":
 		return Unmet(Unknown, "the platform is not known")
-	case !host.Cluster.Traits().CloudController:
+	case !facts.Traits(host.Cluster).CloudController:
 		return notApplicable
-	case host.Vanished:
+	case private.Of(&host).Vanished:
 		return Unmet(Unknown, "its Node is not there to be judged")
 	case host.DeletedNode != nil && node == nil:
 		return Unmet(Terminal, "its Node appeared and was then deleted",
@@ -63,8 +66,8 @@ func cloudProvider(host state.Host) Verdict {
 		return holds
 	case !state.IsLinux(node) && host.MachineName == "":
 		return notApplicable // A Windows host that its owner brought need not be in the cloud at all.
-	case facts.CloudUnconnected(host.Cluster) && host.Cluster.Lacks(state.Nodes):
-		return unread(state.Nodes)
+	case facts.CloudUnconnected(host.Cluster) && facts.Lacks(host.Cluster, tracked.Nodes):
+		return unread(tracked.Nodes)
 	case facts.CloudUnconnected(host.Cluster):
 		return notApplicable
 	}
@@ -72,7 +75,7 @@ func cloudProvider(host state.Host) Verdict {
 }
 
 func machineLink(host state.Host) Verdict {
-	if machine := host.Machine; host.Vanished && !host.Cluster.Lacks(state.Nodes) {
+	if machine := host.Machine; private.Of(&host).Vanished && !facts.Lacks(host.Cluster, tracked.Nodes) {
 		return Unmet(Blocked, "the Machine's Node is gone",
 			fmt.Sprintf("Machine %s has nodeRef %q", machine.Name, state.NodeRef(machine)),
 			"a kubelet registers only once: restart it on the host, or delete the Machine").
@@ -85,8 +88,8 @@ func linked(host state.Host) Verdict {
 	node, machine, annotation := host.Node, host.Machine, host.Node.Annotations[state.MachineAnnotation]
 	var v Verdict
 	switch {
-	case machine == nil && host.Cluster.Lacks(state.Machines) && (host.MachineName != "" || facts.HasMachineAPI(host.Cluster.Platform)):
-		return unread(state.Machines)
+	case machine == nil && facts.Lacks(host.Cluster, tracked.Machines) && (host.MachineName != "" || facts.HasMachineAPI(host.Cluster.Platform)):
+		return unread(tracked.Machines)
 	case host.MachineName == "":
 		return notApplicable
 	case machine == nil:
@@ -135,9 +138,9 @@ func ready(host state.Host) Verdict {
 		return holds
 	}
 	v := Unmet(Waiting, "the Node is cordoned", "spec.unschedulable is true, and no config update needs it to be")
-	if asked := node.Annotations[state.DesiredDrain]; strings.HasPrefix(asked, "uncordon-") && asked != node.Annotations[state.LastAppliedDrain] {
+	if asked := node.Annotations[state.DesiredDrain]; strings.HasPrefix(asked, "uncordon-") && asked != node.Annotations[facts.LastAppliedDrain] {
 		v = Unmet(Waiting, "the machine-config controller has not uncordoned the node",
-			fmt.Sprintf("desiredDrain is %q, and lastAppliedDrain %q", asked, node.Annotations[state.LastAppliedDrain]))
+			fmt.Sprintf("desiredDrain is %q, and lastAppliedDrain %q", asked, node.Annotations[facts.LastAppliedDrain]))
 	}
 	// The time of the cordon alone would charge an update's drain and reboot to the uncordon that follows them.
 	return v.since(facts.LastTurn(node), facts.CordonedAt(node))
@@ -150,7 +153,7 @@ func notReady(host state.Host, condition corev1.NodeCondition) Verdict {
 	if request := facts.RenewalPending(host); request != nil && silent {
 		v.Cause, v.Details = facts.CertificateExpired, append(v.Details,
 			request.Name+" asks for a first certificate again, as a kubelet does once its own has expired; only an administrator approves that")
-	} else if drained := node.Annotations[state.LastAppliedDrain]; silent && facts.IsUpdating(node) && strings.HasPrefix(drained, "drain-") {
+	} else if drained := node.Annotations[facts.LastAppliedDrain]; silent && facts.IsUpdating(node) && strings.HasPrefix(drained, "drain-") {
 		v.Cause, v.Details = "the node has not come back from the reboot of a config update", append(v.Details,
 			fmt.Sprintf("it was drained to go from %s to %s", node.Annotations[state.CurrentConfig], strings.TrimPrefix(drained, "drain-")))
 	}
@@ -182,7 +185,7 @@ func identity(host state.Host) Verdict {
 }
 
 func kubeletService(host state.Host) Verdict {
-	return onObserved(host.Seen.KubeletService, func(unit state.Unit) Verdict {
+	return onObserved(probed.Of(host).KubeletService, func(unit probed.Unit) Verdict {
 		detail := fmt.Sprintf("systemctl says %s, %s", unit.Enabled, unit.Active)
 		switch {
 		case unit.Enabled != "enabled":
@@ -195,7 +198,7 @@ func kubeletService(host state.Host) Verdict {
 }
 
 func workload(host state.Host) Verdict {
-	return onObserved(host.Seen.Workload, func(pod state.Workload) Verdict {
+	return onObserved(probed.Of(host).Workload, func(pod probed.Workload) Verdict {
 		switch {
 		case pod.Running:
 			return holds
@@ -206,20 +209,20 @@ func workload(host state.Host) Verdict {
 	})
 }
 
-var reachCauses = map[state.Reach]string{
-	state.Refused:  "connections to the kubernetes Service are refused",
-	state.NoRoute:  "the host has no route to the kubernetes Service",
-	state.TimedOut: "connections to the kubernetes Service time out",
-	state.Stalled:  "connections to the kubernetes Service open and then stall",
-	state.Broken:   "connections to the kubernetes Service break before an answer",
+var reachCauses = map[probed.Reach]string{
+	probed.Refused:  "connections to the kubernetes Service are refused",
+	probed.NoRoute:  "the host has no route to the kubernetes Service",
+	probed.TimedOut: "connections to the kubernetes Service time out",
+	probed.Stalled:  "connections to the kubernetes Service open and then stall",
+	probed.Broken:   "connections to the kubernetes Service break before an answer",
 }
 
 func serviceNetwork(host state.Host) Verdict {
-	return onObserved(host.Seen.ServiceNetwork, func(attempts []state.Attempt) Verdict {
+	return onObserved(probed.Of(host).ServiceNetwork, func(attempts []probed.Attempt) Verdict {
 		if len(attempts) == 0 {
 			return Unmet(Unknown, "the probe made no attempt")
 		}
-		first := slices.IndexFunc(attempts, func(a state.Attempt) bool { return a.Reach != state.Answered })
+		first := slices.IndexFunc(attempts, func(a probed.Attempt) bool { return a.Reach != probed.Answered })
 		if first < 0 {
 			return holds
 		}
@@ -230,10 +233,10 @@ func serviceNetwork(host state.Host) Verdict {
 		}
 		failed := attempts[first]
 		// One answer after a failure shows that the path is there, whatever the failure looked like.
-		if slices.ContainsFunc(attempts[first:], func(a state.Attempt) bool { return a.URL == failed.URL && a.Reach == state.Answered }) {
-			return Unmet(status, "some connections to the kubernetes Service fail, and others succeed", failed.URL+": "+facts.Tally(attempts),
+		if slices.ContainsFunc(attempts[first:], func(a probed.Attempt) bool { return a.URL == failed.URL && a.Reach == probed.Answered }) {
+			return Unmet(status, "some connections to the kubernetes Service fail, and others succeed", failed.URL+": "+probed.Tally(attempts),
 				"one of the Service's backends may be dead, or the node's rules for it stale")
 		}
-		return Unmet(status, reachCauses[failed.Reach], failed.URL+": "+facts.Tally(attempts))
+		return Unmet(status, reachCauses[failed.Reach], failed.URL+": "+probed.Tally(attempts))
 	})
 }

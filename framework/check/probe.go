@@ -18,25 +18,8 @@ type Probe struct {
 	Ask func(context.Context, Access, state.Host) (any, error)
 }
 
-// The built-in probes. Each fills the field of [state.Observations] that has its name.
-var (
-	// InstanceProbe asks the provider about the host, if the run has credentials.
-	InstanceProbe = Probe{Name: "instance"}
-	// StreamsProbe reads a pod's log and runs a command in the pod, through the kubelet's serving certificate.
-	StreamsProbe = Probe{Name: "streams"}
-	// DaemonProbe reads the status of the machine-config daemon's pod on the node.
-	DaemonProbe = Probe{Name: "daemon"}
-	// KubeletServiceProbe asks the host's systemd about kubelet.service.
-	KubeletServiceProbe = Probe{Name: "kubelet-service"}
-	// WorkloadProbe has the scheduler place an ordinary pod on the node.
-	WorkloadProbe = Probe{Name: "workload"}
-	// ServiceNetworkProbe requests the kubernetes Service from the host's network.
-	ServiceNetworkProbe = Probe{Name: "service-network"}
-	// DNSProbe has an ordinary pod request the kubernetes Service by name.
-	DNSProbe = Probe{Name: "dns"}
-	// PodsEndingProbe looks for other people's pods that are ending on the node.
-	PodsEndingProbe = Probe{Name: "pods-ending"}
-)
+// InstanceProbe asks the provider about the host, if the run has credentials. Its finding is the host's Seen.Instance.
+var InstanceProbe = Probe{Name: "instance"}
 
 // Access is what a probe may use to look.
 type Access struct {

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodelife/nodelife/framework/internal/private"
+	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -22,8 +24,6 @@ type Definition struct {
 	Inspect func(state.Host) string
 	// Logs are saved and quoted when a host is stuck at the stage.
 	Logs []Log
-	// NeedsProbe is true if the API's watched objects alone cannot decide the stage.
-	NeedsProbe bool
 }
 
 // Log is a source of text that explains a failure. It never decides one.
@@ -49,7 +49,15 @@ var builtIn []Definition
 // The table is filled here because some of its checks refer to it.
 func init() {
 	probing := func(s stage.Stage, judge func(state.Host) Verdict, probes ...Probe) Check {
-		return Check{s, judge, probes, Strict}
+		c := Check{Stage: s, Judge: judge, Probes: probes}
+		private.Of(&c).Origin = private.Strict
+		return c
+	}
+	// needingProbe is for a stage that the API's watched objects alone cannot decide.
+	needingProbe := func(s stage.Stage, judge func(state.Host) Verdict, probes ...Probe) Check {
+		c := probing(s, judge, probes...)
+		private.Of(&c).NeedsProbe = true
+		return c
 	}
 	builtIn = []Definition{
 		{Check: probing(stage.Instance, instance, InstanceProbe),
@@ -66,22 +74,22 @@ func init() {
 			Timeout: usual, Inspect: describeMachine, Logs: []Log{EventsLog}},
 		{Check: probing(stage.Ready, OnNode(ready)),
 			Timeout: usual},
-		{Check: probing(stage.ServingCSR, OnNode(servingCSR), StreamsProbe),
+		{Check: probing(stage.ServingCSR, OnNode(servingCSR), Probe{Name: probed.StreamsProbe}),
 			Timeout: usual, Inspect: inspectApproval, Logs: []Log{ApproverLog}},
-		{Check: probing(stage.MachineConfig, OnNode(machineConfig), DaemonProbe),
+		{Check: probing(stage.MachineConfig, OnNode(machineConfig), Probe{Name: probed.DaemonProbe}),
 			Timeout: usual, Inspect: command(getDaemonPod), Logs: []Log{DaemonLog}},
-		{Check: probing(stage.KubeletService, OnNode(kubeletService), KubeletServiceProbe),
-			Timeout: usual, Inspect: command("oc debug node/%s -- chroot /host systemctl status kubelet"), NeedsProbe: true},
-		{Check: probing(stage.Workload, OnNode(workload), WorkloadProbe),
-			Timeout: usual, Inspect: command(getPods), NeedsProbe: true},
-		{Check: probing(stage.ServiceNetwork, OnNode(serviceNetwork), ServiceNetworkProbe),
-			Timeout: usual, Inspect: command("oc debug node/%s -- chroot /host ip route"), NeedsProbe: true},
-		{Check: probing(stage.DNS, OnNode(dns), DNSProbe),
-			Timeout: usual, Inspect: func(state.Host) string { return "oc -n openshift-dns get pods -o wide" }, NeedsProbe: true},
+		{Check: needingProbe(stage.KubeletService, OnNode(kubeletService), Probe{Name: probed.KubeletServiceProbe}),
+			Timeout: usual, Inspect: command("oc debug node/%s -- chroot /host systemctl status kubelet")},
+		{Check: needingProbe(stage.Workload, OnNode(workload), Probe{Name: probed.WorkloadProbe}),
+			Timeout: usual, Inspect: command(getPods)},
+		{Check: needingProbe(stage.ServiceNetwork, OnNode(serviceNetwork), Probe{Name: probed.ServiceNetworkProbe}),
+			Timeout: usual, Inspect: command("oc debug node/%s -- chroot /host ip route")},
+		{Check: needingProbe(stage.DNS, OnNode(dns), Probe{Name: probed.DNSProbe}),
+			Timeout: usual, Inspect: func(state.Host) string { return "oc -n openshift-dns get pods -o wide" }},
 		{Check: probing(stage.Identity, OnNode(identity)),
 			Timeout: usual},
-		{Check: probing(stage.Drain, drain),
-			Timeout: usual, Inspect: command(getPods), NeedsProbe: true},
+		{Check: needingProbe(stage.Drain, drain),
+			Timeout: usual, Inspect: command(getPods)},
 		{Check: probing(stage.Removed, removed),
 			Timeout: long, PhysicalTimeout: longPhysical, Inspect: describeMachine, Logs: []Log{EventsLog}},
 	}
@@ -89,9 +97,6 @@ func init() {
 		builtIn[i].After = builtIn[i-1].Stage
 	}
 }
-
-// Definitions returns the built-in stages, in the order of [stage.All].
-func Definitions() []Definition { return slices.Clone(builtIn) }
 
 // DefinitionOf returns the definition of a built-in stage, or of one of the added ones.
 // The check of any other stage ends a wait as "could not test".

@@ -11,8 +11,8 @@ import (
 	"github.com/nodelife/nodelife/framework/state"
 )
 
-// Unavailable says why a node is not ready in its pool's eyes, as in "is cordoned", or returns "".
-func Unavailable(node *corev1.Node) string {
+// unavailable says why a node is not ready in its pool's eyes, as in "is cordoned", or returns "".
+func unavailable(node *corev1.Node) string {
 	if why := unwell(node); why != "" {
 		return why
 	}
@@ -25,7 +25,7 @@ func Unavailable(node *corev1.Node) string {
 	return ""
 }
 
-// unwell is the part of Unavailable that a node's conditions tell.
+// unwell is the part of unavailable that a node's conditions tell.
 func unwell(node *corev1.Node) string {
 	has := func(kind corev1.NodeConditionType) bool {
 		return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
@@ -48,7 +48,7 @@ func unsettlers(pool *mcfgv1.MachineConfigPool, members []*corev1.Node) []string
 	const most = 5
 	var lines []string
 	for _, node := range members {
-		switch why := Unavailable(node); {
+		switch why := unavailable(node); {
 		case why != "":
 			lines = append(lines, node.Name+" "+why)
 		case node.Annotations[state.CurrentConfig] != state.PoolTarget(pool):

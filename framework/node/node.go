@@ -15,9 +15,11 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/internal/observe/timeline"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
-	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -74,7 +76,7 @@ func Watch(ctx context.Context, config *rest.Config, options ...Option) (*Watche
 	if err != nil {
 		return nil, err
 	}
-	timeouts := wait.DefaultTimeouts(platform.DefaultTraits(c.Platform()))
+	timeouts := wait.DefaultTimeouts(facts.DefaultTraits(c.Platform()))
 	base := Watcher{waiter: wait.Waiter{Timeline: line, Timeouts: timeouts}, settle: wait.DefaultSettle}
 	return base.With(options...), nil
 }
@@ -95,11 +97,11 @@ func (w *Watcher) Await(ctx context.Context, target Target, stages ...stage.Stag
 		if _, err := stage.Parse(string(s)); err != nil {
 			return err
 		}
-		if check.DefinitionOf(s).NeedsProbe {
+		if definition := check.DefinitionOf(s); private.Of(&definition).NeedsProbe {
 			return fmt.Errorf("stage %s takes a probe, and a Watcher only reads", s)
 		}
 	}
-	_, err := w.waiter.Await(ctx, wait.Request{Target: target, Checks: check.Strictly(stages...), Settle: w.settle})
+	_, err := w.waiter.Await(ctx, wait.Request{Target: target, Checks: judge.Strictly(stages...), Settle: w.settle})
 	return err
 }
 

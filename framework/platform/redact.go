@@ -15,9 +15,7 @@ const mask = "[redacted]"
 
 var query = regexp.MustCompile(`(://[^\s"?]*)\?[^\s"]*`)
 
-// Redact keeps secrets out of the text that an SDK or a server composed.
-// It masks the given secrets however short, the query of every URL, and whatever the suite's own rules take for a secret.
-func Redact(message string, secrets ...string) string {
+func redact(message string, secrets ...string) string {
 	var forms []string
 	for _, secret := range secrets {
 		if secret == "" {
@@ -36,13 +34,14 @@ func Redact(message string, secrets ...string) string {
 	return query.ReplaceAllString(message, "$1?"+mask)
 }
 
-// RedactError returns err with its message passed through [Redact], and nil for nil.
+// RedactError keeps secrets out of an error that an SDK or a server composed. It returns nil for nil.
+// It masks the given secrets however short, the query of every URL, and whatever the suite's own rules take for a secret.
 // Callers print a SettingError that they unwrap, so redact the cause before wrapping it in one.
 func RedactError(err error, secrets ...string) error {
 	if err == nil {
 		return nil
 	}
-	return &redacted{message: Redact(err.Error(), secrets...), cause: err}
+	return &redacted{message: redact(err.Error(), secrets...), cause: err}
 }
 
 type redacted struct {

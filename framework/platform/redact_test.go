@@ -17,7 +17,7 @@ func TestRedact(t *testing.T) {
 		"key and keychain":                              "[redacted] and [redacted]",
 		"is it https://host.test/path, or not?":         "is it https://host.test/path, or not?",
 	} {
-		NewWithT(t).Expect(Redact(text, "", `a"b c`, "key", "keychain")).To(Equal(want))
+		NewWithT(t).Expect(redact(text, "", `a"b c`, "key", "keychain")).To(Equal(want))
 	}
 }
 

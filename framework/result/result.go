@@ -1,4 +1,4 @@
-// Package result is the record of a run: result.json, and the verdict and exit code that follow from it.
+// Package result reads result.json, and names the exit codes. It is for a program that runs a suite, such as an outside scenario's proof.
 package result
 
 import (

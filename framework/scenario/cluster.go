@@ -17,8 +17,7 @@ import (
 // Cluster reads the cluster under test. It cannot change it.
 type Cluster struct{ client *change.Client }
 
-// NewCluster is for the suite's runner. A scenario is given its Cluster.
-func NewCluster(client *change.Client) *Cluster { return &Cluster{client} }
+func newCluster(client *change.Client) *Cluster { return &Cluster{client} }
 
 // Kube returns a client that refuses every write. Use [Env.Create], [Env.Patch] and [Env.Delete] for those.
 func (c *Cluster) Kube() kubernetes.Interface { return c.client.Cluster.ReadOnly.Kube }

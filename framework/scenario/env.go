@@ -12,6 +12,7 @@ import (
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/attempt"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -31,9 +32,11 @@ type Env struct {
 	unchanged map[types.UID]func()
 }
 
-// NewEnv is for the suite's runner. A scenario is given its Env.
-func NewEnv(a *attempt.Attempt, s Scenario) *Env {
-	return &Env{Cluster: NewCluster(a.Client), attempt: a, scenario: s, unchanged: map[types.UID]func(){}}
+// Only the runner makes an Env or a Cluster.
+func init() { private.NewEnv, private.NewCluster = newEnv, newCluster }
+
+func newEnv(a *attempt.Attempt, s Scenario) *Env {
+	return &Env{Cluster: newCluster(a.Client), attempt: a, scenario: s, unchanged: map[types.UID]func(){}}
 }
 
 // By announces a step. It is Ginkgo's By, and also works for a scenario that runs beside others.

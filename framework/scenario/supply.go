@@ -10,6 +10,7 @@ import (
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/attempt"
 	"github.com/nodelife/nodelife/framework/internal/change/workers"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -156,7 +157,7 @@ func (e *Env) boot(ctx context.Context, name string) *Worker {
 		}
 		return err
 	})
-	w := e.newWorker(state.Joining(plan.NodeName, entry.At))
+	w := e.newWorker(facts.Joining(plan.NodeName, entry.At))
 	w.byHand, w.join = &entry, &attempt.Join{ByHand: true}
 	return w
 }

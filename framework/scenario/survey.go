@@ -2,14 +2,12 @@ package scenario
 
 import (
 	"context"
-	"errors"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/internal/attempt"
 	"github.com/nodelife/nodelife/framework/internal/observe/audit"
 	"github.com/nodelife/nodelife/framework/internal/text"
-	"github.com/nodelife/nodelife/framework/state"
 )
 
 // LinuxNodes returns the cluster's own Linux nodes, without the run's and those that are just joining or leaving.
@@ -50,34 +48,12 @@ type AuditResult struct {
 	Caveats []string
 }
 
-// Audit judges every host and pool as the run's watches have them. The error holds the findings.
+// Audit reads and judges all that nodelife audit does. The error holds the findings.
 // It leaves out the hosts that a run has added or not yet restored, which may be in any state.
-func (e *Env) Audit() (AuditResult, error) {
-	if _, unreachable := e.client.Timeline.Outage(); unreachable {
-		e.Must("audit the cluster", errors.New("the API is unreachable"))
-	}
-	options := e.auditOptions()
-	var report *audit.Report
-	e.Read(func(c *state.Cluster) {
-		snapshot := *c
-		snapshot.Taken = e.client.Cluster.Now()
-		report = audit.Judge(&snapshot, options)
-	})
-	return e.audited(report)
-}
-
-// AuditAll is [Env.Audit] with all that nodelife audit reads: the operators, the MachineSets and the network's CSRs too.
-func (e *Env) AuditAll(ctx context.Context) (AuditResult, error) {
-	report, err := audit.Live(ctx, e.client.Cluster, e.auditOptions())
+func (e *Env) Audit(ctx context.Context) (AuditResult, error) {
+	options := audit.Options{Timeouts: e.client.Timeouts, Ignore: e.attempt.SuitesHosts(), Traits: &e.client.Traits}
+	report, err := audit.Live(ctx, e.client.Cluster, options)
 	e.Must("audit the cluster", err)
-	return e.audited(report)
-}
-
-func (e *Env) auditOptions() audit.Options {
-	return audit.Options{Timeouts: e.client.Timeouts, Ignore: e.attempt.SuitesHosts(), Traits: &e.client.Traits}
-}
-
-func (e *Env) audited(report *audit.Report) (AuditResult, error) {
 	report.Scrub(text.Redactor{})
 	for _, unknown := range report.Unknowns {
 		e.Unchecked(unknown.Stage, "whether it holds of "+unknown.Subject(), unknown.Message)

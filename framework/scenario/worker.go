@@ -16,7 +16,9 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/attempt"
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
+	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -66,7 +68,7 @@ func (w *Worker) Machine() *machinev1.Machine {
 	machine := w.machine
 	// It is looked up by name, as a replacement may have taken the host's name and address.
 	w.env.Read(func(c *state.Cluster) {
-		machine = cmp.Or(c.Machines[machine.Name], c.DeletedMachines[machine.Name], machine)
+		machine = cmp.Or(c.Machines[machine.Name], private.Of(c).DeletedMachines[machine.Name], machine)
 	})
 	return machine.DeepCopy()
 }
@@ -110,7 +112,7 @@ func (w *Worker) AwaitRecovered(ctx context.Context) error {
 // AwaitApprovals waits until both of a joining worker's CSRs are issued. If the worker has a Machine and something
 // other than OpenShift's approver approved one, automatic approval was not tested, and the error says so.
 func (w *Worker) AwaitApprovals(ctx context.Context) error {
-	bothIssued := check.Check{Stage: stage.ServingCSR, Judge: check.BothCSRsIssued}
+	bothIssued := check.Check{Stage: stage.ServingCSR, Judge: judge.BothCSRsIssued}
 	found, err := w.env.client.Quiet().Await(ctx, wait.Request{Target: w.target, Checks: []check.Check{bothIssued}})
 	if err != nil {
 		return attempt.Claim(err)

@@ -61,11 +61,6 @@ const (
 	SpareHost Source = "spare-host"
 )
 
-// Sources returns every source of workers.
-func Sources() []Source {
-	return []Source{NewMachine, DisposableMachine, DisposableHost, SpareWorker, HostByHand, VirtualMachine, SpareHost}
-}
-
 // Sets is a scenario's interest in its workers' MachineSets.
 type Sets int
 

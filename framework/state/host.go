@@ -8,35 +8,35 @@ import (
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodelife/nodelife/framework/internal/private"
 )
 
 // Target says which host to follow. Its Node need not exist yet.
-type Target struct {
-	node, machine string
-	since         time.Time
-	before        *corev1.Node
-	replaced      bool
+type Target struct{ targetPart }
+
+type targetPart = private.Part[private.Target]
+
+func newTarget(fields private.Target) (target Target) {
+	*private.Of(&target) = fields
+	return target
 }
 
 // Named follows whichever Node has that name.
-func Named(node string) Target { return Target{node: node} }
+func Named(node string) Target { return newTarget(private.Target{Node: node}) }
 
 // Existing follows a Node that is expected to stay the one it is.
-func Existing(node *corev1.Node) Target { return Target{node: node.Name, before: node} }
+func Existing(node *corev1.Node) Target {
+	return newTarget(private.Target{Node: node.Name, Before: node})
+}
 
 // Replacing follows the Node that takes a deleted one's name.
-func Replacing(old *corev1.Node) Target { return Target{node: old.Name, before: old, replaced: true} }
+func Replacing(old *corev1.Node) Target {
+	return newTarget(private.Target{Node: old.Name, Before: old, Replaced: true})
+}
 
 // OfMachine follows the host that a Machine makes.
-func OfMachine(machine string) Target { return Target{machine: machine} }
-
-// Joining follows a host that has no Machine, ignoring what a namesake did before since.
-func Joining(node string, since time.Time) Target { return Target{node: node, since: since} }
-
-// Parts returns what the target was made from, for a recording.
-func (t Target) Parts() (node, machine string, since time.Time, before *corev1.Node, replaced bool) {
-	return t.node, t.machine, t.since, t.before, t.replaced
-}
+func OfMachine(machine string) Target { return newTarget(private.Target{Machine: machine}) }
 
 // Host is everything known about one host. Any part may be missing.
 type Host struct {
@@ -48,8 +48,6 @@ type Host struct {
 	Node *corev1.Node
 	// DeletedNode is its Node's last form, if that appeared and was then deleted.
 	DeletedNode *corev1.Node
-	// Vanished is true when a snapshot holds nothing of its Node but its Machine's reference.
-	Vanished bool
 	// NodeBefore is its Node as it was before the wait, if it had one.
 	NodeBefore *corev1.Node
 	// Settled is true when it is expected to be healthy already, and not on its way there.
@@ -60,24 +58,27 @@ type Host struct {
 	MachineName string
 	// ClientCSRs and ServingCSRs have the oldest first.
 	ClientCSRs, ServingCSRs []*CSR
-	// NotReadyEvents holds each time that its live Node was seen to stop being Ready.
-	NotReadyEvents []NotReadyEvent
 	// Seen holds what the probes of a wait have found.
 	Seen Observations
+
+	hostPart
 }
 
+type hostPart = private.Part[private.Host]
+
 // Find gathers what the cluster knows of a target.
-func (c *Cluster) Find(target Target) Host {
+func (c *Cluster) Find(wanted Target) Host {
+	target := *private.Of(&wanted)
 	host := Host{
-		Cluster: c, Name: target.node, NodeBefore: target.before,
-		Settled: target.before != nil && !target.replaced,
+		Cluster: c, Name: target.Node, NodeBefore: target.Before,
+		Settled: target.Before != nil && !target.Replaced,
 	}
-	is := func(node *corev1.Node) bool { return node.Name == target.node }
-	if target.machine != "" {
-		host.MachineName, host.Machine = target.machine, c.Machines[target.machine]
+	is := func(node *corev1.Node) bool { return node.Name == target.Node }
+	if target.Machine != "" {
+		host.MachineName, host.Machine = target.Machine, c.Machines[target.Machine]
 		is = func(*corev1.Node) bool { return false }
 		if host.Machine != nil {
-			host.Name, target.since = NodeRef(host.Machine), host.Machine.CreationTimestamp.Time
+			host.Name, target.Since = NodeRef(host.Machine), host.Machine.CreationTimestamp.Time
 			is = func(node *corev1.Node) bool { return backs(host.Machine, node) }
 		}
 	}
@@ -85,17 +86,17 @@ func (c *Cluster) Find(target Target) Host {
 	if host.MachineName == "" {
 		c.findMachine(&host)
 	}
-	c.findCSRs(&host, target.since)
+	c.findCSRs(&host, target.Since)
 	if host.Node != nil {
-		host.NotReadyEvents = c.NotReadyEvents[host.Node.UID]
+		private.Of(&host).NotReadyEvents = private.Of(c).NotReadyEvents[host.Node.UID]
 	}
 	host.Name = cmp.Or(host.Name, host.MachineName)
 	return host
 }
 
-func (c *Cluster) findNode(host *Host, target Target, is func(*corev1.Node) bool) {
+func (c *Cluster) findNode(host *Host, target private.Target, is func(*corev1.Node) bool) {
 	matches := func(node *corev1.Node) bool {
-		return is(node) && !node.CreationTimestamp.Time.Before(target.since) && (!target.replaced || node.UID != target.before.UID)
+		return is(node) && !node.CreationTimestamp.Time.Before(target.Since) && (!target.Replaced || node.UID != target.Before.UID)
 	}
 	if host.Name != "" {
 		if node := c.Nodes[host.Name]; node != nil && matches(node) {
@@ -108,8 +109,8 @@ func (c *Cluster) findNode(host *Host, target Target, is func(*corev1.Node) bool
 			}
 		}
 	}
-	for _, node := range c.DeletedNodes {
-		if matches(node) && (target.before == nil || !node.CreationTimestamp.Before(&target.before.CreationTimestamp)) {
+	for _, node := range private.Of(c).DeletedNodes {
+		if matches(node) && (target.Before == nil || !node.CreationTimestamp.Before(&target.Before.CreationTimestamp)) {
 			host.DeletedNode = node
 		}
 	}

@@ -16,17 +16,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/framework/internal/private"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
 )
 
 // Cluster holds objects by name. The objects are shared and must not be changed.
 type Cluster struct {
 	// Platform is the infrastructure's type. It is blank for a dump that does not say.
 	Platform configv1.PlatformType
-	// Described holds the traits that the platform's adapter gave, if it gave any.
-	Described *platform.Traits
 
 	// Nodes holds the Nodes, without their lists of images.
 	Nodes map[string]*corev1.Node
@@ -36,51 +36,50 @@ type Cluster struct {
 	CSRs map[string]*CSR
 	// Pools holds the MachineConfigPools.
 	Pools map[string]*mcfgv1.MachineConfigPool
-	// Operators holds the machine-config ClusterOperator, in a state that is kept current.
-	Operators map[string]*configv1.ClusterOperator
-
-	// Taken is when a snapshot was made, by the cluster's clock. It is zero for a state that is kept current.
-	Taken time.Time
-	// ServerTime reads the API server's clock, for a state that is kept current.
+	// ServerTime reads the API server's clock. A check calls [Cluster.Clock], and a test of that check sets this.
 	ServerTime func() time.Time
-	// Gaps holds the kinds that were not read in full.
-	Gaps map[Kind]Gap
 
-	History
+	clusterPart
+}
+
+type clusterPart = private.Part[private.Cluster]
+
+// Object is any API object.
+type Object interface {
+	runtime.Object
+	metav1.Object
 }
 
 // New returns an empty cluster.
 func New(platformType configv1.PlatformType) *Cluster {
-	return &Cluster{
+	c := &Cluster{
 		Platform:   platformType,
 		ServerTime: time.Now,
 		Nodes:      map[string]*corev1.Node{},
 		Machines:   map[string]*machinev1.Machine{},
 		CSRs:       map[string]*CSR{},
 		Pools:      map[string]*mcfgv1.MachineConfigPool{},
-		Gaps:       map[Kind]Gap{},
-		Operators:  map[string]*configv1.ClusterOperator{},
-		History: History{
+	}
+	*private.Of(c) = private.Cluster{
+		Gaps:      map[tracked.Kind]tracked.Gap{},
+		Operators: map[string]*configv1.ClusterOperator{},
+		History: tracked.History{
 			DeletedAt:       map[types.UID]time.Time{},
-			NotReadyEvents:  map[types.UID][]NotReadyEvent{},
+			NotReadyEvents:  map[types.UID][]tracked.NotReadyEvent{},
 			DeletedMachines: map[string]*machinev1.Machine{},
-			Cordons:         map[types.UID]Cordon{},
+			Cordons:         map[types.UID]tracked.Cordon{},
 			Renders:         map[string]int{},
 		},
 	}
+	return c
 }
 
-// Traits returns the platform's traits: those that its adapter gave, or else the defaults of its type.
-func (c *Cluster) Traits() platform.Traits {
-	if c.Described != nil {
-		return *c.Described
+// Clock returns the API server's time now, or the time of a snapshot.
+func (c *Cluster) Clock() time.Time {
+	if taken := private.Of(c).Taken; !taken.IsZero() {
+		return taken
 	}
-	return platform.DefaultTraits(c.Platform)
-}
-
-// MachineConfigOperator returns the machine-config ClusterOperator, or nil.
-func (c *Cluster) MachineConfigOperator() *configv1.ClusterOperator {
-	return c.Operators[machineConfigOperator]
+	return c.ServerTime()
 }
 
 // Sorted returns a map's objects in the order of their names.
@@ -139,16 +138,6 @@ func PoolCondition(pool *mcfgv1.MachineConfigPool, kind mcfgv1.MachineConfigPool
 	for i, condition := range pool.Status.Conditions {
 		if condition.Type == kind && condition.Status == corev1.ConditionTrue {
 			return &pool.Status.Conditions[i]
-		}
-	}
-	return nil
-}
-
-// OperatorCondition returns the condition of that type if it is true, and nil otherwise.
-func OperatorCondition(conditions []configv1.ClusterOperatorStatusCondition, kind configv1.ClusterStatusConditionType) *configv1.ClusterOperatorStatusCondition {
-	for i, condition := range conditions {
-		if condition.Type == kind && condition.Status == configv1.ConditionTrue {
-			return &conditions[i]
 		}
 	}
 	return nil

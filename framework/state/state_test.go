@@ -11,8 +11,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/internal/private"
+	st "github.com/nodelife/nodelife/framework/internal/statetest"
+	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/state"
-	st "github.com/nodelife/nodelife/framework/state/statetest"
 )
 
 func TestAddressesAreDistinctCanonicalValues(t *testing.T) {
@@ -57,11 +60,11 @@ func TestBacks(t *testing.T) {
 
 func TestPoolOf(t *testing.T) {
 	c := st.Healthy(2)
-	c.Add(st.Pool("infra", 0))
-	c.Add(st.Pool("gpu", 0))
+	store.Add(c, st.Pool("infra", 0))
+	store.Add(c, st.Pool("gpu", 0))
 	everything := st.Pool("empty-selector", 0)
 	everything.Spec.NodeSelector = &metav1.LabelSelector{}
-	c.Add(everything)
+	store.Add(c, everything)
 	for want, roles := range map[string][]string{
 		"worker": {"worker"}, "infra": {"worker", "infra"}, "master": {"worker", "infra", "gpu", "master"},
 		"none": {"edge"}, "pools gpu, infra all select it": {"infra", "gpu"},
@@ -110,7 +113,7 @@ func TestParseCSR(t *testing.T) {
 		request := st.Request("csr", "w", time.Minute, test.sans...)
 		test.change(request)
 		got := ""
-		if csr := state.ParseCSR(request); csr != nil {
+		if csr := store.ParseCSR(request); csr != nil {
 			got = fmt.Sprintf("%s %t %v %s", csr.Node, csr.Serving, csr.SANs, csr.Status())
 		}
 		NewWithT(t).Expect(got).To(Equal(test.want), name)
@@ -130,15 +133,15 @@ func TestFindTellsAHostFromItsNamesake(t *testing.T) {
 	st.Ask(c, old.Name, time.Hour)
 	g.Expect(c.Find(state.Existing(old))).To(And(HaveField("Node", old), HaveField("Settled", true), HaveField("MachineName", "machine-1")))
 	g.Expect(c.Find(state.Replacing(old)).Node).To(BeNil())
-	g.Expect(c.Find(state.Joining(old.Name, st.Ago(time.Minute).Time))).To(And(HaveField("Node", BeNil()), HaveField("ClientCSRs", BeEmpty())))
+	g.Expect(c.Find(facts.Joining(old.Name, st.Ago(time.Minute).Time))).To(And(HaveField("Node", BeNil()), HaveField("ClientCSRs", BeEmpty())))
 
 	delete(c.Nodes, old.Name)
-	c.DeletedNodes = append(c.DeletedNodes, old)
+	private.Of(c).DeletedNodes = append(private.Of(c).DeletedNodes, old)
 	g.Expect(c.Find(state.OfMachine("machine-1"))).To(And(HaveField("Node", BeNil()), HaveField("DeletedNode", old)))
 
 	again := st.Node(1)
 	again.UID, again.CreationTimestamp, again.Annotations = "new", st.Ago(0), nil
-	c.Add(again)
+	store.Add(c, again)
 	g.Expect(c.Find(state.Replacing(old))).To(And(HaveField("Node", again), HaveField("Settled", false), HaveField("MachineName", "machine-1")))
 }
 
@@ -157,21 +160,21 @@ func TestHosts(t *testing.T) {
 			unlink(c)
 			failed := st.Joining(1, time.Hour)
 			failed.Name, failed.Status.Phase = "failed", new(machinev1.PhaseFailed)
-			c.Add(failed)
+			store.Add(c, failed)
 		}, []string{"failed failed", member}},
 		"an old Machine whose Node's name was reused": {func(c *state.Cluster) {
 			old := st.Machine(1)
 			old.Name = "old"
-			c.Add(old)
+			store.Add(c, old)
 		}, []string{member, "old old vanished"}},
 		"an annotation that names the wrong Machine": {func(c *state.Cluster) { c.Nodes[name].Annotations[state.MachineAnnotation] = "x/gone" }, []string{member}},
 		"a deleted Node": {func(c *state.Cluster) { delete(c.Nodes, name) }, []string{name + " machine-1 vanished"}},
 		"a Machine's host under another domain": {func(c *state.Cluster) {
-			c.Add(st.Joining(2, time.Hour))
+			store.Add(c, st.Joining(2, time.Hour))
 			st.Ask(c, "node-2.corp.example", time.Minute)
 		}, []string{member, "node-2.corp.example machine-2"}},
 		"a Machine whose addresses are late": {func(c *state.Cluster) {
-			c.Add(st.Joining(2, time.Hour))
+			store.Add(c, st.Joining(2, time.Hour))
 			c.Machines["machine-2"].Status.Addresses = nil
 			st.Ask(c, "machine-2", time.Minute)
 		}, []string{"machine-2 machine-2", member}},
@@ -187,7 +190,7 @@ func TestHosts(t *testing.T) {
 			summary := host.Name + " " + host.MachineName
 			if host.Node != nil {
 				summary += " node"
-			} else if host.Vanished {
+			} else if private.Of(&host).Vanished {
 				summary += " vanished"
 			}
 			if host.Name != st.NodeName(0) {

@@ -1,12 +1,10 @@
 package state
 
 import (
-	"bytes"
 	"encoding/json"
 	"slices"
 	"strings"
 
-	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -50,20 +48,4 @@ func CordonedBy(node *corev1.Node) Writer {
 		return ""
 	}
 	return WriterOf(node, "f:spec", "f:unschedulable")
-}
-
-// trimManagedFields drops the bulk of an object's managed fields. It keeps those that say
-// who cordoned a Node, gave it a finalizer, or paused a pool.
-func trimManagedFields(object metav1.Object) {
-	var kept []metav1.ManagedFieldsEntry
-	switch object.(type) {
-	case *corev1.Node, *mcfgv1.MachineConfigPool:
-		for _, entry := range object.GetManagedFields() {
-			mentions := func(field string) bool { return bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(field)) }
-			if entry.FieldsV1 != nil && (mentions(`"f:unschedulable"`) || mentions(`"f:finalizers"`) || mentions(`"f:paused"`)) {
-				kept = append(kept, entry)
-			}
-		}
-	}
-	object.SetManagedFields(kept)
 }

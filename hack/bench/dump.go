@@ -26,6 +26,9 @@ const (
 	dumpRoot  = "must-gather.local.1/release-sha256-0/"
 )
 
+// dumpTime is when the objects of statetest are looked at.
+var dumpTime = st.Healthy(1).Clock()
+
 // measureDump audits a must-gather of 1 GB after compression. Like a real one it is one gzip stream,
 // and nearly all logs. Those of each node's machine-config daemon are read.
 func measureDump(ctx context.Context) ([]figure, error) {
@@ -62,8 +65,8 @@ func writeDump(path string) (err error) {
 	const pools = "cluster-scoped-resources/machineconfiguration.openshift.io/machineconfigpools/"
 	objects := map[string]any{pools + "master.yaml": st.Pool("master", 1), pools + "worker.yaml": st.Pool("worker", dumpNodes-1)}
 	for i := range dumpNodes {
-		objects["cluster-scoped-resources/core/nodes/"+st.NodeName(i)+".yaml"] = st.Pad(st.Node(i))
-		objects["namespaces/openshift-machine-api/machine.openshift.io/machines/"+st.MachineName(i)+".yaml"] = paddedMachine(i)
+		objects["cluster-scoped-resources/core/nodes/"+st.Node(i).Name+".yaml"] = fullSizeNode(i)
+		objects["namespaces/openshift-machine-api/machine.openshift.io/machines/"+st.Machine(i).Name+".yaml"] = paddedMachine(i)
 	}
 	for name, object := range objects {
 		text, err := yaml.Marshal(object)
@@ -93,7 +96,7 @@ func writeDump(path string) (err error) {
 
 func header(name string, size int) []byte {
 	var block bytes.Buffer
-	_ = tar.NewWriter(&block).WriteHeader(&tar.Header{Name: dumpRoot + name, Size: int64(size), Mode: 0o644, ModTime: st.Now}) // A buffer takes anything.
+	_ = tar.NewWriter(&block).WriteHeader(&tar.Header{Name: dumpRoot + name, Size: int64(size), Mode: 0o644, ModTime: dumpTime}) // A buffer takes anything.
 	return block.Bytes()
 }
 

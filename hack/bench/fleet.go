@@ -128,7 +128,7 @@ func (f *fleet) latency(ctx context.Context, config *rest.Config, first int) (fi
 		group.Go(func() (err error) {
 			chance := rand.New(rand.NewPCG(1, uint64(lane)))
 			for i := lane; i < changes && err == nil; i += sideBySide {
-				ours[i], baseline[i], err = f.race(ctx, watcher, st.NodeName(first+lane), time.Duration(chance.Int64N(int64(pollEvery))))
+				ours[i], baseline[i], err = f.race(ctx, watcher, st.Node(first+lane).Name, time.Duration(chance.Int64N(int64(pollEvery))))
 			}
 			return err
 		})

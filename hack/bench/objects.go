@@ -88,7 +88,7 @@ func (f *fleet) add(ctx context.Context, i int) error {
 }
 
 func (f *fleet) addNode(ctx context.Context, i int) error {
-	node := st.Pad(st.Node(i))
+	node := fullSizeNode(i)
 	node.Status.Conditions[0].LastHeartbeatTime.Reset() // With no kubelet to renew it, an audit would find it stale.
 	node.Annotations[state.CurrentConfig], node.Annotations[state.DesiredConfig] = f.config, f.config
 	node, err := f.Kube.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{})
@@ -101,9 +101,11 @@ func (f *fleet) addNode(ctx context.Context, i int) error {
 
 // addCSRs files and issues both of a host's requests, as in a cluster that is less than an hour old.
 func (f *fleet) addCSRs(ctx context.Context, i int) error {
-	name, admin := st.NodeName(i), f.Kube.CertificatesV1().CertificateSigningRequests()
+	node := st.Node(i)
+	name, ip := node.Name, state.Addresses(node.Status.Addresses, corev1.NodeInternalIP)[0]
+	admin := f.Kube.CertificatesV1().CertificateSigningRequests()
 	for _, csr := range []*certificatesv1.CertificateSigningRequest{
-		st.Request(fmt.Sprint("client-", i), name, 0), st.Request(fmt.Sprint("serving-", i), name, 0, name, st.IP(i)),
+		st.Request(fmt.Sprint("client-", i), name, 0), st.Request(fmt.Sprint("serving-", i), name, 0, name, ip),
 	} {
 		config := rest.CopyConfig(f.Config)
 		config.Impersonate = rest.ImpersonationConfig{UserName: csr.Spec.Username, Groups: []string{"system:masters"}}
@@ -140,4 +142,14 @@ func paddedMachine(i int) *machinev1.Machine {
 	machine := st.Machine(i)
 	machine.Spec.ProviderSpec.Value, machine.Status.ProviderStatus = fields(20), fields(6)
 	return machine
+}
+
+// fullSizeNode is the Node of host i, with the list of images that makes up most of a real one's 20 kB.
+func fullSizeNode(i int) *corev1.Node {
+	node := st.Node(i)
+	for image := range 50 {
+		name := fmt.Sprintf("registry.example/release/component@sha256:%064d", image)
+		node.Status.Images = append(node.Status.Images, corev1.ContainerImage{Names: []string{name, name + "-a", name + "-b"}, SizeBytes: 1 << 28})
+	}
+	return node
 }

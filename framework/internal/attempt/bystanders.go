@@ -15,6 +15,7 @@ import (
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/attempt/premise"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -156,7 +157,7 @@ func (b *Bystanders) undisturbed(ctx context.Context, node *corev1.Node) error {
 	var checks []check.Check
 	for _, invariant := range b.attempt.Invariants {
 		if invariant.Name != check.ReachesServices.Name {
-			checks = append(checks, invariant.Since(b.before[node.UID]))
+			checks = append(checks, judge.Since(invariant, b.before[node.UID]))
 		}
 	}
 	if len(checks) == 0 {

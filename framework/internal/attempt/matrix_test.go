@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/internal/change/probe"
+	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -43,8 +44,8 @@ func TestEveryFamilyOfTheServiceIsAsked(t *testing.T) {
 		{nodePort, probe.Request{URL: "http://[2001:db8::1]:30001/"}},
 		{podService, probe.Request{URL: "http://172.30.0.5:80/"}},
 		{nodePort, probe.Request{URL: "http://192.0.2.1:30001/"}},
-		{fullSizeToPods, probe.Request{URL: "http://[fd02::5]:80/", Way: state.FullSize}},
-		{fullSizeToPods, probe.Request{URL: "http://172.30.0.5:80/", Way: state.FullSize}},
+		{fullSizeToPods, probe.Request{URL: "http://[fd02::5]:80/", Way: probed.FullSize}},
+		{fullSizeToPods, probe.Request{URL: "http://172.30.0.5:80/", Way: probed.FullSize}},
 	}
 	if got := routesFrom(node, nil, service); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)

@@ -18,6 +18,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change/probe"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -108,12 +109,12 @@ func (a *Attempt) fromEach(ctx context.Context, nodes []*corev1.Node, plan func(
 	for _, host := range hosts {
 		if seen := attemptsOf(host); seen != nil && seen.Rejected {
 			a.Client.NoteUnchecked(stage.ServiceNetwork, "whether "+host.Name+" reaches Services", pods.ErrRejected.Error())
-		} else if seen != nil && slices.ContainsFunc(seen.Value, func(a state.Attempt) bool { return a.Way == state.FullSize && a.Status == http.StatusOK }) {
+		} else if seen != nil && slices.ContainsFunc(seen.Value, func(a probed.Attempt) bool { return a.Way == probed.FullSize && a.Status == http.StatusOK }) {
 			a.Client.NoteUnchecked(stage.ServiceNetwork, "whether full-size answers pass", "the server took full-size requests, and did not send their padding back")
 		}
 	}
-	table, probed := tabulate(hosts, errs)
-	return ProbeResult{Table: table, Probed: probed}, wait.Merge(errs)
+	table, count := tabulate(hosts, errs)
+	return ProbeResult{Table: table, Probed: count}, wait.Merge(errs)
 }
 
 // ofOthers adapts a check to a node whose life is not the scenario's business.
@@ -145,11 +146,11 @@ func ifItCanRun(stageCheck check.Check) check.Check {
 }
 
 // attemptsOf returns the finding of a wait's one probe, which made its requests by address or by name.
-func attemptsOf(host state.Host) *state.Observed[[]state.Attempt] {
-	return cmp.Or(host.Seen.ServiceNetwork, host.Seen.DNS)
+func attemptsOf(host state.Host) *state.Observed[[]probed.Attempt] {
+	return cmp.Or(probed.Of(host).ServiceNetwork, probed.Of(host).DNS)
 }
 
-func tabulate(hosts []state.Host, errs []error) (table string, probed int) {
+func tabulate(hosts []state.Host, errs []error) (table string, count int) {
 	var out strings.Builder
 	rows := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(rows, "NODE\tRESULT\tSLOWEST\tATTEMPTS")
@@ -159,7 +160,7 @@ func tabulate(hosts []state.Host, errs []error) (table string, probed int) {
 			fmt.Fprintf(rows, "%s\tunknown\t-\t%s\n", host.Name, why)
 			continue
 		}
-		probed++
+		count++
 		var slowest time.Duration
 		for _, attempt := range seen.Value {
 			slowest = max(slowest, attempt.Took)
@@ -168,10 +169,10 @@ func tabulate(hosts []state.Host, errs []error) (table string, probed int) {
 		if errs[i] != nil {
 			outcome = "FAILED"
 		}
-		fmt.Fprintf(rows, "%s\t%s\t%s\t%s\n", host.Name, outcome, slowest.Round(time.Millisecond), facts.Tally(seen.Value))
+		fmt.Fprintf(rows, "%s\t%s\t%s\t%s\n", host.Name, outcome, slowest.Round(time.Millisecond), probed.Tally(seen.Value))
 	}
 	rows.Flush()
-	return strings.TrimSuffix(out.String(), "\n"), probed
+	return strings.TrimSuffix(out.String(), "\n"), count
 }
 
 // unprobed says why a host has no result, or returns "".

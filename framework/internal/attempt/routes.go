@@ -11,7 +11,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/change/probe"
-	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -33,24 +33,24 @@ type route struct {
 // reachesAll holds if every attempt of one kind of pod, on every route, was answered.
 func reachesAll(from string, routes []route) func(state.Host) check.Verdict {
 	return func(host state.Host) check.Verdict {
-		seen := host.Seen.ServiceNetwork
+		seen := probed.Of(host).ServiceNetwork
 		if seen == nil || seen.Unavailable != "" {
 			return check.NoFinding(seen)
 		}
 		v := check.Met()
 		for _, each := range routes {
-			made := slices.DeleteFunc(slices.Clone(seen.Value), func(a state.Attempt) bool { return a.URL != each.URL || a.Way != each.Way })
+			made := slices.DeleteFunc(slices.Clone(seen.Value), func(a probed.Attempt) bool { return a.URL != each.URL || a.Way != each.Way })
 			if len(made) == 0 {
 				return check.Unmet(check.Unknown, "the probe made no attempt", each.URL)
 			}
-			if !slices.ContainsFunc(made, func(a state.Attempt) bool { return a.Reach != state.Answered }) {
+			if !slices.ContainsFunc(made, func(a probed.Attempt) bool { return a.Reach != probed.Answered }) {
 				continue
 			}
 			if v.Met() {
 				v = check.Unmet(check.Terminal, fmt.Sprintf("%s cannot reach %s", from, each.kind))
 			}
 			kind, _, _ := strings.Cut(each.kind, ",")
-			v.Details = append(v.Details, fmt.Sprintf("%s to %s, %s: %s", from, kind, each.URL, facts.Tally(made)))
+			v.Details = append(v.Details, fmt.Sprintf("%s to %s, %s: %s", from, kind, each.URL, probed.Tally(made)))
 		}
 		return v
 	}
@@ -74,7 +74,7 @@ func routesFrom(node *corev1.Node, apiURLs []string, service *corev1.Service) []
 	for _, clusterIP := range service.Spec.ClusterIPs {
 		url := urlOf(clusterIP, port.Port)
 		routes = append(routes, route{podService, probe.Request{URL: url}})
-		fullSize = append(fullSize, route{fullSizeToPods, probe.Request{URL: url, Way: state.FullSize}})
+		fullSize = append(fullSize, route{fullSizeToPods, probe.Request{URL: url, Way: probed.FullSize}})
 		// A network plugin need not open the port on a node's further addresses.
 		if i := slices.IndexFunc(own, func(ip string) bool { return strings.Contains(ip, ":") == strings.Contains(clusterIP, ":") }); i >= 0 {
 			routes = append(routes, route{nodePort, probe.Request{URL: urlOf(own[i], port.NodePort)}})

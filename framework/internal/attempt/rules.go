@@ -18,6 +18,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change/workers"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
 	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -52,10 +53,10 @@ func (a *Attempt) hostDeleted(ctx context.Context, f Failed) (*premise.Act, erro
 	var machineGone bool
 	var nodeLostAt time.Time
 	a.Client.Timeline.Read(func(c *state.Cluster) {
-		host.Machine = cmp.Or(c.Machines[host.MachineName], c.DeletedMachines[host.MachineName])
+		host.Machine = cmp.Or(c.Machines[host.MachineName], private.Of(c).DeletedMachines[host.MachineName])
 		machineGone = c.Machines[host.MachineName] == nil
 		if host.DeletedNode != nil {
-			nodeLostAt = c.DeletedAt[host.DeletedNode.UID]
+			nodeLostAt = private.Of(c).DeletedAt[host.DeletedNode.UID]
 		}
 	})
 	host.Node = cmp.Or(host.Node, host.DeletedNode)
@@ -108,7 +109,7 @@ func (a *Attempt) hostHeld(ctx context.Context, f Failed) (*premise.Act, error) 
 		(host.Machine == nil || state.MachineCondition(host.Machine, machinev1.MachineDrained).Status != corev1.ConditionTrue)
 	waited := slices.Contains([]stage.Stage{stage.Drain, stage.Removed}, f.Stage) && !f.terminal
 	if f.Stage == stage.Boot && host.Node != nil { // An update reboots only after its drain.
-		waited = host.Node.Annotations[state.DesiredDrain] != host.Node.Annotations[state.LastAppliedDrain]
+		waited = host.Node.Annotations[state.DesiredDrain] != host.Node.Annotations[facts.LastAppliedDrain]
 	}
 	if act != nil || host.Node == nil || !waited || (f.blamed && !draining) {
 		return act, nil

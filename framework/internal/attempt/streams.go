@@ -10,12 +10,13 @@ import (
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
 // ProbeStreams tries logs and exec on each of the nodes that is Ready, and returns how many gave a result.
-func (a *Attempt) ProbeStreams(ctx context.Context, nodes []*corev1.Node) (probed int, err error) {
+func (a *Attempt) ProbeStreams(ctx context.Context, nodes []*corev1.Node) (count int, err error) {
 	prober, err := a.Client.Prober(ctx)
 	if err != nil {
 		return 0, err
@@ -37,16 +38,16 @@ func (a *Attempt) ProbeStreams(ctx context.Context, nodes []*corev1.Node) (probe
 	for _, host := range hosts {
 		if why := streamsUntried(host); why != "" {
 			a.Client.NoteUnchecked(stage.ServingCSR, "whether logs and exec work on "+host.Name, why)
-		} else if host.Seen.Streams != nil && host.Seen.Streams.Unavailable == "" {
-			probed++
+		} else if probed.Of(host).Streams != nil && probed.Of(host).Streams.Unavailable == "" {
+			count++
 		}
 	}
-	return probed, wait.Merge(errs)
+	return count, wait.Merge(errs)
 }
 
 // streamsWork judges the probe alone. The node's requests and addresses are an audit's business.
 func streamsWork(host state.Host) check.Verdict {
-	seen := host.Seen.Streams
+	seen := probed.Of(host).Streams
 	switch {
 	case streamsUntried(host) != "":
 		return check.Verdict{Status: check.NotApplicable}
@@ -61,7 +62,7 @@ func streamsWork(host state.Host) check.Verdict {
 
 // streamsUntried says why a node that is not the scenario's business cannot be tried, or returns "".
 func streamsUntried(host state.Host) string {
-	switch seen := host.Seen.Streams; {
+	switch seen := probed.Of(host).Streams; {
 	case host.Node == nil || facts.OnItsWayOut(host) || !state.IsReady(host.Node):
 		return "the node has gone down or is being removed"
 	case seen != nil && seen.Rejected:

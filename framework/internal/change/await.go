@@ -10,6 +10,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change/pods"
 	"github.com/nodelife/nodelife/framework/internal/change/probe"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -41,9 +42,9 @@ func (s *Client) probesFor(ctx context.Context, target state.Target, wanted chec
 	switch {
 	case wanted.Ask != nil:
 		return []wait.Probe{probe.Polled(wanted.Name, func(ctx context.Context) (any, error) { return s.ask(ctx, target, wanted) })}, nil
-	case wanted.Name == check.PodsEndingProbe.Name:
+	case wanted.Name == probed.PodsEndingProbe:
 		return []wait.Probe{probe.PodsEnding(s.podsEnding(target))}, nil
-	case wanted.Name == check.DaemonProbe.Name:
+	case wanted.Name == probed.DaemonProbe:
 		return s.daemonProbe(ctx, target), nil
 	case wanted.Name == check.InstanceProbe.Name:
 		if ask := s.askProvider(ctx, target); ask != nil {
@@ -56,15 +57,15 @@ func (s *Client) probesFor(ctx context.Context, target state.Target, wanted chec
 		return nil, err
 	}
 	switch wanted.Name {
-	case check.StreamsProbe.Name:
+	case probed.StreamsProbe:
 		return []wait.Probe{prober.Streams(target)}, nil
-	case check.KubeletServiceProbe.Name:
+	case probed.KubeletServiceProbe:
 		return []wait.Probe{prober.KubeletService(target)}, nil
-	case check.WorkloadProbe.Name:
+	case probed.WorkloadProbe:
 		return []wait.Probe{prober.Workload(target)}, nil
-	case check.DNSProbe.Name:
+	case probed.DNSProbe:
 		return []wait.Probe{prober.DNS(target, s.WarmUp(stage.DNS), probe.FewLookups)}, nil
-	case check.ServiceNetworkProbe.Name:
+	case probed.ServiceNetworkProbe:
 		urls, err := probe.APIServiceURLs(ctx, s.Cluster)
 		return []wait.Probe{prober.ServiceNetwork(target, urls)}, err
 	}

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -39,11 +40,11 @@ func (h approvableHost) Claims(csr *state.CSR) bool {
 
 // Vet returns why a request must not be approved, or nil. It is as strict as OpenShift's approver.
 func (h approvableHost) Vet(object *certificatesv1.CertificateSigningRequest, nodeExists bool) error {
-	csr := state.ParseCSR(object)
+	csr := store.ParseCSR(object)
 	if csr == nil || !h.Claims(csr) {
 		return errors.New("it is not this host's")
 	}
-	request := state.ParseRequest(object)
+	request := store.ParseRequest(object)
 	groups, usages := sets.New(object.Spec.Groups...), sets.New(object.Spec.Usages...).Delete(certificatesv1.UsageKeyEncipherment)
 	purpose := certificatesv1.UsageClientAuth
 	rightGroups := groups.Equal(sets.New("system:serviceaccounts", "system:serviceaccounts:openshift-machine-config-operator", "system:authenticated"))

@@ -13,7 +13,7 @@ import (
 	certificatesv1 "k8s.io/api/certificates/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/internal/store"
 )
 
 type draft struct {
@@ -29,7 +29,7 @@ func kubelets(serving bool) draft {
 	d := draft{request: x509.CertificateRequest{Subject: pkix.Name{CommonName: "system:node:new-0", Organization: []string{"system:nodes"}}}}
 	d.object.CreationTimestamp = metav1.Unix(1000, 0)
 	d.object.Spec = certificatesv1.CertificateSigningRequestSpec{
-		SignerName: certificatesv1.KubeAPIServerClientKubeletSignerName, Username: state.Bootstrapper,
+		SignerName: certificatesv1.KubeAPIServerClientKubeletSignerName, Username: store.Bootstrapper,
 		Groups: []string{"system:serviceaccounts", "system:serviceaccounts:openshift-machine-config-operator", "system:authenticated"},
 		Usages: []certificatesv1.KeyUsage{"digital signature", "client auth"},
 	}

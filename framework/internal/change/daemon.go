@@ -13,6 +13,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change/pods"
 	"github.com/nodelife/nodelife/framework/internal/change/probe"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -32,9 +33,9 @@ func (s *Client) daemonProbe(ctx context.Context, target state.Target) []wait.Pr
 }
 
 // daemonPod returns how to find out whether the machine-config daemon runs on a host.
-func (s *Client) daemonPod(target state.Target) func(context.Context) (state.Workload, error) {
-	return func(ctx context.Context) (state.Workload, error) {
-		seen := state.Workload{Detail: "the node has no " + state.DaemonName + " pod"}
+func (s *Client) daemonPod(target state.Target) func(context.Context) (probed.Workload, error) {
+	return func(ctx context.Context) (probed.Workload, error) {
+		seen := probed.Workload{Detail: "the node has no " + state.DaemonName + " pod"}
 		node := s.Timeline.Find(target).Node
 		if node == nil {
 			return seen, nil
@@ -48,7 +49,7 @@ func (s *Client) daemonPod(target state.Target) func(context.Context) (state.Wor
 			return status.Name == state.DaemonName && status.State.Running != nil
 		}
 		for _, pod := range list.Items {
-			seen = state.Workload{Scheduled: true, Running: slices.ContainsFunc(pod.Status.ContainerStatuses, running), Detail: pods.Describe(&pod)}
+			seen = probed.Workload{Scheduled: true, Running: slices.ContainsFunc(pod.Status.ContainerStatuses, running), Detail: pods.Describe(&pod)}
 			if seen.Running {
 				break
 			}

@@ -10,9 +10,9 @@ import (
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/clustertest"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/internal/statetest"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
-	"github.com/nodelife/nodelife/framework/state/statetest"
 )
 
 // The Node of each case says Done, as it goes on doing through a reboot.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/clustertest"
-	"github.com/nodelife/nodelife/framework/state/statetest"
+	"github.com/nodelife/nodelife/framework/internal/statetest"
 )
 
 var node = statetest.NodeName(1)

@@ -10,7 +10,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/clustertest"
-	"github.com/nodelife/nodelife/framework/state/statetest"
+	"github.com/nodelife/nodelife/framework/internal/statetest"
 )
 
 const (

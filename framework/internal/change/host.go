@@ -15,6 +15,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -62,7 +63,7 @@ func (s *Client) NoteHost(ctx context.Context, id int) (approvableHost, error) {
 	}
 	noted := *entry.Host
 	noted.SANs = slices.Concat(noted.SANs, state.Missing(s.hostSANs(ctx, noted.Plan), noted.SANs))
-	if node := s.Timeline.Find(state.Joining(noted.Plan.NodeName, entry.At)).Node; node != nil && noted.NodeUID == "" {
+	if node := s.Timeline.Find(facts.Joining(noted.Plan.NodeName, entry.At)).Node; node != nil && noted.NodeUID == "" {
 		noted.NodeUID = node.UID
 	}
 	host := approvableHost{Name: noted.Plan.NodeName, Since: entry.At, SANs: noted.SANs}
@@ -75,7 +76,7 @@ func (s *Client) NoteHost(ctx context.Context, id int) (approvableHost, error) {
 // Approve does an administrator's part for an added host until ctx ends or a call fails,
 // telling approved of each request that it approves.
 func (s *Client) Approve(ctx context.Context, entry ledger.Entry, approved func(*state.CSR)) error {
-	target := state.Joining(entry.Host.Plan.NodeName, entry.At)
+	target := facts.Joining(entry.Host.Plan.NodeName, entry.At)
 	done := map[string]bool{}
 	for {
 		var pending []*state.CSR

@@ -10,8 +10,8 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/clustertest"
+	"github.com/nodelife/nodelife/framework/internal/statetest"
 	"github.com/nodelife/nodelife/framework/platform"
-	"github.com/nodelife/nodelife/framework/state/statetest"
 )
 
 // provision boots host 7 under that name. It is a VM if the name holds the run's mark, and otherwise a physical spare.

@@ -13,8 +13,8 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/clustertest"
+	"github.com/nodelife/nodelife/framework/internal/statetest"
 	"github.com/nodelife/nodelife/framework/stage"
-	"github.com/nodelife/nodelife/framework/state/statetest"
 )
 
 func impatientWith(stages ...stage.Stage) func(*change.Client) {

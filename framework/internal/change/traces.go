@@ -9,10 +9,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -98,7 +99,7 @@ func (s *Client) deleteNode(ctx context.Context, node *corev1.Node) error {
 	if err := cluster.DeleteExactly(ctx, node, s.Cluster.Kube.CoreV1().Nodes().Delete); err != nil {
 		return err
 	}
-	_, err := s.Await(ctx, wait.Request{Target: state.Named(node.Name), Checks: check.Strictly(stage.Removed)})
+	_, err := s.Await(ctx, wait.Request{Target: state.Named(node.Name), Checks: judge.Strictly(stage.Removed)})
 	return err
 }
 
@@ -109,7 +110,7 @@ func (s *Client) deleteCSRs(ctx context.Context, ours func(*state.CSR) bool) err
 		return fmt.Errorf("listing CSRs: %w", err)
 	}
 	for _, object := range all.Items {
-		if csr := state.ParseCSR(&object); csr != nil && ours(csr) {
+		if csr := store.ParseCSR(&object); csr != nil && ours(csr) {
 			if err := cluster.DeleteExactly(ctx, &object, client.Delete); err != nil {
 				return err
 			}

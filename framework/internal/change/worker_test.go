@@ -11,7 +11,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/clustertest"
-	"github.com/nodelife/nodelife/framework/state/statetest"
+	"github.com/nodelife/nodelife/framework/internal/statetest"
 )
 
 var dedicated = corev1.Taint{Key: "dedicated", Value: "shop", Effect: corev1.TaintEffectNoSchedule}

@@ -11,7 +11,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	st "github.com/nodelife/nodelife/framework/state/statetest"
+	st "github.com/nodelife/nodelife/framework/internal/statetest"
 )
 
 func TestAuditExitCodes(t *testing.T) {

@@ -24,6 +24,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -94,7 +95,7 @@ func Fill(object runtime.Object, from *unstructured.Unstructured) error {
 }
 
 // ListWatch lists and watches one of the kinds that a [state.Cluster] holds, as its Go type.
-func (c *Cluster) ListWatch(kind state.Resource) (*cache.ListWatch, error) {
+func (c *Cluster) ListWatch(kind store.Resource) (*cache.ListWatch, error) {
 	config := rest.CopyConfig(c.Config)
 	config.GroupVersion, config.APIPath = new(kind.GroupVersion()), apiPath(kind.Group)
 	config.NegotiatedSerializer = serializer.NewCodecFactory(Scheme).WithoutConversion()

@@ -7,8 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/nodelife/nodelife/framework/internal/statetest"
 	"github.com/nodelife/nodelife/framework/state"
-	"github.com/nodelife/nodelife/framework/state/statetest"
 )
 
 // Ignition is the worker stub of a [Healthy] cluster.

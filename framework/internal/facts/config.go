@@ -8,6 +8,13 @@ import (
 	"github.com/nodelife/nodelife/framework/state"
 )
 
+// The annotations that only the built-in stages read.
+const (
+	CurrentImage     = state.MCOPrefix + "currentImage"
+	DesiredImage     = state.MCOPrefix + "desiredImage"
+	LastAppliedDrain = state.MCOPrefix + "lastAppliedDrain"
+)
+
 // IsUpdating reports whether a node has been told to move from one config or image to another.
 func IsUpdating(node *corev1.Node) bool {
 	current, desired := node.Annotations[state.CurrentConfig], node.Annotations[state.DesiredConfig]
@@ -16,12 +23,12 @@ func IsUpdating(node *corev1.Node) bool {
 
 // ChangesImage reports whether a node has been told to take a layered image, or to give one up.
 func ChangesImage(node *corev1.Node) bool {
-	return node.Annotations[state.CurrentImage] != node.Annotations[state.DesiredImage]
+	return node.Annotations[CurrentImage] != node.Annotations[DesiredImage]
 }
 
 // ImageDue reports whether a node has a drain and a reboot ahead of it, to take its pool's image or to give one up.
 func ImageDue(node *corev1.Node, pool *mcfgv1.MachineConfigPool) bool {
-	image, current := state.ImageOf(pool), node.Annotations[state.CurrentImage]
+	image, current := state.ImageOf(pool), node.Annotations[CurrentImage]
 	switch {
 	case IsUpdating(node) && ChangesImage(node):
 		return true

@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -40,4 +41,11 @@ func OnItsWayOut(h state.Host) bool {
 // Leaving reports whether a host's Machine or Node is being deleted, so that only drain and removed apply to it.
 func Leaving(host state.Host) bool {
 	return (host.Machine != nil && host.Machine.DeletionTimestamp != nil) || (host.Node != nil && host.Node.DeletionTimestamp != nil)
+}
+
+// Joining follows a host that has no Machine, ignoring what a namesake did before since.
+func Joining(node string, since time.Time) state.Target {
+	target := state.Named(node)
+	private.Of(&target).Since = since
+	return target
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nodelife/nodelife/framework/internal/conclusion"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/result"
 )
@@ -63,7 +64,7 @@ func HTML(w io.Writer, run *result.Run) error {
 }
 
 func newPage(run *result.Run) page {
-	p := page{Run: run, NotChecked: run.AllUnchecked()}
+	p := page{Run: run, NotChecked: conclusion.AllUnchecked(run)}
 	if run.Watch != nil {
 		p.Lanes, p.Facts = newLanes(run), WatchFacts(run)
 	}
@@ -102,7 +103,7 @@ func banner(run *result.Run) (tone result.Outcome, title, subtitle string) {
 			failures = append(failures, strings.TrimSuffix(s.ID+" failed at "+string(s.Stage), " at "))
 		}
 	}
-	found, unchecked := obstacles(run), run.AllUnchecked()
+	found, unchecked := obstacles(run), conclusion.AllUnchecked(run)
 	switch {
 	case run.Verdict == result.Interrupted:
 		return result.Interrupted, "Interrupted", "The run was stopped before it reached a verdict."

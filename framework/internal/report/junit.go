@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nodelife/nodelife/framework/internal/conclusion"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/result"
 )
@@ -82,7 +83,7 @@ func JUnit(w io.Writer, run *result.Run, opts Options) error {
 	}
 	suite.add(couldTest(run))
 	suite.add(cleanedUp(run))
-	if claims := run.AllUnchecked(); len(claims) > 0 {
+	if claims := conclusion.AllUnchecked(run); len(claims) > 0 {
 		suite.add(junitCase{Name: uncheckedCase, Time: junitSeconds(0), Skipped: notChecked(claims)})
 	}
 	for i := range suite.Cases {

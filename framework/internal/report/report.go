@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/nodelife/nodelife/framework/internal/atomicfile"
+	"github.com/nodelife/nodelife/framework/internal/conclusion"
 	"github.com/nodelife/nodelife/framework/result"
 )
 
@@ -92,7 +93,7 @@ func record(w io.Writer, run *result.Run) error {
 	out := *run
 	out.Schema = result.Schema
 	out.Scenarios = append([]result.Scenario{}, run.Scenarios...)
-	out.Unchecked = run.AllUnchecked()
+	out.Unchecked = conclusion.AllUnchecked(run)
 	out.Leftovers = append([]string{}, run.Leftovers...)
 	return writeJSON(w, out)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodelife/nodelife/framework/internal/conclusion"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -98,9 +99,9 @@ func Except(unchecked []string) string {
 
 // uncheckedRemovals lists the unchecked claims that keep a report from saying that nothing was left behind.
 func uncheckedRemovals(run *result.Run) []string {
-	cleanup := run.CleanupUnchecked()
-	return slices.DeleteFunc(run.AllUnchecked(), func(claim string) bool {
-		return !slices.Contains(cleanup, claim) && len(result.UncheckedAt([]string{claim}, stage.Removed)) == 0
+	cleanup := conclusion.CleanupUnchecked(run)
+	return slices.DeleteFunc(conclusion.AllUnchecked(run), func(claim string) bool {
+		return !slices.Contains(cleanup, claim) && len(conclusion.UncheckedAt([]string{claim}, stage.Removed)) == 0
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nodelife/nodelife/framework/internal/conclusion"
 	"github.com/nodelife/nodelife/framework/result"
 )
 
@@ -56,7 +57,7 @@ func TestAnUncheckedRemovalDoesNotPassAsNothingLeft(t *testing.T) {
 		"another stage":     {passedWith([]string{probeClaim}, nil), "pass"},
 		"beside a leftover": {leaked, "fail"},
 	} {
-		tc.run.Decide()
+		conclusion.Decide(tc.run)
 		want := map[string]string{tc.run.Scenarios[0].Name: "pass", couldTestCase: "pass"}
 		if tc.cleanup != "" {
 			want[cleanupCase] = tc.cleanup

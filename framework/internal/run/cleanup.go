@@ -12,6 +12,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/internal/report/console"
 	"github.com/nodelife/nodelife/framework/platform"
@@ -222,7 +223,7 @@ func (t *session) cleanOrphans(saved ledger.Document, request CleanupRequest) (i
 		return result.ExitLeftovers, err
 	}
 	provisioner, ok := t.options.Suite.Adapters.For(gone).(platform.Provisioner)
-	ctx, cancel := context.WithTimeout(t.signals.Work, wait.DefaultTimeouts(platform.DefaultTraits(saved.Platform))[stage.Removed])
+	ctx, cancel := context.WithTimeout(t.signals.Work, wait.DefaultTimeouts(facts.DefaultTraits(saved.Platform))[stage.Removed])
 	defer cancel()
 	for _, entry := range orphans {
 		if !ok {

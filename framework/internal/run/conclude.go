@@ -8,6 +8,8 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/attempt"
 	"github.com/nodelife/nodelife/framework/internal/cause"
+	"github.com/nodelife/nodelife/framework/internal/conclusion"
+	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/internal/report/console"
@@ -29,7 +31,7 @@ func (r *Runner) conclude(selected Selected, once result.Scenario, err error, co
 		}
 	} else if failure, ok := errors.AsType[*wait.Failure](err); ok {
 		found := collector.Failure(r.signals.Work, failure)
-		likely := cause.Likely(failure.Stage, wait.Hosts(failure)[0], failure.Details, found.Clues)
+		likely := cause.Likely(failure.Stage, wait.Hosts(failure)[0], wait.Details(failure), found.Clues)
 		once.Stage, once.Node, once.Cause = failure.Stage, failure.Node, failure.Cause
 		once.LikelyCause, once.RestsOn, once.Try = likely.Cause, text.Line(r.redactor.Clean(likely.RestsOn)), likely.Try
 		excused := wait.WasExcused(failure) || (once.Result == result.Inconclusive && !failure.Inconclusive)
@@ -62,14 +64,14 @@ func (r *Runner) advice(selected Selected, once result.Scenario, host state.Host
 	}
 	var bugs []string
 	for _, bug := range bugsOf(selected) {
-		if bug.Compare(once) == result.Resembles {
+		if conclusion.Compare(bug, once) == conclusion.Resembles {
 			bugs = append(bugs, bug.ID)
 		}
 	}
 	if once.Result == result.Failed && len(bugs) > 0 {
 		add("resembles", fmt.Sprintf("bug %s (component: %s)", strings.Join(bugs, ", "), selected.Owner.Component))
 	}
-	add("inspect", r.client.Definition(once.Stage).Command(host))
+	add("inspect", judge.Command(r.client.Definition(once.Stage), host))
 	add("rerun", r.rerun(selected))
 	return advice.String()
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/attempt"
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/conclusion"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/report"
 	"github.com/nodelife/nodelife/framework/internal/report/console"
@@ -256,7 +257,7 @@ func (r *Runner) decided() *result.Run {
 	if r.signals.Interrupted() {
 		run.Verdict = result.Interrupted
 	}
-	run.Decide()
+	conclusion.Decide(&run)
 	return &run
 }
 

@@ -9,9 +9,15 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/change"
+	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
 )
+
+var sources = []scenario.Source{
+	scenario.NewMachine, scenario.DisposableMachine, scenario.DisposableHost, scenario.SpareWorker,
+	scenario.HostByHand, scenario.VirtualMachine, scenario.SpareHost,
+}
 
 // Suite is what a binary brings to the framework.
 type Suite struct {
@@ -28,7 +34,7 @@ func (s Suite) invariantsOf(each scenario.Scenario) []check.Invariant {
 }
 
 func (s Suite) allInvariants(each scenario.Scenario) []check.Invariant {
-	return slices.Concat(check.Invariants(), s.Invariants, each.Invariants)
+	return slices.Concat(judge.Invariants(), s.Invariants, each.Invariants)
 }
 
 // plainName is safe as a file's name, a label, a flag's value and a shell word.
@@ -113,7 +119,7 @@ func mistakesOfWorkers(each scenario.Scenario) (found mistakes) {
 		return nil
 	}
 	found.unless(each.Disruptive(), "it has Workers, so its Impact cannot be harmless")
-	found.unless(slices.Contains(scenario.Sources(), w.From), "Workers.From must be one of %v", scenario.Sources())
+	found.unless(slices.Contains(sources, w.From), "Workers.From must be one of %v", sources)
 	found.unless(w.AtOnce > 0, "Workers.AtOnce must be at least 1")
 	found.unless(w.UpTo == 0 || (w.UpTo > w.AtOnce && w.Takes == 0), "Workers.UpTo must be above AtOnce, and is for workers that the scenario adds itself")
 	found.unless(w.Leaves <= w.AtOnce, "it cannot leave more workers than it has at once")

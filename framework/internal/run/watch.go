@@ -10,16 +10,17 @@ import (
 	"time"
 
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/monitor"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/observe/timeline"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/internal/report"
 	"github.com/nodelife/nodelife/framework/internal/report/console"
+	"github.com/nodelife/nodelife/framework/internal/store"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/internal/version"
-	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/result"
-	"github.com/nodelife/nodelife/framework/state"
 )
 
 // publishEvery is how stale the reports may be that a killed watch leaves.
@@ -121,7 +122,7 @@ func (w *watcher) open(ctx context.Context) (err error) {
 	}
 	c := w.cluster
 	c.GuardWrites(func(context.Context) error { return cluster.ErrReadOnly })
-	traits := platform.DefaultTraits(c.Platform())
+	traits := facts.DefaultTraits(c.Platform())
 	timeouts := wait.DefaultTimeouts(traits)
 	maps.Copy(timeouts, w.options.Timeouts)
 	w.run.Cluster = result.Cluster{ID: c.ID(), Version: c.Version.Status.Desired.Version, Payload: c.Version.Status.Desired.Image, Platform: string(c.Platform())}
@@ -169,7 +170,7 @@ func (w *watcher) with(use func(*monitor.Monitor)) {
 	use(w.monitor)
 }
 
-func (w *watcher) apply(kind state.Kind, event state.Event, listed bool) {
+func (w *watcher) apply(kind tracked.Kind, event store.Event, listed bool) {
 	w.with(func(m *monitor.Monitor) {
 		if now := time.Now(); w.stream != nil && !m.Ended() {
 			m.Apply(now, event, listed)

@@ -16,6 +16,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/internal/private"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -27,7 +29,7 @@ var deleteAnnotations = []string{"machine.openshift.io/delete-machine", "machine
 // Baseline is how the cluster stood when a scenario began.
 type Baseline struct {
 	at       time.Time
-	events   map[types.UID][]state.NotReadyEvent
+	events   map[types.UID][]tracked.NotReadyEvent
 	renders  map[string]int
 	machines map[types.UID]string
 	images   map[string]string
@@ -35,13 +37,13 @@ type Baseline struct {
 
 // Note takes a baseline.
 func Note(c *state.Cluster) Baseline {
-	b := Baseline{at: time.Now(), events: maps.Clone(c.NotReadyEvents), renders: map[string]int{}, machines: map[types.UID]string{}, images: map[string]string{}}
+	b := Baseline{at: time.Now(), events: maps.Clone(private.Of(c).NotReadyEvents), renders: map[string]int{}, machines: map[types.UID]string{}, images: map[string]string{}}
 	for name := range c.Pools {
-		b.renders[name] = c.Renders[name]
+		b.renders[name] = private.Of(c).Renders[name]
 	}
 	for _, host := range c.Hosts() {
 		if host.Node != nil {
-			b.machines[host.Node.UID], b.images[host.Name] = host.MachineName, host.Node.Annotations[state.DesiredImage]
+			b.machines[host.Node.UID], b.images[host.Name] = host.MachineName, host.Node.Annotations[facts.DesiredImage]
 		}
 	}
 	return b
@@ -64,10 +66,10 @@ func (b Baseline) Rollout(c *state.Cluster, node *corev1.Node, evenIfQueued bool
 		name = pool.Name
 	}
 	reached := evenIfQueued || facts.IsUpdating(node) || node.Annotations[state.DesiredConfig] == state.PoolTarget(pool)
-	if before, existed := b.renders[name]; existed && reached && c.Renders[name] > before && c.Pools[name] != nil {
+	if before, existed := b.renders[name]; existed && reached && private.Of(c).Renders[name] > before && c.Pools[name] != nil {
 		return Actf(what, "pool %s was given %s during the scenario", name, state.PoolTarget(c.Pools[name]))
 	}
-	if before := b.images[node.Name]; before != "" && node.Annotations[state.DesiredImage] != "" && node.Annotations[state.DesiredImage] != before {
+	if before := b.images[node.Name]; before != "" && node.Annotations[facts.DesiredImage] != "" && node.Annotations[facts.DesiredImage] != before {
 		return Actf(what, "%s was given another OS image during the scenario", node.Name)
 	}
 	return nil
@@ -75,7 +77,7 @@ func (b Baseline) Rollout(c *state.Cluster, node *corev1.Node, evenIfQueued bool
 
 // Maintenance explains the reboot, the loss of readiness or the deletion of a node that somebody has had cordoned, or has given another config.
 func (b Baseline) Maintenance(c *state.Cluster, before *corev1.Node) *Act {
-	cordon, cordoned := c.Cordons[before.UID]
+	cordon, cordoned := private.Of(c).Cordons[before.UID]
 	if cordoned && (cordon.Lifted.IsZero() || cordon.Lifted.After(b.at)) && !b.notReadyBefore(c, before, cordon.Began) {
 		return Actf("somebody else has worked on another node", "%s was cordoned with %s", before.Name, cordon.By)
 	}
@@ -126,7 +128,7 @@ func (b Baseline) HealthyWhenDeleted(c *state.Cluster, before *corev1.Node) (*ma
 		return nil, nil
 	}
 	node, gone := lastForm(c, before)
-	if gone && c.DeletedAt[before.UID].Add(time.Second).Before(machine.DeletionTimestamp.Time) { // The two clocks are cut to the second.
+	if gone && private.Of(c).DeletedAt[before.UID].Add(time.Second).Before(machine.DeletionTimestamp.Time) { // The two clocks are cut to the second.
 		return nil, nil
 	}
 	return machine, node
@@ -134,13 +136,13 @@ func (b Baseline) HealthyWhenDeleted(c *state.Cluster, before *corev1.Node) (*ma
 
 // lapsedBefore reports whether a node stopped being Ready before an act, which may then have been the answer to that.
 func (b Baseline) notReadyBefore(c *state.Cluster, node *corev1.Node, act time.Time) bool {
-	events := c.NotReadyEvents[node.UID][b.NotReadyEvents(node):]
+	events := private.Of(c).NotReadyEvents[node.UID][b.NotReadyEvents(node):]
 	return len(events) > 0 && events[0].Condition.LastTransitionTime.Time.Before(act)
 }
 
 func (b Baseline) machineOf(c *state.Cluster, node *corev1.Node) (_ *machinev1.Machine, gone bool) {
 	name := b.machines[node.UID]
-	return cmp.Or(c.Machines[name], c.DeletedMachines[name]), c.Machines[name] == nil
+	return cmp.Or(c.Machines[name], private.Of(c).DeletedMachines[name]), c.Machines[name] == nil
 }
 
 // lastForm returns that very Node as it is or last was, whatever has taken its name.
@@ -148,8 +150,8 @@ func lastForm(c *state.Cluster, before *corev1.Node) (_ *corev1.Node, gone bool)
 	if node := c.Nodes[before.Name]; node != nil && node.UID == before.UID {
 		return node, false
 	}
-	if i := slices.IndexFunc(c.DeletedNodes, func(node *corev1.Node) bool { return node.UID == before.UID }); i >= 0 {
-		return c.DeletedNodes[i], true
+	if i := slices.IndexFunc(private.Of(c).DeletedNodes, func(node *corev1.Node) bool { return node.UID == before.UID }); i >= 0 {
+		return private.Of(c).DeletedNodes[i], true
 	}
 	return before, true
 }

@@ -12,8 +12,10 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/attempt/premise"
 	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/internal/private"
+	st "github.com/nodelife/nodelife/framework/internal/statetest"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/state"
-	st "github.com/nodelife/nodelife/framework/state/statetest"
 )
 
 func deleted(machine *machinev1.Machine) *machinev1.Machine {
@@ -78,7 +80,7 @@ func TestWhyAnotherNodeLeft(t *testing.T) {
 	event := func(ago time.Duration) change {
 		return func(c *state.Cluster) {
 			st.SetReady(c.Nodes[name], corev1.ConditionUnknown, ago)
-			c.NotReadyEvents["uid-1"] = append(c.NotReadyEvents["uid-1"], state.NotReadyEvent{Condition: state.ReadyCondition(c.Nodes[name])})
+			private.Of(c).NotReadyEvents["uid-1"] = append(private.Of(c).NotReadyEvents["uid-1"], tracked.NotReadyEvent{Condition: state.ReadyCondition(c.Nodes[name])})
 		}
 	}
 	var (
@@ -88,11 +90,11 @@ func TestWhyAnotherNodeLeft(t *testing.T) {
 			c.Nodes[name].Spec.Taints = []corev1.Taint{{Key: facts.AutoscalerRemovalTaint, Value: value, Effect: corev1.TaintEffectNoSchedule}}
 		}
 		machineGoes change = func(c *state.Cluster) {
-			c.DeletedMachines[machine] = deleted(c.Machines[machine])
+			private.Of(c).DeletedMachines[machine] = deleted(c.Machines[machine])
 			delete(c.Machines, machine)
 		}
 		nodeGoes change = func(c *state.Cluster) {
-			c.DeletedNodes = append(c.DeletedNodes, c.Nodes[name])
+			private.Of(c).DeletedNodes = append(private.Of(c).DeletedNodes, c.Nodes[name])
 			delete(c.Nodes, name)
 		}
 	)
@@ -135,18 +137,18 @@ func TestWhyAnotherNodeLeft(t *testing.T) {
 
 func TestOnlyWorkDuringTheScenarioExplainsAReboot(t *testing.T) {
 	g, c, node := NewWithT(t), st.Healthy(3), st.Node(1)
-	c.Cordons[node.UID], c.Renders["worker"] = state.Cordon{By: "oc", Lifted: time.Now().Add(-time.Minute)}, 3
+	private.Of(c).Cordons[node.UID], private.Of(c).Renders["worker"] = tracked.Cordon{By: "oc", Lifted: time.Now().Add(-time.Minute)}, 3
 	baseline := premise.Note(c)
-	c.Cordons[st.Node(2).UID] = state.Cordon{By: "oc"}
-	c.Renders["master"]++
+	private.Of(c).Cordons[st.Node(2).UID] = tracked.Cordon{By: "oc"}
+	private.Of(c).Renders["master"]++
 	g.Expect(baseline.Maintenance(c, node)).To(BeNil())
 
-	c.Renders["worker"]++
+	private.Of(c).Renders["worker"]++
 	c.Pools["worker"].Spec.Configuration.Name = "next"
 	g.Expect(baseline.Maintenance(c, node)).To(BeNil(), "the new config has not reached the node")
 	c.Nodes[node.Name].Annotations[state.DesiredConfig] = "next"
 	g.Expect(baseline.Maintenance(c, node)).To(HaveField("What", ContainSubstring("changed the config")))
-	c.Cordons[node.UID] = state.Cordon{By: "oc", Lifted: time.Now().Add(time.Second)}
+	private.Of(c).Cordons[node.UID] = tracked.Cordon{By: "oc", Lifted: time.Now().Add(time.Second)}
 	g.Expect(baseline.Maintenance(c, node)).To(HaveField("Detail", ContainSubstring("cordoned with oc")))
 }
 
@@ -154,8 +156,8 @@ func TestAnActThatAnswersALapseDoesNotExplainIt(t *testing.T) {
 	for lapsed, explained := range map[time.Duration]bool{time.Second: true, time.Hour: false} {
 		g, c, node := NewWithT(t), st.Healthy(3), st.Node(1)
 		baseline := premise.Note(c)
-		c.NotReadyEvents[node.UID] = []state.NotReadyEvent{{Condition: corev1.NodeCondition{LastTransitionTime: st.Ago(lapsed)}}}
-		c.Cordons[node.UID] = state.Cordon{By: "oc", Began: st.Ago(time.Minute).Time}
+		private.Of(c).NotReadyEvents[node.UID] = []tracked.NotReadyEvent{{Condition: corev1.NodeCondition{LastTransitionTime: st.Ago(lapsed)}}}
+		private.Of(c).Cordons[node.UID] = tracked.Cordon{By: "oc", Began: st.Ago(time.Minute).Time}
 		deleted(c.Machines[st.MachineName(1)])
 		machine, _ := baseline.HealthyWhenDeleted(c, node)
 		g.Expect([]bool{baseline.Maintenance(c, node) != nil, machine != nil}).To(HaveEach(explained))

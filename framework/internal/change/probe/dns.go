@@ -9,6 +9,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -29,8 +30,8 @@ const (
 
 // DNS has an ordinary pod on the node request the kubernetes Service by name. See [Prober.Reach] for warmUp.
 func (p Prober) DNS(target state.Target, warmUp time.Duration, lookups int) wait.Probe {
-	requests, next := []Request{{apiByName, state.OverUDP}, {apiByName, state.OverTCP}}, lookups
-	return onNode(p, target, field(func(o *state.Observations) **reached { return &o.DNS }), nil,
+	requests, next := []Request{{apiByName, probed.OverUDP}, {apiByName, probed.OverTCP}}, lookups
+	return onNode(p, target, field(func(o *probed.Findings) **reached { return &o.DNS }), nil,
 		func(ctx context.Context, node *corev1.Node, interim func(reached)) (reached, bool) {
 			seen, good := p.request(ctx, p.Space.OnPodNetwork, node, warmUp, requests, next, interim)
 			if warmUp = 0; !good && lookups == FewLookups && p.judgeDNS(target, seen).Status == check.Unknown {
@@ -53,22 +54,22 @@ func (p Prober) DNS(target state.Target, warmUp time.Duration, lookups int) wait
 func (p Prober) judgeDNS(target state.Target, seen reached) (v check.Verdict) {
 	p.Timeline.Read(func(c *state.Cluster) {
 		host := c.Find(target)
-		host.Seen.DNS = &seen
+		probed.Show(&host, probed.Findings{DNS: &seen})
 		v = check.Judge(stage.DNS, host)
 	})
 	return v
 }
 
 func withoutUnresolved(seen reached) reached {
-	seen.Value = slices.DeleteFunc(slices.Clone(seen.Value), func(a state.Attempt) bool { return a.Reach == state.Unresolved })
+	seen.Value = slices.DeleteFunc(slices.Clone(seen.Value), func(a probed.Attempt) bool { return a.Reach == probed.Unresolved })
 	return seen
 }
 
 // isPatchy reports whether attempts that were made in the same way ended differently.
-func isPatchy(made []state.Attempt) bool {
-	return slices.ContainsFunc(made, func(a state.Attempt) bool {
-		return slices.ContainsFunc(made, func(b state.Attempt) bool {
-			return a.Way == b.Way && a.Reach == state.Answered && b.Reach != state.Answered
+func isPatchy(made []probed.Attempt) bool {
+	return slices.ContainsFunc(made, func(a probed.Attempt) bool {
+		return slices.ContainsFunc(made, func(b probed.Attempt) bool {
+			return a.Way == b.Way && a.Reach == probed.Answered && b.Reach != probed.Answered
 		})
 	})
 }

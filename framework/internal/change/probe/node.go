@@ -15,22 +15,23 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change/pods"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
 // Streams reads a pod's log and runs a command in it, both of which go through the kubelet's serving certificate.
 func (p Prober) Streams(target state.Target) wait.Probe {
-	type seen = state.Observed[state.Streams]
+	type seen = state.Observed[probed.Streams]
 	noneOutstanding := func(host state.Host) bool {
 		csr := check.NewestServingCSR(host)
 		return csr == nil || csr.Issued
 	}
-	return onNode(p, target, field(func(o *state.Observations) **seen { return &o.Streams }), noneOutstanding,
+	return onNode(p, target, field(func(o *probed.Findings) **seen { return &o.Streams }), noneOutstanding,
 		func(ctx context.Context, node *corev1.Node, interim func(seen)) (seen, bool) {
 			pod := p.Space.OnHostNetwork("streams", node.Name, pods.Idle)
 			defer p.Space.Remove(ctx, pod)
 			if _, err := p.Space.Start(ctx, pod, neverRan(interim)); err != nil {
-				return observed(state.Streams{}, err), false
+				return observed(probed.Streams{}, err), false
 			}
 			// The kubelet takes a moment to pick up a certificate, so one pod serves several tries.
 			var last seen
@@ -50,7 +51,7 @@ func (p Prober) Streams(target state.Target) wait.Probe {
 // error arose between us and the API server, where a proxy fails in much the same words.
 var kubeletFault = regexp.MustCompile(`error dialing backend|Get "https://[^"]*/containerLogs/|\( ?pods/log |nodes, subresource`)
 
-func (p Prober) tryStreams(ctx context.Context, pod string) state.Observed[state.Streams] {
+func (p Prober) tryStreams(ctx context.Context, pod string) state.Observed[probed.Streams] {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	output, err := p.Space.Log(ctx, pod)
@@ -59,13 +60,13 @@ func (p Prober) tryStreams(ctx context.Context, pod string) state.Observed[state
 	}
 	switch {
 	case err != nil && kubeletFault.MatchString(err.Error()):
-		return observed(state.Streams{Refusal: err.Error()}, nil)
+		return observed(probed.Streams{Refusal: err.Error()}, nil)
 	case err != nil:
-		return observed(state.Streams{}, fmt.Errorf("the request did not get to the API server%s: %w", p.Space.Cluster.Via(), err))
+		return observed(probed.Streams{}, fmt.Errorf("the request did not get to the API server%s: %w", p.Space.Cluster.Via(), err))
 	case !strings.Contains(output, pods.Greeting):
-		return observed(state.Streams{Refusal: fmt.Sprintf("the pod's output came back as %q", output)}, nil)
+		return observed(probed.Streams{Refusal: fmt.Sprintf("the pod's output came back as %q", output)}, nil)
 	}
-	return observed(state.Streams{}, nil)
+	return observed(probed.Streams{}, nil)
 }
 
 const unitScript = `command -v chroot >/dev/null || exit 127
@@ -75,24 +76,24 @@ echo "$enabled $active" >/dev/termination-log`
 
 // KubeletService asks the host's systemd about kubelet.service.
 func (p Prober) KubeletService(target state.Target) wait.Probe {
-	type seen = state.Observed[state.Unit]
-	return onNode(p, target, field(func(o *state.Observations) **seen { return &o.KubeletService }), nil,
+	type seen = state.Observed[probed.Unit]
+	return onNode(p, target, field(func(o *probed.Findings) **seen { return &o.KubeletService }), nil,
 		func(ctx context.Context, node *corev1.Node, interim func(seen)) (seen, bool) {
-			var unit state.Unit
+			var unit probed.Unit
 			output, err := p.Space.Run(ctx, p.Space.OnHost("unit", node.Name, unitScript), neverRan(interim))
 			if err == nil {
 				if _, scanErr := fmt.Sscan(output, &unit.Enabled, &unit.Active); scanErr != nil {
 					err = fmt.Errorf("systemctl answered %q", output)
 				}
 			}
-			return observed(unit, err), unit == state.Unit{Enabled: "enabled", Active: "active"}
+			return observed(unit, err), unit == probed.Unit{Enabled: "enabled", Active: "active"}
 		})
 }
 
 // Workload has the scheduler place an ordinary pod on the node.
 func (p Prober) Workload(target state.Target) wait.Probe {
-	type seen = state.Observed[state.Workload]
-	return onNode(p, target, field(func(o *state.Observations) **seen { return &o.Workload }), nil,
+	type seen = state.Observed[probed.Workload]
+	return onNode(p, target, field(func(o *probed.Findings) **seen { return &o.Workload }), nil,
 		func(ctx context.Context, node *corev1.Node, interim func(seen)) (seen, bool) {
 			for {
 				p.Timeline.Read(func(c *state.Cluster) { node = cmp.Or(c.Nodes[node.Name], node) })
@@ -111,7 +112,7 @@ func (p Prober) Workload(target state.Target) wait.Probe {
 var errNewTaint = errors.New("the node has a taint that the pod does not tolerate")
 
 // placePod follows one pod, which tolerates the taints that the node has now, until it runs or the node gets another taint.
-func (p Prober) placePod(ctx context.Context, node *corev1.Node, interim func(state.Observed[state.Workload])) (state.Workload, error) {
+func (p Prober) placePod(ctx context.Context, node *corev1.Node, interim func(state.Observed[probed.Workload])) (probed.Workload, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	go func() {
@@ -124,9 +125,9 @@ func (p Prober) placePod(ctx context.Context, node *corev1.Node, interim func(st
 	}()
 	pod := p.Space.Ordinary("workload", node, pods.Idle)
 	defer p.Space.Remove(ctx, pod)
-	var last state.Workload
+	var last probed.Workload
 	_, err := p.Space.Start(ctx, pod, func(pod *corev1.Pod) {
-		last = state.Workload{Scheduled: pod.Spec.NodeName != "", Running: pod.Status.Phase == corev1.PodRunning, Detail: pods.Describe(pod)}
+		last = probed.Workload{Scheduled: pod.Spec.NodeName != "", Running: pod.Status.Phase == corev1.PodRunning, Detail: pods.Describe(pod)}
 		interim(observed(last, nil))
 	})
 	if err != nil && ctx.Err() != nil {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/cluster"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -47,7 +48,7 @@ type Vantage func(purpose, node, script string, args ...string) *corev1.Pod
 // Request is something to ask a Service for.
 type Request struct {
 	URL string
-	Way state.Way
+	Way probed.Way
 }
 
 // Small returns a small request for each URL.
@@ -61,7 +62,7 @@ func Small(urls ...string) (requests []Request) {
 // argument is the request as the script takes it.
 func (r Request) argument() string { return r.URL + "#" + string(r.Way) }
 
-type reached = state.Observed[[]state.Attempt]
+type reached = state.Observed[[]probed.Attempt]
 
 // ServiceNetwork requests each URL several times from the node's own network.
 func (p Prober) ServiceNetwork(target state.Target, urls []string) wait.Probe {
@@ -71,7 +72,7 @@ func (p Prober) ServiceNetwork(target state.Target, urls []string) wait.Probe {
 // Reach makes each request several times from a pod on the node. The attempts that count begin
 // once the URL has answered or warmUp has run out, as a new Service takes time to reach a node.
 func (p Prober) Reach(target state.Target, from Vantage, warmUp time.Duration, requests []Request) wait.Probe {
-	return onNode(p, target, field(func(o *state.Observations) **reached { return &o.ServiceNetwork }), nil,
+	return onNode(p, target, field(func(o *probed.Findings) **reached { return &o.ServiceNetwork }), nil,
 		func(ctx context.Context, node *corev1.Node, interim func(reached)) (reached, bool) {
 			return p.request(ctx, from, node, warmUp, requests, attempts, interim)
 		})
@@ -88,24 +89,24 @@ func (p Prober) request(
 	before, _ := p.Timeline.Outage()
 	output, err := p.Space.Run(ctx, from("reach", node.Name, reachScript, args...), neverRan(interim))
 	if err != nil {
-		return observed[[]state.Attempt](nil, err), false
+		return observed[[]probed.Attempt](nil, err), false
 	}
 	made, err := parseAttempts(output, requests, each)
 	if err != nil {
 		return observed(made, err), false
 	}
-	if !slices.ContainsFunc(made, func(a state.Attempt) bool { return a.Reach != state.Answered }) {
+	if !slices.ContainsFunc(made, func(a probed.Attempt) bool { return a.Reach != probed.Answered }) {
 		return observed(made, nil), true
 	}
 	// Watches are renewed now and then, which takes far less than any restart.
 	if after, _ := p.Timeline.Outage(); after-before > time.Second {
-		return unavailable[[]state.Attempt]("the API itself was down during the attempts"), false
+		return unavailable[[]probed.Attempt]("the API itself was down during the attempts"), false
 	}
 	return observed(made, nil), false
 }
 
-func parseAttempts(output string, requests []Request, each int) ([]state.Attempt, error) {
-	var made []state.Attempt
+func parseAttempts(output string, requests []Request, each int) ([]probed.Attempt, error) {
+	var made []probed.Attempt
 	for line := range strings.Lines(output) {
 		var position, exit, status int
 		var seconds float64
@@ -114,7 +115,7 @@ func parseAttempts(output string, requests []Request, each int) ([]state.Attempt
 			return nil, fmt.Errorf("the probe pod wrote %q", line)
 		}
 		request := requests[position-1]
-		made = append(made, state.Attempt{
+		made = append(made, probed.Attempt{
 			URL: request.URL, Way: request.Way, Reach: classify(exit, status, how), Status: status, Took: time.Duration(seconds * float64(time.Second)),
 		})
 	}
@@ -124,21 +125,21 @@ func parseAttempts(output string, requests []Request, each int) ([]state.Attempt
 	return made, nil
 }
 
-func classify(exit, status int, how string) state.Reach {
+func classify(exit, status int, how string) probed.Reach {
 	const curlTimedOut = 28
 	switch {
 	case status > 0:
-		return state.Answered
+		return probed.Answered
 	case how == "unresolved":
-		return state.Unresolved
+		return probed.Unresolved
 	case how == "refused":
-		return state.Refused
+		return probed.Refused
 	case how == "no-route":
-		return state.NoRoute
+		return probed.NoRoute
 	case exit == curlTimedOut && how == "connected":
-		return state.Stalled
+		return probed.Stalled
 	case exit == curlTimedOut:
-		return state.TimedOut
+		return probed.TimedOut
 	}
-	return state.Broken
+	return probed.Broken
 }

@@ -14,16 +14,16 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/internal/probed"
 )
 
 // reach runs the script as a pod does, with the real curl.
-func reach(t *testing.T, each, retryFor int, urls []string, env ...string) (made []state.Attempt, output string) {
+func reach(t *testing.T, each, retryFor int, urls []string, env ...string) (made []probed.Attempt, output string) {
 	t.Helper()
 	return request(t, each, retryFor, Small(urls...), env...)
 }
 
-func request(t *testing.T, each, retryFor int, requests []Request, env ...string) (made []state.Attempt, output string) {
+func request(t *testing.T, each, retryFor int, requests []Request, env ...string) (made []probed.Attempt, output string) {
 	t.Helper()
 	report := filepath.Join(t.TempDir(), "report")
 	cmd := exec.CommandContext(t.Context(), "bash", "-c", reachScript, "reach", report, strconv.Itoa(each), strconv.Itoa(retryFor))
@@ -61,7 +61,7 @@ func TestHealthyAttemptsTakeTurnsOnConnectionsOfTheirOwn(t *testing.T) {
 	server.StartTLS()
 	defer server.Close()
 	made, output := reach(t, attempts, 0, []string{server.URL})
-	if connections.Load() != attempts || slices.ContainsFunc(made, func(a state.Attempt) bool { return a.Status != http.StatusOK }) {
+	if connections.Load() != attempts || slices.ContainsFunc(made, func(a probed.Attempt) bool { return a.Status != http.StatusOK }) {
 		t.Errorf("%d connections gave:\n%s", connections.Load(), output)
 	}
 }
@@ -76,8 +76,8 @@ func TestOneBadAttemptIsNeitherLostNorRepeated(t *testing.T) {
 		}))
 		made, output := reach(t, attempts, 0, []string{server.URL})
 		server.Close()
-		failed := slices.DeleteFunc(made, func(a state.Attempt) bool { return a.Reach == state.Answered })
-		if len(failed) != 1 || failed[0].Reach != state.Broken || requests.Load() != attempts {
+		failed := slices.DeleteFunc(made, func(a probed.Attempt) bool { return a.Reach == probed.Answered })
+		if len(failed) != 1 || failed[0].Reach != probed.Broken || requests.Load() != attempts {
 			t.Errorf("with request %d of %d dropped:\n%s", bad, requests.Load(), output)
 		}
 	}
@@ -103,7 +103,7 @@ func TestEachWayOfFailingIsToldApart(t *testing.T) {
 	}()
 
 	urls := []string{forbidding.URL, "https://" + closed.Addr().String(), "https://" + silent.Addr().String(), "https://" + rude.Addr().String()}
-	want := []state.Reach{state.Answered, state.Refused, state.Stalled, state.Broken}
+	want := []probed.Reach{probed.Answered, probed.Refused, probed.Stalled, probed.Broken}
 	made, output := reach(t, 1, 3, urls, "https_proxy=http://"+closed.Addr().String(), "no_proxy=", "NO_PROXY=")
 	for _, attempt := range made {
 		if attempt.Reach != want[slices.Index(urls, attempt.URL)] {
@@ -114,9 +114,9 @@ func TestEachWayOfFailingIsToldApart(t *testing.T) {
 
 func TestReportsThatLoopbackCannotProduce(t *testing.T) {
 	urls := Small("https://[2001:db8::1]:443/")
-	for line, want := range map[string]state.Reach{
-		"1 7 000 0.000 no-route\n": state.NoRoute, "1 28 000 8.001 unconnected\n": state.TimedOut, "1 28 401 15.0 connected\n": state.Answered,
-		"1 6 000 0.002 unresolved\n": state.Unresolved, "1 28 000 8.001 unresolved\n": state.Unresolved,
+	for line, want := range map[string]probed.Reach{
+		"1 7 000 0.000 no-route\n": probed.NoRoute, "1 28 000 8.001 unconnected\n": probed.TimedOut, "1 28 401 15.0 connected\n": probed.Answered,
+		"1 6 000 0.002 unresolved\n": probed.Unresolved, "1 28 000 8.001 unresolved\n": probed.Unresolved,
 	} {
 		if made, err := parseAttempts(line, urls, 1); err != nil || made[0].Reach != want {
 			t.Errorf("%q: got %+v, %v", line, made, err)
@@ -141,8 +141,8 @@ func TestAFullSizeRequestGetsAFullSizeAnswer(t *testing.T) {
 		}
 	}))
 	defer server.Close()
-	made, output := request(t, attempts, 0, []Request{{server.URL + "/", state.FullSize}})
-	if slices.ContainsFunc(made, func(a state.Attempt) bool { return a.Way != state.FullSize || a.Status/100 != 3 }) {
+	made, output := request(t, attempts, 0, []Request{{server.URL + "/", probed.FullSize}})
+	if slices.ContainsFunc(made, func(a probed.Attempt) bool { return a.Way != probed.FullSize || a.Status/100 != 3 }) {
 		t.Errorf("got:\n%s", output)
 	}
 }
@@ -151,11 +151,11 @@ func TestEachLookupIsAnAttemptOfItsOwn(t *testing.T) {
 	var requests atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) }))
 	defer server.Close()
-	made, output := request(t, 3, 0, []Request{{server.URL, state.OverUDP}, {server.URL, state.OverTCP}})
+	made, output := request(t, 3, 0, []Request{{server.URL, probed.OverUDP}, {server.URL, probed.OverTCP}})
 	if requests.Load() != 6 || isPatchy(made) {
 		t.Errorf("%d requests gave:\n%s", requests.Load(), output)
 	}
-	if made[0].Reach = state.Unresolved; !isPatchy(made) {
+	if made[0].Reach = probed.Unresolved; !isPatchy(made) {
 		t.Error("one lookup that failed went unnoticed")
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/change/workers"
 	"github.com/nodelife/nodelife/framework/internal/clustertest"
-	"github.com/nodelife/nodelife/framework/state/statetest"
+	"github.com/nodelife/nodelife/framework/internal/statetest"
 )
 
 func podOn(i int, grace int64) *corev1.Pod {

@@ -11,9 +11,11 @@ import (
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/cause"
 	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/internal/observe/dump"
 	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -56,9 +58,9 @@ func Judge(c *state.Cluster, options Options) *Report { return Of(snapshot.New(c
 func Of(s *snapshot.Snapshot, options Options) *Report {
 	a := &auditor{Snapshot: *s, report: NewReport(), ignoresRuns: options.Ignore != nil, unknowns: map[[2]string]int{}}
 	a.Cluster = withClusterAPI(s)
-	a.timeouts = wait.DefaultTimeouts(a.Cluster.Traits())
+	a.timeouts = wait.DefaultTimeouts(facts.Traits(a.Cluster))
 	maps.Copy(a.timeouts, options.Timeouts)
-	a.report.Time, a.report.Cluster.Platform = a.Cluster.Taken, string(a.Cluster.Platform)
+	a.report.Time, a.report.Cluster.Platform = private.Of(a.Cluster).Taken, string(a.Cluster.Platform)
 	if s.Version != nil {
 		a.report.Cluster.ID, a.report.Cluster.Version = string(s.Version.Spec.ClusterID), s.Version.Status.Desired.Version
 	}
@@ -129,7 +131,7 @@ const evidenceAge = time.Hour
 func (a *auditor) explain(item *Item) {
 	var clues []cause.Clue
 	if item.host.Name != "" {
-		clues = a.CluesOf(item.host, a.Cluster.Taken.Add(-evidenceAge))
+		clues = a.CluesOf(item.host, private.Of(a.Cluster).Taken.Add(-evidenceAge))
 	}
 	likely := cause.Likely(item.Stage, item.host, item.Details, clues)
 	item.LikelyCause, item.RestsOn, item.Try = likely.Cause, likely.RestsOn, likely.Try
@@ -185,7 +187,7 @@ func (a *auditor) judgeHost(host state.Host, pool *membership) standing {
 			return cells // The removal starts when the drain ends.
 		case host.Node == nil && !leaving && (mark == Stuck || mark == Waiting):
 			return cells // All that the later stages could say is that there is no Node.
-		case mark == Waiting, mark == Unjudged && host.Node == nil && !host.Vanished && !leaving:
+		case mark == Waiting, mark == Unjudged && host.Node == nil && !private.Of(&host).Vanished && !leaving:
 			before += a.timeouts.Allowance(s, verdict)
 		}
 	}
@@ -200,11 +202,11 @@ func (a *auditor) mark(s stage.Stage, verdict check.Verdict, extra time.Duration
 		return NotApplicable
 	case verdict.Status == check.Terminal:
 		return Stuck
-	case verdict.Queued, verdict.Status != check.Unknown && a.installing():
+	case private.Of(&verdict).Queued, verdict.Status != check.Unknown && a.installing():
 		return Waiting
-	case verdict.Status == check.Unknown, verdict.Since.IsZero():
+	case verdict.Status == check.Unknown, private.Of(&verdict).Since.IsZero():
 		return Unjudged
-	case a.Cluster.Age(verdict.Since) > a.timeouts.Allowance(s, verdict)+extra:
+	case facts.Age(a.Cluster, private.Of(&verdict).Since) > a.timeouts.Allowance(s, verdict)+extra:
 		return Stuck
 	}
 	return Waiting
@@ -241,7 +243,7 @@ func inspect(s stage.Stage, host state.Host) string {
 	if machine := host.Machine; host.MachineName != "" && machine != nil && machine.Namespace == snapshot.ClusterAPINamespace {
 		return "oc -n " + machine.Namespace + " describe machines.cluster.x-k8s.io " + text.ShellWord(machine.Name)
 	}
-	return check.DefinitionOf(s).Command(host)
+	return judge.Command(check.DefinitionOf(s), host)
 }
 
 // unknown returns the one entry that all hosts share which could not be judged for the same reason.
@@ -260,7 +262,7 @@ func newItem(s stage.Stage, host state.Host, verdict check.Verdict) Item {
 		Cause: verdict.Cause, Details: verdict.Details, host: host, verdict: verdict,
 	}
 	if verdict.Status != check.Terminal { // A Machine does not say when it failed.
-		item.Since = verdict.Since.UTC()
+		item.Since = private.Of(&verdict).Since.UTC()
 	}
 	return item
 }

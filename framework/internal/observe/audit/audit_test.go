@@ -12,9 +12,12 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/observe/audit"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/internal/private"
+	st "github.com/nodelife/nodelife/framework/internal/statetest"
+	"github.com/nodelife/nodelife/framework/internal/store"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
-	st "github.com/nodelife/nodelife/framework/state/statetest"
 )
 
 var worker, neighbour, newcomer = st.NodeName(1), st.NodeName(2), st.NodeName(9)
@@ -63,7 +66,7 @@ func TestTroubleIsOneFindingOnceItsTimeIsUp(t *testing.T) {
 		want  string
 	}{
 		"provisioning for ever": {func(c *state.Cluster, ago time.Duration) {
-			c.Add(st.Joining(9, ago))
+			store.Add(c, st.Joining(9, ago))
 			c.Machines["machine-9"].Status = machinev1.MachineStatus{Phase: new(machinev1.PhaseProvisioning)}
 		}, "instance machine-9"},
 		"the instance is stopped": {func(c *state.Cluster, ago time.Duration) {
@@ -71,14 +74,14 @@ func TestTroubleIsOneFindingOnceItsTimeIsUp(t *testing.T) {
 			st.SetReady(c.Nodes[worker], corev1.ConditionUnknown, ago)
 			unsettle(c, ago)
 		}, "instance " + worker},
-		"the host never boots":       {func(c *state.Cluster, ago time.Duration) { c.Add(st.Joining(9, ago)) }, "boot machine-9"},
+		"the host never boots":       {func(c *state.Cluster, ago time.Duration) { store.Add(c, st.Joining(9, ago)) }, "boot machine-9"},
 		"nobody approves a UPI host": {func(c *state.Cluster, ago time.Duration) { keepAsking(c, "upi", ago) }, "client-csr upi"},
 		"a custom DHCP domain": {func(c *state.Cluster, ago time.Duration) {
-			c.Add(st.Joining(9, ago+time.Minute))
+			store.Add(c, st.Joining(9, ago+time.Minute))
 			keepAsking(c, "node-9.corp.example", ago)
 		}, "client-csr node-9.corp.example"},
 		"issued, and no Node": {func(c *state.Cluster, ago time.Duration) {
-			c.Add(st.Joining(9, ago+time.Hour))
+			store.Add(c, st.Joining(9, ago+time.Hour))
 			st.Issue(st.Ask(c, newcomer, ago))
 		}, "registered " + newcomer},
 		"a kubelet that asks on after its Node was deleted": {func(c *state.Cluster, ago time.Duration) { keepAsking(c, "upi", ago, "upi") }, "registered upi"},
@@ -166,7 +169,7 @@ func TestHealthyClustersHaveNoFindings(t *testing.T) {
 	for name, change := range map[string]func(*state.Cluster){
 		"UPI with the installer's Machines left over": func(c *state.Cluster) {
 			withoutMachines(c, configv1.NonePlatformType)
-			c.Add(st.Joining(9, st.Installed))
+			store.Add(c, st.Joining(9, st.Installed))
 			c.Machines["machine-9"].Status = machinev1.MachineStatus{}
 		},
 		"hosted": func(c *state.Cluster) { withoutMachines(c, configv1.KubevirtPlatformType); clear(c.Pools) },
@@ -181,7 +184,7 @@ func TestHealthyClustersHaveNoFindings(t *testing.T) {
 			c.Pools["worker"].Spec.Configuration.Name = ""
 		},
 		"a Windows node that takes its time": func(c *state.Cluster) {
-			c.Add(st.Joining(9, 30*time.Minute))
+			store.Add(c, st.Joining(9, 30*time.Minute))
 			c.Machines["machine-9"].Labels = map[string]string{"machine.openshift.io/os-id": "Windows"}
 		},
 		"a paused pool": func(c *state.Cluster) { rollOut(c, 72*time.Hour); c.Pools["worker"].Spec.Paused = true },
@@ -209,7 +212,7 @@ func TestHealthyClustersHaveNoFindings(t *testing.T) {
 		},
 		"a slow boot on bare metal": func(c *state.Cluster) {
 			c.Platform = configv1.BareMetalPlatformType
-			c.Add(st.Joining(9, 45*time.Minute))
+			store.Add(c, st.Joining(9, 45*time.Minute))
 		},
 		"a pool read before a Node came": func(c *state.Cluster) { c.Pools["worker"].Status.MachineCount-- },
 		"a renewal after yesterday's miss": func(c *state.Cluster) {
@@ -228,20 +231,20 @@ func TestHealthyClustersHaveNoFindings(t *testing.T) {
 }
 
 func TestWhatWasNotReadIsUnknown(t *testing.T) {
-	for kind, test := range map[state.Kind]struct {
+	for kind, test := range map[tracked.Kind]struct {
 		drop  func(*state.Cluster)
 		stage stage.Stage
 		exit  int
 	}{
-		state.Nodes:    {func(c *state.Cluster) { clear(c.Nodes) }, stage.Ready, 11},
-		state.Machines: {func(c *state.Cluster) { clear(c.Machines) }, stage.MachineLink, 0},
-		state.CSRs:     {func(*state.Cluster) {}, stage.ServingCSR, 0},
-		state.Pools:    {func(c *state.Cluster) { clear(c.Pools) }, stage.MachineConfig, 0},
+		tracked.Nodes:    {func(c *state.Cluster) { clear(c.Nodes) }, stage.Ready, 11},
+		tracked.Machines: {func(c *state.Cluster) { clear(c.Machines) }, stage.MachineLink, 0},
+		tracked.CSRs:     {func(*state.Cluster) {}, stage.ServingCSR, 0},
+		tracked.Pools:    {func(c *state.Cluster) { clear(c.Pools) }, stage.MachineConfig, 0},
 	} {
 		t.Run(string(kind), func(t *testing.T) {
 			g, c := NewWithT(t), st.Healthy(3)
 			test.drop(c)
-			c.Gaps[kind] = state.Absent
+			private.Of(c).Gaps[kind] = tracked.Absent
 			report := audit.Judge(c, audit.Options{})
 			g.Expect(report.Findings).To(BeEmpty())
 			g.Expect(report.Hosts).To(HaveEach(HaveField("Stages", HaveKeyWithValue(test.stage, audit.Unjudged))))
@@ -254,8 +257,8 @@ func TestWhatWasNotReadIsUnknown(t *testing.T) {
 func TestAMachineWithoutANodeIsFoundEvenIfTheCSRsAreUnreadable(t *testing.T) {
 	for age, want := range map[time.Duration][]string{15 * time.Minute: nil, 2 * time.Hour: {"registered machine-9"}} {
 		c := st.Healthy(2)
-		c.Gaps[state.CSRs] = state.Partial
-		c.Add(st.Joining(9, age))
+		private.Of(c).Gaps[tracked.CSRs] = tracked.Partial
+		store.Add(c, st.Joining(9, age))
 		NewWithT(t).Expect(summarise(audit.Judge(c, audit.Options{}).Findings)).To(Equal(want))
 	}
 }

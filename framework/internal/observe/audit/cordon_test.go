@@ -7,14 +7,15 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/nodelife/nodelife/framework/internal/observe/audit"
-	st "github.com/nodelife/nodelife/framework/state/statetest"
+	st "github.com/nodelife/nodelife/framework/internal/statetest"
+	"github.com/nodelife/nodelife/framework/internal/store"
 )
 
 func TestACordonIsAFindingUnlessItIsTracedToSomebodyElse(t *testing.T) {
 	for writer, finding := range map[string]bool{"oc": false, "Mozilla": false, "machine-config-controller": true, "": true} {
 		g, c, node := NewWithT(t), st.Healthy(3), st.Node(1)
 		st.CordonWith(node, writer, 24*time.Hour)
-		c.Add(node)
+		store.Add(c, node)
 		unsettle(c, 24*time.Hour)
 		report := audit.Judge(c, audit.Options{})
 		if finding {

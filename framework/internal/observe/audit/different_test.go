@@ -8,11 +8,12 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/audit"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	st "github.com/nodelife/nodelife/framework/internal/statetest"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
-	st "github.com/nodelife/nodelife/framework/state/statetest"
 )
 
 const egressIP = "10.0.9.9"
@@ -32,7 +33,7 @@ func TestSlowWorkIsAFindingOnlyIfItNeverEnds(t *testing.T) {
 		}, 45 * time.Minute, "machine-config " + worker + " pool worker"},
 		"a build has ended, and the first node has been told": {func(c *state.Cluster, ago time.Duration) {
 			st.UpdatingTo(c.Pools["worker"], ago, st.NextImage)
-			c.Nodes[worker].Annotations[state.DesiredImage] = st.NextImage
+			c.Nodes[worker].Annotations[facts.DesiredImage] = st.NextImage
 		}, 45 * time.Minute, "machine-config " + worker},
 		"a new node awaits the image": {func(c *state.Cluster, ago time.Duration) {
 			st.JoinOnBaseImage(c, c.Nodes[worker], ago)

@@ -5,6 +5,8 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/internal/judge"
+	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -39,7 +41,7 @@ func (a *auditor) judgeStage(s stage.Stage, host state.Host, pool *membership, b
 	}
 	if s == stage.Ready && !verdict.Met() && state.IsReady(host.Node) {
 		// An administrator may keep a node cordoned for as long as they like.
-		if cordon := check.StrangersCordon(host); !cordon.Met() {
+		if cordon := judge.StrangersCordon(host); !cordon.Met() {
 			own.verdict.Cause, own.verdict.Details, own.mark = cordon.Cause, cordon.Details, Waiting
 		}
 	}
@@ -62,7 +64,7 @@ func (a *auditor) drainWaitsForPod(host state.Host) bool {
 		return false
 	}
 	for _, pod := range a.Pods[host.Name] {
-		if pod.EndsBy.After(a.Cluster.Taken) {
+		if pod.EndsBy.After(private.Of(a.Cluster).Taken) {
 			return true
 		}
 	}
@@ -72,6 +74,6 @@ func (a *auditor) drainWaitsForPod(host state.Host) bool {
 // dated is an unmet verdict that has stood so since the latest of some times.
 func dated(status check.Status, cause string, details []string, times ...time.Time) check.Verdict {
 	v := check.Unmet(status, cause, details...)
-	v.Since = facts.Latest(times...)
+	private.Of(&v).Since = facts.Latest(times...)
 	return v
 }

@@ -23,8 +23,9 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/audit"
 	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
+	st "github.com/nodelife/nodelife/framework/internal/statetest"
+	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/state"
-	st "github.com/nodelife/nodelife/framework/state/statetest"
 )
 
 // An edit changes a healthy cluster of four hosts.
@@ -102,7 +103,7 @@ func ovnAsks(issued bool, ages ...time.Duration) edit {
 		for _, age := range ages {
 			request := st.Request(fmt.Sprint("csr-", age), worker, age)
 			request.Spec.Request = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE REQUEST", Bytes: der})
-			request.Spec.SignerName, request.Spec.Username = certificatesv1.KubeAPIServerClientSignerName, state.NodeUserPrefix+worker
+			request.Spec.SignerName, request.Spec.Username = certificatesv1.KubeAPIServerClientSignerName, store.NodeUserPrefix+worker
 			if issued {
 				request.Status.Certificate = []byte("a certificate")
 			}
@@ -180,7 +181,7 @@ func updating(ago time.Duration, asked, applied string) edit {
 		rollOut(s.Cluster, ago)
 		startUpdate(node)
 		st.Cordon(node, ago)
-		node.Annotations[state.DesiredDrain], node.Annotations[state.LastAppliedDrain] = asked, applied
+		node.Annotations[state.DesiredDrain], node.Annotations[facts.LastAppliedDrain] = asked, applied
 	}
 }
 

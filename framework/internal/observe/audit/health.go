@@ -11,6 +11,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -44,13 +45,13 @@ func noTaintLeft(host state.Host) check.Verdict {
 		case key == facts.AutoscalerRemovalTaint:
 			v := check.Unmet(check.Waiting, "the autoscaler began to remove the node, and has neither finished nor given up", details...)
 			if seconds, err := strconv.ParseInt(taint.Value, 10, 64); err == nil { // The autoscaler puts the time there.
-				v.Since, v.Spans = time.Unix(seconds, 0), []stage.Stage{stage.Drain, stage.Removed}
+				private.Of(&v).Since, private.Of(&v).Spans = time.Unix(seconds, 0), []stage.Stage{stage.Drain, stage.Removed}
 			}
 			return v
 		case key == corev1.TaintNodeOutOfService, strings.Contains(key, "medik8s.io/") && strings.Contains(key, "remediation"):
 			// A remediation taints a node before it reboots it, and lifts the taint once the node is Ready.
 			v := dated(check.Waiting, "a remediation's taint is still on a node that is Ready", details, facts.TimeOf(taint.TimeAdded), facts.LastTurn(host.Node))
-			v.Spans = []stage.Stage{stage.Boot}
+			private.Of(&v).Spans = []stage.Stage{stage.Boot}
 			return v
 		}
 	}
@@ -78,13 +79,13 @@ func (a *auditor) heartbeat(host state.Host) check.Verdict {
 	if a.NodesRead.IsZero() {
 		return check.Met()
 	}
-	if ahead := beat.Sub(facts.Latest(a.NodesRead, a.Cluster.Taken)); ahead > clockTolerance {
+	if ahead := beat.Sub(facts.Latest(a.NodesRead, private.Of(a.Cluster).Taken)); ahead > clockTolerance {
 		return check.Unmet(check.Terminal, "the node's clock is ahead", detail+", which is "+duration.HumanDuration(ahead)+" in the future")
 	}
 	if overdue := a.NodesRead.Sub(beat) - heartbeatPeriod; overdue > 0 {
 		return dated(check.Waiting, "the Node is Ready on a stale heartbeat", []string{
 			detail, "either the node's clock is behind, or its kubelet is silent and the controller manager has not noticed",
-		}, a.Cluster.Taken.Add(-overdue))
+		}, private.Of(a.Cluster).Taken.Add(-overdue))
 	}
 	return check.Met()
 }

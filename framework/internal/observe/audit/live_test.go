@@ -16,8 +16,8 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/cluster"
 	"github.com/nodelife/nodelife/framework/internal/observe/audit"
+	st "github.com/nodelife/nodelife/framework/internal/statetest"
 	"github.com/nodelife/nodelife/framework/stage"
-	st "github.com/nodelife/nodelife/framework/state/statetest"
 )
 
 var listKinds = map[string]metav1.TypeMeta{

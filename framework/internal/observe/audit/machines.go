@@ -14,7 +14,9 @@ import (
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
+	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/internal/text"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -61,7 +63,7 @@ func (a *auditor) metadataCopied(host state.Host) check.Verdict {
 
 // judgeMachineSets finds the sets for which too few Machines exist. A Machine that exists is judged as a host.
 func (a *auditor) judgeMachineSets() {
-	if a.Cluster.Lacks(state.Machines) || !facts.HasMachineAPI(a.Cluster.Platform) {
+	if facts.Lacks(a.Cluster, tracked.Machines) || !facts.HasMachineAPI(a.Cluster.Platform) {
 		return
 	}
 	for _, set := range state.Sorted(a.MachineSets) {
@@ -83,7 +85,7 @@ func (a *auditor) judgeMachineSets() {
 			verdict.Details = append(verdict.Details, "its controller has not seen its last change")
 		}
 		if edited := a.SetEdited[set.Name]; !edited.IsZero() {
-			verdict.Since = facts.Latest(edited, changed)
+			private.Of(&verdict).Since = facts.Latest(edited, changed)
 		}
 		item := newItem(stage.Instance, state.Host{}, verdict)
 		item.MachineSet = set.Name

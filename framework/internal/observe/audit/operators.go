@@ -8,6 +8,8 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -47,7 +49,7 @@ func (a *auditor) judgeOperators() {
 			}
 		}
 		verdict := dated(check.Waiting, fmt.Sprintf("the %s operator is %s", owner.name, is), details, operator.Status.Conditions[i].LastTransitionTime.Time)
-		verdict.Queued = degradedOnly && (explained || a.upgrading())
+		private.Of(&verdict).Queued = degradedOnly && (explained || a.upgrading())
 		item := newItem(owner.stage, state.Host{}, verdict)
 		item.Operator = owner.name
 		a.file(item, "oc describe clusteroperator "+owner.name)
@@ -64,10 +66,10 @@ func (a *auditor) installing() bool {
 		return false
 	}
 	patience, first := installTime, a.Version.Status.History[0]
-	if a.Cluster.Traits().Physical {
+	if facts.Traits(a.Cluster).Physical {
 		patience = physicalInstallTime
 	}
-	return first.State == configv1.PartialUpdate && a.Cluster.Age(first.StartedTime.Time) < patience
+	return first.State == configv1.PartialUpdate && facts.Age(a.Cluster, first.StartedTime.Time) < patience
 }
 
 func (a *auditor) upgrading() bool {

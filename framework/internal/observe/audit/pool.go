@@ -10,7 +10,10 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/internal/judge"
+	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/internal/text"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -51,8 +54,8 @@ func (a *auditor) enrol(hosts []state.Host) []*membership {
 // date gives an update that left no time on its Node the benefit of the doubt:
 // its turn may have come only when the last of its neighbours was through.
 func (m *membership) date(host state.Host, verdict check.Verdict) check.Verdict {
-	if m != nil && len(verdict.Spans) > 0 && facts.CordonedAt(host.Node).IsZero() {
-		verdict.Since = facts.Latest(verdict.Since, m.moved)
+	if m != nil && len(private.Of(&verdict).Spans) > 0 && facts.CordonedAt(host.Node).IsZero() {
+		private.Of(&verdict).Since = facts.Latest(private.Of(&verdict).Since, m.moved)
 	}
 	return verdict
 }
@@ -64,7 +67,7 @@ func (m *membership) note(host state.Host, cells standing) {
 	for _, c := range cells {
 		switch {
 		case c.verdict.Met() || c.verdict.Status == check.Unknown:
-		case c.verdict.Queued:
+		case private.Of(&c.verdict).Queued:
 			m.queued = append(m.queued, host)
 		case slices.Contains([]stage.Stage{stage.Ready, stage.MachineConfig, stage.Drain, stage.Removed}, c.stage):
 			m.explained = true
@@ -74,21 +77,21 @@ func (m *membership) note(host state.Host, cells standing) {
 
 // judgePool reports only what none of a pool's nodes accounts for.
 func (a *auditor) judgePool(pool *mcfgv1.MachineConfigPool, m *membership) {
-	verdict := check.PoolItself(pool)
+	verdict := judge.PoolItself(pool)
 	var first state.Host
 	if verdict.Met() {
-		verdict = check.PoolOfSize(pool, m.size)
-		if verdict.Met() || m.explained || a.Cluster.Lacks(state.Nodes) || a.Cluster.Lacks(state.Pools) {
+		verdict = judge.PoolOfSize(pool, m.size)
+		if verdict.Met() || m.explained || facts.Lacks(a.Cluster, tracked.Nodes) || facts.Lacks(a.Cluster, tracked.Pools) {
 			return
 		}
-		if !verdict.Since.IsZero() {
-			verdict.Since = facts.Latest(verdict.Since, m.moved)
+		if !private.Of(&verdict).Since.IsZero() {
+			private.Of(&verdict).Since = facts.Latest(private.Of(&verdict).Since, m.moved)
 		}
 		if len(m.queued) > 0 {
 			first = m.queued[0]
 			verdict.Details = append(verdict.Details, "no node is updating, and these await their turn: "+names(m.queued))
 		}
-		if verdict.Queued = pool.Spec.Paused; verdict.Queued {
+		if private.Of(&verdict).Queued = pool.Spec.Paused; private.Of(&verdict).Queued {
 			verdict.Cause = "the pool is paused"
 		}
 	}

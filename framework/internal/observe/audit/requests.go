@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -20,7 +22,7 @@ func (a *auditor) networkCertificates(host state.Host) check.Verdict {
 	requests := slices.SortedFunc(slices.Values(a.NetworkCSRs[host.Name]), func(x, y snapshot.NetworkCSR) int { return y.Created.Compare(x.Created) })
 	for i, newest := range requests {
 		sameComponent := func(other snapshot.NetworkCSR) bool { return other.Component == newest.Component }
-		if slices.ContainsFunc(requests[:i], sameComponent) || newest.Issued || a.Cluster.Age(newest.Created) > asksAgain {
+		if slices.ContainsFunc(requests[:i], sameComponent) || newest.Issued || facts.Age(a.Cluster, newest.Created) > asksAgain {
 			continue
 		}
 		since := newest.Created
@@ -50,12 +52,12 @@ func (a *auditor) backlog() check.Verdict {
 	c := a.Cluster
 	var pending []time.Time
 	for _, csr := range c.CSRs {
-		if csr.Status() == "pending" && c.Age(csr.Created) < time.Hour {
+		if csr.Status() == "pending" && facts.Age(c, csr.Created) < time.Hour {
 			pending = append(pending, csr.Created)
 		}
 	}
 	limit := max(len(c.Nodes), len(c.Machines)) + backlogMargin
-	if len(pending) <= limit || c.Lacks(state.Nodes) {
+	if len(pending) <= limit || facts.Lacks(c, tracked.Nodes) {
 		return check.Met()
 	}
 	slices.SortFunc(pending, time.Time.Compare)

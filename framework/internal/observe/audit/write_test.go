@@ -11,10 +11,11 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/observe/audit"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	st "github.com/nodelife/nodelife/framework/internal/statetest"
+	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
-	st "github.com/nodelife/nodelife/framework/state/statetest"
 )
 
 func written(t *testing.T, c *state.Cluster) (report *audit.Report, table, asJSON string) {
@@ -28,7 +29,7 @@ func written(t *testing.T, c *state.Cluster) (report *audit.Report, table, asJSO
 func TestTheTableAndTheFailureTellOneStory(t *testing.T) {
 	g, c := NewWithT(t), st.Healthy(2)
 	keepAsking(c, worker, 20*time.Minute, "public.example")
-	c.Add(st.Joining(9, 3*time.Minute))
+	store.Add(c, st.Joining(9, 3*time.Minute))
 	report, table, _ := written(t, c)
 	const diagnosis = `node stuck at serving-csr: the CSR asks for a name that its Machine does not list
 
@@ -82,7 +83,7 @@ func TestTextFromADumpStaysText(t *testing.T) {
 	node.Name = "a\x1b[2J\n$(reboot)"
 	delete(node.Annotations, state.MachineAnnotation)
 	node.Annotations[state.ConfigState], node.Annotations[state.ConfigReason] = "Degraded", "pulling https://me:hunter2000@registry.example/x\a"
-	c.Add(node)
+	store.Add(c, node)
 	_, table, asJSON := written(t, c)
 	g.Expect(table).To(ContainSubstring(`spec.nodeName='a\x1b[2J\n$(reboot)'`))
 	for _, unwanted := range []string{"\x1b", "\a", `\u001b`, "\n$(", "hunter2000"} {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
+	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -89,7 +90,7 @@ func setClock(s *snapshot.Snapshot, during span, written time.Time) {
 			written = facts.Latest(written, beat)
 		}
 	}
-	s.Cluster.Taken = during.clock(written)
+	private.Of(s.Cluster).Taken = during.clock(written)
 }
 
 // median returns the earlier of two middle times, and zero if there is none.

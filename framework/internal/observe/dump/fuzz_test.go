@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	st "github.com/nodelife/nodelife/framework/state/statetest"
+	st "github.com/nodelife/nodelife/framework/internal/statetest"
 
 	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
 	"github.com/nodelife/nodelife/framework/state"

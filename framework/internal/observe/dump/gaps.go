@@ -7,6 +7,8 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
+	"github.com/nodelife/nodelife/framework/internal/private"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -17,26 +19,26 @@ func noteGaps(s *snapshot.Snapshot, whole *part, byHand bool) {
 	for _, kind := range snapshot.Kinds {
 		switch answered := slices.Contains(whole.answered, kind); {
 		case !isJudged(kind):
-		case hosted && (kind.Name == state.Machines || kind.Name == state.Pools) && !answered:
+		case hosted && (kind.Name == tracked.Machines || kind.Name == tracked.Pools) && !answered:
 			// They live in the management cluster.
 		case slices.Contains(whole.damaged, kind):
-			c.Gaps[kind.Name] = state.Partial
+			private.Of(c).Gaps[kind.Name] = tracked.Partial
 		case !answered:
-			c.Gaps[kind.Name] = state.Absent
+			private.Of(c).Gaps[kind.Name] = tracked.Absent
 		}
 	}
-	partial := func(kind state.Kind, is bool) {
-		if is && !c.Lacks(kind) {
-			c.Gaps[kind] = state.Partial
+	partial := func(kind tracked.Kind, is bool) {
+		if is && !facts.Lacks(c, kind) {
+			private.Of(c).Gaps[kind] = tracked.Partial
 		}
 	}
 	// Every cluster that has pools has these two.
-	partial(state.Pools, len(c.Pools) > 0 && (c.Pools["master"] == nil || c.Pools["worker"] == nil))
+	partial(tracked.Pools, len(c.Pools) > 0 && (c.Pools["master"] == nil || c.Pools["worker"] == nil))
 	// No cluster answers without a Node, unless its control plane is elsewhere.
-	partial(state.Nodes, len(c.Nodes) == 0 && !hosted)
+	partial(tracked.Nodes, len(c.Nodes) == 0 && !hosted)
 	if byHand && !hosted {
-		partial(state.Nodes, someNodesOnly(c))
-		partial(state.Machines, someMachinesOnly(c))
+		partial(tracked.Nodes, someNodesOnly(c))
+		partial(tracked.Machines, someMachinesOnly(c))
 	}
 }
 

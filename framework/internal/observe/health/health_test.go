@@ -9,9 +9,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/nodelife/nodelife/framework/internal/private"
+	st "github.com/nodelife/nodelife/framework/internal/statetest"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/state"
-	st "github.com/nodelife/nodelife/framework/state/statetest"
 )
 
 // oddity changes a healthy cluster, or its first worker.
@@ -40,7 +41,7 @@ func runAdmissions(t *testing.T, check func(*state.Cluster) error, cases []admis
 	for _, test := range cases {
 		t.Run(test.name, func(t *testing.T) {
 			c := st.Healthy(4)
-			c.Taken = time.Time{} // A timeline is kept current.
+			private.Of(c).Taken = time.Time{} // A timeline is kept current.
 			for _, apply := range test.oddities {
 				apply(c, c.Nodes[st.NodeName(1)])
 			}

@@ -10,6 +10,8 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/internal/private"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -28,7 +30,7 @@ type change struct {
 	before, last *corev1.Node
 	// drained and booted are when the drain was seen to end, and the first new boot to begin.
 	drained, booted time.Time
-	notReady        []state.NotReadyEvent
+	notReady        []tracked.NotReadyEvent
 	// unseen is true if a part of the change may have passed while the watch could not see.
 	unseen bool
 	// weighed is true once a lapse has been judged.
@@ -70,12 +72,12 @@ func (m *Monitor) beginLapse(before *corev1.Node, asked string) *change {
 
 // isDrained goes by the controller's word, and by the cordon that a drain begins with.
 func isDrained(node *corev1.Node) bool {
-	return node.Spec.Unschedulable && strings.HasPrefix(node.Annotations[state.LastAppliedDrain], "drain-")
+	return node.Spec.Unschedulable && strings.HasPrefix(node.Annotations[facts.LastAppliedDrain], "drain-")
 }
 
 func awaitsDrain(node *corev1.Node) bool {
 	asked := node.Annotations[state.DesiredDrain]
-	return strings.HasPrefix(asked, "drain-") && asked != node.Annotations[state.LastAppliedDrain]
+	return strings.HasPrefix(asked, "drain-") && asked != node.Annotations[facts.LastAppliedDrain]
 }
 
 // draining has no timeout. A watch sees no pods, so it cannot tell whose budget a drain waits for. The daemon gives up after an hour.
@@ -124,7 +126,7 @@ func (m *Monitor) follow(c *change, before, now *corev1.Node) {
 	default:
 		m.find(drainsFirst, stage.Drain, host, check.Unmet(check.Terminal, "a node rebooted for an update without its drain",
 			fmt.Sprintf("before the reboot, desiredDrain was %q, lastAppliedDrain %q and spec.unschedulable %t",
-				before.Annotations[state.DesiredDrain], before.Annotations[state.LastAppliedDrain], before.Spec.Unschedulable)))
+				before.Annotations[state.DesiredDrain], before.Annotations[facts.LastAppliedDrain], before.Spec.Unschedulable)))
 	}
 }
 
@@ -176,7 +178,7 @@ func (m *Monitor) weigh(c *change) {
 	}
 	c.weighed = true
 	host := m.cluster.Find(c.target)
-	host.Node, host.NotReadyEvents = c.last, c.notReady
+	host.Node, private.Of(&host).NotReadyEvents = c.last, c.notReady
 	before := state.Host{Node: c.before}
 	for _, each := range []struct {
 		test      test

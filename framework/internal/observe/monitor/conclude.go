@@ -9,6 +9,8 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/cause"
+	"github.com/nodelife/nodelife/framework/internal/conclusion"
+	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/result"
@@ -71,7 +73,7 @@ func (m *Monitor) Fill(run *result.Run, clean func(string) string) {
 		cleanScenario(&s, clean)
 		run.Scenarios = append(run.Scenarios, s)
 	}
-	run.Decide()
+	conclusion.Decide(run)
 }
 
 func (r *record) scenario(t test) result.Scenario {
@@ -93,10 +95,10 @@ func (r *record) scenario(t test) result.Scenario {
 	}
 	first := r.findings[0]
 	host := wait.Hosts(first.Failure)[0]
-	likely := cause.Likely(first.Stage, host, first.Details, r.clues)
+	likely := cause.Likely(first.Stage, host, wait.Details(first.Failure), r.clues)
 	s.Result, s.Stage, s.Node, s.Cause = result.Failed, first.Stage, first.Node, first.Cause
 	s.LikelyCause, s.RestsOn, s.Try = likely.Cause, text.Line(likely.RestsOn), likely.Try
-	texts := []string{fmt.Sprintf("%s%s\n  %-10s %s", first.text, wait.Explanation(s.LikelyCause, s.RestsOn, s.Try), "inspect", check.DefinitionOf(s.Stage).Command(host))}
+	texts := []string{fmt.Sprintf("%s%s\n  %-10s %s", first.text, wait.Explanation(s.LikelyCause, s.RestsOn, s.Try), "inspect", judge.Command(check.DefinitionOf(s.Stage), host))}
 	for _, other := range r.findings[1:] {
 		texts = append(texts, other.text)
 	}

@@ -14,15 +14,17 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/monitor"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/observe/replay"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/internal/statetest"
+	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/internal/text"
-	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/state"
-	"github.com/nodelife/nodelife/framework/state/statetest"
 )
 
 // world plays a cluster's controllers to a monitor, and records them as a watch does.
@@ -42,7 +44,7 @@ type world struct {
 // newWorld has a control plane, host 0, and workers. Prepare changes them before the watch begins.
 func newWorld(tb testing.TB, hosts int, prepare func(*world), invariants ...check.Invariant) *world {
 	tb.Helper()
-	traits := platform.DefaultTraits(configv1.AWSPlatformType)
+	traits := facts.DefaultTraits(configv1.AWSPlatformType)
 	timeouts := wait.DefaultTimeouts(traits)
 	w := &world{
 		TB: tb, dir: tb.TempDir(), now: statetest.Now, nodes: map[int]*corev1.Node{}, machines: map[int]*machinev1.Machine{}, pool: statetest.Pool("worker", hosts-1),
@@ -52,7 +54,7 @@ func newWorld(tb testing.TB, hosts int, prepare func(*world), invariants ...chec
 	if w.stream, err = recording.NewStream(w.dir, text.NewRedactor(nil), configv1.AWSPlatformType, traits, recording.Watch{Timeouts: timeouts}); err != nil {
 		tb.Fatal(err)
 	}
-	w.send(state.Pools, statetest.Pool("master", 1), false)
+	w.send(tracked.Pools, statetest.Pool("master", 1), false)
 	w.editPool(func(*mcfgv1.MachineConfigPool) {})
 	for i := range hosts {
 		w.nodes[i], w.machines[i] = statetest.Node(i), statetest.Machine(i)
@@ -76,10 +78,10 @@ func (w *world) version(desired string, completed bool) {
 	w.note(recording.Note{Version: &recording.Version{Desired: desired, Completed: completed}})
 }
 
-func (w *world) send(kind state.Kind, object state.Object, deleted bool) {
+func (w *world) send(kind tracked.Kind, object state.Object, deleted bool) {
 	object = object.DeepCopyObject().(state.Object)
 	deliver := func(listed bool) {
-		event := state.Event{Object: object, Deleted: deleted, NearOutage: listed}
+		event := store.Event{Object: object, Deleted: deleted, NearOutage: listed}
 		w.Apply(w.now, event, listed)
 		w.stream.Event(w.now, kind, event, listed)
 	}
@@ -110,17 +112,17 @@ func (w *world) pass(d time.Duration) {
 
 func (w *world) edit(i int, change func(*corev1.Node)) {
 	change(w.nodes[i])
-	w.send(state.Nodes, w.nodes[i], false)
+	w.send(tracked.Nodes, w.nodes[i], false)
 }
 
 func (w *world) editMachine(i int, change func(*machinev1.Machine)) {
 	change(w.machines[i])
-	w.send(state.Machines, w.machines[i], false)
+	w.send(tracked.Machines, w.machines[i], false)
 }
 
 func (w *world) editPool(change func(*mcfgv1.MachineConfigPool)) {
 	change(w.pool)
-	w.send(state.Pools, w.pool, false)
+	w.send(tracked.Pools, w.pool, false)
 }
 
 func (w *world) annotate(i int, key, value string) {
@@ -173,7 +175,7 @@ func (w *world) drain(takes time.Duration, hosts ...int) {
 	}
 	w.pass(takes)
 	for _, i := range hosts {
-		w.annotate(i, state.LastAppliedDrain, "drain-"+w.pool.Spec.Configuration.Name)
+		w.annotate(i, facts.LastAppliedDrain, "drain-"+w.pool.Spec.Configuration.Name)
 	}
 }
 
@@ -202,7 +204,7 @@ func (w *world) finish(hosts ...int) {
 		config := w.nodes[i].Annotations[state.DesiredConfig]
 		w.annotate(i, state.DesiredDrain, "uncordon-"+config)
 		w.uncordon(i)
-		w.annotate(i, state.LastAppliedDrain, "uncordon-"+config)
+		w.annotate(i, facts.LastAppliedDrain, "uncordon-"+config)
 		w.edit(i, func(node *corev1.Node) {
 			node.Annotations[state.CurrentConfig], node.Annotations[state.ConfigState] = config, "Done"
 		})
@@ -228,8 +230,8 @@ func (w *world) join(i int) {
 	request := func(name string, sans ...string) {
 		csr := statetest.Request(fmt.Sprint(name, i), statetest.NodeName(i), statetest.Now.Sub(w.now), sans...)
 		csr.Status.Certificate = []byte("issued")
-		w.send(state.CSRs, csr, false)
-		w.send(state.CSRs, csr, true)
+		w.send(tracked.CSRs, csr, false)
+		w.send(tracked.CSRs, csr, true)
 	}
 	request("client-")
 	w.nodes[i] = statetest.Node(i)
@@ -254,8 +256,8 @@ func (w *world) markDrained(i int) {
 }
 
 func (w *world) vanish(i int) {
-	w.send(state.Nodes, w.nodes[i], true)
-	w.send(state.Machines, w.machines[i], true)
+	w.send(tracked.Nodes, w.nodes[i], true)
+	w.send(tracked.Machines, w.machines[i], true)
 	delete(w.nodes, i)
 	delete(w.machines, i)
 	w.pass(2 * time.Second)

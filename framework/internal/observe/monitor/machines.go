@@ -41,7 +41,7 @@ func (m *Monitor) beginJoin(machine *machinev1.Machine) {
 // beginJoinByHand leaves out the certificates, which wait for a person where a host has no Machine.
 func (m *Monitor) beginJoinByHand(node *corev1.Node) {
 	stages := slices.DeleteFunc(check.JoinedStages(), func(s stage.Stage) bool { return s == stage.ClientCSR || s == stage.ServingCSR })
-	m.joins[node.Name] = m.newEpisode("the join", joins, node.Name, state.Joining(node.Name, node.CreationTimestamp.Time), joinChecks(stages))
+	m.joins[node.Name] = m.newEpisode("the join", joins, node.Name, facts.Joining(node.Name, node.CreationTimestamp.Time), joinChecks(stages))
 	m.say("", "%s has registered", node.Name)
 }
 

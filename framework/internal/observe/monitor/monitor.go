@@ -18,6 +18,8 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/internal/private"
+	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -74,22 +76,22 @@ func New(settings Settings) *Monitor {
 		joins: map[string]*episode{}, removals: map[string]*episode{}, changes: map[string]*change{}, swept: map[string]time.Time{},
 		rollouts: rollouts{formerLimits: map[string]formerLimit{}},
 	}
-	m.cluster.Described, m.cluster.ServerTime = &m.Traits, func() time.Time { return m.now }
+	private.Of(m.cluster).Described, m.cluster.ServerTime = &m.Traits, func() time.Time { return m.now }
 	return m
 }
 
 // Apply takes an event. Listed is true if it comes from a list, which skips the object's earlier changes.
-func (m *Monitor) Apply(at time.Time, event state.Event, listed bool) {
+func (m *Monitor) Apply(at time.Time, event store.Event, listed bool) {
 	m.now = facts.Latest(m.now, at)
 	c, name := m.cluster, event.Object.GetName()
 	node, machine, pool := c.Nodes[name], c.Machines[name], c.Pools[name]
-	if c.Apply(event); m.began.IsZero() {
+	if store.Apply(c, event); m.began.IsZero() {
 		return
 	}
 	switch now := event.Object.(type) {
 	case *corev1.Node:
 		m.nodeChanged(node, now, event, listed)
-		delete(c.NotReadyEvents, now.UID)
+		delete(private.Of(c).NotReadyEvents, now.UID)
 	case *machinev1.Machine:
 		m.machineChanged(machine, now, event.Deleted)
 	case *mcfgv1.MachineConfigPool:
@@ -154,16 +156,16 @@ func (m *Monitor) advance() {
 func (m *Monitor) forget() {
 	c, old := m.cluster, func(at time.Time) bool { return m.now.Sub(at) > memory }
 	m.forgot = m.now
-	c.DeletedNodes = slices.DeleteFunc(c.DeletedNodes, func(node *corev1.Node) bool {
-		if !old(c.DeletedAt[node.UID]) {
+	private.Of(c).DeletedNodes = slices.DeleteFunc(private.Of(c).DeletedNodes, func(node *corev1.Node) bool {
+		if !old(private.Of(c).DeletedAt[node.UID]) {
 			return false
 		}
-		delete(c.DeletedAt, node.UID)
-		delete(c.Cordons, node.UID)
+		delete(private.Of(c).DeletedAt, node.UID)
+		delete(private.Of(c).Cordons, node.UID)
 		return true
 	})
-	clear(c.DeletedMachines)
-	clear(c.Renders)
+	clear(private.Of(c).DeletedMachines)
+	clear(private.Of(c).Renders)
 	for name, at := range m.swept {
 		if old(at) {
 			delete(c.CSRs, name)
@@ -180,7 +182,7 @@ func (m *Monitor) takeAsFound() {
 		case machine != nil && machine.DeletionTimestamp != nil:
 			m.beginRemoval(machine)
 		case machine != nil && node == nil:
-			if young := m.now.Sub(machine.CreationTimestamp.Time) < m.Timeouts[stage.Instance]+m.Timeouts[stage.Boot]; young && !host.Vanished && state.Phase(machine) != machinev1.PhaseFailed {
+			if young := m.now.Sub(machine.CreationTimestamp.Time) < m.Timeouts[stage.Instance]+m.Timeouts[stage.Boot]; young && !private.Of(&host).Vanished && state.Phase(machine) != machinev1.PhaseFailed {
 				m.beginJoin(machine)
 			}
 		case node == nil:

@@ -16,10 +16,11 @@ import (
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/observe/monitor"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
+	"github.com/nodelife/nodelife/framework/internal/statetest"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
-	"github.com/nodelife/nodelife/framework/state/statetest"
 )
 
 type story struct {
@@ -76,7 +77,7 @@ func TestUpdates(t *testing.T) {
 		"it does not come back":  {nil, func(w *world) { begin(w); w.pass(25 * time.Minute) }, "comes-back at boot on node-1"},
 		"it comes back late":     {nil, func(w *world) { begin(w); w.pass(25 * time.Minute); w.comeUp(1); w.finish(1) }, "comes-back at boot on node-1"},
 		"the watch ends first":   {nil, begin, "comes-back unchecked"},
-		"its Node is deleted":    {nil, func(w *world) { begin(w); w.send(state.Nodes, w.nodes[1], true); w.pass(5 * time.Minute) }, "comes-back at cloud-provider on node-1"},
+		"its Node is deleted":    {nil, func(w *world) { begin(w); w.send(tracked.Nodes, w.nodes[1], true); w.pass(5 * time.Minute) }, "comes-back at cloud-provider on node-1"},
 		"its Machine is deleted": {nil, func(w *world) { begin(w); w.remove(1) }, "comes-back unchecked"},
 		"its daemon fails": {nil, func(w *world) {
 			begin(w)
@@ -166,7 +167,7 @@ func TestLapses(t *testing.T) {
 			w.pass(3 * time.Minute)
 		}, "keeps-identity at identity on node-2"},
 		"a person deletes its Node, which returns": {nil, func(w *world) {
-			w.send(state.Nodes, w.nodes[2], true)
+			w.send(tracked.Nodes, w.nodes[2], true)
 			w.pass(time.Minute)
 			w.edit(2, func(node *corev1.Node) { node.UID, node.CreationTimestamp = "other", metav1.NewTime(w.now) })
 		}, ""},
@@ -184,7 +185,7 @@ func TestJoinsAndRemovals(t *testing.T) {
 		"a scale-up and a scale-down": {nil, func(w *world) { w.join(4); w.remove(4); w.remove(1) }, ""},
 		"a join during a rollout":     {nil, func(w *world) { w.render(); w.join(4); w.pass(time.Hour); w.update(4) }, ""},
 		"a host that never boots":     {nil, func(w *world) { w.addMachine(4); w.pass(time.Hour) }, "joins at boot on machine-4"},
-		"one that is given up":        {nil, func(w *world) { w.addMachine(4); w.pass(time.Minute); w.send(state.Machines, w.machines[4], true) }, "joins unchecked"},
+		"one that is given up":        {nil, func(w *world) { w.addMachine(4); w.pass(time.Minute); w.send(tracked.Machines, w.machines[4], true) }, "joins unchecked"},
 		"one from long before":        {func(w *world) { w.addMachine(4); w.pass(time.Hour) }, func(w *world) { w.pass(time.Hour) }, ""},
 		"a Machine that does not go":  {nil, lingers, "leaves at removed on node-2"},
 		"a hook holds it":             {hooked, lingers, "leaves unchecked"},

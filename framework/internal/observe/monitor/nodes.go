@@ -10,6 +10,8 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/internal/private"
+	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -21,7 +23,7 @@ const (
 	spotLabel             = "machine.openshift.io/interruptible-instance"
 )
 
-func (m *Monitor) nodeChanged(before, now *corev1.Node, event state.Event, listed bool) {
+func (m *Monitor) nodeChanged(before, now *corev1.Node, event store.Event, listed bool) {
 	if !state.IsLinux(now) {
 		return
 	}
@@ -47,7 +49,7 @@ func (m *Monitor) nodeChanged(before, now *corev1.Node, event state.Event, liste
 			return before.Annotations[key] != "" && before.Annotations[key] != now.Annotations[key]
 		})
 	}
-	chosen := given(state.DesiredConfig) || before.Annotations[state.DesiredImage] != now.Annotations[state.DesiredImage]
+	chosen := given(state.DesiredConfig) || before.Annotations[facts.DesiredImage] != now.Annotations[facts.DesiredImage]
 	if (chosen || (facts.IsUpdating(now) && !facts.IsUpdating(before))) && (c == nil || c.test != updates || (chosen && !facts.IsUpdating(before))) {
 		if c != nil {
 			m.endChange(c)
@@ -62,13 +64,13 @@ func (m *Monitor) nodeChanged(before, now *corev1.Node, event state.Event, liste
 		}
 	}
 	c.unseen = c.unseen || hidden || (listed && c.test == updates)
-	c.notReady = append(c.notReady[:min(len(c.notReady), mostNotReady)], m.cluster.NotReadyEvents[now.UID]...)
+	c.notReady = append(c.notReady[:min(len(c.notReady), mostNotReady)], private.Of(m.cluster).NotReadyEvents[now.UID]...)
 	m.follow(c, before, now)
 }
 
 // atRest checks a node that nothing is known to be happening to. It returns the change that begins, if one does.
 func (m *Monitor) atRest(before, now *corev1.Node) *change {
-	lapsed := len(m.cluster.NotReadyEvents[now.UID]) > 0 || rebooted(before, now)
+	lapsed := len(private.Of(m.cluster).NotReadyEvents[now.UID]) > 0 || rebooted(before, now)
 	moved := len(state.Missing(facts.PrimaryIPs(before), facts.PrimaryIPs(now))) > 0
 	if !lapsed && !moved && len(m.Invariants) == 0 {
 		return nil
@@ -80,7 +82,7 @@ func (m *Monitor) atRest(before, now *corev1.Node) *change {
 	asked := askedBy(before, host)
 	for _, invariant := range m.Invariants {
 		was := host
-		was.Cluster, was.Node, was.NotReadyEvents = nil, before, nil
+		was.Cluster, was.Node, private.Of(&was).NotReadyEvents = nil, before, nil
 		if v := invariant.Judge(was, host); asked == "" && !v.Inconclusive && (v.Status == check.Terminal || v.Status == check.Blocked) {
 			m.find(added(invariant.Name), invariant.Stage, host, v)
 		}

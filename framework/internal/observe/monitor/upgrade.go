@@ -1,7 +1,7 @@
 package monitor
 
 import (
-	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -39,7 +39,7 @@ func (m *Monitor) NotUpgraded() string {
 	}
 	for _, pool := range state.Sorted(m.cluster.Pools) {
 		behind := pool.Status.ObservedGeneration < pool.Generation || state.PoolTarget(pool) != pool.Status.Configuration.Name
-		if !pool.Spec.Paused && (behind || !check.Pool(m.cluster, pool).Met()) {
+		if !pool.Spec.Paused && (behind || !judge.Pool(m.cluster, pool).Met()) {
 			return "pool " + pool.Name + " has not settled"
 		}
 	}

@@ -11,7 +11,11 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/private"
+	"github.com/nodelife/nodelife/framework/internal/probed"
+	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/internal/text"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -62,7 +66,7 @@ func (r *Recorder) Describe(platformType configv1.PlatformType, traits platform.
 func (r *Recorder) During(scenario string) { r.with(func() { r.scenario = scenario }) }
 
 // Event records a change that the state has just been given.
-func (r *Recorder) Event(kind state.Kind, event state.Event) {
+func (r *Recorder) Event(kind tracked.Kind, event store.Event) {
 	r.with(func() {
 		if recorded, changed := r.sift(kind, event); changed {
 			r.made.Events = append(r.made.Events, recorded)
@@ -81,7 +85,7 @@ type Take struct {
 	recorder *Recorder
 	wait     *Wait
 	// seen and verdicts are the last frame's, and repeats is true if that frame only added time.
-	seen     state.Observations
+	seen     probed.Findings
 	verdicts []Verdict
 	repeats  bool
 }
@@ -90,13 +94,13 @@ type Take struct {
 func (r *Recorder) Begin(target state.Target, checks []check.Check, timeouts map[stage.Stage]time.Duration, settle time.Duration) (take *Take) {
 	r.with(func() {
 		w := &Wait{Scenario: r.scenario, Timeouts: map[stage.Stage]time.Duration{}, Settle: settle}
-		node, machine, since, before, replaced := target.Parts()
-		w.Target = Target{Node: node, Machine: machine, Since: since, Replaced: replaced}
-		if before != nil {
-			w.Target.Before, _ = r.scrubber.object(before)
+		parts := private.Of(&target)
+		w.Target = Target{Node: parts.Node, Machine: parts.Machine, Since: parts.Since, Replaced: parts.Replaced}
+		if parts.Before != nil {
+			w.Target.Before, _ = r.scrubber.object(parts.Before)
 		}
 		for _, c := range checks {
-			w.Checks, w.Timeouts[c.Stage] = append(w.Checks, Check{c.Stage, c.Origin()}), timeouts[c.Stage]
+			w.Checks, w.Timeouts[c.Stage] = append(w.Checks, Check{c.Stage, private.Of(&c).Origin}), timeouts[c.Stage]
 		}
 		r.made.Waits, take = append(r.made.Waits, w), &Take{recorder: r, wait: w}
 	})
@@ -104,7 +108,7 @@ func (r *Recorder) Begin(target state.Target, checks []check.Check, timeouts map
 }
 
 // Frame records one judgement of the wait's host.
-func (t *Take) Frame(frame Frame, seen state.Observations, judged []check.Verdict) {
+func (t *Take) Frame(frame Frame, seen probed.Findings, judged []check.Verdict) {
 	if t == nil {
 		return
 	}
@@ -120,7 +124,7 @@ func (t *Take) Frame(frame Frame, seen state.Observations, judged []check.Verdic
 			frame.Seen = scrubbed(scrubber, &seen)
 		}
 		for i, c := range t.wait.Checks {
-			if newVerdicts && c.Origin == check.Own {
+			if newVerdicts && c.Origin == private.Own {
 				frame.Verdicts = append(frame.Verdicts, scrubbed(scrubber, verdicts[i]))
 			}
 		}

@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -33,7 +34,7 @@ func (s scrubber) object(object state.Object) (recorded json.RawMessage, essence
 	var kept any
 	switch typed := object.(type) {
 	case *certificatesv1.CertificateSigningRequest:
-		if state.ParseCSR(typed) == nil {
+		if store.ParseCSR(typed) == nil {
 			return nil, ""
 		}
 		recorded = encode(s.request(typed))

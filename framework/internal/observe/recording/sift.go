@@ -3,8 +3,9 @@ package recording
 import (
 	"crypto/sha256"
 
+	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/internal/text"
-	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
 )
 
 // sifter turns a cluster's events into a recording's.
@@ -19,7 +20,7 @@ func newSifter(redactor text.Redactor) sifter {
 }
 
 // sift reports whether the event changes anything that a stage reads.
-func (s sifter) sift(kind state.Kind, event state.Event) (_ Event, changed bool) {
+func (s sifter) sift(kind tracked.Kind, event store.Event) (_ Event, changed bool) {
 	object, essence := s.scrubber.object(event.Object)
 	key, digest := [2]string{string(kind), event.Object.GetName()}, sha256.Sum256([]byte(essence))
 	if object == nil || (!event.Deleted && s.latest[key] == digest) {

@@ -11,10 +11,11 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 
+	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/internal/text"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/result"
-	"github.com/nodelife/nodelife/framework/state"
 )
 
 // Stream writes the recording of a watch as it goes, so that a day of events takes no memory. It is not safe for concurrent use.
@@ -42,7 +43,7 @@ func NewStream(dir string, redactor text.Redactor, platformType configv1.Platfor
 }
 
 // Event records a change that the state has just been given.
-func (s *Stream) Event(at time.Time, kind state.Kind, event state.Event, listed bool) {
+func (s *Stream) Event(at time.Time, kind tracked.Kind, event store.Event, listed bool) {
 	if recorded, changed := s.sift(kind, event); changed {
 		recorded.At, recorded.Listed = at.UTC(), listed
 		s.write(recorded)

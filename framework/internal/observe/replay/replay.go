@@ -11,8 +11,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/internal/cause"
+	"github.com/nodelife/nodelife/framework/internal/conclusion"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/internal/private"
+	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/state"
@@ -20,19 +24,19 @@ import (
 
 type player struct {
 	*recording.Recording
-	events []state.Event
+	events []store.Event
 }
 
 // Judge returns the result that the recorded run would have today. Its error is a damaged recording.
 func Judge(r *recording.Recording) (*result.Run, error) {
 	p := player{Recording: r}
-	kinds := state.Resources()
+	kinds := store.Resources()
 	for i, event := range r.Events {
 		if event.Note != nil {
-			p.events = append(p.events, state.Event{})
+			p.events = append(p.events, store.Event{})
 			continue
 		}
-		row := slices.IndexFunc(kinds, func(kind state.Resource) bool { return kind.Name == event.Kind })
+		row := slices.IndexFunc(kinds, func(kind store.Resource) bool { return kind.Name == event.Kind })
 		if row < 0 {
 			return nil, fmt.Errorf("damaged recording: event %d is of the unknown kind %q", i+1, event.Kind)
 		}
@@ -40,7 +44,7 @@ func Judge(r *recording.Recording) (*result.Run, error) {
 		if err := json.Unmarshal(event.Object, object); err != nil {
 			return nil, fmt.Errorf("damaged recording: event %d: %w", i+1, err)
 		}
-		p.events = append(p.events, state.Event{Object: object, Deleted: event.Deleted, NearOutage: event.NearOutage})
+		p.events = append(p.events, store.Event{Object: object, Deleted: event.Deleted, NearOutage: event.NearOutage})
 	}
 	run := *r.Run
 	if r.Watch != nil {
@@ -53,7 +57,7 @@ func Judge(r *recording.Recording) (*result.Run, error) {
 			return nil, fmt.Errorf("damaged recording: %w", err)
 		}
 	}
-	run.Decide()
+	conclusion.Decide(&run)
 	return &run, nil
 }
 
@@ -96,7 +100,7 @@ func blame(s *result.Scenario, failure *wait.Failure, clues []cause.Clue) {
 	if s.Result = result.Failed; failure.Inconclusive {
 		s.Result = result.Inconclusive
 	}
-	likely := cause.Likely(failure.Stage, wait.Hosts(failure)[0], failure.Details, clues)
+	likely := cause.Likely(failure.Stage, wait.Hosts(failure)[0], wait.Details(failure), clues)
 	s.Stage, s.Node, s.Cause, s.Message = failure.Stage, failure.Node, failure.Cause, failure.Error()
 	s.LikelyCause, s.RestsOn, s.Try = likely.Cause, text.Line(likely.RestsOn), likely.Try
 	s.Message += wait.Explanation(s.LikelyCause, s.RestsOn, s.Try)
@@ -110,11 +114,11 @@ func cannotTell(s *result.Scenario, why string) {
 // follow returns a function that brings a new state up to each frame in turn, and finds the target in it.
 func (p player) follow(target state.Target) func(recording.Frame) state.Host {
 	c, applied := state.New(p.Platform), 0
-	c.Described = &p.Traits
+	private.Of(c).Described = &p.Traits
 	return func(frame recording.Frame) state.Host {
 		c.ServerTime = func() time.Time { return frame.Clock }
 		for ; applied < frame.Events; applied++ {
-			c.Apply(p.events[applied])
+			store.Apply(c, p.events[applied])
 		}
 		return c.Find(target)
 	}
@@ -125,7 +129,7 @@ func targetOf(t recording.Target) (state.Target, error) {
 	case t.Machine != "":
 		return state.OfMachine(t.Machine), nil
 	case t.Before == nil:
-		return state.Joining(t.Node, t.Since), nil
+		return facts.Joining(t.Node, t.Since), nil
 	}
 	var before corev1.Node
 	if err := json.Unmarshal(t.Before, &before); err != nil {

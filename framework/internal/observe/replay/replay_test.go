@@ -22,12 +22,14 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/observe/replay"
 	"github.com/nodelife/nodelife/framework/internal/observe/timeline"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	st "github.com/nodelife/nodelife/framework/internal/statetest"
+	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/internal/text"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
-	st "github.com/nodelife/nodelife/framework/state/statetest"
 )
 
 const secret = "a-secret-that-the-redactor-knows"
@@ -36,19 +38,19 @@ const secret = "a-secret-that-the-redactor-knows"
 func record(t *testing.T, readyAfter time.Duration) (data []byte) {
 	synctest.Test(t, func(t *testing.T) {
 		recorder, line := recording.NewRecorder(text.NewRedactor(nil, secret)), timeline.New(state.New(configv1.AWSPlatformType))
-		apply := func(kind state.Kind, object state.Object) {
+		apply := func(kind tracked.Kind, object state.Object) {
 			line.Update(func(c *state.Cluster) {
-				c.Apply(state.Event{Object: object})
-				recorder.Event(kind, state.Event{Object: object})
+				store.Apply(c, store.Event{Object: object})
+				recorder.Event(kind, store.Event{Object: object})
 			})
 		}
 		node, machine := st.Node(1), st.Machine(1)
 		st.SetReady(node, corev1.ConditionFalse, 0)
 		node.Status.Conditions[0].Message = "PLEG is not healthy, " + secret
 		node.Annotations["example.test/token"], machine.Spec.ProviderSpec.Value = "unknown-secret", &runtime.RawExtension{Raw: []byte(`{"a":"unknown-secret"}`)}
-		apply(state.Nodes, node)
-		apply(state.Machines, machine)
-		defer time.AfterFunc(readyAfter, func() { apply(state.Nodes, st.Node(1)) }).Stop()
+		apply(tracked.Nodes, node)
+		apply(tracked.Machines, machine)
+		defer time.AfterFunc(readyAfter, func() { apply(tracked.Nodes, st.Node(1)) }).Stop()
 
 		recorder.During("a-scenario")
 		own := check.Check{Stage: stage.Identity, Judge: func(state.Host) check.Verdict { return check.Met() }}

@@ -3,6 +3,7 @@ package replay
 import (
 	"maps"
 
+	"github.com/nodelife/nodelife/framework/internal/conclusion"
 	"github.com/nodelife/nodelife/framework/internal/observe/monitor"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/result"
@@ -25,5 +26,5 @@ func (p player) watch(run *result.Run) {
 	run.Verdict, run.Unchecked = "", nil
 	m.Fill(run, func(s string) string { return s }) // The recording holds nothing that was not cleaned.
 	run.Scenarios = append(run.Scenarios, then[min(len(then), len(run.Scenarios)):]...)
-	run.Decide()
+	conclusion.Decide(run)
 }

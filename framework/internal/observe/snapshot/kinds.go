@@ -9,6 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/nodelife/nodelife/framework/internal/store"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -33,7 +35,7 @@ const (
 // Kind is a kind of object that a snapshot holds.
 type Kind struct {
 	// Resource says where the API and the dumps keep it. Its New is only for the judged kinds: use Empty.
-	state.Resource
+	store.Resource
 	Use   Use
 	Empty func() state.Object
 	// Stage is the one that an audit cannot judge in full without a kind that surrounds.
@@ -44,23 +46,23 @@ type Kind struct {
 	Marks []string
 }
 
-func config(kind, plural, short string) state.Resource {
-	return state.Resource{Name: state.Kind(kind + "s"), GroupVersionKind: configv1.GroupVersion.WithKind(kind), Plural: plural, ShortName: short}
+func config(kind, plural, short string) store.Resource {
+	return store.Resource{Name: tracked.Kind(kind + "s"), GroupVersionKind: configv1.GroupVersion.WithKind(kind), Plural: plural, ShortName: short}
 }
 
-func judged(name state.Kind, marks ...string) *Kind {
-	rows := state.Resources()
-	row := rows[slices.IndexFunc(rows, func(r state.Resource) bool { return r.Name == name })]
+func judged(name tracked.Kind, marks ...string) *Kind {
+	rows := store.Resources()
+	row := rows[slices.IndexFunc(rows, func(r store.Resource) bool { return r.Name == name })]
 	return &Kind{Resource: row, Use: Judged, Empty: row.New, Marks: marks}
 }
 
 // The kinds that other code names.
 var (
-	Nodes    = judged(state.Nodes, "status.nodeInfo")
-	Machines = judged(state.Machines, "spec.providerSpec", "spec.providerID", "status.nodeRef")
+	Nodes    = judged(tracked.Nodes, "status.nodeInfo")
+	Machines = judged(tracked.Machines, "spec.providerSpec", "spec.providerID", "status.nodeRef")
 
 	ClusterAPIMachines = &Kind{
-		Resource: state.Resource{
+		Resource: store.Resource{
 			Name: "Cluster API's Machines", Plural: "machines", Namespace: ClusterAPINamespace,
 			GroupVersionKind: schema.GroupVersionKind{Group: "cluster.x-k8s.io", Version: "v1beta1", Kind: "Machine"},
 		},
@@ -71,8 +73,8 @@ var (
 // Kinds lists every kind. Where two have a mark in common, the earlier one has it.
 var Kinds = []*Kind{
 	Nodes, Machines,
-	judged(state.CSRs, "spec.request"),
-	judged(state.Pools, "spec.machineConfigSelector", "status.machineCount"),
+	judged(tracked.CSRs, "spec.request"),
+	judged(tracked.Pools, "spec.machineConfigSelector", "status.machineCount"),
 	{
 		Resource: config("Infrastructure", "infrastructures", "infrastructure"), Use: Describes,
 		Empty: func() state.Object { return &configv1.Infrastructure{} }, Marks: []string{"status.infrastructureName", "status.platformStatus"},
@@ -90,7 +92,7 @@ var Kinds = []*Kind{
 		Empty: func() state.Object { return &configv1.ClusterOperator{} }, Marks: []string{"status.relatedObjects"},
 	},
 	{
-		Resource: state.Resource{
+		Resource: store.Resource{
 			Name: "MachineSets", GroupVersionKind: machinev1.GroupVersion.WithKind("MachineSet"), Plural: "machinesets", Namespace: state.MachineNamespace,
 		},
 		Use: Surrounds, Stage: stage.Instance,
@@ -98,13 +100,13 @@ var Kinds = []*Kind{
 	},
 	ClusterAPIMachines,
 	{
-		Resource: state.Resource{Name: "Pods", GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Pod"), Plural: "pods"}, Use: Explains,
+		Resource: store.Resource{Name: "Pods", GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Pod"), Plural: "pods"}, Use: Explains,
 		Empty: func() state.Object { return &corev1.Pod{} }, Marks: []string{"spec.containers"},
 		// The routers are there for their grace period of an hour, which a drain waits out.
 		Gathered: append(slices.Clone(nodeNamespaces), "openshift-ingress"),
 	},
 	{
-		Resource: state.Resource{Name: "Events", GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Event"), Plural: "events"}, Use: Explains,
+		Resource: store.Resource{Name: "Events", GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Event"), Plural: "events"}, Use: Explains,
 		Empty: func() state.Object { return &corev1.Event{} }, Marks: []string{"involvedObject"},
 		Gathered: []string{corev1.NamespaceDefault, state.MachineNamespace},
 	},

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -42,9 +43,9 @@ func Reduce(object state.Object) func(*Snapshot) {
 		typed.ManagedFields, typed.Spec.Template.Spec.ProviderSpec.Value = nil, nil
 		return func(s *Snapshot) { s.MachineSets[typed.Name], s.SetEdited[typed.Name] = typed, edited }
 	}
-	state.New("").Add(object) // A state trims what it is given.
+	store.Add(state.New(""), object) // A state trims what it is given.
 	return func(s *Snapshot) {
-		s.Cluster.Add(object)
+		store.Add(s.Cluster, object)
 		if _, ok := object.(*machinev1.Machine); ok {
 			s.MachineEdited[object.GetName()] = edited
 		}
@@ -75,20 +76,20 @@ type NetworkCSR struct {
 var networkComponents = map[string]string{"system:ovn-node:": "OVN-Kubernetes", "system:multus:": "Multus"}
 
 func reduceCSR(object *certificatesv1.CertificateSigningRequest) func(*Snapshot) {
-	if csr := state.ParseCSR(object); csr != nil {
+	if csr := store.ParseCSR(object); csr != nil {
 		return func(s *Snapshot) { s.Cluster.CSRs[csr.Name] = csr }
 	}
 	if object.Spec.SignerName != certificatesv1.KubeAPIServerClientSignerName {
 		return nil
 	}
-	request := state.ParseRequest(object)
+	request := store.ParseRequest(object)
 	if request == nil {
 		return nil
 	}
 	for prefix, component := range networkComponents {
 		// The first request is made with the kubelet's identity, and a renewal with the component's own.
 		node, ok := strings.CutPrefix(request.Subject.CommonName, prefix)
-		if ok && slices.Contains([]string{state.NodeUserPrefix + node, prefix + node}, object.Spec.Username) {
+		if ok && slices.Contains([]string{store.NodeUserPrefix + node, prefix + node}, object.Spec.Username) {
 			csr := NetworkCSR{object.Name, component, object.CreationTimestamp.Time, len(object.Status.Certificate) > 0}
 			return func(s *Snapshot) { s.NetworkCSRs[node] = append(s.NetworkCSRs[node], csr) }
 		}

@@ -17,6 +17,8 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/cluster"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
+	"github.com/nodelife/nodelife/framework/internal/store"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -36,7 +38,7 @@ func Start(ctx context.Context, c *cluster.Cluster, recorder *recording.Recorder
 }
 
 // Handler takes an event under the timeline's lock. Listed is true if the event comes from a list, which skips the object's earlier changes.
-type Handler func(kind state.Kind, event state.Event, listed bool)
+type Handler func(kind tracked.Kind, event store.Event, listed bool)
 
 // Follow is [Start] for a caller that keeps the state itself. The timeline keeps nothing that grows, and only tells of outages and suspensions.
 func Follow(ctx context.Context, c *cluster.Cluster, handle Handler) (*Timeline, error) {
@@ -53,7 +55,7 @@ func (t *Timeline) start(ctx context.Context, c *cluster.Cluster) (*Timeline, er
 	t.NoticeSuspensions(ctx)
 	f := &feed{timeline: t, refused: refused}
 
-	for _, resource := range state.Resources() {
+	for _, resource := range store.Resources() {
 		if !c.Serves(resource.Group) {
 			continue
 		}
@@ -78,7 +80,7 @@ func (t *Timeline) start(ctx context.Context, c *cluster.Cluster) (*Timeline, er
 	return t, nil
 }
 
-func (f *feed) inform(ctx context.Context, resource state.Resource, client *cache.ListWatch) {
+func (f *feed) inform(ctx context.Context, resource store.Resource, client *cache.ListWatch) {
 	t, kind := f.timeline, string(resource.Name)
 	store := &mirror{timeline: t, kind: resource.Name, objects: map[string]state.Object{}}
 	f.unsynced.Add(1)

@@ -11,6 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
+	"github.com/nodelife/nodelife/framework/internal/store"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -111,14 +113,14 @@ func (t *Timeline) Update(change func(*state.Cluster)) {
 }
 
 // apply passes an event to the state, and records what it changed. It must be called within Update.
-func (t *Timeline) apply(kind state.Kind, object state.Object, deleted, listed bool) {
+func (t *Timeline) apply(kind tracked.Kind, object state.Object, deleted, listed bool) {
 	key := [2]string{strings.TrimSuffix(string(kind), "s"), object.GetName()}
-	event := state.Event{Object: object, Deleted: deleted, NearOutage: t.nearOutage()}
+	event := store.Event{Object: object, Deleted: deleted, NearOutage: t.nearOutage()}
 	if t.handle != nil {
 		t.handle(kind, event, listed)
 		return
 	}
-	summaries := t.cluster.Apply(event)
+	summaries := store.Apply(t.cluster, event)
 	t.recorder.Event(kind, event)
 	for _, summary := range summaries {
 		if t.latest[key] != summary {

@@ -11,6 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/nodelife/nodelife/framework/internal/private"
+	"github.com/nodelife/nodelife/framework/internal/store"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -26,18 +29,18 @@ func readySince(uid types.UID, since int64) *corev1.Node {
 func TestWhatABrokenWatchHidIsStillNoticed(t *testing.T) {
 	g, c := NewWithT(t), state.New("")
 	line := New(c)
-	line.apply(state.Nodes, readySince("old", 1), false, false)
-	line.apply(state.Nodes, readySince("old", 1), false, false)
-	g.Expect(c.NotReadyEvents).To(BeEmpty())
+	line.apply(tracked.Nodes, readySince("old", 1), false, false)
+	line.apply(tracked.Nodes, readySince("old", 1), false, false)
+	g.Expect(private.Of(c).NotReadyEvents).To(BeEmpty())
 	g.Expect(line.Since(time.Time{}).Changes).To(HaveLen(1), "a heartbeat is no change")
 
-	line.apply(state.Nodes, readySince("old", 2), false, false)
-	g.Expect(c.NotReadyEvents).To(Equal(map[types.UID][]state.NotReadyEvent{"old": {{Condition: state.ReadyCondition(readySince("old", 2))}}}))
+	line.apply(tracked.Nodes, readySince("old", 2), false, false)
+	g.Expect(private.Of(c).NotReadyEvents).To(Equal(map[types.UID][]tracked.NotReadyEvent{"old": {{Condition: state.ReadyCondition(readySince("old", 2))}}}))
 
-	line.apply(state.Nodes, readySince("new", 3), false, false)
-	g.Expect(c.DeletedNodes).To(ConsistOf(HaveField("UID", types.UID("old"))))
+	line.apply(tracked.Nodes, readySince("new", 3), false, false)
+	g.Expect(private.Of(c).DeletedNodes).To(ConsistOf(HaveField("UID", types.UID("old"))))
 	g.Expect(line.Since(time.Time{}).Changes).To(HaveExactElements(
-		HaveField("State", HavePrefix("uid=old")), HaveField("State", state.Deleted), HaveField("State", HavePrefix("uid=new"))))
+		HaveField("State", HavePrefix("uid=old")), HaveField("State", store.Deleted), HaveField("State", HavePrefix("uid=new"))))
 }
 
 func TestALapseIsNearAnOutageOnlyIfThatCostAHeartbeat(t *testing.T) {
@@ -54,13 +57,13 @@ func TestALapseIsNearAnOutageOnlyIfThatCostAHeartbeat(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				line := New(state.New(""))
-				line.apply(state.Nodes, readySince("a", 1), false, false)
+				line.apply(tracked.Nodes, readySince("a", 1), false, false)
 				line.SetWatching("Node", false)
 				time.Sleep(c.unwatched)
 				line.SetWatching("Node", c.over)
 				time.Sleep(c.later)
-				line.apply(state.Nodes, readySince("a", 2), false, false)
-				NewWithT(t).Expect(line.cluster.NotReadyEvents["a"]).To(ConsistOf(HaveField("NearOutage", c.near)))
+				line.apply(tracked.Nodes, readySince("a", 2), false, false)
+				NewWithT(t).Expect(private.Of(line.cluster).NotReadyEvents["a"]).To(ConsistOf(HaveField("NearOutage", c.near)))
 			})
 		})
 	}
@@ -73,9 +76,9 @@ func TestQuietEndsWithAChangeOrAnOutage(t *testing.T) {
 			do    func()
 			quiet time.Duration
 		}{
-			{func() { line.apply(state.Nodes, readySince("a", 1), false, false) }, time.Minute},
-			{func() { line.apply(state.Nodes, readySince("a", 1), false, false) }, 2 * time.Minute},
-			{func() { line.apply(state.Nodes, readySince("a", 1), true, false) }, time.Minute},
+			{func() { line.apply(tracked.Nodes, readySince("a", 1), false, false) }, time.Minute},
+			{func() { line.apply(tracked.Nodes, readySince("a", 1), false, false) }, 2 * time.Minute},
+			{func() { line.apply(tracked.Nodes, readySince("a", 1), true, false) }, time.Minute},
 			{func() { line.SetWatching("Node", false) }, 0},
 			{func() { line.SetWatching("Node", true) }, time.Minute},
 		} {

@@ -5,7 +5,10 @@ import (
 	"time"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
+	"github.com/nodelife/nodelife/framework/internal/private"
+	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -24,15 +27,15 @@ func Again(w *recording.Wait, at func(recording.Frame) state.Host) error {
 	checks := make([]check.Check, len(w.Checks))
 	for i, c := range w.Checks {
 		switch checks[i].Stage = c.Stage; c.Origin {
-		case check.Own:
-		case check.Strict:
-			checks[i] = check.Strictly(c.Stage)[0]
+		case private.Own:
+		case private.Strict:
+			checks[i] = judge.Strictly(c.Stage)[0]
 		default:
 			checks[i] = check.Of(c.Stage)[0]
 		}
 	}
 	track := newTracker(checks, w.Timeouts, w.Settle, w.Frames[0].Clock)
-	var seen state.Observations
+	var seen probed.Findings
 	var own []recording.Verdict
 	result := undecided
 	var host state.Host
@@ -52,7 +55,7 @@ func Again(w *recording.Wait, at func(recording.Frame) state.Host) error {
 		}
 		verdicts, next := make([]check.Verdict, len(checks)), 0
 		host = at(frame)
-		host.Seen = seen
+		probed.Show(&host, seen)
 		for i, c := range checks {
 			if c.Judge != nil {
 				verdicts[i] = c.Judge(host)

@@ -23,12 +23,12 @@ type Failure struct {
 	Node string
 	// Cause holds no names or times.
 	Cause string
-	// Details are those of the named host's verdict.
-	Details []string
 	// Inconclusive is true when the product is not to blame: the stage could not be seen,
 	// or the provider had no room.
 	Inconclusive bool
 
+	// details are those of the named host's verdict.
+	details  []string
 	hosts    []stuckHost
 	terminal bool
 	excused  bool
@@ -71,7 +71,7 @@ func newFailure(host state.Host, t *tracker, now time.Time) *Failure {
 		}
 	}
 	return &Failure{
-		Stage: stuck.Stage, Node: host.Name, Cause: stuck.Verdict.Cause, Details: stuck.Verdict.Details,
+		Stage: stuck.Stage, Node: host.Name, Cause: stuck.Verdict.Cause, details: stuck.Verdict.Details,
 		Inconclusive: stuck.Verdict.Inconclusive || stuck.Verdict.Status == check.Unknown,
 		hosts:        []stuckHost{{host: host, table: table.String()}},
 		terminal:     stuck.Verdict.Status == check.Terminal,
@@ -166,6 +166,9 @@ func Explanation(likelyCause, restsOn, try string) string {
 	}
 	return fmt.Sprintf("\n  %-10s %s\n  %-10s %s\n  %-10s %s", "likely", likelyCause, "because", restsOn, "try", try)
 }
+
+// Details returns those of the named host's verdict.
+func Details(f *Failure) []string { return f.details }
 
 // Hosts returns the hosts of a failure as they were last judged, the named one first.
 func Hosts(f *Failure) []state.Host {

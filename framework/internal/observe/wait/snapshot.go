@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -17,7 +18,7 @@ func (b Timeouts) Allowance(s stage.Stage, verdict check.Verdict) time.Duration 
 		return b.Grace(s)
 	}
 	allowance := b[s]
-	for _, spanned := range verdict.Spans {
+	for _, spanned := range private.Of(&verdict).Spans {
 		allowance += b[spanned]
 	}
 	return allowance
@@ -27,7 +28,7 @@ func (b Timeouts) Allowance(s stage.Stage, verdict check.Verdict) time.Duration 
 func Found(s stage.Stage, host state.Host, verdict check.Verdict, diagnosis string) *Failure {
 	host.Cluster = nil
 	return &Failure{
-		Stage: s, Node: host.Name, Cause: verdict.Cause, Details: verdict.Details, Inconclusive: verdict.Inconclusive,
+		Stage: s, Node: host.Name, Cause: verdict.Cause, details: verdict.Details, Inconclusive: verdict.Inconclusive,
 		hosts: []stuckHost{{host: host, table: diagnosis}},
 	}
 }

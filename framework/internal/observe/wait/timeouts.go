@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
 )
@@ -23,7 +24,7 @@ func (t Timeouts) Grace(s stage.Stage) time.Duration { return min(t[s]/5, 2*time
 // DefaultTimeouts returns the timeouts of the built-in stages and of any added ones. They fit real clusters.
 func DefaultTimeouts(traits platform.Traits, added ...check.Definition) Timeouts {
 	timeouts := Timeouts{}
-	for _, definition := range append(check.Definitions(), added...) {
+	for _, definition := range append(judge.Definitions(), added...) {
 		timeouts[definition.Stage] = definition.Timeout
 		if traits.Physical && definition.PhysicalTimeout > 0 {
 			timeouts[definition.Stage] = definition.PhysicalTimeout
@@ -59,7 +60,7 @@ func (f TimeoutFlag) Set(value string) error {
 }
 
 func (f TimeoutFlag) stages() (names []string) {
-	for _, definition := range append(check.Definitions(), f.Added...) {
+	for _, definition := range append(judge.Definitions(), f.Added...) {
 		names = append(names, string(definition.Stage))
 	}
 	return names

@@ -11,6 +11,7 @@ import (
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/observe/timeline"
+	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -37,12 +38,12 @@ type Progress interface {
 // Probe looks at a host from a goroutine of its own until ctx ends, handing each finding to report.
 type Probe struct {
 	// Blank marks the observation as awaited, so that the stage cannot hold before the first finding.
-	Blank func(*state.Observations)
+	Blank func(*probed.Findings)
 	Run   func(ctx context.Context, report Report, pace *Pace)
 }
 
 // Report stores a probe's finding and has the host judged again.
-type Report func(store func(*state.Observations))
+type Report func(store func(*probed.Findings))
 
 // Request describes one wait.
 type Request struct {
@@ -59,7 +60,7 @@ func (w *Waiter) Await(ctx context.Context, request Request) (state.Host, error)
 	if len(request.Checks) == 0 {
 		return state.Host{}, errors.New("a wait needs at least one stage")
 	}
-	var seen state.Observations // Guarded by the timeline's lock.
+	var seen probed.Findings // Guarded by the timeline's lock.
 	again := newRounds(request.Settle, len(request.Probes))
 	defer w.startProbes(ctx, request.Probes, &seen, again)()
 
@@ -80,7 +81,7 @@ func (w *Waiter) Await(ctx context.Context, request Request) (state.Host, error)
 		changed := w.Timeline.Read(func(c *state.Cluster) {
 			frame.Events, frame.Clock = w.Recorder.Events(), c.Clock()
 			host = c.Find(request.Target)
-			host.Seen = seen
+			probed.Show(&host, seen)
 			for i, stageCheck := range request.Checks {
 				verdicts[i] = stageCheck.Judge(host)
 			}
@@ -93,7 +94,7 @@ func (w *Waiter) Await(ctx context.Context, request Request) (state.Host, error)
 		now, process := time.Now(), w.Timeline.Wakefulness()
 		outage, unreachable := w.Timeline.Outage()
 		frame.Charged, frame.Stale = max(0, process.Awake-last-(outage-lastOutage)), unreachable || process.CatchingUp > 0
-		take.Frame(frame, host.Seen, verdicts)
+		take.Frame(frame, probed.Of(host), verdicts)
 		track.charge(frame.Charged)
 		unreachableFor += outage - lastOutage
 		last, lastOutage = process.Awake, outage
@@ -146,9 +147,9 @@ func (w *Waiter) Await(ctx context.Context, request Request) (state.Host, error)
 	}
 }
 
-func (w *Waiter) startProbes(ctx context.Context, probes []Probe, seen *state.Observations, again *rounds) (stop func()) {
+func (w *Waiter) startProbes(ctx context.Context, probes []Probe, seen *probed.Findings, again *rounds) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	report := func(store func(*state.Observations)) {
+	report := func(store func(*probed.Findings)) {
 		w.Timeline.Update(func(*state.Cluster) { store(seen) })
 	}
 	var running sync.WaitGroup

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/conclusion"
 	"github.com/nodelife/nodelife/framework/internal/report/browsertest"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -45,7 +46,7 @@ func nightly(night int, platform, letters string) *result.Run {
 		}
 		run.Scenarios = append(run.Scenarios, s)
 	}
-	run.Decide()
+	conclusion.Decide(run)
 	return run
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodelife/nodelife/framework/internal/conclusion"
 	"github.com/nodelife/nodelife/framework/internal/report"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/result"
@@ -87,7 +88,7 @@ func scenarioNamed(run *result.Run, name string) result.Scenario {
 func newResult(run *result.Run, s result.Scenario) testResult {
 	if s.Runs > 0 {
 		// Cleanup has no result of its own, so each test that ran carries what cleanup could not check.
-		s.Unchecked = slices.Concat(s.Unchecked, run.CleanupUnchecked())
+		s.Unchecked = slices.Concat(s.Unchecked, conclusion.CleanupUnchecked(run))
 	}
 	start := cmp.Or(s.Started, run.Started, time.Now()).UTC()
 	took := time.Duration(s.Seconds * float64(time.Second))

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nodelife/nodelife/framework/internal/conclusion"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
 )
@@ -63,7 +64,7 @@ func TestAResultShowsItsOwnUncheckedClaimsAndCleanups(t *testing.T) {
 		{Name: "a", Result: result.Passed, Runs: 1, Unchecked: []string{"workload: n1: no pods"}},
 		{Name: "b", Result: result.Passed, Runs: 1, Unchecked: []string{"workload: n2: no pods"}},
 	}}
-	run.Decide()
+	conclusion.Decide(run)
 	const want = `"result":"passed","output":"unchecked workload: n1: no pods\nunchecked removed: a VM: no login\n",` +
 		`"details":[{"name":"outcome","value":"passed"},{"name":"unchecked","value":"workload: n1: no pods"},` +
 		`{"name":"unchecked","value":"removed: a VM: no login"}]}`

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nodelife/nodelife/framework/internal/conclusion"
 	"github.com/nodelife/nodelife/framework/internal/report"
 	"github.com/nodelife/nodelife/framework/result"
 )
@@ -64,7 +65,7 @@ func (r Record) facts() [][]string {
 	add := func(label string, of func(*result.Run) string) {
 		rows = append(rows, []string{label, cmp.Or(of(r.before), "unknown"), cmp.Or(of(r.after), "unknown")})
 	}
-	add("Verdict", func(run *result.Run) string { return string(run.Verdict) + report.Except(run.AllUnchecked()) })
+	add("Verdict", func(run *result.Run) string { return string(run.Verdict) + report.Except(conclusion.AllUnchecked(run)) })
 	add("Version", func(run *result.Run) string { return run.Cluster.Version })
 	add("Payload", func(run *result.Run) string { return run.Cluster.Payload })
 	add("Platform", func(run *result.Run) string { return run.Cluster.Platform })

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nodelife/nodelife/framework/internal/conclusion"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -95,7 +96,7 @@ func (r *Record) checkBefore() {
 		case !slices.Contains(declared, s.Stage):
 			r.object("In the first run %s failed at %s, but the bug would show at %s: that is a different failure.",
 				s.ID, cmp.Or(s.Stage, "no stage"), stageList(declared))
-		case guarded && len(r.guard(s).Signatures) > 0 && r.guard(s).Compare(s) == result.Differs:
+		case guarded && len(r.guard(s).Signatures) > 0 && conclusion.Compare(*r.guard(s), s) == conclusion.Differs:
 			r.object("In the first run %s failed with %s, but bug %s shows as %s: that is a different failure.",
 				s.ID, describe(result.Signature{Cause: s.Cause, LikelyCause: s.LikelyCause}), r.Bug, describe(r.guard(s).Signatures...))
 		default:
@@ -115,7 +116,7 @@ func (r *Record) weighCause(was result.Scenario) {
 	case bug == nil:
 	case len(bug.Signatures) == 0:
 		r.caution("The first run does not say how bug %s differs from other failures at %s, so it may have failed for another cause.", r.Bug, was.Stage)
-	case bug.Compare(was) == result.Undecided:
+	case conclusion.Compare(*bug, was) == conclusion.Undecided:
 		r.caution("The first run's evidence does not tell bug %s from other failures at %s. The bug shows as %s.", r.Bug, was.Stage, describe(bug.Signatures...))
 	}
 }
@@ -165,7 +166,7 @@ func (r *Record) checkAfter() {
 // checkSameClaims objects if the second run may have passed only because it did not look where the first failed.
 // A claim that the first run could not check either is not the one that failed there.
 func (r *Record) checkSameClaims(was, now result.Scenario) {
-	for _, item := range result.UncheckedAt(now.Unchecked, was.Stage) {
+	for _, item := range conclusion.UncheckedAt(now.Unchecked, was.Stage) {
 		if !slices.ContainsFunc(was.Unchecked, func(earlier string) bool { return claimOf(earlier) == claimOf(item) }) {
 			r.object("The runs cannot tell whether the fix works: %s failed at %s in the first, and the second did not check %s.",
 				was.ID, was.Stage, strings.TrimSpace(strings.TrimPrefix(item, string(was.Stage)+":")))
@@ -180,10 +181,10 @@ func claimOf(item string) string {
 }
 
 func (r *Record) noteUnchecked() {
-	for _, item := range r.before.AllUnchecked() {
+	for _, item := range conclusion.AllUnchecked(r.before) {
 		r.caution("Not checked in the first run: %s.", item)
 	}
-	for _, item := range r.after.AllUnchecked() {
+	for _, item := range conclusion.AllUnchecked(r.after) {
 		r.caution("Not checked in the second run: %s.", item)
 	}
 }

@@ -55,7 +55,7 @@ func (c *Collector) describe(host state.Host) hostRecord {
 		}
 		for _, key := range []string{
 			state.CurrentConfig, state.DesiredConfig, state.ConfigState, state.ConfigReason,
-			state.DesiredDrain, state.LastAppliedDrain, state.MachineAnnotation,
+			state.DesiredDrain, facts.LastAppliedDrain, state.MachineAnnotation,
 		} {
 			if value, ok := node.Annotations[key]; ok {
 				record.Node.Annotations[key] = c.Redactor.Clean(value)

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodelife/nodelife/framework/internal/change"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/health"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -18,7 +19,7 @@ func fit(ctx context.Context, s *change.Client) error {
 	if err != nil {
 		return fmt.Errorf("reading the cluster's version: %w", err)
 	}
-	if progressing := state.OperatorCondition(version.Status.Conditions, configv1.OperatorProgressing); progressing != nil {
+	if progressing := facts.OperatorCondition(version.Status.Conditions, configv1.OperatorProgressing); progressing != nil {
 		return health.Unfit("it is upgrading", progressing.Message)
 	}
 	s.Timeline.Read(func(c *state.Cluster) { err = health.Steady(c) })

@@ -12,8 +12,8 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/cluster"
 	"github.com/nodelife/nodelife/framework/internal/observe/timeline"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/internal/statetest"
 	"github.com/nodelife/nodelife/framework/platform"
-	"github.com/nodelife/nodelife/framework/state/statetest"
 )
 
 func TestTopologiesThatAreRefused(t *testing.T) {

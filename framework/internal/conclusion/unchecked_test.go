@@ -1,24 +1,25 @@
-package result
+package conclusion
 
 import (
 	"slices"
 	"testing"
 
+	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
 )
 
 func TestDecideListsEachUncheckedClaimOnceAndStillPasses(t *testing.T) {
 	const cleanup, leak, probe = "removed: a VM: no login", "removed: an instance: no credentials", "service-network: n1: no pods"
 	callers := []string{cleanup, "spare", "spare"}
-	run := Run{Unchecked: callers[:1], Scenarios: []Scenario{
-		{Result: Passed, Unchecked: []string{leak, probe}}, {Result: Passed, Unchecked: []string{leak}},
+	run := result.Run{Unchecked: callers[:1], Scenarios: []result.Scenario{
+		{Result: result.Passed, Unchecked: []string{leak, probe}}, {Result: result.Passed, Unchecked: []string{leak}},
 	}}
 	for range 2 {
-		if run.Decide(); !slices.Equal(run.Unchecked, []string{cleanup, leak, probe}) || run.ExitCode() != ExitPassed {
+		if Decide(&run); !slices.Equal(run.Unchecked, []string{cleanup, leak, probe}) || run.ExitCode() != result.ExitPassed {
 			t.Errorf("unchecked %q, exit code %d", run.Unchecked, run.ExitCode())
 		}
 	}
-	if got := run.CleanupUnchecked(); !slices.Equal(got, []string{cleanup}) {
+	if got := CleanupUnchecked(&run); !slices.Equal(got, []string{cleanup}) {
 		t.Errorf("cleanup's own are %q", got)
 	}
 	if got := UncheckedAt(run.Unchecked, stage.Removed); !slices.Equal(got, []string{cleanup, leak}) {

@@ -1,10 +1,9 @@
-package state
+package tracked
 
 import (
 	"time"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
-	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -28,7 +27,7 @@ type History struct {
 // Cordon is a cordon by somebody other than the suite and the product.
 type Cordon struct {
 	// By is the program that cordoned the Node.
-	By Writer
+	By string
 	// Began is when it was first seen, by the API server's clock.
 	Began time.Time
 	// Lifted is when it was seen to end, by this machine's clock, or zero while it lasts.
@@ -41,47 +40,4 @@ type NotReadyEvent struct {
 	Condition corev1.NodeCondition
 	// NearOutage is true if it was seen as the API came back from an outage, or soon after.
 	NearOutage bool
-}
-
-func followNode(c *Cluster, before, now *corev1.Node, event Event) (replaced bool) {
-	// After a broken watch, a deletion and a re-creation arrive as one update.
-	replaced = before != nil && before.UID != now.UID
-	if replaced || (before != nil && event.Deleted) {
-		c.DeletedNodes = append(c.DeletedNodes, before)
-		c.DeletedAt[before.UID] = c.Clock()
-	}
-	if event.Deleted {
-		return false
-	}
-	if before != nil && !replaced && IsReady(before) {
-		// A spell of not being Ready that a broken watch hid still moves the condition's timestamp.
-		was, is := ReadyCondition(before), ReadyCondition(now)
-		if !IsReady(now) || !was.LastTransitionTime.Equal(&is.LastTransitionTime) {
-			c.NotReadyEvents[now.UID] = append(c.NotReadyEvents[now.UID], NotReadyEvent{Condition: is, NearOutage: event.NearOutage})
-		}
-	}
-	cordon, known := c.Cordons[now.UID]
-	lasting := known && cordon.Lifted.IsZero()
-	switch by := CordonedBy(now); {
-	case by.IsStranger() && !lasting:
-		c.Cordons[now.UID] = Cordon{By: by, Began: c.Clock()}
-	case !by.IsStranger() && lasting:
-		cordon.Lifted = time.Now()
-		c.Cordons[now.UID] = cordon
-	}
-	return replaced
-}
-
-func followMachine(c *Cluster, _, now *machinev1.Machine, event Event) bool {
-	if event.Deleted {
-		c.DeletedMachines[now.Name] = now
-	}
-	return false
-}
-
-func followPool(c *Cluster, before, now *mcfgv1.MachineConfigPool, _ Event) bool {
-	if before != nil && PoolTarget(before) != PoolTarget(now) {
-		c.Renders[now.Name]++
-	}
-	return false
 }

@@ -1,4 +1,4 @@
-package state
+package store
 
 import (
 	"fmt"
@@ -7,6 +7,9 @@ import (
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/state"
 )
 
 // Each function here sums an object up for timeline.json.
@@ -17,16 +20,16 @@ func describeNode(node *corev1.Node) string {
 		taints = append(taints, taint.Key)
 	}
 	return fmt.Sprintf("uid=%s boot=%s ready=%s cordoned=%t taints=%v addresses=%v machine=%s config=%s desired=%s state=%s",
-		node.UID, node.Status.NodeInfo.BootID, ReadyCondition(node).Status, node.Spec.Unschedulable, taints,
-		Addresses(node.Status.Addresses), node.Annotations[MachineAnnotation],
-		node.Annotations[CurrentConfig], node.Annotations[DesiredConfig], node.Annotations[ConfigState])
+		node.UID, node.Status.NodeInfo.BootID, state.ReadyCondition(node).Status, node.Spec.Unschedulable, taints,
+		state.Addresses(node.Status.Addresses), node.Annotations[state.MachineAnnotation],
+		node.Annotations[state.CurrentConfig], node.Annotations[state.DesiredConfig], node.Annotations[state.ConfigState])
 }
 
 func describeMachine(machine *machinev1.Machine) string {
-	return fmt.Sprintf("phase=%s node=%s addresses=%v", Phase(machine), NodeRef(machine), Addresses(machine.Status.Addresses))
+	return fmt.Sprintf("phase=%s node=%s addresses=%v", state.Phase(machine), state.NodeRef(machine), state.Addresses(machine.Status.Addresses))
 }
 
-func describeCSR(csr *CSR) string {
+func describeCSR(csr *state.CSR) string {
 	return fmt.Sprintf("node=%s serving=%t %s reason=%s sans=%v", csr.Node, csr.Serving, csr.Status(), csr.Reason, csr.SANs)
 }
 
@@ -38,7 +41,7 @@ func describePool(pool *mcfgv1.MachineConfigPool) string {
 
 func describeOperator(operator *configv1.ClusterOperator) string {
 	is := func(kind configv1.ClusterStatusConditionType) bool {
-		return OperatorCondition(operator.Status.Conditions, kind) != nil
+		return facts.OperatorCondition(operator.Status.Conditions, kind) != nil
 	}
 	return fmt.Sprintf("available=%t degraded=%t", is(configv1.OperatorAvailable), is(configv1.OperatorDegraded))
 }

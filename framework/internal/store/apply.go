@@ -1,11 +1,16 @@
-package state
+// Package store is the one way in for objects: watches, lists, dumps and recordings all fill a state.Cluster through it.
+package store
 
-import "reflect"
+import (
+	"reflect"
+
+	"github.com/nodelife/nodelife/framework/state"
+)
 
 // Event is a change to one object, as a watch tells of it.
 type Event struct {
 	// Object is the new form, or the last one of an object that was deleted.
-	Object Object
+	Object state.Object
 	// Deleted is true if the object has gone.
 	Deleted bool
 	// NearOutage is true if the event came as the API returned from an outage, or soon after.
@@ -18,67 +23,67 @@ const Deleted = "deleted"
 // Apply takes over an event's object, and adds to the cluster's history.
 // It returns a line for each state that the object passed through, with what the stages look at.
 // An object of another kind is ignored.
-func (c *Cluster) Apply(event Event) []string {
-	if kind, ok := storeOf(event.Object); ok {
+func Apply(c *state.Cluster, event Event) []string {
+	if kind, ok := keeperOf(event.Object); ok {
 		return kind.apply(c, event)
 	}
 	return nil
 }
 
 // Add takes over an object for a snapshot, which has no history. An object of another kind is ignored.
-func (c *Cluster) Add(object Object) {
-	if kind, ok := storeOf(object); ok {
+func Add(c *state.Cluster, object state.Object) {
+	if kind, ok := keeperOf(object); ok {
 		kind.add(c, object)
 	}
 }
 
-func storeOf(object Object) (store, bool) {
+func keeperOf(object state.Object) (keeper, bool) {
 	for _, resource := range resources {
 		if resource.holds(object) {
 			trimManagedFields(object)
-			return resource.store, true
+			return resource.keeper, true
 		}
 	}
 	return nil, false
 }
 
-// store is rules without its type parameters.
-type store interface {
-	newObject() Object
-	holds(Object) bool
-	add(*Cluster, Object)
-	apply(*Cluster, Event) []string
+// keeper is rules without its type parameters.
+type keeper interface {
+	newObject() state.Object
+	holds(state.Object) bool
+	add(*state.Cluster, state.Object)
+	apply(*state.Cluster, Event) []string
 }
 
 // rules say how API objects of type T are kept as values of type S.
-type rules[T Object, S any] struct {
-	in func(*Cluster) map[string]S
+type rules[T state.Object, S any] struct {
+	in func(*state.Cluster) map[string]S
 	// reduce drops what no stage reads, and reports whether the object is of interest.
 	reduce   func(object T, snapshot bool) (S, bool)
 	describe func(S) string
 	// follow, if set, adds to the history. Before is nil for a new object.
 	// It reports whether the object has replaced another of the same name.
-	follow func(c *Cluster, before, now S, event Event) (replaced bool)
+	follow func(c *state.Cluster, before, now S, event Event) (replaced bool)
 	// outlivesDeletion, if set, picks the deleted objects that are kept.
 	outlivesDeletion func(S) bool
 }
 
-func (rules[T, S]) newObject() Object {
-	return reflect.New(reflect.TypeFor[T]().Elem()).Interface().(Object)
+func (rules[T, S]) newObject() state.Object {
+	return reflect.New(reflect.TypeFor[T]().Elem()).Interface().(state.Object)
 }
 
-func (rules[T, S]) holds(object Object) bool {
+func (rules[T, S]) holds(object state.Object) bool {
 	_, ok := object.(T)
 	return ok
 }
 
-func (r rules[T, S]) add(c *Cluster, object Object) {
+func (r rules[T, S]) add(c *state.Cluster, object state.Object) {
 	if reduced, ok := r.reduce(object.(T), true); ok {
 		r.in(c)[object.GetName()] = reduced
 	}
 }
 
-func (r rules[T, S]) apply(c *Cluster, event Event) (states []string) {
+func (r rules[T, S]) apply(c *state.Cluster, event Event) (states []string) {
 	now, ok := r.reduce(event.Object.(T), false)
 	if !ok {
 		return nil

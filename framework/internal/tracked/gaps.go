@@ -1,4 +1,4 @@
-package state
+package tracked
 
 // Gap says why the lack of an object proves nothing.
 type Gap int
@@ -12,14 +12,3 @@ const (
 	// Partial is a kind of which some or all could not be read.
 	Partial
 )
-
-// Gap returns what is wrong with the record of a kind.
-func (c *Cluster) Gap(kind Kind) Gap {
-	if c == nil {
-		return Complete
-	}
-	return c.Gaps[kind]
-}
-
-// Lacks reports whether objects of a kind may exist that the cluster does not hold.
-func (c *Cluster) Lacks(kind Kind) bool { return c.Gap(kind) != Complete }

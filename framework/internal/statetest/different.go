@@ -25,7 +25,7 @@ func Layer(c *state.Cluster) {
 	pool.Status.Conditions[0].Message = "All nodes are updated with MachineConfig " + state.PoolTarget(pool) + " / Image " + Image
 	for _, node := range c.Nodes {
 		if facts.IsWorker(node) {
-			node.Annotations[state.CurrentImage], node.Annotations[state.DesiredImage] = Image, Image
+			node.Annotations[facts.CurrentImage], node.Annotations[facts.DesiredImage] = Image, Image
 		}
 	}
 }
@@ -49,16 +49,16 @@ func UpdatingTo(pool *mcfgv1.MachineConfigPool, ago time.Duration, image string)
 func JoinOnBaseImage(c *state.Cluster, node *corev1.Node, ago time.Duration) {
 	node.CreationTimestamp = Ago(ago)
 	SetReady(node, corev1.ConditionTrue, ago)
-	delete(node.Annotations, state.CurrentImage)
-	delete(node.Annotations, state.DesiredImage)
+	delete(node.Annotations, facts.CurrentImage)
+	delete(node.Annotations, facts.DesiredImage)
 	UpdatingTo(c.Pools["worker"], ago, Image)
 }
 
 // DrainForImage has a node's daemon at work on an image, with the node cordoned that long ago.
 func DrainForImage(node *corev1.Node, image string, ago time.Duration) {
 	request := "drain-" + node.Annotations[state.DesiredConfig]
-	node.Annotations[state.DesiredImage], node.Annotations[state.ConfigState] = image, "Working"
-	node.Annotations[state.DesiredDrain], node.Annotations[state.LastAppliedDrain] = request, request
+	node.Annotations[facts.DesiredImage], node.Annotations[state.ConfigState] = image, "Working"
+	node.Annotations[state.DesiredDrain], node.Annotations[facts.LastAppliedDrain] = request, request
 	Cordon(node, ago)
 }
 

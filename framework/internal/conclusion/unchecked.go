@@ -1,14 +1,15 @@
-package result
+package conclusion
 
 import (
 	"slices"
 	"strings"
 
+	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
 )
 
 // AllUnchecked returns a new list of the run's unchecked claims and then its scenarios', each once.
-func (r *Run) AllUnchecked() []string {
+func AllUnchecked(r *result.Run) []string {
 	var all []string
 	add := func(claims []string) {
 		for _, claim := range claims {
@@ -25,9 +26,9 @@ func (r *Run) AllUnchecked() []string {
 }
 
 // CleanupUnchecked returns the run's unchecked claims that belong to no scenario.
-func (r *Run) CleanupUnchecked() []string {
+func CleanupUnchecked(r *result.Run) []string {
 	return slices.DeleteFunc(slices.Clone(r.Unchecked), func(claim string) bool {
-		return slices.ContainsFunc(r.Scenarios, func(s Scenario) bool { return slices.Contains(s.Unchecked, claim) })
+		return slices.ContainsFunc(r.Scenarios, func(s result.Scenario) bool { return slices.Contains(s.Unchecked, claim) })
 	})
 }
 

@@ -1,0 +1,24 @@
+package facts
+
+import (
+	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/nodelife/nodelife/framework/internal/private"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// MachineConfigOperator returns the machine-config ClusterOperator, or nil.
+func MachineConfigOperator(c *state.Cluster) *configv1.ClusterOperator {
+	return private.Of(c).Operators[tracked.MachineConfigOperator]
+}
+
+// OperatorCondition returns the condition of that type if it is true, and nil otherwise.
+func OperatorCondition(conditions []configv1.ClusterOperatorStatusCondition, kind configv1.ClusterStatusConditionType) *configv1.ClusterOperatorStatusCondition {
+	for i, condition := range conditions {
+		if condition.Type == kind && condition.Status == configv1.ConditionTrue {
+			return &conditions[i]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,36 @@
+package facts
+
+import (
+	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/nodelife/nodelife/framework/internal/private"
+	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// Traits returns the traits of a cluster's platform: those that its adapter gave, or else the defaults of its type.
+func Traits(c *state.Cluster) platform.Traits {
+	if described := private.Of(c).Described; described != nil {
+		return *described
+	}
+	return DefaultTraits(c.Platform)
+}
+
+// DefaultTraits returns what the suite takes to be true of a platform that no adapter describes, as in a dump.
+func DefaultTraits(kind configv1.PlatformType) platform.Traits {
+	switch kind {
+	case configv1.AWSPlatformType, configv1.AzurePlatformType, configv1.VSpherePlatformType:
+		return platform.Traits{CloudController: true}
+	case configv1.BareMetalPlatformType, configv1.NonePlatformType, configv1.ExternalPlatformType:
+		return platform.Traits{Physical: true}
+	}
+	return platform.Traits{}
+}
+
+// TraitsOf returns an adapter's own traits if it is a [platform.Describer], and otherwise the defaults. The adapter may be nil.
+func TraitsOf(adapter platform.Adapter, kind configv1.PlatformType) platform.Traits {
+	if describer, ok := adapter.(platform.Describer); ok {
+		return describer.Traits()
+	}
+	return DefaultTraits(kind)
+}

@@ -1,0 +1,120 @@
+package store
+
+import (
+	"bytes"
+	"slices"
+
+	configv1 "github.com/openshift/api/config/v1"
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	certificatesv1 "k8s.io/api/certificates/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/nodelife/nodelife/framework/internal/private"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// Resource is all that watches, lists and dumps need to know of a [tracked.Kind].
+type Resource struct {
+	schema.GroupVersionKind
+	// Name is the kind's name in messages.
+	Name tracked.Kind
+	// Plural is the resource's name in the API and in a must-gather.
+	Plural string
+	// ShortName is the name of its file in CI's gather-extra, where that is not the plural.
+	ShortName string
+	// Namespace is set for a namespaced kind: only that namespace counts.
+	Namespace string
+	// OnlyName is set if only the object of that name counts.
+	OnlyName string
+	// WatchedOnly is true for a kind that only scenarios need, so that an audit does not read it.
+	WatchedOnly bool
+
+	keeper
+}
+
+// resources has a row for each kind. A new kind needs one, and a field of the cluster to hold its objects.
+var resources = []Resource{{
+	Name: tracked.Nodes, Plural: "nodes", GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Node"),
+	keeper: rules[*corev1.Node, *corev1.Node]{
+		in:     func(c *state.Cluster) map[string]*corev1.Node { return c.Nodes },
+		reduce: trimNode, describe: describeNode, follow: followNode,
+	},
+}, {
+	Name: tracked.Machines, Plural: "machines", GroupVersionKind: machinev1.GroupVersion.WithKind("Machine"), Namespace: state.MachineNamespace,
+	keeper: rules[*machinev1.Machine, *machinev1.Machine]{
+		in:     func(c *state.Cluster) map[string]*machinev1.Machine { return c.Machines },
+		reduce: trimMachine, describe: describeMachine, follow: followMachine,
+	},
+}, {
+	Name: tracked.CSRs, Plural: "certificatesigningrequests", ShortName: "csr",
+	GroupVersionKind: certificatesv1.SchemeGroupVersion.WithKind("CertificateSigningRequest"),
+	keeper: rules[*certificatesv1.CertificateSigningRequest, *state.CSR]{
+		in:     func(c *state.Cluster) map[string]*state.CSR { return c.CSRs },
+		reduce: reduceCSR, describe: describeCSR,
+		// An issued request stays on record when it is swept: it still says who approved it.
+		outlivesDeletion: func(csr *state.CSR) bool { return csr.Issued },
+	},
+}, {
+	Name: tracked.Pools, Plural: "machineconfigpools", GroupVersionKind: mcfgv1.GroupVersion.WithKind("MachineConfigPool"),
+	keeper: rules[*mcfgv1.MachineConfigPool, *mcfgv1.MachineConfigPool]{
+		in:     func(c *state.Cluster) map[string]*mcfgv1.MachineConfigPool { return c.Pools },
+		reduce: keepWhole[*mcfgv1.MachineConfigPool], describe: describePool, follow: followPool,
+	},
+}, {
+	Name: tracked.Operators, Plural: "clusteroperators", GroupVersionKind: configv1.GroupVersion.WithKind("ClusterOperator"),
+	OnlyName: tracked.MachineConfigOperator, WatchedOnly: true,
+	keeper: rules[*configv1.ClusterOperator, *configv1.ClusterOperator]{
+		in:     func(c *state.Cluster) map[string]*configv1.ClusterOperator { return private.Of(c).Operators },
+		reduce: keepWhole[*configv1.ClusterOperator], describe: describeOperator,
+	},
+}}
+
+// Resources returns a row for each kind that a [state.Cluster] holds.
+func Resources() []Resource { return slices.Clone(resources) }
+
+// New returns an empty object of the resource's Go type.
+func (r Resource) New() state.Object { return r.newObject() }
+
+// A snapshot is only ever judged by the built-in stages, and may hold thousands of hosts, so it keeps less than a watched state.
+
+func trimNode(node *corev1.Node, snapshot bool) (*corev1.Node, bool) {
+	node.Status.Images = nil
+	if snapshot {
+		node.Status.Capacity, node.Status.Allocatable = nil, nil
+	}
+	return node, true
+}
+
+func trimMachine(machine *machinev1.Machine, snapshot bool) (*machinev1.Machine, bool) {
+	if snapshot {
+		machine.Spec.ProviderSpec.Value = nil
+	}
+	return machine, true
+}
+
+func reduceCSR(object *certificatesv1.CertificateSigningRequest, _ bool) (*state.CSR, bool) {
+	csr := ParseCSR(object)
+	return csr, csr != nil
+}
+
+func keepWhole[T state.Object](object T, _ bool) (T, bool) { return object, true }
+
+// trimManagedFields drops the bulk of an object's managed fields. It keeps those that say
+// who cordoned a Node, gave it a finalizer, or paused a pool.
+func trimManagedFields(object metav1.Object) {
+	var kept []metav1.ManagedFieldsEntry
+	switch object.(type) {
+	case *corev1.Node, *mcfgv1.MachineConfigPool:
+		for _, entry := range object.GetManagedFields() {
+			mentions := func(field string) bool { return bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(field)) }
+			if entry.FieldsV1 != nil && (mentions(`"f:unschedulable"`) || mentions(`"f:finalizers"`) || mentions(`"f:paused"`)) {
+				kept = append(kept, entry)
+			}
+		}
+	}
+	object.SetManagedFields(kept)
+}
