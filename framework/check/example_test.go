@@ -3,6 +3,7 @@ package check_test
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,6 +29,31 @@ func ExampleCheck() {
 	// Output:
 	// the Node has no zone
 	// it has no Node
+}
+
+// A host's Cluster lets a check compare the host with the others.
+func ExampleCheck_amongOtherHosts() {
+	hasOwnAddress := check.Check{Stage: stage.CloudProvider, Judge: check.OnNode(func(host state.Host) check.Verdict {
+		own := state.Addresses(host.Node.Status.Addresses, corev1.NodeInternalIP)
+		for _, other := range host.Cluster.Hosts() {
+			if other.Node == nil || other.Name == host.Name || !state.IsLinux(other.Node) {
+				continue
+			}
+			for _, address := range state.Addresses(other.Node.Status.Addresses, corev1.NodeInternalIP) {
+				if slices.Contains(own, address) {
+					return check.Unmet(check.Waiting, "another node has its InternalIP")
+				}
+			}
+		}
+		return check.Met()
+	})}
+
+	cluster := statetest.Healthy(3)
+	first, second := statetest.Node(1), statetest.Node(2)
+	second.Status.Addresses = first.Status.Addresses
+	cluster.Nodes[second.Name] = second
+	fmt.Println(hasOwnAddress.Judge(cluster.Find(state.Named(first.Name))).Cause)
+	// Output: another node has its InternalIP
 }
 
 // A probe that has no answer gives an unknown verdict, and so never a regression.

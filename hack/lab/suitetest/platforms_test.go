@@ -39,7 +39,7 @@ var shares = []share{{
 	skips: onlyByHand + noVolumes + "baremetal-worker",
 }, {
 	platform: "vsphere", clusterType: "vsphere",
-	runs:     "cluster-audit invalid-provider-spec machineset-scale machine-replace health-check-remediation drain-respects-budget machine-config-rollout",
+	runs:     "cluster-audit invalid-provider-spec machineset-scale machine-replace health-check-remediation drain-respects-budget",
 	requires: "volume-follows-pod",
 	skips:    onlyByHand + "baremetal-worker machineset-public-ip",
 }, {
@@ -49,7 +49,7 @@ var shares = []share{{
 	skips:    needMachineSet + "baremetal-worker",
 }, {
 	platform: "baremetal", clusterType: "equinix-ocp-metal", more: noFreeHost,
-	runs:     "baremetal-worker",
+	runs:     "baremetal-worker machine-config-rollout",
 	requires: "client-cert-recovery serving-cert-renewal machine-metadata kubelet-restart",
 	skips: onlyByHand + noVolumes + "machineset-public-ip invalid-provider-spec instance-terminated scale-down-victim " +
 		"health-check-remediation health-check-brake pool-rollout-order",

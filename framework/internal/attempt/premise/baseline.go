@@ -37,7 +37,10 @@ type Baseline struct {
 
 // Note takes a baseline.
 func Note(c *state.Cluster) Baseline {
-	b := Baseline{at: time.Now(), events: maps.Clone(private.Of(c).NotReadyEvents), renders: map[string]int{}, machines: map[types.UID]string{}, images: map[string]string{}}
+	b := Baseline{
+		at: time.Now(), events: maps.Clone(private.Of(c).NotReadyEvents),
+		renders: map[string]int{}, machines: map[types.UID]string{}, images: map[string]string{},
+	}
 	for name := range c.Pools {
 		b.renders[name] = private.Of(c).Renders[name]
 	}
@@ -134,7 +137,7 @@ func (b Baseline) HealthyWhenDeleted(c *state.Cluster, before *corev1.Node) (*ma
 	return machine, node
 }
 
-// lapsedBefore reports whether a node stopped being Ready before an act, which may then have been the answer to that.
+// notReadyBefore reports whether a node stopped being Ready before an act, which may then have been the answer to that.
 func (b Baseline) notReadyBefore(c *state.Cluster, node *corev1.Node, act time.Time) bool {
 	events := private.Of(c).NotReadyEvents[node.UID][b.NotReadyEvents(node):]
 	return len(events) > 0 && events[0].Condition.LastTransitionTime.Time.Before(act)

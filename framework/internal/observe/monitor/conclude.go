@@ -98,7 +98,8 @@ func (r *record) scenario(t test) result.Scenario {
 	likely := cause.Likely(first.Stage, host, wait.Details(first.Failure), r.clues)
 	s.Result, s.Stage, s.Node, s.Cause = result.Failed, first.Stage, first.Node, first.Cause
 	s.LikelyCause, s.RestsOn, s.Try = likely.Cause, text.Line(likely.RestsOn), likely.Try
-	texts := []string{fmt.Sprintf("%s%s\n  %-10s %s", first.text, wait.Explanation(s.LikelyCause, s.RestsOn, s.Try), "inspect", judge.Command(check.DefinitionOf(s.Stage), host))}
+	inspect := judge.Command(check.DefinitionOf(s.Stage), host)
+	texts := []string{fmt.Sprintf("%s%s\n  %-10s %s", first.text, wait.Explanation(s.LikelyCause, s.RestsOn, s.Try), "inspect", inspect)}
 	for _, other := range r.findings[1:] {
 		texts = append(texts, other.text)
 	}

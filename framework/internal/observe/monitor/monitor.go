@@ -182,7 +182,8 @@ func (m *Monitor) takeAsFound() {
 		case machine != nil && machine.DeletionTimestamp != nil:
 			m.beginRemoval(machine)
 		case machine != nil && node == nil:
-			if young := m.now.Sub(machine.CreationTimestamp.Time) < m.Timeouts[stage.Instance]+m.Timeouts[stage.Boot]; young && !private.Of(&host).Vanished && state.Phase(machine) != machinev1.PhaseFailed {
+			young := m.now.Sub(machine.CreationTimestamp.Time) < m.Timeouts[stage.Instance]+m.Timeouts[stage.Boot]
+			if young && !private.Of(&host).Vanished && state.Phase(machine) != machinev1.PhaseFailed {
 				m.beginJoin(machine)
 			}
 		case node == nil:
