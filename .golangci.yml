@@ -152,6 +152,13 @@ linters:
             - {pkg: github.com/stmcginnis/gofish, desc: only adapters import a cloud SDK}
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # private.Of reaches these through a generic interface, which the linter does not follow. Nothing compiles without them.
+      - linters: [unused]
+        source: 'private\.Part\[|Part\[T'
+      - linters: [unused]
+        path: ^framework/(check|state)/
+        text: field [a-z]+Part is unused
 
 formatters:
   enable: [gofmt, goimports]
