@@ -51,9 +51,6 @@ type auditor struct {
 	unknowns map[[2]string]int
 }
 
-// Judge audits a state alone, whose Taken is the clock.
-func Judge(c *state.Cluster, options Options) *Report { return Of(snapshot.New(c), options) }
-
 // Of audits a snapshot.
 func Of(s *snapshot.Snapshot, options Options) *Report {
 	a := &auditor{Snapshot: *s, report: NewReport(), ignoresRuns: options.Ignore != nil, unknowns: map[[2]string]int{}}

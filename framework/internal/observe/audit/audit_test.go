@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/internal/observe/audit"
+	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/internal/private"
 	st "github.com/nodelife/nodelife/framework/internal/statetest"
@@ -144,13 +145,13 @@ func TestTroubleIsOneFindingOnceItsTimeIsUp(t *testing.T) {
 			g := NewWithT(t)
 			young, old := st.Healthy(4), st.Healthy(4)
 			test.begin(young, time.Minute)
-			report := audit.Judge(young, audit.Options{})
+			report := auditOf(young, audit.Options{})
 			g.Expect(summarise(report.Findings)).To(BeEmpty())
 			g.Expect(summarise(report.InProgress)).To(ContainElement(test.want))
 			g.Expect(report.ExitCode()).To(Equal(0))
 
 			test.begin(old, 2*time.Hour)
-			report = audit.Judge(old, audit.Options{})
+			report = auditOf(old, audit.Options{})
 			g.Expect(summarise(report.Findings)).To(ConsistOf(test.want))
 			g.Expect(report.ExitCode()).To(Equal(10))
 		})
@@ -223,7 +224,7 @@ func TestHealthyClustersHaveNoFindings(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			c := st.Healthy(4)
 			change(c)
-			report := audit.Judge(c, audit.Options{})
+			report := auditOf(c, audit.Options{})
 			NewWithT(t).Expect(summarise(report.Findings)).To(BeEmpty())
 			NewWithT(t).Expect(report.ExitCode()).To(Equal(0))
 		})
@@ -245,7 +246,7 @@ func TestWhatWasNotReadIsUnknown(t *testing.T) {
 			g, c := NewWithT(t), st.Healthy(3)
 			test.drop(c)
 			private.Of(c).Gaps[kind] = tracked.Absent
-			report := audit.Judge(c, audit.Options{})
+			report := auditOf(c, audit.Options{})
 			g.Expect(report.Findings).To(BeEmpty())
 			g.Expect(report.Hosts).To(HaveEach(HaveField("Stages", HaveKeyWithValue(test.stage, audit.Unjudged))))
 			g.Expect(report.Unknowns).To(ContainElement(And(HaveField("Stage", test.stage), HaveField("Nodes", HaveLen(3)))))
@@ -259,7 +260,7 @@ func TestAMachineWithoutANodeIsFoundEvenIfTheCSRsAreUnreadable(t *testing.T) {
 		c := st.Healthy(2)
 		private.Of(c).Gaps[tracked.CSRs] = tracked.Partial
 		store.Add(c, st.Joining(9, age))
-		NewWithT(t).Expect(summarise(audit.Judge(c, audit.Options{}).Findings)).To(Equal(want))
+		NewWithT(t).Expect(summarise(auditOf(c, audit.Options{}).Findings)).To(Equal(want))
 	}
 }
 
@@ -268,12 +269,17 @@ func TestOptions(t *testing.T) {
 	st.Cordon(c.Nodes[worker], time.Minute)
 	unsettle(c, time.Hour)
 	options := audit.Options{Timeouts: wait.Timeouts{stage.Ready: time.Second, stage.MachineConfig: time.Second}}
-	g.Expect(summarise(audit.Judge(c, options).Findings)).To(ConsistOf("ready " + worker))
+	g.Expect(summarise(auditOf(c, options).Findings)).To(ConsistOf("ready " + worker))
 
 	options.Ignore = func(host state.Host) bool { return host.Name == worker }
-	report := audit.Judge(c, options)
+	report := auditOf(c, options)
 	g.Expect(report.Findings).To(BeEmpty(), "an ignored host still accounts for its pool")
 	g.Expect(report.Nodes).To(Equal(2))
+}
+
+// auditOf audits a state alone, whose Taken is the clock.
+func auditOf(c *state.Cluster, options audit.Options) *audit.Report {
+	return audit.Of(snapshot.New(c), options)
 }
 
 func BenchmarkJudge(b *testing.B) {
@@ -286,7 +292,7 @@ func BenchmarkJudge(b *testing.B) {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				audit.Judge(c, audit.Options{})
+				auditOf(c, audit.Options{})
 			}
 		})
 	}

@@ -17,7 +17,7 @@ func TestACordonIsAFindingUnlessItIsTracedToSomebodyElse(t *testing.T) {
 		st.CordonWith(node, writer, 24*time.Hour)
 		store.Add(c, node)
 		unsettle(c, 24*time.Hour)
-		report := audit.Judge(c, audit.Options{})
+		report := auditOf(c, audit.Options{})
 		if finding {
 			g.Expect(summarise(report.Findings)).To(ConsistOf("ready "+worker), writer)
 			continue

@@ -61,7 +61,7 @@ func TestSlowWorkIsAFindingOnlyIfItNeverEnds(t *testing.T) {
 				c := st.Healthy(4)
 				st.Layer(c)
 				test.begin(c, ago)
-				report := audit.Judge(c, audit.Options{})
+				report := auditOf(c, audit.Options{})
 				NewWithT(t).Expect(summarise(report.Findings)).To(Equal(want), "after %s", ago)
 				if want == nil {
 					NewWithT(t).Expect(report.Caveats()).NotTo(BeEmpty())
@@ -79,7 +79,7 @@ func TestAnEgressIPIsNoFindingWhateverTheBudget(t *testing.T) {
 			if pending {
 				st.Ask(c, worker, 9*time.Minute, st.IP(1), egressIP)
 			}
-			report := audit.Judge(c, audit.Options{Timeouts: wait.Timeouts{stage.ServingCSR: time.Second}})
+			report := auditOf(c, audit.Options{Timeouts: wait.Timeouts{stage.ServingCSR: time.Second}})
 			g.Expect(report.ExitCode()).To(Equal(0))
 			g.Expect(report.Caveats()).To(ConsistOf(ContainSubstring("serving-csr of " + worker)))
 		})
@@ -89,16 +89,16 @@ func TestAnEgressIPIsNoFindingWhateverTheBudget(t *testing.T) {
 func TestVSphereWithoutProviderIDsIsSaidOnce(t *testing.T) {
 	g, c := NewWithT(t), st.Healthy(3)
 	st.Disconnect(c)
-	report := audit.Judge(c, audit.Options{})
+	report := auditOf(c, audit.Options{})
 	g.Expect(report.ExitCode()).To(Equal(0))
 	g.Expect(report.Hosts).To(HaveEach(HaveField("Stages", HaveKeyWithValue(stage.CloudProvider, audit.NotApplicable))))
 	g.Expect(report.Caveats()).To(ConsistOf(ContainSubstring("not connected to vCenter")))
 
 	c.Nodes[worker].Spec.Taints = []corev1.Taint{{Key: "node.cloudprovider.kubernetes.io/uninitialized"}}
-	g.Expect(summarise(audit.Judge(c, audit.Options{}).Findings)).To(ConsistOf("cloud-provider " + worker))
+	g.Expect(summarise(auditOf(c, audit.Options{}).Findings)).To(ConsistOf("cloud-provider " + worker))
 
 	c.Nodes[worker].Spec = corev1.NodeSpec{ProviderID: "vsphere://1"}
-	report = audit.Judge(c, audit.Options{})
+	report = auditOf(c, audit.Options{})
 	g.Expect(summarise(report.Findings)).To(ConsistOf("cloud-provider "+st.NodeName(0), "cloud-provider "+neighbour))
 	g.Expect(report.Caveats()).To(BeEmpty())
 }
@@ -110,7 +110,7 @@ func BenchmarkJudgeWithoutProviderIDs(b *testing.B) {
 		st.Layer(c)
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			for b.Loop() {
-				audit.Judge(c, audit.Options{})
+				auditOf(c, audit.Options{})
 			}
 		})
 	}

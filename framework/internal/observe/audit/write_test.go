@@ -19,7 +19,7 @@ import (
 )
 
 func written(t *testing.T, c *state.Cluster) (report *audit.Report, table, asJSON string) {
-	report = audit.Judge(c, audit.Options{})
+	report = auditOf(c, audit.Options{})
 	report.Scrub(text.Redactor{})
 	var forPeople, forPrograms strings.Builder
 	NewWithT(t).Expect(errors.Join(report.WriteTable(&forPeople), report.WriteJSON(&forPrograms))).To(Succeed())
