@@ -69,7 +69,7 @@ func (r *Runner) overlap(scenarios []Selected) {
 	}
 }
 
-// serve runs a lane until the queue has nothing more for it. The first lane ends by getting a worker ready for the main one.
+// serve runs a lane until the queue has nothing more for it. One lane ends by getting a worker ready for the main one.
 func (r *Runner) serve(q *queue, number int) {
 	l := r.newLane(r.client.Beside(), r.printer.Beside(), q.rooms[number])
 	forMain := false
@@ -82,7 +82,9 @@ func (r *Runner) serve(q *queue, number int) {
 		if next, has := q.promise(number, demand.Leaves > 0); has {
 			return []Selected{next.Selected}
 		}
-		if forMain = number == 0 && q.drained(); forMain {
+		// The lane has a worker to pass on, or can still order one when its scenario takes its own.
+		canSupply := demand.Leaves > 0 || l.workers.Held() > 0 || (!ending && demand.Takes > 0)
+		if forMain = q.supplies(number, canSupply); forMain {
 			return r.disruptiveInMain()
 		}
 		return nil

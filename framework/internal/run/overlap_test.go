@@ -41,6 +41,21 @@ func TestTheOrderOfJobs(t *testing.T) {
 	g.Expect(q.drained()).To(BeTrue())
 }
 
+func TestOneLanePassesAWorkerToTheMainLane(t *testing.T) {
+	g, q := NewWithT(t), someJobs()
+	g.Expect(q.supplies(0, true)).To(BeFalse(), "the jobs that wait come first")
+	var last *series
+	for range 4 {
+		last = q.start(0)
+	}
+	g.Expect(q.supplies(0, false)).To(BeFalse(), "it has no worker")
+	g.Expect(q.supplies(1, true)).To(BeTrue())
+	g.Expect(q.supplies(0, true)).To(BeFalse(), "one lane is enough")
+	g.Expect(q.supplies(1, false)).To(BeTrue(), "it may have ordered the worker already")
+	last.onHarm()
+	g.Expect(q.supplies(1, true)).To(BeFalse(), "no worker is kept after harm")
+}
+
 func TestNothingStartsAfterHarmAndNothingIsLost(t *testing.T) {
 	g, q := NewWithT(t), someJobs()
 	first, second := q.start(0), q.start(1)

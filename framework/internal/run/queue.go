@@ -35,6 +35,8 @@ type queue struct {
 	running  map[int]*series
 	// suspects are the scenarios that were under way when another node was found harmed. No job starts while there are any.
 	suspects []*series
+	// supplier is the lane that passes a worker to the main one, once that is decided.
+	supplier *int
 }
 
 func newQueue(jobs []job, rooms []int) *queue {
@@ -119,5 +121,20 @@ func (q *queue) resume() (suspects []*series, more bool) {
 func (q *queue) drained() bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	return len(q.waiting)+len(q.promised)+len(q.suspects) == 0
+	return q.drainedLocked()
+}
+
+func (q *queue) drainedLocked() bool { return len(q.waiting)+len(q.promised)+len(q.suspects) == 0 }
+
+// supplies reports whether a lane is to pass a worker to the main one. That is the first lane that can, once every job has started.
+func (q *queue) supplies(lane int, can bool) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if !q.drainedLocked() {
+		return false
+	}
+	if q.supplier == nil && can {
+		q.supplier = &lane
+	}
+	return q.supplier != nil && *q.supplier == lane
 }
