@@ -6,6 +6,9 @@ cd "$(dirname "$0")/.."
 hack/tools.sh lint
 PATH="$(hack/tools.sh path):$PATH"
 config=$PWD/.golangci.yml
+# golangci-lint caches a finding by the package's content, but with the absolute path of its file.
+# From a shared cache a second checkout would get the first one's paths, which no exclusion matches.
+export GOLANGCI_LINT_CACHE=$PWD/bin/.golangci-lint
 
 for module in . hack/lab e2e/testdata/outside; do
   go -C "$module" vet ./...
