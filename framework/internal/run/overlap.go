@@ -72,7 +72,6 @@ func (r *Runner) overlap(scenarios []Selected) {
 // serve runs a lane until the queue has nothing more for it. One lane ends by getting a worker ready for the main one.
 func (r *Runner) serve(q *queue, number int) {
 	l := r.newLane(r.client.Beside(), r.printer.Beside(), q.rooms[number])
-	forMain := false
 	l.later = func(after Selected, ending bool) []Selected {
 		demand := *l.demand(r.signals.Work, after)
 		// A lane chooses as late as it can, unless it has room to boot the next scenario's worker meanwhile.
@@ -84,7 +83,7 @@ func (r *Runner) serve(q *queue, number int) {
 		}
 		// The lane has a worker to pass on, or can still order one when its scenario takes its own.
 		canSupply := demand.Leaves > 0 || l.workers.Held() > 0 || (!ending && demand.Takes > 0)
-		if forMain = q.supplies(number, canSupply); forMain {
+		if q.supplies(number, canSupply) {
 			return r.disruptiveInMain()
 		}
 		return nil
@@ -92,7 +91,7 @@ func (r *Runner) serve(q *queue, number int) {
 	for s := q.start(number); s != nil; s = q.start(number) {
 		l.runBeside(s)
 	}
-	if forMain && q.drained() {
+	if q.supplies(number, false) {
 		r.main.workers.Adopt(l.workers)
 	}
 	l.close()

@@ -36,9 +36,9 @@ func TestTheOrderOfJobs(t *testing.T) {
 	g.Expect(next.ID).To(Equal("short"), "it takes the worker that the lane has")
 	g.Expect(q.start(0).ID).To(Equal("middle"))
 	g.Expect(q.start(0)).To(BeNil(), "what is promised to one lane goes to no other")
-	g.Expect(q.drained()).To(BeFalse())
+	g.Expect(q.supplies(0, true)).To(BeFalse(), "a promised job has not started")
 	g.Expect(q.start(1).ID).To(Equal("short"))
-	g.Expect(q.drained()).To(BeTrue())
+	g.Expect(q.supplies(0, true)).To(BeTrue(), "every job has started")
 }
 
 func TestOneLanePassesAWorkerToTheMainLane(t *testing.T) {

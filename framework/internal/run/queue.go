@@ -117,20 +117,12 @@ func (q *queue) resume() (suspects []*series, more bool) {
 	return suspects, len(q.waiting) > 0
 }
 
-// drained reports whether every job has started.
-func (q *queue) drained() bool {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	return q.drainedLocked()
-}
-
-func (q *queue) drainedLocked() bool { return len(q.waiting)+len(q.promised)+len(q.suspects) == 0 }
-
 // supplies reports whether a lane is to pass a worker to the main one. That is the first lane that can, once every job has started.
+// A lane that asks with can false learns whether it was chosen, and does not offer itself.
 func (q *queue) supplies(lane int, can bool) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if !q.drainedLocked() {
+	if len(q.waiting)+len(q.promised)+len(q.suspects) > 0 {
 		return false
 	}
 	if q.supplier == nil && can {
