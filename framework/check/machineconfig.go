@@ -3,7 +3,6 @@ package check
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
@@ -46,7 +45,7 @@ func machineConfig(host state.Host) Verdict {
 		return v
 	}
 	if node.Annotations[state.CurrentConfig] != state.PoolTarget(pool) {
-		v := Unmet(Waiting, "the node's config is not its pool's", configDetails(node, pool)...).since(facts.LastTurn(node), poolTurned(pool))
+		v := Unmet(Waiting, "the node's config is not its pool's", configDetails(node, pool)...).since(facts.LastTurn(node), facts.PoolTurned(pool))
 		private.Of(&v).Queued = pool.Spec.Paused || rollingOut(pool) || state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdating) != nil
 		return v
 	}
@@ -93,9 +92,9 @@ func daemon(node *corev1.Node, pool *mcfgv1.MachineConfigPool) Verdict {
 	if awaitsDrain(node) {
 		cause = "the drain for a config update has not finished"
 	}
-	v := unmet(Waiting, cause).since(facts.LastTurn(node), facts.CordonedAt(node), poolTurned(pool))
+	v := unmet(Waiting, cause).since(facts.LastTurn(node), facts.CordonedAt(node), facts.PoolTurned(pool))
 	if pool != nil && (desired == state.PoolTarget(pool) || rollingOut(pool)) {
-		if facts.ChangesImage(node) && private.Of(&v).Since.Equal(poolTurned(pool)) {
+		if facts.ChangesImage(node) && private.Of(&v).Since.Equal(facts.PoolTurned(pool)) {
 			return v.spanning(append(buildSpans(), stage.Boot)...) // The pool turned when the build began.
 		}
 		return v.spanning(stage.Boot)
@@ -128,19 +127,6 @@ func configDetails(node *corev1.Node, pool *mcfgv1.MachineConfigPool) []string {
 
 func rollingOut(pool *mcfgv1.MachineConfigPool) bool {
 	return state.PoolTarget(pool) != pool.Status.Configuration.Name
-}
-
-// poolTurned returns when a pool last began or ceased to update, or zero.
-func poolTurned(pool *mcfgv1.MachineConfigPool) (turned time.Time) {
-	if pool == nil {
-		return turned
-	}
-	for _, condition := range pool.Status.Conditions {
-		if condition.Type == mcfgv1.MachineConfigPoolUpdated || condition.Type == mcfgv1.MachineConfigPoolUpdating {
-			turned = facts.Latest(turned, condition.LastTransitionTime.Time)
-		}
-	}
-	return turned
 }
 
 // poolItself judges what is wrong with a pool whatever its nodes do: its config cannot be rendered or built.
@@ -185,14 +171,14 @@ func poolOfSize(pool *mcfgv1.MachineConfigPool, members int32) Verdict {
 	}
 	switch image := state.ImageOf(pool); {
 	case status.DegradedMachineCount > 0:
-		return Unmet(Waiting, "the pool is degraded", counts).since(poolTurned(pool))
+		return Unmet(Waiting, "the pool is degraded", counts).since(facts.PoolTurned(pool))
 	case image.Building:
-		return Unmet(Waiting, "the pool's image is being built", counts).since(poolTurned(pool)).spanning(buildSpans()...)
+		return Unmet(Waiting, "the pool's image is being built", counts).since(facts.PoolTurned(pool)).spanning(buildSpans()...)
 	case image.Layered && state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdated) == nil:
 		// No condition turns when a build ends, so the build's time may be part of this.
-		return Unmet(Waiting, poolUnsettled, counts).since(poolTurned(pool)).spanning(buildSpans()...)
+		return Unmet(Waiting, poolUnsettled, counts).since(facts.PoolTurned(pool)).spanning(buildSpans()...)
 	case state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdated) == nil:
-		return Unmet(Waiting, poolUnsettled, counts).since(poolTurned(pool))
+		return Unmet(Waiting, poolUnsettled, counts).since(facts.PoolTurned(pool))
 	case status.MachineCount != members || status.ReadyMachineCount != members:
 		// A pool that has lost a node is Updated too, with a smaller count. Nothing dates that.
 		return Unmet(Waiting, poolUnsettled, counts)

@@ -1,6 +1,8 @@
 package facts
 
 import (
+	"time"
+
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -47,4 +49,17 @@ func MaxUnavailable(pool *mcfgv1.MachineConfigPool, size int32) int {
 		return 1 // It is not set.
 	}
 	return max(limit, 1)
+}
+
+// PoolTurned returns when a pool last began or ceased to update, or zero.
+func PoolTurned(pool *mcfgv1.MachineConfigPool) (turned time.Time) {
+	if pool == nil {
+		return turned
+	}
+	for _, condition := range pool.Status.Conditions {
+		if condition.Type == mcfgv1.MachineConfigPoolUpdated || condition.Type == mcfgv1.MachineConfigPoolUpdating {
+			turned = Latest(turned, condition.LastTransitionTime.Time)
+		}
+	}
+	return turned
 }

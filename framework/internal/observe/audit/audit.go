@@ -90,6 +90,7 @@ func (a *auditor) judgeHosts(ignore func(state.Host) bool) {
 	hosts := slices.DeleteFunc(a.Cluster.Hosts(), isInert)
 	a.peers = surveyPeers(&a.Snapshot, hosts)
 	members, backlog := a.enrol(hosts), a.backlog()
+	backlogStuck := a.mark(stage.ClientCSR, backlog, 0) == Stuck
 	var held []state.Host
 	for i, host := range hosts {
 		standing := a.judgeHost(host, members[i])
@@ -97,7 +98,9 @@ func (a *auditor) judgeHosts(ignore func(state.Host) bool) {
 		if ignore != nil && ignore(host) {
 			continue
 		}
-		if first := cmp.Or(standing.first(Stuck), standing.first(Waiting)); !backlog.Met() && first != nil && awaitsApprover(host, *first) {
+		first := cmp.Or(standing.first(Stuck), standing.first(Waiting))
+		// A backlog that has only just formed does not account for a host that is already past its time.
+		if !backlog.Met() && first != nil && awaitsApprover(host, *first) && (first.mark == Waiting || backlogStuck) {
 			first.mark, held = Unmet, append(held, host)
 		}
 		a.record(host, standing)

@@ -5,7 +5,6 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -20,7 +19,7 @@ func (a *auditor) further(s stage.Stage) []func(state.Host) check.Verdict {
 	case stage.MachineLink:
 		return []func(state.Host) check.Verdict{a.metadataCopied}
 	case stage.Ready:
-		return []func(state.Host) check.Verdict{a.heartbeat, noPressure, noTaintLeft}
+		return []func(state.Host) check.Verdict{a.heartbeat, noPressure, a.noTaintLeft}
 	case stage.MachineConfig:
 		return []func(state.Host) check.Verdict{a.peers.supportedKubelet}
 	case stage.Identity:
@@ -35,17 +34,19 @@ func (a *auditor) judgeStage(s stage.Stage, host state.Host, pool *membership, b
 	if s == stage.MachineConfig {
 		verdict = pool.date(host, verdict)
 	}
+	if !private.Of(&verdict).Queued { // The wait for a turn is limited as its pool's.
+		verdict = a.bound(s, verdict, a.hostLimits(s, host, pool)...)
+	}
 	own := cell{s, a.mark(s, verdict, before), verdict}
 	if host.Node == nil {
 		return own
 	}
 	if s == stage.Ready && !verdict.Met() && state.IsReady(host.Node) {
-		// An administrator may keep a node cordoned for as long as they like.
-		if cordon := judge.StrangersCordon(host); !cordon.Met() {
+		if cordon := excusedCordon(host); !cordon.Met() {
 			own.verdict.Cause, own.verdict.Details, own.mark = cordon.Cause, cordon.Details, Waiting
 		}
 	}
-	if own.mark == Stuck && (s == stage.Drain || s == stage.MachineConfig) && a.drainWaitsForPod(host) {
+	if own.mark == Stuck && (s == stage.Drain || s == stage.MachineConfig) && a.drainWaitsForPod(s, host) {
 		own.mark = Waiting
 	}
 	for _, judge := range a.further(s) {
@@ -58,13 +59,23 @@ func (a *auditor) judgeStage(s stage.Stage, host state.Host, pool *membership, b
 	return own
 }
 
+// longestGrace is the most of a pod's grace period that a drain is allowed.
+const longestGrace = 24 * time.Hour
+
 // drainWaitsForPod reports whether a pod on a cordoned node is ending within its grace period, which for a router is an hour.
-func (a *auditor) drainWaitsForPod(host state.Host) bool {
+// A pod extends the drain's outer limit by that period and no more, as a DaemonSet's pods may come and go there for ever.
+func (a *auditor) drainWaitsForPod(s stage.Stage, host state.Host) bool {
 	if !host.Node.Spec.Unschedulable || !state.IsReady(host.Node) || host.Node.Annotations[state.ConfigState] == "Degraded" {
 		return false
 	}
+	drain := a.deletionLimit(host)
+	if s == stage.MachineConfig {
+		drain = a.cordonLimit(host)
+	}
 	for _, pod := range a.Pods[host.Name] {
-		if pod.EndsBy.After(private.Of(a.Cluster).Taken) {
+		extended := drain
+		extended.allowed += min(pod.Grace, longestGrace)
+		if pod.EndsBy.After(private.Of(a.Cluster).Taken) && !a.isPast(extended) {
 			return true
 		}
 	}

@@ -25,20 +25,22 @@ var pressures = map[corev1.NodeConditionType]string{
 
 // noPressure finds the conditions under which a Ready node takes no pods.
 func noPressure(host state.Host) check.Verdict {
+	var found []check.Verdict
 	for _, condition := range host.Node.Status.Conditions {
 		if cause := pressures[condition.Type]; cause != "" && condition.Status == corev1.ConditionTrue {
 			detail := fmt.Sprintf("%s is True: %s: %s", condition.Type, condition.Reason, condition.Message)
-			return dated(check.Waiting, cause, []string{detail}, condition.LastTransitionTime.Time, host.Node.CreationTimestamp.Time)
+			found = append(found, dated(check.Waiting, cause, []string{detail}, condition.LastTransitionTime.Time, host.Node.CreationTimestamp.Time))
 		}
 	}
-	return check.Met()
+	return oldest(found)
 }
 
 // noTaintLeft finds a taint that outlasts the removal or the remediation for which it was set.
-func noTaintLeft(host state.Host) check.Verdict {
+func (a *auditor) noTaintLeft(host state.Host) check.Verdict {
 	if !state.IsReady(host.Node) {
 		return check.Met()
 	}
+	var found []check.Verdict
 	for _, taint := range host.Node.Spec.Taints {
 		details := []string{"it has the taint " + taint.ToString()}
 		switch key := taint.Key; {
@@ -47,15 +49,16 @@ func noTaintLeft(host state.Host) check.Verdict {
 			if seconds, err := strconv.ParseInt(taint.Value, 10, 64); err == nil { // The autoscaler puts the time there.
 				private.Of(&v).Since, private.Of(&v).Spans = time.Unix(seconds, 0), []stage.Stage{stage.Drain, stage.Removed}
 			}
-			return v
+			found = append(found, v)
 		case key == corev1.TaintNodeOutOfService, strings.Contains(key, "medik8s.io/") && strings.Contains(key, "remediation"):
 			// A remediation taints a node before it reboots it, and lifts the taint once the node is Ready.
 			v := dated(check.Waiting, "a remediation's taint is still on a node that is Ready", details, facts.TimeOf(taint.TimeAdded), facts.LastTurn(host.Node))
 			private.Of(&v).Spans = []stage.Stage{stage.Boot}
-			return v
+			tainted := limit{"the node was tainted", facts.TimeOf(taint.TimeAdded), a.outer(stage.Boot, stage.Ready)}
+			found = append(found, a.bound(stage.Ready, v, tainted))
 		}
 	}
-	return check.Met()
+	return oldest(found)
 }
 
 const (

@@ -57,8 +57,13 @@ func (a *auditor) metadataCopied(host state.Host) check.Verdict {
 	if len(details) == 0 {
 		return check.Met()
 	}
-	return dated(check.Waiting, "the Machine's labels or taints have not reached its Node", details,
-		node.CreationTimestamp.Time, facts.TimeOf(machine.Status.LastUpdated), a.MachineEdited[machine.Name])
+	registered, edited := node.CreationTimestamp.Time, a.MachineEdited[machine.Name]
+	verdict := dated(check.Waiting, "the Machine's labels or taints have not reached its Node", details,
+		registered, facts.TimeOf(machine.Status.LastUpdated), edited)
+	if edited.IsZero() {
+		return verdict
+	}
+	return a.bound(stage.MachineLink, verdict, limit{"they were due", facts.Latest(registered, edited), a.outer(stage.MachineLink)})
 }
 
 // judgeMachineSets finds the sets for which too few Machines exist. A Machine that exists is judged as a host.
@@ -75,7 +80,7 @@ func (a *auditor) judgeMachineSets() {
 		if _, ours := set.Labels[state.MarkLabel]; ours && a.ignoresRuns {
 			continue
 		}
-		has, changed := a.membersOf(set)
+		has, leaving, changed := a.membersOf(set)
 		if has >= wanted {
 			continue
 		}
@@ -86,6 +91,10 @@ func (a *auditor) judgeMachineSets() {
 		}
 		if edited := a.SetEdited[set.Name]; !edited.IsZero() {
 			private.Of(&verdict).Since = facts.Latest(edited, changed)
+			// Each Machine that has just begun to go accounts for one that is missing, and for no more.
+			if has+leaving < wanted {
+				verdict = a.bound(stage.Instance, verdict, limit{"it was scaled", edited, a.outer(stage.Instance)})
+			}
 		}
 		item := newItem(stage.Instance, state.Host{}, verdict)
 		item.MachineSet = set.Name
@@ -93,15 +102,17 @@ func (a *auditor) judgeMachineSets() {
 	}
 }
 
-// membersOf counts a set's Machines that are staying, and says when one last came or began to go.
-func (a *auditor) membersOf(set *machinev1.MachineSet) (count int32, changed time.Time) {
+// membersOf counts a set's Machines that are staying and those that are leaving, and says when one last came or began to go.
+func (a *auditor) membersOf(set *machinev1.MachineSet) (staying, leaving int32, changed time.Time) {
 	for _, machine := range a.Cluster.Machines {
 		if state.Selects(&set.Spec.Selector, machine.Labels) {
 			changed = facts.Latest(changed, machine.CreationTimestamp.Time, facts.TimeOf(machine.DeletionTimestamp))
 			if machine.DeletionTimestamp == nil {
-				count++
+				staying++
+			} else {
+				leaving++
 			}
 		}
 	}
-	return count, changed
+	return staying, leaving, changed
 }

@@ -50,10 +50,34 @@ func (a *auditor) judgeOperators() {
 		}
 		verdict := dated(check.Waiting, fmt.Sprintf("the %s operator is %s", owner.name, is), details, operator.Status.Conditions[i].LastTransitionTime.Time)
 		private.Of(&verdict).Queued = degradedOnly && (explained || a.upgrading())
+		if !degradedOnly || !explained {
+			verdict = a.bound(owner.stage, verdict, a.operatorLimits(owner.stage, operator)...)
+		}
 		item := newItem(owner.stage, state.Host{}, verdict)
 		item.Operator = owner.name
 		a.file(item, "oc describe clusteroperator "+owner.name)
 	}
+}
+
+// operatorLimits count from the oldest sign of an operator's trouble: its conditions turn apart, and one may flap.
+func (a *auditor) operatorLimits(s stage.Stage, operator *configv1.ClusterOperator) (limits []limit) {
+	allowed := a.outer(s)
+	if a.upgrading() {
+		// An upgrade waits for the control plane's nodes, one at a time, and for no worker.
+		allowed = a.outer(updateStages...)
+		for _, node := range a.Cluster.Nodes {
+			if facts.IsControlPlane(node) {
+				allowed += a.twice(updateStages...)
+			}
+		}
+	}
+	if degraded := facts.OperatorCondition(operator.Status.Conditions, configv1.OperatorDegraded); degraded != nil {
+		limits = append(limits, limit{"it turned Degraded", degraded.LastTransitionTime.Time, allowed})
+	}
+	if progressing := facts.OperatorCondition(operator.Status.Conditions, configv1.OperatorProgressing); progressing != nil {
+		limits = append(limits, limit{"it turned Progressing", progressing.LastTransitionTime.Time, allowed})
+	}
+	return limits
 }
 
 // The installer waits this long for a cluster to come up, and longer on bare metal.

@@ -21,10 +21,15 @@ import (
 // membership is what a pool's nodes showed. A nil one stands for no pool.
 type membership struct {
 	size int32
+	rollout
 	// moved is when a node was last cordoned or changed its readiness, which is how a rollout shows progress.
 	moved time.Time
 	// explained is true when a node has trouble or work of its own, which is enough to unsettle a pool.
 	explained bool
+	// stuck is true when that trouble is a finding, and updating when a node is at work on its config.
+	stuck, updating bool
+	// keptCordoned counts the nodes whose cordons are excused.
+	keptCordoned int
 	// queued holds the nodes that await their turn.
 	queued []state.Host
 }
@@ -33,8 +38,9 @@ type membership struct {
 func (a *auditor) enrol(hosts []state.Host) []*membership {
 	a.surveyCloud(hosts)
 	a.pools = map[string]*membership{}
-	for name := range a.Cluster.Pools {
-		a.pools[name] = &membership{}
+	for name, pool := range a.Cluster.Pools {
+		began := facts.Latest(facts.PoolTurned(pool), a.PoolEdited[name])
+		a.pools[name] = &membership{rollout: rollout{pool: pool, began: began, now: private.Of(a.Cluster).Taken}}
 	}
 	members := make([]*membership, len(hosts))
 	for i, host := range hosts {
@@ -45,6 +51,7 @@ func (a *auditor) enrol(hosts []state.Host) []*membership {
 			m := a.pools[pool.Name]
 			m.size++
 			m.moved = facts.Latest(m.moved, facts.LastTurn(host.Node), facts.CordonedAt(host.Node))
+			m.count(host.Node)
 			members[i] = m
 		}
 	}
@@ -55,14 +62,21 @@ func (a *auditor) enrol(hosts []state.Host) []*membership {
 // its turn may have come only when the last of its neighbours was through.
 func (m *membership) date(host state.Host, verdict check.Verdict) check.Verdict {
 	if m != nil && len(private.Of(&verdict).Spans) > 0 && facts.CordonedAt(host.Node).IsZero() {
-		private.Of(&verdict).Since = facts.Latest(private.Of(&verdict).Since, m.moved)
+		private.Of(&verdict).Since = facts.Latest(private.Of(&verdict).Since, m.lastMoved())
 	}
 	return verdict
 }
 
+// lastMoved returns the last sign of a rollout's progress, however weak.
+func (m *membership) lastMoved() time.Time { return facts.Latest(m.moved, m.unseenUntil()) }
+
 func (m *membership) note(host state.Host, cells standing) {
 	if m == nil {
 		return
+	}
+	m.updating = m.updating || facts.IsUpdating(host.Node)
+	if !excusedCordon(host).Met() {
+		m.keptCordoned++
 	}
 	for _, c := range cells {
 		switch {
@@ -70,34 +84,75 @@ func (m *membership) note(host state.Host, cells standing) {
 		case private.Of(&c.verdict).Queued:
 			m.queued = append(m.queued, host)
 		case slices.Contains([]stage.Stage{stage.Ready, stage.MachineConfig, stage.Drain, stage.Removed}, c.stage):
-			m.explained = true
+			m.explained, m.stuck = true, m.stuck || cells.first(Stuck) != nil
 		}
 	}
 }
 
 // judgePool reports only what none of a pool's nodes accounts for.
 func (a *auditor) judgePool(pool *mcfgv1.MachineConfigPool, m *membership) {
-	verdict := judge.PoolItself(pool)
 	var first state.Host
+	verdict := a.bound(stage.MachineConfig, judge.PoolItself(pool), a.degradedLimit(pool))
 	if verdict.Met() {
-		verdict = judge.PoolOfSize(pool, m.size)
-		if verdict.Met() || m.explained || facts.Lacks(a.Cluster, tracked.Nodes) || facts.Lacks(a.Cluster, tracked.Pools) {
-			return
-		}
-		if !private.Of(&verdict).Since.IsZero() {
-			private.Of(&verdict).Since = facts.Latest(private.Of(&verdict).Since, m.moved)
-		}
+		verdict = a.judgeRollout(pool, m)
 		if len(m.queued) > 0 {
 			first = m.queued[0]
-			verdict.Details = append(verdict.Details, "no node is updating, and these await their turn: "+names(m.queued))
 		}
-		if private.Of(&verdict).Queued = pool.Spec.Paused; private.Of(&verdict).Queued {
-			verdict.Cause = "the pool is paused"
-		}
+	}
+	if verdict.Met() {
+		return
 	}
 	item := newItem(stage.MachineConfig, first, verdict)
 	item.Pool = pool.Name
 	a.file(item, "oc describe machineconfigpool "+text.ShellWord(pool.Name))
+}
+
+// degradedLimit counts from the summary condition, which stays true while one reason gives way to another.
+func (a *auditor) degradedLimit(pool *mcfgv1.MachineConfigPool) limit {
+	degraded := state.PoolCondition(pool, mcfgv1.MachineConfigPoolDegraded)
+	if degraded == nil {
+		return limit{}
+	}
+	return limit{"the pool turned Degraded", degraded.LastTransitionTime.Time, a.outer(updateStages...)}
+}
+
+// judgeRollout judges a pool whose config has been rendered. It holds where the pool's nodes say all that there is to say.
+func (a *auditor) judgeRollout(pool *mcfgv1.MachineConfigPool, m *membership) check.Verdict {
+	if facts.Lacks(a.Cluster, tracked.Nodes) || facts.Lacks(a.Cluster, tracked.Pools) {
+		return check.Met()
+	}
+	verdict, limits := judge.PoolOfSize(pool, m.size), a.rolloutLimits(m)
+	switch unnoticed := state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdated) != nil && len(m.queued) > 0; {
+	case unnoticed && !m.updating:
+		// The pool's conditions are from before its new config, so only managed fields can date this.
+		edited := a.PoolEdited[pool.Name]
+		verdict = dated(check.Waiting, "the pool's controller has not begun to roll out its config", []string{
+			fmt.Sprintf("pool %s wants %s, and still says that it is Updated", pool.Name, state.PoolTarget(pool)),
+		}, edited)
+		limits = []limit{{"the pool got its config", edited, a.outer(updateStages...)}}
+	case verdict.Met():
+		return verdict
+	case private.Of(&verdict).Since.IsZero():
+		limits = nil
+	default:
+		private.Of(&verdict).Since = facts.Latest(private.Of(&verdict).Since, m.lastMoved())
+	}
+	if len(m.queued) > 0 && !m.updating {
+		verdict.Details = append(verdict.Details, "no node is updating, and these await their turn: "+names(m.queued))
+	}
+	if m.explained {
+		// Each node's own work has a limit. A succession of them, as when nodes keep joining and leaving, has only the pool's.
+		heldByOthers := pool.Spec.Paused || m.keptCordoned >= facts.MaxUnavailable(pool, m.size)
+		hasWork := len(m.queued) > 0 || (m.updating && m.isRollingOut())
+		if m.stuck || heldByOthers || !hasWork || !slices.ContainsFunc(limits, a.isPast) {
+			return check.Met()
+		}
+	}
+	if pool.Spec.Paused {
+		verdict.Cause, private.Of(&verdict).Queued = "the pool is paused", true
+		return verdict
+	}
+	return a.bound(stage.MachineConfig, verdict, limits...)
 }
 
 func names(hosts []state.Host) string {

@@ -20,6 +20,7 @@ const asksAgain = 20 * time.Minute
 // followed by another says nothing: it is kept for a day, and its issued successor for an hour.
 func (a *auditor) networkCertificates(host state.Host) check.Verdict {
 	requests := slices.SortedFunc(slices.Values(a.NetworkCSRs[host.Name]), func(x, y snapshot.NetworkCSR) int { return y.Created.Compare(x.Created) })
+	var found []check.Verdict
 	for i, newest := range requests {
 		sameComponent := func(other snapshot.NetworkCSR) bool { return other.Component == newest.Component }
 		if slices.ContainsFunc(requests[:i], sameComponent) || newest.Issued || facts.Age(a.Cluster, newest.Created) > asksAgain {
@@ -35,12 +36,12 @@ func (a *auditor) networkCertificates(host state.Host) check.Verdict {
 			}
 			since = earlier.Created
 		}
-		return dated(check.Waiting, "a network component's CSR has not been issued", []string{
+		found = append(found, dated(check.Waiting, "a network component's CSR has not been issued", []string{
 			fmt.Sprintf("%s is %s's request", newest.Name, newest.Component),
 			"the approver of these is in the namespace openshift-network-node-identity",
-		}, since)
+		}, since))
 	}
-	return check.Met()
+	return oldest(found)
 }
 
 // backlogMargin is by how many the kubelets' pending requests of the last hour may exceed the Nodes or the Machines.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/nodelife/nodelife/framework/internal/cause"
 	"github.com/nodelife/nodelife/framework/internal/facts"
@@ -34,12 +35,14 @@ type Pod struct {
 	Namespace, Name string
 	// Trouble says why a container is not running, or is "".
 	Trouble string
-	// EndsBy is when the grace period of a pod that is ending runs out.
+	// EndsBy is when the grace period of a pod that is ending runs out, and Grace is that period.
 	EndsBy time.Time
+	Grace  time.Duration
 }
 
 func reducePod(object *corev1.Pod) func(*Snapshot) {
 	pod, node := Pod{Namespace: object.Namespace, Name: object.Name, EndsBy: facts.TimeOf(object.DeletionTimestamp)}, object.Spec.NodeName
+	pod.Grace = time.Duration(ptr.Deref(object.DeletionGracePeriodSeconds, 0)) * time.Second
 	if slices.Contains(nodeNamespaces, pod.Namespace) {
 		pod.Trouble = troubleOf(object)
 	}

@@ -1,12 +1,14 @@
 package snapshot
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,7 +22,6 @@ import (
 // Reduce takes over an object, and returns how to add it to a snapshot, or nil if it is of no interest.
 // The function keeps only what an audit reads, so that thousands can be held until a dump has been read.
 func Reduce(object state.Object) func(*Snapshot) {
-	edited := lastEdit(object)
 	switch typed := object.(type) {
 	case *certificatesv1.CertificateSigningRequest:
 		return reduceCSR(typed)
@@ -40,22 +41,35 @@ func Reduce(object state.Object) func(*Snapshot) {
 		typed.ManagedFields, typed.Status.RelatedObjects = nil, nil
 		return func(s *Snapshot) { s.Operators[typed.Name] = typed }
 	case *machinev1.MachineSet:
+		edited := lastEdit(object, "replicas")
 		typed.ManagedFields, typed.Spec.Template.Spec.ProviderSpec.Value = nil, nil
 		return func(s *Snapshot) { s.MachineSets[typed.Name], s.SetEdited[typed.Name] = typed, edited }
-	}
-	store.Add(state.New(""), object) // A state trims what it is given.
-	return func(s *Snapshot) {
-		store.Add(s.Cluster, object)
-		if _, ok := object.(*machinev1.Machine); ok {
-			s.MachineEdited[object.GetName()] = edited
+	case *machinev1.Machine:
+		edited, add := lastEdit(object, "metadata", "taints"), reduceJudged(object)
+		return func(s *Snapshot) {
+			add(s)
+			s.MachineEdited[typed.Name] = edited
+		}
+	case *mcfgv1.MachineConfigPool:
+		edited, add := lastEdit(object, "configuration"), reduceJudged(object)
+		return func(s *Snapshot) {
+			add(s)
+			s.PoolEdited[typed.Name] = edited
 		}
 	}
+	return reduceJudged(object)
 }
 
-// lastEdit returns when anything but an object's status was last written, or zero if its managed fields are gone.
-func lastEdit(object metav1.Object) (edited time.Time) {
+func reduceJudged(object state.Object) func(*Snapshot) {
+	store.Add(state.New(""), object) // A state trims what it is given.
+	return func(s *Snapshot) { store.Add(s.Cluster, object) }
+}
+
+// lastEdit returns the last write by any program that manages one of those fields of an object's spec.
+// It is zero if managed fields do not tell. Other programs do not count, as one that keeps annotating would hide the age.
+func lastEdit(object metav1.Object, fields ...string) (edited time.Time) {
 	for _, entry := range object.GetManagedFields() {
-		if entry.Subresource == "status" {
+		if entry.Subresource == "status" || !managesAny(entry, fields) {
 			continue
 		}
 		if entry.Time == nil {
@@ -64,6 +78,17 @@ func lastEdit(object metav1.Object) (edited time.Time) {
 		edited = facts.Latest(edited, entry.Time.Time)
 	}
 	return edited
+}
+
+// managesAny is also true of an entry that does not say what it manages.
+func managesAny(entry metav1.ManagedFieldsEntry, fields []string) bool {
+	var managed struct {
+		Spec map[string]json.RawMessage `json:"f:spec"`
+	}
+	if entry.FieldsV1 == nil || json.Unmarshal(entry.FieldsV1.GetRawBytes(), &managed) != nil {
+		return true
+	}
+	return slices.ContainsFunc(fields, func(field string) bool { return managed.Spec["f:"+field] != nil })
 }
 
 // NetworkCSR is a request by which OVN-Kubernetes or Multus gets a certificate for one node.

@@ -27,8 +27,8 @@ type Snapshot struct {
 	ClusterAPI map[string]*machinev1.Machine
 	// NetworkCSRs holds the requests of the network's components, by node.
 	NetworkCSRs map[string][]NetworkCSR
-	// MachineEdited and SetEdited say when a spec was last written, where managed fields tell.
-	MachineEdited, SetEdited map[string]time.Time
+	// These say by when a Machine had its labels and taints, a MachineSet its replicas and a pool its config, where managed fields tell.
+	MachineEdited, SetEdited, PoolEdited map[string]time.Time
 
 	Evidence
 	// Unread lists what the user was not allowed to list, beyond the cluster's own gaps.
@@ -41,7 +41,7 @@ func New(c *state.Cluster) *Snapshot {
 		Cluster: c, NodesRead: private.Of(c).Taken,
 		Operators: map[string]*configv1.ClusterOperator{}, MachineSets: map[string]*machinev1.MachineSet{},
 		ClusterAPI: map[string]*machinev1.Machine{}, NetworkCSRs: map[string][]NetworkCSR{},
-		MachineEdited: map[string]time.Time{}, SetEdited: map[string]time.Time{},
+		MachineEdited: map[string]time.Time{}, SetEdited: map[string]time.Time{}, PoolEdited: map[string]time.Time{},
 	}
 }
 
