@@ -82,6 +82,7 @@ func TestPlatforms(t *testing.T) {
 	for _, share := range shares {
 		t.Run(share.platform, func(t *testing.T) {
 			onLab(t, share.platform, func(l lab) {
+				l.step("managers", func(l lab) { l.writesUnderRealNames(share.platform) })
 				l.sh("oc delete csr --all")
 				l.makeLivedIn()
 				l.step("suite", func(l lab) {

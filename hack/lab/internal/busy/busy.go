@@ -66,10 +66,11 @@ func Start(ctx context.Context, config Config) (*Cluster, error) {
 		if field == &c.lvms { // The record of a lost claim then says who deleted it.
 			as.Impersonate = rest.ImpersonationConfig{UserName: "lvms-operator", Groups: []string{"system:masters"}}
 		}
-		var err error
-		if *field, err = kube.NewClient(as); err != nil {
+		plain, err := kube.NewClient(as)
+		if err != nil {
 			return nil, fmt.Errorf("making a client for %s: %w", program, err)
 		}
+		*field = kube.WritingAs(plain, program) // A server-side apply does not fall back on the user agent.
 	}
 	for _, start := range []func(context.Context) error{c.startStorage, c.serveWitness, c.deployTenants, c.startNeighbours} {
 		if err := start(ctx); err != nil {

@@ -37,13 +37,6 @@ func NewClient(config *rest.Config) (client.Client, error) {
 	return client.New(config, client.Options{Scheme: Scheme()})
 }
 
-// As returns a config for a program of that name, which is the name that managed fields then give to its writes.
-func As(config *rest.Config, program string) *rest.Config {
-	config = rest.CopyConfig(config)
-	config.UserAgent = program + "/v0.0.0"
-	return config
-}
-
 // Kubeconfig returns a kubeconfig file with one context.
 func Kubeconfig(server string, ca []byte, user clientcmdapi.AuthInfo) ([]byte, error) {
 	return clientcmd.Write(clientcmdapi.Config{

@@ -78,7 +78,7 @@ func ApplyTemplate(ctx context.Context, c client.Client, manifest string, values
 	return Apply(ctx, c, &text)
 }
 
-// Apply applies each object of a YAML stream in turn.
+// Apply applies each object of a YAML stream in turn. The client must name its field manager: see [kube.WritingAs].
 func Apply(ctx context.Context, c client.Client, manifests io.Reader) error {
 	for decoder := yaml.NewYAMLToJSONDecoder(manifests); ; {
 		object := &unstructured.Unstructured{}
@@ -87,7 +87,7 @@ func Apply(ctx context.Context, c client.Client, manifests io.Reader) error {
 		} else if err != nil {
 			return fmt.Errorf("reading a manifest: %w", err)
 		}
-		if err := c.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("nodelife-lab")); err != nil {
+		if err := c.Apply(ctx, client.ApplyConfigurationFromUnstructured(object)); err != nil {
 			return fmt.Errorf("applying %s %s: %w", object.GetKind(), object.GetName(), err)
 		}
 	}

@@ -73,15 +73,17 @@ func (u Upgrade) setVersion(ctx context.Context, completed bool) error {
 			status.Conditions[i] = progressing
 		}
 	}
-	return u.Client.Status().Update(ctx, version)
+	return kube.WritingAs(u.Client, kube.ClusterVersionOperator).Status().Update(ctx, version)
 }
 
 func releaseConfig(role string) string { return "00-" + role + "-release" }
 
+// giveConfigs does the part of the new release's template controller.
 func (u Upgrade) giveConfigs(ctx context.Context) error {
+	controller := kube.WritingAs(u.Client, kube.MachineConfigController)
 	for _, role := range []string{machineconfig.Master, machineconfig.Worker} {
 		config := &mcfgv1.MachineConfig{ObjectMeta: metav1.ObjectMeta{Name: releaseConfig(role)}}
-		if _, err := controllerutil.CreateOrUpdate(ctx, u.Client, config, func() error {
+		if _, err := controllerutil.CreateOrUpdate(ctx, controller, config, func() error {
 			config.Labels = map[string]string{"machineconfiguration.openshift.io/role": role}
 			config.Spec.Config.Raw = fmt.Appendf(nil, `{"ignition": {"version": "3.2.0"}, "storage": {"files": [`+
 				`{"path": "/etc/lab/release", "mode": 420, "overwrite": true, "contents": {"source": %q}}]}}`, "data:,"+url.PathEscape(u.To))

@@ -137,7 +137,7 @@ func (s *supervisor) startControlPlane(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if s.client, err = kube.NewClient(s.controlPlane.Admin); err != nil {
+	if s.client, err = kube.NewClient(kube.As(s.controlPlane.Admin, kube.Administrator)); err != nil {
 		return err
 	}
 	if s.cache, err = cache.New(s.controlPlane.Admin, cache.Options{Scheme: s.client.Scheme()}); err != nil {
@@ -159,8 +159,8 @@ func (s *supervisor) installOpenShift(ctx context.Context) error {
 		return err
 	}
 	return openshift.Install(ctx, openshift.Config{
-		Client: s.client, Cache: s.cache, CRDDir: s.settings.Tools.CRDs, CA: cp.CA.Cert, KubeletCA: cp.KubeletCA.Cert, Serving: serving,
-		IPFamily: s.settings.IPFamily,
+		Client: kube.WritingAs(s.client, kube.ClusterVersionOperator), Cache: s.cache, CRDDir: s.settings.Tools.CRDs,
+		CA: cp.CA.Cert, KubeletCA: cp.KubeletCA.Cert, Serving: serving, IPFamily: s.settings.IPFamily,
 	})
 }
 
@@ -189,10 +189,10 @@ func (s *supervisor) startPlatform(ctx context.Context) error {
 		return err
 	}
 	s.cluster = &component.Cluster{
-		Site: here, Rack: s.rack, ControlPlane: cp, Client: s.client, Cache: s.cache,
+		Site: here, Rack: s.rack, ControlPlane: cp, Client: kube.WritingAs(s.client, kube.ClusterVersionOperator), Cache: s.cache,
 		CRDs: s.settings.Tools.CRDs, Logs: s.lab.Path(lab.Logs), Share: s.lab.Path(lab.Share), Build: s.build,
 	}
-	return kube.CreateWithStatus(ctx, s.client, infra)
+	return kube.CreateWithStatus(ctx, kube.WritingAs(s.client, kube.Bootstrap), infra)
 }
 
 func (s *supervisor) startComponents(ctx context.Context) error {

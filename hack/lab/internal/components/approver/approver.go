@@ -39,7 +39,7 @@ func Run(ctx context.Context) error {
 	if err := kube.StartCache(ctx, informers); err != nil {
 		return err
 	}
-	c, err := client.New(config, client.Options{Scheme: kube.Scheme(), Cache: &client.CacheOptions{
+	c, err := client.New(kube.As(config, kube.MachineApprover), client.Options{Scheme: kube.Scheme(), Cache: &client.CacheOptions{
 		Reader: informers, DisableFor: []client.Object{&corev1.ConfigMap{}},
 	}})
 	if err != nil {

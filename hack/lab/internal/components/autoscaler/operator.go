@@ -98,13 +98,14 @@ func inMachineNamespace(name string) client.ObjectKey {
 
 // syncTarget writes a MachineAutoscaler's limits on its MachineSet, and takes them off again before the MachineAutoscaler goes.
 func (a *standIn) syncTarget(ctx context.Context, name string) error {
+	operator := kube.WritingAs(a.Client, kube.AutoscalerOperator)
 	limits, set := machineAutoscaler(), &machinev1.MachineSet{}
 	if err := a.Client.Get(ctx, inMachineNamespace(name), limits); err != nil {
 		return client.IgnoreNotFound(err)
 	}
 	leaving := limits.GetDeletionTimestamp() != nil
 	if !leaving && controllerutil.AddFinalizer(limits, finalizer) {
-		return a.Client.Update(ctx, limits)
+		return operator.Update(ctx, limits)
 	}
 	target, _, _ := unstructured.NestedString(limits.Object, "spec", "scaleTargetRef", "name")
 	least, _, _ := unstructured.NestedInt64(limits.Object, "spec", "minReplicas")
@@ -117,13 +118,13 @@ func (a *standIn) syncTarget(ctx context.Context, name string) error {
 				delete(set.Annotations, key)
 			}
 		}
-		err = a.Client.Patch(ctx, set, client.MergeFrom(before))
+		err = operator.Patch(ctx, set, client.MergeFrom(before))
 	}
 	if !leaving || client.IgnoreNotFound(err) != nil {
 		return err
 	}
 	controllerutil.RemoveFinalizer(limits, finalizer)
-	return client.IgnoreNotFound(a.Client.Update(ctx, limits))
+	return client.IgnoreNotFound(operator.Update(ctx, limits))
 }
 
 // syncCapacity is the providers' MachineSet controller. Every instance type of the lab has one size, and bare metal has no such controller.
@@ -138,5 +139,5 @@ func (a *standIn) syncCapacity(ctx context.Context, name string) error {
 	before := set.DeepCopy()
 	set.Annotations = machineapi.Capacity(4, 16384)
 	maps.Copy(set.Annotations, before.Annotations)
-	return client.IgnoreNotFound(a.Client.Patch(ctx, set, client.MergeFrom(before)))
+	return client.IgnoreNotFound(kube.WritingAs(a.Client, kube.MachineController).Patch(ctx, set, client.MergeFrom(before)))
 }

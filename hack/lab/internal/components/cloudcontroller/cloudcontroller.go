@@ -6,8 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
+	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
@@ -15,8 +17,10 @@ import (
 	"k8s.io/cloud-provider/controllers/node"
 	"k8s.io/cloud-provider/controllers/nodelifecycle"
 	controllersmetrics "k8s.io/component-base/metrics/prometheus/controllers"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/components/component"
+	"github.com/nodelife/nodelife/hack/lab/internal/kube"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/install"
 )
 
@@ -73,17 +77,27 @@ type standIn struct {
 func NewStandIn(cloud Cloud) component.Component { return standIn{cloud: cloud} }
 
 func (s standIn) Start(ctx context.Context, cluster *component.Cluster) error {
-	kube, err := kubernetes.NewForConfig(install.Unthrottled(cluster.Admin))
-	if err != nil {
-		return fmt.Errorf("connecting the cloud controllers: %w", err)
+	var infra configv1.Infrastructure
+	if err := cluster.Client.Get(ctx, client.ObjectKey{Name: "cluster"}, &infra); err != nil {
+		return fmt.Errorf("reading Infrastructure: %w", err)
 	}
-	factory := informers.NewSharedInformerFactory(kube, 0)
+	controllerManager, nodeManager := programsOf(infra.Status.PlatformStatus.Type)
+	admin := install.Unthrottled(cluster.Admin)
+	asControllerManager, err := kubernetes.NewForConfig(kube.As(admin, controllerManager))
+	if err != nil {
+		return fmt.Errorf("connecting the cloud node-lifecycle controller: %w", err)
+	}
+	asNodeManager, err := kubernetes.NewForConfig(kube.As(admin, nodeManager))
+	if err != nil {
+		return fmt.Errorf("connecting the cloud node controller: %w", err)
+	}
+	factory := informers.NewSharedInformerFactory(asControllerManager, 0)
 	nodes, cloud := factory.Core().V1().Nodes(), provider{lookup: s.cloud.Lookup()}
-	initializer, err := node.NewCloudNodeController(nodes, kube, cloud, addressRefresh, 1)
+	initializer, err := node.NewCloudNodeController(nodes, asNodeManager, cloud, addressRefresh, 1)
 	if err != nil {
 		return fmt.Errorf("building the cloud node controller: %w", err)
 	}
-	lifecycle, err := nodelifecycle.NewCloudNodeLifecycleController(nodes, kube, cloud, monitorPeriod)
+	lifecycle, err := nodelifecycle.NewCloudNodeLifecycleController(nodes, asControllerManager, cloud, monitorPeriod)
 	if err != nil {
 		return fmt.Errorf("building the cloud node-lifecycle controller: %w", err)
 	}
@@ -92,6 +106,15 @@ func (s standIn) Start(ctx context.Context, cluster *component.Cluster) error {
 	go initializer.RunWithContext(ctx, metrics)
 	go lifecycle.Run(ctx, metrics)
 	return nil
+}
+
+// programsOf names a platform's cloud controller manager, and the program that initialises its Nodes.
+func programsOf(platform configv1.PlatformType) (controllerManager, nodeManager string) {
+	controllerManager = strings.ToLower(string(platform)) + "-cloud-controller-manager"
+	if platform == configv1.AzurePlatformType {
+		return controllerManager, "azure-cloud-node-manager"
+	}
+	return controllerManager, controllerManager
 }
 
 // provider offers instances and nothing else; the two controllers ask for no more.

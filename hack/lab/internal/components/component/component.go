@@ -52,7 +52,8 @@ type Cluster struct {
 	ControlPlane *controlplane.ControlPlane
 	// Rack is Site.Hosts, for a component that needs the hosts' disks.
 	Rack *hardware.Rack
-	// Client reads from the API server. Cache is running.
+	// Client reads from the API server, and writes as the cluster version operator, which deploys the components.
+	// Cache is running.
 	Client client.Client
 	Cache  cache.Cache
 	// CRDs holds the manifests of the openshift/api module.

@@ -70,7 +70,7 @@ func (o operator) Start(ctx context.Context, cluster *component.Cluster) error {
 	if err := startWebhooks(ctx, cluster, gates); err != nil {
 		return fmt.Errorf("starting the Machine API's webhooks: %w", err)
 	}
-	if err := install.Create(ctx, cluster.Client, terminationHandler()); err != nil {
+	if err := install.Create(ctx, kube.WritingAs(cluster.Client, kube.MachineAPIOperator), terminationHandler()); err != nil {
 		return err
 	}
 	return startControllers(ctx, cluster.Site, gates, o.platform.Actuator())
@@ -103,7 +103,7 @@ func startControllers(ctx context.Context, s provider.Site, gates featuregate.Mu
 			DefaultNamespaces: map[string]cache.Config{install.MachineNamespace: {}},
 		},
 	}
-	config := kube.As(install.Unthrottled(s.Admin), "machine-controller-manager")
+	config := kube.As(install.Unthrottled(s.Admin), kube.MachineController)
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return emptyPatches{next} })
 	mgr, err := manager.New(config, options)
 	if err != nil {
@@ -113,9 +113,9 @@ func startControllers(ctx context.Context, s provider.Site, gates featuregate.Mu
 	actuator := retrying{newActuator(direct, gates), s.Faults}
 	if err := errors.Join(
 		machine.AddWithActuatorOpts(throughout(direct, views.ofMachineController), actuator, controller.Options{NewQueue: newBriskQueue}, gates),
-		machineset.Add(through(mgr, views.ofMachineSetController), options, gates),
-		nodelink.Add(through(mgr, views.ofNodeLink), options),
-		machinehealthcheck.Add(through(mgr, views.ofHealthCheck), options),
+		machineset.Add(through(mgr, kube.MachineSetController, views.ofMachineSetController), options, gates),
+		nodelink.Add(through(mgr, kube.NodeLinkController, views.ofNodeLink), options),
+		machinehealthcheck.Add(through(mgr, kube.HealthCheckController, views.ofHealthCheck), options),
 	); err != nil {
 		return fmt.Errorf("adding the Machine API's controllers: %w", err)
 	}

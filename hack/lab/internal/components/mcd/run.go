@@ -41,7 +41,7 @@ func Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	writer, err := kube.NewClient(kubelet)
+	writer, err := kube.NewClient(kube.As(kubelet, kube.MachineConfigDaemon))
 	if err != nil {
 		return err
 	}

@@ -61,7 +61,7 @@ func (*operator) Name() component.Name { return component.MCO }
 // install creates the master and worker pools, and runs the lab's own loops until ctx ends.
 func (o *operator) install(ctx context.Context, cluster *component.Cluster) (err error) {
 	o.Cluster, o.ca = cluster, cluster.ControlPlane.CA.Cert
-	admin := kube.As(cluster.Admin, "machine-config-controller")
+	admin := kube.As(cluster.Admin, kube.MachineConfigController)
 	if o.client, err = kube.NewClient(admin); err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (o *operator) install(ctx context.Context, cluster *component.Cluster) (err
 			return err
 		}
 	}
-	if err := o.client.Create(ctx, &configv1.ClusterOperator{ObjectMeta: metav1.ObjectMeta{Name: operatorName}}); err != nil {
+	if err := cluster.Client.Create(ctx, &configv1.ClusterOperator{ObjectMeta: metav1.ObjectMeta{Name: operatorName}}); err != nil {
 		return fmt.Errorf("creating the ClusterOperator: %w", err)
 	}
 	node, pool := &corev1.Node{}, &mcfgv1.MachineConfigPool{}
@@ -154,7 +154,7 @@ func (o *operator) createPool(ctx context.Context, role string) error {
 			return err
 		}
 	}
-	return o.client.Create(ctx, &mcfgv1.MachineConfigPool{
+	return kube.WritingAs(o.client, kube.MachineConfigOperator).Create(ctx, &mcfgv1.MachineConfigPool{
 		ObjectMeta: metav1.ObjectMeta{Name: role, Labels: map[string]string{
 			machineconfig.Prefix + "mco-built-in": "", "pools.operator." + machineconfig.Prefix + role: "",
 		}},

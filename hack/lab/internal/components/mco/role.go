@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodelife/nodelife/hack/lab/internal/kube"
 	"github.com/nodelife/nodelife/hack/lab/internal/machineconfig"
 )
 
@@ -25,5 +26,5 @@ func (o *operator) syncRole(ctx context.Context, name string) error {
 	if role == machineconfig.Master {
 		node.Labels["node-role.kubernetes.io/control-plane"] = ""
 	}
-	return o.client.Patch(ctx, node, client.MergeFrom(before))
+	return kube.WritingAs(o.client, kube.Kubelet).Patch(ctx, node, client.MergeFrom(before))
 }

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/fault"
+	"github.com/nodelife/nodelife/hack/lab/internal/kube"
 	"github.com/nodelife/nodelife/hack/lab/internal/machineconfig"
 	"github.com/nodelife/nodelife/hack/lab/internal/openshift"
 )
@@ -132,7 +133,7 @@ func (o *operator) syncOperator(ctx context.Context, _ string) error {
 	}
 	co.Status.Conditions = conditions
 	co.Status.Versions = []configv1.OperandVersion{{Name: "operator", Version: openshift.Version}}
-	return o.client.Status().Update(ctx, &co)
+	return kube.WritingAs(o.client, kube.MachineConfigOperator).Status().Update(ctx, &co)
 }
 
 // operatorConditions follows the real operator: any degraded pool blocks

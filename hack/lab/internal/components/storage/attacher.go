@@ -14,6 +14,8 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/nodelife/nodelife/hack/lab/internal/kube"
 )
 
 const (
@@ -29,6 +31,7 @@ func volumeOf(attachment *storagev1.VolumeAttachment) string {
 
 func (d *driver) syncAttachment(ctx context.Context, name string) error {
 	attachment := &storagev1.VolumeAttachment{}
+	attacher := kube.WritingAs(d.Client, "csi-attacher")
 	if err := d.Client.Get(ctx, client.ObjectKey{Name: name}, attachment); err != nil || attachment.Spec.Attacher != d.name {
 		return client.IgnoreNotFound(err)
 	}
@@ -38,9 +41,9 @@ func (d *driver) syncAttachment(ctx context.Context, name string) error {
 			return err
 		}
 		controllerutil.RemoveFinalizer(attachment, finalizer)
-		return client.IgnoreNotFound(d.Client.Update(ctx, attachment))
+		return client.IgnoreNotFound(attacher.Update(ctx, attachment))
 	case controllerutil.AddFinalizer(attachment, finalizer):
-		return d.Client.Update(ctx, attachment)
+		return attacher.Update(ctx, attachment)
 	case attachment.Status.Attached || attachment.Status.AttachError != nil: // Nothing that fails here passes with time.
 		return nil
 	}
@@ -49,7 +52,7 @@ func (d *driver) syncAttachment(ctx context.Context, name string) error {
 	if attachment.Status.Attached = err == nil; err != nil {
 		attachment.Status.AttachError = &storagev1.VolumeError{Time: metav1.Now(), Message: err.Error()}
 	}
-	return d.Client.Status().Patch(ctx, attachment, client.MergeFrom(before))
+	return attacher.Status().Patch(ctx, attachment, client.MergeFrom(before))
 }
 
 // diskOf returns the root directory of a node's host.

@@ -76,6 +76,7 @@ func (d *driver) stored(volume string) string { return filepath.Join(d.Dir, "vol
 // provision makes a volume for each claim of the class that has been given a node.
 func (d *driver) provision(ctx context.Context, _ string) error {
 	var claims corev1.PersistentVolumeClaimList
+	provisioner := kube.WritingAs(d.Client, "csi-provisioner")
 	err := d.Client.List(ctx, &claims)
 	for _, claim := range claims.Items {
 		if ptr.Deref(claim.Spec.StorageClassName, "") != d.class || claim.Spec.VolumeName != "" ||
@@ -84,7 +85,7 @@ func (d *driver) provision(ctx context.Context, _ string) error {
 		}
 		name := "pvc-" + string(claim.UID)
 		err = errors.Join(err, os.MkdirAll(d.stored(name), 0o755), os.Chmod(d.stored(name), 0o777))
-		err = errors.Join(err, client.IgnoreAlreadyExists(d.Client.Create(ctx, &corev1.PersistentVolume{
+		err = errors.Join(err, client.IgnoreAlreadyExists(provisioner.Create(ctx, &corev1.PersistentVolume{
 			ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{"pv.kubernetes.io/provisioned-by": d.name}},
 			Spec: corev1.PersistentVolumeSpec{
 				StorageClassName: d.class, AccessModes: claim.Spec.AccessModes, Capacity: claim.Spec.Resources.Requests,

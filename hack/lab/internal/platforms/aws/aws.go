@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/components/machineapi"
+	"github.com/nodelife/nodelife/hack/lab/internal/kube"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/endpoint"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/install"
 	"github.com/nodelife/nodelife/hack/lab/internal/provider"
@@ -57,7 +58,7 @@ func (p *platform) Start(ctx context.Context, s provider.Site, infra *configv1.I
 }
 
 func (p *platform) Actuator() machineapi.NewActuator {
-	return machineapi.StandIn(actuator{p.client, p.ec2})
+	return machineapi.StandIn(actuator{kube.WritingAs(p.client, kube.MachineController), p.ec2})
 }
 
 func (p *platform) Install(ctx context.Context, workers int) error {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/nodelife/nodelife/hack/lab/internal/components/cloudcontroller"
 	"github.com/nodelife/nodelife/hack/lab/internal/components/machineapi"
+	"github.com/nodelife/nodelife/hack/lab/internal/kube"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/endpoint"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/install"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/power"
@@ -78,7 +79,7 @@ func (p *platform) Start(ctx context.Context, s provider.Site, infra *configv1.I
 func (p *platform) Lookup() cloudcontroller.Lookup { return p.group.lookup }
 
 func (p *platform) Actuator() machineapi.NewActuator {
-	return machineapi.StandIn(actuator{p.client, p.group})
+	return machineapi.StandIn(actuator{kube.WritingAs(p.client, kube.MachineController), p.group})
 }
 
 func (p *platform) principalFile() string {

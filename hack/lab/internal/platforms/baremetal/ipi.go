@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/components/machineapi"
+	"github.com/nodelife/nodelife/hack/lab/internal/kube"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/install"
 	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
@@ -40,12 +41,13 @@ func (p *ipi) Start(ctx context.Context, s provider.Site, infra *configv1.Infras
 	if err := p.hosts.installCRD(ctx); err != nil {
 		return err
 	}
-	go newOperator(p.client, p.rack).run(ctx)
+	go newOperator(kube.WritingAs(p.client, kube.BareMetalOperator), p.rack).run(ctx)
 	return nil
 }
 
 func (p *ipi) Actuator() machineapi.NewActuator {
-	return machineapi.StandIn(actuator{p.client, p.hosts})
+	controller := kube.WritingAs(p.client, kube.MachineController)
+	return machineapi.StandIn(actuator{controller, hosts{controller}})
 }
 
 func (p *ipi) Install(ctx context.Context, workers int) error {

@@ -30,9 +30,9 @@ const (
 // IngressVIP is the ingress address that an on-premises IPI cluster declares. Nothing answers on it.
 const IngressVIP = "10.0.0.254"
 
-// NewClient returns a client that reads from the API server, not from a cache.
+// NewClient returns a client that reads from the API server, not from a cache. It writes as the installer's bootstrap machine.
 func NewClient(admin *rest.Config) (client.Client, error) {
-	c, err := kube.NewClient(Unthrottled(admin))
+	c, err := kube.NewClient(kube.As(Unthrottled(admin), kube.Bootstrap))
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the API server: %w", err)
 	}

@@ -38,7 +38,7 @@ type bootImages struct {
 
 // manageBootImages runs the stand-in until ctx ends.
 func (p *platform) manageBootImages(ctx context.Context) error {
-	mgr, err := manager.New(kube.As(install.Unthrottled(p.site.Admin), "machine-config-controller"), manager.Options{
+	mgr, err := manager.New(kube.As(install.Unthrottled(p.site.Admin), kube.MachineConfigController), manager.Options{
 		Scheme:  kube.Scheme(),
 		Metrics: metricsserver.Options{BindAddress: "0"},
 		Cache:   cache.Options{DefaultNamespaces: map[string]cache.Config{install.MachineNamespace: {}}},
