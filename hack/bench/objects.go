@@ -87,11 +87,16 @@ func (f *fleet) add(ctx context.Context, i int) error {
 	return nil
 }
 
-func (f *fleet) addNode(ctx context.Context, i int) error {
+// node is the Node of host i, as a member of the lab's worker pool.
+func (f *fleet) node(i int) *corev1.Node {
 	node := fullSizeNode(i)
 	node.Status.Conditions[0].LastHeartbeatTime.Reset() // With no kubelet to renew it, an audit would find it stale.
 	node.Annotations[state.CurrentConfig], node.Annotations[state.DesiredConfig] = f.config, f.config
-	node, err := f.Kube.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{})
+	return node
+}
+
+func (f *fleet) addNode(ctx context.Context, i int) error {
+	node, err := f.Kube.CoreV1().Nodes().Create(ctx, f.node(i), metav1.CreateOptions{})
 	if err == nil {
 		node.Spec.Taints = nil // The API server taints a new Node, and the controller that would undo that is off.
 		_, err = f.Kube.CoreV1().Nodes().Update(ctx, node, metav1.UpdateOptions{})
@@ -101,7 +106,7 @@ func (f *fleet) addNode(ctx context.Context, i int) error {
 
 // addCSRs files and issues both of a host's requests, as in a cluster that is less than an hour old.
 func (f *fleet) addCSRs(ctx context.Context, i int) error {
-	node := st.Node(i)
+	node := fullSizeNode(i)
 	name, ip := node.Name, state.Addresses(node.Status.Addresses, corev1.NodeInternalIP)[0]
 	admin := f.Kube.CertificatesV1().CertificateSigningRequests()
 	for _, csr := range []*certificatesv1.CertificateSigningRequest{
@@ -140,6 +145,7 @@ func paddedMachine(i int) *machinev1.Machine {
 		return &runtime.RawExtension{Raw: []byte("{" + strings.Join(items, ",") + "}")}
 	}
 	machine := st.Machine(i)
+	moveOffTheLab(machine.Status.Addresses, i)
 	machine.Spec.ProviderSpec.Value, machine.Status.ProviderStatus = fields(20), fields(6)
 	return machine
 }
@@ -147,9 +153,20 @@ func paddedMachine(i int) *machinev1.Machine {
 // fullSizeNode is the Node of host i, with the list of images that makes up most of a real one's 20 kB.
 func fullSizeNode(i int) *corev1.Node {
 	node := st.Node(i)
+	moveOffTheLab(node.Status.Addresses, i)
 	for image := range 50 {
 		name := fmt.Sprintf("registry.example/release/component@sha256:%064d", image)
 		node.Status.Images = append(node.Status.Images, corev1.ContainerImage{Names: []string{name, name + "-a", name + "-b"}, SizeBytes: 1 << 28})
 	}
 	return node
+}
+
+// moveOffTheLab gives host i an address in the range that is reserved for benchmarks.
+// Those of statetest are in the lab's own network, and an audit rightly finds two nodes that have one address.
+func moveOffTheLab(addresses []corev1.NodeAddress, i int) {
+	for n, address := range addresses {
+		if address.Type == corev1.NodeInternalIP {
+			addresses[n].Address = fmt.Sprintf("198.18.%d.%d", i/250, i%250+1)
+		}
+	}
 }
