@@ -81,7 +81,7 @@ func (e *Env) await(ctx context.Context, request wait.Request) error {
 	}
 	request.Checks = inOrderOfBlame(request.Checks, e.client.Stages)
 	_, err := e.client.AwaitProbed(ctx, request)
-	return attempt.Claim(err)
+	return attempt.Claim(e.attempt.LookBeneathDNS(ctx, err))
 }
 
 // inOrderOfBlame moves the check of each added stage behind the last check of the stage that it follows, if there is one.

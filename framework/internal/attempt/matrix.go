@@ -27,14 +27,11 @@ const fromHost = "a host-network pod"
 // ProbeServices requests the kubernetes Service, a pod-backed Service and its NodePort from a host-network
 // and an ordinary pod on each node, and then cluster DNS. Without a server to run it leaves out the two that need one.
 func (a *Attempt) ProbeServices(ctx context.Context, nodes ...*corev1.Node) (ProbeResult, error) {
-	prober, apiURLs, err := a.prober(ctx)
+	m, err := a.newMatrix(ctx, nodes)
 	a.Must("prepare the probes", err)
-	template, err := pods.ServerTemplate(ctx, a.Client.Cluster)
-	a.Must("find a server to run", err)
-	if template == nil {
+	if m.template == nil {
 		a.Client.NoteUnchecked(stage.ServiceNetwork, "whether pods reach a pod-backed Service and a NodePort", "the cluster's network diagnostics are off")
 	}
-	m := matrix{a, prober, template, apiURLs, nodes}
 	services, backend, err := m.round(ctx, "")
 	// A fault of the server's own node makes all the others fail. A server elsewhere shows whose fault it is.
 	if allOthersFailed(err, nodes, backend) {
@@ -42,11 +39,14 @@ func (a *Attempt) ProbeServices(ctx context.Context, nodes ...*corev1.Node) (Pro
 			err = a.blameBackend(ctx, backend)
 		}
 	}
+	if noServer, ok := errors.AsType[*Setup](err); ok {
+		a.Stop(noServer)
+	}
 	if OutcomeOf(err) == result.Failed {
 		return services, err
 	}
 	names, dnsErr := a.fromEach(ctx, nodes, func(node *corev1.Node) (check.Check, wait.Probe) {
-		return check.DefinitionOf(stage.DNS).Check, prober.DNS(state.Existing(node), a.Client.WarmUp(stage.DNS), probe.ManyLookups)
+		return check.DefinitionOf(stage.DNS).Check, m.prober.DNS(state.Existing(node), a.Client.WarmUp(stage.DNS), probe.ManyLookups)
 	})
 	services.Table += "\nby name, from an ordinary pod:\n" + names.Table
 	return services, wait.Merge([]error{err, dnsErr})
@@ -62,7 +62,17 @@ type matrix struct {
 	nodes    []*corev1.Node
 }
 
+func (a *Attempt) newMatrix(ctx context.Context, nodes []*corev1.Node) (matrix, error) {
+	prober, apiURLs, err := a.prober(ctx)
+	if err != nil {
+		return matrix{}, err
+	}
+	template, err := pods.ServerTemplate(ctx, a.Client.Cluster)
+	return matrix{a, prober, template, apiURLs, nodes}, err
+}
+
 // round starts a server on any node but the one to avoid, and makes every request. It returns the server's node.
+// Its error is a [*Setup] if the server does not start.
 func (m matrix) round(ctx context.Context, avoid string) (_ ProbeResult, backend string, err error) {
 	var server *pods.Server
 	var service *corev1.Service
@@ -71,7 +81,9 @@ func (m matrix) round(ctx context.Context, avoid string) (_ ProbeResult, backend
 		if server != nil {
 			defer server.Remove(ctx)
 		}
-		m.Must("start a pod-backed Service", err)
+		if err != nil {
+			return ProbeResult{}, "", &Setup{"start a pod-backed Service", err}
+		}
 		service, backend = server.Service, server.Node()
 	}
 
