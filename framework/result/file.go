@@ -14,21 +14,26 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/nodelife/nodelife/internal/userfile"
 )
 
+// mostMiB is far above the result of a day's watch of 500 nodes.
+const mostMiB = 64
+
 // Load reads a run's record from an artifact directory, or from the file itself.
-// It opens every schema up to this release's, and ignores fields that it does not know.
+// It opens every schema up to this release's, and ignores fields that it does not know. It refuses a file of over 64 MiB.
 func Load(dir string) (*Run, error) {
 	path := dir
 	if info, err := os.Stat(dir); err == nil && info.IsDir() {
 		path = filepath.Join(dir, FileName)
 	}
-	data, err := os.ReadFile(path)
+	data, err := userfile.Read(path, mostMiB)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s: %w: name the --artifact-dir of a run, or its %s", path, fs.ErrNotExist, FileName)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("reading the result: %w", err)
+		return nil, err // It names the file.
 	}
 	run, err := decode(data)
 	if err != nil {

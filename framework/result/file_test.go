@@ -144,3 +144,13 @@ func TestLoadOfAMissingResult(t *testing.T) {
 		}
 	}
 }
+
+func TestLoadRefusesAHugeFile(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "must-gather.tar")
+	if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, 9<<30)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := result.Load(path); err == nil || !strings.Contains(err.Error(), "must-gather.tar: it is larger than the 64 MiB") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/nodelife/nodelife/internal/userfile"
 	"github.com/nodelife/nodelife/platforms/internal/setting"
 )
 
@@ -121,7 +122,7 @@ func exists(path string) bool {
 
 // readText accepts the byte-order marks and UTF-16 that az and PowerShell write.
 func readText(path string) ([]byte, error) {
-	data, err := os.ReadFile(path)
+	data, err := userfile.Read(path, userfile.SettingsMiB)
 	if err != nil {
 		return nil, err
 	}
@@ -147,7 +148,7 @@ func (id identity) credential(env environment, options azcore.ClientOptions) (az
 		return azidentity.NewClientSecretCredential(tenant, id.Client, id.Secret,
 			&azidentity.ClientSecretCredentialOptions{ClientOptions: options, DisableInstanceDiscovery: env.private})
 	case id.Certificate != "":
-		data, err := os.ReadFile(id.Certificate)
+		data, err := userfile.Read(id.Certificate, userfile.SettingsMiB)
 		if err != nil {
 			return nil, err
 		}

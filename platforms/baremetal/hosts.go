@@ -8,7 +8,6 @@ import (
 	"io"
 	"net"
 	"net/netip"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/nodelife/nodelife/internal/userfile"
 	"github.com/nodelife/nodelife/platforms/internal/setting"
 )
 
@@ -64,7 +64,7 @@ func (a *adapter) loadHosts() ([]host, error) {
 	if path == "" {
 		return nil, setting.Missing(envHosts, "no hosts file is configured")
 	}
-	data, err := os.ReadFile(path)
+	data, err := userfile.Read(path, userfile.SettingsMiB)
 	if err != nil {
 		return nil, setting.Wrong(envHosts, "reading the hosts file: %w", err)
 	}
@@ -83,6 +83,10 @@ func (a *adapter) loadHosts() ([]host, error) {
 }
 
 func parseHosts(data []byte, domain string) ([]host, error) {
+	// The decoder below meets any other error again, and words it without a password.
+	if err := userfile.CheckAliases(data); errors.Is(err, userfile.ErrAliases) {
+		return nil, err
+	}
 	var hosts []host
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var nodes []yaml.Node

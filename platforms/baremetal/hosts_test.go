@@ -56,6 +56,10 @@ func TestBadHostsFileNamesTheCause(t *testing.T) {
 		"- name: a\n- name: A":               "line 2: host A is listed twice",
 		"- {name: a, bmc_address: 'bmc.test:443'}\n- {name: b, bmc_address: 'redfish://BMC.test/redfish/v1/Systems/1'}": "same BMC address",
 		"- {name: a, bmc_address: 'https://root:" + clustertest.Secret + "@bmc.test'}":                                  "must not hold a user or password",
+
+		strings.Repeat("#", 5<<20): "larger than the 4 MiB",
+
+		"- {ip: &x " + strings.Repeat("a", 3000) + "}\n" + strings.Repeat("- {ip: *x}\n", 900): "aliases",
 	} {
 		_, err := newAdapter(map[string]string{envHosts: clustertest.File(t, text)}).loadHosts()
 		clustertest.WantWrong(t, err, envHosts)

@@ -8,13 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
 	"path/filepath"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/internal/userfile"
 	"github.com/nodelife/nodelife/platforms/internal/setting"
 )
 
@@ -43,7 +43,7 @@ func Config(ctx context.Context, cluster platform.Cluster, fileSetting string) (
 		roots.AppendCertsFromPEM([]byte(configMap.Data[bundle.key]))
 	}
 	for _, path := range filepath.SplitList(cluster.Getenv(fileSetting)) {
-		pem, err := os.ReadFile(path)
+		pem, err := userfile.Read(path, userfile.SettingsMiB)
 		if err != nil {
 			return nil, setting.Wrong(fileSetting, "reading certificate authorities: %w", err)
 		}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/atomicfile"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/internal/userfile"
 )
 
 const (
@@ -94,10 +95,13 @@ func read(ctx context.Context, c *cluster.Cluster) (Document, *corev1.ConfigMap,
 	return doc, stored, err
 }
 
+// mostCopyMiB is far above the 1 MiB that the ledger's ConfigMap can hold.
+const mostCopyMiB = 16
+
 // ReadCopy returns the copy in an artifact directory, which is empty if there is none.
 func ReadCopy(dir string) (Document, error) {
 	path := filepath.Join(dir, FileName)
-	data, err := os.ReadFile(path)
+	data, err := userfile.Read(path, mostCopyMiB)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Document{}, nil
 	}

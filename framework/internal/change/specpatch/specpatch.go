@@ -16,6 +16,8 @@ import (
 	"golang.org/x/text/transform"
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	k8syaml "sigs.k8s.io/yaml"
+
+	"github.com/nodelife/nodelife/internal/userfile"
 )
 
 // mostBytes is some twenty times the size of a whole provider spec.
@@ -54,6 +56,9 @@ func (*Patch) Type() string { return "FILE" }
 func parse(data []byte) ([]byte, error) {
 	if len(data) > mostBytes {
 		return nil, fmt.Errorf("it is larger than %d KiB", mostBytes>>10)
+	}
+	if err := userfile.CheckAliases(data); err != nil {
+		return nil, err
 	}
 	// The conversion below would drop all documents but the first.
 	documents := yaml.NewDecoder(bytes.NewReader(data))

@@ -45,6 +45,8 @@ func TestFilesThatAreNoPatch(t *testing.T) {
 		"a: 1\na: 2":                           "already defined",
 		"a: [":                                 "line 1",
 		strings.Repeat("#", mostBytes+1):       "larger than 64 KiB",
+
+		"a: &x " + strings.Repeat("a", 30000) + "\ntags: [" + strings.Repeat("*x,", 9000) + "]": "aliases",
 	} {
 		_, err := read(t, content)
 		NewWithT(t).Expect(err).To(MatchError(And(ContainSubstring("patch.yaml"), ContainSubstring(says))))

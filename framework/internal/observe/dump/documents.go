@@ -9,6 +9,8 @@ import (
 	"regexp"
 
 	"sigs.k8s.io/yaml"
+
+	"github.com/nodelife/nodelife/internal/userfile"
 )
 
 // documents hands on the objects of a file one at a time, so that a list of any length takes little memory.
@@ -135,6 +137,9 @@ var (
 
 func (d documents) readYAML(text *bufio.Reader) error {
 	convert := func(piece []byte) error {
+		if err := userfile.CheckAliases(piece); err != nil {
+			return err
+		}
 		converted, err := yaml.YAMLToJSON(piece)
 		if err != nil {
 			return err

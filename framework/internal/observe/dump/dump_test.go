@@ -97,8 +97,9 @@ func TestACorruptFileIsNamedAndLeavesAGap(t *testing.T) {
 	for name, content := range map[string]string{
 		"bad YAML": "a: [", "bad JSON": `{"kind": "Node"`, "binary": "\x00\x01\x02", "an error message": "error: the server is busy\nretry\n",
 		"cut before its status": node[:strings.Index(node, "status:")], "cut before its kind": "apiVersion: v1\n",
-		"a mistyped kind": strings.Replace(node, "kind: Node", "kind: NODE", 1),
-		"a wrong type":    strings.Replace(node, "spec:\n", "spec:\n  unschedulable: [1]\n", 1),
+		"a mistyped kind":    strings.Replace(node, "kind: Node", "kind: NODE", 1),
+		"a wrong type":       strings.Replace(node, "spec:\n", "spec:\n  unschedulable: [1]\n", 1),
+		"swollen by aliases": node + "x: &x " + strings.Repeat("a", 3000) + "\nz: [" + strings.Repeat("*x,", 900) + "]\n",
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)

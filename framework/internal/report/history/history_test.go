@@ -223,7 +223,7 @@ func TestReadTakesFilesAsTheyAre(t *testing.T) {
 	put(t, filepath.Join(dir, "huge"), nil)
 	link := filepath.Join(t.TempDir(), "link")
 	for _, err := range []error{
-		os.Truncate(filepath.Join(dir, "huge", result.FileName), mostBytes+1), os.Symlink(dir, filepath.Join(dir, "circle")), os.Symlink(dir, link),
+		os.Truncate(filepath.Join(dir, "huge", result.FileName), 64<<20+1), os.Symlink(dir, filepath.Join(dir, "circle")), os.Symlink(dir, link),
 	} {
 		if err != nil {
 			t.Fatal(err)

@@ -20,9 +20,6 @@ import (
 	"github.com/nodelife/nodelife/framework/stage"
 )
 
-// mostBytes is far above the result of a day's watch of 500 nodes.
-const mostBytes = 64 << 20
-
 // Read finds every result below the directories, and tells what they show together.
 // A file that cannot be read is named in the report. It is an error if none can.
 func Read(ctx context.Context, dirs []string) (*Report, error) {
@@ -99,13 +96,12 @@ type run struct {
 }
 
 func load(path string) (*run, error) {
-	switch info, err := os.Stat(path); {
-	case err != nil:
+	info, err := os.Stat(path)
+	if err != nil {
 		return nil, err
-	case !info.Mode().IsRegular():
+	}
+	if !info.Mode().IsRegular() { // Opening a pipe would wait for a writer.
 		return nil, errors.New("it is not a regular file")
-	case info.Size() > mostBytes:
-		return nil, fmt.Errorf("it is larger than the %d MiB that a result may be", mostBytes>>20)
 	}
 	record, err := result.Load(path)
 	if err != nil {
