@@ -27,7 +27,8 @@ type Access struct {
 	Kube    kubernetes.Interface
 	Dynamic dynamic.Interface
 	// OnHost runs a bash script as root in the host's own file system, and returns up to 4 KB of its output.
-	// It fails if the script does. The script must only read, as nothing undoes what it changes.
+	// If the script exits non-zero, the error is a [*ScriptError]: return it from ask only if that status says nothing of the host.
+	// The script must only read, as nothing undoes what it changes.
 	OnHost func(ctx context.Context, script string) (string, error)
 }
 

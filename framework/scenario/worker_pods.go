@@ -59,24 +59,3 @@ func (e *Env) removeAtEnd(space *pods.Space, pod *corev1.Pod) {
 		return nil
 	})
 }
-
-// Run runs a bash script as root on a disposable worker, in the host's own file system, and returns up to 4 KB of its output.
-// Nothing undoes what the script changes, so a scenario that passes its worker on must see the worker healthy afterwards.
-func (w *Worker) Run(ctx context.Context, script string) (output string) {
-	ginkgo.GinkgoHelper()
-	w.actOnDisposable(ctx, "run a script on the worker", "ran a script on "+w.Name(), func() error {
-		output = w.Read(ctx, script)
-		return nil
-	})
-	return output
-}
-
-// Read is [Worker.Run] for a script that only reads, and works on a borrowed worker too.
-func (w *Worker) Read(ctx context.Context, script string) string {
-	ginkgo.GinkgoHelper()
-	ctx, cancel := context.WithTimeout(ctx, w.env.client.Timeouts[stage.Workload])
-	defer cancel()
-	output, err := pods.RunOnHost(ctx, w.env.pods(ctx), w.Node().Name, script)
-	w.env.Must("run a script on the worker", err)
-	return output
-}

@@ -99,7 +99,11 @@ func (s *Client) ask(ctx context.Context, target state.Target, wanted check.Prob
 			if err != nil {
 				return "", err
 			}
-			return pods.RunOnHost(ctx, space, host.Node.Name, script)
+			output, err := pods.RunOnHost(ctx, space, host.Node.Name, script)
+			if errors.As(err, new(*check.ScriptError)) {
+				err = fmt.Errorf("%w\n\n  hint: if that exit status is the bug, have the probe read it from the *check.ScriptError", err)
+			}
+			return output, err
 		},
 	}, host)
 }

@@ -38,11 +38,3 @@ func Act(ctx context.Context, space *Space, node, unit string, action Action) er
 	}
 	return nil
 }
-
-// RunOnHost runs a script in the host's own file system, and returns as much of its output as a pod's status holds.
-// That way is open even where the kubelet has no serving certificate, and so no log can be read.
-func RunOnHost(ctx context.Context, space *Space, node, script string) (string, error) {
-	const inHostRoot = `command -v chroot >/dev/null || exit 127
-chroot /host /bin/bash -c "$1" >/dev/termination-log`
-	return space.Run(ctx, space.OnHost("on-host", node, inHostRoot, script), nil)
-}
