@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"flag"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/onsi/ginkgo/v2"
-	"github.com/onsi/ginkgo/v2/types"
 	"github.com/spf13/pflag"
 
 	"github.com/nodelife/nodelife/framework/check"
@@ -41,13 +41,17 @@ func (s Suite) BindFlags(set *flag.FlagSet) *GoTest {
 }
 
 // Run runs the scenarios that Ginkgo's filters select, and fails t unless the verdict is "passed".
-// It skips unless -e2e.kubeconfig is given. No variable counts for that, so that go test ./... never touches anyone's cluster.
+// It needs -e2e.kubeconfig. No variable counts for that, so that go test ./... never touches anyone's cluster.
+// Without the flag a plain go test skips the suite, and a command that asks for the suite fails.
 func (g *GoTest) Run(t *testing.T) {
 	t.Helper()
 	if err := g.options.Suite.Validate(); err != nil {
 		t.Fatal(err)
 	}
 	if g.options.Kubeconfig == "" {
+		if g.askedFor(t) {
+			t.Fatal(`nothing was tested: name the cluster, as in ginkgo --focus=ID ./e2e -- -e2e.kubeconfig="$KUBECONFIG"`)
+		}
 		t.Skip("pass -e2e.kubeconfig to run the suite against a cluster")
 	}
 	if err := run.ApplyEnvironment(g.flags); err != nil {
@@ -57,7 +61,7 @@ func (g *GoTest) Run(t *testing.T) {
 	if config.ParallelTotal > 1 || g.options.Parallel > 1 {
 		t.Fatal("Ginkgo picks the specs one by one, so they cannot run in parallel: drop -p, or use nodelife run --parallel")
 	}
-	matches, err := types.ParseLabelFilter(config.LabelFilter)
+	matches, err := run.ParseLabelFilter(config.LabelFilter, g.options.Suite.Scenarios)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -75,6 +79,17 @@ func (g *GoTest) Run(t *testing.T) {
 	if finished := runner.RunSpecs(t, selected); finished.ExitCode() != result.ExitPassed {
 		t.Fatalf("the verdict is %s", finished.Verdict)
 	}
+}
+
+// askedFor reports whether the command line is meant for the suite, so that a skip would be taken for its pass.
+// The ginkgo command always passes flags of its own.
+func (g *GoTest) askedFor(t *testing.T) bool {
+	asked := g.flags.NFlag() > 0
+	flag.Visit(func(f *flag.Flag) {
+		namesTest := f.Name == "test.run" && strings.Contains(f.Value.String(), t.Name())
+		asked = asked || namesTest || strings.HasPrefix(f.Name, "ginkgo.")
+	})
+	return asked
 }
 
 // timeLimit ends the run in time for its cleanup, since at its deadline go test panics without any.

@@ -93,6 +93,7 @@ func TestBadInputGetsOneClearMessage(t *testing.T) {
 		{"pass --allow-disruption", 2, []string{"run", untouchable, "--bug=1702626"}},
 		{"no scenario is tied to bug 1234567", 2, []string{"run", untouchable, "--bug=1234567"}},
 		{"not a label expression", 2, []string{"run", untouchable, "--label-filter=(("}},
+		{"did you mean id:node-reregister?", 2, []string{"plan", untouchable, "--label-filter=core && !id:node-reregistr"}},
 		{"another flag leaves it out", 2, []string{"run", untouchable, "host-network-api", "--label-filter=disruptive"}},
 		{`unknown stage "redy"`, 2, []string{"run", untouchable, "--timeout=redy=1m"}},
 		{"at least 1", 2, []string{"run", untouchable, "--repeat=0"}},
@@ -102,7 +103,7 @@ func TestBadInputGetsOneClearMessage(t *testing.T) {
 		{"log in again", 11, []string{"run", expired}},
 		{"not an OpenShift 4 cluster", 11, []string{"run", plainKubernetes, "--allow-disruption"}},
 		{"not an OpenShift 4 cluster", 11, []string{"cleanup", plainKubernetes}},
-		{"nothing ran", 11, []string{"run", untouchable, "--label-filter=no-such-label"}},
+		{"nothing ran", 11, []string{"run", untouchable, "--label-filter=harmless && disruptive"}},
 	} {
 		t.Run(c.want, func(t *testing.T) {
 			g, dir := NewWithT(t), t.TempDir()

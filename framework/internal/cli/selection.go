@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/onsi/ginkgo/v2/types"
 	"github.com/spf13/cobra"
 
 	"github.com/nodelife/nodelife/framework/internal/run"
@@ -56,9 +55,9 @@ func (s *selection) choose(named []string) (selected []run.Selected, bug string,
 			return nil, "", err
 		}
 	}
-	matches, err := types.ParseLabelFilter(s.labelFilter)
+	matches, err := run.ParseLabelFilter(s.labelFilter, all)
 	if err != nil {
-		return nil, "", fmt.Errorf("--label-filter %q is not a label expression, such as 'disruptive && !needs:power-switch'", s.labelFilter)
+		return nil, "", err
 	}
 	for _, each := range all {
 		required := len(named) > 0 || bug != "" || slices.Contains(s.require, each.ID)

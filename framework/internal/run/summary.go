@@ -68,5 +68,20 @@ func (t *session) summarise(run *result.Run) {
 	if run.Verdict == result.Inconclusive && !ran {
 		verdict += ", as nothing ran"
 	}
-	t.printer.Line(tones[run.Verdict], "\nverdict: %s; reports are in %s", verdict, t.artifacts)
+	t.printer.Line(tones[run.Verdict], "\nverdict: %s; %s; reports are in %s", verdict, countResults(run.Scenarios), t.artifacts)
+}
+
+// countResults always gives the passes and the skips, since a run that skipped nearly everything has passed too.
+func countResults(scenarios []result.Scenario) string {
+	counts := map[result.Outcome]int{}
+	for _, s := range scenarios {
+		counts[s.Result]++
+	}
+	var parts []string
+	for _, outcome := range []result.Outcome{result.Passed, result.Failed, result.Inconclusive, result.Interrupted, result.Skipped} {
+		if counts[outcome] > 0 || outcome == result.Passed || outcome == result.Skipped {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[outcome], outcome))
+		}
+	}
+	return strings.Join(parts, ", ")
 }

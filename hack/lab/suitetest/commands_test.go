@@ -170,6 +170,7 @@ func entryPoints(l lab) {
 
 	inCheckout("go", "test", "-c", "-o", tools, "./e2e").is(0)
 	l.command(tools+"/e2e.test", "-test.v").wait().is(0, "SKIP")
+	inCheckout(tools+"/ginkgo", "--focus=host-network-api", "./e2e").is(1, "nothing was tested")
 	l.command(tools+"/e2e.test", kubeconfig, "-ginkgo.focus=node-reregister").wait().is(1, "--allow-disruption")
 	l.command(tools+"/e2e.test", kubeconfig, "-test.timeout=30s").wait().is(1, "-timeout=0")
 
