@@ -39,6 +39,8 @@ type Run struct {
 	Seconds   float64    `json:"seconds"`
 	Cluster   Cluster    `json:"cluster"`
 	Scenarios []Scenario `json:"scenarios"`
+	// Variant is nil if the run never reached its cluster, and in the results of older releases.
+	Variant *Variant `json:"variant,omitempty"`
 	// MachineSets are those that the run's workers were cloned from.
 	MachineSets []string `json:"machineSets,omitempty"`
 	// ProviderSpecPatch is the user's merge patch for those workers, as JSON, with anything that looks secret masked.
@@ -74,6 +76,20 @@ type Cluster struct {
 	Version  string `json:"version"`
 	Payload  string `json:"payload"`
 	Platform string `json:"platform"`
+}
+
+// Variant is what, with the run's ProviderSpecPatch, sets it apart from other runs on its platform.
+type Variant struct {
+	// Job is the CI job's name, from JOB_NAME.
+	Job string `json:"job,omitempty"`
+	// MachineSet is the one that the run was to clone its workers from, whether or not it came to that.
+	MachineSet string `json:"machineSet,omitempty"`
+	// InfrastructureName is the cluster's own part of such names.
+	InfrastructureName string `json:"infrastructureName,omitempty"`
+	// Architecture is that of the MachineSet's workers if the MachineSet tells, and otherwise the control plane's.
+	Architecture string `json:"architecture,omitempty"`
+	// Topology is the control plane's, such as HighlyAvailable or External.
+	Topology string `json:"topology,omitempty"`
 }
 
 // Scenario is one scenario's result over all its repeats. Stage, Node, Message, the causes, Steps,

@@ -19,8 +19,8 @@ func (a *app) history() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "history DIR...",
 		Short: "Tell regressions from flakes in the results of many runs",
-		Long: `Read every result.json below the directories. For each release stream, platform and scenario, say since which
-payload it fails, how often it flakes, when it was fixed, and which stage has slowed down.
+		Long: `Read every result.json below the directories. For each release stream, platform, variant and scenario, say since
+which payload it fails, how often it flakes, when it was fixed, and which stage has slowed down.
 The same goes into ` + history.JSONFile + ` and ` + history.HTMLFile + ` in the artifact directory.
 
 Exit codes: 0 no open regression, 10 an open regression, 2 no readable result or wrong usage.`,

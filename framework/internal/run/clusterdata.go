@@ -11,10 +11,10 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/nodelife/nodelife/framework/internal/atomicfile"
 	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/internal/report/payload"
 )
 
 // clusterData is what Sippy refines a job's variants with. Its fields and words are those of openshift-tests.
@@ -41,15 +41,8 @@ func (r *Runner) writeClusterData(ctx context.Context) error {
 func describeForSippy(
 	platform configv1.PlatformType, infrastructure *configv1.Infrastructure, v *configv1.ClusterVersion, network *configv1.Network, masters []*corev1.Node,
 ) clusterData {
-	minor := func(full string) string {
-		parsed, err := version.ParseGeneric(full)
-		if err != nil {
-			return ""
-		}
-		return fmt.Sprintf("%d.%d", parsed.Major(), parsed.Minor())
-	}
 	data := clusterData{
-		Release:  minor(v.Status.Desired.Version),
+		Release:  payload.Release(v.Status.Desired.Version),
 		Platform: strings.Replace(strings.ToLower(string(platform)), "baremetal", "metal", 1),
 		Network:  map[string]string{"OVNKubernetes": "ovn", "OpenShiftSDN": "sdn"}[network.Status.NetworkType],
 		Topology: map[configv1.TopologyMode]string{
@@ -61,7 +54,7 @@ func describeForSippy(
 		data.ClusterVersionHistory = append(data.ClusterVersionHistory, update.Version)
 	}
 	if history := data.ClusterVersionHistory; len(history) > 1 {
-		data.FromRelease = minor(history[1])
+		data.FromRelease = payload.Release(history[1])
 	}
 	if services := network.Status.ServiceNetwork; len(services) > 1 {
 		data.NetworkStack = "Dual"

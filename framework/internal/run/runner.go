@@ -138,6 +138,7 @@ func (r *Runner) takeCluster() error {
 	r.main = r.newLane(r.client, r.printer, r.options.MaxExtraWorkers)
 	r.main.later = r.laterInMain
 	tested := result.Cluster{ID: c.ID(), Version: c.Version.Status.Desired.Version, Payload: c.Version.Status.Desired.Image, Platform: string(c.Platform())}
+	r.noteVariant(r.signals.Work)
 	r.update(func(run *result.Run) { run.Cluster = tested })
 	r.printer.Line(console.Plain, "nodelife %s on OpenShift %s, platform %s, cluster %s", version.String(), tested.Version, tested.Platform, tested.ID)
 	r.tick(r.main.recorder.noticeSteps)

@@ -19,13 +19,12 @@ func keysUnchecked(client *change.Client) string {
 	return ""
 }
 
-// noteClone records in the results that a MachineSet was cloned, and with which patch.
+// noteClone records in the results that a MachineSet was cloned.
 func (l *lane) noteClone(source string) {
 	if why := keysUnchecked(l.client); why != "" {
 		l.client.NoteUnchecked(stage.Instance, "whether --provider-spec-patch has any effect", why)
 	}
 	l.update(func(run *result.Run) {
-		run.ProviderSpecPatch = l.redactor.Clean(l.options.Source.Patch.JSON)
 		if !slices.Contains(run.MachineSets, source) {
 			run.MachineSets = append(slices.Clip(run.MachineSets), source)
 		}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodelife/nodelife/framework/internal/report/payload"
+	"github.com/nodelife/nodelife/framework/internal/report/variant"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
 )
@@ -36,13 +38,15 @@ type Unreadable struct {
 
 // Subject is what has a history of its own.
 type Subject struct {
-	Stream   string `json:"stream"`
-	Platform string `json:"platform"`
-	Scenario string `json:"scenario"`
+	Stream   string          `json:"stream"`
+	Platform string          `json:"platform"`
+	Variant  variant.Variant `json:"variant,omitzero"`
+	Scenario string          `json:"scenario"`
 }
 
 func (s Subject) compare(to Subject) int {
-	return cmp.Or(strings.Compare(s.Stream, to.Stream), strings.Compare(s.Platform, to.Platform), strings.Compare(s.Scenario, to.Scenario))
+	return cmp.Or(strings.Compare(s.Stream, to.Stream), strings.Compare(s.Platform, to.Platform),
+		strings.Compare(s.Variant.String(), to.Variant.String()), strings.Compare(s.Scenario, to.Scenario))
 }
 
 // Series is a subject's runs, in the order of their payloads and then of their times.
@@ -139,15 +143,7 @@ func judge(all []*run) *Report {
 	runs = slices.DeleteFunc(runs, func(r *run) bool { return r.cluster.Version == "" })
 	report.Results, report.NoCluster = len(runs), report.NoCluster-len(runs)
 
-	ranks, points := rankPayloads(runs), map[Subject][]Point{}
-	for _, r := range runs {
-		p := payloadOf(r.cluster)
-		for id, point := range r.points {
-			subject := Subject{p.stream, r.cluster.Platform, id}
-			point.Payload, point.place = ranks[p].name, ranks[p].place
-			points[subject] = append(points[subject], point)
-		}
-	}
+	points := bySubject(runs)
 	for _, subject := range slices.SortedFunc(maps.Keys(points), Subject.compare) {
 		series := Series{subject, points[subject]}
 		slices.SortStableFunc(series.Runs, func(a, b Point) int { return cmp.Or(a.place-b.place, a.Started.Compare(b.Started)) })
@@ -158,6 +154,31 @@ func judge(all []*run) *Report {
 		return cmp.Or(slices.Index(kinds, a.Kind)-slices.Index(kinds, b.Kind), strings.Compare(a.signature(), b.signature()))
 	})
 	return report
+}
+
+// bySubject sorts the runs' points into their histories.
+func bySubject(runs []*run) map[Subject][]Point {
+	nameJobs(runs)
+	ranks, scenarios := rankPayloads(runs), map[Subject]variants{}
+	for _, r := range runs {
+		p, kind := payload.Of(r.cluster), told{r.variant, r.recordsVariant}
+		for id, point := range r.points {
+			scenario := Subject{Stream: p.Stream, Platform: r.cluster.Platform, Scenario: id}
+			if scenarios[scenario] == nil {
+				scenarios[scenario] = variants{}
+			}
+			point.Payload, point.place = ranks[p].name, ranks[p].place
+			scenarios[scenario][kind] = append(scenarios[scenario][kind], point)
+		}
+	}
+	points := map[Subject][]Point{}
+	for subject, all := range scenarios {
+		for each, joined := range all.join() {
+			subject.Variant = each
+			points[subject] = joined
+		}
+	}
+	return points
 }
 
 // distinct keeps one result of each run. A run rewrites its result as it goes, so of two copies the later one counts.

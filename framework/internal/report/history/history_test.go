@@ -261,6 +261,7 @@ func month(name string) *Report {
 			letters = append(letters, nights[night])
 		}
 		run := nightly(night, name, string(letters))
+		run.Variant = &result.Variant{Job: name}
 		for i := range run.Scenarios {
 			s := &run.Scenarios[i]
 			s.ID, s.Cause, s.LikelyCause = fmt.Sprint(name, "-", i), s.Cause+" of "+name, name

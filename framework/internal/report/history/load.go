@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/nodelife/nodelife/framework/internal/report/variant"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -86,9 +87,13 @@ func find(ctx context.Context, dirs []string) (paths []string, unreadable []Unre
 
 // run is what a history needs of one result.
 type run struct {
+	path    string
 	cluster result.Cluster
-	started time.Time
-	seconds float64
+	variant variant.Variant
+	// recordsVariant is false for the result of an older nodelife, whose variant is only what can be inferred.
+	recordsVariant bool
+	started        time.Time
+	seconds        float64
 	// planned names all its scenarios, which tells the shards of one job apart.
 	planned string
 	// points has those of the scenarios that were not skipped, by ID.
@@ -111,7 +116,10 @@ func load(path string) (*run, error) {
 }
 
 func reduce(path string, record *result.Run) *run {
-	r := &run{cluster: record.Cluster, started: record.Started.UTC(), seconds: record.Seconds, points: map[string]Point{}}
+	r := &run{
+		path: path, cluster: record.Cluster, variant: variant.Of(record), recordsVariant: record.Variant != nil,
+		started: record.Started.UTC(), seconds: record.Seconds, points: map[string]Point{},
+	}
 	for _, s := range record.Scenarios {
 		r.planned += s.ID + " "
 		point := Point{Started: r.started, Path: path, Result: s.Result, Bug: record.Bug}

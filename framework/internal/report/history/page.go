@@ -33,10 +33,10 @@ type page struct {
 	Unreadable     []Unreadable
 }
 
-// board is one stream on one platform.
+// board is one variant of one stream on one platform.
 type board struct {
-	Stream, Platform string
-	Columns          []column
+	Stream, Platform, Variant string
+	Columns                   []column
 	// Earlier counts the payloads that the grid has no room for.
 	Earlier int
 	Rows    []row
@@ -100,7 +100,9 @@ func (r *Report) page() page {
 		p.Tone, p.Title = result.Inconclusive, count(open[New], "new failure")
 	}
 	for rest := r.Series; len(rest) > 0; {
-		n := slices.IndexFunc(rest, func(s Series) bool { return s.Stream != rest[0].Stream || s.Platform != rest[0].Platform })
+		n := slices.IndexFunc(rest, func(s Series) bool {
+			return s.Stream != rest[0].Stream || s.Platform != rest[0].Platform || s.Variant != rest[0].Variant
+		})
 		if n < 0 {
 			n = len(rest)
 		}
@@ -110,7 +112,7 @@ func (r *Report) page() page {
 }
 
 func (r *Report) boardOf(all []Series) board {
-	b, names := board{Stream: all[0].Stream, Platform: all[0].Platform}, map[int]string{}
+	b, names := board{Stream: all[0].Stream, Platform: all[0].Platform, Variant: all[0].Variant.String()}, map[int]string{}
 	for _, series := range all {
 		for _, point := range series.Runs {
 			names[point.place] = point.Payload

@@ -42,7 +42,7 @@ func (r *Report) WriteTable(w io.Writer) error {
 	var aligned, out strings.Builder
 	table := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "STATUS\tSTREAM\tPLATFORM\tSCENARIO\tLAST GOOD\tFIRST BAD\tNOTE")
-	// The causes go in after the columns are set, as a line without columns would start a new table.
+	// The variants and the causes go in after the columns are set, as a line without columns would start a new table.
 	below, rows := map[int]string{}, 0
 	for _, g := range r.groups() {
 		shown := g.Findings
@@ -55,9 +55,13 @@ func (r *Report) WriteTable(w io.Writer) error {
 				cells[i] = cmp.Or(text.Line(cell), "-")
 			}
 			fmt.Fprintln(table, strings.Join(cells, "\t"))
+			rows++
+			if name := f.Variant.String(); name != "" {
+				below[rows] = "  variant " + text.Line(name) + "\n"
+			}
 		}
-		if rows += len(shown); len(shown) > 0 {
-			below[rows] = g.explanation()
+		if len(shown) > 0 {
+			below[rows] += g.explanation()
 		}
 	}
 	_ = table.Flush() // A Builder takes everything.

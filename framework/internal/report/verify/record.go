@@ -8,6 +8,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/conclusion"
 	"github.com/nodelife/nodelife/framework/internal/report"
+	"github.com/nodelife/nodelife/framework/internal/report/variant"
 	"github.com/nodelife/nodelife/framework/result"
 )
 
@@ -54,8 +55,14 @@ func (r Record) title() string {
 	if r.Bug != "" {
 		return title + ": bug " + r.Bug
 	}
-	if ids := r.shown(); len(ids) > 0 {
-		return title + ": " + strings.Join(ids, ", ")
+	var failed []string
+	for _, s := range r.before.Scenarios {
+		if s.Result == result.Failed {
+			failed = append(failed, s.ID)
+		}
+	}
+	if len(failed) > 0 {
+		return title + ": " + strings.Join(failed, ", ")
 	}
 	return title
 }
@@ -70,6 +77,13 @@ func (r Record) facts() [][]string {
 	add("Payload", func(run *result.Run) string { return run.Cluster.Payload })
 	add("Platform", func(run *result.Run) string { return run.Cluster.Platform })
 	add("Cluster", func(run *result.Run) string { return run.Cluster.ID })
+	if r.before.Variant != nil || r.after.Variant != nil {
+		add("Variant", func(run *result.Run) string {
+			described := variant.Of(run)
+			described.Patch = "" // It has the next row.
+			return described.String()
+		})
+	}
 	if r.before.ProviderSpecPatch != "" || r.after.ProviderSpecPatch != "" {
 		add("Provider spec patch", func(run *result.Run) string { return cmp.Or(run.ProviderSpecPatch, "none") })
 	}

@@ -32,7 +32,7 @@ type Record struct {
 
 // Compare verifies a fix when the first run failed at a stage that the bug, or else the scenario,
 // declares, and the second run passed every repeat of the same scenario and left nothing behind.
-// The second run must also have checked the stage at which the first failed.
+// The second run must also have checked the stage at which the first failed, with the same kind of worker and on no older payload.
 func Compare(before, after *result.Run) Record {
 	r := Record{Bug: cmp.Or(before.Bug, after.Bug), before: before, after: after}
 	if before.Cluster.ID == after.Cluster.ID && !before.Started.IsZero() && before.Started.Equal(after.Started) {
@@ -40,6 +40,8 @@ func Compare(before, after *result.Run) Record {
 		return r
 	}
 	r.checkComparable()
+	r.checkOrder()
+	r.checkSameWorkers()
 	r.checkBefore()
 	r.checkAfter()
 	r.Verified = len(r.Objections) == 0
@@ -194,13 +196,6 @@ func (r *Record) weigh() {
 	before, after := r.before, r.after
 	if before.Cluster.Payload == after.Cluster.Payload && before.Cluster.Version == after.Cluster.Version {
 		r.caution("Both runs report the same payload, so the fix, if any, was applied some other way.")
-	}
-	if before.ProviderSpecPatch != after.ProviderSpecPatch {
-		r.caution("The runs patched their workers' provider specs differently, so that may be what cured the failure.")
-	}
-	// Another cluster has other names for the same MachineSets.
-	if b, a := before.MachineSets, after.MachineSets; before.Cluster.ID == after.Cluster.ID && len(b) > 0 && len(a) > 0 && !slices.Equal(b, a) {
-		r.caution("The runs cloned different MachineSets, %s and %s.", strings.Join(b, ", "), strings.Join(a, ", "))
 	}
 	if before.Suite != after.Suite {
 		r.caution("The runs used different versions of nodelife, %s and %s.", before.Suite, after.Suite)

@@ -162,3 +162,78 @@ func TestUncheckedClaims(t *testing.T) {
 		}
 	}
 }
+
+func TestThePassMustNotBeOnTheOlderPayload(t *testing.T) {
+	const older, unordered = "is older than", "do not tell which payload"
+	for _, tc := range []struct{ failed, passed, want string }{
+		{"4.20.9", "4.20.10", ""},
+		{"4.20.10", "4.20.9", older},
+		{"4.20.0", "4.20.0-rc.2", older},
+		{"4.10.0", "4.9.30", older},
+		{"4.20.0-0.nightly-2026-03-01-020000", "4.20.0-0.ci-2026-03-02-020000", ""},
+		{"4.20.0-0.nightly-2026-03-05-020000", "4.20.0-0.nightly-2026-03-03-020000", older},
+		{"4.20.0-0.ci-2026-03-05-020000", "4.20.0-0.nightly-2026-03-03-020000", older},
+		{"4.21.0-0.nightly-2026-03-01-020000", "4.20.0-0.nightly-2026-03-09-020000", older},
+		{"4.21.0-0.nightly-2026-03-01-020000", "4.20.3", older},
+		{"4.20.3", "4.20.0-0.nightly-2026-03-09-020000", unordered},
+		{"custom", "4.20.3", unordered},
+	} {
+		p := fixed()
+		p.before.Cluster.Version, p.after.Cluster.Version = tc.failed, tc.passed
+		r := Compare(p.before, p.after)
+		if r.Verified == (tc.want == older) || says(r.Objections, older) == r.Verified || says(r.Caveats, unordered) != (tc.want == unordered) {
+			t.Errorf("%+v: objections %q, caveats %q", tc, r.Objections, r.Caveats)
+		}
+	}
+	p := fixed()
+	p.after.Cluster.Version, p.after.Started = p.before.Cluster.Version, p.before.Started.Add(-time.Hour)
+	if r := Compare(p.before, p.after); r.Verified || !says(r.Objections, "was tested first") {
+		t.Errorf("an earlier build of one version: objections %q", r.Objections)
+	}
+}
+
+func TestThePassMustBeWithTheSameKindOfWorker(t *testing.T) {
+	onTwoClusters := func() pair {
+		p := fixed()
+		p.after.Cluster.ID = "c2"
+		p.before.MachineSets, p.after.MachineSets = []string{"qe-x7k2p-worker-us-east-1a"}, []string{"qe-9zzbn-worker-us-west-2b"}
+		p.before.ProviderSpecPatch, p.after.ProviderSpecPatch = `{"subnet":"qe-x7k2p-public"}`, `{"subnet":"qe-9zzbn-public"}`
+		p.before.Variant = &result.Variant{Job: "aws-1of4", Architecture: "amd64", Topology: "HighlyAvailable"}
+		p.after.Variant = &result.Variant{Job: "aws-2of4", Architecture: "amd64", Topology: "HighlyAvailable"}
+		return p
+	}
+	alike := onTwoClusters()
+	if r := Compare(alike.before, alike.after); !r.Verified || len(r.Caveats) > 0 {
+		t.Errorf("objections %q, caveats %q", r.Objections, r.Caveats)
+	}
+	alike.after.Variant.Job = "upgrade"
+	if r := Compare(alike.before, alike.after); !r.Verified || !says(r.Caveats, "different jobs, aws and upgrade") {
+		t.Errorf("objections %q, caveats %q", r.Objections, r.Caveats)
+	}
+	for objection, edit := range map[string]func(after *result.Run){
+		"provider specs differently": func(after *result.Run) { after.ProviderSpecPatch = "" },
+		"worker and gpu":             func(after *result.Run) { after.MachineSets[0] = "qe-9zzbn-gpu-us-west-2b" },
+		"amd64 and arm64":            func(after *result.Run) { after.Variant.Architecture = "arm64" },
+		"different topologies":       func(after *result.Run) { after.Variant.Topology = "External" },
+		"us-east-1a and qe-x7k2p-worker-us-east-1b": func(after *result.Run) {
+			after.Cluster.ID, after.MachineSets[0] = "c1", "qe-x7k2p-worker-us-east-1b"
+		},
+	} {
+		p := onTwoClusters()
+		edit(p.after)
+		if r := Compare(p.before, p.after); r.Verified || !says(r.Objections, objection) {
+			t.Errorf("want %q, got %q", objection, r.Objections)
+		}
+	}
+}
+
+func TestTheTitleNamesOnlyWhatHadFailed(t *testing.T) {
+	p := fixed()
+	for _, run := range []*result.Run{p.before, p.after} {
+		run.Bug = ""
+		run.Scenarios = append(run.Scenarios, result.Scenario{ID: "other", Result: result.Passed, Required: true})
+	}
+	if record := Compare(p.before, p.after).Markdown(); !strings.HasPrefix(record, "## Verified: node-reregister\n") {
+		t.Error(record)
+	}
+}
