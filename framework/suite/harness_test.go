@@ -32,7 +32,7 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	}
 	s := suite.Suite{Stages: []check.Definition{labelled}, Invariants: []check.Invariant{keepsLabel}}
-	for _, c := range slices.Concat(ginkgoCases(), envCases()) {
+	for _, c := range slices.Concat(ginkgoCases(), envCases(), uncheckedCases()) {
 		s.Scenarios = append(s.Scenarios, c.scenario())
 	}
 	os.Exit(s.Main(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
@@ -88,7 +88,7 @@ func nodelife(t *testing.T, server *clustertest.Server, args ...string) (output,
 	cmd := exec.CommandContext(t.Context(), self, args...)
 	cmd.Env = []string{
 		asProgram + "=true", "KUBECONFIG=" + kubeconfig, "ARTIFACT_DIR=" + dir, "NODELIFE_IMAGE=image", "NODELIFE_SETTLE=0s",
-		"NODELIFE_ALLOW_DISRUPTION=true", "NODELIFE_TIMEOUT=machine-config=1s",
+		"NODELIFE_ALLOW_DISRUPTION=true", "NODELIFE_TIMEOUT=machine-config=1s", "JOB_NAME=a-job",
 	}
 	out, err := cmd.CombinedOutput()
 	g.Expect(cmd.ProcessState).NotTo(BeNil(), "%v", err)

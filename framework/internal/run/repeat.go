@@ -130,6 +130,7 @@ func (p *repeat) finish() {
 	recorded := p.recorder.soFar()
 	p.once.Steps, p.once.Observations, p.once.Unchecked, p.once.Spans = recorded.Steps, recorded.Observations, recorded.Unchecked, recorded.Spans
 	p.recorder.end()
+	p.demandBugChecked()
 	p.close()
 }
 

@@ -143,7 +143,9 @@ func TestAClusterThatIsMerelyInUse(t *testing.T) {
 				echo "maxPods: %d" >>/etc/kubernetes/kubelet.conf; systemctl restart kubelet'`, worker, running)
 			l.sh("oc wait node/%s --for=jsonpath={.status.allocatable.pods}=%d --timeout=1m", worker, running)
 			l.awaitFit("machineset-scale")
-			end := l.disrupt("host-network-api", "service-network-matrix", "machineset-scale").wait().is(0, "the node rejects pods")
+			l.nodelife("run", "host-network-api").wait().is(11, "the node rejects pods", "where bug 1881660 shows")
+			const unrequired = "--label-filter=id:host-network-api || id:service-network-matrix || id:machineset-scale"
+			end := l.disrupt(unrequired).wait().is(0, "the node rejects pods")
 			for _, scenario := range end.result().Scenarios {
 				if len(scenario.Unchecked) == 0 || !strings.Contains(scenario.Unchecked[0], worker) {
 					l.Errorf("%s does not say that %s was not probed: %q", scenario.ID, worker, scenario.Unchecked)
