@@ -69,7 +69,7 @@ func (s *Client) PatchAndRestore(ctx context.Context, scenario string, edit Edit
 	})
 }
 
-// holdsSecret asks the scrubber about a field's name and values. The ledger's copy is published with the other artifacts.
+// holdsSecret asks the scrubber about a field's name and values. More people may read the ledger than the object.
 func holdsSecret(field ledger.Field) bool {
 	return slices.ContainsFunc([]any{field.Before, field.After}, func(value any) bool {
 		named, err := json.Marshal(map[string]any{field.Path[len(field.Path)-1]: value})

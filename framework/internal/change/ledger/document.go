@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -121,7 +122,25 @@ func WriteCopy(dir string, doc Document) error {
 		return nil
 	}
 	doc.Schema = schemaOf(doc.Entries)
+	doc.Entries = withoutValues(doc.Entries)
 	return atomicfile.WriteJSON(path, doc)
+}
+
+// withoutValues leaves out what was read from other people's objects, as the copy is published with the other artifacts.
+// No release restores anything from a copy: see [Entry.Marked].
+func withoutValues(entries []Entry) []Entry {
+	entries = slices.Clone(entries)
+	for i, entry := range entries {
+		if entry.Worker != nil {
+			worker := *entry.Worker
+			worker.Labels, worker.Annotations, worker.Taints = nil, nil, nil
+			entries[i].Worker = &worker
+		}
+		if entry.Patch != nil {
+			entries[i].Patch = &Patch{Object: entry.Patch.Object, UID: entry.Patch.UID}
+		}
+	}
+	return entries
 }
 
 // Describe lists entries for a person.

@@ -16,7 +16,8 @@ import (
 )
 
 // Entry is the intent to make one change, with all that its undoing needs. Exactly one of
-// its pointers is set. Nothing in it may be secret.
+// its pointers is set. Only a Worker and a Patch hold values from other people's objects,
+// and the ledger's copy leaves those out.
 type Entry struct {
 	ID int `json:"id"`
 	// Run is the mark of the run that wrote it.

@@ -58,10 +58,24 @@ func TestEveryKindComesBackFromTheClusterAndFromTheCopy(t *testing.T) {
 		entry.ID, entry.Run, entry.At = len(want)+1, l.Mark(), stored.At
 		want = append(want, entry)
 	}
-	whole := And(HaveField("Entries", want), HaveField("ClusterID", clustertest.ClusterID),
+	header := And(HaveField("ClusterID", clustertest.ClusterID),
 		HaveField("InfraID", clustertest.InfraID), HaveField("Platform", configv1.AWSPlatformType))
-	g.Expect(ledger.Read(t.Context(), server.Connect())).To(whole)
-	g.Expect(ledger.ReadCopy(dir)).To(whole)
+	g.Expect(ledger.Read(t.Context(), server.Connect())).To(And(header, HaveField("Entries", want)))
+	want[4].Worker = &ledger.Worker{Name: "w"}
+	g.Expect(ledger.ReadCopy(dir)).To(And(header, HaveField("Entries", want)))
+}
+
+func TestTheCopyHoldsNoValueOfOtherPeoplesObjects(t *testing.T) {
+	g, server, dir := NewWithT(t), clustertest.New(t), t.TempDir()
+	l := open(t, server, dir)
+	worker := record(t, l, ledger.Entry{Worker: &ledger.Worker{
+		Name: "w", Labels: map[string]string{"join-token": "made-up"}, Annotations: map[string]string{"agent": `{"apiToken":"made-up"}`},
+		Taints: []corev1.Taint{{Key: "password", Value: "made-up", Effect: corev1.TaintEffectNoSchedule}},
+	}})
+	patch := record(t, l, ledger.Entry{Patch: &ledger.Patch{Fields: []ledger.Field{{Path: []string{"spec"}, Before: "made-up"}}}})
+	g.Expect(os.ReadFile(filepath.Join(dir, ledger.FileName))).To(And(ContainSubstring(`"w"`), Not(ContainSubstring("made-up"))))
+	g.Expect(server.Entries()).To(Equal([]ledger.Entry{worker, patch}), "the cluster's ledger is what restores them")
+	g.Expect(l.Entries()).To(Equal(server.Entries()))
 }
 
 func TestALaterRunKeepsAnEarlierOnesEntries(t *testing.T) {

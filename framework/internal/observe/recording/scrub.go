@@ -23,7 +23,7 @@ import (
 type scrubber struct {
 	redactor text.Redactor
 	// known saves redacting the same names and messages for every event.
-	known map[string]string
+	known map[[2]string]string
 }
 
 // mostKnown holds the names of some hundred nodes. Without a limit, a long watch would keep every timestamp.
@@ -120,13 +120,7 @@ func scrubbed[T any](s scrubber, value T) T {
 func (s scrubber) value(value any) any {
 	switch typed := value.(type) {
 	case string:
-		if _, ok := s.known[typed]; !ok {
-			if len(s.known) >= mostKnown {
-				clear(s.known)
-			}
-			s.known[typed] = s.redactor.Clean(typed)
-		}
-		return s.known[typed]
+		return s.text("", typed)
 	case []any:
 		cleaned := slices.Clone(typed)
 		for i, item := range typed {
@@ -134,11 +128,57 @@ func (s scrubber) value(value any) any {
 		}
 		return cleaned
 	case map[string]any:
-		for key, item := range typed {
-			typed[key] = s.value(item)
-		}
+		s.fields(typed)
 	}
 	return value
+}
+
+// fields redacts an object in place. The value of a label, an annotation, a taint or a selector's term is judged with its key.
+func (s scrubber) fields(object map[string]any) {
+	termKey, _ := object["key"].(string)
+	for field, item := range object {
+		switch field {
+		case "labels", "annotations", "matchLabels":
+			pairs, _ := item.(map[string]any)
+			for key, value := range pairs {
+				pairs[key] = s.named(key, value)
+			}
+		case "value", "values":
+			object[field] = s.named(termKey, item)
+		default:
+			object[field] = s.value(item)
+		}
+	}
+}
+
+func (s scrubber) named(key string, value any) any {
+	switch typed := value.(type) {
+	case string:
+		return s.text(key, typed)
+	case []any:
+		for i, item := range typed {
+			typed[i] = s.named(key, item)
+		}
+		return typed
+	}
+	return s.value(value)
+}
+
+// text redacts a string, which has no key if it is not metadata.
+func (s scrubber) text(key, value string) string {
+	pair := [2]string{key, value}
+	if cleaned, ok := s.known[pair]; ok {
+		return cleaned
+	}
+	if len(s.known) >= mostKnown {
+		clear(s.known)
+	}
+	if key == "" {
+		s.known[pair] = s.redactor.Clean(value)
+	} else {
+		s.known[pair] = s.redactor.CleanMetadata(key, value)
+	}
+	return s.known[pair]
 }
 
 // encode and decode are for the API's own types and plain structs, which always have a JSON form.

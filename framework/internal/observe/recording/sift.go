@@ -16,7 +16,7 @@ type sifter struct {
 }
 
 func newSifter(redactor text.Redactor) sifter {
-	return sifter{scrubber{redactor, map[string]string{}}, map[[2]string][sha256.Size]byte{}}
+	return sifter{scrubber{redactor, map[[2]string]string{}}, map[[2]string][sha256.Size]byte{}}
 }
 
 // sift reports whether the event changes anything that a stage reads.

@@ -51,7 +51,10 @@ func (c *Collector) describe(host state.Host) hostRecord {
 	if node != nil {
 		record.Node = &nodeRecord{
 			Name: node.Name, UID: node.UID, Deleted: host.Node == nil, Roles: facts.Roles(node.Labels), Annotations: map[string]string{},
-			Spec: node.Spec, Addresses: node.Status.Addresses, Info: node.Status.NodeInfo,
+			Spec: *node.Spec.DeepCopy(), Addresses: node.Status.Addresses, Info: node.Status.NodeInfo,
+		}
+		for i, taint := range node.Spec.Taints {
+			record.Node.Spec.Taints[i].Value = c.Redactor.CleanMetadata(taint.Key, taint.Value)
 		}
 		for _, key := range []string{
 			state.CurrentConfig, state.DesiredConfig, state.ConfigState, state.ConfigReason,
