@@ -16,6 +16,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
+// scaleDownDisabled, with the value "true" and no other, keeps a node from being removed.
+const scaleDownDisabled = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
+
 // scan is one round of the autoscaler, which runs only while the ClusterAutoscaler named default exists.
 // It leaves alone a MachineSet that has limits and no MachineAutoscaler, because a busy lab's neighbours play the autoscaler of theirs.
 func (a *standIn) scan(ctx context.Context) error {
@@ -85,6 +88,15 @@ func (a *standIn) scaleDown(ctx context.Context, set *machinev1.MachineSet, pods
 			continue
 		}
 		node := machine.Status.NodeRef.Name
+		current := &corev1.Node{}
+		if err := a.Cache.Get(ctx, client.ObjectKey{Name: node}, current); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+		// The original leaves such a node out of its candidates, so its unneeded time starts afresh when the annotation goes.
+		if current.Annotations[scaleDownDisabled] == "true" {
+			delete(a.unneededSince, node)
+			continue
+		}
 		needsIt := func(pod corev1.Pod) bool {
 			return keeps(pod, node) || isUnschedulable(pod) && fitsTemplate(pod, set.Spec.Template.Spec)
 		}
