@@ -29,9 +29,10 @@ var kubeletRestart = scenario.Scenario{
 	BugSignatures: map[string][]result.Signature{
 		"OCPBUGS-11997": {{Cause: "no new kubelet has taken over"}, {Cause: "the Node is not Ready"}},
 	},
-	Workers: scenario.SharesOne(scenario.SpareWorker),
-	Alone:   scenario.Nothing,
-	Takes:   12 * time.Minute,
+	Workers:   scenario.SharesOne(scenario.SpareWorker),
+	Alone:     scenario.Nothing,
+	KeepsPods: true,
+	Takes:     12 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
 		env.By("borrowing a settled worker, and starting a pod on it")
 		worker := env.TakeWorker(ctx)

@@ -180,6 +180,9 @@ func (s *MachineSet) scaleBy(ctx context.Context, replicas int) error {
 	} else if act != nil {
 		return &attempt.Interference{Act: *act}
 	}
+	if replicas < 0 {
+		s.env.spareOthers(ctx)
+	}
 	s.clone.Size += replicas
 	return s.env.client.Scale(ctx, s.clone.Entry, s.clone.Size)
 }

@@ -45,6 +45,7 @@ func (e *Env) Create(ctx context.Context, object state.Object) {
 	if kind := kindOf(resource); kind == nodeKind || kind == machineKind || kind == machineSetKind {
 		e.Must(doing, errors.New("workers are declared in the scenario's Workers, and made by AddWorker, TakeWorker or CloneMachineSet"))
 	}
+	e.spareOthers(ctx)
 	e.Must(doing, e.client.Create(ctx, e.scenario.ID, object))
 }
 
@@ -76,6 +77,7 @@ func (e *Env) TryPatch(ctx context.Context, object state.Object, edit func()) (r
 }
 
 func (e *Env) patch(ctx context.Context, object state.Object, edit func(), subresource string) error {
+	e.spareOthers(ctx)
 	resource, err := e.prepare(ctx, object)
 	if err != nil {
 		return err
@@ -129,6 +131,7 @@ func (e *Env) Delete(ctx context.Context, object state.Object) {
 	case kind == machineKind:
 		e.attempt.MayGo(object.GetName())
 	}
+	e.spareOthers(ctx)
 	e.Must(doing, e.client.Delete(ctx, e.scenario.ID, resource, object))
 }
 

@@ -84,6 +84,8 @@ type Scenario struct {
 	Waives []string
 	// DeletesNode is true if it deletes the Node of a worker that it borrows, which rules out one with a finalizer.
 	DeletesNode bool
+	// KeepsPods is true if it does nothing to its worker that ends a pod. A borrowed worker is then cordoned, and not drained.
+	KeepsPods bool
 	// Tags are further labels, such as [Core].
 	Tags []string
 	// OnRequest is true if it costs more or reaches further than a user would expect of a whole run.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/attempt"
+	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/change/workers"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/platform"
@@ -16,7 +17,8 @@ import (
 )
 
 // TakeWorker returns a healthy worker from the scenario's [Source]. It may have served an earlier scenario.
-// Other people's pods have been moved off it, and the cluster's health checks leave it alone until the scenario ends.
+// The cluster's health checks leave it alone until the scenario ends. Other people's pods have been moved off it,
+// unless it is borrowed and the scenario sets KeepsPods.
 func (e *Env) TakeWorker(ctx context.Context) *Worker {
 	ginkgo.GinkgoHelper()
 	return e.TakeWorkers(ctx, 1)[0]
@@ -91,7 +93,7 @@ func (e *Env) newWorker(target state.Target) *Worker {
 	return w
 }
 
-// borrow drains one of the cluster's own workers.
+// borrow takes one of the cluster's own workers out of service.
 func (e *Env) borrow(ctx context.Context) *Worker {
 	const doing = "get a healthy worker to disturb"
 	loan, err := workers.Borrowable(ctx, e.client, e.attempt.Node, e.scenario.DeletesNode)
@@ -102,7 +104,11 @@ func (e *Env) borrow(ctx context.Context) *Worker {
 	entry, err := e.client.Borrow(ctx, e.scenario.ID, node)
 	e.Must(doing, err)
 	e.attempt.Borrowed[node.Name] = entry
-	e.Must("drain the borrowed worker", e.client.Drain(ctx, node))
+	if e.scenario.KeepsPods {
+		e.Must("cordon the borrowed worker", change.Cordon(ctx, e.client.Cluster.Kube, node.Name))
+	} else {
+		e.Must("drain the borrowed worker", e.client.Drain(ctx, node))
+	}
 	w := e.newWorker(state.Existing(node))
 	w.node = node
 	w.pauseHealthChecks(ctx)
@@ -181,8 +187,36 @@ func (w *Worker) reserve(ctx context.Context) {
 		_, err := e.client.NoteHosts(ctx, w.set.clone.Entry)
 		e.Must(doing, err)
 	}
-	e.Must("clear the disposable worker of other people's pods", e.client.EvictOthers(ctx, e.scenario.ID, w.node))
+	w.evictOthers(ctx)
 	w.pauseHealthChecks(ctx)
+}
+
+// evictOthers is repeated before each act that ends the worker's pods, as a pod that tolerates every taint can come at any time.
+func (w *Worker) evictOthers(ctx context.Context) {
+	const doing = "clear the worker of other people's pods"
+	e := w.env
+	if w.borrowed() {
+		e.Must(doing, e.client.StillDrained(ctx, w.Name()))
+	}
+	if node := w.Host().Node; node != nil && state.IsReady(node) {
+		e.Must(doing, e.client.EvictOthers(ctx, e.scenario.ID, node))
+	}
+}
+
+// spareOthers ends the scenario if somebody's pod with data or work has come to one of its disposable workers.
+// It precedes each change through which a controller might drain or remove such a worker.
+func (e *Env) spareOthers(ctx context.Context) {
+	for _, w := range e.workers {
+		if !w.borrowed() {
+			w.spareOthers(ctx)
+		}
+	}
+}
+
+func (w *Worker) spareOthers(ctx context.Context) {
+	if host := w.Host(); host.Node != nil && !facts.OnItsWayOut(host) {
+		w.env.Must("go on without harm", w.env.client.NothingToLose(ctx, host.Node.Name))
+	}
 }
 
 func (w *Worker) pauseHealthChecks(ctx context.Context) {
@@ -192,5 +226,7 @@ func (w *Worker) pauseHealthChecks(ctx context.Context) {
 		e.Must(doing, e.client.PauseHealthChecks(ctx, e.scenario.ID, machine))
 		e.attempt.PausedChecksOf(machine.Name)
 	}
-	e.Must(doing, e.client.PauseNodeHealthChecks(ctx, e.scenario.ID, w.node))
+	if w.borrowed() { // An added worker has the label that excludes it.
+		e.Must(doing, e.client.PauseNodeHealthChecks(ctx, e.scenario.ID, w.node))
+	}
 }

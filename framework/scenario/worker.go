@@ -137,7 +137,7 @@ func (w *Worker) AwaitApprovals(ctx context.Context) error {
 	return nil
 }
 
-// Uncordon lets a borrowed worker, which the suite has drained, take pods again. On a disposable one it does nothing.
+// Uncordon lets a borrowed worker, which the suite has cordoned, take pods again. On a disposable one it does nothing.
 func (w *Worker) Uncordon(ctx context.Context) {
 	if w.borrowed() {
 		w.act(ctx, "uncordon the borrowed worker", "uncordoned "+w.Name(), func() error {
@@ -158,5 +158,6 @@ func (w *Worker) actOnDisposable(ctx context.Context, doing, done string, act fu
 	if w.borrowed() {
 		w.env.Must(doing, fmt.Errorf("%s is one of the cluster's own workers, and that could break it", w.Name()))
 	}
+	w.spareOthers(ctx)
 	w.act(ctx, doing, done, act)
 }

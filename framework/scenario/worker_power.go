@@ -16,6 +16,7 @@ import (
 
 // PowerOff stops a disposable worker through its provider. The scenario must need [PowerSwitch].
 func (w *Worker) PowerOff(ctx context.Context) {
+	w.evictOthers(ctx)
 	w.power(ctx, "stop", platform.Stopped, platform.PowerSwitch.Stop)
 }
 

@@ -42,7 +42,9 @@ func (w *Worker) DeleteNode(ctx context.Context) {
 		e.Must(doing, errors.New("a borrowed worker would not come back: set DeletesNode, and call RestartKubeletOnceNodeIsGone first"))
 	case borrowed:
 		e.Must(doing, e.client.DeleteBorrowedNode(ctx, entry))
+		e.attempt.InBackground(func(ctx context.Context) error { return e.client.ProtectOnReturn(ctx, entry) })
 	default:
+		w.spareOthers(ctx)
 		w.act(ctx, doing, "deleted Node "+old.Name, func() error {
 			return cluster.DeleteExactly(ctx, old, e.client.Cluster.Kube.CoreV1().Nodes().Delete)
 		})
@@ -55,6 +57,7 @@ func (w *Worker) DeleteNode(ctx context.Context) {
 func (w *Worker) Terminate(ctx context.Context) string {
 	const doing = "remove the instance through the provider"
 	e, clone := w.env, w.MachineSet().clone
+	w.evictOthers(ctx)
 	e.Must(doing, e.client.AwaitDetached(ctx, w.Name()))
 	ctx, cancel := context.WithTimeout(ctx, e.client.Timeouts[stage.Removed])
 	defer cancel()

@@ -16,10 +16,14 @@ import (
 )
 
 // Reboot has the host reboot itself in a moment. Wait for that with [check.NewBoot].
-func (w *Worker) Reboot(ctx context.Context) { w.order(ctx, "order a reboot", pods.Reboot) }
+func (w *Worker) Reboot(ctx context.Context) {
+	w.evictOthers(ctx)
+	w.order(ctx, "order a reboot", pods.Reboot)
+}
 
 // RestartKubelet has the host restart kubelet.service in a moment.
 func (w *Worker) RestartKubelet(ctx context.Context) {
+	w.spareOthers(ctx) // A kubelet with a bug ends its containers.
 	w.order(ctx, "order a kubelet restart", pods.RestartKubelet)
 }
 
@@ -33,6 +37,7 @@ func (w *Worker) order(ctx context.Context, doing string, action pods.Action) {
 // pods have been collected. The host acts by itself from then on, so the node comes back even if this process dies.
 // Call [Worker.DeleteNode] next.
 func (w *Worker) RestartKubeletOnceNodeIsGone(ctx context.Context) {
+	w.evictOthers(ctx)
 	w.arm(ctx, "arm a kubelet restart", false, func(ctx context.Context, space *pods.Space, unit string) error {
 		w.armedAt = time.Now()
 		return pods.ArmRestart(ctx, space, w.Name(), unit)
@@ -66,6 +71,7 @@ const nodeMonitorGrace = 5 * time.Minute
 func (w *Worker) StopKubelet(ctx context.Context) {
 	const doing = "make the node unreachable"
 	e, name, space := w.env, w.Node().Name, w.env.pods(ctx)
+	w.evictOthers(ctx)
 	w.actOnDisposable(ctx, doing, "stopped the kubelet on "+name, func() error {
 		limited, cancel := context.WithTimeout(ctx, e.client.Timeouts[stage.Workload])
 		defer cancel()

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	configv1 "github.com/openshift/api/config/v1"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,7 +16,6 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
-	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -66,33 +66,52 @@ func (s *Client) RepelWorkloads(ctx context.Context, failed func(error)) {
 				return
 			}
 			handled[added.UID] = true
-			if err := s.taint(ctx, added, mark); err != nil && ctx.Err() == nil {
+			// On Azure only the Machine can tell whether its Node may leave the load balancer, and it labels the Node itself.
+			labels := addedNodeLabels(mark, s.Cluster.Platform() == configv1.AzurePlatformType)
+			if err := s.addToNewNode(ctx, added, []corev1.Taint{RunTaint(mark)}, labels); err != nil && ctx.Err() == nil {
 				failed(fmt.Errorf("tainting %s: %w", added.Name, err))
 			}
 		}
 	}()
 }
 
-func (s *Client) taint(ctx context.Context, added *corev1.Node, mark string) error {
-	nodes, taint := s.Cluster.Kube.CoreV1().Nodes(), RunTaint(mark)
+// addToNewNode gives a Node that has just registered the taints and labels that it lacks, the taints first.
+func (s *Client) addToNewNode(ctx context.Context, added *corev1.Node, taints []corev1.Taint, labels map[string]string) error {
+	nodes := s.Cluster.Kube.CoreV1().Nodes()
 	// A Node that registers again can be Ready within a second, and many controllers write it meanwhile. An edit
-	// would lose to them again and again. This append cannot: it fails only if the taint is there, or none at all is.
-	appendTaint, err := json.Marshal([]patchOperation{{"test", "/metadata/uid", added.UID}, {"add", "/spec/taints/-", taint}})
+	// would lose to them again and again. This append cannot: it fails only if a taint is there, or none at all is.
+	operations := []patchOperation{{"test", "/metadata/uid", added.UID}}
+	for _, taint := range missingTaints(added, taints) {
+		operations = append(operations, patchOperation{"add", "/spec/taints/-", taint})
+	}
+	appendTaints, err := json.Marshal(operations)
 	if err != nil {
 		return err
 	}
-	if !facts.HasTaint(added, taint.Key) {
-		_, _ = nodes.Patch(ctx, added.Name, types.JSONPatchType, appendTaint, metav1.PatchOptions{}) // The edit does whatever is left.
+	if len(operations) > 1 {
+		_, _ = nodes.Patch(ctx, added.Name, types.JSONPatchType, appendTaints, metav1.PatchOptions{}) // The edit does whatever is left.
 	}
 	return cluster.IgnoreNotFound(cluster.Edit(ctx, nodes, added.Name, func(node *corev1.Node) {
-		if node.UID != added.UID {
-			return
-		}
-		metav1.SetMetaDataLabel(&node.ObjectMeta, state.MarkLabel, mark)
-		if !facts.HasTaint(node, taint.Key) {
-			node.Spec.Taints = append(node.Spec.Taints, taint)
+		if node.UID == added.UID {
+			addMissing(node, taints, labels)
 		}
 	}))
+}
+
+// addMissing leaves a taint or a label that the Node has as it is, whatever its value.
+func addMissing(node *corev1.Node, taints []corev1.Taint, labels map[string]string) {
+	node.Spec.Taints = append(node.Spec.Taints, missingTaints(node, taints)...)
+	for key, value := range labels {
+		if !metav1.HasLabel(node.ObjectMeta, key) {
+			metav1.SetMetaDataLabel(&node.ObjectMeta, key, value)
+		}
+	}
+}
+
+func missingTaints(node *corev1.Node, wanted []corev1.Taint) []corev1.Taint {
+	return slices.DeleteFunc(slices.Clone(wanted), func(taint corev1.Taint) bool {
+		return slices.ContainsFunc(node.Spec.Taints, func(has corev1.Taint) bool { return has.MatchTaint(&taint) })
+	})
 }
 
 // patchOperation is one step of a JSON patch.

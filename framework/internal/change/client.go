@@ -56,6 +56,8 @@ type Client struct {
 	Cloned func(source string)
 	// Unchecked, if set, is told of each claim that could not be checked.
 	Unchecked func(claim string)
+	// LeftAlone, if set, is told of each object that undoing leaves because somebody has adopted it.
+	LeftAlone func(what string)
 
 	spaceMu sync.Mutex
 	space   *pods.Space
@@ -78,7 +80,7 @@ type common struct {
 func (s *Client) common() *common { return &cmp.Or(s.first, s).own }
 
 // Beside returns a client of the same run for a scenario that runs beside others. It has a namespace of its own,
-// and the caller gives it its own Progress, Cloned and Unchecked.
+// and the caller gives it its own Progress, Cloned, Unchecked and LeftAlone.
 func (s *Client) Beside() *Client {
 	return &Client{
 		Waiter:  &wait.Waiter{Timeline: s.Timeline, Timeouts: s.Timeouts, Recorder: s.Recorder.Beside()},

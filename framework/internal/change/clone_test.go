@@ -145,3 +145,12 @@ func TestTheNextUserOfANameOrAddressIsLeft(t *testing.T) {
 		})
 	}
 }
+
+func TestAClonesInstancesAreRegisteredWithNoLoadBalancer(t *testing.T) {
+	w := newWorld(t)
+	clustertest.Edit(w.Server, clustertest.MachineSet("workers", 0), func(set *machinev1.MachineSet) {
+		set.Spec.Template.Spec.ProviderSpec.Value.Raw = []byte(
+			`{"instanceType":"m6i.xlarge","loadBalancers":[{"name":"shop"}],"internalLoadBalancer":"shop","targetPools":["shop"]}`)
+	})
+	w.Expect(w.clone().Spec.Template.Spec.ProviderSpec.Value.Raw).To(MatchJSON(`{"instanceType":"m6i.xlarge"}`))
+}

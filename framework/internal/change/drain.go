@@ -2,6 +2,7 @@ package change
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -16,12 +17,12 @@ import (
 	"github.com/nodelife/nodelife/framework/state"
 )
 
-// Drain cordons a node that is in the ledger and moves its pods off.
+// Drain cordons a node that is in the ledger and moves its pods off. It stops at a pod that would lose data or work.
 func (s *Client) Drain(ctx context.Context, node *corev1.Node) error {
 	if err := Cordon(ctx, s.Cluster.Kube, node.Name); err != nil {
 		return err
 	}
-	return s.awaitEvictions(ctx, node, func(ctx context.Context) ([]string, error) { return EvictionRound(ctx, s.Cluster.Kube, node.Name) })
+	return s.awaitEvictions(ctx, node, func(ctx context.Context) ([]corev1.Pod, error) { return MovablePods(ctx, s.Cluster.Kube, node.Name) })
 }
 
 // OthersPods returns the pods on a node that are not the run's own, and that a drain would have to move.
@@ -30,19 +31,25 @@ func (s *Client) OthersPods(ctx context.Context, node string) ([]corev1.Pod, err
 	return slices.DeleteFunc(pods, s.OwnsPod), err
 }
 
-// EvictOthers moves other people's pods off a worker that the run added, within their disruption budgets.
-// Such a pod tolerates every taint, or came in the moment before the worker had its own.
+// EvictOthers moves other people's pods off a worker that the run has tainted or cordoned, within their disruption budgets.
+// Such a pod tolerates every taint, names its node, or came in the moment before the worker had its taint.
 func (s *Client) EvictOthers(ctx context.Context, scenario string, node *corev1.Node) error {
-	found, err := s.OthersPods(ctx, node.Name)
+	list := func(ctx context.Context) ([]corev1.Pod, error) { return s.OthersPods(ctx, node.Name) }
+	found, err := list(ctx)
 	if len(found) == 0 {
 		return err
 	}
-	return s.Act(ctx, scenario, "evicted other people's pods from "+node.Name, func() error {
-		return s.awaitEvictions(ctx, node, func(ctx context.Context) ([]string, error) {
-			pods, err := s.OthersPods(ctx, node.Name)
-			// A pod that tolerates the taint may come straight back, and is not chased.
-			return Evict(ctx, s.Cluster.Kube, among(pods, found)), err
-		})
+	return s.Act(ctx, scenario, "evicted other people's pods from "+node.Name, func() error { return s.evictOnce(ctx, node, found, list) })
+}
+
+// podLister returns the pods that are to leave a node, as they are now.
+type podLister func(context.Context) ([]corev1.Pod, error)
+
+// evictOnce evicts the pods that were found. A successor that comes straight back is not chased.
+func (s *Client) evictOnce(ctx context.Context, node *corev1.Node, found []corev1.Pod, list podLister) error {
+	return s.awaitEvictions(ctx, node, func(ctx context.Context) ([]corev1.Pod, error) {
+		pods, err := list(ctx)
+		return among(pods, found), err
 	})
 }
 
@@ -72,12 +79,29 @@ func (s *Client) AwaitDetached(ctx context.Context, node string) error {
 	return err
 }
 
-func (s *Client) awaitEvictions(ctx context.Context, node *corev1.Node, round func(context.Context) ([]string, error)) error {
+// awaitEvictions looks for losses in every round, since a pod can arrive after the worker was chosen, and even after its cordon.
+func (s *Client) awaitEvictions(ctx context.Context, node *corev1.Node, list podLister) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	round := func(ctx context.Context) ([]string, error) {
+		pods, err := list(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if err := s.refuseLoss(node.Name, pods); err != nil {
+			stop(err)
+			return nil, err
+		}
+		return Evict(ctx, s.Cluster.Kube, pods), nil
+	}
 	_, err := s.AwaitProbed(ctx, wait.Request{
 		Target: state.Existing(node),
 		Checks: []check.Check{check.WhilePodsEnd(check.DefinitionOf(stage.Drain).Check)},
 		Probes: []wait.Probe{probe.Evictions(round)},
 	})
+	if refusal, refused := errors.AsType[*lossError](context.Cause(ctx)); refused {
+		return refusal
+	}
 	return err
 }
 

@@ -36,13 +36,19 @@ func Uncordon(ctx context.Context, kube kubernetes.Interface, name string) error
 	return nil
 }
 
-// MovablePods returns the pods that a drain has to move off a node.
-func MovablePods(ctx context.Context, kube kubernetes.Interface, node string) ([]corev1.Pod, error) {
+// PodsOn returns all the pods that are bound to a node.
+func PodsOn(ctx context.Context, kube kubernetes.Interface, node string) ([]corev1.Pod, error) {
 	all, err := kube.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", node).String()})
 	if err != nil {
 		return nil, fmt.Errorf("listing the pods on %s: %w", node, err)
 	}
-	return slices.DeleteFunc(all.Items, func(pod corev1.Pod) bool { return !IsMovable(pod) }), nil
+	return all.Items, nil
+}
+
+// MovablePods returns the pods that a drain has to move off a node.
+func MovablePods(ctx context.Context, kube kubernetes.Interface, node string) ([]corev1.Pod, error) {
+	all, err := PodsOn(ctx, kube, node)
+	return slices.DeleteFunc(all, func(pod corev1.Pod) bool { return !IsMovable(pod) }), err
 }
 
 // IsMovable reports whether a drain has to move a pod.
@@ -55,15 +61,6 @@ func IsMovable(pod corev1.Pod) bool {
 // HasFinished reports whether a pod has run to its end, and so takes no room.
 func HasFinished(pod corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-}
-
-// EvictionRound asks each movable pod to leave, and lists those that are still there, each with why.
-func EvictionRound(ctx context.Context, kube kubernetes.Interface, node string) ([]string, error) {
-	movable, err := MovablePods(ctx, kube, node)
-	if err != nil {
-		return nil, err
-	}
-	return Evict(ctx, kube, movable), nil
 }
 
 // Evict asks those pods to leave, and lists each with why it is still there.

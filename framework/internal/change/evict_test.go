@@ -17,9 +17,10 @@ var node = statetest.NodeName(1)
 // round makes one round of evictions on node, and returns a line for each pod that is still there.
 func round(t *testing.T, server *clustertest.Server) []string {
 	t.Helper()
-	remaining, err := change.EvictionRound(t.Context(), server.Connect().Kube, node)
+	kube := server.Connect().Kube
+	movable, err := change.MovablePods(t.Context(), kube, node)
 	NewWithT(t).Expect(err).To(Succeed())
-	return remaining
+	return change.Evict(t.Context(), kube, movable)
 }
 
 func pod(name string, change func(*corev1.Pod)) *corev1.Pod {

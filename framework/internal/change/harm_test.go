@@ -52,7 +52,7 @@ func TestABorrowedNodeIsDeletedOnlyWhileDrainedAndOnceThatIsWrittenDown(t *testi
 	var atTheTime []ledger.Entry
 	server.Before("delete nodes", func(clustertest.Request) { atTheTime = server.Entries() })
 	g.Expect(s.DeleteBorrowedNode(t.Context(), entry)).To(Succeed())
-	g.Expect(atTheTime).To(ConsistOf(HaveField("Worker.NodeDeleted", true)))
+	g.Expect(atTheTime).To(HaveExactElements(HaveField("Patch.Object.Resource", "nodes"), HaveField("Worker.NodeDeleted", true)))
 	g.Expect(server.Names("nodes")).NotTo(ContainElement(statetest.NodeName(1)))
 }
 
@@ -165,6 +165,8 @@ func TestTheTaintDoesNotWaitForOtherWriters(t *testing.T) {
 	s.RepelWorkloads(t.Context(), func(err error) { t.Error(err) })
 	server.Add(node)
 	g.Eventually(func() map[string]string { return clustertest.Get(server, node).Labels }, "10s").Should(HaveKey(state.MarkLabel))
+	g.Expect(clustertest.Get(server, node).Labels).To(And(
+		HaveKey(corev1.LabelNodeExcludeBalancers), HaveKeyWithValue("remediation.medik8s.io/exclude-from-remediation", "true")))
 	g.Expect(clustertest.Get(server, node).Spec.Taints).To(ContainElement(change.RunTaint(s.Ledger.Mark())))
 	g.Expect(writes.Load()).To(BeEquivalentTo(1))
 }

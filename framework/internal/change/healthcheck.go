@@ -61,13 +61,22 @@ func (s *Client) ActiveHealthChecks(ctx context.Context, machine *machinev1.Mach
 }
 
 func (s *Client) coveringHealthChecks(ctx context.Context, machine *machinev1.Machine) ([]machinev1.MachineHealthCheck, error) {
+	checks, err := s.machineHealthChecks(ctx)
+	return covering(checks, machine.Labels), err
+}
+
+func (s *Client) machineHealthChecks(ctx context.Context) ([]machinev1.MachineHealthCheck, error) {
 	checks, err := s.Cluster.MachineAPI.MachineHealthChecks(state.MachineNamespace).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, fmt.Errorf("listing MachineHealthChecks: %w", err)
 	}
-	return slices.DeleteFunc(checks.Items, func(check machinev1.MachineHealthCheck) bool {
-		return !state.Selects(&check.Spec.Selector, machine.Labels)
-	}), nil
+	return checks.Items, nil
+}
+
+func covering(checks []machinev1.MachineHealthCheck, labels map[string]string) []machinev1.MachineHealthCheck {
+	return slices.DeleteFunc(slices.Clone(checks), func(check machinev1.MachineHealthCheck) bool {
+		return !state.Selects(&check.Spec.Selector, labels)
+	})
 }
 
 // samePauses returns the open entries by which a run pauses the health check that an entry names. Each scenario that relies on the pause has one.
@@ -116,36 +125,43 @@ func decodeNodeHealthCheck(object *unstructured.Unstructured) (check nodeHealthC
 	return check, err
 }
 
-// PauseNodeHealthChecks suspends the NodeHealthChecks that cover a node. The label that excludes
-// one node would not do, as a Node that registers again has lost it.
+// PauseNodeHealthChecks suspends the NodeHealthChecks that cover a borrowed worker. The label that excludes an added worker
+// would not do: a Node that registers again has lost it, and it takes Self Node Remediation's agent off the node.
 func (s *Client) PauseNodeHealthChecks(ctx context.Context, scenario string, node *corev1.Node) error {
-	if !s.Cluster.Serves(NodeHealthChecks.Group) {
-		return nil
-	}
 	s.common().pausing.Lock()
 	defer s.common().pausing.Unlock()
+	names, err := s.coveringNodeHealthChecks(ctx, node)
+	for _, name := range names {
+		if err := s.recordPause(ctx, ledger.Entry{Scenario: scenario, NodeHealthCheck: &ledger.HealthCheck{Name: name}}); err != nil {
+			return err
+		}
+		if err := s.setPauseRequest(ctx, name, s.Ledger.Name(), true); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+func (s *Client) coveringNodeHealthChecks(ctx context.Context, node *corev1.Node) (names []string, _ error) {
+	if !s.Cluster.Serves(NodeHealthChecks.Group) {
+		return nil, nil
+	}
 	objects, err := s.Cluster.Dynamic.Resource(NodeHealthChecks).List(ctx, metav1.ListOptions{})
 	if apierrors.IsNotFound(err) {
-		return nil // The group is served, and this kind is not.
+		return nil, nil // The group is served, and this kind is not.
 	} else if err != nil {
-		return fmt.Errorf("listing NodeHealthChecks: %w", err)
+		return nil, fmt.Errorf("listing NodeHealthChecks: %w", err)
 	}
 	for _, object := range objects.Items {
 		check, err := decodeNodeHealthCheck(&object)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if !state.Selects(&check.Spec.Selector, node.Labels) {
-			continue
-		}
-		if err := s.recordPause(ctx, ledger.Entry{Scenario: scenario, NodeHealthCheck: &ledger.HealthCheck{Name: object.GetName()}}); err != nil {
-			return err
-		}
-		if err := s.setPauseRequest(ctx, object.GetName(), s.Ledger.Name(), true); err != nil {
-			return err
+		if state.Selects(&check.Spec.Selector, node.Labels) {
+			names = append(names, object.GetName())
 		}
 	}
-	return nil
+	return names, nil
 }
 
 // setPauseRequest adds a request to a NodeHealthCheck or takes it away, and leaves those of others.

@@ -183,8 +183,11 @@ func (s *Client) isSomeoneElses(node *corev1.Node, entry ledger.Entry) bool {
 }
 
 // vacate drains an added host. A pod that will not end must not keep the host alive for ever,
-// but one that its owner's budget protects does.
+// but one that its owner's budget protects does, and so does one that would lose data or work.
 func (s *Client) vacate(ctx context.Context, node *corev1.Node) error {
+	if err := s.awaitNothingToLose(ctx, node.Name); err != nil {
+		return err
+	}
 	err := s.Drain(ctx, node)
 	if _, stuck := errors.AsType[*wait.Failure](err); !stuck {
 		return cluster.IgnoreNotFound(err)

@@ -34,6 +34,19 @@ func (w *world) borrowAsARun() ledger.Entry {
 	return entry
 }
 
+// changesOnlyTheAutoscalersAnnotation expects cleanup to take the run's annotation off worker 1, if it has that, and to do nothing else.
+func (w *world) changesOnlyTheAutoscalersAnnotation() {
+	w.t.Helper()
+	want := w.worker()
+	if want == nil || want.Annotations[scaleDownDisabled] == "" {
+		w.Expect(w.cleansUp()).To(BeEmpty())
+		return
+	}
+	delete(want.Annotations, scaleDownDisabled)
+	w.Expect(w.cleansUp()).To(ConsistOf("patch nodes " + want.Name))
+	w.Expect(w.worker()).To(And(HaveField("Annotations", want.Annotations), HaveField("Labels", want.Labels), HaveField("Spec", want.Spec)))
+}
+
 func TestAReplacedWorkerNeedsNothingMore(t *testing.T) {
 	for name, replace := range map[string]func(*world){
 		"its Machine and Node have gone": func(w *world) { w.Remove(statetest.Machine(1), statetest.Node(1)) },
@@ -51,7 +64,7 @@ func TestAReplacedWorkerNeedsNothingMore(t *testing.T) {
 			w := newWorld(t)
 			w.borrowAsARun()
 			replace(w)
-			w.Expect(w.cleansUp()).To(BeEmpty())
+			w.changesOnlyTheAutoscalersAnnotation()
 		})
 	}
 }
@@ -81,7 +94,7 @@ func TestWhatOthersDidToABorrowedNodeStands(t *testing.T) {
 		node.ManagedFields = nil
 		statetest.CordonWith(node, "oc", 0)
 	})
-	w.Expect(w.cleansUp()).To(BeEmpty())
+	w.changesOnlyTheAutoscalersAnnotation()
 }
 
 func TestARestartIsUndoneWithoutAPod(t *testing.T) {

@@ -43,12 +43,20 @@ func (s *Client) Clone(ctx context.Context, scenario, from string, edit SpecEdit
 			return ledger.Entry{}, err
 		}
 	}
+	if providerSpec, err = outsideLoadBalancers(providerSpec); err != nil {
+		return ledger.Entry{}, fmt.Errorf("cloning MachineSet %s: %w", source.Name, err)
+	}
+	healthChecks, err := s.machineHealthChecks(ctx)
+	if err != nil {
+		return ledger.Entry{}, err
+	}
 	name := s.Ledger.Name() + "-" + rand.String(3)
 	entry, err := s.Ledger.Record(ctx, ledger.Entry{Scenario: scenario, MachineSet: &ledger.MachineSet{Name: name}})
 	if err != nil {
 		return entry, err
 	}
 	clone := cloneOf(source, name, entry.Run, providerSpec)
+	clone.Spec.Template.Labels = outsideHealthChecks(clone, healthChecks)
 	if err := cluster.IgnoreExists(s.Cluster.MachineAPI.MachineSets(state.MachineNamespace).Create(ctx, clone, metav1.CreateOptions{})); err != nil {
 		return entry, fmt.Errorf("creating MachineSet %s from %s: %w", name, source.Name, err)
 	}
@@ -113,18 +121,23 @@ func (s *Client) NoteMachines(ctx context.Context, clone ledger.Entry, machines 
 }
 
 func (s *Client) undoMachineSet(ctx context.Context, entry ledger.Entry) error {
-	name, sets := entry.MachineSet.Name, s.Cluster.MachineAPI.MachineSets(state.MachineNamespace)
-	if _, err := s.NoteHosts(ctx, entry); err != nil {
+	name := entry.MachineSet.Name
+	machines, err := s.NoteHosts(ctx, entry)
+	if err != nil {
 		return err
 	}
-	set, err := sets.Get(ctx, name, metav1.GetOptions{})
-	switch {
-	case err == nil && !ours(set, entry):
-		return nil
-	case err == nil:
-		err = cluster.DeleteExactly(ctx, set, sets.Delete)
+	// The Machine API's drain would evict any pod.
+	for _, machine := range machines {
+		if node := state.NodeRef(&machine); node != "" && machine.DeletionTimestamp == nil {
+			if err := s.awaitNothingToLose(ctx, node); err != nil {
+				return err
+			}
+		}
 	}
-	if cluster.IgnoreNotFound(err) != nil {
+	address := ledger.Object{
+		Group: machinev1.GroupName, Version: machinev1.GroupVersion.Version, Resource: "machinesets", Namespace: state.MachineNamespace, Name: name,
+	}
+	if _, theirs, err := s.deleteUnlessAdopted(ctx, entry, address); err != nil || theirs {
 		return err
 	}
 	// The set disappears before its Machines, and its controller may have been making one just then.

@@ -71,9 +71,15 @@ func (s *Client) LeaveNamespace() []ledger.Entry {
 	})
 }
 
-// OwnsPod reports whether a pod is in one of the run's namespaces.
-func (s *Client) OwnsPod(pod corev1.Pod) bool {
-	return s.Ledger != nil && strings.HasPrefix(pod.Namespace, s.Ledger.Name())
+// OwnsPod reports whether a pod is in a namespace of this run's, or of an earlier run's that is still in the ledger.
+func (s *Client) OwnsPod(pod corev1.Pod) bool { return s.isRunsName(pod.Namespace) }
+
+func (s *Client) isRunsName(name string) bool {
+	if s.Ledger == nil {
+		return false
+	}
+	return strings.HasPrefix(name, s.Ledger.Name()) ||
+		slices.ContainsFunc(s.Ledger.Entries(), func(entry ledger.Entry) bool { return strings.HasPrefix(name, ledger.NameOf(entry.Run)) })
 }
 
 func (s *Client) undoNamespace(ctx context.Context, entry ledger.Entry) error {
@@ -83,6 +89,11 @@ func (s *Client) undoNamespace(ctx context.Context, entry ledger.Entry) error {
 	found, err := core.Namespaces().Get(ctx, name, metav1.GetOptions{})
 	if err != nil || !ours(found, entry) {
 		return cluster.IgnoreNotFound(err)
+	}
+	if found.DeletionTimestamp == nil {
+		if err := s.refuseNamespaceInUse(ctx, name); err != nil {
+			return err
+		}
 	}
 	// A pod on a dead node would hold the namespace for ever.
 	err = core.Pods(name).DeleteCollection(ctx, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))}, metav1.ListOptions{})

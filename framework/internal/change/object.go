@@ -61,15 +61,17 @@ func (s *Client) Delete(ctx context.Context, scenario string, resource cluster.R
 func (s *Client) undoObject(ctx context.Context, entry ledger.Entry) error {
 	ctx, cancel := s.bounded(ctx)
 	defer cancel()
-	client, name := s.clientFor(*entry.Object), entry.Object.Name
-	found, err := client.Get(ctx, name, metav1.GetOptions{})
-	if err != nil || !ours(found, entry) {
-		return cluster.IgnoreNotFound(err)
+	if isPoolOrConfig(entry) {
+		if err := s.refusePoolInUse(ctx, entry.Run); err != nil {
+			return err
+		}
 	}
-	if err := deleteExactly(ctx, client, found); err != nil {
+	found, theirs, err := s.deleteUnlessAdopted(ctx, entry, *entry.Object)
+	if err != nil || found == nil || theirs {
 		return err
 	}
-	return cluster.Until(ctx, client, name, func(now *unstructured.Unstructured) bool { return now == nil || now.GetUID() != found.GetUID() })
+	isGone := func(now *unstructured.Unstructured) bool { return now == nil || now.GetUID() != found.GetUID() }
+	return cluster.Until(ctx, s.clientFor(*entry.Object), found.GetName(), isGone)
 }
 
 func deleteExactly(ctx context.Context, client dynamic.ResourceInterface, object metav1.Object) error {

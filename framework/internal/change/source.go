@@ -122,6 +122,10 @@ type providerOptions struct {
 	}
 }
 
+func (o providerOptions) isSpot() bool {
+	return o.SpotMarketOptions != nil || o.SpotVMOptions != nil || o.MarketType == "Spot" || o.Preemptible
+}
+
 func optionsOf(set *machinev1.MachineSet) (options providerOptions) {
 	if spec := set.Spec.Template.Spec.ProviderSpec.Value; spec != nil {
 		// Another platform may give one of these names another type; the fields that fit are still read.
@@ -161,7 +165,7 @@ func whyNotPlain(set *machinev1.MachineSet) string {
 		return "makes nodes with a special role"
 	case slices.ContainsFunc(template.Spec.Taints, func(t corev1.Taint) bool { return t.Effect != corev1.TaintEffectPreferNoSchedule }):
 		return "makes tainted nodes"
-	case options.SpotMarketOptions != nil || options.SpotVMOptions != nil || options.MarketType == "Spot" || options.Preemptible:
+	case options.isSpot():
 		return "makes spot instances"
 	}
 	return ""

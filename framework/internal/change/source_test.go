@@ -36,7 +36,9 @@ func TestACloneAndItsSourceShareNoMachine(t *testing.T) {
 	g.Expect(state.Selects(&source.Spec.Selector, clone.Spec.Template.Labels)).To(BeFalse())
 	g.Expect(clone.ObjectMeta).To(Equal(metav1.ObjectMeta{Name: "ours", Labels: map[string]string{state.MarkLabel: "mark", machinev1.MachineClusterIDLabel: "infra"}}))
 	g.Expect(clone.Spec.Template.Labels).To(HaveKeyWithValue("machine.openshift.io/cluster-api-machine-role", "worker"))
-	g.Expect(clone.Spec.Template.Spec.Labels).To(Equal(map[string]string{state.MarkLabel: "mark"}))
+	g.Expect(clone.Spec.Template.Spec.Labels).To(Equal(map[string]string{
+		state.MarkLabel: "mark", corev1.LabelNodeExcludeBalancers: "true", "remediation.medik8s.io/exclude-from-remediation": "true",
+	}))
 	g.Expect(clone.Spec.Template.Spec.LifecycleHooks).To(BeZero())
 	g.Expect(clone.Spec.Template.Spec.ProviderSpec.Value.Raw).To(MatchJSON(`{"unknown":1}`))
 }
@@ -84,4 +86,16 @@ func TestANamedSetMayBeSpecial(t *testing.T) {
 			t.Errorf("%s: got %v, want %q", name, err, want)
 		}
 	}
+}
+
+func TestACloneKeepsItsArchitecture(t *testing.T) {
+	const key = "capacity.cluster-autoscaler.kubernetes.io/labels"
+	source := liveSet()
+	source.Annotations[key] = "kubernetes.io/arch=arm64"
+	NewWithT(t).Expect(cloneOf(source, "ours", "mark", nil).Annotations).To(Equal(map[string]string{key: "kubernetes.io/arch=arm64"}))
+}
+
+func TestAnAzureWorkerKeepsItsWayOut(t *testing.T) {
+	clone := cloneOf(liveSet(), "ours", "mark", []byte(`{"publicLoadBalancer":"infra"}`))
+	NewWithT(t).Expect(clone.Spec.Template.Spec.Labels).NotTo(HaveKey(corev1.LabelNodeExcludeBalancers))
 }

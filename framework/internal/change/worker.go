@@ -36,7 +36,10 @@ var (
 	}
 )
 
-// Borrow writes down what an existing worker would lose by being deleted, and returns the entry.
+// scaleDownDisabled keeps the cluster autoscaler from removing a node. A drained worker would look unneeded to it.
+const scaleDownDisabled = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
+
+// Borrow keeps an existing worker from the autoscaler, writes down what it would lose by being deleted, and returns the entry.
 func (s *Client) Borrow(ctx context.Context, scenario string, chosen *corev1.Node) (ledger.Entry, error) {
 	// The timeline's copy lacks the managed fields, which say who set each annotation.
 	node, err := s.Cluster.Kube.CoreV1().Nodes().Get(ctx, chosen.Name, metav1.GetOptions{})
@@ -59,7 +62,24 @@ func (s *Client) Borrow(ctx context.Context, scenario string, chosen *corev1.Nod
 	if machine := s.Timeline.Find(state.Existing(node)).Machine; machine != nil {
 		saved.Machine = machine.Name
 	}
+	// This entry is the older one, so that it is undone only once the worker takes pods again.
+	if err := s.keepFromAutoscaler(ctx, scenario, node); err != nil {
+		return ledger.Entry{}, err
+	}
 	return s.Ledger.Record(ctx, ledger.Entry{Scenario: scenario, Worker: saved})
+}
+
+func (s *Client) keepFromAutoscaler(ctx context.Context, scenario string, node *corev1.Node) error {
+	node = node.DeepCopy()
+	err := s.PatchAndRestore(ctx, scenario, Edit{
+		Resource: cluster.Resource{GroupVersionResource: corev1.SchemeGroupVersion.WithResource("nodes"), Kind: "Node"},
+		Object:   node,
+		Change:   func() { metav1.SetMetaDataAnnotation(&node.ObjectMeta, scaleDownDisabled, "true") },
+	})
+	if err != nil {
+		return fmt.Errorf("keeping %s from the autoscaler: %w", node.Name, err)
+	}
+	return nil
 }
 
 // StillDrained refuses a borrowed worker that somebody has uncordoned since its drain, as their pods may be back on it.
@@ -100,6 +120,13 @@ func (s *Client) DeleteBorrowedNode(ctx context.Context, borrowed ledger.Entry) 
 		if err := stillDrained(node); err != nil {
 			return err
 		}
+		pods, err := PodsOn(ctx, s.Cluster.Kube, node.Name)
+		if err != nil {
+			return err
+		}
+		if err := s.refuseLoss(node.Name, pods); err != nil {
+			return err
+		}
 		// The version is a precondition too, so that no finalizer can come between the look and the deletion.
 		unchanged := &metav1.Preconditions{UID: &node.UID, ResourceVersion: &node.ResourceVersion}
 		return cluster.IgnoreNotFound(nodes.Delete(ctx, node.Name, metav1.DeleteOptions{Preconditions: unchanged}))
@@ -112,16 +139,9 @@ func (s *Client) undoWorker(ctx context.Context, saved *ledger.Worker) error {
 	if node == nil {
 		return err
 	}
-	nodes := s.Cluster.Kube.CoreV1().Nodes()
 	// The Node that was borrowed has lost nothing, so what it lacks now was taken off on purpose.
 	if node.UID != saved.UID {
-		if err := cluster.RetryOnConflict(func() error {
-			if node, err = nodes.Get(ctx, saved.Name, metav1.GetOptions{}); err == nil {
-				restore(node, saved)
-				_, err = nodes.Update(ctx, node, metav1.UpdateOptions{})
-			}
-			return err
-		}); err != nil {
+		if err := cluster.Edit(ctx, s.Cluster.Kube.CoreV1().Nodes(), saved.Name, func(node *corev1.Node) { restore(node, saved) }); err != nil {
 			return fmt.Errorf("restoring its labels and taints: %w", err)
 		}
 	}
@@ -131,7 +151,11 @@ func (s *Client) undoWorker(ctx context.Context, saved *ledger.Worker) error {
 	// Any cordon that is left is somebody else's, and a wait accepts one that its target has had from the start.
 	node.Spec.Unschedulable = true
 	_, err = s.Await(ctx, wait.Request{Target: state.Existing(node), Checks: judge.Strictly(stage.CloudProvider, stage.MachineLink, stage.Ready)})
-	return err
+	// An entry of the first release has no UID, and so cannot tell whether the Node was ever without its taints.
+	if err != nil || saved.UID == "" || saved.UID == node.UID {
+		return err
+	}
+	return s.evictIntruders(ctx, saved)
 }
 
 // awaitReturn returns a borrowed worker's Node once it has one, or nil if the host is no longer meant to have one.
@@ -174,13 +198,17 @@ func (s *Client) replaced(ctx context.Context, saved *ledger.Worker, node *corev
 		return false, nil
 	}
 	if node != nil {
-		return node.Spec.ProviderID != "" && !strings.EqualFold(node.Spec.ProviderID, saved.ProviderID), nil
+		return isAnotherHost(node, saved), nil
 	}
 	var instance platform.Instance
 	if inspector, err := s.Provider(ctx); err == nil {
 		instance, _ = inspector.Instance(ctx, platform.Ref{ProviderID: saved.ProviderID}) // With no answer, the wait goes on.
 	}
 	return instance.State == platform.Gone, nil
+}
+
+func isAnotherHost(node *corev1.Node, saved *ledger.Worker) bool {
+	return saved.ProviderID != "" && node.Spec.ProviderID != "" && !strings.EqualFold(node.Spec.ProviderID, saved.ProviderID)
 }
 
 // removedByOthers is for a Node that has stayed away: the run did not delete it, and no Machine expects it back.
@@ -199,19 +227,10 @@ func (s *Client) removedByOthers(saved *ledger.Worker) (removed bool) {
 
 // restore puts back what is missing. What someone has set since is left as it is.
 func restore(node *corev1.Node, saved *ledger.Worker) {
-	for key, value := range saved.Labels {
-		if !metav1.HasLabel(node.ObjectMeta, key) {
-			metav1.SetMetaDataLabel(&node.ObjectMeta, key, value)
-		}
-	}
+	addMissing(node, saved.Taints, saved.Labels)
 	for key, value := range saved.Annotations {
 		if !metav1.HasAnnotation(node.ObjectMeta, key) {
 			metav1.SetMetaDataAnnotation(&node.ObjectMeta, key, value)
-		}
-	}
-	for _, taint := range saved.Taints {
-		if !slices.ContainsFunc(node.Spec.Taints, func(has corev1.Taint) bool { return has.MatchTaint(&taint) }) {
-			node.Spec.Taints = append(node.Spec.Taints, taint)
 		}
 	}
 }

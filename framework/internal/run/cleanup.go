@@ -101,6 +101,7 @@ func (t *session) cleanCluster(saved ledger.Document, request CleanupRequest) (i
 		return result.ExitInconclusive, err
 	}
 	t.client.Unchecked = func(claim string) { t.printer.Line(console.Caution, "unchecked: %s", claim) }
+	t.client.LeftAlone = sayLeftAlone(t.printer)
 	open := t.client.Ledger.Entries()
 	lost := onlyInCopy(saved, open)
 	kept, forgotten, err := partition(slices.Concat(open, lost), request.Forget)
@@ -139,6 +140,12 @@ func (t *session) cleanCluster(saved ledger.Document, request CleanupRequest) (i
 		t.printer.Line(console.Good, "the cluster is clean")
 	}
 	return result.ExitPassed, nil
+}
+
+func sayLeftAlone(printer *console.Printer) func(string) {
+	return func(what string) {
+		printer.Line(console.Caution, "adopted, so left in place without the run's label: %s", what)
+	}
 }
 
 // partition sets the entries with those IDs apart.

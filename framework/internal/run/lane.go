@@ -34,6 +34,7 @@ func (r *Runner) newLane(client *change.Client, printer *console.Printer, room i
 		workers:  workers.New(client, room, r.options.FreshWorkers),
 	}
 	client.Progress, client.Unchecked, client.Cloned = l.recorder, l.noteUnchecked, l.noteClone
+	client.LeftAlone = sayLeftAlone(printer)
 	return l
 }
 

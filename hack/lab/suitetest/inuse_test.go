@@ -114,10 +114,20 @@ func TestABorrowedWorker(t *testing.T) {
 			l.tenant(1, "terminationGracePeriodSeconds: 30, nodeSelector: {kubernetes.io/hostname: "+
 				l.sh(`oc get node %s -o jsonpath='{.metadata.labels.kubernetes\.io/hostname}'`, second)+"}")
 			l.sh("oc -n team wait deployment/db --for=condition=Available --timeout=2m")
+			pods := func() string { return l.sh("oc -n team get pods -o name") }
+			before := pods()
 			l.awaitFit("kubelet-restart")
+			l.disrupt("kubelet-restart", "--node", second).wait().is(0)
+			if after := pods(); after != before {
+				l.Errorf("a kubelet's restart needs no drain, but the pod was %s and is %s", before, after)
+			}
+			l.awaitFit("node-reboot")
+			run := l.disrupt("node-reboot", "--node", second, "--timeout=drain=10s").reach("borrowing a settled worker")
 			started := time.Now()
-			l.disrupt("kubelet-restart", "--node", second, "--timeout=drain=10s").wait().is(0, "grace periods of up to 30s")
-			if time.Since(started) < 30*time.Second {
+			run.reach("rebooting it")
+			drainTook := time.Since(started)
+			run.wait().is(0, "grace periods of up to 30s")
+			if drainTook < 30*time.Second {
 				l.Error("the pod did not outlast the drain's budget, so nothing was tested")
 			}
 		})

@@ -25,8 +25,8 @@ type Loan struct {
 	Why string
 }
 
-// Borrowable returns the named worker, or else the one that costs least to disturb. A scenario
-// that deletes the worker's Node gets none that has a finalizer.
+// Borrowable returns the named worker, or else the one that costs least to disturb. It is never one whose pods would
+// lose data or work. A scenario that deletes the worker's Node gets none that has a finalizer.
 func Borrowable(ctx context.Context, s *change.Client, name string, deletesNode bool) (Loan, error) {
 	nodes := s.Timeline.Nodes(func(*corev1.Node) bool { return true })
 	volumes, err := boundVolumes(ctx, s, nodes)
@@ -48,7 +48,7 @@ func Borrowable(ctx context.Context, s *change.Client, name string, deletesNode 
 		}
 		var price cost
 		if why == "" {
-			if price, why, err = costOf(ctx, s, node, volumes[node.Name]); err != nil {
+			if price, why, err = costOf(ctx, s, node, volumes[node.Name], deletesNode); err != nil {
 				return Loan{}, err
 			}
 		}

@@ -10,7 +10,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/nodelife/nodelife/framework/internal/change"
@@ -53,21 +52,22 @@ func (c cost) String() string {
 }
 
 // costOf also says why the worker must be left alone, if its pods are a reason.
-func costOf(ctx context.Context, s *change.Client, node *corev1.Node, bound []string) (_ cost, why string, err error) {
-	all, err := s.Cluster.Kube.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", node.Name).String()})
+func costOf(ctx context.Context, s *change.Client, node *corev1.Node, bound []string, deletesNode bool) (_ cost, why string, err error) {
+	all, err := change.PodsOn(ctx, s.Cluster.Kube, node.Name)
 	if err != nil {
-		return cost{}, "", fmt.Errorf("listing the pods on %s: %w", node.Name, err)
+		return cost{}, "", err
 	}
-	running := slices.DeleteFunc(all.Items, func(pod corev1.Pod) bool { return change.HasFinished(pod) || s.OwnsPod(pod) })
+	running := slices.DeleteFunc(all, func(pod corev1.Pod) bool { return change.HasFinished(pod) || s.OwnsPod(pod) })
 	if limit := node.Status.Allocatable.Pods().Value(); limit > 0 && int64(len(running)) >= limit {
 		return cost{}, "is at its pod limit, and rejects pods", nil
 	}
-	movable := slices.DeleteFunc(running, func(pod corev1.Pod) bool { return !change.IsMovable(pod) })
-	for _, pod := range movable {
-		// OLM re-creates its catalog pods, which have an owner but no controller.
-		if len(pod.OwnerReferences) == 0 {
-			return cost{}, fmt.Sprintf("runs pod %s/%s, which nothing would re-create", pod.Namespace, pod.Name), nil
-		}
+	movable := slices.DeleteFunc(slices.Clone(running), func(pod corev1.Pod) bool { return !change.IsMovable(pod) })
+	removed := movable
+	if deletesNode { // A drain leaves the DaemonSets' pods, but they are collected with a deleted Node.
+		removed = running
+	}
+	if losses := s.Losses(removed); len(losses) > 0 {
+		return cost{}, "holds somebody's data or work (" + strings.Join(losses, ", ") + ")", nil
 	}
 	protected, err := change.ProtectedPods(ctx, s.Cluster.Kube, movable)
 	return cost{node: node, bound: bound, protected: len(protected), grace: change.LongestGrace(movable), pods: len(movable)}, "", err

@@ -71,3 +71,59 @@ func TestWhichWorkerIsBorrowed(t *testing.T) {
 		})
 	}
 }
+
+func TestAWorkerWithSomethingToLoseIsNeverBorrowed(t *testing.T) {
+	volume := func(source corev1.VolumeSource) func(*corev1.Pod) {
+		return func(p *corev1.Pod) { p.Spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: source}} }
+	}
+	emptyDir := volume(corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}})
+	job := func(p *corev1.Pod) { p.OwnerReferences[0].Kind = "Job" }
+	daemon := func(p *corev1.Pod) { p.OwnerReferences[0].Kind = "DaemonSet" }
+	noOwner := func(p *corev1.Pod) { p.OwnerReferences = nil }
+	noController := func(p *corev1.Pod) { p.OwnerReferences[0].Controller = nil }
+	openShifts := func(p *corev1.Pod) { p.Namespace = "openshift-monitoring" }
+	runsOnce := func(p *corev1.Pod) { p.Spec.RestartPolicy = corev1.RestartPolicyNever }
+	finished := func(p *corev1.Pod) { p.Status.Phase = corev1.PodSucceeded }
+	unsafe := func(p *corev1.Pod) {
+		p.Annotations = map[string]string{"cluster-autoscaler.kubernetes.io/safe-to-evict": "false"}
+	}
+	type edits = []func(*corev1.Pod)
+	for name, c := range map[string]struct {
+		edits       edits
+		deletesNode bool
+		says        string
+	}{
+		"an emptyDir":                 {edits: edits{emptyDir}, says: "emptyDir data"},
+		"an ephemeral volume":         {edits: edits{volume(corev1.VolumeSource{Ephemeral: &corev1.EphemeralVolumeSource{}})}, says: "ephemeral"},
+		"a Job":                       {edits: edits{job}, says: "running Job"},
+		"a task":                      {edits: edits{runsOnce}, says: "runs once"},
+		"no owner":                    {edits: edits{noOwner}, says: "no controller"},
+		"an owner but no controller":  {edits: edits{noController}, says: "no controller"},
+		"not safe to evict":           {edits: edits{unsafe}, says: "safe-to-evict"},
+		"a debug pod":                 {edits: edits{openShifts, noOwner}, says: "no controller"},
+		"a daemon's data, and a Node": {edits: edits{daemon, emptyDir}, deletesNode: true, says: "emptyDir data"},
+
+		"a daemon's data, and a drain": {edits: edits{daemon, emptyDir}},
+		"a finished Job":               {edits: edits{job, finished}},
+		"OpenShift's emptyDir":         {edits: edits{openShifts, emptyDir, unsafe}},
+		"OpenShift's Job":              {edits: edits{openShifts, job}},
+		"OpenShift's catalog":          {edits: edits{openShifts, noController}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			pod := podOn(1, 1)
+			for _, edit := range c.edits {
+				edit(pod)
+			}
+			g, client := NewWithT(t), clustertest.New(t, append(clustertest.Healthy(3), pod, podOn(2, 3600))...).Client(nil)
+			chosen, err := workers.Borrowable(t.Context(), client, "", c.deletesNode)
+			g.Expect(err).To(Succeed())
+			_, err = workers.Borrowable(t.Context(), client, statetest.NodeName(1), c.deletesNode)
+			if c.says == "" {
+				g.Expect(chosen.Node.Name, err).To(Equal(statetest.NodeName(1)))
+				return
+			}
+			g.Expect(chosen.Node.Name).To(Equal(statetest.NodeName(2)))
+			g.Expect(err).To(MatchError(And(ContainSubstring(pod.Namespace+"/"+pod.Name), ContainSubstring(c.says))))
+		})
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/nodelife/nodelife/framework/internal/attempt"
 	"github.com/nodelife/nodelife/framework/internal/change"
@@ -49,13 +50,15 @@ func (c candidate) checkSource(ctx context.Context) (effect, error) {
 		return c.fromMachineSet(ctx)
 	case scenario.DisposableMachine:
 		supply, err := c.fromMachineSet(ctx)
-		return c.disturbing(supply, ", and disturbs only those"), err
+		pauses, readErr := c.pausesForClone(ctx)
+		return c.disturbing(supply, ", and disturbs only those"+describePauses(pauses)), cmp.Or(err, readErr)
 	case scenario.SpareWorker, scenario.DisposableHost:
 		if c.borrowsExisting(ctx) {
 			return c.fromExisting(ctx)
 		}
 		supply, err := c.fromEither(ctx)
-		return c.disturbing(supply, ", and disturbs only that worker"), err
+		pauses, readErr := c.pausesForClone(ctx)
+		return c.disturbing(supply, ", and disturbs only that worker"+describePauses(pauses)), cmp.Or(err, readErr)
 	case scenario.SpareHost:
 		return c.fromEither(ctx)
 	case scenario.HostByHand, scenario.VirtualMachine:
@@ -134,7 +137,32 @@ func (c candidate) fromExisting(ctx context.Context) (effect, error) {
 	if err != nil {
 		return effect{}, err
 	}
-	return c.disturbing(effect{}, fmt.Sprintf("drains and disturbs the existing worker %s, then restores it; %s", loan.Node.Name, loan.Why)), nil
+	clears := "drains"
+	if c.scenario.KeepsPods {
+		clears = "cordons"
+	}
+	what := fmt.Sprintf("%s and disturbs the existing worker %s, keeps it from the autoscaler, then restores it; %s", clears, loan.Node.Name, loan.Why)
+	pauses, err := c.client.PausesForBorrowed(ctx, loan.Node)
+	return c.disturbing(effect{}, what+describePauses(pauses)), err
+}
+
+// pausesForClone names none for a host that is added by hand, which no MachineHealthCheck can cover.
+func (c candidate) pausesForClone(ctx context.Context) ([]string, error) {
+	source, err := c.client.SourceMachineSet(ctx)
+	if attempt.Skips(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c.client.PausesForClone(ctx, source)
+}
+
+func describePauses(checks []string) string {
+	if len(checks) == 0 {
+		return ""
+	}
+	return "; meanwhile it pauses " + strings.Join(checks, " and ") + ", for every node that the health check covers"
 }
 
 // disturbing adds what it takes to drain a worker and to hold off the cluster's health checks.
