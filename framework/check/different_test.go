@@ -56,6 +56,7 @@ func TestANodeNeedsItsPoolsImage(t *testing.T) {
 		{"Done on the base image", given(young), check.Waiting, "image is not its pool's"},
 		{"the same before the pool has seen it", given(layered, annotated(facts.CurrentImage, ""), annotated(facts.DesiredImage, "")),
 			check.Waiting, st.Image},
+		{"the same when the pool does not name the image", given(young, poolSays(st.Applying)), check.Waiting, "image is not its pool's"},
 		{"the same during a build", given(young, poolSays(st.Building)), check.Waiting, "being built"},
 		{"told, and the daemon has not begun", given(young, annotated(facts.DesiredImage, st.Image)), check.Waiting, "desired image"},
 		{"draining for it", given(young, drainedForImage), check.Waiting, "desired image"},

@@ -14,6 +14,7 @@ type PoolImage struct {
 	// Building is true from when a build is due until it has ended.
 	Building bool
 	// Name is the image's pull spec. A pool does not always name it during a build, or after one that failed.
+	// From OpenShift 4.23 it names it only while all its nodes are updated and available.
 	Name string
 	// Plain is true when the pool says that it has no image. A pool that says nothing is neither Plain nor Layered.
 	Plain bool
@@ -21,6 +22,9 @@ type PoolImage struct {
 
 // poolTargetLine ends the message of a pool's Updated or Updating condition.
 var poolTargetLine = regexp.MustCompile(`MachineConfig \S+(?: / Image (\S+))?$`)
+
+// layeredOnly matches what only a pool with a MachineOSConfig says in place of its target.
+var layeredOnly = regexp.MustCompile(`OS image|\(mos[bc]: |^Pool update paused due to degraded condition`)
 
 // ImageOf reads a pool's image off the messages of its conditions. No field of a pool holds the image,
 // and the MachineOSConfig that does would take a permission that a reader of Nodes and pools lacks.
@@ -33,8 +37,9 @@ func ImageOf(pool *mcfgv1.MachineConfigPool) PoolImage {
 		}
 		if match := poolTargetLine.FindStringSubmatch(condition.Message); match != nil {
 			hasTarget, image.Name = true, match[1]
-		} else if strings.Contains(condition.Message, "OS image build") {
-			image.Layered, image.Building = true, strings.HasPrefix(condition.Message, "Pool is waiting")
+		} else if layeredOnly.MatchString(condition.Message) {
+			image.Layered = true
+			image.Building = strings.HasPrefix(condition.Message, "Pool is waiting") && strings.Contains(condition.Message, "OS image build")
 		}
 	}
 	image.Layered = image.Layered || image.Name != ""

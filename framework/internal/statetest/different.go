@@ -19,6 +19,9 @@ const (
 // Building is what a pool's Updating condition says during a build.
 const Building = "Pool is waiting for OS image build to complete (mosb: worker-abc)"
 
+// Applying is what a layered pool of OpenShift 4.23 says once its image is built, until it has settled.
+const Applying = "Pool is waiting for nodes to apply OS image (mosb: worker-1)"
+
 // Layer puts a healthy cluster's worker pool and its nodes in image mode.
 func Layer(c *state.Cluster) {
 	pool := c.Pools["worker"]

@@ -7,6 +7,7 @@ import (
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/facts"
@@ -27,6 +28,8 @@ func Steady(c *state.Cluster) error {
 			return Unfit("a pool is rolling out a config", "pool "+pool.Name)
 		case state.ImageOf(pool).Building:
 			return Unfit("a pool is building an image", "pool "+pool.Name)
+		case rollsOutUnnamedImage(c, pool):
+			return Unfit("a pool is rolling out an image", "pool "+pool.Name, "not all of its nodes have the image that it built last")
 		}
 	}
 	for _, node := range state.Sorted(c.Nodes) {
@@ -41,6 +44,21 @@ func Steady(c *state.Cluster) error {
 		}
 	}
 	return nil
+}
+
+// rollsOutUnnamedImage goes by the nodes where a layered pool does not name its image: they have several, or none has the right one.
+func rollsOutUnnamedImage(c *state.Cluster, pool *mcfgv1.MachineConfigPool) bool {
+	if image := state.ImageOf(pool); !image.Layered || image.Name != "" {
+		return false
+	}
+	images := sets.New[string]()
+	for _, node := range c.Nodes {
+		own, _ := c.PoolOf(node) // A node in two pools is given no image.
+		if image := node.Annotations[facts.CurrentImage]; own == pool && image != "" {
+			images.Insert(image)
+		}
+	}
+	return images.Len() > 1 || (images.Len() == 1 && pool.Status.UpdatedMachineCount == 0)
 }
 
 // comesOrGoes reports whether a node is on its way into the cluster or out of it, which is ordinary life.

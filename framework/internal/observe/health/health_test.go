@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/private"
 	st "github.com/nodelife/nodelife/framework/internal/statetest"
 	"github.com/nodelife/nodelife/framework/platform"
@@ -99,6 +100,25 @@ func TestOrdinaryLifeIsSteady(t *testing.T) {
 		{"between two reboots of a rollout", having(inImageMode, wants(st.NextImage)), "rolling out an image"},
 		{"leaving image mode", having(inImageMode, wants("")), "rolling out an image"},
 	})
+}
+
+// From OpenShift 4.23 a layered pool does not name its image while any of its nodes is behind or unavailable.
+func TestAPoolThatDoesNotNameItsImage(t *testing.T) {
+	applying := func(c *state.Cluster, _ *corev1.Node) { st.Updating(c.Pools["worker"], time.Minute, st.Applying) }
+	updated := func(count int32) oddity {
+		return func(c *state.Cluster, _ *corev1.Node) { c.Pools["worker"].Status.UpdatedMachineCount = count }
+	}
+	onNextImage := func(_ *state.Cluster, n *corev1.Node) {
+		n.Annotations[facts.CurrentImage], n.Annotations[facts.DesiredImage] = st.NextImage, st.NextImage
+	}
+	runAdmissions(t, Steady, []admission{
+		{"a cordon", having(inImageMode, withCordon, applying), ""},
+		{"a node joins", having(inImageMode, onBaseImage, registered(5*time.Minute), applying), ""},
+		{"a bystander would reboot for the image", having(inImageMode, onBaseImage, applying), "rolling out an image"},
+		{"before the first reboot of a rollout", having(inImageMode, applying, updated(0)), "rolling out an image"},
+		{"between two reboots", having(inImageMode, applying, onNextImage, updated(1)), "rolling out an image"},
+	})
+	runAdmissions(t, RoomForNewWorker, []admission{{"a cordon takes the room", having(inImageMode, withCordon, applying), "has no room"}})
 }
 
 func TestAnUnsettledPoolNamesTheNode(t *testing.T) {

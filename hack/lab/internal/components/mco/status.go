@@ -53,6 +53,8 @@ func poolStatus(pool *mcfgv1.MachineConfigPool, nodes []*corev1.Node) *mcfgv1.Ma
 		updatingMessage = "Pool is paused; will not update to " + target
 	case building(pool):
 		updatingMessage = "Pool is waiting for OS image build to complete (mosb: " + pool.Name + ")"
+	case imageOf(pool) != "": // This is the wording of 4.23, which hides the image.
+		updatingMessage = "Pool is waiting for nodes to apply OS image (mosb: " + pool.Name + ")"
 	default:
 		updatingMessage = "All nodes are updating to " + target
 	}
