@@ -60,7 +60,8 @@ func takingFirstImage(host state.Host) bool {
 // loop does not reset, and allows a neighbour's drain and reboot as well as the node's own.
 func newToImageMode(host state.Host) bool {
 	limit := 30 * time.Minute
-	if platform := host.Cluster.Platform; platform == configv1.BareMetalPlatformType || !facts.HasMachineAPI(platform) {
+	platform := host.Cluster.Platform
+	if platform == configv1.BareMetalPlatformType || !facts.HasMachineAPI(platform) || facts.IsMetalInstance(host) {
 		limit = 90 * time.Minute
 	}
 	return host.Node.Annotations[facts.CurrentImage] == "" && within(host, limit, host.Node.CreationTimestamp.Time)

@@ -57,7 +57,7 @@ type Option func(*Watcher)
 
 // WithTimeout sets how long a stage may be the first unmet one.
 func WithTimeout(s stage.Stage, timeout time.Duration) Option {
-	return func(w *Watcher) { w.waiter.Timeouts[s] = timeout }
+	return func(w *Watcher) { w.waiter.Timeouts[s], w.waiter.MetalTimeouts[s] = timeout, timeout }
 }
 
 // WithSettle sets how long a wait's stages must hold together. The default is a minute.
@@ -77,7 +77,7 @@ func Watch(ctx context.Context, config *rest.Config, options ...Option) (*Watche
 		return nil, err
 	}
 	timeouts := wait.DefaultTimeouts(facts.DefaultTraits(c.Platform()))
-	base := Watcher{waiter: wait.Waiter{Timeline: line, Timeouts: timeouts}, settle: wait.DefaultSettle}
+	base := Watcher{waiter: wait.Waiter{Timeline: line, Timeouts: timeouts, MetalTimeouts: wait.MetalTimeouts(nil)}, settle: wait.DefaultSettle}
 	return base.With(options...), nil
 }
 
@@ -85,6 +85,7 @@ func Watch(ctx context.Context, config *rest.Config, options ...Option) (*Watche
 func (w *Watcher) With(options ...Option) *Watcher {
 	changed := *w
 	changed.waiter.Timeouts = maps.Clone(w.waiter.Timeouts)
+	changed.waiter.MetalTimeouts = maps.Clone(w.waiter.MetalTimeouts)
 	for _, option := range options {
 		option(&changed)
 	}

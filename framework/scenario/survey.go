@@ -51,7 +51,9 @@ type AuditResult struct {
 // Audit reads and judges all that nodelife audit does. The error holds the findings.
 // It leaves out the hosts that a run has added or not yet restored, which may be in any state.
 func (e *Env) Audit(ctx context.Context) (AuditResult, error) {
-	options := audit.Options{Timeouts: e.client.Timeouts, Ignore: e.attempt.SuitesHosts(), Traits: &e.client.Traits}
+	options := audit.Options{
+		Timeouts: e.client.Timeouts, MetalTimeouts: e.client.MetalTimeouts, Ignore: e.attempt.SuitesHosts(), Traits: &e.client.Traits,
+	}
 	report, err := audit.Live(ctx, e.client.Cluster, options)
 	e.Must("audit the cluster", err)
 	report.Scrub(text.Redactor{})

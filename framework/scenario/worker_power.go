@@ -27,7 +27,7 @@ func (w *Worker) PowerOn(ctx context.Context) {
 
 func (w *Worker) power(ctx context.Context, verb string, want platform.State, set func(platform.PowerSwitch, context.Context, platform.Ref) error) {
 	w.actOnDisposable(ctx, verb+" the host", fmt.Sprintf("had the provider %s %s", verb, w.Name()), func() error {
-		ctx, cancel := context.WithTimeout(ctx, w.env.client.Timeouts[stage.Instance])
+		ctx, cancel := context.WithTimeout(ctx, w.env.client.TimeoutsOf(w.Host())[stage.Instance])
 		defer cancel()
 		if managed, ok := w.env.Adapter().(platform.ManagedPower); ok && w.byHand == nil {
 			switch object, err := managed.PowerObject(ctx, w.ref()); {

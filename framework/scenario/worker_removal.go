@@ -59,7 +59,7 @@ func (w *Worker) Terminate(ctx context.Context) string {
 	e, clone := w.env, w.MachineSet().clone
 	w.evictOthers(ctx)
 	e.Must(doing, e.client.AwaitDetached(ctx, w.Name()))
-	ctx, cancel := context.WithTimeout(ctx, e.client.Timeouts[stage.Removed])
+	ctx, cancel := context.WithTimeout(ctx, e.client.TimeoutsOf(w.Host())[stage.Removed])
 	defer cancel()
 	_, err := e.client.ProviderForLeaks(ctx)
 	e.Must(doing, err)

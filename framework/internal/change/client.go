@@ -83,7 +83,7 @@ func (s *Client) common() *common { return &cmp.Or(s.first, s).own }
 // and the caller gives it its own Progress, Cloned, Unchecked and LeftAlone.
 func (s *Client) Beside() *Client {
 	return &Client{
-		Waiter:  &wait.Waiter{Timeline: s.Timeline, Timeouts: s.Timeouts, Recorder: s.Recorder.Beside()},
+		Waiter:  &wait.Waiter{Timeline: s.Timeline, Timeouts: s.Timeouts, MetalTimeouts: s.MetalTimeouts, Recorder: s.Recorder.Beside()},
 		Cluster: s.Cluster, Adapter: s.Adapter, Traits: s.Traits, Stages: s.Stages, Ledger: s.Ledger, Image: s.Image, Source: s.Source,
 		first: cmp.Or(s.first, s),
 	}
@@ -117,6 +117,7 @@ func Open(ctx context.Context, config *rest.Config, settings Settings) (*Client,
 	s.Waiter = &wait.Waiter{Timeline: line, Timeouts: wait.DefaultTimeouts(s.Traits, s.Stages...), Recorder: settings.Recorder}
 	settings.Recorder.Describe(c.Platform(), s.Traits)
 	maps.Copy(s.Timeouts, settings.Timeouts)
+	s.MetalTimeouts = wait.MetalTimeouts(settings.Timeouts, s.Stages...)
 	return s, nil
 }
 

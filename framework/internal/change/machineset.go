@@ -182,7 +182,7 @@ func (s *Client) removeMachines(ctx context.Context, entry ledger.Entry, machine
 			}
 		}
 		// The timeline may not have heard of a Machine that is this new, so the API is asked.
-		limited, cancel := within(ctx, s.Timeouts[stage.Removed]+LongestGrace(others))
+		limited, cancel := within(ctx, s.TimeoutsOf(state.Host{Machine: &machine})[stage.Removed]+LongestGrace(others))
 		last := &machine
 		err = cluster.Until(limited, client, machine.Name, func(now *machinev1.Machine) bool {
 			if now != nil {

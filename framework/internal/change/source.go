@@ -112,12 +112,12 @@ func named(sets []machinev1.MachineSet, name string) (*machinev1.MachineSet, err
 	return nil, fmt.Errorf("unknown MachineSet %q: did you mean %s?", name, text.Nearest(name, names))
 }
 
-// providerOptions is what any platform's provider spec may say about how lasting and how unique its hosts are.
+// providerOptions is what any platform's provider spec may say about how lasting, how large and how unique its hosts are.
 type providerOptions struct {
-	SpotMarketOptions, SpotVMOptions *struct{}
-	MarketType                       string
-	Preemptible                      bool
-	Network                          struct {
+	SpotMarketOptions, SpotVMOptions      *struct{}
+	MarketType, InstanceType, MachineType string
+	Preemptible                           bool
+	Network                               struct {
 		Devices []struct{ IPAddrs, AddressesFromPools []any }
 	}
 }
@@ -167,6 +167,8 @@ func whyNotPlain(set *machinev1.MachineSet) string {
 		return "makes tainted nodes"
 	case options.isSpot():
 		return "makes spot instances"
+	case facts.IsMetalType(cmp.Or(options.InstanceType, options.MachineType)):
+		return "makes bare-metal instances" // They are slow to boot, and dear.
 	}
 	return ""
 }

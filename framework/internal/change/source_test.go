@@ -57,8 +57,10 @@ func TestSetsThatAreNotCloned(t *testing.T) {
 		"special role": func(t *machinev1.MachineTemplateSpec) {
 			t.Spec.Labels = map[string]string{state.RolePrefix + "edge": ""}
 		},
-		"tainted":     func(t *machinev1.MachineTemplateSpec) { t.Spec.Taints = []corev1.Taint{{Effect: "NoSchedule"}} },
-		"Cluster API": func(t *machinev1.MachineTemplateSpec) { t.Spec.AuthoritativeAPI = "ClusterAPI" },
+		"tainted":          func(t *machinev1.MachineTemplateSpec) { t.Spec.Taints = []corev1.Taint{{Effect: "NoSchedule"}} },
+		"bare-metal":       provider(`{"instanceType":"c7i.metal-24xl"}`),
+		"makes bare-metal": provider(`{"machineType":"c3-standard-192-metal"}`),
+		"Cluster API":      func(t *machinev1.MachineTemplateSpec) { t.Spec.AuthoritativeAPI = "ClusterAPI" },
 	} {
 		set := liveSet()
 		if change(&set.Spec.Template); !strings.Contains(whyNotPicked(set), want) {

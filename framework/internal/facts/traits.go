@@ -1,7 +1,11 @@
 package facts
 
 import (
+	"cmp"
+	"regexp"
+
 	configv1 "github.com/openshift/api/config/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/platform"
@@ -25,6 +29,22 @@ func DefaultTraits(kind configv1.PlatformType) platform.Traits {
 		return platform.Traits{Physical: true}
 	}
 	return platform.Traits{}
+}
+
+// metalType matches the types of instance that are a whole server, such as m5.metal, c7i.metal-24xl and c3-standard-192-metal.
+var metalType = regexp.MustCompile(`[.-]metal($|-)`)
+
+// IsMetalType reports whether a cloud's instances of that type are physical machines.
+func IsMetalType(instanceType string) bool { return metalType.MatchString(instanceType) }
+
+// IsMetalInstance reports whether a host is a physical machine in a cloud, whose other hosts may be VMs.
+// The provider labels a Machine with its type as soon as the instance exists.
+func IsMetalInstance(host state.Host) bool {
+	if host.Machine != nil && IsMetalType(host.Machine.Labels["machine.openshift.io/instance-type"]) {
+		return true
+	}
+	node := cmp.Or(host.Node, host.DeletedNode, host.NodeBefore)
+	return node != nil && IsMetalType(node.Labels[corev1.LabelInstanceTypeStable])
 }
 
 // TraitsOf returns an adapter's own traits if it is a [platform.Describer], and otherwise the defaults. The adapter may be nil.

@@ -25,7 +25,7 @@ const (
 	Tolerant Origin = "tolerant"
 )
 
-// Verdict is the rest of a check.Verdict. It is for judging a snapshot, where nobody watched the time pass.
+// Verdict is the rest of a check.Verdict. Most of it is for judging a snapshot, where nobody watched the time pass.
 type Verdict struct {
 	// Since is when the objects say that the stage came to stand so, or zero if they do not.
 	Since time.Time

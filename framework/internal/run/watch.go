@@ -125,14 +125,15 @@ func (w *watcher) open(ctx context.Context) (err error) {
 	traits := facts.DefaultTraits(c.Platform())
 	timeouts := wait.DefaultTimeouts(traits)
 	maps.Copy(timeouts, w.options.Timeouts)
+	metal := wait.MetalTimeouts(w.options.Timeouts)
 	w.run.Cluster = result.Cluster{ID: c.ID(), Version: c.Version.Status.Desired.Version, Payload: c.Version.Status.Desired.Image, Platform: string(c.Platform())}
 	w.run.Variant = w.variantOf(ctx, c)
 	w.printer.Line(console.Plain, "nodelife %s watches OpenShift %s, platform %s, cluster %s", version.String(), w.run.Cluster.Version, c.Platform(), c.ID())
 	w.monitor = monitor.New(monitor.Settings{
-		Platform: c.Platform(), Traits: traits, Timeouts: timeouts, Invariants: w.options.Suite.Invariants,
+		Platform: c.Platform(), Traits: traits, Timeouts: timeouts, MetalTimeouts: metal, Invariants: w.options.Suite.Invariants,
 		Say: func(outcome result.Outcome, line string) { w.printer.Timed(tones[outcome], "%s", line) },
 	})
-	w.stream, err = recording.NewStream(w.artifacts, w.redactor, c.Platform(), traits, recording.Watch{Timeouts: timeouts})
+	w.stream, err = recording.NewStream(w.artifacts, w.redactor, c.Platform(), traits, recording.Watch{Timeouts: timeouts, MetalTimeouts: metal})
 	return err
 }
 

@@ -26,6 +26,8 @@ import (
 type Options struct {
 	// Timeouts replace the platform's default timeouts for the stages that they name.
 	Timeouts wait.Timeouts
+	// MetalTimeouts, if set, are those of a cloud's bare-metal instances. Otherwise Timeouts replace those defaults too.
+	MetalTimeouts wait.Timeouts
 	// Ignore leaves hosts out of the report. It may be nil.
 	Ignore func(state.Host) bool
 	// Traits, if set, replace the defaults of a live cluster's platform.
@@ -41,7 +43,9 @@ var (
 type auditor struct {
 	snapshot.Snapshot
 	timeouts wait.Timeouts
-	report   *Report
+	// metal holds the timeouts of a cloud's bare-metal instances.
+	metal  wait.Timeouts
+	report *Report
 	// ignoresRuns is true within a run, whose own objects may be in any state.
 	ignoresRuns bool
 	peers       *peers
@@ -57,6 +61,8 @@ func Of(s *snapshot.Snapshot, options Options) *Report {
 	a.Cluster = withClusterAPI(s)
 	a.timeouts = wait.DefaultTimeouts(facts.Traits(a.Cluster))
 	maps.Copy(a.timeouts, options.Timeouts)
+	a.metal = wait.MetalTimeouts(options.Timeouts)
+	maps.Copy(a.metal, options.MetalTimeouts)
 	a.report.Time, a.report.Cluster.Platform = private.Of(a.Cluster).Taken, string(a.Cluster.Platform)
 	if s.Version != nil {
 		a.report.Cluster.ID, a.report.Cluster.Version = string(s.Version.Spec.ClusterID), s.Version.Status.Desired.Version
@@ -93,7 +99,7 @@ func (a *auditor) judgeHosts(ignore func(state.Host) bool) {
 	backlogStuck := a.mark(stage.ClientCSR, backlog, 0) == Stuck
 	var held []state.Host
 	for i, host := range hosts {
-		standing := a.judgeHost(host, members[i])
+		standing := a.timedFor(host).judgeHost(host, members[i])
 		members[i].note(host, standing)
 		if ignore != nil && ignore(host) {
 			continue
@@ -108,6 +114,13 @@ func (a *auditor) judgeHosts(ignore func(state.Host) bool) {
 	if !backlog.Met() {
 		a.judgeBacklog(backlog, held)
 	}
+}
+
+// timedFor returns the auditor with the timeouts that fit a host.
+func (a *auditor) timedFor(host state.Host) *auditor {
+	timed := *a
+	timed.timeouts = a.timeouts.For(host, a.metal)
+	return &timed
 }
 
 // file reports what is unmet of something other than one host.

@@ -31,7 +31,7 @@ type episode struct {
 }
 
 func (m *Monitor) newEpisode(what string, t test, host string, target state.Target, checks []check.Check) *episode {
-	return &episode{what: what, test: t, host: host, target: target, began: m.now, wait: wait.NewStepped(checks, m.Timeouts, m.now)}
+	return &episode{what: what, test: t, host: host, target: target, began: m.now, wait: wait.NewStepped(checks, m.Timeouts, m.MetalTimeouts, m.now)}
 }
 
 // step judges an episode's host, and reports whether the episode is over.
@@ -41,7 +41,9 @@ func (m *Monitor) step(e *episode, charged time.Duration) (over bool) {
 		e.host = host.Name
 	}
 	host.Name = e.host
-	over, failure := e.wait.Step(host, m.now, min(charged, m.now.Sub(e.began)))
+	charged = min(charged, m.now.Sub(e.began))
+	e.wait.Recovering(m.recovered.Sub(m.now) + charged)
+	over, failure := e.wait.Step(host, m.now, charged)
 	if failure == nil || e.stuck {
 		return over
 	}

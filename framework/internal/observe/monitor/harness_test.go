@@ -45,13 +45,13 @@ type world struct {
 func newWorld(tb testing.TB, hosts int, prepare func(*world), invariants ...check.Invariant) *world {
 	tb.Helper()
 	traits := facts.DefaultTraits(configv1.AWSPlatformType)
-	timeouts := wait.DefaultTimeouts(traits)
+	timeouts, metal := wait.DefaultTimeouts(traits), wait.MetalTimeouts(nil)
 	w := &world{
 		TB: tb, dir: tb.TempDir(), now: statetest.Now, nodes: map[int]*corev1.Node{}, machines: map[int]*machinev1.Machine{}, pool: statetest.Pool("worker", hosts-1),
-		Monitor: monitor.New(monitor.Settings{Platform: configv1.AWSPlatformType, Traits: traits, Timeouts: timeouts, Invariants: invariants}),
+		Monitor: monitor.New(monitor.Settings{Platform: configv1.AWSPlatformType, Traits: traits, Timeouts: timeouts, MetalTimeouts: metal, Invariants: invariants}),
 	}
 	var err error
-	if w.stream, err = recording.NewStream(w.dir, text.NewRedactor(nil), configv1.AWSPlatformType, traits, recording.Watch{Timeouts: timeouts}); err != nil {
+	if w.stream, err = recording.NewStream(w.dir, text.NewRedactor(nil), configv1.AWSPlatformType, traits, recording.Watch{Timeouts: timeouts, MetalTimeouts: metal}); err != nil {
 		tb.Fatal(err)
 	}
 	w.send(tracked.Pools, statetest.Pool("master", 1), false)

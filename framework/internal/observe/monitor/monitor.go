@@ -17,6 +17,7 @@ import (
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
+	"github.com/nodelife/nodelife/framework/internal/observe/timeline"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/internal/store"
@@ -40,6 +41,8 @@ type Settings struct {
 	Platform configv1.PlatformType
 	Traits   platform.Traits
 	Timeouts wait.Timeouts
+	// MetalTimeouts, if set, are those of a cloud's bare-metal instances.
+	MetalTimeouts wait.Timeouts
 	// Invariants are those that the suite has added. They must hold of every node that nothing has been asked of.
 	Invariants []check.Invariant
 	// Say, if set, hears what happens as it happens.
@@ -55,7 +58,9 @@ type Monitor struct {
 	began, stepped, forgot time.Time
 	// blindSince is zero while the monitor can see.
 	blindSince time.Time
-	ended      bool
+	// recovered is when the cluster's controllers must have found the API again, after the last outage.
+	recovered time.Time
+	ended     bool
 
 	// joins and removals are keyed by the Machine's name, or by the Node's if there is no Machine.
 	joins, removals map[string]*episode
@@ -124,6 +129,7 @@ func (m *Monitor) Note(at time.Time, note recording.Note) {
 	case !m.blindSince.IsZero():
 		m.missed(m.blindSince, m.now)
 		m.say("", "could not see the cluster for %s", wait.Clock(m.now.Sub(m.blindSince)))
+		m.recovered = facts.Latest(m.recovered, m.now.Add(timeline.Aftermath(m.now.Sub(m.blindSince))))
 		m.blindSince, m.stepped = time.Time{}, m.now
 	}
 }
@@ -182,7 +188,8 @@ func (m *Monitor) takeAsFound() {
 		case machine != nil && machine.DeletionTimestamp != nil:
 			m.beginRemoval(machine)
 		case machine != nil && node == nil:
-			young := m.now.Sub(machine.CreationTimestamp.Time) < m.Timeouts[stage.Instance]+m.Timeouts[stage.Boot]
+			timeouts := m.Timeouts.For(host, m.MetalTimeouts)
+			young := m.now.Sub(machine.CreationTimestamp.Time) < timeouts[stage.Instance]+timeouts[stage.Boot]
 			if young && !private.Of(&host).Vanished && state.Phase(machine) != machinev1.PhaseFailed {
 				m.beginJoin(machine)
 			}

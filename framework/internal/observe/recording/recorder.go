@@ -91,33 +91,34 @@ type Take struct {
 }
 
 // Begin starts the recording of a wait.
-func (r *Recorder) Begin(target state.Target, checks []check.Check, timeouts map[stage.Stage]time.Duration, settle time.Duration) (take *Take) {
+func (r *Recorder) Begin(target state.Target, checks []check.Check, settle time.Duration) (take *Take) {
 	r.with(func() {
-		w := &Wait{Scenario: r.scenario, Timeouts: map[stage.Stage]time.Duration{}, Settle: settle}
+		w := &Wait{Scenario: r.scenario, Settle: settle}
 		parts := private.Of(&target)
 		w.Target = Target{Node: parts.Node, Machine: parts.Machine, Since: parts.Since, Replaced: parts.Replaced}
 		if parts.Before != nil {
 			w.Target.Before, _ = r.scrubber.object(parts.Before)
 		}
 		for _, c := range checks {
-			w.Checks, w.Timeouts[c.Stage] = append(w.Checks, Check{c.Stage, private.Of(&c).Origin}), timeouts[c.Stage]
+			w.Checks = append(w.Checks, Check{c.Stage, private.Of(&c).Origin})
 		}
 		r.made.Waits, take = append(r.made.Waits, w), &Take{recorder: r, wait: w}
 	})
 	return take
 }
 
-// Frame records one judgement of the wait's host.
-func (t *Take) Frame(frame Frame, seen probed.Findings, judged []check.Verdict) {
+// Frame records one judgement of the wait's host, and the timeouts that the host has by then.
+func (t *Take) Frame(frame Frame, timeouts map[stage.Stage]time.Duration, seen probed.Findings, judged []check.Verdict) {
 	if t == nil {
 		return
 	}
 	seen.Polled = nil // These are a scenario's own, as are the checks that read them.
 	verdicts := make([]Verdict, len(judged))
 	for i, v := range judged {
-		verdicts[i] = Verdict{v.Status, v.Cause, v.Details, v.Inconclusive, v.Patient}
+		verdicts[i] = Verdict{v.Status, v.Cause, v.Details, v.Inconclusive, v.Patient, private.Of(&v).Spans}
 	}
 	t.recorder.with(func() {
+		t.wait.Timeouts = timeouts
 		frames, scrubber := t.wait.Frames, t.recorder.scrubber
 		newSeen, newVerdicts := len(frames) == 0 || !reflect.DeepEqual(seen, t.seen), !reflect.DeepEqual(verdicts, t.verdicts)
 		if newSeen {

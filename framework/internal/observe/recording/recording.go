@@ -53,6 +53,8 @@ type Recording struct {
 // Watch is how a watch was set up.
 type Watch struct {
 	Timeouts map[stage.Stage]time.Duration `json:"timeouts"`
+	// MetalTimeouts are those of a cloud's bare-metal instances.
+	MetalTimeouts map[stage.Stage]time.Duration `json:"metalTimeouts,omitempty"`
 }
 
 // Event is one object as a watch gave it, trimmed and scrubbed.
@@ -130,6 +132,8 @@ type Frame struct {
 	// Clock is the API server's, and Charged is the time since the last frame that counts against a timeout.
 	Clock   time.Time     `json:"clock"`
 	Charged time.Duration `json:"charged"`
+	// Recovering is how much longer the cluster's controllers might have taken to find the API after an outage.
+	Recovering time.Duration `json:"recovering,omitempty"`
 	// Stale is true if the state may have been out of date, so that nothing was decided on it.
 	Stale bool `json:"stale,omitempty"`
 	// Seen and Verdicts are left out where they are those of the frame before.
@@ -140,11 +144,12 @@ type Frame struct {
 
 // Verdict is what a wait uses of a [check.Verdict].
 type Verdict struct {
-	Status       check.Status `json:"status"`
-	Cause        string       `json:"cause,omitempty"`
-	Details      []string     `json:"details,omitempty"`
-	Inconclusive bool         `json:"inconclusive,omitempty"`
-	Patient      bool         `json:"patient,omitempty"`
+	Status       check.Status  `json:"status"`
+	Cause        string        `json:"cause,omitempty"`
+	Details      []string      `json:"details,omitempty"`
+	Inconclusive bool          `json:"inconclusive,omitempty"`
+	Patient      bool          `json:"patient,omitempty"`
+	Spans        []stage.Stage `json:"spans,omitempty"`
 }
 
 // Decision is what the run made of a wait's failure.

@@ -13,7 +13,7 @@ import (
 func (p player) watch(run *result.Run) {
 	timeouts := wait.DefaultTimeouts(p.Traits)
 	maps.Copy(timeouts, p.Watch.Timeouts)
-	m := monitor.New(monitor.Settings{Platform: p.Platform, Traits: p.Traits, Timeouts: timeouts})
+	m := monitor.New(monitor.Settings{Platform: p.Platform, Traits: p.Traits, Timeouts: timeouts, MetalTimeouts: p.Watch.MetalTimeouts})
 	for i, event := range p.Events {
 		if event.Note != nil {
 			m.Note(event.At, *event.Note)

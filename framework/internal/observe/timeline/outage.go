@@ -14,6 +14,21 @@ const (
 	aftermath = 2 * time.Minute
 )
 
+// Aftermath returns how long the cluster's controllers may take to find the API again, after an outage of that length.
+func Aftermath(outage time.Duration) time.Duration {
+	if outage < heartbeat {
+		return 0
+	}
+	return aftermath
+}
+
+// Recovering returns what is left of the last outage's [Aftermath].
+func (t *Timeline) Recovering() time.Duration {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return max(0, time.Until(t.shakenUntil))
+}
+
 // SetWatching notes whether a kind's watch is open. While any is not, the state may be stale.
 func (t *Timeline) SetWatching(kind string, open bool) {
 	t.Update(func(*state.Cluster) {
@@ -28,8 +43,8 @@ func (t *Timeline) SetWatching(kind string, open bool) {
 		} else if wasCutOff && !isCutOff {
 			lasted := time.Since(t.cutOffSince)
 			t.cutOffTotal, t.quietSince = t.cutOffTotal+lasted, time.Now()
-			if lasted >= heartbeat {
-				t.shakenUntil = time.Now().Add(aftermath)
+			if shaken := Aftermath(lasted); shaken > 0 {
+				t.shakenUntil = time.Now().Add(shaken)
 			}
 		}
 	})

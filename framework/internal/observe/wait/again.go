@@ -47,6 +47,7 @@ func Again(w *recording.Wait, at func(recording.Frame) state.Host) error {
 			return newFailure(host, track, frame.Clock)
 		}
 		track.charge(late)
+		track.recovering = frame.Recovering
 		if frame.Seen != nil {
 			seen = *frame.Seen
 		}
@@ -63,6 +64,7 @@ func Again(w *recording.Wait, at func(recording.Frame) state.Host) error {
 			}
 			v := own[next]
 			verdicts[i] = check.Verdict{Status: v.Status, Cause: v.Cause, Details: v.Details, Inconclusive: v.Inconclusive, Patient: v.Patient}
+			private.Of(&verdicts[i]).Spans = v.Spans
 			next++
 		}
 		host.Cluster = nil

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/nodelife/nodelife/framework/check"
-	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -17,11 +16,7 @@ func (b Timeouts) Allowance(s stage.Stage, verdict check.Verdict) time.Duration 
 	case check.Blocked:
 		return b.Grace(s)
 	}
-	allowance := b[s]
-	for _, spanned := range private.Of(&verdict).Spans {
-		allowance += b[spanned]
-	}
-	return allowance
+	return b[s] + b.spanned(verdict)
 }
 
 // Found returns the failure of a host that was judged without waiting. The diagnosis is printed as it is given.

@@ -11,12 +11,16 @@ import (
 type Stepped struct {
 	checks []check.Check
 	track  *tracker
+	metal  Timeouts
 }
 
-// NewStepped starts a wait. It has no probes, and does not settle.
-func NewStepped(checks []check.Check, timeouts Timeouts, now time.Time) *Stepped {
-	return &Stepped{checks, newTracker(checks, timeouts, 0, now)}
+// NewStepped starts a wait. It has no probes, and does not settle. For metal, see [Timeouts.For].
+func NewStepped(checks []check.Check, timeouts, metal Timeouts, now time.Time) *Stepped {
+	return &Stepped{checks, newTracker(checks, timeouts, 0, now), metal}
 }
+
+// Recovering says for how long after the last step the cluster's controllers may still be cut off by an outage that has ended.
+func (s *Stepped) Recovering(left time.Duration) { s.track.recovering = max(0, left) }
 
 // Step charges the time since the last step and judges the host. A wait that has failed can still be stepped, and may yet hold.
 func (s *Stepped) Step(host state.Host, now time.Time, charged time.Duration) (holds bool, failure *Failure) {
@@ -24,6 +28,7 @@ func (s *Stepped) Step(host state.Host, now time.Time, charged time.Duration) (h
 	for i, each := range s.checks {
 		verdicts[i] = each.Judge(host)
 	}
+	s.track.timeouts = s.track.timeouts.For(host, s.metal)
 	s.track.charge(charged)
 	s.track.update(verdicts, now)
 	result, _ := s.track.decide()

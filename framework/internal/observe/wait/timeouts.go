@@ -2,14 +2,18 @@ package wait
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/judge"
+	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
 )
 
 // DefaultSettle is how long all stages must hold together, unless the user says otherwise.
@@ -31,6 +35,29 @@ func DefaultTimeouts(traits platform.Traits, added ...check.Definition) Timeouts
 		}
 	}
 	return timeouts
+}
+
+// MetalTimeouts returns the timeouts of a cloud's bare-metal instances: those of physical hosts, but for the ones that the user gave.
+func MetalTimeouts(given Timeouts, added ...check.Definition) Timeouts {
+	timeouts := DefaultTimeouts(platform.Traits{Physical: true}, added...)
+	maps.Copy(timeouts, given)
+	return timeouts
+}
+
+// For returns a host's timeouts: metal if it is a bare-metal instance, and otherwise t. Metal may be nil.
+func (t Timeouts) For(host state.Host, metal Timeouts) Timeouts {
+	if metal != nil && facts.IsMetalInstance(host) {
+		return metal
+	}
+	return t
+}
+
+// spanned returns the time of the other stages whose work a verdict includes, as a config update includes a boot.
+func (t Timeouts) spanned(verdict check.Verdict) (sum time.Duration) {
+	for _, s := range private.Of(&verdict).Spans {
+		sum += t[s]
+	}
+	return sum
 }
 
 // TimeoutFlag is the --timeout flag.

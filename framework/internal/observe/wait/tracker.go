@@ -17,6 +17,8 @@ type Row struct {
 
 	// unknown is kept apart from spent, so that the product is blamed only after a whole timeout of its own.
 	spent, blocked, unknown time.Duration
+	// borrowed is the time that was charged to the stages which a verdict spans, and so not to spent.
+	borrowed time.Duration
 }
 
 // tracker decides when a wait is over. It reads no clock, so its rules can be tested exactly.
@@ -30,6 +32,8 @@ type tracker struct {
 	// current indexes the row that is being waited for, or is -1 while all hold.
 	current int
 	held    time.Duration
+	// recovering is how much longer the cluster's controllers may take to find the API after an outage. It uses up no grace.
+	recovering time.Duration
 }
 
 type outcome int
@@ -50,6 +54,8 @@ func newTracker(checks []check.Check, timeouts Timeouts, settle time.Duration, n
 
 // charge books time that passed with the API in sight.
 func (t *tracker) charge(elapsed time.Duration) {
+	excused := min(elapsed, t.recovering)
+	t.recovering -= excused
 	if t.current < 0 {
 		t.held += elapsed
 		return
@@ -60,10 +66,18 @@ func (t *tracker) charge(elapsed time.Duration) {
 	case row.Verdict.Status == check.Unknown:
 		row.unknown += elapsed
 	case row.Verdict.Status == check.Blocked:
-		row.spent, row.blocked = row.spent+elapsed, row.blocked+elapsed
-	default:
 		row.spent += elapsed
+		row.blocked += elapsed - excused
+	default:
+		borrowed := min(elapsed, t.leftToBorrow(*row))
+		row.borrowed += borrowed
+		row.spent += elapsed - borrowed
 	}
+}
+
+// leftToBorrow is used before a stage's own time, so that what follows a slow reboot still has all of that.
+func (t *tracker) leftToBorrow(row Row) time.Duration {
+	return max(0, t.timeouts.spanned(row.Verdict)-row.borrowed)
 }
 
 // update takes the latest verdicts, and returns the rows that have just come to hold.
@@ -124,7 +138,9 @@ func (t *tracker) decide() (outcome, time.Duration) {
 	case check.Unknown:
 		left = t.timeouts[row.Stage] - row.unknown
 	case check.Blocked:
-		left = min(left, t.timeouts.Grace(row.Stage)-row.blocked)
+		left = min(left, t.timeouts.Grace(row.Stage)-row.blocked+t.recovering)
+	default:
+		left += t.leftToBorrow(row)
 	}
 	if left <= 0 {
 		return failed, 0

@@ -20,10 +20,15 @@ import (
 type Waiter struct {
 	Timeline *timeline.Timeline
 	Timeouts Timeouts
+	// MetalTimeouts, if set, are those of a cloud's bare-metal instances.
+	MetalTimeouts Timeouts
 	// Progress and Recorder may be nil.
 	Progress Progress
 	Recorder *recording.Recorder
 }
+
+// TimeoutsOf returns the timeouts that fit a host.
+func (w *Waiter) TimeoutsOf(host state.Host) Timeouts { return w.Timeouts.For(host, w.MetalTimeouts) }
 
 // Progress hears how waits go. Several may call it at once.
 type Progress interface {
@@ -65,7 +70,7 @@ func (w *Waiter) Await(ctx context.Context, request Request) (state.Host, error)
 	defer w.startProbes(ctx, request.Probes, &seen, again)()
 
 	track := newTracker(request.Checks, w.Timeouts, request.Settle, time.Now())
-	take := w.Recorder.Begin(request.Target, request.Checks, w.Timeouts, request.Settle)
+	take := w.Recorder.Begin(request.Target, request.Checks, request.Settle)
 	var host state.Host
 	defer func() { w.progress().Ended(host.Name, track.rows) }()
 
@@ -94,8 +99,12 @@ func (w *Waiter) Await(ctx context.Context, request Request) (state.Host, error)
 		now, process := time.Now(), w.Timeline.Wakefulness()
 		outage, unreachable := w.Timeline.Outage()
 		frame.Charged, frame.Stale = max(0, process.Awake-last-(outage-lastOutage)), unreachable || process.CatchingUp > 0
-		take.Frame(frame, probed.Of(host), verdicts)
+		frame.Recovering = w.Timeline.Recovering()
+		// A host shows its type only once it has an instance. It keeps its timeouts when its Machine and Node have gone.
+		track.timeouts = track.timeouts.For(host, w.MetalTimeouts)
+		take.Frame(frame, track.timeouts, probed.Of(host), verdicts)
 		track.charge(frame.Charged)
+		track.recovering = frame.Recovering
 		unreachableFor += outage - lastOutage
 		last, lastOutage = process.Awake, outage
 		for _, row := range track.update(verdicts, now) {
@@ -176,7 +185,9 @@ func (t *tracker) status() string {
 
 // Quiet returns a waiter that does not announce the stages that come to hold.
 func (w *Waiter) Quiet() *Waiter {
-	return &Waiter{Timeline: w.Timeline, Timeouts: w.Timeouts, Progress: quiet{w.progress()}, Recorder: w.Recorder}
+	hushed := *w
+	hushed.Progress = quiet{w.progress()}
+	return &hushed
 }
 
 type quiet struct{ Progress }

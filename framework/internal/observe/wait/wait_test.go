@@ -3,6 +3,7 @@ package wait
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -145,5 +146,30 @@ func TestTimeoutsAsAFlag(t *testing.T) {
 		if err := timeouts.Set(value); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", value, err)
 		}
+	}
+}
+
+func TestAnOutagesAftermathUsesNoGrace(t *testing.T) {
+	const m, s = time.Minute, time.Second
+	blocked := []event{{stage: stage.ServingCSR, status: check.Holds}, {stage: stage.Ready, status: check.Blocked}}
+	outage := func(from, to time.Duration) []event { return []event{{at: from, cutOff: true}, {at: to}} }
+	for name, c := range map[string]struct {
+		events []event
+		took   time.Duration
+		passes bool
+	}{
+		"the controller returns late": {
+			events: append(outage(m, m+12*s), event{at: 4 * m, stage: stage.Ready, status: check.Holds}), took: 5 * m, passes: true,
+		},
+		"it never acts":                  {events: outage(m, m+12*s), took: 4*m + 12*s},
+		"a watch that is only renewed":   {events: outage(m, m+s), took: 2*m + s},
+		"the stage's timeout still runs": {events: slices.Concat(outage(m, 2*m), outage(4*m, 5*m), outage(7*m, 8*m), outage(10*m, 11*m), outage(13*m, 14*m)), took: 15 * m},
+	} {
+		t.Run(name, func(t *testing.T) {
+			took, err := play(t, append(c.events, blocked...)...)
+			if took != c.took || (err == nil) != c.passes {
+				t.Errorf("ended after %s with %v; want %s", took, err, c.took)
+			}
+		})
 	}
 }
