@@ -70,7 +70,8 @@ func describeNode(node corev1.Node) string {
 	taints := slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
 		return taint.Key == "UpdateInProgress" || strings.HasPrefix(taint.Key, "node.kubernetes.io/")
 	})
-	return fmt.Sprintf("node %s ready=%t cordoned=%t %v %v %s", node.Name, ready, node.Spec.Unschedulable, node.Labels, taints, node.Annotations[handSet])
+	return fmt.Sprintf("node %s ready=%t cordoned=%t %v %v %s %s", node.Name, ready, node.Spec.Unschedulable, node.Labels, taints,
+		node.Annotations[handSet], node.Annotations["cluster-autoscaler.kubernetes.io/scale-down-disabled"])
 }
 
 // unchanged fails unless everything is as in the snapshot, at once: cleanup must not return early.
