@@ -49,7 +49,7 @@ linters:
             - pkg: github.com/nodelife/nodelife/platforms
               desc: scenarios and the framework use capabilities, never an adapter
         only-e2e-knows-scenarios:
-          files: ["**/platforms/**", "**/framework/**", "!**/framework/internal/cli/*_test.go"]
+          files: ["**/platforms/**", "**/framework/**", "!**/framework/internal/cli/*_test.go", "!**/framework/suite/*_test.go"]
           deny:
             - pkg: github.com/nodelife/nodelife/scenarios
               desc: adapters and the framework know no scenario

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,9 +13,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-logr/logr"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/klog/v2"
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/clustertest"
@@ -28,8 +32,14 @@ const asProgram = "SUITE_TEST_AS_PROGRAM"
 
 // Ginkgo runs specs once in a process, so each command gets a process of its own.
 func TestMain(m *testing.M) {
-	if os.Getenv(asProgram) == "" {
+	switch os.Getenv(asProgram) {
+	case "":
+		// The tests mostly wait for their commands, so more of them run at once than there are cores. -parallel overrides this.
+		utilruntime.Must(flag.Set("test.parallel", "8"))
+		klog.SetLogger(logr.Discard()) // The server's end of an exec logs that its connection was closed.
 		os.Exit(m.Run())
+	case stockProgram:
+		os.Exit(stockMain())
 	}
 	s := suite.Suite{Stages: []check.Definition{labelled}, Invariants: []check.Invariant{keepsLabel}}
 	for _, c := range slices.Concat(ginkgoCases(), envCases(), uncheckedCases()) {
@@ -61,7 +71,7 @@ func (c scenarioCase) scenario() scenario.Scenario {
 	return s
 }
 
-// disruptive waives the one invariant that takes a pod, which the server in memory cannot run.
+// disruptive waives the one invariant that takes a pod, which a server without hosts cannot run.
 func disruptive(waives ...string) func(*scenario.Scenario) {
 	return func(s *scenario.Scenario) {
 		s.Impact, s.Waives = scenario.DisruptsNode, append(waives, check.ReachesServices.Name)
@@ -75,8 +85,8 @@ func newCluster(t *testing.T) *clustertest.Server {
 
 var theirSettings = metav1.ObjectMeta{Namespace: "shop", Name: "settings"}
 
-// nodelife runs a command of the test's suite against a server, and returns its output and its artifact directory.
-func nodelife(t *testing.T, server *clustertest.Server, args ...string) (output, dir string) {
+// program prepares this binary to run a command against a server, and returns its artifact directory too.
+func program(t *testing.T, server *clustertest.Server, args ...string) (cmd *exec.Cmd, dir string) {
 	t.Helper()
 	g, dir := NewWithT(t), t.TempDir()
 	kubeconfig := filepath.Join(dir, "kubeconfig")
@@ -85,13 +95,18 @@ func nodelife(t *testing.T, server *clustertest.Server, args ...string) (output,
 	g.Expect(os.WriteFile(kubeconfig, fmt.Appendf(nil, content, server.Config().Host), 0o600)).To(Succeed())
 	self, err := os.Executable()
 	g.Expect(err).To(Succeed())
-	cmd := exec.CommandContext(t.Context(), self, args...)
-	cmd.Env = []string{
-		asProgram + "=true", "KUBECONFIG=" + kubeconfig, "ARTIFACT_DIR=" + dir, "NODELIFE_IMAGE=image", "NODELIFE_SETTLE=0s",
-		"NODELIFE_ALLOW_DISRUPTION=true", "NODELIFE_TIMEOUT=machine-config=1s", "JOB_NAME=a-job",
-	}
+	cmd = exec.CommandContext(t.Context(), self, args...)
+	cmd.Env = []string{"KUBECONFIG=" + kubeconfig, "ARTIFACT_DIR=" + dir, "NODELIFE_SETTLE=0s", "NODELIFE_ALLOW_DISRUPTION=true"}
+	return cmd, dir
+}
+
+// nodelife runs a command of the test's suite against a server, and returns its output and its artifact directory.
+func nodelife(t *testing.T, server *clustertest.Server, args ...string) (output, dir string) {
+	t.Helper()
+	cmd, dir := program(t, server, args...)
+	cmd.Env = append(cmd.Env, asProgram+"=true", "NODELIFE_IMAGE=image", "NODELIFE_TIMEOUT=machine-config=1s", "JOB_NAME=a-job")
 	out, err := cmd.CombinedOutput()
-	g.Expect(cmd.ProcessState).NotTo(BeNil(), "%v", err)
+	NewWithT(t).Expect(cmd.ProcessState).NotTo(BeNil(), "%v", err)
 	return string(out), dir
 }
 

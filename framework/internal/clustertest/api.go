@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"strconv"
 
@@ -35,7 +36,7 @@ func (s *Server) handle(w http.ResponseWriter, req *http.Request) {
 	r, err := parse(req)
 	if err == nil {
 		err = s.Do(r, func() (err error) {
-			answer, err = s.answer(r)
+			answer, err = s.As(r.manager).answer(r)
 			return err
 		})
 	}
@@ -50,12 +51,14 @@ func (s *Server) handle(w http.ResponseWriter, req *http.Request) {
 		send(w, status)
 	} else if watching, ok := answer.(*stream); ok {
 		s.follow(w, req, watching)
+	} else if respond, ok := answer.(http.HandlerFunc); ok {
+		respond(w, req)
 	} else {
 		send(w, answer)
 	}
 }
 
-func send(w http.ResponseWriter, answer any) {
+func send(w io.Writer, answer any) {
 	_ = json.NewEncoder(w).Encode(answer) // A client may hang up at any time.
 }
 
@@ -90,6 +93,9 @@ func (s *Server) discovery(path string) metav1.APIResourceList {
 }
 
 func (s *Server) answer(r Request) (any, error) {
+	if r.Resource == "pods" && (r.Subresource == "log" || r.Subresource == "exec") {
+		return s.askKubelet(r)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	kind, served := s.kinds[r.version.WithResource(r.Resource)]

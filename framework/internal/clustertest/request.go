@@ -32,6 +32,7 @@ type Request struct {
 	version     schema.GroupVersion
 	query       url.Values
 	contentType string
+	manager     string
 }
 
 // String is what patterns match and the log holds, such as "delete nodes a" or "create pods/eviction b".
@@ -66,6 +67,8 @@ func parse(req *http.Request) (Request, error) {
 		return Request{}, apierrors.NewBadRequest(err.Error())
 	}
 	r := Request{Body: body, query: req.URL.Query(), contentType: req.Header.Get("Content-Type")}
+	program, _, _ := strings.Cut(req.UserAgent(), "/")
+	r.manager = cmp.Or(r.query.Get("fieldManager"), program)
 	path := strings.Split(strings.Trim(req.URL.Path, "/"), "/")
 	switch {
 	case path[0] == "api" && len(path) > 2:

@@ -3,7 +3,7 @@
 //
 // It keeps the rules of an API server that safety rests on: UIDs, resource versions, preconditions
 // and finalizers. It validates nothing, and no controller runs unless the test plays one with a hook.
-// So a deleted pod goes at once, and a deleted owner leaves its dependents.
+// So a deleted pod goes at once, and a deleted owner leaves its dependents. Package live adds hosts and controllers.
 package clustertest
 
 import (
@@ -31,6 +31,13 @@ const (
 
 // Server is an OpenShift cluster on AWS. It is safe for concurrent use, from hooks too.
 type Server struct {
+	*core
+	// manager is the field manager under which [Server.Add] and [Edit] write. See [Server.As].
+	manager string
+}
+
+// core is what a server has in common with those that [Server.As] returns.
+type core struct {
 	t   testing.TB
 	url string
 
@@ -44,14 +51,20 @@ type Server struct {
 	changed chan struct{}
 	hooks   []*hook
 	writes  []string
+	// decoded holds the stored objects that have been read as their Go types.
+	decoded map[*unstructured.Unstructured]Object
+	// tracksFields is set by [Server.TrackFields], and kubelets by [Server.ReachKubelets].
+	tracksFields bool
+	kubelets     Kubelets
 }
 
 // New starts a server that holds those objects, and stops it when the test ends.
 func New(t testing.TB, objects ...Object) *Server {
 	t.Helper()
-	s := &Server{
+	s := &Server{core: &core{
 		t: t, kinds: map[schema.GroupVersionResource]string{}, objects: map[key]*unstructured.Unstructured{}, changed: make(chan struct{}),
-	}
+		decoded: map[*unstructured.Unstructured]Object{},
+	}}
 	for kind := range cluster.Scheme.AllKnownTypes() {
 		s.Serve(kind)
 	}

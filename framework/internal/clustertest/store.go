@@ -68,6 +68,7 @@ func (s *Server) create(k key, object *unstructured.Unstructured) (*unstructured
 	if k.resource.Group != "" { // Nodes, ConfigMaps and most other core kinds have no generation.
 		object.SetGeneration(max(1, object.GetGeneration()))
 	}
+	s.noteWriter(nil, object)
 	return s.commit(watch.Added, k, object), nil
 }
 
@@ -98,6 +99,7 @@ func (s *Server) update(k key, object *unstructured.Unstructured) (*unstructured
 	if stored.GetGeneration() > 0 && !reflect.DeepEqual(object.Object["spec"], stored.Object["spec"]) {
 		object.SetGeneration(stored.GetGeneration() + 1)
 	}
+	s.noteWriter(stored, object)
 	switch {
 	case reflect.DeepEqual(object, stored):
 		return stored, nil
