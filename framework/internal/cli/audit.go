@@ -8,7 +8,9 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
 	"github.com/nodelife/nodelife/framework/internal/observe/audit"
 	"github.com/nodelife/nodelife/framework/internal/observe/dump"
@@ -83,6 +85,7 @@ func auditDump(ctx context.Context, path string, stdin io.Reader, options audit.
 	if err != nil {
 		return nil, err
 	}
+	options.Ledger = &audit.LedgerReader{Changes: changesIn}
 	report := audit.OfDump(read, options)
 	report.Scrub(text.NewRedactor(os.Environ()))
 	return report, nil
@@ -94,6 +97,7 @@ func auditCluster(ctx context.Context, shared run.Options, options audit.Options
 	if err != nil {
 		return nil, err
 	}
+	options.Ledger = &audit.LedgerReader{Changes: changesIn, HasExited: ledger.HolderHasExited}
 	var report *audit.Report
 	c, err := cluster.Connect(ctx, config)
 	if err == nil {
@@ -105,4 +109,24 @@ func auditCluster(ctx context.Context, shared run.Options, options audit.Options
 	}
 	report.Scrub(cluster.Redactor(config))
 	return report, nil
+}
+
+// changesIn describes a ledger's entries for an audit.
+func changesIn(stored *corev1.ConfigMap) ([]audit.Change, error) {
+	doc, err := ledger.Decode(stored)
+	if err != nil {
+		return nil, err
+	}
+	var changes []audit.Change
+	for _, entry := range doc.Entries {
+		change := audit.Change{Run: entry.Run, What: entry.String(), At: entry.At}
+		switch {
+		case entry.Worker != nil:
+			change.Node = entry.Worker.Name
+		case entry.Host != nil:
+			change.Node = entry.Host.Plan.NodeName
+		}
+		changes = append(changes, change)
+	}
+	return changes, nil
 }

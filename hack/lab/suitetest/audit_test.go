@@ -11,10 +11,14 @@ func auditsAgree(l lab, uncertified string) {
 	l.sh("oc adm cordon %s; sleep 3", cordoned)
 	defer l.sh("oc adm uncordon %s", cordoned)
 	l.sh(`oc adm inspect --dest-dir %[1]s nodes,csr,machineconfigpools,infrastructures,clusterversions
-		oc adm inspect --dest-dir %[1]s -n openshift-machine-api machines.machine.openshift.io`, dump)
+		oc adm inspect --dest-dir %[1]s -n openshift-machine-api machines.machine.openshift.io
+		mkdir -p %[1]s/namespaces/default/{core,coordination.k8s.io}
+		oc -n default get configmaps -o yaml >%[1]s/namespaces/default/core/configmaps.yaml
+		oc -n default get leases -o yaml >%[1]s/namespaces/default/coordination.k8s.io/leases.yaml`, dump)
 
 	type finding struct{ Stage, Node string }
-	want, shown := []finding{{"serving-csr", uncertified}}, finding{"ready", cordoned}
+	// The second finding is what the run has kept.
+	want, shown := []finding{{"serving-csr", uncertified}, {"ready", ""}}, finding{"ready", cordoned}
 	for _, command := range [][]string{{"audit"}, {"audit", "--from", dump}} {
 		var audit struct{ Findings, InProgress []finding }
 		end := l.nodelife(append(command, "--timeout=ready=1s,serving-csr=1s", "-o", "json")...).wait().is(10)

@@ -18,6 +18,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/atomicfile"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/internal/userfile"
 )
 
@@ -27,7 +28,7 @@ const (
 	// FileName is the copy's name in an artifact directory.
 	FileName = "nodelife-ledger.json"
 
-	configMapName   = "nodelife-ledger"
+	configMapName   = facts.LedgerName
 	configMapKey    = "ledger.json"
 	configMapSource = "ConfigMap " + metav1.NamespaceDefault + "/" + configMapName
 )
@@ -88,7 +89,7 @@ func read(ctx context.Context, c *cluster.Cluster) (Document, *corev1.ConfigMap,
 	if err != nil {
 		return Document{}, nil, fmt.Errorf("reading the ledger: %w", err)
 	}
-	doc, err := decode([]byte(stored.Data[configMapKey]), configMapSource)
+	doc, err := Decode(stored)
 	if err == nil && doc.ClusterID != c.ID() {
 		return Document{}, nil, fmt.Errorf("the ledger in %s was written for cluster %s, and this is %s: check what it lists, then delete it",
 			configMapSource, doc.ClusterID, c.ID())
@@ -98,6 +99,11 @@ func read(ctx context.Context, c *cluster.Cluster) (Document, *corev1.ConfigMap,
 
 // mostCopyMiB is far above the 1 MiB that the ledger's ConfigMap can hold.
 const mostCopyMiB = 16
+
+// Decode returns the ledger in a cluster's ConfigMap.
+func Decode(stored *corev1.ConfigMap) (Document, error) {
+	return decode([]byte(stored.Data[configMapKey]), configMapSource)
+}
 
 // ReadCopy returns the copy in an artifact directory, which is empty if there is none.
 func ReadCopy(dir string) (Document, error) {

@@ -15,12 +15,13 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
 const (
 	// LeaseName is the Lease's name in the default namespace.
-	LeaseName = "nodelife"
+	LeaseName = facts.LeaseName
 
 	duration   = time.Minute
 	renewEvery = 5 * time.Second
@@ -55,6 +56,11 @@ func LeaseHolder(lease *coordinationv1.Lease) string {
 		holder += ", since " + since.UTC().Format(time.RFC3339)
 	}
 	return holder
+}
+
+// HolderHasExited is true only if the lease's holder ran on this machine and is certainly gone.
+func HolderHasExited(lease *coordinationv1.Lease) bool {
+	return hasExited(lease.Annotations[processAnnotation])
 }
 
 // AcquireLease takes the lease, or says who has it. It calls waiting if it has to watch whether a
@@ -96,7 +102,7 @@ func (l *Lease) take(ctx context.Context, waiting func(string)) (*coordinationv1
 		case err != nil || l.ours(current):
 		case watchedVersion != "" && current.ResourceVersion != watchedVersion:
 			return nil, fmt.Errorf("another nodelife is using this cluster: %s", LeaseHolder(current))
-		case hasExited(current.Annotations[processAnnotation]) || (watchedVersion != "" && time.Now().After(expiry)):
+		case HolderHasExited(current) || (watchedVersion != "" && time.Now().After(expiry)):
 			claim.ResourceVersion = current.ResourceVersion
 			current, err = l.client.Update(ctx, claim, metav1.UpdateOptions{})
 		default:

@@ -32,6 +32,8 @@ type Options struct {
 	Ignore func(state.Host) bool
 	// Traits, if set, replace the defaults of a live cluster's platform.
 	Traits *platform.Traits
+	// Ledger is set for an audit that stands alone. It then tells the hosts of a live run from what a dead run has left.
+	Ledger *LedgerReader
 }
 
 // The stages that objects alone decide: those of a member, and those of a host on its way out.
@@ -48,6 +50,7 @@ type auditor struct {
 	report *Report
 	// ignoresRuns is true within a run, whose own objects may be in any state.
 	ignoresRuns bool
+	runs        *runs
 	peers       *peers
 	// pools holds what the hosts of each pool showed, by the pool's name.
 	pools map[string]*membership
@@ -68,6 +71,7 @@ func Of(s *snapshot.Snapshot, options Options) *Report {
 		a.report.Cluster.ID, a.report.Cluster.Version = string(s.Version.Spec.ClusterID), s.Version.Status.Desired.Version
 	}
 
+	a.runs = a.surveyRuns(options.Ledger)
 	a.judgeHosts(options.Ignore)
 	for _, pool := range state.Sorted(a.Cluster.Pools) {
 		a.judgePool(pool, a.pools[pool.Name])
@@ -75,11 +79,14 @@ func Of(s *snapshot.Snapshot, options Options) *Report {
 	a.judgeMachineSets()
 	a.judgeOperators()
 	for _, kind := range s.Unread {
-		a.unknown(kind.Stage, "the "+string(kind.Name)+" could not be listed")
+		if kind.Use == snapshot.Surrounds {
+			a.unknown(kind.Stage, "the "+string(kind.Name)+" could not be listed")
+		}
 	}
 	for i := range a.report.Findings {
 		a.explain(&a.report.Findings[i])
 	}
+	a.reportRuns()
 	a.report.decide()
 	return a.report
 }
@@ -103,6 +110,9 @@ func (a *auditor) judgeHosts(ignore func(state.Host) bool) {
 		members[i].note(host, standing)
 		if ignore != nil && ignore(host) {
 			continue
+		}
+		if stuck := standing.first(Stuck); stuck != nil && a.runs.mayUseHost(host) {
+			stuck.mark, stuck.verdict.Cause = Unjudged, a.runs.spare(stuck.verdict.Cause)
 		}
 		first := cmp.Or(standing.first(Stuck), standing.first(Waiting))
 		// A backlog that has only just formed does not account for a host that is already past its time.

@@ -26,6 +26,7 @@ var listKinds = map[string]metav1.TypeMeta{
 	"certificatesigningrequests": {APIVersion: "certificates.k8s.io/v1", Kind: "CertificateSigningRequestList"},
 	"machineconfigpools":         {APIVersion: "machineconfiguration.openshift.io/v1", Kind: "MachineConfigPoolList"},
 	"machinesets":                {APIVersion: "machine.openshift.io/v1beta1", Kind: "MachineSetList"},
+	"configmaps":                 {APIVersion: "v1", Kind: "ConfigMapList"},
 	"networks":                   {APIVersion: "config.openshift.io/v1", Kind: "NetworkList"},
 	"clusteroperators":           {APIVersion: "config.openshift.io/v1", Kind: "ClusterOperatorList"},
 }

@@ -77,7 +77,7 @@ func (a *auditor) judgeMachineSets() {
 		if set.Status.Replicas >= wanted || set.DeletionTimestamp != nil || set.Spec.AuthoritativeAPI == machinev1.MachineAuthorityClusterAPI {
 			continue
 		}
-		if _, ours := set.Labels[state.MarkLabel]; ours && a.ignoresRuns {
+		if _, ours := set.Labels[state.MarkLabel]; (ours && a.ignoresRuns) || a.runs.mayUse(set) {
 			continue
 		}
 		has, leaving, changed := a.membersOf(set)

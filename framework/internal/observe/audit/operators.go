@@ -25,7 +25,7 @@ var owners = []struct {
 
 // judgeOperators comes after the hosts and pools, since an operator also calls itself Degraded for their trouble.
 func (a *auditor) judgeOperators() {
-	explained := len(a.report.Findings) > 0
+	explained := len(a.report.Findings) > 0 || a.runs.spared
 	for _, owner := range owners {
 		operator := a.Operators[owner.name]
 		if operator == nil {

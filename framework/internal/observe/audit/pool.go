@@ -102,6 +102,10 @@ func (a *auditor) judgePool(pool *mcfgv1.MachineConfigPool, m *membership) {
 	if verdict.Met() {
 		return
 	}
+	if a.runs.mayUse(pool) {
+		a.report.Unknowns = append(a.report.Unknowns, Unknown{Stage: stage.MachineConfig, Pool: pool.Name, Message: a.runs.spare(verdict.Cause)})
+		return
+	}
 	item := newItem(stage.MachineConfig, first, verdict)
 	item.Pool = pool.Name
 	a.file(item, "oc describe machineconfigpool "+text.ShellWord(pool.Name))

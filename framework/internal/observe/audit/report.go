@@ -42,7 +42,7 @@ type Cluster struct {
 	Platform string `json:"platform"`
 }
 
-// Item is the unmet stage of one host, pool, MachineSet or operator. A CSR backlog names none of them.
+// Item is the unmet stage of one host, pool, MachineSet, operator or run. A CSR backlog names none of them.
 type Item struct {
 	Stage stage.Stage `json:"stage"`
 	// Node is the host's name. For a pool it is the first node that the pool holds up, if there is one.
@@ -51,6 +51,8 @@ type Item struct {
 	Pool       string `json:"pool,omitempty"`
 	MachineSet string `json:"machineSet,omitempty"`
 	Operator   string `json:"operator,omitempty"`
+	// Run is the mark of a nodelife run that has left changes behind.
+	Run string `json:"run,omitempty"`
 	// Message is Cause followed by Details.
 	Message string `json:"message"`
 	// Cause holds no names or times.

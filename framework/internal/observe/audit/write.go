@@ -34,7 +34,7 @@ func (r *Report) Scrub(redactor text.Redactor) {
 		for i := range items {
 			item := &items[i]
 			redact(&item.RestsOn)
-			flatten(&item.Node, &item.Machine, &item.Pool, &item.MachineSet, &item.RestsOn)
+			flatten(&item.Node, &item.Machine, &item.Pool, &item.MachineSet, &item.Run, &item.RestsOn)
 			item.Inspect = strings.ReplaceAll(text.Printable(item.Inspect), "\n", `\n`)
 			for j := range item.Details {
 				redact(&item.Details[j])
@@ -110,7 +110,10 @@ func (r *Report) groups() (groups [][]Item) {
 
 func (r *Report) writeGroup(out *strings.Builder, group []Item) {
 	first, shown := group[0], min(len(group), wait.ShownOfACause)
-	fmt.Fprintf(out, "%s stuck at %s: %s\n", first.subjectKind(), first.Stage, first.Cause)
+	if first.Run == "" {
+		fmt.Fprintf(out, "%s stuck at %s: ", first.subjectKind(), first.Stage)
+	}
+	fmt.Fprintln(out, first.Cause)
 	for _, finding := range group[:shown] {
 		fmt.Fprintln(out, r.diagnosis(finding))
 	}
@@ -236,6 +239,9 @@ func (r *Report) diagnosis(finding Item) string {
 		lines = []string{finding.Cause}
 	}
 	mark := fmt.Sprintf("    STUCK  %-16s ", finding.Stage)
+	if finding.Run != "" {
+		mark = "    LEFT   "
+	}
 	return fmt.Sprintf("  %s%s\n%s%s", finding.subject(), r.age(finding), mark, strings.Join(lines, "\n"+strings.Repeat(" ", len(mark))))
 }
 
@@ -247,7 +253,7 @@ func (r *Report) age(item Item) string {
 }
 
 func (i Item) subject() string {
-	if name := cmp.Or(i.Pool, i.MachineSet, i.Operator); name != "" {
+	if name := cmp.Or(i.Pool, i.MachineSet, i.Operator, i.Run); name != "" {
 		return i.subjectKind() + " " + name
 	}
 	return cmp.Or(i.Node, "the cluster")
@@ -261,6 +267,8 @@ func (i Item) subjectKind() string {
 		return "MachineSet"
 	case i.Operator != "":
 		return "operator"
+	case i.Run != "":
+		return "run"
 	case i.Node == "":
 		return "cluster"
 	}

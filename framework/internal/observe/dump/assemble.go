@@ -41,6 +41,7 @@ func assemble(found map[origin]*part, stamps map[string]span, files int) (*Dump,
 	s := snapshot.New(state.New(""))
 	whole.fill(s, func(*snapshot.Kind) bool { return true })
 	s.Logs = whole.logs
+	s.LeasesRead = slices.Contains(whole.answered, snapshot.Leases) && !slices.Contains(whole.damaged, snapshot.Leases)
 	s.Cluster.Platform = platformOf(s)
 	setClock(s, during, written)
 	noteGaps(s, &whole, parts[0].flat)

@@ -91,6 +91,10 @@ func setClock(s *snapshot.Snapshot, during span, written time.Time) {
 		}
 	}
 	private.Of(s.Cluster).Taken = during.clock(written)
+	s.Began = during.start
+	if s.Began.IsZero() { // Files that were saved by hand, one after another.
+		s.Began = private.Of(s.Cluster).Taken.Add(-clockSpread)
+	}
 }
 
 // median returns the earlier of two middle times, and zero if there is none.

@@ -99,6 +99,10 @@ func (d *decoded) object(document json.RawMessage, inList bool) error {
 		kind = d.recognise(document, inList)
 	}
 	switch {
+	case kind != nil && kind.OnlyName != "" && nameIn(document) != kind.OnlyName:
+		if d.place.kind == kind {
+			d.answer(kind) // The file would hold the one that counts, if that existed.
+		}
 	case kind != nil:
 		return d.take(kind, document)
 	case head.Kind == "" && !inList && (head.APIVersion != "" || !d.place.flat):
@@ -116,6 +120,13 @@ func (d *decoded) object(document json.RawMessage, inList bool) error {
 		return errForeign
 	}
 	return nil
+}
+
+// nameIn returns an object's name, or "" if it has none.
+func nameIn(document json.RawMessage) string {
+	var object struct{ Metadata struct{ Name string } }
+	_ = json.Unmarshal(document, &object) // What is malformed has no name.
+	return object.Metadata.Name
 }
 
 // recognise tells an object's kind by its fields. The API leaves the kind out of the items of a typed list, and Insights out of every object.

@@ -5,10 +5,12 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -30,6 +32,8 @@ const (
 	Surrounds
 	// Explains is a kind that is evidence for a likely cause.
 	Explains
+	// TellsOfRuns is a kind that says what the suite's own runs have changed, and whether one is alive.
+	TellsOfRuns
 )
 
 // Kind is a kind of object that a snapshot holds.
@@ -68,6 +72,21 @@ var (
 		},
 		Use: Surrounds, Stage: stage.Instance, Empty: func() state.Object { return &unstructured.Unstructured{} },
 	}
+
+	Ledgers = &Kind{
+		Resource: store.Resource{
+			Name: "ConfigMaps", GroupVersionKind: corev1.SchemeGroupVersion.WithKind("ConfigMap"), Plural: "configmaps",
+			Namespace: corev1.NamespaceDefault, OnlyName: facts.LedgerName,
+		},
+		Use: TellsOfRuns, Empty: func() state.Object { return &corev1.ConfigMap{} },
+	}
+	Leases = &Kind{
+		Resource: store.Resource{
+			Name: "Leases", GroupVersionKind: coordinationv1.SchemeGroupVersion.WithKind("Lease"), Plural: "leases",
+			Namespace: corev1.NamespaceDefault, OnlyName: facts.LeaseName,
+		},
+		Use: TellsOfRuns, Empty: func() state.Object { return &coordinationv1.Lease{} },
+	}
 )
 
 // Kinds lists every kind. Where two have a mark in common, the earlier one has it.
@@ -98,7 +117,7 @@ var Kinds = []*Kind{
 		Use: Surrounds, Stage: stage.Instance,
 		Empty: func() state.Object { return &machinev1.MachineSet{} }, Marks: []string{"spec.template.spec.providerSpec"},
 	},
-	ClusterAPIMachines,
+	ClusterAPIMachines, Ledgers, Leases,
 	{
 		Resource: store.Resource{Name: "Pods", GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Pod"), Plural: "pods"}, Use: Explains,
 		Empty: func() state.Object { return &corev1.Pod{} }, Marks: []string{"spec.containers"},

@@ -33,7 +33,7 @@ func Take(ctx context.Context, from *cluster.Cluster) (*Snapshot, error) {
 	var mu sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)
 	for _, kind := range Kinds {
-		if (kind.Use != Judged && kind.Use != Surrounds) || !from.Serves(kind.Group) {
+		if kind.Use == Describes || kind.Use == Explains || !from.Serves(kind.Group) {
 			continue
 		}
 		group.Go(func() error {
@@ -48,6 +48,7 @@ func Take(ctx context.Context, from *cluster.Cluster) (*Snapshot, error) {
 		})
 	}
 	err := group.Wait()
+	s.LeasesRead = from.Serves(Leases.Group) && !slices.Contains(s.Unread, Leases)
 	slices.SortFunc(s.Unread, func(a, b *Kind) int { return strings.Compare(string(a.Name), string(b.Name)) })
 	return s, err
 }
@@ -58,7 +59,7 @@ func (s *Snapshot) allowFor(kind *Kind, err error) error {
 	case err == nil:
 	case kind != Nodes && apierrors.IsNotFound(err):
 		// A hosted cluster serves some of a group's kinds and not others.
-	case kind.Use == Surrounds:
+	case kind.Use == Surrounds, kind.Use == TellsOfRuns:
 		s.Unread = append(s.Unread, kind)
 	case kind != Nodes && apierrors.IsForbidden(err):
 		private.Of(s.Cluster).Gaps[kind.Name] = tracked.Partial

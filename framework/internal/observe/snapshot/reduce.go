@@ -10,6 +10,7 @@ import (
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	certificatesv1 "k8s.io/api/certificates/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -27,6 +28,10 @@ func Reduce(object state.Object) func(*Snapshot) {
 		return reduceCSR(typed)
 	case *corev1.Pod:
 		return reducePod(typed)
+	case *corev1.ConfigMap:
+		return reduceConfigMap(typed)
+	case *coordinationv1.Lease:
+		return reduceLease(typed)
 	case *corev1.Event:
 		return reduceEvent(typed)
 	case *unstructured.Unstructured:

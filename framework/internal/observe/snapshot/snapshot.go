@@ -17,6 +17,8 @@ type Snapshot struct {
 	Cluster *state.Cluster
 	// NodesRead is when the Nodes were read, or zero if that is in doubt. A gathering may have gone on long after.
 	NodesRead time.Time
+	// Began is the earliest moment at which anything may have been read.
+	Began time.Time
 
 	Infrastructure *configv1.Infrastructure
 	Version        *configv1.ClusterVersion
@@ -30,6 +32,7 @@ type Snapshot struct {
 	// These say by when a Machine had its labels and taints, a MachineSet its replicas and a pool its config, where managed fields tell.
 	MachineEdited, SetEdited, PoolEdited map[string]time.Time
 
+	Runs
 	Evidence
 	// Unread lists what the user was not allowed to list, beyond the cluster's own gaps.
 	Unread []*Kind
@@ -38,7 +41,7 @@ type Snapshot struct {
 // New returns a snapshot that holds only a state, whose Nodes were read when that was taken.
 func New(c *state.Cluster) *Snapshot {
 	return &Snapshot{
-		Cluster: c, NodesRead: private.Of(c).Taken,
+		Cluster: c, NodesRead: private.Of(c).Taken, Began: private.Of(c).Taken,
 		Operators: map[string]*configv1.ClusterOperator{}, MachineSets: map[string]*machinev1.MachineSet{},
 		ClusterAPI: map[string]*machinev1.Machine{}, NetworkCSRs: map[string][]NetworkCSR{},
 		MachineEdited: map[string]time.Time{}, SetEdited: map[string]time.Time{}, PoolEdited: map[string]time.Time{},
