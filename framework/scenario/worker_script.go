@@ -54,7 +54,8 @@ func (w *Worker) ReadStatus(ctx context.Context, script string) (output string, 
 	ginkgo.GinkgoHelper()
 	output, err := w.onHost(ctx, script)
 	if exited, ok := errors.AsType[*check.ScriptError](err); ok {
-		w.env.Observe("on %s, %v", w.Name(), exited)
+		// The scenario is given only the output, and the reason for a status is often in standard error.
+		w.env.Observe("a script on %s exited with status %d, and its standard error was %q", w.Name(), exited.Status, exited.Stderr)
 		return output, exited.Status
 	}
 	w.env.Must(runningScript, err)

@@ -89,6 +89,9 @@ func (s Series) failures() (found []Finding) {
 		f := s.about(Flake, flakes[cause])
 		f.Rate = float64(f.Runs) / float64(passes+flaked)
 		f.Note = fmt.Sprintf("%d of %d runs (%.0f%%), last in %s", f.Runs, passes+flaked, math.Max(1, 100*f.Rate), flakes[cause][f.Runs-1].Payload)
+		if s.mayMixJobs(flakes[cause]) {
+			f.Note += "; the results name no job, so this may be one job's regression beside another's passes"
+		}
 		found = append(found, f.withBugs())
 	}
 	return found

@@ -131,3 +131,9 @@ func judgedPayloads(points []Point) map[int]bool {
 	}
 	return places
 }
+
+// mayMixJobs reports whether runs that name no job both failed and passed on the same payloads.
+func (s Series) mayMixJobs(failures []Point) bool {
+	passes := slices.DeleteFunc(slices.Clone(s.Runs), func(point Point) bool { return point.Result != result.Passed })
+	return s.Variant.Job == "" && ranSideBySide(failures, passes)
+}

@@ -120,3 +120,12 @@ func TestTheReportsNameTheVariant(t *testing.T) {
 		}
 	}
 }
+
+func TestAFlakeSaysWhenItMayBeTwoJobs(t *testing.T) {
+	for name, want := range map[string]bool{"": true, "aws": false} {
+		report := judge(slices.Concat(job{name: name, nights: ".FFF"}.runs(0), job{name: name, nights: "...."}.runs(1)))
+		if len(report.Findings) != 1 || strings.Contains(report.Findings[0].Note, "name no job") != want {
+			t.Errorf("job %q: got %+v", name, report.Findings)
+		}
+	}
+}
