@@ -18,7 +18,8 @@ func (p *repeat) demandBugChecked() {
 		for _, at := range bug.FailsAt {
 			if claims := conclusion.UncheckedAt(p.once.Unchecked, at); len(claims) > 0 {
 				p.once.Result = result.Inconclusive
-				p.once.Message = fmt.Sprintf("it left a claim unchecked at %s, where bug %s shows\n\n  %s", at, bug.ID, strings.Join(claims, "\n  "))
+				p.once.Message = fmt.Sprintf("it left a claim unchecked at %s, where bug %s shows\n\n  %s",
+					at, bug.ID, strings.Join(claims, "\n  "))
 				return
 			}
 		}

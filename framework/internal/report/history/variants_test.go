@@ -31,7 +31,9 @@ func (j job) runs(number int) (runs []*run) {
 		}
 		record.ProviderSpecPatch = j.patch
 		if !j.older {
-			record.Variant = &result.Variant{Job: j.name, InfrastructureName: infrastructure, Architecture: j.architecture, Topology: j.topology}
+			record.Variant = &result.Variant{
+				Job: j.name, InfrastructureName: infrastructure, Architecture: j.architecture, Topology: j.topology,
+			}
 		}
 		runs = append(runs, reduce(j.directory+"/result.json", record))
 	}
@@ -53,7 +55,8 @@ func TestUnlikeRunsHaveHistoriesOfTheirOwn(t *testing.T) {
 		"older, UPI and IPI":   {{older: true, pool: "worker"}, {older: true}},
 		"older, beside a job":  {{older: true, pool: "worker"}, {name: "aws", pool: "worker"}},
 		"older, by Prow's path": {
-			{older: true, directory: "logs/periodic-aws/1900000000000000001"}, {older: true, directory: "logs/periodic-up/1900000000000000002"},
+			{older: true, directory: "logs/periodic-aws/1900000000000000001"},
+			{older: true, directory: "logs/periodic-up/1900000000000000002"},
 		},
 	} {
 		jobs[0].nights, jobs[1].nights = passes, breaks
@@ -103,7 +106,8 @@ func TestOlderResultsThatFitTwoJobsJoinNeither(t *testing.T) {
 }
 
 func TestTheReportsNameTheVariant(t *testing.T) {
-	report := judge(slices.Concat(job{name: "aws", pool: "worker", nights: "..."}.runs(0), job{name: "big", pool: "gpu", nights: ".FF"}.runs(1)))
+	report := judge(slices.Concat(
+		job{name: "aws", pool: "worker", nights: "..."}.runs(0), job{name: "big", pool: "gpu", nights: ".FF"}.runs(1)))
 	var table, page, data strings.Builder
 	for _, err := range []error{report.WriteTable(&table), report.WriteHTML(&page), report.WriteJSON(&data)} {
 		if err != nil {
