@@ -13,6 +13,7 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/types"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/internal/clustertest"
@@ -63,6 +64,11 @@ type cue struct {
 func newCommand(t *testing.T, cluster *live.Cluster, args ...string) *command {
 	return &command{t: t, cluster: cluster, args: args}
 }
+
+// shortLimit is for a stage that is to fail. It outlasts the pause between two looks of a probe, so a healthy host still passes.
+const shortLimit = 5 * time.Second
+
+func shortTimeout(of stage.Stage) string { return fmt.Sprintf("--timeout=%s=%s", of, shortLimit) }
 
 // at holds the command at the first line that has the phrase, until act returns. The test fails if no line has it.
 // Whatever printed the line stands still meanwhile. The cluster and the command's watches go on.
@@ -159,13 +165,18 @@ func (o outcome) scenario(id string) result.Scenario {
 	return result.Scenario{}
 }
 
+// failedAt matches the result of a scenario, or of one of a watch's tests.
+func failedAt(at stage.Stage, node, cause string) types.GomegaMatcher {
+	return And(HaveField("Result", result.Failed), HaveField("Stage", at), HaveField("Node", node), HaveField("Cause", ContainSubstring(cause)))
+}
+
 // inventory lists what a run must leave as it found it: the objects, the instances, and what is set on each Node.
 func inventory(cluster *live.Cluster) map[string]any {
 	cluster.AwaitRest()
 	found := map[string]any{"instances": cluster.Instances(), "pods": len(cluster.Names("pods"))}
 	for _, resource := range []string{
 		"machines", "machinesets", "machinehealthchecks", "certificatesigningrequests", "machineconfigpools", "machineconfigs",
-		"namespaces", "services", "configmaps", "leases",
+		"namespaces", "services", "configmaps", "leases", "poddisruptionbudgets",
 	} {
 		found[resource] = cluster.Names(resource)
 	}

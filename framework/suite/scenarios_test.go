@@ -7,28 +7,135 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/clustertest/live"
 	"github.com/nodelife/nodelife/framework/result"
+	"github.com/nodelife/nodelife/framework/stage"
 )
+
+// The nodes of a live cluster with the default options, and the first that a run adds.
+var controlPlane, firstWorker, secondWorker, addedWorker = live.NodeName(0), live.NodeName(1), live.NodeName(2), live.NodeName(3)
 
 // expectPass runs scenarios, of which each must pass with nothing unchecked, and must leave the cluster as it was.
 func expectPass(t *testing.T, cluster *live.Cluster, args ...string) outcome {
 	t.Helper()
-	g, before := NewWithT(t), inventory(cluster)
-	run := newCommand(t, cluster, append([]string{"run"}, args...)...).run()
-	g.Expect(run.exit).To(Equal(result.ExitPassed))
+	return newCommand(t, cluster, append([]string{"run"}, args...)...).expectPass()
+}
+
+func (c *command) expectPass() outcome {
+	c.t.Helper()
+	g, run := NewWithT(c.t), c.expectClean(result.ExitPassed)
 	g.Expect(run.Scenarios).To(HaveEach(And(HaveField("Result", result.Passed), HaveField("Trigger", Not(BeEmpty())))))
 	g.Expect(run.Unchecked).To(BeEmpty())
-	g.Expect(inventory(cluster)).To(Equal(before))
+	return run
+}
+
+// expectClean runs a command that must end with that exit code, and leave the cluster as it was.
+func (c *command) expectClean(exit int) outcome {
+	c.t.Helper()
+	g, before := NewWithT(c.t), inventory(c.cluster)
+	run := c.run()
+	g.Expect(run.exit).To(Equal(exit))
+	g.Expect(run.Leftovers).To(BeEmpty())
+	g.Expect(inventory(c.cluster)).To(Equal(before))
 	return run
 }
 
 func TestBuiltInScenariosPassAndLeaveNothing(t *testing.T) {
 	t.Parallel()
 	for _, id := range []string{
-		"machineset-scale",
+		"host-network-api", "service-network-matrix", "cluster-audit",
+		"machineset-scale", "every-machineset-joins", "machineset-burst", "machine-metadata", "machine-replace",
+		"drain-respects-budget", "pre-terminate-hook", "instance-terminated", "health-check-remediation", "health-check-brake",
+		"kubelet-restart", "node-reboot", "node-power-cycle", "node-reregister", "machine-config-rollout", "pool-rollout-order",
 	} {
 		t.Run(id, func(t *testing.T) {
 			t.Parallel()
 			expectPass(t, live.Start(t, live.Options{}), id)
 		})
 	}
+}
+
+func TestAScaleDownTakesTheRightMachine(t *testing.T) {
+	t.Parallel()
+	cluster := live.Start(t, live.Options{})
+	// The scenario must catch a Machine before its host joins, and here a host would do that within moments.
+	slowBoot := func() { cluster.BreakNewHosts(live.KubeletNeverStarts) }
+	newCommand(t, cluster, "run", "scale-down-victim").at("before the new host has joined", slowBoot).expectPass()
+}
+
+func TestAFaultOfANewHostFailsItsStage(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		scenario string
+		fault    live.Fault
+		stage    stage.Stage
+		cause    string
+	}{
+		{"machineset-scale", live.ClientCSRNeverApproved, stage.ClientCSR, "was never approved"},
+		{"machineset-scale", live.ServingCSRNeverApproved, stage.ServingCSR, "was never approved"},
+		{"machineset-scale", live.DaemonDegraded, stage.MachineConfig, "Degraded"},
+		{"machineset-scale", live.KubeletServiceDisabled, stage.KubeletService, "is not enabled"},
+		{"machineset-scale", live.HostNetworkLosesServices, stage.ServiceNetwork, "time out"},
+		{"machine-replace", live.InstanceLeaks, stage.Removed, "the provider still holds"},
+		{"machine-config-rollout", live.DaemonSkipsDrain, stage.Drain, "without being drained"},
+	} {
+		t.Run(string(c.fault), func(t *testing.T) {
+			t.Parallel()
+			g, cluster := NewWithT(t), live.Start(t, live.Options{})
+			cluster.BreakNewHosts(c.fault)
+			run := newCommand(t, cluster, "run", c.scenario, shortTimeout(c.stage)).expectClean(result.ExitRegression)
+			g.Expect(run.scenario(c.scenario)).To(failedAt(c.stage, addedWorker, c.cause))
+		})
+	}
+}
+
+func TestAHostThatNeverJoinsIsNamedAfterItsMachine(t *testing.T) {
+	t.Parallel()
+	g, cluster := NewWithT(t), live.Start(t, live.Options{})
+	cluster.BreakNewHosts(live.KubeletNeverStarts)
+	var machine string
+	run := newCommand(t, cluster, "run", "machineset-scale", shortTimeout(stage.Boot)).
+		at("machineset-scale failed", func() { machine = cluster.MachineOf(addedWorker).Name }).
+		expectClean(result.ExitRegression)
+	g.Expect(run.scenario("machineset-scale")).To(failedAt(stage.Boot, machine, "never asked for a client certificate"))
+}
+
+// A join first notices this fault when its lookups fail.
+func TestANewHostsBrokenPodNetworkIsNotBlamedOnDNS(t *testing.T) {
+	t.Parallel()
+	g, cluster := NewWithT(t), live.Start(t, live.Options{})
+	cluster.BreakNewHosts(live.PodNetworkLosesServices)
+	run := newCommand(t, cluster, "run", "machineset-scale", shortTimeout(stage.DNS)).expectClean(result.ExitRegression)
+	g.Expect(run.scenario("machineset-scale")).To(failedAt(stage.ServiceNetwork, addedWorker, "an ordinary pod cannot reach"))
+}
+
+func TestAHostThatLostServicesIsNamed(t *testing.T) {
+	t.Parallel()
+	for id, fault := range map[string]live.Fault{
+		"host-network-api": live.HostNetworkLosesServices, "service-network-matrix": live.PodNetworkLosesServices,
+	} {
+		t.Run(id, func(t *testing.T) {
+			t.Parallel()
+			g, cluster := NewWithT(t), live.Start(t, live.Options{})
+			cluster.Break(controlPlane, fault)
+			run := newCommand(t, cluster, "run", id).expectClean(result.ExitRegression)
+			g.Expect(run.scenario(id)).To(failedAt(stage.ServiceNetwork, controlPlane, "the kubernetes Service"))
+		})
+	}
+}
+
+func TestARemovalThatBreaksAnotherNodeIsARegression(t *testing.T) {
+	t.Parallel()
+	g, cluster := NewWithT(t), live.Start(t, live.Options{})
+	run := newCommand(t, cluster, "run", "machineset-scale").
+		at("scaling it down again", func() { cluster.Break(secondWorker, live.HostNetworkLosesServices) }).
+		expectClean(result.ExitRegression)
+	g.Expect(run.scenario("machineset-scale")).To(failedAt(stage.ServiceNetwork, secondWorker, "on a bystander"))
+}
+
+func TestANodeThatWasBrokenBeforeIsNotBlamedOnTheScenario(t *testing.T) {
+	t.Parallel()
+	g, cluster := NewWithT(t), live.Start(t, live.Options{})
+	cluster.Break(secondWorker, live.HostNetworkLosesServices)
+	run := newCommand(t, cluster, "run", "machineset-scale").expectClean(result.ExitInconclusive)
+	g.Expect(run.scenario("machineset-scale").Message).To(ContainSubstring(secondWorker))
+	g.Expect(cluster.Changes()).NotTo(ContainElement(HavePrefix("create machinesets")))
 }

@@ -2,21 +2,71 @@ package suite_test
 
 import (
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 
 	"github.com/nodelife/nodelife/framework/internal/clustertest/live"
 	"github.com/nodelife/nodelife/framework/result"
+	"github.com/nodelife/nodelife/framework/stage"
 )
 
-func TestAWatchPassesAHealthyRollout(t *testing.T) {
-	t.Parallel()
-	g, cluster := NewWithT(t), live.Start(t, live.Options{})
-	watch := watchDuring(t, cluster, twoTicks, func() { cluster.Rollout(live.Person, "worker") })
+// expectJudged is for a watch that must have passed, with those tests not skipped.
+func expectJudged(t *testing.T, watch outcome, tests ...string) {
+	t.Helper()
+	g := NewWithT(t)
 	g.Expect(watch.exit).To(Equal(result.ExitPassed))
-	for _, id := range []string{"watch-drains-first", "watch-max-unavailable", "watch-comes-back", "watch-updates"} {
+	for _, id := range tests {
 		g.Expect(watch.scenario(id).Result).To(Equal(result.Passed), id)
 	}
 	g.Expect(watch.Unchecked).To(BeEmpty())
-	g.Expect(cluster.Writes()).To(BeEmpty())
+}
+
+func TestAWatchPassesAHealthyRollout(t *testing.T) {
+	t.Parallel()
+	cluster := live.Start(t, live.Options{})
+	watch := watchDuring(t, cluster, twoTicks, func() { cluster.Rollout(live.Person, "worker") })
+	expectJudged(t, watch, "watch-drains-first", "watch-max-unavailable", "watch-comes-back", "watch-updates")
+	NewWithT(t).Expect(cluster.Writes()).To(BeEmpty())
+}
+
+func TestAWatchEndsWithTheUpgrade(t *testing.T) {
+	t.Parallel()
+	g, cluster := NewWithT(t), live.Start(t, live.Options{})
+	watch := newCommand(t, cluster, "watch", "--until=upgraded", "--for=1m").
+		at("the watch has read the cluster", func() { cluster.Upgrade("4.20.1") }).
+		run()
+	expectJudged(t, watch, "watch-drains-first", "watch-comes-back", "watch-updates")
+	g.Expect(watch.Watch.FromVersion).To(Equal(live.Version))
+	g.Expect(watch.Cluster.Version).To(Equal("4.20.1"))
+}
+
+func TestAWatchPassesTheReplacementOfAMachine(t *testing.T) {
+	t.Parallel()
+	cluster := live.Start(t, live.Options{})
+	watch := watchDuring(t, cluster, twoTicks, func() { cluster.Delete(cluster.MachineOf(firstWorker)) })
+	expectJudged(t, watch, "watch-joins", "watch-leaves")
+}
+
+func TestAWatchFailsARolloutThatGoesWrong(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		fault live.Fault
+		test  string
+		stage stage.Stage
+		cause string
+	}{
+		{live.KubeletNeverStarts, "watch-comes-back", stage.Boot, "has not reported a new boot"},
+		{live.DaemonSkipsDrain, "watch-drains-first", stage.Drain, "without its drain"},
+	} {
+		t.Run(string(c.fault), func(t *testing.T) {
+			t.Parallel()
+			g, cluster := NewWithT(t), live.Start(t, live.Options{})
+			cluster.Break(firstWorker, c.fault)
+			rollout := func() { cluster.Rollout(live.Person, "worker") }
+			watch := watchDuring(t, cluster, shortLimit+time.Second+twoTicks, rollout, shortTimeout(c.stage))
+			g.Expect(watch.exit).To(Equal(result.ExitRegression))
+			g.Expect(watch.scenario(c.test)).To(failedAt(c.stage, firstWorker, c.cause))
+		})
+	}
 }

@@ -38,16 +38,21 @@ func (s *Server) PlayMachineDeletion() (stop func()) {
 	})
 }
 
-// Protect refuses a pod's eviction as the API server does for a disruption timeout of that name.
-func (s *Server) Protect(pod *corev1.Pod, timeout string) (stop func()) {
+// Protect refuses a pod's eviction as the API server does for a disruption budget of that name.
+func (s *Server) Protect(pod *corev1.Pod, budget string) (stop func()) {
 	return s.On("create pods/eviction", func(r Request, serve func() error) error {
 		if r.Namespace != pod.Namespace || r.Name != pod.Name {
 			return serve()
 		}
-		err := apierrors.NewTooManyRequests("Cannot evict pod as it would violate the pod's disruption budget.", 0)
-		err.ErrStatus.Details.Causes = []metav1.StatusCause{{
-			Type: policyv1.DisruptionBudgetCause, Message: "The disruption budget " + timeout + " needs 1 healthy pods and has 1 currently",
-		}}
-		return err
+		return BudgetRefusal(budget)
 	})
+}
+
+// BudgetRefusal is the API server's answer to an eviction that the disruption budget of that name forbids.
+func BudgetRefusal(budget string) error {
+	err := apierrors.NewTooManyRequests("Cannot evict pod as it would violate the pod's disruption budget.", 0)
+	err.ErrStatus.Details.Causes = []metav1.StatusCause{{
+		Type: policyv1.DisruptionBudgetCause, Message: "The disruption budget " + budget + " needs 1 healthy pods and has 1 currently",
+	}}
+	return err
 }

@@ -30,7 +30,7 @@ func (c *Cluster) Uncordon(manager, node string) {
 	c.EditNode(manager, node, uncordon)
 }
 
-// Drain cordons a node under a field manager, and evicts its pods.
+// Drain cordons a node under a field manager, and evicts the pods that no disruption budget protects.
 func (c *Cluster) Drain(manager, node string) {
 	c.t.Helper()
 	c.Cordon(manager, node)

@@ -1,7 +1,7 @@
 // Package live is an OpenShift cluster in memory that does things: hosts boot, join, reboot, update and go, and pods run on them.
 //
 // Small controllers write the states that the real ones write, in their order and under their field managers.
-// They leave out what takes time or a network: a deleted pod goes at once, no drain asks a disruption budget, and no script is run.
+// They leave out what takes time or a network: a deleted pod goes at once, and no script is run.
 // A pod reports what its script would have found on a host with the faults that the test has given it.
 package live
 
@@ -20,6 +20,7 @@ import (
 const (
 	MachineSetController    = "machineset-controller"
 	MachineController       = "machine-controller-manager"
+	MachineHealthCheck      = "machine-healthcheck"
 	NodelinkController      = "nodelink-controller"
 	MachineApprover         = "machine-approver"
 	CloudController         = "aws-cloud-controller-manager"
@@ -81,6 +82,7 @@ func Start(t testing.TB, options Options) *Cluster {
 	c.ReachKubelets(kubelets{c})
 	c.serveCloud()
 	c.PlayNamespaces()
+	c.On("create pods/eviction", c.admitEviction)
 	c.After("create services", c.allocateService)
 	c.After("delete namespaces", c.emptyNamespace)
 	c.options = Options{Workers: options.Workers, NoMachineAPI: options.NoMachineAPI} // The first hosts boot in no time.
@@ -110,31 +112,36 @@ func (c *Cluster) round() (changed <-chan struct{}, waiting bool) {
 	defer c.mu.Unlock()
 	changed = c.Changed()
 	for _, controller := range []func(){
-		c.collectGarbage, c.scaleMachineSets, c.reconcileMachines,
+		c.collectGarbage, c.checkHealth, c.scaleMachineSets, c.reconcileMachines,
 		c.monitorNodes, c.runKubelets, c.approveRequests, c.signRequests, c.reconcileCloudNodes, c.linkNodes,
 		c.renderConfigs, c.reconcilePools, c.runDaemons, c.drainForDaemons, c.finishUpgrade,
-		c.keepDaemonPods, c.keepReplicas, c.schedulePods, c.runPods,
+		c.keepDaemonPods, c.keepReplicas, c.schedulePods, c.runPods, c.countBudgets,
 	} {
 		controller()
 	}
 	return changed, c.timers > 0
 }
 
-// roundIn asks for a round after a delay. Its caller holds the lock.
+// roundIn asks for a round after a delay, before which the cluster is not at rest. Its caller holds the lock.
 func (c *Cluster) roundIn(delay time.Duration) {
 	c.timers++
 	time.AfterFunc(delay, func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.timers--
-		select {
-		case c.wake <- struct{}{}:
-		default:
-		}
+		c.askForRound()
 	})
 }
 
-// AwaitRest returns when no controller has anything left to do. A cluster that a fault has stuck is at rest too.
+func (c *Cluster) askForRound() {
+	select {
+	case c.wake <- struct{}{}:
+	default:
+	}
+}
+
+// AwaitRest returns when no controller has anything left to do. A cluster that a fault has stuck is at rest too,
+// and so is one in which only a health check's timeout is running.
 func (c *Cluster) AwaitRest() {
 	c.t.Helper()
 	const limit = time.Minute

@@ -74,7 +74,9 @@ func (c *Cluster) drainForDaemons() {
 		}
 		if strings.HasPrefix(asked, drainRequest) {
 			edit(c, MachineConfigController, node, cordon)
-			c.evictFrom(node.Name)
+			if !c.evictFrom(node.Name) {
+				continue
+			}
 		} else {
 			edit(c, MachineConfigController, node, uncordon)
 		}

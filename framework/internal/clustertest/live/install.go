@@ -52,6 +52,7 @@ func (c *Cluster) install() {
 		c.Remove(request) // An issued request is swept after an hour.
 	}
 	c.Backdate(statetest.Installed)
+	c.AwaitRest() // The kubelets post their heartbeats.
 }
 
 func (c *Cluster) installMachines() {

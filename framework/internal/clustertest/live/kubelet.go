@@ -85,16 +85,18 @@ func (h *host) postStatus(node *corev1.Node) {
 	node.Status.NodeInfo.BootID = h.bootID
 }
 
+// statusPeriod is how often a kubelet posts a status that has not changed.
+const statusPeriod = 5 * time.Minute
+
+// setReady is also the node lifecycle controller's, for the status Unknown, which is no heartbeat.
 func setReady(node *corev1.Node, status corev1.ConditionStatus, reason, message string) {
 	was := state.ReadyCondition(node)
-	if was.Status == status {
-		return
+	now := was
+	if was.Status != status {
+		now.Type, now.Status, now.Reason, now.Message, now.LastTransitionTime = corev1.NodeReady, status, reason, message, metav1.Now()
 	}
-	now := corev1.NodeCondition{
-		Type: corev1.NodeReady, Status: status, Reason: reason, Message: message, LastTransitionTime: metav1.Now(), LastHeartbeatTime: metav1.Now(),
-	}
-	if status == corev1.ConditionUnknown {
-		now.LastHeartbeatTime = was.LastHeartbeatTime
+	if status != corev1.ConditionUnknown && (was.Status != status || time.Since(was.LastHeartbeatTime.Time) > statusPeriod) {
+		now.LastHeartbeatTime = metav1.Now()
 	}
 	node.Status.Conditions = put(node.Status.Conditions, now, func(other corev1.NodeCondition) bool { return other.Type == now.Type })
 }

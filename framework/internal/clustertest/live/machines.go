@@ -85,8 +85,8 @@ func (c *Cluster) deprovision(machine *machinev1.Machine, h *host) {
 	case !drained && drains && !node.Spec.Unschedulable:
 		edit(c, MachineController, node, cordon)
 	case !drained:
-		if drains {
-			c.evictFrom(node.Name)
+		if drains && !c.evictFrom(node.Name) {
+			return
 		}
 		edit(c, MachineController, machine, func(machine *machinev1.Machine) { setMachineCondition(machine, machinev1.MachineDrained, "", "") })
 	case len(hooks.PreTerminate) > 0:
@@ -121,13 +121,19 @@ func setHookCondition(machine *machinev1.Machine, kind machinev1.ConditionType, 
 	setMachineCondition(machine, kind, machinev1.MachineHookPresent, fmt.Sprintf("%s operation currently blocked by: %+v", operation, hooks))
 }
 
-// setMachineCondition makes a condition true, or false if there is a reason.
 func setMachineCondition(machine *machinev1.Machine, kind machinev1.ConditionType, reason, message string) {
+	machine.Status.Conditions = withCondition(machine.Status.Conditions, kind, reason, message)
+}
+
+// withCondition makes a condition true, or false if there is a reason.
+func withCondition(conditions []machinev1.Condition, kind machinev1.ConditionType, reason, message string) []machinev1.Condition {
 	now := machinev1.Condition{Type: kind, Status: statusOf(reason == ""), Reason: reason, Message: message, LastTransitionTime: metav1.Now()}
-	if was := state.MachineCondition(machine, kind); was.Status == now.Status {
-		now.LastTransitionTime = was.LastTransitionTime
+	for _, was := range conditions {
+		if was.Type == kind && was.Status == now.Status {
+			now.LastTransitionTime = was.LastTransitionTime
+		}
 	}
-	machine.Status.Conditions = put(machine.Status.Conditions, now, func(other machinev1.Condition) bool { return other.Type == kind })
+	return put(conditions, now, func(was machinev1.Condition) bool { return was.Type == kind })
 }
 
 // linkNodes is the nodelink controller. It adds what a Machine's spec lists to the Node, and takes nothing away.

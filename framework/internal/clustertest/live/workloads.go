@@ -57,15 +57,6 @@ func (c *Cluster) podsOn(node string) []*corev1.Pod {
 	return c.podsWhere(func(pod *corev1.Pod) bool { return pod.Spec.NodeName == node })
 }
 
-// evictFrom removes what a drain removes: every pod but a DaemonSet's.
-func (c *Cluster) evictFrom(node string) {
-	for _, pod := range c.podsOn(node) {
-		if owner := metav1.GetControllerOf(pod); owner == nil || owner.Kind != "DaemonSet" {
-			c.DeleteIfThere(pod)
-		}
-	}
-}
-
 // schedulePods puts each pod on the emptiest node that its affinity, the taints and a cordon allow.
 func (c *Cluster) schedulePods() {
 	for _, pod := range c.podsOn("") {
