@@ -97,7 +97,8 @@ func (c *command) run() outcome {
 		timeouts = append(timeouts, fmt.Sprintf("%s=40s", each))
 	}
 	cmd, dir := program(c.t, c.cluster.Server, c.args...)
-	cmd.Env = append(cmd.Env, asProgram+"="+stockProgram, live.CloudVariable+"="+c.cluster.CloudURL(), "NODELIFE_TIMEOUT="+strings.Join(timeouts, ","))
+	cmd.Env = append(cmd.Env, asProgram+"="+stockProgram, live.CloudVariable+"="+c.cluster.CloudURL(),
+		"NODELIFE_TIMEOUT="+strings.Join(timeouts, ","))
 	answers, err := cmd.StdinPipe()
 	g.Expect(err).To(Succeed())
 	printed, err := cmd.StdoutPipe()
@@ -167,7 +168,8 @@ func (o outcome) scenario(id string) result.Scenario {
 
 // failedAt matches the result of a scenario, or of one of a watch's tests.
 func failedAt(at stage.Stage, node, cause string) types.GomegaMatcher {
-	return And(HaveField("Result", result.Failed), HaveField("Stage", at), HaveField("Node", node), HaveField("Cause", ContainSubstring(cause)))
+	return And(HaveField("Result", result.Failed), HaveField("Stage", at), HaveField("Node", node),
+		HaveField("Cause", ContainSubstring(cause)))
 }
 
 // inventory lists what a run must leave as it found it: the objects, the instances, and what is set on each Node.

@@ -47,7 +47,8 @@ func TestABorrowedWorkerIsDrainedFirstAndGivenBack(t *testing.T) {
 	bootOf := func(node string) string { return cluster.Node(node).Status.NodeInfo.BootID }
 	first, second := bootOf(firstWorker), bootOf(secondWorker)
 	shopPods := func() []*corev1.Pod {
-		return slices.DeleteFunc(clustertest.List[*corev1.Pod](cluster.Server), func(pod *corev1.Pod) bool { return pod.Namespace != "shop" })
+		all := clustertest.List[*corev1.Pod](cluster.Server)
+		return slices.DeleteFunc(all, func(pod *corev1.Pod) bool { return pod.Namespace != "shop" })
 	}
 	onBorrowed := ContainElement(HaveField("Spec.NodeName", secondWorker))
 	g.Expect(shopPods()).To(onBorrowed)

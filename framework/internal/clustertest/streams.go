@@ -49,7 +49,9 @@ func (s *Server) askKubelet(r Request) (http.HandlerFunc, error) {
 func streamOutput(w http.ResponseWriter, req *http.Request, output string) {
 	channels := make([]wsstream.ChannelType, remotecommand.StreamResize+1)
 	channels[remotecommand.StreamStdOut], channels[remotecommand.StreamErr] = wsstream.WriteChannel, wsstream.WriteChannel
-	conn := wsstream.NewConn(map[string]wsstream.ChannelProtocolConfig{remotecommand.StreamProtocolV5Name: {Binary: true, Channels: channels}})
+	conn := wsstream.NewConn(map[string]wsstream.ChannelProtocolConfig{
+		remotecommand.StreamProtocolV5Name: {Binary: true, Channels: channels},
+	})
 	_, streams, err := conn.Open(w, req)
 	if err != nil {
 		return // The client has been told, or has hung up.

@@ -23,7 +23,7 @@ const CloudVariable = "NODELIFE_TEST_CLOUD"
 // CloudURL is where the provider's API is served, so that a suite in another process can ask it.
 func (c *Cluster) CloudURL() string { return c.cloud.URL }
 
-// cloudCall asks for an action on an instance, or with neither just for the instances, which every answer lists.
+// cloudCall asks for an action on an instance. Every answer lists the instances, so the zero value only reads.
 type cloudCall struct{ Action, ID string }
 
 func (c *Cluster) serveCloud() {
@@ -53,7 +53,8 @@ func (c *Cluster) serveCloud() {
 
 func (h *host) instance() platform.Instance {
 	instance := platform.Instance{
-		ID: h.providerID, Name: h.machine, State: platform.Stopped, PrivateIPs: []netip.Addr{netip.MustParseAddr(h.ip)}, DNSNames: []string{h.name},
+		ID: h.providerID, Name: h.machine, State: platform.Stopped,
+		PrivateIPs: []netip.Addr{netip.MustParseAddr(h.ip)}, DNSNames: []string{h.name},
 	}
 	if h.powered {
 		instance.State = platform.Running

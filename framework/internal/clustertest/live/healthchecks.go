@@ -50,7 +50,8 @@ func (c *Cluster) applyHealthCheck(check *machinev1.MachineHealthCheck) {
 	}
 	edit(c, MachineHealthCheck, check, func(check *machinev1.MachineHealthCheck) {
 		status := &check.Status
-		status.ExpectedMachines, status.CurrentHealthy, status.RemediationsAllowed = new(len(targets)), &healthy, int32(max(0, limit-unhealthy))
+		status.ExpectedMachines, status.CurrentHealthy = new(len(targets)), &healthy
+		status.RemediationsAllowed = int32(max(0, limit-unhealthy))
 		status.Conditions = withCondition(status.Conditions, machinev1.RemediationAllowedCondition, reason, "")
 	})
 	for _, machine := range overdue {

@@ -36,7 +36,9 @@ func (c *Cluster) install() {
 		}),
 		&corev1.Service{
 			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "kubernetes"},
-			Spec:       corev1.ServiceSpec{ClusterIP: serviceIP(1), ClusterIPs: []string{serviceIP(1)}, Ports: []corev1.ServicePort{{Port: 443}}},
+			Spec: corev1.ServiceSpec{
+				ClusterIP: serviceIP(1), ClusterIPs: []string{serviceIP(1)}, Ports: []corev1.ServicePort{{Port: 443}},
+			},
 		},
 	)
 	c.AwaitRest()
@@ -59,8 +61,9 @@ func (c *Cluster) installMachines() {
 	set := clustertest.MachineSet(WorkerSet, c.options.Workers)
 	set.Status = machinev1.MachineSetStatus{}
 	set.Spec.Template.Labels[machineRoleLabel] = worker
+	labels := map[string]string{machineRoleLabel: master}
 	c.As(installer).Add(&machinev1.Machine{
-		ObjectMeta: metav1.ObjectMeta{Namespace: state.MachineNamespace, Name: "master-0", Labels: map[string]string{machineRoleLabel: master}},
+		ObjectMeta: metav1.ObjectMeta{Namespace: state.MachineNamespace, Name: "master-0", Labels: labels},
 		Spec:       set.Spec.Template.Spec,
 	})
 	c.AwaitRest()

@@ -67,10 +67,14 @@ func (h *host) newNode() *corev1.Node {
 		setTaint(node, uninitialized, true)
 	}
 	node.Status.Capacity = corev1.ResourceList{
-		corev1.ResourceCPU: resource.MustParse("4"), corev1.ResourceMemory: resource.MustParse("16Gi"), corev1.ResourcePods: resource.MustParse("250"),
+		corev1.ResourceCPU:    resource.MustParse("4"),
+		corev1.ResourceMemory: resource.MustParse("16Gi"),
+		corev1.ResourcePods:   resource.MustParse("250"),
 	}
 	node.Status.Allocatable = node.Status.Capacity
-	node.Status.NodeInfo = corev1.NodeSystemInfo{OperatingSystem: "linux", Architecture: "amd64", OSImage: "Red Hat Enterprise Linux CoreOS"}
+	node.Status.NodeInfo = corev1.NodeSystemInfo{
+		OperatingSystem: "linux", Architecture: "amd64", OSImage: "Red Hat Enterprise Linux CoreOS",
+	}
 	h.postStatus(node)
 	return node
 }

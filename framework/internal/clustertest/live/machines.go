@@ -46,11 +46,13 @@ func (c *Cluster) provision(machine *machinev1.Machine, h *host) {
 		case machine.DeletionTimestamp != nil:
 		case h == nil:
 			machine.Finalizers = put(machine.Finalizers, machinev1.MachineFinalizer, isMachineFinalizer)
-			setMachineCondition(machine, machinev1.InstanceExistsCondition, machinev1.InstanceNotCreatedReason, "Instance has not been created")
+			setMachineCondition(machine, machinev1.InstanceExistsCondition,
+				machinev1.InstanceNotCreatedReason, "Instance has not been created")
 			setPhase(machine, machinev1.PhaseProvisioning)
 		case h.terminated:
 			metav1.SetMetaDataAnnotation(&machine.ObjectMeta, instanceStateAnnotation, "Unknown")
-			setMachineCondition(machine, machinev1.InstanceExistsCondition, machinev1.InstanceMissingReason, "Instance not found on provider")
+			setMachineCondition(machine, machinev1.InstanceExistsCondition,
+				machinev1.InstanceMissingReason, "Instance not found on provider")
 			machine.Status.ErrorMessage = new("Can't find created instance.")
 			setPhase(machine, machinev1.PhaseFailed)
 		default:
@@ -88,7 +90,9 @@ func (c *Cluster) deprovision(machine *machinev1.Machine, h *host) {
 		if drains && !c.evictFrom(node.Name) {
 			return
 		}
-		edit(c, MachineController, machine, func(machine *machinev1.Machine) { setMachineCondition(machine, machinev1.MachineDrained, "", "") })
+		edit(c, MachineController, machine, func(machine *machinev1.Machine) {
+			setMachineCondition(machine, machinev1.MachineDrained, "", "")
+		})
 	case len(hooks.PreTerminate) > 0:
 	default:
 		if h != nil && h.faults.Has(InstanceLeaks) {
@@ -118,7 +122,8 @@ func setHookCondition(machine *machinev1.Machine, kind machinev1.ConditionType, 
 		setMachineCondition(machine, kind, "", "")
 		return
 	}
-	setMachineCondition(machine, kind, machinev1.MachineHookPresent, fmt.Sprintf("%s operation currently blocked by: %+v", operation, hooks))
+	message := fmt.Sprintf("%s operation currently blocked by: %+v", operation, hooks)
+	setMachineCondition(machine, kind, machinev1.MachineHookPresent, message)
 }
 
 func setMachineCondition(machine *machinev1.Machine, kind machinev1.ConditionType, reason, message string) {
@@ -127,7 +132,9 @@ func setMachineCondition(machine *machinev1.Machine, kind machinev1.ConditionTyp
 
 // withCondition makes a condition true, or false if there is a reason.
 func withCondition(conditions []machinev1.Condition, kind machinev1.ConditionType, reason, message string) []machinev1.Condition {
-	now := machinev1.Condition{Type: kind, Status: statusOf(reason == ""), Reason: reason, Message: message, LastTransitionTime: metav1.Now()}
+	now := machinev1.Condition{
+		Type: kind, Status: statusOf(reason == ""), Reason: reason, Message: message, LastTransitionTime: metav1.Now(),
+	}
 	for _, was := range conditions {
 		if was.Type == kind && was.Status == now.Status {
 			now.LastTransitionTime = was.LastTransitionTime

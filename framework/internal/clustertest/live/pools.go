@@ -83,7 +83,8 @@ func setPoolCondition(pool *mcfgv1.MachineConfigPool, kind mcfgv1.MachineConfigP
 	now := mcfgv1.MachineConfigPoolCondition{Type: kind, Status: statusOf(holds), LastTransitionTime: metav1.Now()}
 	unchanged := func(was mcfgv1.MachineConfigPoolCondition) bool { return was.Type == kind && was.Status == now.Status }
 	if !slices.ContainsFunc(pool.Status.Conditions, unchanged) {
-		pool.Status.Conditions = put(pool.Status.Conditions, now, func(was mcfgv1.MachineConfigPoolCondition) bool { return was.Type == kind })
+		sameKind := func(was mcfgv1.MachineConfigPoolCondition) bool { return was.Type == kind }
+		pool.Status.Conditions = put(pool.Status.Conditions, now, sameKind)
 	}
 }
 

@@ -22,11 +22,11 @@ import (
 
 // keepDaemonPods gives each Node a machine-config daemon. The pods of other DaemonSets would play no part.
 func (c *Cluster) keepDaemonPods() {
-	set := clustertest.Get(c.Server, &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{Namespace: state.MCONamespace, Name: state.DaemonName}})
-	owned := c.podsWhere(func(pod *corev1.Pod) bool { return metav1.IsControlledBy(pod, set) })
+	set := clustertest.Get(c.Server, daemonSet(state.MCONamespace, corev1.Container{Name: state.DaemonName}))
+	owned := c.podsOf(set)
 	for _, name := range c.Names("nodes") {
 		if !slices.ContainsFunc(owned, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == name }) {
-			pod := podOf(set, "DaemonSet", set.Spec.Template)
+			pod := newPod(set, "DaemonSet", set.Spec.Template)
 			pod.Spec.NodeName = name
 			c.As(KubeControllerManager).Add(pod)
 		}
@@ -36,13 +36,13 @@ func (c *Cluster) keepDaemonPods() {
 // keepReplicas replaces the pods that a ReplicaSet has lost.
 func (c *Cluster) keepReplicas() {
 	for _, set := range clustertest.List[*appsv1.ReplicaSet](c.Server) {
-		if owned := c.podsWhere(func(pod *corev1.Pod) bool { return metav1.IsControlledBy(pod, set) }); len(owned) < int(*set.Spec.Replicas) {
-			c.As(KubeControllerManager).Add(podOf(set, "ReplicaSet", set.Spec.Template))
+		if len(c.podsOf(set)) < int(*set.Spec.Replicas) {
+			c.As(KubeControllerManager).Add(newPod(set, "ReplicaSet", set.Spec.Template))
 		}
 	}
 }
 
-func podOf(owner metav1.Object, kind string, template corev1.PodTemplateSpec) *corev1.Pod {
+func newPod(owner metav1.Object, kind string, template corev1.PodTemplateSpec) *corev1.Pod {
 	return &corev1.Pod{Spec: template.Spec, Status: corev1.PodStatus{Phase: corev1.PodPending}, ObjectMeta: metav1.ObjectMeta{
 		Namespace: owner.GetNamespace(), Name: owner.GetName() + "-" + rand.String(5), Labels: template.Labels,
 		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(owner, appsv1.SchemeGroupVersion.WithKind(kind))},
@@ -53,6 +53,10 @@ func (c *Cluster) podsWhere(matches func(*corev1.Pod) bool) []*corev1.Pod {
 	return slices.DeleteFunc(clustertest.List[*corev1.Pod](c.Server), func(pod *corev1.Pod) bool { return !matches(pod) })
 }
 
+func (c *Cluster) podsOf(owner metav1.Object) []*corev1.Pod {
+	return c.podsWhere(func(pod *corev1.Pod) bool { return metav1.IsControlledBy(pod, owner) })
+}
+
 func (c *Cluster) podsOn(node string) []*corev1.Pod {
 	return c.podsWhere(func(pod *corev1.Pod) bool { return pod.Spec.NodeName == node })
 }
@@ -61,15 +65,19 @@ func (c *Cluster) podsOn(node string) []*corev1.Pod {
 func (c *Cluster) schedulePods() {
 	for _, pod := range c.podsOn("") {
 		nodes := clustertest.List[*corev1.Node](c.Server)
-		message := fmt.Sprintf("0/%d nodes are available", len(nodes))
+		scheduled := corev1.PodCondition{
+			Type: corev1.PodScheduled, Status: corev1.ConditionFalse,
+			Reason: corev1.PodReasonUnschedulable, Message: fmt.Sprintf("0/%d nodes are available", len(nodes)),
+		}
+		var chosen string
 		nodes = slices.DeleteFunc(nodes, func(node *corev1.Node) bool { return !fits(pod, node) })
-		scheduled := corev1.PodCondition{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: "Unschedulable", Message: message}
 		if len(nodes) > 0 {
 			scheduled = corev1.PodCondition{Type: corev1.PodScheduled, Status: corev1.ConditionTrue}
-			pod.Spec.NodeName = slices.MinFunc(nodes, func(a, b *corev1.Node) int { return len(c.podsOn(a.Name)) - len(c.podsOn(b.Name)) }).Name
+			chosen = slices.MinFunc(nodes, func(a, b *corev1.Node) int { return len(c.podsOn(a.Name)) - len(c.podsOn(b.Name)) }).Name
 		}
-		edit(c, Scheduler, pod, func(now *corev1.Pod) {
-			now.Spec.NodeName, now.Status.Phase, now.Status.Conditions = pod.Spec.NodeName, corev1.PodPending, []corev1.PodCondition{scheduled}
+		edit(c, Scheduler, pod, func(pod *corev1.Pod) {
+			pod.Spec.NodeName = chosen
+			pod.Status.Phase, pod.Status.Conditions = corev1.PodPending, []corev1.PodCondition{scheduled}
 		})
 	}
 }
