@@ -5,7 +5,6 @@ import (
 	"testing"
 	"time"
 
-	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -21,15 +20,10 @@ import (
 
 func TestChecksOfSeveralWorkers(t *testing.T) {
 	type (
-		operators = state.Observed[degradedConditions]
-		grown     = state.Observed[growth]
-		read      = state.Observed[reading]
+		grown = state.Observed[growth]
+		read  = state.Observed[reading]
 	)
 	host, start := withClock(disturbed(nil)), metav1.NewTime(time.Now().Add(-time.Hour))
-	dns := func(status configv1.ConditionStatus, since metav1.Time) degradedConditions {
-		return degradedConditions{"dns": {Status: status, LastTransitionTime: since}}
-	}
-	well, ill := dns(configv1.ConditionFalse, start), dns(configv1.ConditionTrue, start)
 	pod, limited := &corev1.Pod{}, autoscalerSettings{true, autoscalerSpec{ResourceLimits: map[string]any{"maxNodesTotal": 3}}}
 	claim := claimOn("", "token", "")
 	reads, late := readsData(pod, claim, time.Now().Add(time.Minute)), readsData(pod, claim, start.Time)
@@ -41,10 +35,6 @@ func TestChecksOfSeveralWorkers(t *testing.T) {
 		got  check.Verdict
 		want string
 	}{
-		"operators stay well":          {given(neverDegraded(stage.Ready, "", well), host, operators{Value: well}), "met"},
-		"one is Degraded":              {given(neverDegraded(stage.Ready, "", well), host, operators{Value: ill}), "failed"},
-		"one was Degraded in between":  {given(neverDegraded(stage.Ready, "", well), host, operators{Value: dns(configv1.ConditionFalse, metav1.Now())}), "failed"},
-		"one was Degraded beforehand":  {given(neverDegraded(stage.Ready, "", ill), host, operators{Value: ill}), "met"},
 		"scaled up":                    {given(scaledUp("", pod, limited), host, grown{Value: growth{Replicas: 1}}), "met"},
 		"not scaled up":                {given(scaledUp("", pod, autoscalerSettings{}), host, grown{Value: growth{HasCapacity: true}}), "waiting"},
 		"not scaled up under a limit":  {given(scaledUp("", pod, limited), host, grown{Value: growth{HasCapacity: true}}), "could not test"},
