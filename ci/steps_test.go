@@ -270,6 +270,21 @@ esac
 	}
 }
 
+func TestOnlyADisruptiveSuiteRunsWithoutTheNodeMonitor(t *testing.T) {
+	files := map[string]string{"bin/openshift-tests": recorder, "bin/oc": "#!/bin/bash\necho found\n"}
+	for suite, want := range map[string]string{
+		"":             "run nodelife/harmless --junit-dir extension/junit",
+		"nodelife/all": "run nodelife/all --junit-dir extension/junit --disable-monitor=node-lifecycle",
+	} {
+		j := newJob(t, files, "NODELIFE_SUITE="+suite, "EXTENSION_IMAGE=image")
+		j.write("extension/.keep", "")
+		j.run("extension", 0)
+		if got := j.recorded("args")[0]; got != want {
+			t.Errorf("openshift-tests was called with %q, want %q", got, want)
+		}
+	}
+}
+
 func TestTheImageIsMadeForTheFirstDayTwoHost(t *testing.T) {
 	const note = "#!/bin/bash\necho \"$*\" >\"${RECORD}/${0##*/}\"\n"
 	files := map[string]string{

@@ -89,4 +89,8 @@ if ! oc -n "${namespace}" wait imagestream/nodelife --for='jsonpath={.status.tag
   exit 11
 fi
 
-exec openshift-tests run "${NODELIFE_SUITE:-nodelife/harmless}" --junit-dir "${ARTIFACT_DIR}/junit"
+suite="${NODELIFE_SUITE:-nodelife/harmless}"
+arguments=(--junit-dir "${ARTIFACT_DIR}/junit")
+# That monitor fails any node without a Machine that stops being Ready, and the disruptive scenarios power such hosts off on purpose.
+[[ "${suite}" == nodelife/harmless ]] || arguments+=(--disable-monitor=node-lifecycle)
+exec openshift-tests run "${suite}" "${arguments[@]}"
