@@ -8,6 +8,7 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/state"
@@ -39,6 +40,18 @@ func degrade(pool *mcfgv1.MachineConfigPool, complaint string) {
 	pool.Status.Conditions = []mcfgv1.MachineConfigPoolCondition{
 		{Type: mcfgv1.MachineConfigPoolNodeDegraded, Status: corev1.ConditionTrue, Message: complaint},
 		{Type: mcfgv1.MachineConfigPoolDegraded, Status: corev1.ConditionTrue},
+	}
+}
+
+func TestWhichReleasesLeaveACordon(t *testing.T) {
+	for release, want := range map[string]bool{
+		"4.13.50": false, "4.14.34": false, "4.14.35": true, "4.15.24": false, "4.15.26": true, "4.16.5": false, "4.16.7": true,
+		"4.16.0-0.nightly-2024-06-01-010101": false, "4.16.0-0.nightly-2026-03-01-010101": true,
+		"4.17.0-ec.0": true, "4.22.3": true, "5.0.0": true,
+	} {
+		if got := leavesCordons(version.MustParseSemantic(release)); got != want {
+			t.Errorf("%s: got %t", release, got)
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package scenarios
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -67,9 +68,9 @@ var poolRolloutOrder = scenario.Scenario{
 		for _, worker := range workers {
 			Expect(worker.Await(ctx, check.Of(stage.Ready, stage.Workload, stage.Identity)...)).To(Succeed())
 		}
-		if release := releaseOf(ctx, env); !release.AtLeast(respectsCordonSince) {
+		if release := releaseOf(ctx, env); !leavesCordons(release) {
 			env.Unchecked(stage.MachineConfig, "whether a rollout leaves an administrator's cordon",
-				fmt.Sprintf("it does so from OpenShift %s, and this is %s", respectsCordonSince, release))
+				fmt.Sprintf("it does so from OpenShift 4.14.35, 4.15.26 and 4.16.7, and this is %s", release))
 			return
 		}
 
@@ -89,13 +90,27 @@ var poolRolloutOrder = scenario.Scenario{
 	},
 }
 
-var respectsCordonSince = version.MajorMinor(4, 17)
+// The fix for OCPBUGS-33397 came with 4.17, and reached the older branches by the end of July 2024.
+var (
+	// cordonFixSince holds each branch's first patch release that was made a week or more after that.
+	cordonFixSince = map[uint]uint{14: 35, 15: 26, 16: 7}
+	// A nightly payload has the patch number 0, and its date in its name.
+	payloadDate = regexp.MustCompile(`\d{4}-\d\d-\d\d`)
+)
+
+func leavesCordons(release *version.Version) bool {
+	if release.Major() > 4 || release.Minor() >= 17 {
+		return true
+	}
+	patch, backported := cordonFixSince[release.Minor()]
+	return backported && (release.Patch() >= patch || payloadDate.FindString(release.PreRelease()) >= "2024-08-08")
+}
 
 func releaseOf(ctx context.Context, env *scenario.Env) *version.Version {
 	const doing = "read the cluster's version"
 	cluster := &configv1.ClusterVersion{ObjectMeta: metav1.ObjectMeta{Name: "version"}}
 	env.Must(doing, env.Get(ctx, cluster))
-	release, err := version.ParseGeneric(cluster.Status.Desired.Version)
+	release, err := version.ParseSemantic(cluster.Status.Desired.Version)
 	env.Must(doing, err)
 	return release
 }
