@@ -2,6 +2,8 @@ package scenarios
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -10,27 +12,28 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
-// No running node can be given a new group. An older operator's daemon says so on the node, and a newer
-// operator's controller refuses to render the config. Either way the pool must say Degraded.
+// A config can be bad in two ways. A file whose owner does not exist fails on the node, which the pool must then rescue.
+// A new group is refused by the render controller from OpenShift 4.16, and by the daemon before. Either way the pool must say Degraded.
 var badConfigRecovery = scenario.Scenario{
 	ID:            "bad-config-recovery",
 	Claim:         "a MachineConfig that cannot be applied degrades only its pool, which recovers when it is deleted",
 	Owner:         scenario.MachineConfigOperator,
 	Impact:        scenario.DisruptsNode,
 	Bugs:          []string{"1707212"},
-	FailsAt:       []stage.Stage{stage.MachineConfig, stage.Ready, stage.Identity},
+	FailsAt:       []stage.Stage{stage.MachineConfig, stage.Ready, stage.Identity, stage.Drain},
 	BugShowsAt:    map[string]stage.Stage{"1707212": stage.MachineConfig},
 	BugSignatures: map[string][]result.Signature{"1707212": {{Cause: "has not given it to its degraded node"}}},
 	Workers:       scenario.SpendsOne(scenario.DisposableHost),
 	Alone:         scenario.WorkerPool,
 	Needs:         []scenario.Need{scenario.SettledPool, ownPool(), degradesPool},
-	Takes:         18 * time.Minute,
+	Takes:         24 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
 		env.By("moving a disposable worker into a pool of its own")
 		pool := env.UniqueName()
@@ -42,21 +45,49 @@ var badConfigRecovery = scenario.Scenario{
 		Expect(worker.Await(ctx, check.Of(stage.MachineConfig)...)).To(Succeed())
 		Expect(worker.Await(ctx, check.PoolSettled())).To(Succeed())
 
-		env.By("creating a MachineConfig that adds a group")
-		unharmed := sameBoot(worker.Node().Status.NodeInfo.BootID, "the node rebooted for a config that cannot be applied")
-		config := configOf(pool, `"passwd": {"groups": [{"name": "nodelife"}]}`)
-		createForRollout(ctx, env, config)
-		Expect(worker.Settle(ctx, append([]check.Check{unharmed, degradedAlone(pool)}, check.Of(stage.Ready)...)...)).To(Succeed())
-		env.Triggered("pool %s is Degraded by MachineConfig %s", pool, config.Name)
+		const rescue = "whether a pool gives a good config to a node that fails on a bad one"
+		err := signingKeysCostNothing(ctx, env.Dynamic())
+		if drains, ok := errors.AsType[*platform.NotApplicableError](err); ok {
+			env.Unchecked(stage.MachineConfig, rescue, drains.Reason)
+		} else {
+			env.Must("read the node disruption policies", err)
+			env.By("creating a MachineConfig with a file whose owner does not exist")
+			if nodeFailed := degradeAndMend(ctx, env, worker, fileOfNobody(pool)); !nodeFailed {
+				env.Unchecked(stage.MachineConfig, rescue, "the operator refused the config before the node was given it")
+			}
+		}
 
-		env.By("deleting the MachineConfig, and following the pool until it has settled")
-		env.Delete(ctx, config)
-		Expect(worker.Await(ctx, rendered(pool, false), check.AmongNeighbours(rescued(pool)))).To(Succeed())
-		Expect(worker.Await(ctx, doneAgain(env.Now(), "the node has a good config again, and its daemon has not recovered"))).To(Succeed())
-		Expect(worker.Await(ctx, notDegraded(pool))).To(Succeed())
-		Expect(worker.AwaitRecovered(ctx)).To(Succeed())
-		Expect(worker.Await(ctx, check.PoolSettled())).To(Succeed())
+		env.By("creating a MachineConfig that adds a group")
+		degradeAndMend(ctx, env, worker, configOf(pool, `"passwd": {"groups": [{"name": "nodelife"}]}`))
 	},
+}
+
+// fileOfNobody renders on every release, and fails in the daemon before that has written the file.
+// The file is one that needs no drain: a drain would leave the node cordoned, and a pool gives a cordoned node no config.
+func fileOfNobody(pool string) *mcfgv1.MachineConfig {
+	const file = `{"path": %q, "mode": 420, "overwrite": true, "user": {"name": "nodelife-nobody"}, "contents": {"source": "data:,"}}`
+	return configOf(pool, `"storage": {"files": [`+fmt.Sprintf(file, signingKeyFile)+`]}`)
+}
+
+// degradeAndMend creates a config that is named after the worker's pool, sees the pool Degraded, deletes the config, and sees
+// the pool recover. It reports whether the node itself was failing in between.
+func degradeAndMend(ctx context.Context, env *scenario.Env, worker *scenario.Worker, config *mcfgv1.MachineConfig) (nodeFailed bool) {
+	pool := config.Name
+	unharmed := sameBoot(worker.Node().Status.NodeInfo.BootID, "the node rebooted for a config that cannot be applied")
+	createForRollout(ctx, env, config)
+	degraded := []check.Check{unharmed, notAskedToDrain(pool), degradedAlone(pool)}
+	Expect(worker.Settle(ctx, append(degraded, check.Of(stage.Ready)...)...)).To(Succeed())
+	env.Triggered("pool %s is Degraded by MachineConfig %s", pool, config.Name)
+	nodeFailed = !isDone(worker.Node())
+
+	env.By("deleting the MachineConfig, and following the pool until it has settled")
+	env.Delete(ctx, config)
+	Expect(worker.Await(ctx, rendered(pool, false), check.AmongNeighbours(rescued(pool)))).To(Succeed())
+	Expect(worker.Await(ctx, doneAgain(env.Now(), "the node has a good config again, and its daemon has not recovered"))).To(Succeed())
+	Expect(worker.Await(ctx, notDegraded(pool))).To(Succeed())
+	Expect(worker.AwaitRecovered(ctx)).To(Succeed())
+	Expect(worker.Await(ctx, check.PoolSettled())).To(Succeed())
+	return nodeFailed
 }
 
 // complaintOfPool returns what a Degraded pool says is wrong.

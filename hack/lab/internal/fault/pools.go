@@ -8,6 +8,7 @@ import (
 // The faults of a pool's rollouts that the stand-in operator carries as well as the real one.
 const (
 	MCCUpdatesCordonedNode  = "mcc-updates-cordoned-node"
+	MCCNeverRescuesNode     = "mcc-never-rescues-node"
 	MCDNoDriftMonitor       = "mcd-no-drift-monitor"
 	MCDRebootsForSigningKey = "mcd-reboots-for-signing-key"
 )
@@ -26,13 +27,13 @@ func poolFaults() []Fault {
 		}),
 		Proofs: onBoth(component.MCO, on("aws", "pool-rollout-order", "machine-config", Newcomer)),
 	}, {
-		Name:  "mcc-never-rescues-node",
+		Name:  MCCNeverRescuesNode,
 		Cause: "the pool controller counts a node that fails on a config as busy, and so never gives it another",
-		Grade: Real, Bugs: []string{"1707212"}, Carrier: onlyReal(component.MCO),
+		Grade: Real, Bugs: []string{"1707212"}, Carrier: either(component.MCO),
 		Origin: reverting("03b6843ef", upstream.Revert{
 			Program: controller, File: "pkg/controller/common/layered_node_state.go", Fixed: "return !isNodeMCDFailing(node)", Unfixed: "return true",
 		}),
-		Proofs: []Proof{on("aws", "bad-config-recovery", "machine-config", Newcomer).withReal(component.MCO)},
+		Proofs: onBoth(component.MCO, on("aws", "bad-config-recovery", "machine-config", Newcomer)),
 	}, {
 		Name:  MCDNoDriftMonitor,
 		Cause: "the daemon does not watch the files that it manages",

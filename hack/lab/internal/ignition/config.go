@@ -65,6 +65,10 @@ type File struct {
 	Path     string   `json:"path"`
 	Mode     *uint32  `json:"mode,omitempty"`
 	Contents Resource `json:"contents"`
+	// User is the file's owner. The lab only checks that the host knows the name.
+	User struct {
+		Name string `json:"name,omitempty"`
+	} `json:"user,omitzero"`
 	// Overwrite is always set, as the operator does for a rendered config.
 	Overwrite bool `json:"overwrite"`
 	// Filesystem exists only in specification 2.

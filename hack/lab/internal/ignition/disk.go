@@ -54,6 +54,9 @@ func (c Config) Apply(disk *os.Root, previous Config) error {
 	if err != nil {
 		return err
 	}
+	if err := c.checkOwners(disk); err != nil {
+		return err
+	}
 	stale, err := previous.entries()
 	if err != nil {
 		return err
@@ -82,6 +85,23 @@ func (c Config) Apply(disk *os.Root, previous Config) error {
 		}
 	}
 	return err
+}
+
+// checkOwners fails, as the daemon does, on a file whose owner the host does not know.
+func (c Config) checkOwners(disk *os.Root) error {
+	for _, file := range c.Storage.Files {
+		if file.User.Name == "" {
+			continue
+		}
+		users, err := disk.ReadFile("etc/passwd")
+		if err != nil {
+			return err
+		}
+		if !strings.Contains("\n"+string(users), "\n"+file.User.Name+":") {
+			return fmt.Errorf("failed to retrieve file ownership for file %q: unknown user %s", file.Path, file.User.Name)
+		}
+	}
+	return nil
 }
 
 // Validate reports a file on the disk that differs from the config.

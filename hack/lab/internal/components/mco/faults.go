@@ -27,6 +27,9 @@ func (o *standIn) overlooks(ctx context.Context, node *corev1.Node, target strin
 	if desired == target {
 		return o.Faults.Active(fault.MCCWithholdsImage), nil // Only its image can be due.
 	}
+	if failing(node) && o.Faults.Active(fault.MCCNeverRescuesNode) {
+		return true, nil
+	}
 	if !o.Faults.Active(fault.MCCNeverRollsBack) {
 		return false, nil
 	}
