@@ -25,7 +25,8 @@ import (
 const fromHost = "a host-network pod"
 
 // ProbeServices requests the kubernetes Service, a pod-backed Service and its NodePort from a host-network
-// and an ordinary pod on each node, and then cluster DNS. Without a server to run it leaves out the two that need one.
+// and an ordinary pod on each node, and then cluster DNS, also that of other nodes.
+// Without a server to run it leaves out the two that need one.
 func (a *Attempt) ProbeServices(ctx context.Context, nodes ...*corev1.Node) (ProbeResult, error) {
 	m, err := a.newMatrix(ctx, nodes)
 	a.Must("prepare the probes", err)
@@ -49,6 +50,11 @@ func (a *Attempt) ProbeServices(ctx context.Context, nodes ...*corev1.Node) (Pro
 		return check.DefinitionOf(stage.DNS).Check, m.prober.DNS(state.Existing(node), a.Client.WarmUp(stage.DNS), probe.ManyLookups)
 	})
 	services.Table += "\nby name, from an ordinary pod:\n" + names.Table
+	if dnsErr == nil {
+		var queries ProbeResult
+		queries, dnsErr = a.queryOtherNodes(ctx, m.prober, nodes)
+		services.Table += queries.Table
+	}
 	return services, wait.Merge([]error{err, dnsErr})
 }
 

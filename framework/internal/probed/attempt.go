@@ -33,6 +33,8 @@ const (
 	// OverUDP and OverTCP look the Service's name up first.
 	OverUDP Way = "UDP"
 	OverTCP Way = "TCP"
+	// Query is one DNS query over UDP, to a server's own address. Any answer will do, and has no HTTP status.
+	Query Way = "query"
 )
 
 // Attempt is one request to a Service.
@@ -51,7 +53,7 @@ func Tally(attempts []Attempt) string {
 	counts := map[string]int{}
 	for _, attempt := range attempts {
 		end := string(attempt.Reach)
-		if attempt.Reach == Answered {
+		if attempt.Reach == Answered && attempt.Way != Query {
 			end = fmt.Sprintf("%s %d", end, attempt.Status)
 		}
 		if counts[end]++; counts[end] == 1 {

@@ -83,7 +83,7 @@ func imageMode(l lab) {
 	l.nodelife("audit").wait().is(0, "image is being built")
 
 	l.sh("nodelife-lab fault clear image-build-running")
-	l.untilPrints(true, "updating to", poolSays)
+	l.untilPrints(true, "waiting for nodes to apply OS image", poolSays)
 	l.disrupt("machineset-scale").wait().is(11, "rolling out an image")
 	l.until(func() error {
 		l.nodelife("audit").wait().is(0)

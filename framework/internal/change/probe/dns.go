@@ -51,6 +51,27 @@ func (p Prober) DNS(target state.Target, warmUp time.Duration, lookups int) wait
 		})
 }
 
+// queries is how many datagrams go to each name server. UDP may lose one.
+const queries = 3
+
+// Query has an ordinary pod on the node query name servers by their own addresses, of which one must answer.
+// Servers is asked before each look, as pods come and go.
+func (p Prober) Query(target state.Target, servers func(context.Context) ([]string, error)) wait.Probe {
+	return onNode(p, target, field(func(o *probed.Findings) **reached { return &o.DNS }), nil,
+		func(ctx context.Context, node *corev1.Node, interim func(reached)) (reached, bool) {
+			addresses, err := servers(ctx)
+			if err != nil || len(addresses) == 0 {
+				return observed[[]probed.Attempt](nil, err), false
+			}
+			var requests []Request
+			for _, address := range addresses {
+				requests = append(requests, Request{URL: "udp://" + address, Way: probed.Query})
+			}
+			seen, _ := p.request(ctx, p.Space.OnPodNetwork, node, 0, requests, queries, interim)
+			return seen, slices.ContainsFunc(seen.Value, func(a probed.Attempt) bool { return a.Reach == probed.Answered })
+		})
+}
+
 func (p Prober) judgeDNS(target state.Target, seen reached) (v check.Verdict) {
 	p.Timeline.Read(func(c *state.Cluster) {
 		host := c.Find(target)

@@ -128,7 +128,7 @@ func parseAttempts(output string, requests []Request, each int) ([]probed.Attemp
 func classify(exit, status int, how string) probed.Reach {
 	const curlTimedOut = 28
 	switch {
-	case status > 0:
+	case status > 0, how == "answered":
 		return probed.Answered
 	case how == "unresolved":
 		return probed.Unresolved

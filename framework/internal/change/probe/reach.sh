@@ -10,10 +10,26 @@ report=$1 attempts=$2 patience=$3
 shift 3
 
 for url in "$@"; do
+	[[ ${url##*#} != query ]] || continue
 	until ((SECONDS >= patience)) || curl --disable --noproxy '*' --globoff --insecure --silent --output /dev/null --max-time 2 "$url"; do
 		sleep 0.5
 	done
 done
+
+# query POSITION udp://ADDRESS:PORT asks a name server for the SOA record of cluster.local, and waits for the first byte of an answer.
+# The query holds no newline, at which bash would end the datagram, and its ID does not start with a NUL, which read would skip.
+query() {
+	local server=${2#udp://} began=${EPOCHREALTIME:-} code=28 how=unconnected took=0
+	local address=${server%:*}
+	if { printf 'NL\1\0\0\1\0\0\0\0\0\0\7cluster\5local\0\0\6\0\1' >&3 && read -r -t 2 -N 1 -u 3; } 2>/dev/null \
+		3<>"/dev/udp/${address//[][]/}/${server##*:}"; then
+		code=0 how=answered
+	fi
+	# The bash of RHEL 8 has no clock that is finer than seconds.
+	[[ -z $began ]] || took="$((${EPOCHREALTIME/./} - ${began/./}))e-6"
+	echo "$1 $code 0 $took $how" >>"$report"
+	return "$code"
+}
 
 # ask POSITION URL COUNT has one curl make attempts in turn until one fails, and sets made to their number.
 # It fails if an attempt did.
@@ -23,6 +39,11 @@ ask() {
 	# Go's router redirects a path with a double slash, and so sends the padding back.
 	full-size) printf -v url '%s/%016384d' "$url" 0 ;;
 	# One curl looks a name up only once.
+	query)
+		made=1
+		query "$1" "$url"
+		return
+		;;
 	UDP) count=1 how=unresolved ;;
 	TCP) count=1 how=unresolved && local -x RES_OPTIONS=use-vc ;;
 	esac

@@ -42,6 +42,37 @@ func request(t *testing.T, each, retryFor int, requests []Request, env ...string
 	return made, string(written)
 }
 
+func TestAQueryIsOneDatagram(t *testing.T) {
+	listen := func() net.PacketConn {
+		server, err := new(net.ListenConfig).ListenPacket(t.Context(), "udp", "127.0.0.1:0")
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { server.Close() })
+		return server
+	}
+	answering, silent := listen(), listen()
+	go func() {
+		const query = "NL\x01\x00\x00\x01\x00\x00\x00\x00\x00\x00\x07cluster\x05local\x00\x00\x06\x00\x01"
+		for buffer := make([]byte, 512); ; {
+			n, from, err := answering.ReadFrom(buffer)
+			if err != nil {
+				return
+			}
+			if string(buffer[:n]) == query {
+				_, _ = answering.WriteTo(buffer[:n], from) // A lost answer fails the test.
+			}
+		}
+	}()
+	good, bad := "udp://"+answering.LocalAddr().String(), "udp://"+silent.LocalAddr().String()
+	made, output := request(t, queries, 5, []Request{{good, probed.Query}, {bad, probed.Query}})
+	for _, attempt := range made {
+		if want := map[string]probed.Reach{good: probed.Answered, bad: probed.TimedOut}[attempt.URL]; attempt.Reach != want {
+			t.Fatalf("%s: %s, want %s:\n%s", attempt.URL, attempt.Reach, want, output)
+		}
+	}
+}
+
 func TestHealthyAttemptsTakeTurnsOnConnectionsOfTheirOwn(t *testing.T) {
 	var connections, busy atomic.Int32
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {

@@ -22,6 +22,11 @@ func podNetworkFaults() []Fault {
 			Cause: "the first worker drops all UDP to and from its pods",
 			Grade: Staged, Proofs: matrix("dns"),
 		}),
+		forwardRule(`meta l4proto udp oifname != "veth*" drop`).in(Fault{
+			Name:  "udp-between-nodes-dropped",
+			Cause: "the first worker drops the UDP that its pods send to other nodes",
+			Grade: Staged, Proofs: matrix("dns"),
+		}),
 		forwardRule("meta length > 1300 drop").in(Fault{
 			Name:  "large-packets-dropped",
 			Cause: "the first worker silently drops its pods' full-size packets, as a wrong MTU does",
