@@ -13,6 +13,7 @@ import (
 
 func TestAHealthCheckIsPausedOnlyIfTheCloneCannotStayOutOfIt(t *testing.T) {
 	const role, kind = "machine.openshift.io/cluster-api-machine-role", "machine.openshift.io/cluster-api-machine-type"
+	ofCluster := map[string]string{machinev1.MachineClusterIDLabel: "infra"}
 	notMaster := []metav1.LabelSelectorRequirement{{Key: role, Operator: metav1.LabelSelectorOpNotIn, Values: []string{"master"}}}
 	for name, c := range map[string]struct {
 		selector metav1.LabelSelector
@@ -21,7 +22,7 @@ func TestAHealthCheckIsPausedOnlyIfTheCloneCannotStayOutOfIt(t *testing.T) {
 		"by role":             {selector: metav1.LabelSelector{MatchLabels: map[string]string{role: "worker"}}},
 		"by role and type":    {selector: metav1.LabelSelector{MatchLabels: map[string]string{role: "worker", kind: "worker"}}},
 		"by an owner's label": {selector: metav1.LabelSelector{MatchLabels: map[string]string{"example.com/heal": "yes"}}},
-		"by cluster":          {selector: metav1.LabelSelector{MatchLabels: map[string]string{machinev1.MachineClusterIDLabel: "infra"}}, paused: true},
+		"by cluster":          {selector: metav1.LabelSelector{MatchLabels: ofCluster}, paused: true},
 		"all but masters":     {selector: metav1.LabelSelector{MatchExpressions: notMaster}, paused: true},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -70,7 +70,8 @@ type lossError struct {
 }
 
 func (e *lossError) Error() string {
-	return fmt.Sprintf("somebody else's pod would lose data or work, so its worker is left alone\n\n  on %s, %s", e.node, strings.Join(e.losses, "; "))
+	const cause = "somebody else's pod would lose data or work, so its worker is left alone"
+	return fmt.Sprintf("%s\n\n  on %s, %s", cause, e.node, strings.Join(e.losses, "; "))
 }
 
 func (s *Client) refuseLoss(node string, pods []corev1.Pod) error {

@@ -52,7 +52,8 @@ func TestAnAddedWorkerStaysWhileItHoldsSomebodysWork(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			add(w)
-			job, probe := clustertest.Pod("shop", "migrate", statetest.NodeName(7)), clustertest.Pod(w.run.Ledger.Name(), "probe", statetest.NodeName(7))
+			job := clustertest.Pod("shop", "migrate", statetest.NodeName(7))
+			probe := clustertest.Pod(w.run.Ledger.Name(), "probe", statetest.NodeName(7))
 			job.OwnerReferences[0].Kind, probe.OwnerReferences = "Job", nil
 			w.Add(job, probe)
 			w.Expect(w.cleanup(func(s *change.Client) { s.Timeouts[stage.Removed] = 10 * briefly })).

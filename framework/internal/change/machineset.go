@@ -135,7 +135,8 @@ func (s *Client) undoMachineSet(ctx context.Context, entry ledger.Entry) error {
 		}
 	}
 	address := ledger.Object{
-		Group: machinev1.GroupName, Version: machinev1.GroupVersion.Version, Resource: "machinesets", Namespace: state.MachineNamespace, Name: name,
+		Group: machinev1.GroupName, Version: machinev1.GroupVersion.Version, Resource: "machinesets",
+		Namespace: state.MachineNamespace, Name: name,
 	}
 	if _, theirs, err := s.deleteUnlessAdopted(ctx, entry, address); err != nil || theirs {
 		return err

@@ -16,7 +16,8 @@ import (
 	"github.com/nodelife/nodelife/framework/state"
 )
 
-// productLabel matches the labels that the kubelet and the cloud provider give a new Node. To restore one early would hide that they had not.
+// productLabel matches the labels that the kubelet and the cloud provider give a new Node.
+// To restore one early would hide that they had not.
 var productLabel = regexp.MustCompile(`^((beta\.|failure-domain\.beta\.|topology\.|node-role\.)?kubernetes\.io/|` +
 	`node\.kubernetes\.io/instance-type$|node\.openshift\.io/)`)
 
@@ -56,7 +57,8 @@ func (s *Client) intruders(ctx context.Context, node string, taints []corev1.Tai
 	pods, err := PodsOn(ctx, s.Cluster.Kube, node)
 	return slices.DeleteFunc(pods, func(pod corev1.Pod) bool {
 		_, static := pod.Annotations[corev1.MirrorPodAnnotationKey]
-		return static || HasFinished(pod) || s.OwnsPod(pod) || !slices.ContainsFunc(taints, func(taint corev1.Taint) bool { return repels(taint, pod) })
+		repelled := slices.ContainsFunc(taints, func(taint corev1.Taint) bool { return repels(taint, pod) })
+		return static || HasFinished(pod) || s.OwnsPod(pod) || !repelled
 	}), err
 }
 
