@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-logr/logr"
 	. "github.com/onsi/gomega"
@@ -95,7 +96,10 @@ func program(t *testing.T, server *clustertest.Server, args ...string) (cmd *exe
 	g.Expect(os.WriteFile(kubeconfig, fmt.Appendf(nil, content, server.Config().Host), 0o600)).To(Succeed())
 	self, err := os.Executable()
 	g.Expect(err).To(Succeed())
-	cmd = exec.CommandContext(t.Context(), self, args...)
+	// A command that hangs is killed, so that its test fails with the output.
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+	t.Cleanup(cancel)
+	cmd = exec.CommandContext(ctx, self, args...)
 	cmd.Env = []string{"KUBECONFIG=" + kubeconfig, "ARTIFACT_DIR=" + dir, "NODELIFE_SETTLE=0s", "NODELIFE_ALLOW_DISRUPTION=true"}
 	return cmd, dir
 }
