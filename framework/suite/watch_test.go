@@ -41,10 +41,15 @@ func TestAWatchEndsWithTheUpgrade(t *testing.T) {
 	g.Expect(watch.Cluster.Version).To(Equal("4.20.1"))
 }
 
-func TestAWatchPassesTheReplacementOfAMachine(t *testing.T) {
+func TestAWatchPassesAPersonsScalingUpAndDown(t *testing.T) {
 	t.Parallel()
 	cluster := live.Start(t, live.Options{})
-	watch := watchDuring(t, cluster, twoTicks, func() { cluster.Delete(cluster.MachineOf(firstWorker)) })
+	watch := watchDuring(t, cluster, twoTicks, func() {
+		cluster.Scale(live.Person, 3)
+		cluster.AwaitRest()
+		time.Sleep(twoTicks) // The join is judged before its host goes again.
+		cluster.Scale(live.Person, 2)
+	})
 	expectJudged(t, watch, "watch-joins", "watch-leaves")
 }
 

@@ -43,6 +43,12 @@ func (c *Cluster) Taint(manager, node string, taint corev1.Taint) {
 	c.EditNode(manager, node, func(node *corev1.Node) { setTaint(node, taint, true) })
 }
 
+// Scale sets the replicas of the workers' MachineSet under a field manager.
+func (c *Cluster) Scale(manager string, replicas int32) {
+	c.t.Helper()
+	clustertest.Edit(c.As(manager), clustertest.MachineSet(WorkerSet, 0), func(set *machinev1.MachineSet) { set.Spec.Replicas = &replicas })
+}
+
 // Reboot reboots a host, or starts one that is off. Nothing in the API says who did that.
 func (c *Cluster) Reboot(node string) {
 	c.t.Helper()
