@@ -59,7 +59,9 @@ func operatorWith(conditions ...configv1.ClusterOperatorStatusCondition) edit {
 	}
 }
 
-func turned(kind configv1.ClusterStatusConditionType, to configv1.ConditionStatus, ago time.Duration) configv1.ClusterOperatorStatusCondition {
+func turned(
+	kind configv1.ClusterStatusConditionType, to configv1.ConditionStatus, ago time.Duration,
+) configv1.ClusterOperatorStatusCondition {
 	return configv1.ClusterOperatorStatusCondition{Type: kind, Status: to, LastTransitionTime: st.Ago(ago)}
 }
 
@@ -144,7 +146,9 @@ func TestAFreshTimestampHidesNoOldTrouble(t *testing.T) {
 			return all(updating(ago, "drain-next", ""), podEndsIn(short))
 		}, "machine-config " + worker},
 		"a deletion whose hook comes and goes": {func(ago time.Duration) edit {
-			return all(deleted(ago, "Drainable"), onMachine(func(m *machinev1.Machine) { m.Status.Conditions[0].LastTransitionTime = st.Ago(short) }))
+			return all(deleted(ago, "Drainable"), onMachine(func(m *machinev1.Machine) {
+				m.Status.Conditions[0].LastTransitionTime = st.Ago(short)
+			}))
 		}, "drain " + worker},
 		"a remediation that keeps rebooting": {func(ago time.Duration) edit {
 			return all(taint(corev1.TaintNodeOutOfService, ago), ready)
@@ -208,7 +212,9 @@ func largeRollout(done int, each, last time.Duration) *snapshot.Snapshot {
 }
 
 func TestARolloutMayTakeDaysWhileItMoves(t *testing.T) {
-	rebooting := all(onWorker(startUpdate), onWorker(func(n *corev1.Node) { st.Cordon(n, 80*time.Minute) }), justTurned(1, corev1.ConditionUnknown))
+	stalled := []string{"machine-config " + worker + " pool worker"}
+	drained := onWorker(func(n *corev1.Node) { st.Cordon(n, 80*time.Minute) })
+	rebooting := all(onWorker(startUpdate), drained, justTurned(1, corev1.ConditionUnknown))
 	for name, test := range map[string]struct {
 		each, last time.Duration
 		now        edit
@@ -217,8 +223,8 @@ func TestARolloutMayTakeDaysWhileItMoves(t *testing.T) {
 		"between two nodes":            {15 * time.Minute, short, all(), nil},
 		"a node has just been told":    {45 * time.Minute, short, onWorker(startUpdate), nil},
 		"a reboot after a long drain":  {45 * time.Minute, 80 * time.Minute, rebooting, nil},
-		"it stopped a day ago":         {15 * time.Minute, 24 * time.Hour, justTurned(2, corev1.ConditionTrue), []string{"machine-config " + worker + " pool worker"}},
-		"it stopped, and nodes arrive": {15 * time.Minute, 24 * time.Hour, justJoined, []string{"machine-config " + worker + " pool worker"}},
+		"it stopped a day ago":         {15 * time.Minute, 24 * time.Hour, justTurned(2, corev1.ConditionTrue), stalled},
+		"it stopped, and nodes arrive": {15 * time.Minute, 24 * time.Hour, justJoined, stalled},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := largeRollout(400, test.each, test.last)

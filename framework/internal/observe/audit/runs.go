@@ -69,7 +69,9 @@ func (a *auditor) surveyRuns(ledger *LedgerReader) *runs {
 	noteMarked(r, "MachineSet", a.MachineSets)
 	// A MachineSet stands for its hosts, which keep the label if somebody adopts the set.
 	machines, nodes := maps.Clone(a.Cluster.Machines), maps.Clone(a.Cluster.Nodes)
-	maps.DeleteFunc(machines, func(_ string, m *machinev1.Machine) bool { return a.MachineSets[m.Labels[state.MachineSetLabel]] != nil })
+	maps.DeleteFunc(machines, func(_ string, m *machinev1.Machine) bool {
+		return a.MachineSets[m.Labels[state.MachineSetLabel]] != nil
+	})
 	maps.DeleteFunc(nodes, func(_ string, node *corev1.Node) bool { return node.Annotations[state.MachineAnnotation] != "" })
 	noteMarked(r, "Machine", machines)
 	noteMarked(r, "Node", nodes)
@@ -176,8 +178,8 @@ func (a *auditor) reportRuns() {
 		case r.alive:
 			a.report.InProgress = append(a.report.InProgress, item("a nodelife run is using the cluster"))
 		case r.mayLive[mark]:
-			a.unknown(stage.Ready, fmt.Sprintf("nodelife run %s has changed the cluster, and its Lease was not read; if it has ended, run nodelife cleanup: %s",
-				mark, strings.Join(left, "; ")))
+			const format = "nodelife run %s has changed the cluster, and its Lease was not read; if it has ended, run nodelife cleanup: %s"
+			a.unknown(stage.Ready, fmt.Sprintf(format, mark, strings.Join(left, "; ")))
 		default:
 			a.report.Findings = append(a.report.Findings, withRemedy(item("a nodelife run has ended and left changes behind"), r.listed[mark]))
 		}
