@@ -80,10 +80,17 @@ func ExamplePolled() {
 }
 
 func ExampleInvariant() {
+	keepsKubelet := check.Invariant{Name: "keeps-kubelet", Stage: stage.Identity, Judge: func(before, now state.Host) check.Verdict {
+		if now.Node != nil && now.Node.Status.NodeInfo.KubeletVersion != before.Node.Status.NodeInfo.KubeletVersion {
+			return check.Unmet(check.Terminal, "a bystander has another kubelet")
+		}
+		return check.Met()
+	}}
+
 	before := statetest.Healthy(3).Find(state.Named(statetest.Node(1).Name))
 	now := before
 	now.Node = before.Node.DeepCopy()
-	now.Node.Status.NodeInfo.BootID = "another"
-	fmt.Println(check.NotRebooted.Judge(before, now).Cause)
-	// Output: a bystander rebooted
+	now.Node.Status.NodeInfo.KubeletVersion = "another"
+	fmt.Println(keepsKubelet.Judge(before, now).Cause)
+	// Output: a bystander has another kubelet
 }

@@ -6,6 +6,7 @@ import (
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 
+	"github.com/nodelife/nodelife/framework/internal/actor"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/internal/probed"
@@ -64,12 +65,12 @@ func heldByPool(host state.Host, v Verdict) Verdict {
 	return holds
 }
 
-// poolHeldUp is Unknown if the pool is paused, the host is cordoned, or that many other members are unavailable.
+// poolHeldUp is Unknown if somebody else has paused the pool, the host is cordoned, or that many other members are unavailable.
 // If the scenario is why another node is not Ready, the check of the other nodes says so afterwards.
 func poolHeldUp(host state.Host, pool *mcfgv1.MachineConfigPool, enough int) Verdict {
-	if pool.Spec.Paused {
+	if by := state.WriterOf(pool, "f:spec", "f:paused"); pool.Spec.Paused && actor.OfWriter(by) != actor.Product {
 		detail := "pool " + pool.Name + " is paused"
-		if by := state.WriterOf(pool, "f:spec", "f:paused"); by != "" {
+		if by != "" {
 			detail = fmt.Sprintf("pool %s was paused with %s", pool.Name, by)
 		}
 		return Unmet(Unknown, "somebody else has paused the node's pool", detail)

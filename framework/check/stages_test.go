@@ -398,7 +398,7 @@ func TestProbedStages(t *testing.T) {
 	})
 }
 
-func TestIdentityAndBystanders(t *testing.T) {
+func TestIdentity(t *testing.T) {
 	replaced := func(h *state.Host) { h.Node.UID = "new" }
 	rebooted := func(h *state.Host) { h.Node.Status.NodeInfo.BootID = "new" }
 	runStage(t, stage.Identity, []stageCase{
@@ -407,17 +407,5 @@ func TestIdentityAndBystanders(t *testing.T) {
 		{"replaced", given(settled, replaced), check.Terminal, "replaced"},
 		{"replaced on purpose", given(settled, replaced, func(h *state.Host) { h.Settled = false }), check.Holds, ""},
 		{"a new address", given(settled, func(h *state.Host) { h.Node.Status.Addresses[0].Address = "192.0.2.9" }), check.Blocked, "is 192.0.2.9"},
-	})
-	runCases(t, func(host state.Host) (v check.Verdict) {
-		for _, invariant := range []check.Invariant{check.StaysReady, check.NotRebooted, check.NotRemoved} {
-			if v = invariant.Judge(state.Host{Node: host.NodeBefore}, host); !v.Met() {
-				break
-			}
-		}
-		return v
-	}, []stageCase{
-		{"an undisturbed bystander", given(settled), check.NotApplicable, ""},
-		{"a reboot", given(settled, rebooted), check.Terminal, "rebooted"},
-		{"a deletion", given(settled, lost), check.Terminal, "deleted"},
 	})
 }

@@ -79,9 +79,23 @@ func (e *Env) await(ctx context.Context, request wait.Request) error {
 			return attempt.Claim(fmt.Errorf("stage %q is not defined: add its check.Definition to the suite's Stages", each.Stage))
 		}
 	}
+	if e.awaitsReboot(request) {
+		e.client.Ask(request.Target, "wait for a reboot", ofAReboot...)
+	}
 	request.Checks = inOrderOfBlame(request.Checks, e.client.Stages)
 	_, err := e.client.AwaitProbed(ctx, request)
 	return attempt.Claim(e.attempt.LookBeneathDNS(ctx, err))
+}
+
+// awaitsReboot reports whether a wait is for a boot that has yet to come. The scenario may have caused it with a script or a pod of its own.
+func (e *Env) awaitsReboot(request wait.Request) (awaits bool) {
+	e.Read(func(c *state.Cluster) {
+		host := c.Find(request.Target)
+		awaits = host.Node != nil && slices.ContainsFunc(request.Checks, func(each check.Check) bool {
+			return each.Stage == stage.Boot && private.Of(&each).Origin == private.Own && each.Judge(host).Status == check.Waiting
+		})
+	})
+	return awaits
 }
 
 // inOrderOfBlame moves the check of each added stage behind the last check of the stage that it follows, if there is one.

@@ -160,11 +160,11 @@ func (s *MachineSet) Replacement(ctx context.Context) (*Worker, error) {
 // ExpectDeletions says that the scenario is about to have a controller delete some of the Machines that the MachineSet has now.
 // Without that, the suite would take such a deletion for somebody else's act.
 func (s *MachineSet) ExpectDeletions() {
-	s.env.Read(func(c *state.Cluster) {
-		for _, machine := range c.MachinesOf(s.Name()) {
-			s.env.attempt.MayGo(machine.Name)
-		}
-	})
+	var machines []*machinev1.Machine
+	s.env.Read(func(c *state.Cluster) { machines = c.MachinesOf(s.Name()) })
+	for _, machine := range machines {
+		s.env.attempt.MayGo(machine.Name)
+	}
 }
 
 // PauseHealthChecks suspends the cluster's MachineHealthChecks that would cover the MachineSet's Machines, until the scenario ends.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -12,8 +13,8 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/attempt"
 	"github.com/nodelife/nodelife/framework/internal/attempt/premise"
-	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -67,8 +68,25 @@ func (e *Env) AssumeUnchanged(object state.Object, stages ...stage.Stage) {
 		if err := errors.Join(wasErr, isErr); err != nil || equality.Semantic.DeepEqual(was, is) {
 			return nil, err
 		}
+		if changedByProduct(now, was, is) {
+			return nil, nil
+		}
 		return premise.Actf("somebody else changed or paused the scenario's "+kind, "%s %s is not as it was made", kind, name), nil
 	})
+}
+
+// changedByProduct reports whether managed fields trace a difference to the product, and none to anybody else.
+func changedByProduct(now state.Object, was, is intent) bool {
+	var writers []state.Writer
+	if is.Paused != was.Paused {
+		writers = state.WritersOf(now, "f:metadata", "f:annotations", "f:"+facts.HealthCheckPaused)
+	}
+	for field, value := range is.Spec {
+		if !equality.Semantic.DeepEqual(was.Spec[field], value) {
+			writers = append(writers, state.WritersOf(now, "f:spec", "f:"+field)...)
+		}
+	}
+	return slices.ContainsFunc(writers, state.Writer.IsProduct) && !slices.ContainsFunc(writers, state.Writer.IsStranger)
 }
 
 // intent is what an object's creator decides.
@@ -88,6 +106,6 @@ func intentOf(object state.Object) (intent, error) {
 	if spec["paused"] == false {
 		delete(spec, "paused")
 	}
-	_, paused := object.GetAnnotations()[change.PausedAnnotation]
+	_, paused := object.GetAnnotations()[facts.HealthCheckPaused]
 	return intent{spec, paused}, nil
 }

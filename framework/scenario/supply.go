@@ -90,6 +90,7 @@ func (e *Env) roomFor(more int) error {
 func (e *Env) newWorker(target state.Target) *Worker {
 	w := &Worker{env: e, target: target}
 	e.workers = append(e.workers, w)
+	e.attempt.Give(target)
 	return w
 }
 

@@ -19,6 +19,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/internal/private"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -147,6 +148,17 @@ func (w *Worker) Uncordon(ctx context.Context) {
 }
 
 func (w *Worker) borrowed() bool { return w.env.attempt.Borrows(w.Name()) }
+
+// ask says that a step is about to cause these changes to the worker. Any other is a finding, unless somebody else made it.
+func (w *Worker) ask(step string, changes ...tracked.What) {
+	w.env.client.Ask(w.target, step, changes...)
+}
+
+// What a reboot and a restart of the kubelet may cause, until the worker has run a pod again.
+var (
+	ofAReboot  = []tracked.What{tracked.Reboot, tracked.Lapse, tracked.Degraded}
+	ofARestart = []tracked.What{tracked.Lapse, tracked.Degraded}
+)
 
 // act writes a change to the worker in the ledger, and makes it.
 func (w *Worker) act(ctx context.Context, doing, done string, act func() error) {

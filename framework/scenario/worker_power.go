@@ -17,6 +17,7 @@ import (
 // PowerOff stops a disposable worker through its provider. The scenario must need [PowerSwitch].
 func (w *Worker) PowerOff(ctx context.Context) {
 	w.evictOthers(ctx)
+	w.ask("stop the host", ofAReboot...)
 	w.power(ctx, "stop", platform.Stopped, platform.PowerSwitch.Stop)
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change/probe"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -36,7 +37,8 @@ func (w *Worker) DeleteNode(ctx context.Context) {
 		ctx, cancel = context.WithTimeoutCause(ctx, left, errors.New("too long has passed since the restart was armed"))
 		defer cancel()
 	}
-	e.attempt.MayGo(string(old.UID))
+	// A daemon that finds a new Node may reboot the host to be sure of its config.
+	w.ask(doing, tracked.NodeDeletion, tracked.Lapse, tracked.Degraded, tracked.Reboot)
 	switch entry, borrowed := e.attempt.Borrowed[old.Name]; {
 	case borrowed && (w.armedAt.IsZero() || !e.scenario.DeletesNode):
 		e.Must(doing, errors.New("a borrowed worker would not come back: set DeletesNode, and call RestartKubeletOnceNodeIsGone first"))
@@ -71,6 +73,7 @@ func (w *Worker) Terminate(ctx context.Context) string {
 	}
 	_, err = e.client.NoteHosts(ctx, clone.Entry)
 	e.Must(doing, err)
+	w.ask(doing, tracked.NodeDeletion, tracked.Lapse)
 	w.act(ctx, doing, "terminated the instance of Machine "+w.machine.Name, func() error {
 		return e.Adapter().(platform.Sweeper).Terminate(ctx, w.machine.Name, parts[i])
 	})
@@ -107,7 +110,6 @@ func (w *Worker) removeByHand(ctx context.Context) error {
 	if err := client.Drain(ctx, node); err != nil {
 		return err
 	}
-	w.env.attempt.MayGo(string(node.UID)) // A cloud provider may delete the Node as soon as the host has gone.
 	if err := client.Destroy(ctx, client.Adapter.(platform.Provisioner), host.Plan); err != nil {
 		return err
 	}

@@ -45,6 +45,11 @@ func (w *Worker) RestartKubeletOnceNodeIsGone(ctx context.Context) {
 }
 
 func (w *Worker) arm(ctx context.Context, doing string, reboots bool, start func(context.Context, *pods.Space, string) error) {
+	if reboots {
+		w.ask(doing, ofAReboot...)
+	} else {
+		w.ask(doing, ofARestart...)
+	}
 	arming := change.Arming{Node: w.Node(), Borrowed: w.borrowed(), Reboots: reboots, Start: start}
 	w.env.Must(doing, w.env.client.Arm(ctx, w.env.scenario.ID, arming))
 }
@@ -72,6 +77,7 @@ func (w *Worker) StopKubelet(ctx context.Context) {
 	const doing = "make the node unreachable"
 	e, name, space := w.env, w.Node().Name, w.env.pods(ctx)
 	w.evictOthers(ctx)
+	w.ask(doing, ofARestart...)
 	w.actOnDisposable(ctx, doing, "stopped the kubelet on "+name, func() error {
 		limited, cancel := context.WithTimeout(ctx, e.client.Timeouts[stage.Workload])
 		defer cancel()

@@ -87,9 +87,6 @@ func (c *Cluster) Find(wanted Target) Host {
 		c.findMachine(&host)
 	}
 	c.findCSRs(&host, target.Since)
-	if host.Node != nil {
-		private.Of(&host).NotReadyEvents = private.Of(c).NotReadyEvents[host.Node.UID]
-	}
 	host.Name = cmp.Or(host.Name, host.MachineName)
 	return host
 }

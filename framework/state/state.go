@@ -61,14 +61,15 @@ func New(platformType configv1.PlatformType) *Cluster {
 		Pools:      map[string]*mcfgv1.MachineConfigPool{},
 	}
 	*private.Of(c) = private.Cluster{
-		Gaps:      map[tracked.Kind]tracked.Gap{},
-		Operators: map[string]*configv1.ClusterOperator{},
+		Gaps:           map[tracked.Kind]tracked.Gap{},
+		Operators:      map[string]*configv1.ClusterOperator{},
+		MachineSets:    map[string]*machinev1.MachineSet{},
+		HealthChecks:   map[string]*machinev1.MachineHealthCheck{},
+		MachineConfigs: map[string]*mcfgv1.MachineConfig{},
 		History: tracked.History{
 			DeletedAt:       map[types.UID]time.Time{},
-			NotReadyEvents:  map[types.UID][]tracked.NotReadyEvent{},
 			DeletedMachines: map[string]*machinev1.Machine{},
-			Cordons:         map[types.UID]tracked.Cordon{},
-			Renders:         map[string]int{},
+			Journal:         tracked.Journal{Nodes: map[types.UID]*tracked.Progress{}},
 		},
 	}
 	return c

@@ -72,10 +72,10 @@ func (c scenarioCase) scenario() scenario.Scenario {
 	return s
 }
 
-// disruptive waives the one invariant that takes a pod, which a server without hosts cannot run.
+// disruptive waives the invariants that take a pod, which a server without hosts cannot run.
 func disruptive(waives ...string) func(*scenario.Scenario) {
 	return func(s *scenario.Scenario) {
-		s.Impact, s.Waives = scenario.DisruptsNode, append(waives, check.ReachesServices.Name)
+		s.Impact, s.Waives = scenario.DisruptsNode, append(waives, check.ReachesServices.Name, check.KeepsStages.Name)
 	}
 }
 

@@ -65,6 +65,7 @@ type Attempt struct {
 	Taken []string
 
 	premises  premises
+	account   account
 	triggered atomic.Bool
 	// failedJoins holds the Join of each *wait.Failure that a new worker has ended in.
 	failedJoins sync.Map
@@ -81,7 +82,6 @@ type Attempt struct {
 func New(ctx context.Context, client *change.Client, manager *workers.Manager, recorder Recorder, request Request) *Attempt {
 	a := &Attempt{Request: request, Client: client, Workers: manager, Recorder: recorder, Borrowed: map[string]ledger.Entry{}}
 	a.ctx, a.cancel = context.WithCancelCause(ctx)
-	a.premises.mayGo = map[string]bool{}
 	return a
 }
 

@@ -2,19 +2,15 @@ package attempt
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
-	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodelife/nodelife/framework/check"
-	"github.com/nodelife/nodelife/framework/internal/attempt/premise"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -27,19 +23,21 @@ type Bystanders struct {
 	nodes   []*corev1.Node
 	// resting holds the Nodes of the run's own idle workers, by Machine.
 	resting map[string]*corev1.Node
-	sets    []machinev1.MachineSet
 	// before holds the hosts of all those Nodes.
 	before map[types.UID]state.Host
+	// held holds the stages that each of the cluster's own nodes must still hold afterwards.
+	held map[types.UID][]stage.Stage
+	// lacking is true if some node failed a probe even before the scenario.
+	lacking bool
 }
 
-// NoteBystanders records the nodes. Unless that is known already, it first proves that they
-// reach the service network, so that what was broken before is not blamed on the scenario.
-func (a *Attempt) NoteBystanders(ctx context.Context, provenReachable bool) (*Bystanders, error) {
-	sets, err := a.machineSets(ctx)
-	if err != nil {
-		return nil, err
+// NoteBystanders records the nodes. Unless they are known to pass their probes, it first probes
+// them, so that what was broken before is not blamed on the scenario.
+func (a *Attempt) NoteBystanders(ctx context.Context, proven bool) (*Bystanders, error) {
+	b := &Bystanders{
+		attempt: a, nodes: a.LinuxNodes(), resting: map[string]*corev1.Node{},
+		before: map[types.UID]state.Host{}, held: map[types.UID][]stage.Stage{},
 	}
-	b := &Bystanders{attempt: a, before: map[types.UID]state.Host{}, nodes: a.LinuxNodes(), resting: map[string]*corev1.Node{}, sets: sets}
 	for _, machine := range a.Workers.Resting() {
 		b.resting[machine] = a.Client.Timeline.Find(state.OfMachine(machine)).Node
 	}
@@ -53,66 +51,46 @@ func (a *Attempt) NoteBystanders(ctx context.Context, provenReachable bool) (*By
 	if a.Workers.Joining() {
 		a.Observe("a worker that was ordered earlier is still joining")
 	}
-	if !provenReachable && a.keeps(check.ReachesServices) {
-		if _, err := a.ProbeAPIService(ctx, b.nodes); err != nil {
-			return nil, &Setup{"start from a working service network", err}
-		}
+	b.noteHeldStages()
+	if proven {
+		return b, nil
+	}
+	_, err := b.probe(ctx, b.nodes, check.DefinitionOf(stage.ServiceNetwork).Check, b.dropUnheldStages)
+	if err != nil {
+		return nil, &Setup{"start from a working service network", err}
 	}
 	return b, nil
 }
 
-func (a *Attempt) machineSets(ctx context.Context) ([]machinev1.MachineSet, error) {
-	if !a.Client.Cluster.Serves(machinev1.GroupName) {
-		return nil, nil
-	}
-	sets, err := a.Client.Cluster.MachineAPI.MachineSets(state.MachineNamespace).List(ctx, metav1.ListOptions{})
-	if cluster.IgnoreNotFound(err) != nil {
-		return nil, fmt.Errorf("listing MachineSets: %w", err)
-	}
-	return sets.Items, nil
-}
-
-// Check gives the last change, such as a removal, the settling time to show its effects, and then
-// checks the invariants on every other node.
-// It reports whether every node that the cluster now has was seen to reach that network.
-func (b *Bystanders) Check(ctx context.Context) (allReachable bool, err error) {
+// Check gives the last change, such as a removal, the settling time to show its effects. It then judges every change
+// since the scenario began, probes the other nodes, and judges the changes once more.
+// It reports whether every node that the cluster now has was seen to pass its probes.
+func (b *Bystanders) Check(ctx context.Context) (allProven bool, err error) {
 	a := b.attempt
 	// A scenario that ends by seeing its worker stay healthy has waited that long already.
 	if err := cluster.Sleep(ctx, a.Settle-a.Client.Timeline.QuietFor()); err != nil {
 		return false, err
 	}
-	var stayed []*corev1.Node
-	var errs []error
-	for _, node := range b.nodes {
-		if a.Borrows(node.Name) {
-			continue
-		}
-		removed, err := b.checkOther(ctx, node)
-		if errs = append(errs, err); !removed && err == nil && a.Client.Timeline.Find(state.Existing(node)).Node != nil {
-			stayed = append(stayed, node)
-		}
-	}
-	for _, machine := range a.Workers.Resting() {
-		// Its network is proven by the scenario that takes it.
-		if node := b.resting[machine]; node != nil && !slices.Contains(a.Taken, machine) {
-			errs = append(errs, a.review(ctx, b.undisturbed(ctx, node), a.hostDeleted, b.maintained))
-		}
-	}
-	// One node's excuse does not spare the rest their probe.
-	if failure, stuck := errors.AsType[*wait.Failure](wait.Merge(errs)); stuck && !failure.Inconclusive {
-		return false, failure
-	}
-	if !a.keeps(check.ReachesServices) {
-		return false, wait.Merge(errs)
+	// One node's excuse does not spare the rest their probes.
+	err = wait.Merge([]error{a.judgeAccount(ctx, everyNode), b.addedInvariants(ctx)})
+	if isFinding(err) {
+		return false, err
 	}
 	if err := a.renewNamespace(ctx); err != nil {
 		return false, err
 	}
-	probed, err := a.probeAPIService(ctx, stayed, stillReachesServices)
-	if err != nil {
+	stayed := b.stayed()
+	probed, probeErr := b.probe(ctx, stayed, stillReachesServices, b.stillHoldStages)
+	if probeErr != nil && probed.Table != "" {
 		a.Observe("the other nodes afterwards:\n%s", probed.Table)
 	}
-	if err = wait.Merge(append(errs, a.review(ctx, err, a.namespaceDeleted))); err != nil {
+	// A node that has gone down looks Ready for most of a minute, and its probe waits for it to return.
+	accountErr := a.judgeAccount(ctx, everyNode)
+	if isFinding(accountErr) {
+		return false, accountErr
+	}
+	probeErr = a.review(ctx, probeErr, a.namespaceDeleted, a.changedByOthers)
+	if err = wait.Merge([]error{accountErr, probeErr, err}); err != nil {
 		return false, err
 	}
 	kept := "kept their boot and stayed Ready"
@@ -120,79 +98,42 @@ func (b *Bystanders) Check(ctx context.Context) (allReachable bool, err error) {
 		kept = "kept the invariants that are not waived"
 	}
 	a.Observe("the %d other nodes %s, and %d were seen to reach the service network", len(stayed), kept, probed.Probed)
-	newcomer := func(node *corev1.Node) bool {
-		return !slices.ContainsFunc(b.nodes, func(known *corev1.Node) bool { return known.UID == node.UID })
-	}
-	return probed.Probed == len(stayed) && !slices.ContainsFunc(a.LinuxNodes(), newcomer), nil
+	newcomer := func(node *corev1.Node) bool { return b.before[node.UID].Node == nil }
+	allProbed := probed.Probed == len(stayed) && a.keeps(check.KeepsStages) && !b.lacking
+	return allProbed && !slices.ContainsFunc(a.LinuxNodes(), newcomer), nil
 }
 
-// checkOther judges one of the cluster's own nodes. Its removal by an autoscaler, a scale-down or a spot market is no finding.
-func (b *Bystanders) checkOther(ctx context.Context, node *corev1.Node) (removed bool, err error) {
-	a, baseline := b.attempt, b.attempt.premises.baseline
-	if err = b.undisturbed(ctx, node); err == nil {
-		return false, nil
-	}
-	// A spot instance stops some time before anything in the cluster says that it was taken away.
-	limited, cancel := context.WithTimeout(ctx, a.Client.Timeouts[stage.Ready])
-	defer cancel()
-	_ = a.Client.Timeline.Until(limited, func(c *state.Cluster) bool { // If nothing ever does, the finding stands.
-		now := c.Nodes[node.Name]
-		return !baseline.IsSpot(c, node) || now == nil || state.IsReady(now) || baseline.Removal(c, node, nil) != ""
+// stayed returns the cluster's own nodes that are still there to be probed, and that no change has put out of the question.
+func (b *Bystanders) stayed() []*corev1.Node {
+	a := b.attempt
+	return slices.DeleteFunc(slices.Clone(b.nodes), func(node *corev1.Node) bool {
+		now := a.Client.Timeline.Find(state.Existing(node))
+		return a.Borrows(node.Name) || now.Node == nil || now.Node.UID != node.UID || facts.OnItsWayOut(now) || a.othersAct(node) != nil
 	})
-	sets, readErr := a.machineSets(ctx)
-	if readErr != nil {
-		return false, readErr
-	}
-	var how string
-	a.Client.Timeline.Read(func(c *state.Cluster) { how = baseline.Removal(c, node, premise.Shrunk(b.sets, sets)) })
-	if how != "" {
-		a.Observe("%s left the cluster meanwhile, which is no finding: %s", node.Name, how)
-		return true, nil
-	}
-	return false, a.review(ctx, err, b.maintained, b.deletedByHand)
 }
 
-// undisturbed judges the invariants that need no probe.
-func (b *Bystanders) undisturbed(ctx context.Context, node *corev1.Node) error {
-	var checks []check.Check
-	for _, invariant := range b.attempt.Invariants {
-		if invariant.Name != check.ReachesServices.Name {
-			checks = append(checks, judge.Since(invariant, b.before[node.UID]))
+// addedInvariants judges those of the suite and the scenario.
+func (b *Bystanders) addedInvariants(ctx context.Context) error {
+	a := b.attempt
+	nodes := slices.DeleteFunc(slices.Clone(b.nodes), func(node *corev1.Node) bool { return a.Borrows(node.Name) })
+	for _, machine := range a.Workers.Resting() {
+		if node := b.resting[machine]; node != nil && !slices.Contains(a.Taken, machine) {
+			nodes = append(nodes, node)
 		}
 	}
-	if len(checks) == 0 {
-		return nil
+	var errs []error
+	for _, node := range nodes {
+		var checks []check.Check
+		for _, invariant := range a.Invariants {
+			if invariant.Judge != nil {
+				checks = append(checks, judge.Since(invariant, b.before[node.UID]))
+			}
+		}
+		if len(checks) == 0 || a.removedByOthers(node) {
+			continue
+		}
+		_, err := a.Client.Quiet().Await(ctx, wait.Request{Target: state.Existing(node), Checks: checks})
+		errs = append(errs, a.review(ctx, err, a.changedByOthers))
 	}
-	_, err := b.attempt.Client.Quiet().Await(ctx, wait.Request{Target: state.Existing(node), Checks: checks})
-	return err
-}
-
-func (a *Attempt) keeps(wanted check.Invariant) bool {
-	return slices.ContainsFunc(a.Invariants, func(invariant check.Invariant) bool { return invariant.Name == wanted.Name })
-}
-
-func (b *Bystanders) maintained(_ context.Context, f Failed) (act *premise.Act, _ error) {
-	if f.Host.NodeBefore != nil {
-		b.attempt.Client.Timeline.Read(func(c *state.Cluster) { act = b.attempt.premises.baseline.Maintenance(c, f.Host.NodeBefore) })
-	}
-	return act, nil
-}
-
-// deletedByHand finds the deletion of another node's Machine that no controller had a reason for.
-func (b *Bystanders) deletedByHand(ctx context.Context, f Failed) (*premise.Act, error) {
-	var machine *machinev1.Machine
-	var node *corev1.Node
-	if f.Host.NodeBefore != nil {
-		b.attempt.Client.Timeline.Read(func(c *state.Cluster) {
-			machine, node = b.attempt.premises.baseline.HealthyWhenDeleted(c, f.Host.NodeBefore)
-		})
-	}
-	if machine == nil {
-		return nil, nil
-	}
-	checks, err := b.attempt.Client.ActiveHealthChecks(ctx, machine)
-	if err != nil {
-		return nil, err
-	}
-	return premise.MachineDeleted(machine, node, checks), nil
+	return wait.Merge(errs)
 }

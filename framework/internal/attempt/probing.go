@@ -59,11 +59,13 @@ func (a *Attempt) ProbeAPIService(ctx context.Context, nodes []*corev1.Node) (Pr
 	return a.probeAPIService(ctx, nodes, check.DefinitionOf(stage.ServiceNetwork).Check)
 }
 
+const onABystander = "on a bystander, "
+
 // stillReachesServices is for a node that reached the kubernetes Service before the scenario, and was not given to it.
 var stillReachesServices = check.Check{Stage: stage.ServiceNetwork, Judge: func(host state.Host) check.Verdict {
 	verdict := check.Judge(stage.ServiceNetwork, host)
 	if !verdict.Inconclusive && (verdict.Status == check.Blocked || verdict.Status == check.Terminal) {
-		verdict.Cause = "on a bystander, " + verdict.Cause
+		verdict.Cause = onABystander + verdict.Cause
 	}
 	return verdict
 }}

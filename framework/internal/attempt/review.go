@@ -8,18 +8,16 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/attempt/premise"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
+	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
 // premises are what a scenario's verdict takes for granted about a cluster that other people use.
 type premises struct {
-	baseline premise.Baseline
 	// suspended is how long the process had been suspended when the scenario began.
 	suspended time.Duration
-	// mayGo names the Machines that the scenario has deleted or has let a controller choose among.
-	// It also holds the UIDs of the Nodes that the scenario has deleted.
-	mayGo map[string]bool
 	// watchesPods is true once the scenario draws conclusions from what becomes of a pod.
 	watchesPods bool
 	// lostNamespace names the run's namespace once it is known to have been deleted.
@@ -48,8 +46,10 @@ type Failed struct {
 // when the product is not being blamed, since it then excuses nothing.
 func (f Failed) At(stages ...stage.Stage) bool { return !f.blamed || slices.Contains(stages, f.Stage) }
 
-// MayGo notes that the scenario has deleted a Machine (by name) or a Node (by UID), or has let a controller choose it for deletion.
-func (a *Attempt) MayGo(machineOrNode string) { a.premises.mayGo[machineOrNode] = true }
+// MayGo notes that the scenario is about to delete a Machine, or to let a controller choose it for deletion.
+func (a *Attempt) MayGo(machine string) {
+	a.Client.Ask(state.OfMachine(machine), "remove it", tracked.MachineDeletion)
+}
 
 // WatchesPods notes that the scenario draws conclusions from what becomes of a pod.
 func (a *Attempt) WatchesPods() { a.premises.watchesPods = true }
@@ -61,7 +61,7 @@ func (a *Attempt) PausedChecksOf(machine string) {
 
 // Begin notes how the cluster stands. A namespace that has been deleted since the last scenario is replaced.
 func (a *Attempt) Begin(ctx context.Context) error {
-	a.Client.Timeline.Read(func(c *state.Cluster) { a.premises.baseline = premise.Note(c) })
+	a.openAccount()
 	a.premises.suspended = a.Client.Timeline.Wakefulness().Suspended
 	return a.renewNamespace(ctx)
 }
@@ -73,9 +73,31 @@ func (a *Attempt) renewNamespace(ctx context.Context) error {
 	return err
 }
 
-// Review checks that the premises of the scenario's result still hold. If one does not, it returns
-// an error that names the act and does not blame the product. Call it before anything is undone.
-func (a *Attempt) Review(ctx context.Context, err error) error {
+// Review decides how the scenario's steps ended. Call it before anything is undone.
+//
+// If a premise of a failure no longer holds, it returns an error that names the act and does not blame the product.
+// It then judges what has happened to the scenario's workers, and to every node if no check of the bystanders is to follow.
+func (a *Attempt) Review(ctx context.Context, err error, bystandersFollow bool) error {
+	err = a.reviewPremises(ctx, err)
+	if outcome := OutcomeOf(err); outcome == result.Failed || outcome == result.Skipped || a.account.name == "" || ctx.Err() != nil {
+		a.account.closed = true
+		return err
+	}
+	of := everyNode
+	if bystandersFollow {
+		of = ownWorkers
+	}
+	accountErr := a.judgeAccount(ctx, of)
+	a.account.closed = accountErr != nil
+	// A worker that failed while it was being prepared says nothing of the scenario's claim.
+	if err == nil || (isFinding(accountErr) && !is[*Setup](err)) {
+		return accountErr
+	}
+	a.account.closed = true
+	return err
+}
+
+func (a *Attempt) reviewPremises(ctx context.Context, err error) error {
 	if err == nil && a.premises.watchesPods {
 		// A pod that went with its namespace would pass for one that a drain evicted.
 		act, readErr := a.namespaceDeleted(ctx, Failed{})
@@ -86,7 +108,7 @@ func (a *Attempt) Review(ctx context.Context, err error) error {
 	}
 	rules := []Rule{a.namespaceDeleted, a.processSuspended}
 	rules = append(rules, a.premises.own...)
-	return a.review(ctx, err, append(rules, a.hostDeleted, a.hostHeld, a.poolChanged)...)
+	return a.review(ctx, err, append(rules, a.hostDeleted, a.hostTakenDown, a.hostHeld, a.poolChanged)...)
 }
 
 func (a *Attempt) review(ctx context.Context, err error, rules ...Rule) error {

@@ -18,7 +18,6 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change/workers"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -45,51 +44,6 @@ func (a *Attempt) processSuspended(_ context.Context, f Failed) (*premise.Act, e
 		return nil, nil
 	}
 	return premise.Actf("this process was suspended", "it did not run for %s of the scenario", lasted.Round(time.Second)), nil
-}
-
-// hostDeleted finds the deletion of a worker that the scenario has added or borrowed.
-func (a *Attempt) hostDeleted(ctx context.Context, f Failed) (*premise.Act, error) {
-	host := f.Host
-	var machineGone bool
-	var nodeLostAt time.Time
-	a.Client.Timeline.Read(func(c *state.Cluster) {
-		host.Machine = cmp.Or(c.Machines[host.MachineName], private.Of(c).DeletedMachines[host.MachineName])
-		machineGone = c.Machines[host.MachineName] == nil
-		if host.DeletedNode != nil {
-			nodeLostAt = private.Of(c).DeletedAt[host.DeletedNode.UID]
-		}
-	})
-	host.Node = cmp.Or(host.Node, host.DeletedNode)
-	if !a.Borrows(host.Name) && !a.Client.AddedBy(a.Client.Ledger.Mark(), host) {
-		return nil, nil
-	}
-	machine, node := host.Machine, host.Node
-	machineDeleted := machine != nil && (machineGone || machine.DeletionTimestamp != nil)
-	if host.DeletedNode != nil && (!machineDeleted || nodeLostAt.Before(facts.TimeOf(machine.DeletionTimestamp))) {
-		if act := a.nodeDeleted(host.DeletedNode, nodeLostAt); act != nil {
-			return act, nil
-		}
-		node = f.Host.Node // If it is still missing, that is reason enough for a health check.
-	}
-	if !machineDeleted || a.premises.mayGo[machine.Name] {
-		return nil, nil
-	}
-	checks, err := a.Client.ActiveHealthChecks(ctx, machine)
-	if err != nil {
-		return nil, err
-	}
-	if len(checks) > 0 && slices.Contains(a.premises.unwatched, machine.Name) {
-		return premise.Actf("somebody else resumed or added a health check",
-			"MachineHealthCheck %s covers Machine %s, which was deleted after the scenario had paused its checks", checks[0].Name, machine.Name), nil
-	}
-	return premise.MachineDeleted(machine, node, checks), nil
-}
-
-func (a *Attempt) nodeDeleted(lost *corev1.Node, at time.Time) *premise.Act {
-	if a.premises.mayGo[string(lost.UID)] {
-		return nil
-	}
-	return premise.NodeDeleted(lost, at.Sub(facts.LastTurn(lost)))
 }
 
 // hostHeld finds somebody's hook, finalizer or disruption budget in the way of a drain or a removal.
@@ -123,14 +77,6 @@ func (a *Attempt) hostHeld(ctx context.Context, f Failed) (*premise.Act, error) 
 		return nil, err
 	}
 	return &premise.Act{What: "somebody else's disruption budget holds the drain", Detail: strings.Join(protected, "; ")}, nil
-}
-
-// poolChanged finds a rollout, which drains and reboots the scenario's worker as well as any other.
-func (a *Attempt) poolChanged(_ context.Context, f Failed) (act *premise.Act, _ error) {
-	if node := f.Host.Node; node != nil && f.At(stage.Boot, stage.Ready, stage.MachineConfig, stage.Workload, stage.Identity, stage.Drain) {
-		a.Client.Timeline.Read(func(c *state.Cluster) { act = a.premises.baseline.Rollout(c, node, f.Stage == stage.MachineConfig) })
-	}
-	return act, nil
 }
 
 // Rescaled finds somebody else's change to a MachineSet that the scenario has to itself, and says whether that can have deleted a Machine.

@@ -18,6 +18,15 @@ import (
 
 // AwaitProbed is Await with the probes that the request's checks ask for.
 func (s *Client) AwaitProbed(ctx context.Context, request wait.Request) (state.Host, error) {
+	return s.awaitProbed(ctx, s.Waiter, request)
+}
+
+// AwaitProbedQuietly is AwaitProbed without a line for each stage that comes to hold.
+func (s *Client) AwaitProbedQuietly(ctx context.Context, request wait.Request) (state.Host, error) {
+	return s.awaitProbed(ctx, s.Quiet(), request)
+}
+
+func (s *Client) awaitProbed(ctx context.Context, waiter *wait.Waiter, request wait.Request) (state.Host, error) {
 	started := map[string]bool{}
 	for _, each := range request.Checks {
 		for _, wanted := range each.Probes {
@@ -34,7 +43,7 @@ func (s *Client) AwaitProbed(ctx context.Context, request wait.Request) (state.H
 			request.Probes = append(request.Probes, probes...)
 		}
 	}
-	return s.Await(ctx, request)
+	return waiter.Await(ctx, request)
 }
 
 // probesFor returns the probe, or none if there is nothing that it could ask.

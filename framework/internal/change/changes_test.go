@@ -15,6 +15,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/clustertest"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/statetest"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -209,12 +210,12 @@ func TestOnlyOurLifecycleHooksAreReleased(t *testing.T) {
 func TestOnlyActiveHealthChecksThatCoverTheMachineArePaused(t *testing.T) {
 	covering, unrelated := clustertest.HealthCheck("covering"), clustertest.HealthCheck("unrelated")
 	paused := clustertest.HealthCheck("paused")
-	paused.Annotations = map[string]string{change.PausedAnnotation: ""}
+	paused.Annotations = map[string]string{facts.HealthCheckPaused: ""}
 	unrelated.Spec.Selector.MatchLabels[state.MachineSetLabel] = "infra"
 	g, server, s := open(t, covering, paused, unrelated)
 	g.Expect(pause(t.Context(), s)).To(Succeed())
 	g.Expect(server.Changes()).To(Equal([]string{"patch machinehealthchecks covering"}))
-	g.Expect(clustertest.Get(server, covering).Annotations).To(HaveKeyWithValue(change.PausedAnnotation, s.Ledger.Name()))
+	g.Expect(clustertest.Get(server, covering).Annotations).To(HaveKeyWithValue(facts.HealthCheckPaused, s.Ledger.Name()))
 	g.Expect(server.Entries()).To(HaveExactElements(HaveField("HealthCheck.Name", "covering")))
 }
 

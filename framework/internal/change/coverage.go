@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -72,7 +73,7 @@ func (s *Client) PausesForBorrowed(ctx context.Context, node *corev1.Node) (name
 
 func runningChecks(checks []machinev1.MachineHealthCheck) (names []string) {
 	for _, check := range checks {
-		if !metav1.HasAnnotation(check.ObjectMeta, PausedAnnotation) {
+		if !metav1.HasAnnotation(check.ObjectMeta, facts.HealthCheckPaused) {
 			names = append(names, "MachineHealthCheck "+check.Name)
 		}
 	}

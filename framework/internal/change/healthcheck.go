@@ -17,11 +17,9 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/state"
 )
-
-// PausedAnnotation suspends a MachineHealthCheck, whatever its value.
-const PausedAnnotation = "cluster.x-k8s.io/paused"
 
 // NodeHealthChecks are those of the Node Health Check operator, which needs no Machine to fence a node.
 var NodeHealthChecks = schema.GroupVersionResource{Group: "remediation.medik8s.io", Version: "v1alpha1", Resource: "nodehealthchecks"}
@@ -33,7 +31,7 @@ func (s *Client) PauseHealthChecks(ctx context.Context, scenario string, machine
 	defer s.common().pausing.Unlock()
 	checks, err := s.coveringHealthChecks(ctx, machine)
 	for _, check := range checks {
-		if by, paused := check.Annotations[PausedAnnotation]; paused && by != s.Ledger.Name() {
+		if by, paused := check.Annotations[facts.HealthCheckPaused]; paused && by != s.Ledger.Name() {
 			continue
 		}
 		if err := s.recordPause(ctx, ledger.Entry{Scenario: scenario, HealthCheck: &ledger.HealthCheck{Name: check.Name}}); err != nil {
@@ -41,8 +39,8 @@ func (s *Client) PauseHealthChecks(ctx context.Context, scenario string, machine
 		}
 		client := s.Cluster.MachineAPI.MachineHealthChecks(state.MachineNamespace)
 		err := cluster.Edit(ctx, client, check.Name, func(now *machinev1.MachineHealthCheck) {
-			if !metav1.HasAnnotation(now.ObjectMeta, PausedAnnotation) { // Somebody may have paused it just now.
-				metav1.SetMetaDataAnnotation(&now.ObjectMeta, PausedAnnotation, s.Ledger.Name())
+			if !metav1.HasAnnotation(now.ObjectMeta, facts.HealthCheckPaused) { // Somebody may have paused it just now.
+				metav1.SetMetaDataAnnotation(&now.ObjectMeta, facts.HealthCheckPaused, s.Ledger.Name())
 			}
 		})
 		if cluster.IgnoreNotFound(err) != nil {
@@ -50,14 +48,6 @@ func (s *Client) PauseHealthChecks(ctx context.Context, scenario string, machine
 		}
 	}
 	return err
-}
-
-// ActiveHealthChecks returns the MachineHealthChecks that cover a Machine and are not paused.
-func (s *Client) ActiveHealthChecks(ctx context.Context, machine *machinev1.Machine) ([]machinev1.MachineHealthCheck, error) {
-	checks, err := s.coveringHealthChecks(ctx, machine)
-	return slices.DeleteFunc(checks, func(check machinev1.MachineHealthCheck) bool {
-		return metav1.HasAnnotation(check.ObjectMeta, PausedAnnotation)
-	}), err
 }
 
 func (s *Client) coveringHealthChecks(ctx context.Context, machine *machinev1.Machine) ([]machinev1.MachineHealthCheck, error) {
@@ -193,8 +183,8 @@ func (s *Client) setPauseRequest(ctx context.Context, name, request string, want
 func (s *Client) undoHealthCheck(ctx context.Context, entry ledger.Entry) error {
 	client := s.Cluster.MachineAPI.MachineHealthChecks(state.MachineNamespace)
 	return cluster.IgnoreNotFound(cluster.Edit(ctx, client, entry.HealthCheck.Name, func(check *machinev1.MachineHealthCheck) {
-		if check.Annotations[PausedAnnotation] == ledger.NameOf(entry.Run) {
-			delete(check.Annotations, PausedAnnotation)
+		if check.Annotations[facts.HealthCheckPaused] == ledger.NameOf(entry.Run) {
+			delete(check.Annotations, facts.HealthCheckPaused)
 		}
 	}))
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/cluster"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -127,6 +128,8 @@ func (s *Client) Destroy(ctx context.Context, provisioner platform.Provisioner, 
 	limit := s.Timeouts[stage.Removed]
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it was not done after %s", limit))
 	defer cancel()
+	// A cloud provider may delete the Node as soon as the host has gone.
+	s.Ask(state.Named(plan.NodeName), "destroy it", tracked.NodeDeletion, tracked.Lapse)
 	if err := provisioner.Destroy(ctx, plan); err != nil {
 		return fmt.Errorf("destroying %s: %w", plan.NodeName, err)
 	}

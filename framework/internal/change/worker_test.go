@@ -8,9 +8,9 @@ import (
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/clustertest"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/statetest"
 )
 
@@ -38,7 +38,7 @@ func (w *world) register(change func(*corev1.Node)) *corev1.Node {
 func (w *world) pause(value string) *machinev1.MachineHealthCheck {
 	w.t.Helper()
 	check := clustertest.HealthCheck("check")
-	check.Annotations = map[string]string{change.PausedAnnotation: value, "example.com/owner": "ops"}
+	check.Annotations = map[string]string{facts.HealthCheckPaused: value, "example.com/owner": "ops"}
 	w.record(ledger.Entry{Scenario: scenario, HealthCheck: &ledger.HealthCheck{Name: check.Name}})
 	w.Add(check)
 	return check

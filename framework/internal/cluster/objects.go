@@ -107,6 +107,7 @@ func (c *Cluster) ListWatch(kind store.Resource) (*cache.ListWatch, error) {
 		if kind.OnlyName != "" {
 			options.FieldSelector = fields.OneTermEqualSelector("metadata.name", kind.OnlyName).String()
 		}
+		options.LabelSelector = kind.Selector
 		// Protobuf is far cheaper to decode, and only the kinds of Kubernetes itself have it.
 		get := client.Get().UseProtobufAsDefaultIfPreferred(kubescheme.Scheme.IsGroupRegistered(kind.Group))
 		return get.NamespaceIfScoped(kind.Namespace, kind.Namespace != "").Resource(kind.Plural).VersionedParams(&options, metav1.ParameterCodec)

@@ -23,6 +23,17 @@ func IsUpdating(node *corev1.Node) bool {
 	return current != "" && desired != "" && (current != desired || ChangesImage(node) || node.Annotations[state.ConfigState] == "Working")
 }
 
+// IsDone reports whether a node's daemon has nothing left to do.
+func IsDone(node *corev1.Node) bool {
+	return node.Annotations[state.ConfigState] == "Done" && node.Annotations[state.CurrentConfig] != "" && !IsUpdating(node)
+}
+
+// IsFailing reports whether a node's daemon says that it cannot go on.
+func IsFailing(node *corev1.Node) bool {
+	status := node.Annotations[state.ConfigState]
+	return status == "Degraded" || status == "Unreconcilable"
+}
+
 // ChangesImage reports whether a node has been told to take a layered image, or to give one up.
 func ChangesImage(node *corev1.Node) bool {
 	return node.Annotations[CurrentImage] != node.Annotations[DesiredImage]

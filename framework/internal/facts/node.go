@@ -92,3 +92,9 @@ func Pressure(node *corev1.Node) corev1.NodeConditionType {
 	}
 	return ""
 }
+
+// Rebooted reports whether two forms of a Node are from two boots. A form without a boot ID says nothing.
+func Rebooted(before, now *corev1.Node) bool {
+	was, is := before.Status.NodeInfo.BootID, now.Status.NodeInfo.BootID
+	return was != "" && is != "" && was != is
+}

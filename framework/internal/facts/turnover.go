@@ -1,6 +1,8 @@
 package facts
 
 import (
+	"cmp"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -35,7 +37,18 @@ func OnItsWayIn(node *corev1.Node, now time.Time) bool {
 func OnItsWayOut(h state.Host) bool {
 	machineGone := h.MachineName != "" && h.Machine == nil && h.Node == nil
 	return machineGone || (h.Machine != nil && h.Machine.DeletionTimestamp != nil) ||
+		(h.Machine == nil && LeavingClusterAPI(cmp.Or(h.Node, h.DeletedNode))) ||
 		HasTaint(h.Node, AutoscalerRemovalTaint) || (h.Node == nil && HasTaint(h.DeletedNode, AutoscalerRemovalTaint))
+}
+
+// ClusterAPIMachine is the annotation in which Cluster API names a Node's Machine.
+const ClusterAPIMachine = "cluster.x-k8s.io/machine"
+
+// LeavingClusterAPI reports whether Cluster API has cordoned a Node, which may be nil. It does that only to remove the Node.
+// A hosted cluster does not hold the Machine, so the cordon is the only sign.
+func LeavingClusterAPI(node *corev1.Node) bool {
+	by := state.CordonedBy(node)
+	return (by == "manager" || strings.HasPrefix(string(by), "cluster-api-")) && node.Annotations[ClusterAPIMachine] != ""
 }
 
 // Leaving reports whether a host's Machine or Node is being deleted, so that only drain and removed apply to it.
@@ -49,3 +62,6 @@ func Joining(node string, since time.Time) state.Target {
 	private.Of(&target).Since = since
 	return target
 }
+
+// SkipDrain is the annotation that has a Machine deleted without a drain.
+const SkipDrain = "machine.openshift.io/exclude-node-draining"

@@ -58,7 +58,9 @@ func Command(d check.Definition, host state.Host) string {
 
 // Invariants returns the built-in invariants.
 func Invariants() []check.Invariant {
-	return []check.Invariant{check.StaysReady, check.NotRebooted, check.NotRemoved, check.ReachesServices}
+	return []check.Invariant{
+		check.StaysReady, check.NotRebooted, check.NotRemoved, check.StaysSchedulable, check.KeepsConfig, check.ReachesServices, check.KeepsStages,
+	}
 }
 
 // Since returns the check of the invariant for a host that was as before.

@@ -4,6 +4,8 @@ import (
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/internal/tracked"
@@ -16,6 +18,10 @@ type Cluster struct {
 	Described *platform.Traits
 	// Operators holds the machine-config ClusterOperator, in a state that is kept current.
 	Operators map[string]*configv1.ClusterOperator
+	// MachineSets, HealthChecks and MachineConfigs hold what tells who made a change, in such a state. The configs lack their specs.
+	MachineSets    map[string]*machinev1.MachineSet
+	HealthChecks   map[string]*machinev1.MachineHealthCheck
+	MachineConfigs map[string]*mcfgv1.MachineConfig
 	// Taken is when a snapshot was made, by the cluster's clock. It is zero for a state that is kept current.
 	Taken time.Time
 	// Gaps holds the kinds that were not read in full.
@@ -36,8 +42,6 @@ func (c *Cluster) Age(of time.Time) time.Duration {
 type Host struct {
 	// Vanished is true when a snapshot holds nothing of its Node but its Machine's reference.
 	Vanished bool
-	// NotReadyEvents holds each time that its live Node was seen to stop being Ready.
-	NotReadyEvents []tracked.NotReadyEvent
 	// Findings belongs to package probed, whose types build on state's and so cannot be named here.
 	Findings any
 }

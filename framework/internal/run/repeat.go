@@ -95,7 +95,7 @@ func (p *repeat) runBeside() {
 
 // review decides how the steps ended, and saves the evidence while nothing has been undone.
 func (p *repeat) review(err error) {
-	err = p.attempt.Review(p.signals.Work, err)
+	err = p.attempt.Review(p.signals.Work, err, p.bystanders != nil)
 	p.attempt.CountJoin(err)
 	p.decide(err)
 	if p.once.Result != result.Passed {
@@ -126,6 +126,7 @@ func (p *repeat) finish() {
 	if p.bystanders != nil {
 		p.checkBystanders(tidied)
 	}
+	p.attempt.Release(p.once.Result == result.Passed)
 	// Cleanup and that check have added to the record since the result was decided.
 	recorded := p.recorder.soFar()
 	p.once.Steps, p.once.Observations, p.once.Unchecked, p.once.Spans = recorded.Steps, recorded.Observations, recorded.Unchecked, recorded.Spans

@@ -172,11 +172,11 @@ func (w *watcher) with(use func(*monitor.Monitor)) {
 	use(w.monitor)
 }
 
-func (w *watcher) apply(kind tracked.Kind, event store.Event, listed bool) {
+func (w *watcher) apply(kind tracked.Kind, event store.Event) {
 	w.with(func(m *monitor.Monitor) {
 		if now := time.Now(); w.stream != nil && !m.Ended() {
-			m.Apply(now, event, listed)
-			w.stream.Event(now, kind, event, listed)
+			m.Apply(now, event)
+			w.stream.Event(now, kind, event)
 		}
 	})
 }

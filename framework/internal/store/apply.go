@@ -15,6 +15,8 @@ type Event struct {
 	Deleted bool
 	// NearOutage is true if the event came as the API returned from an outage, or soon after.
 	NearOutage bool
+	// Listed is true if the event comes from a list, which skips the object's earlier changes.
+	Listed bool
 }
 
 // Deleted is how Apply describes an object that has gone.
@@ -59,9 +61,10 @@ type keeper interface {
 type rules[T state.Object, S any] struct {
 	in func(*state.Cluster) map[string]S
 	// reduce drops what no stage reads, and reports whether the object is of interest.
-	reduce   func(object T, snapshot bool) (S, bool)
+	reduce func(object T, snapshot bool) (S, bool)
+	// describe is nil for a kind that no stage looks at, and that therefore has no place in a timeline.
 	describe func(S) string
-	// follow, if set, adds to the history. Before is nil for a new object.
+	// follow, if set, adds to the history once the state has the event. Before is nil for a new object.
 	// It reports whether the object has replaced another of the same name.
 	follow func(c *state.Cluster, before, now S, event Event) (replaced bool)
 	// outlivesDeletion, if set, picks the deleted objects that are kept.
@@ -83,19 +86,27 @@ func (r rules[T, S]) add(c *state.Cluster, object state.Object) {
 	}
 }
 
-func (r rules[T, S]) apply(c *state.Cluster, event Event) (states []string) {
+func (r rules[T, S]) apply(c *state.Cluster, event Event) []string {
 	now, ok := r.reduce(event.Object.(T), false)
 	if !ok {
 		return nil
 	}
 	objects, name := r.in(c), event.Object.GetName()
-	if r.follow != nil && r.follow(c, objects[name], now, event) {
-		states = append(states, Deleted)
-	}
-	if event.Deleted && (r.outlivesDeletion == nil || !r.outlivesDeletion(now)) {
+	before := objects[name]
+	gone := event.Deleted && (r.outlivesDeletion == nil || !r.outlivesDeletion(now))
+	if gone {
 		delete(objects, name)
-		return []string{Deleted}
+	} else {
+		objects[name] = now
 	}
-	objects[name] = now
-	return append(states, r.describe(now))
+	replaced := r.follow != nil && r.follow(c, before, now, event)
+	switch {
+	case r.describe == nil:
+		return nil
+	case gone:
+		return []string{Deleted}
+	case replaced:
+		return []string{Deleted, r.describe(now)}
+	}
+	return []string{r.describe(now)}
 }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -9,7 +8,6 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/nodelife/nodelife/framework/internal/private"
@@ -32,6 +30,10 @@ type Resource struct {
 	OnlyName string
 	// WatchedOnly is true for a kind that only scenarios need, so that an audit does not read it.
 	WatchedOnly bool
+	// Evidence is true for a kind that only tells who made a change. A user who may not read it gets "unknown" more often.
+	Evidence bool
+	// Selector is set if only the objects with those labels count.
+	Selector string
 
 	keeper
 }
@@ -71,6 +73,28 @@ var resources = []Resource{{
 		in:     func(c *state.Cluster) map[string]*configv1.ClusterOperator { return private.Of(c).Operators },
 		reduce: keepWhole[*configv1.ClusterOperator], describe: describeOperator,
 	},
+}, {
+	Name: tracked.MachineSets, Plural: "machinesets", GroupVersionKind: machinev1.GroupVersion.WithKind("MachineSet"),
+	Namespace: state.MachineNamespace, WatchedOnly: true, Evidence: true,
+	keeper: rules[*machinev1.MachineSet, *machinev1.MachineSet]{
+		in:     func(c *state.Cluster) map[string]*machinev1.MachineSet { return private.Of(c).MachineSets },
+		reduce: trimMachineSet, follow: followMachineSet,
+	},
+}, {
+	Name: tracked.HealthChecks, Plural: "machinehealthchecks", GroupVersionKind: machinev1.GroupVersion.WithKind("MachineHealthCheck"),
+	Namespace: state.MachineNamespace, WatchedOnly: true, Evidence: true,
+	keeper: rules[*machinev1.MachineHealthCheck, *machinev1.MachineHealthCheck]{
+		in:     func(c *state.Cluster) map[string]*machinev1.MachineHealthCheck { return private.Of(c).HealthChecks },
+		reduce: keepWhole[*machinev1.MachineHealthCheck],
+	},
+}, {
+	Name: tracked.MachineConfigs, Plural: "machineconfigs", GroupVersionKind: mcfgv1.GroupVersion.WithKind("MachineConfig"),
+	// The rendered configs have no role. They are large, and a cluster keeps every one that it ever had.
+	Selector: state.MCOPrefix + "role", WatchedOnly: true, Evidence: true,
+	keeper: rules[*mcfgv1.MachineConfig, *mcfgv1.MachineConfig]{
+		in:     func(c *state.Cluster) map[string]*mcfgv1.MachineConfig { return private.Of(c).MachineConfigs },
+		reduce: trimMachineConfig, follow: followMachineConfig,
+	},
 }}
 
 // Resources returns a row for each kind that a [state.Cluster] holds.
@@ -103,18 +127,14 @@ func reduceCSR(object *certificatesv1.CertificateSigningRequest, _ bool) (*state
 
 func keepWhole[T state.Object](object T, _ bool) (T, bool) { return object, true }
 
-// trimManagedFields drops the bulk of an object's managed fields. It keeps those that say
-// who cordoned a Node, gave it a finalizer, or paused a pool.
-func trimManagedFields(object metav1.Object) {
-	var kept []metav1.ManagedFieldsEntry
-	switch object.(type) {
-	case *corev1.Node, *mcfgv1.MachineConfigPool:
-		for _, entry := range object.GetManagedFields() {
-			mentions := func(field string) bool { return bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(field)) }
-			if entry.FieldsV1 != nil && (mentions(`"f:unschedulable"`) || mentions(`"f:finalizers"`) || mentions(`"f:paused"`)) {
-				kept = append(kept, entry)
-			}
-		}
-	}
-	object.SetManagedFields(kept)
+func trimMachineSet(set *machinev1.MachineSet, _ bool) (*machinev1.MachineSet, bool) {
+	set.Spec = machinev1.MachineSetSpec{Replicas: set.Spec.Replicas}
+	return set, true
+}
+
+// trimMachineConfig drops the spec, which holds secrets, and the annotation in which oc apply repeats it.
+func trimMachineConfig(config *mcfgv1.MachineConfig, _ bool) (*mcfgv1.MachineConfig, bool) {
+	config.Spec = mcfgv1.MachineConfigSpec{}
+	delete(config.Annotations, corev1.LastAppliedConfigAnnotation)
+	return config, true
 }

@@ -11,6 +11,11 @@ const (
 	CSRs      Kind = "CSRs"
 	Pools     Kind = "MachineConfigPools"
 	Operators Kind = "ClusterOperators"
+
+	// These three are watched only to learn who made a change.
+	MachineSets    Kind = "MachineSets"
+	HealthChecks   Kind = "MachineHealthChecks"
+	MachineConfigs Kind = "MachineConfigs"
 )
 
 // MachineConfigOperator is the one ClusterOperator that is watched.

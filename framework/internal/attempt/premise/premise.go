@@ -5,15 +5,16 @@
 package premise
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/nodelife/nodelife/framework/internal/actor"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -53,8 +54,7 @@ func LeftToAutoscaler(set *machinev1.MachineSet) bool {
 	if set == nil || set.DeletionTimestamp != nil {
 		return false
 	}
-	by := state.WriterOf(set, "f:spec", "f:replicas")
-	return !by.IsStranger() || by == "cluster-autoscaler"
+	return actor.OfWriter(state.WriterOf(set, "f:spec", "f:replicas")) != actor.Person
 }
 
 // scaledToZero recognises a write through the scale subresource. A Scale object leaves out a zero, so the replicas then have no manager.
@@ -62,50 +62,10 @@ func scaledToZero(set *machinev1.MachineSet) bool {
 	return ptr.Deref(set.Spec.Replicas, 1) == 0 && state.WriterOf(set, "f:spec", "f:replicas") == ""
 }
 
-// MachineDeleted is for a Machine whose deletion the run has not asked for. A MachineSet of the right
-// size deletes none, so it was somebody's unless one of the health checks had a reason. The Node may be nil.
-func MachineDeleted(machine *machinev1.Machine, node *corev1.Node, checks []machinev1.MachineHealthCheck) *Act {
-	if slices.ContainsFunc(checks, func(check machinev1.MachineHealthCheck) bool { return wouldRemediate(check.Spec, machine, node) }) {
-		return nil
-	}
-	return Actf("somebody else deleted a worker's Machine", "Machine %s was deleted, and neither the run nor a health check had asked for that", machine.Name)
-}
-
-func wouldRemediate(check machinev1.MachineHealthCheckSpec, machine *machinev1.Machine, node *corev1.Node) bool {
-	const defaultStartup = 10 * time.Minute
-	switch {
-	case state.Phase(machine) == machinev1.PhaseFailed:
-		return true
-	case node == nil && state.NodeRef(machine) != "":
-		return true
-	case node == nil:
-		startup := defaultStartup
-		if check.NodeStartupTimeout != nil {
-			startup = check.NodeStartupTimeout.Duration
-		}
-		return startup > 0 && facts.TimeOf(machine.DeletionTimestamp).Sub(machine.CreationTimestamp.Time) >= startup
-	}
-	for _, unhealthy := range check.UnhealthyConditions {
-		for _, condition := range node.Status.Conditions {
-			// What became of the Node after the deletion is no reason for it.
-			before := !condition.LastTransitionTime.After(facts.TimeOf(machine.DeletionTimestamp))
-			if condition.Type == unhealthy.Type && condition.Status == unhealthy.Status && before {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// NodeDeleted is for the last form of a Node that went while its Machine, if it has one, was staying.
-// A cloud provider deletes only a Node that is not Ready. It decides on an earlier look, so a Node
-// that had only just become Ready may have been its doing all the same.
-func NodeDeleted(node *corev1.Node, readyFor time.Duration) *Act {
-	const decidingTakes = 2 * time.Second
-	if !state.IsReady(node) || readyFor < decidingTakes {
-		return nil
-	}
-	return Actf("somebody else deleted the worker's Node", "%s was deleted while it was Ready, which no controller does", node.Name)
+// mayBeOthers is true of an unknown writer too, since an excuse only ever gives "could not test".
+func mayBeOthers(by state.Writer) bool {
+	who := actor.OfWriter(by)
+	return who != actor.Product && who != actor.Suite
 }
 
 // DrainHeld is for a Machine, which may be nil, whose drain did not go as the scenario expected.
@@ -113,9 +73,9 @@ func DrainHeld(machine *machinev1.Machine) *Act {
 	if machine == nil {
 		return nil
 	}
-	const skipDrain = "machine.openshift.io/exclude-node-draining"
-	if _, skipped := machine.Annotations[skipDrain]; skipped {
-		return Actf("somebody else asked that the node not be drained", "Machine %s has the annotation %s", machine.Name, skipDrain)
+	by := state.WriterOf(machine, "f:metadata", "f:annotations", "f:"+facts.SkipDrain)
+	if _, skipped := machine.Annotations[facts.SkipDrain]; skipped && mayBeOthers(by) {
+		return Actf("somebody else asked that the node not be drained", "Machine %s has the annotation %s", machine.Name, facts.SkipDrain)
 	}
 	return heldByHook(machine, "pre-drain", machine.Spec.LifecycleHooks.PreDrain)
 }
@@ -128,7 +88,8 @@ func RemovalHeld(host state.Host) *Act {
 			return act
 		}
 		for _, finalizer := range machine.Finalizers {
-			if !strings.Contains(finalizer, "openshift.io") && !strings.Contains(finalizer, "metal3.io") && !strings.Contains(finalizer, "x-k8s.io") {
+			products := strings.Contains(finalizer, "openshift.io") || strings.Contains(finalizer, "metal3.io") || strings.Contains(finalizer, "x-k8s.io")
+			if !products && mayBeOthers(state.WriterOf(machine, "f:metadata", "f:finalizers", fmt.Sprintf("v:%q", finalizer))) {
 				return Actf("somebody else's finalizer holds the Machine", "Machine %s has the finalizer %s", machine.Name, finalizer)
 			}
 		}
@@ -151,7 +112,10 @@ func NodeHeld(node *corev1.Node) *Act {
 
 func heldByHook(machine *machinev1.Machine, kind string, hooks []machinev1.LifecycleHook) *Act {
 	for _, hook := range hooks {
-		if hook.Owner != state.Domain {
+		key := fmt.Sprintf(`k:{"name":%q}`, hook.Name)
+		by := cmp.Or(state.WriterOf(machine, "f:spec", "f:lifecycleHooks", "f:preDrain", key),
+			state.WriterOf(machine, "f:spec", "f:lifecycleHooks", "f:preTerminate", key))
+		if hook.Owner != state.Domain && !by.IsProduct() {
 			return Actf("somebody else's "+kind+" hook holds the Machine", "Machine %s has the hook %s of %s", machine.Name, hook.Name, hook.Owner)
 		}
 	}

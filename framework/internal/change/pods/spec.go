@@ -7,9 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
-
-	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/state"
 )
 
 // Idle is a script that prints Greeting and then waits to be stopped.
@@ -68,30 +65,18 @@ func (s *Space) Unplaced(purpose, script string, args ...string) *corev1.Pod {
 	return pod
 }
 
-// Ordinary is an unprivileged pod that the scheduler has to place on the node.
-func (s *Space) Ordinary(purpose string, node *corev1.Node, script string, args ...string) *corev1.Pod {
+// Ordinary is an unprivileged pod that the scheduler has to place on the node. It tolerates the taints with those keys.
+func (s *Space) Ordinary(purpose string, node *corev1.Node, tolerated []string, script string, args ...string) *corev1.Pod {
 	pod := s.Unplaced(purpose, script, args...)
 	pod.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
 		RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
 			MatchFields: []corev1.NodeSelectorRequirement{{Key: "metadata.name", Operator: corev1.NodeSelectorOpIn, Values: []string{node.Name}}},
 		}}},
 	}}
-	for _, key := range Tolerated(node) {
+	for _, key := range tolerated {
 		pod.Spec.Tolerations = append(pod.Spec.Tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists})
 	}
 	return pod
-}
-
-// Tolerated returns the keys of the taints that an ordinary pod for the node tolerates. The suite's
-// own taint, which may yet come, and an administrator's are no faults. One that mirrors the node's health is.
-func Tolerated(node *corev1.Node) []string {
-	keys := []string{state.MarkLabel}
-	for _, taint := range node.Spec.Taints {
-		if !facts.IsSystemTaint(taint) && !slices.Contains(keys, taint.Key) {
-			keys = append(keys, taint.Key)
-		}
-	}
-	return keys
 }
 
 // OnPodNetwork is an unprivileged pod that runs on the node even if that is tainted or cordoned.

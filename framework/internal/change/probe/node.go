@@ -1,7 +1,6 @@
 package probe
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,10 +11,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/actor"
 	"github.com/nodelife/nodelife/framework/internal/change/pods"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/internal/probed"
+	"github.com/nodelife/nodelife/framework/internal/store"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -96,13 +98,15 @@ func (p Prober) Workload(target state.Target) wait.Probe {
 	return onNode(p, target, field(func(o *probed.Findings) **seen { return &o.Workload }), nil,
 		func(ctx context.Context, node *corev1.Node, interim func(seen)) (seen, bool) {
 			for {
-				p.Timeline.Read(func(c *state.Cluster) { node = cmp.Or(c.Nodes[node.Name], node) })
 				last, err := p.placePod(ctx, node, interim)
 				switch {
 				case errors.Is(err, errNewTaint):
 					continue // That pod says nothing about the node, and the next one tolerates the taint.
 				case errors.Is(err, pods.ErrUnrunnable):
 					return observed(last, err), false
+				}
+				if last.Running {
+					p.Timeline.Update(func(c *state.Cluster) { store.Journal(c).Add(store.OfHost(tracked.Proof, c.Find(target))) })
 				}
 				return observed(last, nil), last.Running
 			}
@@ -111,19 +115,21 @@ func (p Prober) Workload(target state.Target) wait.Probe {
 
 var errNewTaint = errors.New("the node has a taint that the pod does not tolerate")
 
-// placePod follows one pod, which tolerates the taints that the node has now, until it runs or the node gets another taint.
+// placePod follows one pod, which tolerates the taints that are no fault, until it runs or the node gets another of those.
 func (p Prober) placePod(ctx context.Context, node *corev1.Node, interim func(state.Observed[probed.Workload])) (probed.Workload, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
+	tolerable := func(c *state.Cluster) []string { return actor.Tolerable(c.Find(state.Existing(node))) }
+	var tolerated []string
+	p.Timeline.Read(func(c *state.Cluster) { tolerated = tolerable(c) })
 	go func() {
 		if p.Timeline.Until(ctx, func(c *state.Cluster) bool {
-			now := c.Nodes[node.Name]
-			return now != nil && len(state.Missing(pods.Tolerated(now), pods.Tolerated(node))) > 0
+			return len(state.Missing(tolerable(c), tolerated)) > 0
 		}) == nil {
 			stop(errNewTaint)
 		}
 	}()
-	pod := p.Space.Ordinary("workload", node, pods.Idle)
+	pod := p.Space.Ordinary("workload", node, tolerated, pods.Idle)
 	defer p.Space.Remove(ctx, pod)
 	var last probed.Workload
 	_, err := p.Space.Start(ctx, pod, func(pod *corev1.Pod) {

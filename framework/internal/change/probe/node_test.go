@@ -67,6 +67,6 @@ func TestAPodWhoseCreationWasCancelledIsNotUnrunnable(t *testing.T) {
 	space := &pods.Space{Cluster: server.Connect(), Namespace: namespace}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err := space.Start(ctx, space.Ordinary("workload", statetest.Node(1), pods.Idle), nil)
+	_, err := space.Start(ctx, space.Ordinary("workload", statetest.Node(1), nil, pods.Idle), nil)
 	NewWithT(t).Expect(err).To(And(MatchError(context.Canceled), Not(MatchError(pods.ErrUnrunnable))))
 }

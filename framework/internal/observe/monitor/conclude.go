@@ -15,6 +15,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
 )
 
 // End closes what was still under way at the last tick. Nothing but clues may follow it.
@@ -29,8 +30,6 @@ func (m *Monitor) End() {
 		c := m.changes[name]
 		if !c.stuck && c.excuse == "" && !c.holds() {
 			m.leaveUnchecked(comesBack, c.heldAt(), fmt.Sprintf("how %s of %s would end", c.what, name), why)
-			// Nothing says yet that a spot market has taken it, and nothing can.
-			c.weighed = c.weighed || isSpot(c.last, m.cluster.Find(c.target).Machine)
 		}
 		m.endChange(c)
 	}
@@ -40,6 +39,12 @@ func (m *Monitor) End() {
 		}
 		clear(open)
 	}
+	for _, stall := range state.Sorted(m.stalls) {
+		if !stall.stuck && stall.excuse == "" {
+			m.leaveUnchecked(rollsOut, stall.heldAt(), "whether "+stall.host+" would move on", why+", and "+stall.held().Verdict.Cause)
+		}
+	}
+	m.judgeAccount(true)
 	m.ended = true
 }
 
@@ -84,6 +89,10 @@ func (r *record) scenario(t test) result.Scenario {
 	if r.droppedSpans > 0 {
 		s.Observations = append(s.Observations, fmt.Sprintf("the %d earliest spans are left out", r.droppedSpans))
 	}
+	if r.failed == 0 && len(r.untestable.lines) > 0 {
+		s.Result, s.Message = result.Inconclusive, strings.Join(r.untestable.all(), "\n\n")
+		return s
+	}
 	if r.failed == 0 {
 		if r.judged == 0 && t.idle != "" {
 			s.Result, s.Message = result.Skipped, t.idle
@@ -99,6 +108,9 @@ func (r *record) scenario(t test) result.Scenario {
 	s.Result, s.Stage, s.Node, s.Cause = result.Failed, first.Stage, first.Node, first.Cause
 	s.LikelyCause, s.RestsOn, s.Try = likely.Cause, text.Line(likely.RestsOn), likely.Try
 	inspect := judge.Command(check.DefinitionOf(s.Stage), host)
+	if pool, isPool := strings.CutPrefix(host.Name, "pool "); isPool {
+		inspect = "oc describe machineconfigpool " + text.ShellWord(pool)
+	}
 	texts := []string{fmt.Sprintf("%s%s\n  %-10s %s", first.text, wait.Explanation(s.LikelyCause, s.RestsOn, s.Try), "inspect", inspect)}
 	for _, other := range r.findings[1:] {
 		texts = append(texts, other.text)

@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/nodelife/nodelife/framework/check"
@@ -49,7 +50,7 @@ func (m *Monitor) step(e *episode, charged time.Duration) (over bool) {
 	}
 	e.stuck = true
 	blamed := e.test
-	switch changing := e.test != joins && e.test != leaves; {
+	switch changing := e.test == updates || e.test == staysReady; {
 	case changing && host.Node != nil && failure.Stage == stage.Identity:
 		blamed = keepsIdentity
 	case changing && (e.test != updates || host.Node == nil || failure.Stage == stage.Boot || failure.Stage == stage.Ready):
@@ -58,6 +59,8 @@ func (m *Monitor) step(e *episode, charged time.Duration) (over bool) {
 	switch {
 	case e.excuse != "":
 		m.observe(blamed, "%s is stuck at %s, which is no finding as %s: %s", e.host, failure.Stage, e.excuse, failure.Cause)
+	case failure.Inconclusive && e.test == rollsOut:
+		m.cannotTell(blamed, failure.Cause, strings.Join(wait.Details(failure), "; "))
 	case failure.Inconclusive:
 		m.leaveUnchecked(blamed, failure.Stage, fmt.Sprintf("how %s of %s would end", e.what, e.host), failure.Cause)
 	default:
@@ -85,13 +88,16 @@ func (m *Monitor) cutShort(e *episode, why string) {
 
 func (e *episode) holds() bool { return e.heldAt() == "" }
 
-func (e *episode) heldAt() stage.Stage {
+func (e *episode) heldAt() stage.Stage { return e.held().Stage }
+
+// held returns the first stage that is unmet, or a blank row.
+func (e *episode) held() wait.Row {
 	for _, row := range e.wait.Rows() {
 		if !row.Verdict.Met() {
-			return row.Stage
+			return row
 		}
 	}
-	return ""
+	return wait.Row{}
 }
 
 // spansOf has a span for each stage that took time.

@@ -37,6 +37,7 @@ type world struct {
 	nodes    map[int]*corev1.Node
 	machines map[int]*machinev1.Machine
 	pool     *mcfgv1.MachineConfigPool
+	set      *machinev1.MachineSet
 	// While held is not nil the watch is cut off, and it collects each object's latest form.
 	held map[string]func()
 }
@@ -55,7 +56,11 @@ func newWorld(tb testing.TB, hosts int, prepare func(*world), invariants ...chec
 		tb.Fatal(err)
 	}
 	w.send(tracked.Pools, statetest.Pool("master", 1), false)
-	w.editPool(func(*mcfgv1.MachineConfigPool) {})
+	w.editPool(func(pool *mcfgv1.MachineConfigPool) {
+		pool.Spec.MachineConfigSelector = &metav1.LabelSelector{MatchLabels: map[string]string{state.MCOPrefix + "role": "worker"}}
+	})
+	w.set = &machinev1.MachineSet{ObjectMeta: metav1.ObjectMeta{Name: "workers"}, Spec: machinev1.MachineSetSpec{Replicas: new(int32(100000))}}
+	w.send(tracked.MachineSets, w.set, false)
 	for i := range hosts {
 		w.nodes[i], w.machines[i] = statetest.Node(i), statetest.Machine(i)
 		w.edit(i, func(*corev1.Node) {})
@@ -81,9 +86,9 @@ func (w *world) version(desired string, completed bool) {
 func (w *world) send(kind tracked.Kind, object state.Object, deleted bool) {
 	object = object.DeepCopyObject().(state.Object)
 	deliver := func(listed bool) {
-		event := store.Event{Object: object, Deleted: deleted, NearOutage: listed}
-		w.Apply(w.now, event, listed)
-		w.stream.Event(w.now, kind, event, listed)
+		event := store.Event{Object: object, Deleted: deleted, NearOutage: listed, Listed: listed}
+		w.Apply(w.now, event)
+		w.stream.Event(w.now, kind, event)
 	}
 	if w.held != nil {
 		w.held[string(kind)+object.GetName()] = func() { deliver(true) }
@@ -116,6 +121,7 @@ func (w *world) edit(i int, change func(*corev1.Node)) {
 }
 
 func (w *world) editMachine(i int, change func(*machinev1.Machine)) {
+	metav1.SetMetaDataLabel(&w.machines[i].ObjectMeta, state.MachineSetLabel, w.set.Name)
 	change(w.machines[i])
 	w.send(tracked.Machines, w.machines[i], false)
 }
@@ -125,8 +131,76 @@ func (w *world) editPool(change func(*mcfgv1.MachineConfigPool)) {
 	w.send(tracked.Pools, w.pool, false)
 }
 
+// wrote makes a program the only manager of a field.
+func wrote(object metav1.Object, program string, path ...string) {
+	owners := slices.DeleteFunc(slices.Clone(object.GetManagedFields()), func(entry metav1.ManagedFieldsEntry) bool {
+		return state.WriterOf(&metav1.ObjectMeta{ManagedFields: []metav1.ManagedFieldsEntry{entry}}, path...) != ""
+	})
+	object.SetManagedFields(owners)
+	if program != "" {
+		statetest.Wrote(object, program, path...)
+	}
+}
+
+// annotate writes as the part of the machine-config operator that owns the annotation.
 func (w *world) annotate(i int, key, value string) {
-	w.edit(i, func(node *corev1.Node) { node.Annotations[key] = value })
+	by := "machine-config-daemon"
+	if key == state.DesiredConfig || key == facts.LastAppliedDrain {
+		by = "machine-config-controller"
+	}
+	w.edit(i, func(node *corev1.Node) {
+		node.Annotations[key] = value
+		wrote(node, by, "f:metadata", "f:annotations", "f:"+key)
+	})
+}
+
+func (w *world) taint(i int, key, by string) {
+	w.edit(i, func(node *corev1.Node) {
+		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: key, Value: "a", Effect: corev1.TaintEffectNoSchedule})
+		wrote(node, by, "f:spec", "f:taints")
+	})
+}
+
+func (w *world) pause(by string) {
+	w.editPool(func(pool *mcfgv1.MachineConfigPool) {
+		pool.Spec.Paused = true
+		wrote(pool, by, "f:spec", "f:paused")
+	})
+}
+
+// recount does the pool controller's part once a worker has come or gone.
+func (w *world) recount() {
+	w.editPool(func(pool *mcfgv1.MachineConfigPool) {
+		workers := int32(len(w.nodes) - 1)
+		pool.Status.MachineCount, pool.Status.UpdatedMachineCount, pool.Status.ReadyMachineCount = workers, workers, workers
+	})
+}
+
+// scaleDown takes a replica from the one MachineSet, to which all the workers belong.
+func (w *world) scaleDown(by string) {
+	*w.set.Spec.Replicas--
+	wrote(w.set, by, "f:spec", "f:replicas")
+	w.send(tracked.MachineSets, w.set, false)
+}
+
+// addHealthCheck covers every Machine.
+func (w *world) addHealthCheck(timeout time.Duration) {
+	w.send(tracked.HealthChecks, &machinev1.MachineHealthCheck{ObjectMeta: metav1.ObjectMeta{Name: "workers"}, Spec: machinev1.MachineHealthCheckSpec{
+		NodeStartupTimeout:  &metav1.Duration{Duration: timeout},
+		UnhealthyConditions: []machinev1.UnhealthyCondition{{Type: corev1.NodeReady, Status: corev1.ConditionUnknown, Timeout: metav1.Duration{Duration: timeout}}},
+	}}, false)
+}
+
+// writeConfig changes one of the workers' MachineConfigs.
+func (w *world) writeConfig(by string, generated bool) {
+	config := &mcfgv1.MachineConfig{ObjectMeta: metav1.ObjectMeta{
+		Name: "50-" + by, Generation: w.now.Unix(), Labels: map[string]string{state.MCOPrefix + "role": "worker"},
+	}}
+	if generated {
+		metav1.SetMetaDataAnnotation(&config.ObjectMeta, state.MCOPrefix+"generated-by-controller-version", "a")
+	}
+	wrote(config, by, "f:spec", "f:config")
+	w.send(tracked.MachineConfigs, config, false)
 }
 
 func (w *world) setReady(i int, status corev1.ConditionStatus) {
@@ -227,6 +301,15 @@ func (w *world) addMachine(i int) {
 func (w *world) join(i int) {
 	w.addMachine(i)
 	w.pass(3 * time.Minute)
+	w.register(i)
+	w.pass(30 * time.Second)
+	w.setReady(i, corev1.ConditionTrue)
+	w.recount()
+	w.pass(2 * time.Second)
+}
+
+// register gives a new Machine its certificates, and a Node that is not Ready yet.
+func (w *world) register(i int) {
 	request := func(name string, sans ...string) {
 		csr := statetest.Request(fmt.Sprint(name, i), statetest.NodeName(i), statetest.Now.Sub(w.now), sans...)
 		csr.Status.Certificate = []byte("issued")
@@ -240,9 +323,6 @@ func (w *world) join(i int) {
 	w.setReady(i, corev1.ConditionFalse)
 	w.editMachine(i, func(machine *machinev1.Machine) { machine.Status = statetest.Machine(i).Status })
 	request("serving-", statetest.NodeName(i), statetest.IP(i))
-	w.pass(30 * time.Second)
-	w.setReady(i, corev1.ConditionTrue)
-	w.pass(2 * time.Second)
 }
 
 func (w *world) deleteMachine(i int) {
@@ -260,15 +340,25 @@ func (w *world) vanish(i int) {
 	w.send(tracked.Machines, w.machines[i], true)
 	delete(w.nodes, i)
 	delete(w.machines, i)
+	w.recount()
 	w.pass(2 * time.Second)
 }
 
+// remove is a person's scale-down.
 func (w *world) remove(i int) {
+	w.scaleDown("kubectl-patch")
+	w.clearAway(i)
+}
+
+// clearAway follows the deletion of a Machine to its end.
+func (w *world) clearAway(i int) {
 	w.deleteMachine(i)
 	w.cordon(i, "machine-controller-manager")
 	w.pass(20 * time.Second)
 	w.markDrained(i)
-	w.goDown(i)
+	if state.IsReady(w.nodes[i]) {
+		w.goDown(i)
+	}
 	w.vanish(i)
 }
 
@@ -303,17 +393,20 @@ func (w *world) replayed() *result.Run {
 	return run
 }
 
-// brief lists the tests that failed, with their stages and hosts, and then those that left something unchecked.
+// brief lists the tests that failed, with their stages and hosts, then those that could not test, and then those that left something unchecked.
 func brief(run *result.Run) string {
-	var failed, unchecked []string
+	var failed, untested, unchecked []string
 	for _, s := range run.Scenarios {
 		id := strings.TrimPrefix(s.ID, "watch-")
 		if s.Result == result.Failed {
 			failed = append(failed, fmt.Sprintf("%s at %s on %s", id, s.Stage, strings.TrimSuffix(s.Node, ".example.internal")))
 		}
+		if s.Result == result.Inconclusive {
+			untested = append(untested, id+" untested")
+		}
 		if len(s.Unchecked) > 0 {
 			unchecked = append(unchecked, id+" unchecked")
 		}
 	}
-	return strings.Join(slices.Concat(failed, unchecked), ", ")
+	return strings.Join(slices.Concat(failed, untested, unchecked), ", ")
 }

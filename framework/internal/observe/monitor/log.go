@@ -40,6 +40,9 @@ type record struct {
 	clues        []cause.Clue
 	investigated bool
 
+	// untestable holds each reason why the test could not be decided.
+	untestable capped
+
 	observations, unchecked capped
 	spans                   []result.Span
 	droppedSpans            int
@@ -96,6 +99,12 @@ func (m *Monitor) leaveUnchecked(t test, s stage.Stage, claim, why string) {
 	line := fmt.Sprintf("%s: %s: %s", s, claim, why)
 	m.records[t].unchecked.add(line)
 	m.say(result.Inconclusive, "unchecked: %s", line)
+}
+
+// cannotTell makes a test "could not test", unless it has a finding. The cause holds no names or times.
+func (m *Monitor) cannotTell(t test, cause, detail string) {
+	m.records[t].untestable.add(cause + "\n\n  " + text.Line(detail))
+	m.say(result.Inconclusive, "%s could not test: %s: %s", t.id, cause, text.Line(detail))
 }
 
 // fail reports a host that is stuck.

@@ -75,19 +75,17 @@ func (m *Monitor) beginRemoval(machine *machinev1.Machine) {
 	if facts.MakesWindows(machine.Labels) || !facts.HasMachineAPI(m.Platform) {
 		return
 	}
-	const why = "its Machine was deleted first"
 	name, node := machine.Name, m.cluster.Nodes[state.NodeRef(machine)]
 	if node != nil {
 		name = node.Name
 	}
 	for _, key := range []string{machine.Name, name} {
-		if join := m.joins[key]; join != nil {
-			m.cutShort(join, why)
-			delete(m.joins, key)
+		if m.joins[key] != nil {
+			m.overtakeJoin(key)
 		}
 	}
 	if c := m.changes[state.NodeRef(machine)]; c != nil {
-		m.overtake(c, why)
+		m.overtakeChange(c)
 	}
 	// A watch sees no pods, so it cannot tell whose budget or grace period a drain waits for. A hook or a finalizer has an owner too.
 	drained := adapt(check.Drained(machine.Name), func(_ state.Host, v check.Verdict) check.Verdict {
@@ -108,9 +106,11 @@ func (m *Monitor) beginRemoval(machine *machinev1.Machine) {
 		e.excuse = ofARun
 	}
 	m.removals[machine.Name] = e
-	by := ""
-	if facts.HasTaint(node, facts.AutoscalerRemovalTaint) {
-		by = " by the cluster autoscaler"
-	}
-	m.observe(leaves, "Machine %s of %s was deleted%s", machine.Name, name, by)
+}
+
+// overtakeJoin ends the join of a host that is being removed. The ruling on the deletion says whether the join has failed.
+func (m *Monitor) overtakeJoin(key string) {
+	m.overtake(m.joins[key], joins)
+	m.end(m.joins[key])
+	delete(m.joins, key)
 }

@@ -15,7 +15,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/actor"
 	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/observe/timeline"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
@@ -30,8 +32,6 @@ import (
 const (
 	// Tick is how often the monitor should be given a note that is a tick.
 	Tick = time.Second
-	// lag is how far the watch of one kind may be behind that of another.
-	lag = 10 * time.Second
 	// memory is how long an object that has gone is kept. No join needs one for longer.
 	memory = time.Hour
 )
@@ -45,6 +45,8 @@ type Settings struct {
 	MetalTimeouts wait.Timeouts
 	// Invariants are those that the suite has added. They must hold of every node that nothing has been asked of.
 	Invariants []check.Invariant
+	// WithoutAuthors is true for a recording that is too old to say who made a change. What cannot be attributed is then unchecked.
+	WithoutAuthors bool
 	// Say, if set, hears what happens as it happens.
 	Say func(outcome result.Outcome, line string)
 }
@@ -66,6 +68,11 @@ type Monitor struct {
 	joins, removals map[string]*episode
 	// changes holds each node's update or lapse, by its name.
 	changes map[string]*change
+	// stalls holds each pool that has work to do and stands still, by its name.
+	stalls map[string]*episode
+	// applied is the journal's last entry before the event that is being applied.
+	applied int
+	account
 	rollouts
 	upgrade
 	// swept holds when each issued CSR was deleted. The state keeps those.
@@ -79,24 +86,26 @@ func New(settings Settings) *Monitor {
 	m := &Monitor{
 		Settings: settings, cluster: state.New(settings.Platform), log: newLog(settings.Invariants),
 		joins: map[string]*episode{}, removals: map[string]*episode{}, changes: map[string]*change{}, swept: map[string]time.Time{},
+		stalls: map[string]*episode{}, account: account{overtaken: map[int][]overtaken{}},
 		rollouts: rollouts{formerLimits: map[string]formerLimit{}},
 	}
 	private.Of(m.cluster).Described, m.cluster.ServerTime = &m.Traits, func() time.Time { return m.now }
 	return m
 }
 
-// Apply takes an event. Listed is true if it comes from a list, which skips the object's earlier changes.
-func (m *Monitor) Apply(at time.Time, event store.Event, listed bool) {
+// Apply takes an event.
+func (m *Monitor) Apply(at time.Time, event store.Event) {
 	m.now = facts.Latest(m.now, at)
 	c, name := m.cluster, event.Object.GetName()
 	node, machine, pool := c.Nodes[name], c.Machines[name], c.Pools[name]
-	if store.Apply(c, event); m.began.IsZero() {
+	m.applied = store.Journal(c).Last
+	store.Apply(c, event)
+	if m.began.IsZero() {
 		return
 	}
 	switch now := event.Object.(type) {
 	case *corev1.Node:
-		m.nodeChanged(node, now, event, listed)
-		delete(private.Of(c).NotReadyEvents, now.UID)
+		m.nodeChanged(node, now, event)
 	case *machinev1.Machine:
 		m.machineChanged(machine, now, event.Deleted)
 	case *mcfgv1.MachineConfigPool:
@@ -125,6 +134,7 @@ func (m *Monitor) Note(at time.Time, note recording.Note) {
 		}
 	case m.began.IsZero():
 		m.began, m.stepped, m.forgot, m.blindSince = m.now, m.now, m.now, time.Time{}
+		store.OpenJournal(m.cluster)
 		m.takeAsFound()
 	case !m.blindSince.IsZero():
 		m.missed(m.blindSince, m.now)
@@ -152,7 +162,10 @@ func (m *Monitor) advance() {
 			}
 		}
 	}
-	m.confirmExcesses(m.now.Add(-lag))
+	m.stepPools(charged)
+	m.judgeAccount(false)
+	m.confirmExcesses(m.now.Add(-actor.Lag))
+	m.noteUpgradeEnd()
 	if m.now.Sub(m.forgot) >= time.Minute {
 		m.forget()
 	}
@@ -167,11 +180,10 @@ func (m *Monitor) forget() {
 			return false
 		}
 		delete(private.Of(c).DeletedAt, node.UID)
-		delete(private.Of(c).Cordons, node.UID)
 		return true
 	})
 	clear(private.Of(c).DeletedMachines)
-	clear(private.Of(c).Renders)
+	store.Forget(c, m.now.Add(-memory))
 	for name, at := range m.swept {
 		if old(at) {
 			delete(c.CSRs, name)
@@ -200,11 +212,19 @@ func (m *Monitor) takeAsFound() {
 			m.beginJoinByHand(node)
 		case facts.IsUpdating(node):
 			update := m.beginUpdate(node, node)
-			if update.unseen = true; isFailing(node) {
+			if update.unseen = true; facts.IsFailing(node) {
 				update.excuse = "its daemon was failing before the watch began"
 			}
 		case !state.IsReady(node):
 			m.beginLapse(node, "it was not Ready before the watch began")
+			m.observe(staysReady, "%s is down, which is no finding as it was not Ready before the watch began", node.Name)
+		case facts.IsFailing(node):
+			m.observe(keepsConfig, "%s is Degraded, which is no finding as it was so before the watch began", node.Name)
+		}
+	}
+	for _, pool := range state.Sorted(m.cluster.Pools) {
+		if !judge.PoolItself(pool).Met() {
+			m.beginStall(pool.Name).excuse = "it was so before the watch began"
 		}
 	}
 }

@@ -35,6 +35,7 @@ func tell(t *testing.T, stories map[string]story) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, 4, s.before)
 			s.during(w)
+			w.pause("oc") // Most stories end in mid-rollout, and play no controller that would go on.
 			if got := brief(w.end()); got != s.want {
 				t.Errorf("got %q, want %q", got, s.want)
 			}
@@ -63,7 +64,7 @@ func TestUpdates(t *testing.T) {
 			w.comeUp(1)
 			w.finish(1)
 		}, ""},
-		"the pool moves on meanwhile":  {nil, func(w *world) { begin(w); w.render(); w.comeUp(1); w.finish(1); w.pass(time.Hour) }, ""},
+		"the pool moves on meanwhile":  {nil, func(w *world) { begin(w); w.render(); w.comeUp(1); w.finish(1); w.pass(time.Minute) }, ""},
 		"cordoned by a person at once": {nil, func(w *world) { w.render(); w.update(1); w.cordon(1, "oc"); w.update(2); w.pass(time.Hour) }, ""},
 		"a reboot without its drain":   {nil, func(w *world) { w.render(); w.choose(2); w.goDown(2); w.comeUp(2); w.finish(2) }, "drains-first at drain on node-2"},
 		"a single node is not drained": {nil, func(w *world) {
@@ -77,7 +78,7 @@ func TestUpdates(t *testing.T) {
 		"it does not come back":  {nil, func(w *world) { begin(w); w.pass(25 * time.Minute) }, "comes-back at boot on node-1"},
 		"it comes back late":     {nil, func(w *world) { begin(w); w.pass(25 * time.Minute); w.comeUp(1); w.finish(1) }, "comes-back at boot on node-1"},
 		"the watch ends first":   {nil, begin, "comes-back unchecked"},
-		"its Node is deleted":    {nil, func(w *world) { begin(w); w.send(tracked.Nodes, w.nodes[1], true); w.pass(5 * time.Minute) }, "comes-back at cloud-provider on node-1"},
+		"its Node is deleted":    {nil, func(w *world) { begin(w); w.send(tracked.Nodes, w.nodes[1], true); w.pass(5 * time.Minute) }, "comes-back at cloud-provider on node-1, not-removed at removed on node-1"},
 		"its Machine is deleted": {nil, func(w *world) { begin(w); w.remove(1) }, "comes-back unchecked"},
 		"its daemon fails": {nil, func(w *world) {
 			begin(w)
@@ -92,7 +93,10 @@ func TestUpdates(t *testing.T) {
 			w.finish(1)
 			w.pass(3 * time.Minute)
 		}, "keeps-identity at identity on node-1"},
-		"it has another UID": {nil, func(w *world) { begin(w); w.nodes[1].UID = "other"; w.comeUp(1); w.finish(1) }, "keeps-identity at identity on node-1"},
+		"it has another UID": {
+			nil, func(w *world) { begin(w); w.nodes[1].UID = "other"; w.comeUp(1); w.finish(1) },
+			"keeps-identity at identity on node-1, not-removed at removed on node-1",
+		},
 
 		"under way when the watch begins": {begin, func(w *world) { w.comeUp(1); w.finish(1); w.update(2) }, ""},
 		"rebooted before the watch":       {func(w *world) { begin(w); w.comeUp(1) }, func(w *world) { w.finish(1) }, ""},
@@ -134,9 +138,7 @@ func TestLapses(t *testing.T) {
 		w.pass(time.Second)
 		w.setReady(2, corev1.ConditionTrue)
 	}
-	taint := func(key string) func(*world) {
-		return func(w *world) { w.edit(2, func(node *corev1.Node) { node.Spec.Taints = []corev1.Taint{{Key: key}} }) }
-	}
+	taint := func(key string) func(*world) { return func(w *world) { w.taint(2, key, "manager") } }
 	spot := func(w *world) {
 		w.edit(2, func(node *corev1.Node) { node.Labels["machine.openshift.io/interruptible-instance"] = "" })
 	}
@@ -147,26 +149,35 @@ func TestLapses(t *testing.T) {
 		"a reboot after an old cordon": {nil, func(w *world) { w.cordon(2, "oc"); w.uncordon(2); reboot(w) }, "not-rebooted at identity on node-2"},
 		"a reboot by another run":      {taint(state.MarkLabel), reboot, ""},
 		"a reboot by a remediation":    {taint("medik8s.io/remediation"), reboot, ""},
-		"a reboot unseen":              {nil, func(w *world) { w.pass(time.Hour); w.unseen(func() { reboot(w) }) }, "not-rebooted unchecked"},
+		"a reboot unseen":              {nil, func(w *world) { w.pass(time.Hour); w.unseen(func() { reboot(w) }) }, "not-rebooted untested"},
 		"a second of NotReady":         {nil, blink, "stays-ready at ready on node-2"},
 		"silent in an outage": {nil, func(w *world) {
 			w.pass(time.Hour)
 			w.unseen(func() { w.goDown(2) })
 			w.setReady(2, corev1.ConditionTrue)
 		}, "stays-ready unchecked"},
-		"down for good":                           {nil, func(w *world) { w.goDown(2); w.pass(time.Hour) }, "stays-ready at ready on node-2, comes-back at ready on node-2"},
-		"down at the end":                         {nil, func(w *world) { w.goDown(2) }, "stays-ready at ready on node-2, comes-back unchecked"},
-		"down for maintenance":                    {nil, func(w *world) { w.cordon(2, "oc"); w.goDown(2); w.pass(time.Hour) }, ""},
-		"down before the watch":                   {func(w *world) { w.goDown(2) }, func(w *world) { w.pass(time.Hour); w.comeUp(2) }, ""},
-		"down, and then removed":                  {nil, func(w *world) { w.goDown(2); w.remove(2) }, "stays-ready at ready on node-2, comes-back unchecked"},
-		"a spot instance goes":                    {spot, func(w *world) { w.goDown(2); w.remove(2) }, ""},
-		"a spot instance reboots":                 {spot, reboot, "not-rebooted at identity on node-2"},
-		"its Machine's deletion is heard of late": {nil, func(w *world) { w.setReady(2, corev1.ConditionFalse); w.pass(2 * time.Second); w.remove(2) }, ""},
+		"down for good":           {nil, func(w *world) { w.goDown(2); w.pass(time.Hour) }, "stays-ready at ready on node-2, comes-back at ready on node-2"},
+		"down at the end":         {nil, func(w *world) { w.goDown(2) }, "stays-ready at ready on node-2, comes-back unchecked"},
+		"down for maintenance":    {nil, func(w *world) { w.cordon(2, "oc"); w.goDown(2); w.pass(time.Hour) }, ""},
+		"down before the watch":   {func(w *world) { w.goDown(2) }, func(w *world) { w.pass(time.Hour); w.comeUp(2) }, ""},
+		"down, and then removed":  {nil, func(w *world) { w.goDown(2); w.remove(2) }, "stays-ready at ready on node-2, comes-back unchecked"},
+		"a spot instance goes":    {spot, func(w *world) { w.goDown(2); w.clearAway(2) }, ""},
+		"a spot instance reboots": {spot, reboot, "not-rebooted at identity on node-2"},
+		"its Machine's deletion is heard of late": {nil, func(w *world) {
+			deleted := metav1.NewTime(w.now)
+			w.scaleDown("kubectl-patch")
+			w.pass(time.Second)
+			w.setReady(2, corev1.ConditionFalse)
+			w.pass(2 * time.Second)
+			w.editMachine(2, func(machine *machinev1.Machine) { machine.DeletionTimestamp = &deleted })
+			w.vanish(2)
+		}, "comes-back unchecked"},
 		"its address changes": {nil, func(w *world) {
 			w.edit(2, func(node *corev1.Node) { node.Status.Addresses[0].Address = "10.9.9.9" })
 			w.pass(3 * time.Minute)
 		}, "keeps-identity at identity on node-2"},
-		"a person deletes its Node, which returns": {nil, func(w *world) {
+		"a person cordons and deletes its Node, which returns": {nil, func(w *world) {
+			w.cordon(2, "oc")
 			w.send(tracked.Nodes, w.nodes[2], true)
 			w.pass(time.Minute)
 			w.edit(2, func(node *corev1.Node) { node.UID, node.CreationTimestamp = "other", metav1.NewTime(w.now) })
@@ -180,16 +191,22 @@ func TestJoinsAndRemovals(t *testing.T) {
 			machine.Spec.LifecycleHooks.PreTerminate = []machinev1.LifecycleHook{{Name: "backup"}}
 		})
 	}
-	lingers := func(w *world) { w.deleteMachine(2); w.markDrained(2); w.pass(time.Hour) }
+	givenUp := func(w *world) {
+		w.addMachine(4)
+		w.pass(time.Minute)
+		w.scaleDown("oc")
+		w.send(tracked.Machines, w.machines[4], true)
+	}
+	lingers := func(w *world) { w.scaleDown("oc"); w.deleteMachine(2); w.markDrained(2); w.pass(time.Hour) }
 	tell(t, map[string]story{
 		"a scale-up and a scale-down": {nil, func(w *world) { w.join(4); w.remove(4); w.remove(1) }, ""},
-		"a join during a rollout":     {nil, func(w *world) { w.render(); w.join(4); w.pass(time.Hour); w.update(4) }, ""},
+		"a join during a rollout":     {nil, func(w *world) { w.render(); w.join(4); w.pause("oc"); w.pass(time.Hour); w.update(4) }, ""},
 		"a host that never boots":     {nil, func(w *world) { w.addMachine(4); w.pass(time.Hour) }, "joins at boot on machine-4"},
-		"one that is given up":        {nil, func(w *world) { w.addMachine(4); w.pass(time.Minute); w.send(tracked.Machines, w.machines[4], true) }, "joins unchecked"},
+		"one that is given up":        {nil, givenUp, "joins unchecked"},
 		"one from long before":        {func(w *world) { w.addMachine(4); w.pass(time.Hour) }, func(w *world) { w.pass(time.Hour) }, ""},
 		"a Machine that does not go":  {nil, lingers, "leaves at removed on node-2"},
 		"a hook holds it":             {hooked, lingers, "leaves unchecked"},
-		"a drain holds it":            {nil, func(w *world) { w.deleteMachine(2); w.pass(time.Hour) }, "leaves unchecked"},
+		"a drain holds it":            {nil, func(w *world) { w.scaleDown("oc"); w.deleteMachine(2); w.pass(time.Hour) }, "leaves unchecked"},
 	})
 }
 
@@ -209,7 +226,7 @@ func TestAnUpgradeFromStartToEnd(t *testing.T) {
 	expect("the cluster has not reached version 4.21.0")
 	w.version("4.21.0", true)
 	expect("pool worker has not settled")
-	w.editPool(func(pool *mcfgv1.MachineConfigPool) { pool.Spec.Paused = true })
+	w.pause("oc")
 	expect("")
 	w.editPool(func(pool *mcfgv1.MachineConfigPool) { pool.Spec.Paused = false })
 	w.choose(2)
@@ -295,7 +312,12 @@ func TestNamesAreStable(t *testing.T) {
 [sig-node][Jira:"Node / Kubelet"] nodelife watch-keeps-identity: a node keeps its UID and its address
 [sig-mco][Jira:"Machine Config Operator"] nodelife watch-updates: a node reaches the config that it is given
 [sig-cluster-lifecycle][Jira:"Cloud Compute / Unknown"] nodelife watch-joins: a new host joins the cluster
-[sig-cluster-lifecycle][Jira:"Cloud Compute / Unknown"] nodelife watch-leaves: a deleted Machine goes, and its Node with it`
+[sig-cluster-lifecycle][Jira:"Cloud Compute / Unknown"] nodelife watch-leaves: a deleted Machine goes, and its Node with it
+[sig-cluster-lifecycle][Jira:"Cloud Compute / Unknown"] nodelife watch-not-removed: no Node or Machine is deleted unless something asked for that
+[sig-mco][Jira:"Machine Config Operator"] nodelife watch-stays-schedulable: no node is cordoned, drained or tainted unless something asked for that
+[sig-mco][Jira:"Machine Config Operator"] nodelife watch-keeps-config: no node changes its config or becomes Degraded unless something asked for that
+[sig-mco][Jira:"Machine Config Operator"] nodelife watch-rolls-out: a pool renders its config and gives it to its nodes
+[sig-mco][Jira:"Machine Config Operator"] nodelife watch-reboots-once: a node reboots no more often than its update or the upgrade needs`
 	if got := strings.Join(names, "\n"); got != want {
 		t.Errorf("got\n%s", got)
 	}

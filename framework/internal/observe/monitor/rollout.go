@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/actor"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -17,7 +18,7 @@ import (
 
 // rollouts is what the check of maxUnavailable keeps.
 type rollouts struct {
-	// excesses wait for [lag], since the event that raises a pool's limit may come after those of the nodes.
+	// excesses wait for [actor.Lag], since the event that raises a pool's limit may come after those of the nodes.
 	excesses []excess
 	// formerLimits holds each pool's limit before it was last lowered. The controller may still have acted on it.
 	formerLimits map[string]formerLimit
@@ -85,7 +86,7 @@ func (m *Monitor) countRollout(chosen *corev1.Node) {
 		}
 		behind := node.Annotations[state.CurrentConfig] != node.Annotations[state.DesiredConfig] || facts.ChangesImage(node)
 		// The controller does not count a node that fails on an earlier config, or it could never rescue one.
-		lost := isFailing(node) && node.Annotations[state.DesiredConfig] != chosen.Annotations[state.DesiredConfig]
+		lost := facts.IsFailing(node) && node.Annotations[state.DesiredConfig] != chosen.Annotations[state.DesiredConfig]
 		if own, _ := m.cluster.PoolOf(node); own == pool && !lost && (behind || (node.Spec.Unschedulable && !cordonedOnPurpose(node))) {
 			taken = append(taken, name)
 		}
@@ -94,7 +95,7 @@ func (m *Monitor) countRollout(chosen *corev1.Node) {
 		return
 	}
 	limit := m.limitOf(pool)
-	if former := m.formerLimits[pool.Name]; m.now.Sub(former.until) < lag {
+	if former := m.formerLimits[pool.Name]; m.now.Sub(former.until) < actor.Lag {
 		limit = max(limit, former.limit)
 	}
 	if len(taken) > limit {

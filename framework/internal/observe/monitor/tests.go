@@ -29,9 +29,18 @@ var (
 	updates       = test{"watch-updates", "a node reaches the config that it is given", mco, noUpdate}
 	joins         = test{"watch-joins", "a new host joins the cluster", cloudCompute, "no host joined"}
 	leaves        = test{"watch-leaves", "a deleted Machine goes, and its Node with it", cloudCompute, "no Machine was deleted"}
+
+	notRemoved       = test{"watch-not-removed", "no Node or Machine is deleted unless something asked for that", cloudCompute, ""}
+	staysSchedulable = test{"watch-stays-schedulable", "no node is cordoned, drained or tainted unless something asked for that", mco, ""}
+	keepsConfig      = test{"watch-keeps-config", "no node changes its config or becomes Degraded unless something asked for that", mco, ""}
+	rollsOut         = test{"watch-rolls-out", "a pool renders its config and gives it to its nodes", mco, noUpdate}
+	rebootsOnce      = test{"watch-reboots-once", "a node reboots no more often than its update or the upgrade needs", mco, "no node rebooted for an update"}
 )
 
-var builtIn = []test{staysReady, notRebooted, drainsFirst, withinLimit, comesBack, keepsIdentity, updates, joins, leaves}
+var builtIn = []test{
+	staysReady, notRebooted, drainsFirst, withinLimit, comesBack, keepsIdentity, updates, joins, leaves,
+	notRemoved, staysSchedulable, keepsConfig, rollsOut, rebootsOnce,
+}
 
 // added is the test of an invariant that a suite has added.
 func added(name string) test {

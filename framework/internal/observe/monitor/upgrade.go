@@ -3,6 +3,8 @@ package monitor
 import (
 	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
+	"github.com/nodelife/nodelife/framework/internal/store"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -11,6 +13,8 @@ type upgrade struct {
 	first, latest recording.Version
 	// sawUpgrade is true once the version has been on its way somewhere.
 	sawUpgrade bool
+	// upgrading is true from then until the pools have settled.
+	upgrading bool
 }
 
 func (m *Monitor) versionChanged(now recording.Version) {
@@ -18,13 +22,26 @@ func (m *Monitor) versionChanged(now recording.Version) {
 		m.first = now
 	}
 	moved := now.Desired != m.first.Desired || now.Image != m.first.Image
-	switch m.sawUpgrade = m.sawUpgrade || moved || !now.Completed; {
+	m.sawUpgrade = m.sawUpgrade || moved || !now.Completed
+	if m.sawUpgrade && (now.Desired != m.latest.Desired || now.Image != m.latest.Image) {
+		m.upgrading = true
+		store.Journal(m.cluster).Add(tracked.Entry{What: tracked.UpgradeBegin, At: m.now, Value: now.Desired})
+	}
+	switch {
 	case !now.Completed:
 		m.observe(updates, "the cluster is upgrading to %s", now.Desired)
 	case m.sawUpgrade:
 		m.observe(updates, "the cluster's version has reached %s", now.Desired)
 	}
 	m.latest = now
+}
+
+// noteUpgradeEnd keeps a later rollout from being counted against the upgrade.
+func (m *Monitor) noteUpgradeEnd() {
+	if m.upgrading && m.NotUpgraded() == "" {
+		m.upgrading = false
+		store.Journal(m.cluster).Add(tracked.Entry{What: tracked.UpgradeEnd, At: m.now})
+	}
 }
 
 // NotUpgraded says why an upgrade has not been seen to its end, or returns "".

@@ -29,7 +29,8 @@ import (
 
 const (
 	// Schema is the version that this release writes.
-	Schema = 1
+	// Schema 1 lacks what tells who made most changes: MachineSets, health checks, MachineConfigs, and many managed fields.
+	Schema = 2
 	// FileName is a recording's name in an artifact directory.
 	FileName = "recording.json"
 	// mostBytes is far above the recording of a whole run on 500 nodes.

@@ -50,6 +50,14 @@ func (s scrubber) object(object state.Object) (recorded json.RawMessage, essence
 		kept = trimMachine(typed)
 	case *mcfgv1.MachineConfigPool:
 		kept = trimPool(typed)
+	case *machinev1.MachineSet:
+		kept = machinev1.MachineSet{ObjectMeta: trimMeta(typed.ObjectMeta), Spec: machinev1.MachineSetSpec{Replicas: typed.Spec.Replicas}}
+	case *machinev1.MachineHealthCheck:
+		kept = machinev1.MachineHealthCheck{ObjectMeta: trimMeta(typed.ObjectMeta), Spec: typed.Spec}
+	case *mcfgv1.MachineConfig:
+		config := mcfgv1.MachineConfig{ObjectMeta: trimMeta(typed.ObjectMeta)}
+		config.Generation = typed.Generation
+		kept = config
 	case *configv1.ClusterOperator:
 		kept = configv1.ClusterOperator{ObjectMeta: trimMeta(typed.ObjectMeta), Status: configv1.ClusterOperatorStatus{Conditions: typed.Status.Conditions}}
 	default:
@@ -76,10 +84,11 @@ func trimMeta(meta metav1.ObjectMeta) metav1.ObjectMeta {
 	kept := metav1.ObjectMeta{
 		Name: meta.Name, Namespace: meta.Namespace, UID: meta.UID, CreationTimestamp: meta.CreationTimestamp, DeletionTimestamp: meta.DeletionTimestamp,
 		Labels: meta.Labels, Annotations: maps.Clone(meta.Annotations), Finalizers: meta.Finalizers,
-		ManagedFields: meta.ManagedFields, // The state has kept only those that say who cordoned or paused.
+		ManagedFields: meta.ManagedFields, // The state has kept only those that say who made a change.
 	}
 	maps.DeleteFunc(kept.Annotations, func(key, _ string) bool {
-		return !strings.HasPrefix(key, state.MCOPrefix) && !strings.HasPrefix(key, "machine.openshift.io/")
+		read := []string{state.MCOPrefix, "machine.openshift.io/", "cluster.x-k8s.io/", "host.metal3.io/external-remediation"}
+		return !slices.ContainsFunc(read, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 	})
 	return kept
 }

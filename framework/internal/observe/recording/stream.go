@@ -43,9 +43,9 @@ func NewStream(dir string, redactor text.Redactor, platformType configv1.Platfor
 }
 
 // Event records a change that the state has just been given.
-func (s *Stream) Event(at time.Time, kind tracked.Kind, event store.Event, listed bool) {
+func (s *Stream) Event(at time.Time, kind tracked.Kind, event store.Event) {
 	if recorded, changed := s.sift(kind, event); changed {
-		recorded.At, recorded.Listed = at.UTC(), listed
+		recorded.At, recorded.Listed = at.UTC(), event.Listed
 		s.write(recorded)
 	}
 }

@@ -44,7 +44,7 @@ func Judge(r *recording.Recording) (*result.Run, error) {
 		if err := json.Unmarshal(event.Object, object); err != nil {
 			return nil, fmt.Errorf("damaged recording: event %d: %w", i+1, err)
 		}
-		p.events = append(p.events, store.Event{Object: object, Deleted: event.Deleted, NearOutage: event.NearOutage})
+		p.events = append(p.events, store.Event{Object: object, Deleted: event.Deleted, NearOutage: event.NearOutage, Listed: event.Listed})
 	}
 	run := *r.Run
 	if r.Watch != nil {

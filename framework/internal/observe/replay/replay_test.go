@@ -97,7 +97,7 @@ func TestWhatIsNoRecordingIsRefused(t *testing.T) {
 	for content, want := range map[string]string{
 		whole[:len(whole)/2]:                                     "not a whole recording",
 		`{"schema": 1, "verdict": "passed"}`:                     "not a recording",
-		`{"schema": 2, "run": 1}`:                                "upgrade nodelife",
+		`{"schema": 3, "run": 1}`:                                "upgrade nodelife",
 		strings.Replace(whole, `"events":2,`, `"events":99,`, 1): "does not fit",
 	} {
 		_, err := recording.Read(strings.NewReader(content))

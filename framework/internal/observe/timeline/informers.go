@@ -34,11 +34,15 @@ type feed struct {
 func Start(ctx context.Context, c *cluster.Cluster, recorder *recording.Recorder) (*Timeline, error) {
 	t := New(state.New(c.Platform()))
 	t.cluster.ServerTime, t.recorder = c.Now, recorder
-	return t.start(ctx, c)
+	if _, err := t.start(ctx, c); err != nil {
+		return nil, err
+	}
+	t.Update(store.OpenJournal)
+	return t, nil
 }
 
-// Handler takes an event under the timeline's lock. Listed is true if the event comes from a list, which skips the object's earlier changes.
-type Handler func(kind tracked.Kind, event store.Event, listed bool)
+// Handler takes an event under the timeline's lock.
+type Handler func(kind tracked.Kind, event store.Event)
 
 // Follow is [Start] for a caller that keeps the state itself. The timeline keeps nothing that grows, and only tells of outages and suspensions.
 func Follow(ctx context.Context, c *cluster.Cluster, handle Handler) (*Timeline, error) {
@@ -89,9 +93,22 @@ func (f *feed) inform(ctx context.Context, resource store.Resource, client *cach
 		t.SetWatching(kind, true)
 		synced()
 	}
+	ctx, stop := context.WithCancel(ctx)
+	// doWithout ends the watch of a kind that only tells who made a change, if the user may not read it or the cluster lacks it.
+	doWithout := func(err error) bool {
+		unavailable := resource.Evidence && (apierrors.IsForbidden(err) || apierrors.IsNotFound(err))
+		if unavailable {
+			stop()
+			t.SetWatching(kind, true)
+		}
+		return unavailable
+	}
 	source := &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			list, err := client.ListWithContext(ctx, options)
+			if doWithout(err) || (err != nil && ctx.Err() != nil) {
+				return nil, err
+			}
 			if apierrors.IsNotFound(err) {
 				// A hosted cluster serves some of a group's kinds and not others.
 				return &metav1.List{}, nil
@@ -103,6 +120,9 @@ func (f *feed) inform(ctx context.Context, resource store.Resource, client *cach
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			w, err := client.WatchWithContext(ctx, options)
+			if doWithout(err) {
+				return nil, err
+			}
 			// A watch that starts by sending every object is current only once it has.
 			t.SetWatching(kind, apierrors.IsNotFound(err) || (err == nil && options.SendInitialEvents == nil))
 			if err != nil {
@@ -117,6 +137,7 @@ func (f *feed) inform(ctx context.Context, resource store.Resource, client *cach
 		Name: kind, Backoff: &wait.Backoff{Duration: 100 * time.Millisecond, Factor: 1.5, Jitter: 0.5, Cap: 500 * time.Millisecond, Steps: 10},
 	})
 	go func() {
+		defer stop()
 		defer synced()
 		reflector.RunWithContext(ctx)
 	}()

@@ -115,9 +115,9 @@ func (t *Timeline) Update(change func(*state.Cluster)) {
 // apply passes an event to the state, and records what it changed. It must be called within Update.
 func (t *Timeline) apply(kind tracked.Kind, object state.Object, deleted, listed bool) {
 	key := [2]string{strings.TrimSuffix(string(kind), "s"), object.GetName()}
-	event := store.Event{Object: object, Deleted: deleted, NearOutage: t.nearOutage()}
+	event := store.Event{Object: object, Deleted: deleted, NearOutage: t.nearOutage(), Listed: listed}
 	if t.handle != nil {
-		t.handle(kind, event, listed)
+		t.handle(kind, event)
 		return
 	}
 	summaries := store.Apply(t.cluster, event)

@@ -30,12 +30,13 @@ func TestWhatABrokenWatchHidIsStillNoticed(t *testing.T) {
 	g, c := NewWithT(t), state.New("")
 	line := New(c)
 	line.apply(tracked.Nodes, readySince("old", 1), false, false)
+	store.OpenJournal(c)
 	line.apply(tracked.Nodes, readySince("old", 1), false, false)
-	g.Expect(private.Of(c).NotReadyEvents).To(BeEmpty())
+	g.Expect(store.Journal(c).Entries).To(BeEmpty())
 	g.Expect(line.Since(time.Time{}).Changes).To(HaveLen(1), "a heartbeat is no change")
 
 	line.apply(tracked.Nodes, readySince("old", 2), false, false)
-	g.Expect(private.Of(c).NotReadyEvents).To(Equal(map[types.UID][]tracked.NotReadyEvent{"old": {{Condition: state.ReadyCondition(readySince("old", 2))}}}))
+	g.Expect(store.Journal(c).Entries).To(ConsistOf(And(HaveField("What", tracked.Lapse), HaveField("Detail", ContainSubstring("out of sight")))))
 
 	line.apply(tracked.Nodes, readySince("new", 3), false, false)
 	g.Expect(private.Of(c).DeletedNodes).To(ConsistOf(HaveField("UID", types.UID("old"))))
@@ -58,12 +59,13 @@ func TestALapseIsNearAnOutageOnlyIfThatCostAHeartbeat(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				line := New(state.New(""))
 				line.apply(tracked.Nodes, readySince("a", 1), false, false)
+				store.OpenJournal(line.cluster)
 				line.SetWatching("Node", false)
 				time.Sleep(c.unwatched)
 				line.SetWatching("Node", c.over)
 				time.Sleep(c.later)
 				line.apply(tracked.Nodes, readySince("a", 2), false, false)
-				NewWithT(t).Expect(private.Of(line.cluster).NotReadyEvents["a"]).To(ConsistOf(HaveField("NearOutage", c.near)))
+				NewWithT(t).Expect(store.Journal(line.cluster).Entries).To(ConsistOf(HaveField("NearOutage", c.near)))
 			})
 		})
 	}

@@ -85,6 +85,7 @@ func (u Upgrade) giveConfigs(ctx context.Context) error {
 		config := &mcfgv1.MachineConfig{ObjectMeta: metav1.ObjectMeta{Name: releaseConfig(role)}}
 		if _, err := controllerutil.CreateOrUpdate(ctx, controller, config, func() error {
 			config.Labels = map[string]string{"machineconfiguration.openshift.io/role": role}
+			config.Annotations = map[string]string{"machineconfiguration.openshift.io/generated-by-controller-version": u.To}
 			config.Spec.Config.Raw = fmt.Appendf(nil, `{"ignition": {"version": "3.2.0"}, "storage": {"files": [`+
 				`{"path": "/etc/lab/release", "mode": 420, "overwrite": true, "contents": {"source": %q}}]}}`, "data:,"+url.PathEscape(u.To))
 			return nil

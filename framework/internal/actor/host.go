@@ -1,0 +1,121 @@
+package actor
+
+import (
+	"slices"
+	"time"
+
+	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// unwritten is for the changes that leave no author in the API: a reboot, a lapse, a Degraded daemon and the deletion of a Node.
+func (s story) unwritten() *Attribution {
+	return firstOf(s.step, s.removal, s.anotherRun, s.remediation, s.maintenance, s.update, s.spotLoss, s.sameSpell, s.outage, s.unasked)
+}
+
+// actsWithin is how long a host may take over a step that it was told to take "in a moment".
+const actsWithin = 20 * time.Second
+
+// step finds a step of this run that asked for the change. A step covers one reboot, and lasts until the host has run a pod again.
+// Leave to delete a Machine lasts for as long as the scenario has the host.
+func (s story) step() *Attribution {
+	entries := s.earlier(tracked.Ask, tracked.Proof, tracked.Reboot, tracked.Handover)
+	for i, ask := range entries {
+		if ask.What == tracked.Ask && slices.Contains(ask.Asks, s.change.What) && s.stillAsks(ask, entries[i+1:]) {
+			return &Attribution{Actor: Suite, Evidence: ask.Detail, Root: ask.Seq}
+		}
+	}
+	return nil
+}
+
+func (s story) stillAsks(ask *tracked.Entry, since []*tracked.Entry) bool {
+	// A pod that runs before the reboot has begun proves nothing. A step that names the reboot first is sure to cause one.
+	rebootDue := ask.Asks[0] == tracked.Reboot
+	for _, entry := range since {
+		switch {
+		case entry.What == tracked.Handover, entry.What == tracked.Reboot && s.change.What == tracked.Reboot:
+			return false
+		case s.change.What == tracked.MachineDeletion:
+		case entry.What == tracked.Reboot:
+			rebootDue = false
+		case entry.What == tracked.Proof && !rebootDue:
+			// So too a kubelet that is about to restart may start one more pod.
+			return ask.Asks[0] == tracked.Lapse && s.change.What == tracked.Lapse && s.change.At.Sub(ask.At) < actsWithin
+		}
+	}
+	return true
+}
+
+// anotherRun finds a host that a run has made or borrowed, and that that run judges itself.
+func (s story) anotherRun() *Attribution {
+	made := s.change.Mark != "" && s.change.Mark != s.journal.Run
+	borrowed := s.journal.Run == "" && state.Writer(s.change.CordonedBy) == state.Suite
+	if !made && !borrowed {
+		return nil
+	}
+	return s.own(Suite, ByItself, "it belongs to a run of nodelife")
+}
+
+func (s story) remediation() *Attribution {
+	if s.change.Remediating {
+		return s.own(Remediation, Maintenance, "it is being remediated")
+	}
+	for _, key := range s.change.Taints {
+		if isRemediationTaint(key) && !s.productAdded(key) {
+			return s.own(Remediation, Maintenance, "it is being remediated")
+		}
+	}
+	return nil
+}
+
+func (s story) maintenance() *Attribution {
+	if OfWriter(state.Writer(s.change.CordonedBy)) != Person {
+		return nil
+	}
+	return s.own(Person, Maintenance, "it was cordoned with %s", s.change.CordonedBy)
+}
+
+// sameSpell gives the end of a spell of not being Ready to whoever began the spell, as when a cordon is lifted before the node is back.
+func (s story) sameSpell() *Attribution {
+	began := last(s.earlier(tracked.Lapse, tracked.Reboot))
+	ends := s.change.What == tracked.Reboot || s.change.What == tracked.NodeDeletion
+	if !ends || !s.change.Down || began == nil || began.What != tracked.Lapse {
+		return nil
+	}
+	if answer := s.partOf(ByItself, began); answer.Course == Maintenance || answer.Course == Earlier {
+		return answer
+	}
+	return nil
+}
+
+// outage finds a change that a loss of the API may have caused, or hidden the cause of.
+func (s story) outage() *Attribution {
+	node, gone := s.node()
+	lasts := s.change.What == tracked.Lapse && s.stillDown()
+	if s.change.What == tracked.Degraded && node != nil {
+		lasts = facts.IsFailing(node)
+	}
+	switch {
+	case s.change.NearOutage && lasts:
+		// If the outage was all, the node recovers.
+		answer := s.own(Product, ByItself, "it has not recovered since an outage of the API")
+		answer.Provisional = !gone
+		return answer
+	case s.change.NearOutage:
+		return s.own(Unknown, Outage, "it may have lost touch with the API in an outage")
+	case s.change.Unseen:
+		return s.own(Unknown, ByItself, "it happened while the API was out of sight")
+	}
+	return nil
+}
+
+func (s story) unasked() *Attribution {
+	if s.change.What == tracked.NodeDeletion && !s.change.Down {
+		return s.own(Unknown, ByItself, "%s was deleted while it was Ready, and a deletion has no author in the API", s.change.Node)
+	}
+	answer := s.own(Product, ByItself, "nothing had asked for that")
+	// A spot instance stops some time before anything in the cluster says that it was taken away.
+	answer.Provisional = s.change.Spot && s.change.What == tracked.Lapse && s.stillDown()
+	return answer
+}

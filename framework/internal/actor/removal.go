@@ -1,0 +1,131 @@
+package actor
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+
+	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+const (
+	byAutoscaler = "the cluster autoscaler removed it"
+	bySpotMarket = "it was a spot instance"
+)
+
+// removal finds a removal that had begun before the change. One that began afterwards may be the answer to the change, and excuses nothing.
+func (s story) removal() *Attribution {
+	deletion := last(s.all(func(e *tracked.Entry) bool {
+		return e.What == tracked.MachineDeletion && s.change.Machine != "" && e.Machine == s.change.Machine
+	}))
+	if deletion != nil && s.follows(deletion) {
+		return s.partOf(Removal, deletion)
+	}
+	if s.change.LeavingClusterAPI {
+		// Its Machine is out of sight. A scale-down or the upgrade of a NodePool is the usual reason.
+		return s.own(Person, Removal, "Cluster API is removing it")
+	}
+	return s.autoscalersTaint()
+}
+
+// follows reports whether the change came after a Machine's deletion. The two are heard of through different watches.
+func (s story) follows(deletion *tracked.Entry) bool {
+	heardLater := deletion.Seq < s.change.Seq
+	if !s.change.Stamp.IsZero() && !deletion.Stamp.IsZero() {
+		// A kubelet dates its own condition, by a clock that may be behind.
+		return s.change.Stamp.After(deletion.Stamp) || (heardLater && !s.change.Unseen)
+	}
+	// Only what the Machine's controller does can come quickly enough to be heard of first. A health check deletes in answer to a change.
+	ofItsController := s.change.What == tracked.NodeDeletion || (s.change.What == tracked.Cordon && isMachineController(s.change.By))
+	mayOvertake := s.change.Unseen || (ofItsController && (deletion.HealthCheck == "" || s.change.What == tracked.Cordon))
+	return heardLater || (mayOvertake && s.mayPrecede(deletion))
+}
+
+func isMachineController(manager string) bool {
+	return strings.HasPrefix(manager, "machine-controller") || strings.HasPrefix(manager, "cluster-api-")
+}
+
+func (s story) autoscalersTaint() *Attribution {
+	if !slices.Contains(s.change.Taints, facts.AutoscalerRemovalTaint) || s.productAdded(facts.AutoscalerRemovalTaint) {
+		return nil
+	}
+	return s.own(Autoscaler, Removal, byAutoscaler)
+}
+
+// spotLoss finds the lapse or the deletion of a spot instance that has gone for good.
+func (s story) spotLoss() *Attribution {
+	machine := s.cluster.Machines[s.change.Machine]
+	gone := len(s.later(tracked.MachineDeletion, tracked.NodeDeletion)) > 0 || (machine != nil && state.Phase(machine) == machinev1.PhaseFailed)
+	switch {
+	case !s.change.Spot:
+	case s.change.What == tracked.Lapse && gone && s.stillDown(), s.change.What == tracked.NodeDeletion && s.change.Down:
+		return s.own(SpotMarket, Removal, bySpotMarket)
+	}
+	return nil
+}
+
+func (s story) machineDeletion() *Attribution {
+	answer := firstOf(s.step, s.autoscalersTaint, s.scaleDown, s.anotherRun, s.markedForDeletion, s.replacement, s.maintenance)
+	if answer == nil {
+		return s.own(Unknown, Removal, "Machine %s was deleted, and neither a scale-down nor a health check had asked for that", s.change.Machine)
+	}
+	if answer.Course == ByItself {
+		answer.Course = Removal
+	}
+	return answer
+}
+
+// replacement finds a health check's reason to delete a Machine. That is also how a spot instance goes once it has had its notice.
+func (s story) replacement() *Attribution {
+	switch {
+	case s.change.Spot:
+		return s.own(SpotMarket, Removal, bySpotMarket)
+	case s.change.HealthCheck != "":
+		return s.own(Remediation, Removal, "MachineHealthCheck %s had a reason to delete Machine %s", s.change.HealthCheck, s.change.Machine)
+	}
+	return nil
+}
+
+// markedForDeletion is for a watch that may not read MachineSets, or that missed the scale-down.
+func (s story) markedForDeletion() *Attribution {
+	if s.change.Value == "" {
+		return nil
+	}
+	return s.written("its Machine was marked for a scale-down")
+}
+
+// scaleDownLasts is how long a MachineSet's controller may take to act on its replicas.
+const scaleDownLasts = 10 * time.Minute
+
+// scaleDown finds a scale-down of the Machine's set that earlier deletions have not used up.
+func (s story) scaleDown() *Attribution {
+	var owed []*tracked.Entry
+	for _, entry := range s.all(func(e *tracked.Entry) bool {
+		return s.change.Set != "" && e.Set == s.change.Set && s.change.At.Sub(e.At) < scaleDownLasts
+	}) {
+		switch {
+		case entry.What == tracked.ScaleDown && s.mayPrecede(entry) && entry.Deleted:
+			// No controller deletes a MachineSet.
+			return s.own(s.owner(), Removal, "its MachineSet %s was deleted", entry.Set)
+		case entry.What == tracked.ScaleDown && s.mayPrecede(entry):
+			owed = append(owed, slices.Repeat([]*tracked.Entry{entry}, entry.Count)...)
+		case entry.What == tracked.MachineDeletion && entry.Seq < s.change.Seq && len(owed) > 0:
+			owed = owed[1:]
+		}
+	}
+	if len(owed) == 0 {
+		return nil
+	}
+	// The scale subresource leaves no manager of a zero, nor of any size after that. Only people and autoscalers write through it.
+	by := state.Writer(cmp.Or(owed[0].By, "the scale subresource"))
+	// A scale-down takes the Machine that is marked. If the product has marked a Machine, the choice is the product's.
+	if marked := s.markedForDeletion(); marked != nil && marked.Actor == Product {
+		return marked
+	}
+	return s.own(OfWriter(by), Removal, "its MachineSet %s was scaled down with %s", s.change.Set, by)
+}

@@ -1,0 +1,172 @@
+package actor
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/nodelife/nodelife/framework/internal/store"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// update finds a config update that was under way. Each config is worth one reboot, and so is each upgrade.
+func (s story) update() *Attribution {
+	if s.change.What == tracked.NodeDeletion {
+		return nil
+	}
+	var config *tracked.Entry
+	rebootsLeft := 0
+	for _, entry := range s.earlier(tracked.NewConfig, tracked.UpdateEnd, tracked.Reboot) {
+		switch {
+		case entry.What == tracked.NewConfig:
+			config, rebootsLeft = entry, max(rebootsLeft, 0)+1
+		case entry.What == tracked.Reboot:
+			rebootsLeft--
+		case s.change.What == tracked.Lapse && s.change.At.Sub(entry.At) < Lag:
+			// A daemon that has restarted the kubelet or the runtime is Done before the Node shows it.
+		default:
+			config, rebootsLeft = nil, 0
+		}
+	}
+	if config == nil {
+		return nil
+	}
+	answer := s.partOf(Update, config)
+	switch {
+	case s.change.What != tracked.Reboot:
+	case rebootsLeft <= 0:
+		return s.own(Product, Update, "it had already rebooted for that config")
+	case answer.Course == Upgrade && s.rebootedFor(answer):
+		return s.own(Product, Upgrade, "it had already rebooted for this upgrade, and nobody has changed its config since")
+	}
+	return answer
+}
+
+func (s story) rebootedFor(upgrade *Attribution) bool {
+	return slices.ContainsFunc(s.earlier(tracked.Reboot), func(reboot *tracked.Entry) bool {
+		return reboot.Seq > upgrade.Root && Of(s.cluster, *reboot).Root == upgrade.Root
+	})
+}
+
+func (s story) newConfig() *Attribution {
+	written := s.written("it was given another config")
+	if written.Actor != Product && written.Actor != Unknown {
+		written.Course = Update
+		return written
+	}
+	config, pool := s.change.Value, s.cluster.Pools[s.change.Pool]
+	if len(s.cluster.Pools) == 0 {
+		return s.own(Unknown, Update, "it was given another config, and the cluster has no pool that could say why")
+	}
+	// The controller may act on a pool, or on a Node's labels, that this process has not yet seen or no longer sees.
+	known := s.change.OnTarget || (pool != nil && state.PoolTarget(pool) == config) || len(s.all(func(e *tracked.Entry) bool {
+		justMoved := e.What == tracked.PoolMove && e.SameHost(s.change) && e.At.Sub(s.change.At).Abs() <= Lag
+		return justMoved || (e.What == tracked.Render && e.Pool == s.change.Pool && e.Value == config)
+	})) > 0
+	if config != "" && !known {
+		written.Evidence += ", and that is not its pool's config"
+		return cmp.Or(s.anotherRun(), written)
+	}
+	return s.rollout(config != "")
+}
+
+// queued finds the rollout in which a node awaits its turn.
+func (s story) queued() *Attribution {
+	justRendered := len(s.all(func(e *tracked.Entry) bool {
+		return e.What == tracked.Render && e.Pool == s.change.Pool && e.At.Sub(s.change.At).Abs() <= Lag
+	})) > 0
+	if !s.change.Behind && !justRendered {
+		return nil
+	}
+	return s.rollout(!s.change.OnTarget || justRendered)
+}
+
+// rollout finds why a node is due its pool's config or image: the node is new, or new to the pool, or the pool's config is.
+func (s story) rollout(ofConfig bool) *Attribution {
+	cause := last(s.all(func(e *tracked.Entry) bool {
+		switch e.What {
+		case tracked.Registration, tracked.PoolMove:
+			return e.UID == s.change.UID && s.mayPrecede(e)
+		case tracked.Render:
+			return e.Pool == s.change.Pool && s.mayPrecede(e)
+		}
+		return false
+	}))
+	// An image can come at any time, so a cause that has had its update does not explain one.
+	if ended := last(s.earlier(tracked.UpdateEnd)); cause != nil && ended != nil && cause.Seq < ended.Seq && !ofConfig {
+		cause = nil
+	}
+	switch {
+	case cause == nil, cause.What == tracked.Render && !ofConfig && !cause.Found:
+		return s.own(Unknown, Update, "pool %s has another config or OS image for it, and nothing says who wanted that", s.change.Pool)
+	case cause.What == tracked.Render:
+		return s.partOf(Update, cause)
+	case cause.What == tracked.Registration || cause.Joining:
+		return &Attribution{Actor: s.owner(), Course: Join, Evidence: "it is new, and takes its pool's config", Root: cause.Seq}
+	}
+	answer := story{s.cluster, s.journal, cause}.written("it was moved to pool " + cause.Pool)
+	answer.Course = Update
+	switch given := len(s.earlier(tracked.Handover)) > 0; {
+	case cause.By == "nodelink-controller":
+		answer.Actor = s.owner() // It only copies the labels that somebody has put in a Machine's spec.
+	case cause.By == "" && (given || s.change.Mark != ""):
+		answer.Actor = Suite // A scenario takes its worker out of a pool by removing a label, which leaves no writer.
+	}
+	return answer
+}
+
+// render goes by the pool's MachineConfigs that have changed since its last render.
+func (s story) render() *Attribution {
+	previous := last(s.all(func(e *tracked.Entry) bool {
+		return e.What == tracked.Render && e.Pool == s.change.Pool && e.Seq < s.change.Seq
+	}))
+	edits := s.all(func(e *tracked.Entry) bool {
+		recent := previous == nil || previous.At.Sub(e.At) <= Lag
+		return e.What == tracked.ConfigEdit && slices.Contains(e.Pools, s.change.Pool) && recent && s.mayPrecede(e)
+	})
+	byActor := map[Actor]*Attribution{}
+	for _, edit := range edits {
+		answer := s.configEdit(edit)
+		byActor[answer.Actor] = answer
+	}
+	if s.change.Mark != "" {
+		byActor[Suite] = cmp.Or(byActor[Suite], s.own(Suite, Update, "pool %s belongs to a run of nodelife", s.change.Pool))
+	}
+	// An upgrade deletes only what it had generated.
+	var deleted *Attribution
+	if i := slices.IndexFunc(edits, func(e *tracked.Entry) bool { return e.Deleted && !e.Generated && e.Mark == "" }); i >= 0 {
+		deleted = s.configEdit(edits[i])
+	}
+	return cmp.Or(byActor[Person], deleted, byActor[Suite], s.upgrade(), byActor[Unknown], byActor[Product],
+		s.own(Unknown, Update, "pool %s was given %s, and nothing says who wanted that", s.change.Pool, s.change.Value))
+}
+
+func (s story) configEdit(edit *tracked.Entry) *Attribution {
+	who := OfWriter(state.Writer(edit.By))
+	switch {
+	case edit.Deleted && edit.Mark != "":
+		return s.own(Suite, Update, "a run of nodelife deleted its MachineConfig %s", edit.Value)
+	case edit.Deleted:
+		return s.own(Unknown, Update, "MachineConfig %s was deleted, and a deletion has no author in the API", edit.Value)
+	case edit.Generated && who == Product:
+		return s.own(Unknown, Update, "MachineConfig %s was generated anew, from settings that anybody may have changed", edit.Value)
+	}
+	return s.own(who, Update, "MachineConfig %s was written with %s", edit.Value, cmp.Or(edit.By, "no field manager"))
+}
+
+func (s story) upgrade() *Attribution {
+	latest := last(s.all(func(e *tracked.Entry) bool {
+		return (e.What == tracked.UpgradeBegin && s.mayPrecede(e)) || (e.What == tracked.UpgradeEnd && e.Seq < s.change.Seq)
+	}))
+	if latest == nil || latest.What == tracked.UpgradeEnd {
+		return nil
+	}
+	return &Attribution{Actor: Person, Course: Upgrade, Evidence: "the cluster is upgrading to " + latest.Value, Root: latest.Seq}
+}
+
+// OfConfigs says who last changed one of a pool's MachineConfigs. It is for a pool that cannot render them.
+func OfConfigs(c *state.Cluster, pool string) Attribution {
+	render := tracked.Entry{Seq: store.Journal(c).Last + 1, What: tracked.Render, At: c.Clock(), Pool: pool}
+	render.Mark = c.Pools[pool].Labels[state.MarkLabel]
+	return Of(c, render)
+}

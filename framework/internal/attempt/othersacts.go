@@ -1,0 +1,137 @@
+package attempt
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodelife/nodelife/framework/internal/actor"
+	"github.com/nodelife/nodelife/framework/internal/attempt/premise"
+	"github.com/nodelife/nodelife/framework/internal/store"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// This file has the rules that look in the journal for somebody else's change behind a failed wait.
+
+const configChangedByOthers = "somebody else changed the config of the node's pool"
+
+// attributed is a change with its author.
+type attributed struct {
+	tracked.Entry
+	by actor.Attribution
+}
+
+// since returns the changes since the scenario began that match.
+func (a *Attempt) since(matches func(*tracked.Entry) bool) (changes []attributed) {
+	a.Client.Timeline.Read(func(c *state.Cluster) {
+		for _, entry := range store.Journal(c).After(a.account.from) {
+			if entry.IsChange() && matches(&entry) {
+				changes = append(changes, attributed{entry, actor.Of(c, entry)})
+			}
+		}
+	})
+	return changes
+}
+
+func (c attributed) isOthers() bool { return c.by.Actor != actor.Product && c.by.Actor != actor.Suite }
+
+// hostDeleted finds the deletion of a worker that the scenario has added or borrowed.
+// If the worker had gone down first, the account still makes a finding of that.
+func (a *Attempt) hostDeleted(_ context.Context, f Failed) (*premise.Act, error) {
+	host := tracked.Entry{Node: f.Host.Name, Machine: f.Host.MachineName}
+	given := slices.ContainsFunc(a.account.given, func(worker state.Target) bool {
+		found := a.Client.Timeline.Find(worker)
+		return host.SameHost(&tracked.Entry{Node: found.Name, Machine: found.MachineName})
+	})
+	if !given && !a.Borrows(f.Host.Name) {
+		return nil, nil
+	}
+	for _, deletion := range a.since(func(e *tracked.Entry) bool {
+		return (e.What == tracked.NodeDeletion || e.What == tracked.MachineDeletion) && e.SameHost(&host)
+	}) {
+		switch {
+		case deletion.by.Actor == actor.Remediation && slices.Contains(a.premises.unwatched, deletion.Machine):
+			return premise.Actf("somebody else resumed or added a health check",
+				"%s, after the scenario had paused its checks", deletion.by.Evidence), nil
+		case !deletion.isOthers() || deletion.by.Actor == actor.Remediation:
+		case deletion.What == tracked.NodeDeletion && deletion.by.Course != actor.Removal:
+			return &premise.Act{What: "somebody else deleted the worker's Node", Detail: deletion.by.Evidence}, nil
+		default:
+			return &premise.Act{What: machineDeletedByHand, Detail: deletion.by.Evidence}, nil
+		}
+	}
+	return nil, nil
+}
+
+// hostTakenDown finds somebody else's reboot or stop of a worker, which can upset any stage.
+func (a *Attempt) hostTakenDown(_ context.Context, f Failed) (*premise.Act, error) {
+	node := cmp.Or(f.Host.Node, f.Host.DeletedNode)
+	if node == nil {
+		return nil, nil
+	}
+	for _, change := range a.since(func(e *tracked.Entry) bool {
+		return e.UID == node.UID && (e.What == tracked.Reboot || e.What == tracked.Lapse || e.What == tracked.Degraded)
+	}) {
+		if change.isOthers() && (change.by.Course == actor.Maintenance || change.by.Actor == actor.SpotMarket) {
+			return premise.Actf("somebody else has taken the node down", "%s: %s", node.Name, change.by.Evidence), nil
+		}
+	}
+	return nil, nil
+}
+
+// poolChanged finds a rollout, which drains and reboots the scenario's worker as well as any other.
+func (a *Attempt) poolChanged(_ context.Context, f Failed) (*premise.Act, error) {
+	node := f.Host.Node
+	if node == nil || !f.At(stage.Boot, stage.Ready, stage.MachineConfig, stage.Workload, stage.Identity, stage.Drain) {
+		return nil, nil
+	}
+	pools := []string{}
+	a.Client.Timeline.Read(func(c *state.Cluster) {
+		if pool, _ := c.PoolOf(node); pool != nil {
+			pools = append(pools, pool.Name)
+			// The suite's own pools inherit the workers' config.
+			if pool.Labels[state.MarkLabel] != "" {
+				pools = append(pools, "worker")
+			}
+		}
+	})
+	changes := a.since(func(e *tracked.Entry) bool {
+		return (e.What == tracked.NewConfig && e.UID == node.UID) || (e.What == tracked.Render && slices.Contains(pools, e.Pool))
+	})
+	for i, change := range changes {
+		// A config that has not reached the node yet can upset only machine-config.
+		reached := f.Stage == stage.MachineConfig || slices.ContainsFunc(changes[i:], func(c attributed) bool { return c.What == tracked.NewConfig })
+		if change.isOthers() && reached {
+			return &premise.Act{What: configChangedByOthers, Detail: change.by.Evidence}, nil
+		}
+	}
+	return nil, nil
+}
+
+// othersAct finds a change by somebody else that has taken a bystander down, or is about to.
+func (a *Attempt) othersAct(node *corev1.Node) *premise.Act {
+	disturbing := []tracked.What{tracked.Reboot, tracked.Lapse, tracked.NewConfig, tracked.Degraded, tracked.NodeDeletion, tracked.MachineDeletion}
+	for _, change := range a.since(func(e *tracked.Entry) bool { return e.UID == node.UID && slices.Contains(disturbing, e.What) }) {
+		if change.isOthers() {
+			return &premise.Act{What: whoseDoing("a bystander was changed", change.by), Detail: change.by.Evidence}
+		}
+	}
+	return nil
+}
+
+func (a *Attempt) changedByOthers(_ context.Context, f Failed) (*premise.Act, error) {
+	if f.Host.NodeBefore == nil {
+		return nil, nil
+	}
+	return a.othersAct(f.Host.NodeBefore), nil
+}
+
+func (a *Attempt) removedByOthers(node *corev1.Node) bool {
+	return slices.ContainsFunc(a.since(func(e *tracked.Entry) bool { return e.UID == node.UID }), func(c attributed) bool {
+		return c.isOthers() && c.by.Course == actor.Removal
+	})
+}

@@ -1,0 +1,179 @@
+package monitor
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/actor"
+	"github.com/nodelife/nodelife/framework/internal/store"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// account is the watch's way through the journal. Every change in it is put down to somebody else, or is a finding.
+type account struct {
+	// read is the last entry that has been taken from the journal, and pending holds the changes that await their verdict.
+	read    int
+	pending []tracked.Entry
+	// overtaken holds the episodes that each pending deletion has cut short, by its Seq.
+	overtaken map[int][]overtaken
+}
+
+// ruling is what a watch makes of one change.
+type ruling int
+
+const (
+	// aFinding is the ruling on whatever no row of the table excuses.
+	aFinding ruling = iota
+	untestable
+	unchecked
+	shown
+)
+
+// excuses is the table of what a watch excuses. The first row that fits decides, and no course fits any.
+var excuses = []struct {
+	actors  []actor.Actor
+	courses []actor.Course
+	ruling  ruling
+}{
+	{actors: []actor.Actor{actor.Suite, actor.Person, actor.Autoscaler, actor.SpotMarket, actor.Remediation}, ruling: shown},
+	// A rollout is what a watch is there to judge, whoever wanted it.
+	{actors: []actor.Actor{actor.Unknown}, courses: []actor.Course{actor.Earlier, actor.Update}, ruling: shown},
+	// An upgrade restarts the API on purpose.
+	{actors: []actor.Actor{actor.Unknown}, courses: []actor.Course{actor.Outage}, ruling: unchecked},
+	{actors: []actor.Actor{actor.Unknown}, ruling: untestable},
+}
+
+func rulingOn(by actor.Attribution) ruling {
+	for _, row := range excuses {
+		if slices.Contains(row.actors, by.Actor) && (len(row.courses) == 0 || slices.Contains(row.courses, by.Course)) {
+			return row.ruling
+		}
+	}
+	return aFinding
+}
+
+// breaches says how each kind of change is reported.
+var breaches = map[tracked.What]struct {
+	test  test
+	stage stage.Stage
+	// did follows "a node" or a name.
+	did string
+}{
+	tracked.NodeDeletion:    {notRemoved, stage.Removed, "lost its Node"},
+	tracked.MachineDeletion: {notRemoved, stage.Removed, "lost its Machine"},
+	tracked.Reboot:          {notRebooted, stage.Identity, "rebooted"},
+	tracked.Lapse:           {staysReady, stage.Ready, "stopped being Ready"},
+	tracked.NewConfig:       {keepsConfig, stage.MachineConfig, "was given another config"},
+	tracked.Degraded:        {keepsConfig, stage.MachineConfig, "became Degraded"},
+	tracked.Cordon:          {staysSchedulable, stage.Drain, "was cordoned"},
+	tracked.Drain:           {staysSchedulable, stage.Drain, "was drained"},
+	tracked.Taint:           {staysSchedulable, stage.Workload, "was tainted"},
+	tracked.Render:          {keepsConfig, stage.MachineConfig, "was given another config"},
+	tracked.Pause:           {keepsConfig, stage.MachineConfig, "was paused"},
+}
+
+// judgeAccount rules on each change whose evidence has had time to arrive, and at the end on all the rest.
+func (m *Monitor) judgeAccount(atEnd bool) {
+	journal := store.Journal(m.cluster)
+	for _, entry := range journal.After(m.read) {
+		if entry.IsChange() {
+			m.pending = append(m.pending, entry)
+		}
+	}
+	m.read = journal.Last
+	m.pending = slices.DeleteFunc(m.pending, func(change tracked.Entry) bool {
+		age := m.now.Sub(change.At)
+		if age < actor.Lag && !atEnd {
+			return false
+		}
+		by := actor.Of(m.cluster, change)
+		overdue := age >= m.Timeouts[breaches[change.What].stage]
+		switch {
+		case overdue:
+		case by.Provisional && atEnd:
+			m.leaveUnchecked(breaches[change.What].test, breaches[change.What].stage, whoMade(change), "the watch ended first")
+			return true
+		case by.Provisional, !atEnd && rulingOn(by) == aFinding && m.mayEndInReboot(change):
+			return false
+		}
+		m.rule(change, by)
+		m.judgeOvertaken(change, by)
+		return true
+	})
+}
+
+// mayEndInReboot reports whether a lapse is still going on.
+func (m *Monitor) mayEndInReboot(change tracked.Entry) bool {
+	node := m.cluster.Nodes[change.Node]
+	return change.What == tracked.Lapse && node != nil && node.UID == change.UID && !state.IsReady(node)
+}
+
+func subjectOf(change tracked.Entry) string {
+	return cmp.Or(change.Node, change.Machine, "pool "+change.Pool)
+}
+
+func whoMade(change tracked.Entry) string {
+	return fmt.Sprintf("why %s %s", subjectOf(change), breaches[change.What].did)
+}
+
+func (m *Monitor) rule(change tracked.Entry, by actor.Attribution) {
+	breach, r := breaches[change.What], rulingOn(by)
+	inRollout := by.Course == actor.Update || by.Course == actor.Upgrade
+	if change.What == tracked.Reboot && inRollout {
+		m.judged(rebootsOnce)
+	}
+	if r == untestable && m.WithoutAuthors {
+		r = unchecked
+	}
+	reboot, endsInReboot := actor.EndsInReboot(m.cluster, change)
+	switch {
+	case by.Root != change.Seq && change.What != tracked.Render:
+		// The change that began its course has the ruling.
+	case endsInReboot && actor.Of(m.cluster, reboot).Actor == by.Actor:
+	case r == shown && !inRollout:
+		m.observe(breach.test, "%s %s, which is no finding as %s", subjectOf(change), breach.did, by.Evidence)
+	case r == unchecked:
+		m.leaveUnchecked(breach.test, breach.stage, whoMade(change), by.Evidence)
+	case r == untestable:
+		m.cannotTell(breach.test, fmt.Sprintf("%s %s, and nothing says by whose doing", kindOf(change), breach.did), subjectOf(change)+": "+by.Evidence)
+	case r == aFinding && change.What == tracked.Reboot && inRollout:
+		v := check.Unmet(check.Terminal, "a node rebooted more often than its update needed", change.Detail, by.Evidence)
+		m.find(rebootsOnce, breach.stage, m.hostOf(change), v)
+	case r == aFinding:
+		cause := fmt.Sprintf("%s %s, and nothing had asked for that", kindOf(change), breach.did)
+		m.find(breach.test, breach.stage, m.hostOf(change), check.Unmet(check.Terminal, cause, change.Detail, by.Evidence))
+	}
+}
+
+func kindOf(change tracked.Entry) string {
+	if change.Node == "" && change.Machine == "" {
+		return "a pool"
+	}
+	return "a node"
+}
+
+func (m *Monitor) hostOf(change tracked.Entry) state.Host {
+	if change.Node == "" && change.Machine != "" {
+		return m.cluster.Find(state.OfMachine(change.Machine))
+	}
+	return m.cluster.Find(state.Named(subjectOf(change)))
+}
+
+// askedBy says why a node may go down now and need not come back, or returns "". An update is no such reason.
+func (m *Monitor) askedBy(host state.Host) string {
+	lapse := store.About(tracked.Lapse, host)
+	for _, entry := range store.Journal(m.cluster).After(m.applied) {
+		if entry.What == tracked.Lapse || entry.What == tracked.Reboot {
+			lapse = entry // It also knows of a cordon that the same event has lifted.
+		}
+	}
+	by := actor.Of(m.cluster, lapse)
+	if by.Actor == actor.Product || by.Actor == actor.Unknown || by.Course == actor.Update || by.Course == actor.Upgrade || by.Course == actor.Join {
+		return ""
+	}
+	return by.Evidence
+}

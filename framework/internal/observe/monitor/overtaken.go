@@ -1,0 +1,51 @@
+package monitor
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/actor"
+	"github.com/nodelife/nodelife/framework/internal/store"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// overtaken is a host that was deleted before it had joined or come back. Who deleted it decides what that means.
+type overtaken struct {
+	*episode
+	// test is the one that a failure goes to, and last is the host as it was when it was deleted.
+	test test
+	last state.Host
+}
+
+// overtake leaves an unfinished episode to the ruling on the deletion that the latest event has told of.
+func (m *Monitor) overtake(e *episode, blamed test) {
+	if e.stuck || e.excuse != "" || e.holds() {
+		return
+	}
+	for _, entry := range store.Journal(m.cluster).After(m.applied) {
+		if entry.What == tracked.NodeDeletion || entry.What == tracked.MachineDeletion {
+			last := m.cluster.Find(e.target)
+			last.Name = e.host
+			m.overtaken[entry.Seq] = append(m.overtaken[entry.Seq], overtaken{e, blamed, last})
+		}
+	}
+}
+
+// judgeOvertaken keeps a failure that a controller has cleared away. A cluster that heals itself has had the fault all the same.
+func (m *Monitor) judgeOvertaken(deletion tracked.Entry, by actor.Attribution) {
+	for _, each := range m.overtaken[deletion.Seq] {
+		held := each.held()
+		switch {
+		case by.Actor == actor.SpotMarket:
+		case (by.Actor == actor.Remediation || by.Actor == actor.Product) && !held.Verdict.Inconclusive:
+			cause := cmp.Or(held.Verdict.Cause, "the Node is not Ready")
+			removed := fmt.Sprintf("it %s before %s had ended: %s", breaches[deletion.What].did, each.what, by.Evidence)
+			m.find(each.test, held.Stage, each.last, check.Unmet(check.Terminal, cause, append([]string{removed}, held.Verdict.Details...)...))
+		default:
+			m.leaveUnchecked(each.test, held.Stage, fmt.Sprintf("how %s of %s would end", each.what, each.host), "it "+breaches[deletion.What].did+" first")
+		}
+	}
+	delete(m.overtaken, deletion.Seq)
+}

@@ -1,0 +1,81 @@
+package monitor
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/actor"
+	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/internal/judge"
+	"github.com/nodelife/nodelife/framework/internal/store"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// stepPools judges what no event tells of: a pool that stands still although it has work to do.
+func (m *Monitor) stepPools(charged time.Duration) {
+	for name := range m.stalls {
+		if m.cluster.Pools[name] == nil {
+			delete(m.stalls, name)
+		}
+	}
+	for _, pool := range state.Sorted(m.cluster.Pools) {
+		// A run judges its own pools, and breaks some on purpose.
+		if m.stalls[pool.Name] == nil && pool.Labels[state.MarkLabel] == "" && !m.poolMoves(pool).Met() {
+			m.beginStall(pool.Name)
+		}
+		if stall := m.stalls[pool.Name]; stall != nil && m.step(stall, charged) {
+			m.judged(rollsOut)
+			delete(m.stalls, pool.Name)
+		}
+	}
+}
+
+func (m *Monitor) beginStall(pool string) *episode {
+	moves := check.Check{Stage: stage.MachineConfig, Judge: func(state.Host) check.Verdict { return m.poolMoves(m.cluster.Pools[pool]) }}
+	m.stalls[pool] = m.newEpisode("the rollout", rollsOut, "pool "+pool, state.Named("pool "+pool), []check.Check{moves})
+	return m.stalls[pool]
+}
+
+// poolMoves holds unless the pool cannot render its config, or its controller has something to do and nothing in its way.
+func (m *Monitor) poolMoves(pool *mcfgv1.MachineConfigPool) check.Verdict {
+	if v := judge.PoolItself(pool); !v.Met() {
+		if by := actor.OfConfigs(m.cluster, pool.Name); (by.Actor == actor.Person && by.Course != actor.Upgrade) || by.Actor == actor.Suite {
+			return check.CouldNotTest(v.Status, "a pool cannot render the MachineConfigs that somebody gave it", append(v.Details, by.Evidence)...)
+		}
+		return v
+	}
+	image := state.ImageOf(pool)
+	if pool.Spec.Paused || image.Building {
+		return check.Met()
+	}
+	var members int32
+	var unavailable int
+	var queued []string
+	for _, node := range m.cluster.Nodes {
+		if progress := store.Journal(m.cluster).Nodes[node.UID]; progress == nil || progress.Pool != pool.Name {
+			continue
+		}
+		members++
+		switch {
+		case facts.IsUpdating(node):
+			return check.Met() // Its update is judged by itself.
+		case judge.Unavailable(node) != "":
+			unavailable++
+		case node.Annotations[state.DesiredConfig] != state.PoolTarget(pool):
+			queued = append(queued, node.Name)
+		}
+	}
+	switch {
+	case len(queued) > 0 && unavailable < facts.MaxUnavailable(pool, members):
+		return check.Unmet(check.Waiting, "the pool has a new config, and gives it to no node", fmt.Sprintf(
+			"pool %s wants %s; no node is updating, and %d await their turn, such as %s", pool.Name, state.PoolTarget(pool), len(queued), slices.Min(queued)))
+	case len(queued) == 0 && unavailable == 0 && !image.Layered:
+		return judge.PoolOfSize(pool, members)
+	}
+	return check.Met()
+}

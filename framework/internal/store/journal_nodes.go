@@ -1,0 +1,188 @@
+package store
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/internal/private"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+func followNode(c *state.Cluster, before, now *corev1.Node, event Event) (replaced bool) {
+	history := &private.Of(c).History
+	// After a broken watch, a deletion and a re-creation arrive as one update.
+	replaced = before != nil && before.UID != now.UID
+	if replaced || (before != nil && event.Deleted) {
+		history.DeletedNodes = append(history.DeletedNodes, before)
+		history.DeletedAt[before.UID] = c.Clock()
+		enterDeletion(c, before, event)
+		before = nil
+	}
+	if history.Journal.Open && !event.Deleted && state.IsLinux(now) {
+		nodeChange{c, before, now, event}.enter()
+	}
+	return replaced && !event.Deleted
+}
+
+func enterDeletion(c *state.Cluster, node *corev1.Node, event Event) {
+	// A cloud controller decides on an earlier look at the Node.
+	const decidingTakes = 2 * time.Second
+	journal := Journal(c)
+	if journal.Nodes[node.UID] == nil {
+		return
+	}
+	host := c.Find(state.Existing(node))
+	host.Node = node
+	entry := About(tracked.NodeDeletion, host)
+	entry.Down = entry.Down || entry.At.Sub(facts.LastTurn(node)) < decidingTakes
+	entry.Unseen = event.Listed && event.NearOutage
+	journal.Add(entry)
+	delete(journal.Nodes, node.UID)
+}
+
+// nodeChange is two forms of one Node. Before is nil for a Node that has just registered.
+type nodeChange struct {
+	cluster     *state.Cluster
+	before, now *corev1.Node
+	event       Event
+}
+
+// enter adds the causes before their effects, since one event may show a whole update.
+func (n nodeChange) enter() {
+	journal := Journal(n.cluster)
+	if journal.Nodes[n.now.UID] == nil {
+		journal.Nodes[n.now.UID] = &tracked.Progress{Pool: poolName(n.cluster, n.now), Joining: true}
+		n.before = &corev1.Node{}
+		n.add(tracked.Registration, func(*tracked.Entry) {})
+	}
+	progress := journal.Nodes[n.now.UID]
+	n.enterPoolMove(progress)
+	n.enterTaints(progress)
+	n.enterConfig(progress)
+	if n.now.Spec.Unschedulable && !n.before.Spec.Unschedulable {
+		n.add(tracked.Cordon, func(e *tracked.Entry) { e.By = string(state.CordonedBy(n.now)) })
+	}
+	n.enterHealth(progress)
+
+	done := facts.IsDone(n.now)
+	if done && progress.Updating {
+		n.add(tracked.UpdateEnd, func(*tracked.Entry) {})
+	}
+	if done {
+		progress.Updating, progress.Failing = false, false
+	}
+	if state.IsReady(n.now) && (done || len(n.cluster.Pools) == 0) {
+		progress.Joining = false
+	}
+}
+
+func (n nodeChange) add(what tracked.What, fill func(*tracked.Entry)) {
+	entry := About(what, n.cluster.Find(state.Existing(n.now)))
+	entry.Down = !state.IsReady(n.before)
+	entry.CordonedBy = cmp.Or(entry.CordonedBy, string(state.CordonedBy(n.before)))
+	entry.Unseen = n.event.Listed && n.event.NearOutage
+	fill(&entry)
+	Journal(n.cluster).Add(entry)
+}
+
+func (n nodeChange) enterPoolMove(progress *tracked.Progress) {
+	if maps.Equal(n.before.Labels, n.now.Labels) {
+		return
+	}
+	pool := poolName(n.cluster, n.now)
+	if pool == progress.Pool {
+		return
+	}
+	progress.Pool = pool
+	n.add(tracked.PoolMove, func(e *tracked.Entry) {
+		// A label that was taken away has no writer.
+		for _, key := range slices.Sorted(maps.Keys(n.now.Labels)) {
+			if was, had := n.before.Labels[key]; !had || was != n.now.Labels[key] {
+				e.By = string(state.WriterOf(n.now, "f:metadata", "f:labels", "f:"+key))
+			}
+		}
+	})
+}
+
+func (n nodeChange) enterTaints(progress *tracked.Progress) {
+	for _, taint := range n.now.Spec.Taints {
+		had := slices.ContainsFunc(n.before.Spec.Taints, func(old corev1.Taint) bool { return old.MatchTaint(&taint) })
+		// The stages of a join wait for the system's own taints to go.
+		if had || mirrorsHealth(taint) || (progress.Joining && facts.IsSystemTaint(taint)) {
+			continue
+		}
+		n.add(tracked.Taint, func(e *tracked.Entry) {
+			e.Value, e.Detail = taint.Key, fmt.Sprintf("the taint is %s:%s", taint.Key, taint.Effect)
+			// All the taints have one manager, so only the event that adds a taint says who did.
+			if !n.event.Listed {
+				e.By = string(state.WriterOf(n.now, "f:spec", "f:taints"))
+			}
+		})
+	}
+}
+
+func (n nodeChange) enterConfig(progress *tracked.Progress) {
+	was, is := n.before.Annotations, n.now.Annotations
+	writerOf := func(key string) string { return string(state.WriterOf(n.now, "f:metadata", "f:annotations", "f:"+key)) }
+	// A Node's first config is a part of its join.
+	configured := was[state.DesiredConfig] != "" && is[state.DesiredConfig] != ""
+	switch {
+	case configured && was[state.DesiredConfig] != is[state.DesiredConfig]:
+		progress.Updating = true
+		n.add(tracked.NewConfig, func(e *tracked.Entry) {
+			e.By, e.Value = writerOf(state.DesiredConfig), is[state.DesiredConfig]
+			e.Detail = fmt.Sprintf("desiredConfig was %s, is %s", was[state.DesiredConfig], e.Value)
+		})
+	case is[state.DesiredConfig] != "" && was[facts.DesiredImage] != is[facts.DesiredImage],
+		progress.Joining && !progress.Updating && facts.IsUpdating(n.now):
+		progress.Updating = true
+		n.add(tracked.NewConfig, func(e *tracked.Entry) {
+			e.By = writerOf(facts.DesiredImage)
+			e.Detail = fmt.Sprintf("desiredConfig is %s, and desiredImage %q", is[state.DesiredConfig], is[facts.DesiredImage])
+		})
+	}
+	if asked := is[state.DesiredDrain]; asked != was[state.DesiredDrain] && strings.HasPrefix(asked, "drain-") {
+		n.add(tracked.Drain, func(e *tracked.Entry) { e.By, e.Detail = writerOf(state.DesiredDrain), "desiredDrain is "+asked })
+	}
+	// A daemon that retries passes through Working, and is still in the same trouble.
+	if facts.IsFailing(n.now) && !progress.Failing && !progress.Joining {
+		progress.Failing = true
+		n.add(tracked.Degraded, func(e *tracked.Entry) {
+			e.NearOutage = n.event.NearOutage
+			e.Detail = fmt.Sprintf("the daemon is %s: %s", is[state.ConfigState], is[state.ConfigReason])
+		})
+	}
+}
+
+func (n nodeChange) enterHealth(progress *tracked.Progress) {
+	if facts.Rebooted(n.before, n.now) {
+		n.add(tracked.Reboot, func(e *tracked.Entry) {
+			e.Detail = fmt.Sprintf("boot ID was %s, is %s", n.before.Status.NodeInfo.BootID, n.now.Status.NodeInfo.BootID)
+		})
+		return
+	}
+	was, is := state.ReadyCondition(n.before), state.ReadyCondition(n.now)
+	// A spell of not being Ready that a broken watch hid still moves the condition's timestamp.
+	stayedReady := state.IsReady(n.now) && was.LastTransitionTime.Equal(&is.LastTransitionTime)
+	if progress.Joining || !state.IsReady(n.before) || stayedReady {
+		return
+	}
+	n.add(tracked.Lapse, func(e *tracked.Entry) {
+		e.Stamp = is.LastTransitionTime.Time
+		// The control plane gives up on a node whose heartbeats it cannot see. A kubelet that says "not ready" has its own reason.
+		e.NearOutage = n.event.NearOutage && is.Status != corev1.ConditionFalse
+		at := e.Stamp.UTC().Format(time.RFC3339)
+		e.Detail = strings.TrimSuffix(fmt.Sprintf("Ready became %s at %s: %s", is.Status, at, is.Message), ": ")
+		if is.Status == corev1.ConditionTrue {
+			e.Detail = "it became Ready again at " + at + ", while out of sight"
+		}
+	})
+}
