@@ -6,5 +6,5 @@ import "github.com/nodelife/nodelife/framework/internal/private"
 func init() {
 	private.Pool, private.PoolItself, private.PoolOfSize = wholePool, poolItself, poolOfSize
 	private.Operator, private.Unavailable = operatorHealth, unavailable
-	private.StrangersCordon, private.BothCSRsIssued = strangersCordon, bothCSRsIssued
+	private.BothCSRsIssued = bothCSRsIssued
 }

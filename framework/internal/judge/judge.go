@@ -15,13 +15,12 @@ import (
 
 // Package check implements and documents these.
 var (
-	Pool            = private.Pool.(func(*state.Cluster, *mcfgv1.MachineConfigPool) check.Verdict)
-	PoolItself      = private.PoolItself.(func(*mcfgv1.MachineConfigPool) check.Verdict)
-	PoolOfSize      = private.PoolOfSize.(func(*mcfgv1.MachineConfigPool, int32) check.Verdict)
-	Operator        = private.Operator.(func(*configv1.ClusterOperator) check.Verdict)
-	Unavailable     = private.Unavailable.(func(*corev1.Node) string)
-	StrangersCordon = private.StrangersCordon.(func(state.Host) check.Verdict)
-	BothCSRsIssued  = private.BothCSRsIssued.(func(state.Host) check.Verdict)
+	Pool           = private.Pool.(func(*state.Cluster, *mcfgv1.MachineConfigPool) check.Verdict)
+	PoolItself     = private.PoolItself.(func(*mcfgv1.MachineConfigPool) check.Verdict)
+	PoolOfSize     = private.PoolOfSize.(func(*mcfgv1.MachineConfigPool, int32) check.Verdict)
+	Operator       = private.Operator.(func(*configv1.ClusterOperator) check.Verdict)
+	Unavailable    = private.Unavailable.(func(*corev1.Node) string)
+	BothCSRsIssued = private.BothCSRsIssued.(func(state.Host) check.Verdict)
 )
 
 // Strictly is [check.Of] without the allowance for other people's acts.

@@ -5,13 +5,12 @@ package private
 
 // Package check sets these, and package judge reads them.
 var (
-	Pool            any
-	PoolItself      any
-	PoolOfSize      any
-	Operator        any
-	Unavailable     any
-	StrangersCordon any
-	BothCSRsIssued  any
+	Pool           any
+	PoolItself     any
+	PoolOfSize     any
+	Operator       any
+	Unavailable    any
+	BothCSRsIssued any
 )
 
 // Package scenario sets these, and the runner reads them.

@@ -142,7 +142,10 @@ func (a *auditor) file(item Item, inspect string) {
 	case Waiting:
 		r.InProgress = append(r.InProgress, item)
 	default:
-		r.Unknowns = append(r.Unknowns, Unknown{Stage: item.Stage, Pool: item.Pool, Message: "nothing says for how long: " + item.Message})
+		if item.verdict.Status != check.Unknown {
+			item.Message = "nothing says for how long: " + item.Message
+		}
+		r.Unknowns = append(r.Unknowns, Unknown{Stage: item.Stage, Pool: item.Pool, Message: item.Message})
 	}
 }
 

@@ -1,10 +1,119 @@
 package audit
 
 import (
+	"time"
+
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+
 	"github.com/nodelife/nodelife/framework/check"
-	"github.com/nodelife/nodelife/framework/internal/judge"
+	"github.com/nodelife/nodelife/framework/internal/actor"
+	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/internal/private"
+	"github.com/nodelife/nodelife/framework/internal/store"
+	"github.com/nodelife/nodelife/framework/internal/tracked"
+	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
-// excusedCordon is unmet if somebody has cordoned the node who may keep it so for as long as they like.
-func excusedCordon(host state.Host) check.Verdict { return judge.StrangersCordon(host) }
+// act is a kind of change by one actor, as a part of one course of events.
+type act struct {
+	what   tracked.What
+	who    actor.Actor
+	course actor.Course
+}
+
+// excuse says for how long an act is no finding.
+type excuse struct {
+	// cause is what the audit says of the act, while it is excused and afterwards.
+	cause string
+	// spans are the stages whose time the act gets on top of its own. Without any, it is excused for good.
+	spans []stage.Stage
+}
+
+func (e excuse) isForGood() bool { return e.spans == nil }
+
+var rebootStages = []stage.Stage{stage.Boot}
+
+// excuses is all that an audit excuses. It has no row for the product, nor for an unknown actor.
+// What the suite has done is judged by whether its run is alive: see runs.go.
+var excuses = map[act]excuse{
+	{tracked.Cordon, actor.Person, actor.ByItself}:          {cause: "somebody else has cordoned the node"},
+	{tracked.Cordon, actor.Autoscaler, actor.ByItself}:      {autoscalerRemoves, leavingStages},
+	{tracked.Cordon, actor.Autoscaler, actor.Removal}:       {autoscalerRemoves, leavingStages},
+	{tracked.Cordon, actor.Remediation, actor.Maintenance}:  {"a remediation's cordon is still on a node that is Ready", rebootStages},
+	{tracked.Taint, actor.Autoscaler, actor.Removal}:        {autoscalerRemoves, leavingStages},
+	{tracked.Taint, actor.Remediation, actor.Maintenance}:   {"a remediation's taint is still on a node that is Ready", rebootStages},
+	{tracked.NodeDeletion, actor.SpotMarket, actor.Removal}: {"a spot instance was taken away, and its Machine is still there", leavingStages},
+	{tracked.Pause, actor.Person, actor.ByItself}:           {cause: poolPaused},
+	{tracked.Pause, actor.Suite, actor.ByItself}:            {cause: poolPaused},
+}
+
+const (
+	autoscalerRemoves = "the autoscaler began to remove the node, and has neither finished nor given up"
+	poolPaused        = "the pool is paused"
+)
+
+// excuseFor asks who made a change, and looks the answer up.
+func excuseFor(c *state.Cluster, change tracked.Entry) (_ excuse, _ actor.Attribution, excused bool) {
+	by := actor.Of(c, change)
+	found, excused := excuses[act{change.What, by.Actor, by.Course}]
+	return found, by, excused
+}
+
+// since is the verdict on an act that has stood since the latest of some times.
+func (e excuse) since(details []string, times ...time.Time) check.Verdict {
+	verdict := dated(check.Waiting, e.cause, details, times...)
+	private.Of(&verdict).Spans = e.spans
+	return verdict
+}
+
+// excuseOfCordon returns the excuse of a host's cordon, if it has both.
+func excuseOfCordon(host state.Host) (_ excuse, _ actor.Attribution, excused bool) {
+	if host.Node == nil || !host.Node.Spec.Unschedulable {
+		return excuse{}, actor.Attribution{}, false
+	}
+	return excuseFor(host.Cluster, actor.StandingCordon(host))
+}
+
+// isKeptCordoned reports whether somebody has cordoned a node who may keep it so for as long as they like.
+func isKeptCordoned(host state.Host) bool {
+	found, _, excused := excuseOfCordon(host)
+	return excused && found.isForGood()
+}
+
+// withExcuse replaces a stage's verdict where that is only the sign of an act that has an excuse.
+func withExcuse(s stage.Stage, host state.Host, verdict check.Verdict) check.Verdict {
+	switch {
+	case verdict.Met():
+	case s == stage.Ready && host.Node != nil && state.IsReady(host.Node):
+		if found, by, excused := excuseOfCordon(host); excused {
+			return found.since([]string{by.Evidence}, facts.LastTurn(host.Node), facts.CordonedAt(host.Node))
+		}
+	case s == stage.Instance && hasLostInstance(host):
+		loss := store.About(tracked.NodeDeletion, host)
+		loss.Down = true
+		if found, _, excused := excuseFor(host.Cluster, loss); excused {
+			return found.since(verdict.Details, host.Machine.Status.LastUpdated.Time)
+		}
+	}
+	return verdict
+}
+
+// hasLostInstance reports whether a Machine has failed after its host had joined, and says by when.
+func hasLostInstance(host state.Host) bool {
+	machine := host.Machine
+	return machine != nil && state.Phase(machine) == machinev1.PhaseFailed && state.NodeRef(machine) != "" && machine.Status.LastUpdated != nil
+}
+
+// paused is the verdict on an unsettled pool that is paused. Where nothing says by whom, it is neither excused nor a finding.
+func (a *auditor) paused(pool *mcfgv1.MachineConfigPool, verdict check.Verdict) check.Verdict {
+	pause := tracked.Entry{What: tracked.Pause, Pool: pool.Name, By: string(state.WriterOf(pool, "f:spec", "f:paused"))}
+	_, by, excused := excuseFor(a.Cluster, pause)
+	verdict.Cause, verdict.Details = poolPaused, append(verdict.Details, by.Evidence)
+	private.Of(&verdict).Queued = excused
+	if by.Actor == actor.Unknown {
+		verdict.Status = check.Unknown
+	}
+	return verdict
+}

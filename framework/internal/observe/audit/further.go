@@ -30,7 +30,7 @@ func (a *auditor) further(s stage.Stage) []func(state.Host) check.Verdict {
 
 // judgeStage returns the stage's own verdict, unless a further check has more to say.
 func (a *auditor) judgeStage(s stage.Stage, host state.Host, pool *membership, before time.Duration) cell {
-	verdict := check.Judge(s, host)
+	verdict := withExcuse(s, host, check.Judge(s, host))
 	if s == stage.MachineConfig {
 		verdict = pool.date(host, verdict)
 	}
@@ -41,10 +41,8 @@ func (a *auditor) judgeStage(s stage.Stage, host state.Host, pool *membership, b
 	if host.Node == nil {
 		return own
 	}
-	if s == stage.Ready && !verdict.Met() && state.IsReady(host.Node) {
-		if cordon := excusedCordon(host); !cordon.Met() {
-			own.verdict.Cause, own.verdict.Details, own.mark = cordon.Cause, cordon.Details, Waiting
-		}
+	if s == stage.Ready && !verdict.Met() && state.IsReady(host.Node) && isKeptCordoned(host) {
+		own.mark = Waiting
 	}
 	if own.mark == Stuck && (s == stage.Drain || s == stage.MachineConfig) && a.drainWaitsForPod(s, host) {
 		own.mark = Waiting

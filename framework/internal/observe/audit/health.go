@@ -3,13 +3,13 @@ package audit
 import (
 	"fmt"
 	"strconv"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/actor"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -42,23 +42,29 @@ func (a *auditor) noTaintLeft(host state.Host) check.Verdict {
 	}
 	var found []check.Verdict
 	for _, taint := range host.Node.Spec.Taints {
-		details := []string{"it has the taint " + taint.ToString()}
-		switch key := taint.Key; {
-		case key == facts.AutoscalerRemovalTaint:
-			v := check.Unmet(check.Waiting, "the autoscaler began to remove the node, and has neither finished nor given up", details...)
-			if seconds, err := strconv.ParseInt(taint.Value, 10, 64); err == nil { // The autoscaler puts the time there.
-				private.Of(&v).Since, private.Of(&v).Spans = time.Unix(seconds, 0), []stage.Stage{stage.Drain, stage.Removed}
-			}
-			found = append(found, v)
-		case key == corev1.TaintNodeOutOfService, strings.Contains(key, "medik8s.io/") && strings.Contains(key, "remediation"):
-			// A remediation taints a node before it reboots it, and lifts the taint once the node is Ready.
-			v := dated(check.Waiting, "a remediation's taint is still on a node that is Ready", details, facts.TimeOf(taint.TimeAdded), facts.LastTurn(host.Node))
-			private.Of(&v).Spans = []stage.Stage{stage.Boot}
-			tainted := limit{"the node was tainted", facts.TimeOf(taint.TimeAdded), a.outer(stage.Boot, stage.Ready)}
-			found = append(found, a.bound(stage.Ready, v, tainted))
+		excuse, by, excused := excuseFor(host.Cluster, actor.StandingTaint(host, taint.Key))
+		if !excused {
+			continue
 		}
+		details := []string{"it has the taint " + taint.ToString()}
+		if by.Actor == actor.Autoscaler {
+			found = append(found, excuse.since(details, timeInValue(taint)))
+			continue
+		}
+		// A remediation taints a node before it reboots it, and lifts the taint once the node is Ready.
+		tainted := limit{"the node was tainted", facts.TimeOf(taint.TimeAdded), a.outer(stage.Boot, stage.Ready)}
+		found = append(found, a.bound(stage.Ready, excuse.since(details, tainted.began, facts.LastTurn(host.Node)), tainted))
 	}
 	return oldest(found)
+}
+
+// timeInValue returns the time that the autoscaler puts in its taint's value, or zero.
+func timeInValue(taint corev1.Taint) time.Time {
+	seconds, err := strconv.ParseInt(taint.Value, 10, 64)
+	if err != nil {
+		return time.Time{}
+	}
+	return time.Unix(seconds, 0)
 }
 
 const (

@@ -106,9 +106,9 @@ func firstUnissued(requests []*state.CSR) (first time.Time) {
 	return first
 }
 
-// cordonLimit is for an update's drain, reboot and uncordon together. A cordon that is excused began no such work.
+// cordonLimit is for an update's drain, reboot and uncordon together. A person's cordon began no such work.
 func (a *auditor) cordonLimit(host state.Host) limit {
-	if host.Node == nil || !excusedCordon(host).Met() {
+	if host.Node == nil || isKeptCordoned(host) {
 		return limit{}
 	}
 	return limit{"the node was cordoned", facts.CordonedAt(host.Node), a.outer(updateStages...)}

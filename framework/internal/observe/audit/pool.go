@@ -75,7 +75,7 @@ func (m *membership) note(host state.Host, cells standing) {
 		return
 	}
 	m.updating = m.updating || facts.IsUpdating(host.Node)
-	if !excusedCordon(host).Met() {
+	if isKeptCordoned(host) {
 		m.keptCordoned++
 	}
 	for _, c := range cells {
@@ -144,16 +144,19 @@ func (a *auditor) judgeRollout(pool *mcfgv1.MachineConfigPool, m *membership) ch
 	if len(m.queued) > 0 && !m.updating {
 		verdict.Details = append(verdict.Details, "no node is updating, and these await their turn: "+names(m.queued))
 	}
+	if pool.Spec.Paused {
+		verdict = a.paused(pool, verdict)
+	}
+	mayRest := private.Of(&verdict).Queued || verdict.Status == check.Unknown
 	if m.explained {
 		// Each node's own work has a limit. A succession of them, as when nodes keep joining and leaving, has only the pool's.
-		heldByOthers := pool.Spec.Paused || m.keptCordoned >= facts.MaxUnavailable(pool, m.size)
+		heldByOthers := mayRest || m.keptCordoned >= facts.MaxUnavailable(pool, m.size)
 		hasWork := len(m.queued) > 0 || (m.updating && m.isRollingOut())
 		if m.stuck || heldByOthers || !hasWork || !slices.ContainsFunc(limits, a.isPast) {
 			return check.Met()
 		}
 	}
-	if pool.Spec.Paused {
-		verdict.Cause, private.Of(&verdict).Queued = "the pool is paused", true
+	if mayRest {
 		return verdict
 	}
 	return a.bound(stage.MachineConfig, verdict, limits...)

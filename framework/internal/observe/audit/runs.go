@@ -14,6 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/actor"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
 	"github.com/nodelife/nodelife/framework/internal/text"
@@ -142,7 +143,7 @@ func (r *runs) mayUse(object metav1.Object) bool {
 
 // mayUseHost reports whether a run that may be alive has added or borrowed a host.
 func (r *runs) mayUseHost(host state.Host) bool {
-	if state.CordonedBy(host.Node) == state.Suite && r.mayHaveMade(facts.CordonedAt(host.Node)) {
+	if actor.OfWriter(state.CordonedBy(host.Node)) == actor.Suite && r.mayHaveMade(facts.CordonedAt(host.Node)) {
 		return true // Only the cordon tells of a borrowed worker where the ledger was not read.
 	}
 	return r.hosts[state.Canonical(host.Name)] || (host.Machine != nil && r.mayUse(host.Machine)) || (host.Node != nil && r.mayUse(host.Node))
