@@ -119,6 +119,7 @@ linters:
             - "**/framework/state/**"
             - "**/framework/stage/**"
             - "**/framework/platform/**"
+            - "**/framework/internal/actor/**"
             - "**/framework/internal/cause/**"
             - "**/framework/internal/cluster/**"
             - "**/framework/internal/facts/**"
