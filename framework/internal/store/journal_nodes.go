@@ -65,8 +65,8 @@ func (n nodeChange) enter() {
 	}
 	progress := journal.Nodes[n.now.UID]
 	n.enterPoolMove(progress)
-	n.enterTaints(progress)
 	n.enterConfig(progress)
+	n.enterTaints(progress)
 	if n.now.Spec.Unschedulable && !n.before.Spec.Unschedulable {
 		n.add(tracked.Cordon, func(e *tracked.Entry) { e.By = string(state.CordonedBy(n.now)) })
 	}

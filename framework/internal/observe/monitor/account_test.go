@@ -110,6 +110,16 @@ func TestWhatIsAtRest(t *testing.T) {
 		"a cordon uses up the limit":   {nil, func(w *world) { w.cordon(1, "oc"); w.render(); anHour(w) }, ""},
 		"a cordon leaves room":         {nil, func(w *world) { w.allow(2); w.cordon(1, "oc"); w.render(); anHour(w) }, stalled},
 
+		"a queued node is tainted": {nil, func(w *world) { w.render(); w.taint(1, "UpdateInProgress", controller); w.update(1) }, ""},
+		"in the write that chooses it": {nil, func(w *world) {
+			w.render()
+			w.pass(time.Minute)
+			w.nodes[1].Annotations[state.DesiredConfig] = w.pool.Spec.Configuration.Name
+			w.taint(1, "UpdateInProgress", controller)
+			w.update(1)
+		}, ""},
+		"one is tainted with no rollout": {nil, func(w *world) { w.taint(1, "UpdateInProgress", controller) }, "stays-schedulable at workload on node-1"},
+
 		"a pool cannot render":        {nil, func(w *world) { cannotRender(w); anHour(w) }, stalled},
 		"nor could it before":         {cannotRender, anHour, ""},
 		"a person's config is why":    {nil, func(w *world) { w.writeConfig("oc", false); cannotRender(w); anHour(w) }, "rolls-out untested"},
