@@ -81,9 +81,10 @@ func (s story) machineDeletion() *Attribution {
 }
 
 // replacement finds a health check's reason to delete a Machine. That is also how a spot instance goes once it has had its notice.
+// One that still runs and has never joined is not the market's doing.
 func (s story) replacement() *Attribution {
 	switch {
-	case s.change.Spot:
+	case s.change.Spot && (s.change.UID != "" || s.change.Failed || s.change.HealthCheck == ""):
 		return s.own(SpotMarket, Removal, bySpotMarket)
 	case s.change.HealthCheck != "":
 		return s.own(Remediation, Removal, "MachineHealthCheck %s had a reason to delete Machine %s", s.change.HealthCheck, s.change.Machine)
@@ -104,17 +105,20 @@ const scaleDownLasts = 10 * time.Minute
 
 // scaleDown finds a scale-down of the Machine's set that earlier deletions have not used up.
 func (s story) scaleDown() *Attribution {
+	ofSet := func(what tracked.What) []*tracked.Entry {
+		return s.all(func(e *tracked.Entry) bool {
+			return e.What == what && s.change.Set != "" && e.Set == s.change.Set && s.change.At.Sub(e.At) < scaleDownLasts && s.mayPrecede(e)
+		})
+	}
 	var owed []*tracked.Entry
-	for _, entry := range s.all(func(e *tracked.Entry) bool {
-		return s.change.Set != "" && e.Set == s.change.Set && s.change.At.Sub(e.At) < scaleDownLasts
-	}) {
-		switch {
-		case entry.What == tracked.ScaleDown && s.mayPrecede(entry) && entry.Deleted:
-			// No controller deletes a MachineSet.
-			return s.own(s.owner(), Removal, "its MachineSet %s was deleted", entry.Set)
-		case entry.What == tracked.ScaleDown && s.mayPrecede(entry):
-			owed = append(owed, slices.Repeat([]*tracked.Entry{entry}, entry.Count)...)
-		case entry.What == tracked.MachineDeletion && entry.Seq < s.change.Seq && len(owed) > 0:
+	for _, entry := range ofSet(tracked.ScaleDown) {
+		if entry.Deleted {
+			return s.own(s.owner(), Removal, "its MachineSet %s was deleted", entry.Set) // No controller deletes a MachineSet.
+		}
+		owed = append(owed, slices.Repeat([]*tracked.Entry{entry}, entry.Count)...)
+	}
+	for _, deletion := range ofSet(tracked.MachineDeletion) {
+		if deletion.Seq < s.change.Seq && len(owed) > 0 && (story{s.cluster, s.journal, deletion}).mayPrecede(owed[0]) {
 			owed = owed[1:]
 		}
 	}
@@ -123,8 +127,8 @@ func (s story) scaleDown() *Attribution {
 	}
 	// The scale subresource leaves no manager of a zero, nor of any size after that. Only people and autoscalers write through it.
 	by := state.Writer(cmp.Or(owed[0].By, "the scale subresource"))
-	// A scale-down takes the Machine that is marked. If the product has marked a Machine, the choice is the product's.
-	if marked := s.markedForDeletion(); marked != nil && marked.Actor == Product {
+	// A scale-down takes the Machine that is marked. If the product or an autoscaler has marked it, the choice is theirs.
+	if marked := s.markedForDeletion(); marked != nil && (marked.Actor == Product || marked.Actor == Autoscaler) {
 		return marked
 	}
 	return s.own(OfWriter(by), Removal, "its MachineSet %s was scaled down with %s", s.change.Set, by)

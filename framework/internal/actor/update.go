@@ -111,6 +111,8 @@ func (s story) rollout(ofConfig bool) *Attribution {
 		answer.Actor = s.owner() // It only copies the labels that somebody has put in a Machine's spec.
 	case cause.By == "" && (given || s.change.Mark != ""):
 		answer.Actor = Suite // A scenario takes its worker out of a pool by removing a label, which leaves no writer.
+	case answer.Actor == Product:
+		answer.Root = s.change.Seq // Nobody answers for a move until it has changed the node.
 	}
 	return answer
 }
@@ -124,6 +126,10 @@ func (s story) render() *Attribution {
 		recent := previous == nil || previous.At.Sub(e.At) <= Lag
 		return e.What == tracked.ConfigEdit && slices.Contains(e.Pools, s.change.Pool) && recent && s.mayPrecede(e)
 	})
+	// An edit that was heard of just before the last render may be the cause of this one, if no later edit is.
+	if previous != nil && len(edits) > 0 && last(edits).Seq > previous.Seq {
+		edits = slices.DeleteFunc(edits, func(e *tracked.Entry) bool { return e.Seq < previous.Seq })
+	}
 	byActor := map[Actor]*Attribution{}
 	for _, edit := range edits {
 		answer := s.configEdit(edit)
@@ -132,12 +138,11 @@ func (s story) render() *Attribution {
 	if s.change.Mark != "" {
 		byActor[Suite] = cmp.Or(byActor[Suite], s.own(Suite, Update, "pool %s belongs to a run of nodelife", s.change.Pool))
 	}
-	// An upgrade deletes only what it had generated.
-	var deleted *Attribution
-	if i := slices.IndexFunc(edits, func(e *tracked.Entry) bool { return e.Deleted && !e.Generated && e.Mark == "" }); i >= 0 {
-		deleted = s.configEdit(edits[i])
+	upgrade := s.upgrade()
+	if len(edits) > 0 && !slices.ContainsFunc(edits, func(e *tracked.Entry) bool { return !e.FromSettings }) {
+		upgrade = nil // Somebody may change a KubeletConfig during an upgrade too.
 	}
-	return cmp.Or(byActor[Person], deleted, byActor[Suite], s.upgrade(), byActor[Unknown], byActor[Product],
+	return cmp.Or(byActor[Person], byActor[Suite], upgrade, byActor[Unknown], byActor[Product],
 		s.own(Unknown, Update, "pool %s was given %s, and nothing says who wanted that", s.change.Pool, s.change.Value))
 }
 
@@ -146,10 +151,10 @@ func (s story) configEdit(edit *tracked.Entry) *Attribution {
 	switch {
 	case edit.Deleted && edit.Mark != "":
 		return s.own(Suite, Update, "a run of nodelife deleted its MachineConfig %s", edit.Value)
-	case edit.Deleted:
-		return s.own(Unknown, Update, "MachineConfig %s was deleted, and a deletion has no author in the API", edit.Value)
-	case edit.Generated && who == Product:
-		return s.own(Unknown, Update, "MachineConfig %s was generated anew, from settings that anybody may have changed", edit.Value)
+	case edit.Deleted && !edit.Generated:
+		return s.own(Person, Update, "MachineConfig %s was deleted, and the product deletes only those that it generates", edit.Value)
+	case edit.Generated && (who == Product || edit.Deleted):
+		return s.own(Unknown, Update, "MachineConfig %s has changed, and is generated from settings that anybody may have changed", edit.Value)
 	}
 	return s.own(who, Update, "MachineConfig %s was written with %s", edit.Value, cmp.Or(edit.By, "no field manager"))
 }

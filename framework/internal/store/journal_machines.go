@@ -28,6 +28,7 @@ func followMachine(c *state.Cluster, before, now *machinev1.Machine, event Event
 	host.Machine, host.Node = now, cmp.Or(host.Node, c.Nodes[state.NodeRef(now)])
 	entry := About(tracked.MachineDeletion, host)
 	entry.Stamp, entry.Detail = facts.TimeOf(now.DeletionTimestamp), "Machine "+now.Name
+	entry.Failed = state.Phase(cmp.Or(before, now)) == machinev1.PhaseFailed
 	entry.Unseen = event.Listed && event.NearOutage
 	if i := slices.IndexFunc(deleteAnnotations, func(key string) bool { return now.Annotations[key] != "" }); i >= 0 {
 		entry.Value = deleteAnnotations[i]

@@ -40,7 +40,7 @@ func enterDeletion(c *state.Cluster, node *corev1.Node, event Event) {
 		return
 	}
 	host := c.Find(state.Existing(node))
-	host.Node = node
+	host.Node, host.MachineName = node, cmp.Or(host.MachineName, journal.Nodes[node.UID].Machine)
 	entry := About(tracked.NodeDeletion, host)
 	entry.Down = entry.Down || entry.At.Sub(facts.LastTurn(node)) < decidingTakes
 	entry.Unseen = event.Listed && event.NearOutage
@@ -59,7 +59,9 @@ type nodeChange struct {
 func (n nodeChange) enter() {
 	journal := Journal(n.cluster)
 	if journal.Nodes[n.now.UID] == nil {
-		journal.Nodes[n.now.UID] = &tracked.Progress{Pool: poolName(n.cluster, n.now), Joining: true}
+		journal.Nodes[n.now.UID] = &tracked.Progress{
+			Pool: poolName(n.cluster, n.now), Machine: n.cluster.Find(state.Existing(n.now)).MachineName, Joining: true,
+		}
 		n.before = &corev1.Node{}
 		n.add(tracked.Registration, func(*tracked.Entry) {})
 	}
@@ -85,7 +87,9 @@ func (n nodeChange) enter() {
 }
 
 func (n nodeChange) add(what tracked.What, fill func(*tracked.Entry)) {
-	entry := About(what, n.cluster.Find(state.Existing(n.now)))
+	host := n.cluster.Find(state.Existing(n.now))
+	host.MachineName = cmp.Or(host.MachineName, Journal(n.cluster).Nodes[n.now.UID].Machine)
+	entry := About(what, host)
 	entry.Down = !state.IsReady(n.before)
 	entry.CordonedBy = cmp.Or(entry.CordonedBy, string(state.CordonedBy(n.before)))
 	entry.Unseen = n.event.Listed && n.event.NearOutage

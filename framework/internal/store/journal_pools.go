@@ -1,6 +1,7 @@
 package store
 
 import (
+	"strings"
 	"time"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
@@ -64,6 +65,8 @@ func followMachineConfig(c *state.Cluster, before, now *mcfgv1.MachineConfig, ev
 		Generated: metav1.HasAnnotation(now.ObjectMeta, generatedAnnotation),
 		Situation: tracked.Situation{Mark: now.Labels[state.MarkLabel]},
 	}
+	sameVersion := before == nil || before.Annotations[generatedAnnotation] == now.Annotations[generatedAnnotation]
+	entry.FromSettings = entry.Generated && sameVersion && strings.Contains(now.Name, "-generated-")
 	// The state has kept only the managers of the spec.
 	var latest time.Time
 	for _, managed := range now.ManagedFields {

@@ -91,6 +91,8 @@ type Entry struct {
 	Deleted bool
 	// Generated is true of a MachineConfig that a controller makes out of other settings.
 	Generated bool
+	// FromSettings is true if those are a KubeletConfig or its like, and the controller's own version has not changed.
+	FromSettings bool
 	// HealthCheck names a MachineHealthCheck that had a reason to delete the Machine.
 	HealthCheck string
 
@@ -115,6 +117,8 @@ type Situation struct {
 	OnTarget     bool
 	ControlPlane bool
 	Spot         bool
+	// Failed is true if its Machine had that phase.
+	Failed bool
 	// Remediating is true if a health check has asked Metal3 to reboot it.
 	Remediating bool
 	// LeavingClusterAPI is true if Cluster API has cordoned it, and the cluster holds no Machine of it.
@@ -152,6 +156,8 @@ type Journal struct {
 // Progress is what one form of a Node does not say of it.
 type Progress struct {
 	Pool string
+	// Machine is the one that the Node had when it registered. If that is deleted at once, the Node never comes to name it.
+	Machine string
 	// Each of these lasts until the Node's daemon is Done.
 	Joining, Updating, Failing bool
 }

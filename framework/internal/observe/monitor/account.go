@@ -7,6 +7,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/actor"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -40,8 +41,7 @@ var excuses = []struct {
 	ruling  ruling
 }{
 	{actors: []actor.Actor{actor.Suite, actor.Person, actor.Autoscaler, actor.SpotMarket, actor.Remediation}, ruling: shown},
-	// A rollout is what a watch is there to judge, whoever wanted it.
-	{actors: []actor.Actor{actor.Unknown}, courses: []actor.Course{actor.Earlier, actor.Update}, ruling: shown},
+	{actors: []actor.Actor{actor.Unknown}, courses: []actor.Course{actor.Earlier}, ruling: shown},
 	// An upgrade restarts the API on purpose.
 	{actors: []actor.Actor{actor.Unknown}, courses: []actor.Course{actor.Outage}, ruling: unchecked},
 	{actors: []actor.Actor{actor.Unknown}, ruling: untestable},
@@ -86,7 +86,7 @@ func (m *Monitor) judgeAccount(atEnd bool) {
 	}
 	m.read = journal.Last
 	m.pending = slices.DeleteFunc(m.pending, func(change tracked.Entry) bool {
-		age := m.now.Sub(change.At)
+		age := m.now.Sub(facts.Latest(change.At, m.lastUnseen().To))
 		if age < actor.Lag && !atEnd {
 			return false
 		}
@@ -131,10 +131,10 @@ func (m *Monitor) rule(change tracked.Entry, by actor.Attribution) {
 	}
 	reboot, endsInReboot := actor.EndsInReboot(m.cluster, change)
 	switch {
-	case by.Root != change.Seq && change.What != tracked.Render:
+	case by.Root != change.Seq:
 		// The change that began its course has the ruling.
 	case endsInReboot && actor.Of(m.cluster, reboot).Actor == by.Actor:
-	case r == shown && !inRollout:
+	case r == shown && (!inRollout || change.What == tracked.Render):
 		m.observe(breach.test, "%s %s, which is no finding as %s", subjectOf(change), breach.did, by.Evidence)
 	case r == unchecked:
 		m.leaveUnchecked(breach.test, breach.stage, whoMade(change), by.Evidence)

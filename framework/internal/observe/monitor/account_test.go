@@ -26,6 +26,31 @@ func TestADeletionExcusesOnlyWhatCameAfterIt(t *testing.T) {
 		"a scale-down takes it":                  {checked, func(w *world) { bricked(w); w.remove(1) }, "comes-back unchecked"},
 		"nothing says who took it":               {nil, func(w *world) { bricked(w); w.clearAway(1) }, "not-removed untested, comes-back unchecked"},
 		"a health check replaces a new host":     {checked, func(w *world) { unjoined(w); gone(w) }, "joins at boot on machine-4"},
+		"the autoscaler gives up on one": {nil, func(w *world) {
+			unjoined(w)
+			w.editMachine(4, func(machine *machinev1.Machine) {
+				machine.Annotations = map[string]string{"machine.openshift.io/delete-machine": "now"}
+				wrote(machine, "cluster-autoscaler", "f:metadata", "f:annotations", "f:machine.openshift.io/delete-machine")
+			})
+			w.scaleDown("")
+			gone(w)
+		}, "joins at boot on machine-4"},
+		"a spot instance never joins": {checked, func(w *world) {
+			unjoined(w)
+			w.machines[4].Labels["machine.openshift.io/interruptible-instance"] = ""
+			gone(w)
+		}, "joins at boot on machine-4"},
+		"a Node registers as its Machine goes": {nil, func(w *world) {
+			w.addMachine(4)
+			w.scaleDown("oc")
+			w.deleteMachine(4)
+			w.register(4)
+			delete(w.nodes[4].Annotations, state.MachineAnnotation)
+			w.edit(4, func(*corev1.Node) {})
+			w.send(tracked.Machines, w.machines[4], true)
+			w.send(tracked.Nodes, w.nodes[4], true)
+		}, "joins unchecked"},
+		"a late scale-down is used up too": {nil, func(w *world) { w.deleteMachine(2); w.remove(2); w.clearAway(3) }, "not-removed untested"},
 		"a health check replaces a dead node": {
 			checked, func(w *world) { w.goDown(2); w.pass(5 * time.Minute); w.clearAway(2) }, "stays-ready at ready on node-2, comes-back at ready on node-2",
 		},
@@ -98,6 +123,18 @@ func TestWhatIsAtRest(t *testing.T) {
 			statetest.Turn(pool, statetest.Now.Sub(w.now), mcfgv1.MachineConfigPoolUpdated, mcfgv1.MachineConfigPoolRenderDegraded)
 		})
 	}
+	infra := func(w *world) { w.send(tracked.Pools, statetest.Pool("infra", 0), false) }
+	movedBy := func(writer string) func(*world) {
+		return func(w *world) {
+			w.edit(2, func(node *corev1.Node) {
+				node.Labels[state.RolePrefix+"infra"] = ""
+				wrote(node, writer, "f:metadata", "f:labels", "f:"+state.RolePrefix+"infra")
+			})
+			w.annotate(2, state.DesiredConfig, state.PoolTarget(statetest.Pool("infra", 1)))
+			w.finish(2)
+			w.send(tracked.Pools, statetest.Pool("infra", 1), false)
+		}
+	}
 	anHour := func(w *world) { w.pass(time.Hour) }
 	degrade := func(w *world) { w.annotate(2, state.ConfigState, "Degraded") }
 	tell(t, map[string]story{
@@ -110,7 +147,10 @@ func TestWhatIsAtRest(t *testing.T) {
 		"a cordon uses up the limit":   {nil, func(w *world) { w.cordon(1, "oc"); w.render(); anHour(w) }, ""},
 		"a cordon leaves room":         {nil, func(w *world) { w.allow(2); w.cordon(1, "oc"); w.render(); anHour(w) }, stalled},
 
-		"a queued node is tainted": {nil, func(w *world) { w.render(); w.taint(1, "UpdateInProgress", controller); w.update(1) }, ""},
+		"a render without a reason": {nil, func(w *world) { w.renderAnew(); w.update(1) }, "keeps-config untested"},
+		"a person moves a node":     {infra, movedBy("kubectl-label"), ""},
+		"the product moves one":     {infra, movedBy(controller), "keeps-config at machine-config on node-2"},
+		"a queued node is tainted":  {nil, func(w *world) { w.render(); w.taint(1, "UpdateInProgress", controller); w.update(1) }, ""},
 		"in the write that chooses it": {nil, func(w *world) {
 			w.render()
 			w.pass(time.Minute)
@@ -122,13 +162,13 @@ func TestWhatIsAtRest(t *testing.T) {
 
 		"a pool cannot render":        {nil, func(w *world) { cannotRender(w); anHour(w) }, stalled},
 		"nor could it before":         {cannotRender, anHour, ""},
-		"a person's config is why":    {nil, func(w *world) { w.writeConfig("oc", false); cannotRender(w); anHour(w) }, "rolls-out untested"},
-		"a generated config is why":   {nil, func(w *world) { w.writeConfig(controller, true); cannotRender(w); anHour(w) }, stalled},
+		"a person's config is why":    {nil, func(w *world) { w.writeConfig("50-own", "oc"); cannotRender(w); anHour(w) }, "rolls-out untested"},
+		"a generated config is why":   {nil, func(w *world) { w.writeConfig("00-worker", controller); cannotRender(w); anHour(w) }, stalled},
 		"a daemon becomes Degraded":   {nil, degrade, "keeps-config at machine-config on node-2"},
 		"it was Degraded before":      {degrade, anHour, ""},
 		"a person is working on it":   {nil, func(w *world) { w.cordon(2, "oc"); degrade(w) }, ""},
 		"a config that no pool has":   {nil, func(w *world) { w.annotate(2, state.DesiredConfig, "another"); w.finish(2) }, "keeps-config at machine-config on node-2"},
-		"the product writes a config": {nil, func(w *world) { w.writeConfig(controller, false); w.render() }, "keeps-config at machine-config on pool worker"},
+		"the product writes a config": {nil, func(w *world) { w.writeConfig("50-stray", controller); w.renderAnew() }, "keeps-config at machine-config on pool worker"},
 	})
 
 	w := newWorld(t, 3, nil)
@@ -139,8 +179,8 @@ func TestWhatIsAtRest(t *testing.T) {
 }
 
 func TestRebootsAreCounted(t *testing.T) {
-	const twice = "reboots-once at identity on node-1"
-	release := func(w *world) { w.writeConfig(controller, true); w.render(); w.update(1) }
+	const twice, unexplained = "reboots-once at identity on node-1", "keeps-config untested"
+	release := func(w *world) { w.writeConfig("00-worker", controller); w.renderAnew(); w.update(1) }
 	upgrade := func(w *world) { w.version("4.21.0", false); release(w) }
 	finish := func(w *world) {
 		w.update(2)
@@ -152,12 +192,26 @@ func TestRebootsAreCounted(t *testing.T) {
 	tell(t, map[string]story{
 		"once for an upgrade":           {nil, upgrade, ""},
 		"the upgrade renders twice":     {nil, func(w *world) { upgrade(w); release(w) }, twice},
-		"a person's config in between":  {nil, func(w *world) { upgrade(w); w.writeConfig("oc", false); w.render(); w.update(1) }, ""},
-		"a rollout after the upgrade":   {nil, func(w *world) { upgrade(w); finish(w); release(w) }, ""},
+		"a person's config in between":  {nil, func(w *world) { upgrade(w); w.render(); w.update(1) }, ""},
+		"a rollout after the upgrade":   {nil, func(w *world) { upgrade(w); finish(w); release(w) }, unexplained},
 		"a second upgrade":              {nil, func(w *world) { upgrade(w); w.version("4.22.0", false); release(w) }, ""},
-		"two rollouts and no upgrade":   {nil, func(w *world) { release(w); release(w) }, ""},
+		"two rollouts and no upgrade":   {nil, func(w *world) { release(w); release(w) }, unexplained},
 		"twice, many hours apart":       {nil, func(w *world) { upgrade(w); w.pause("oc"); w.pass(5 * time.Hour); release(w) }, twice},
 		"a reboot just after an update": {nil, func(w *world) { upgrade(w); w.goDown(1); w.comeUp(1) }, "not-rebooted at identity on node-1"},
+		"a KubeletConfig in between": {nil, func(w *world) {
+			upgrade(w)
+			w.writeConfig("99-worker-generated-kubelet", controller)
+			w.renderAnew()
+			w.update(1)
+		}, unexplained},
+		"an outage keeps the version back": {nil, func(w *world) {
+			w.writeConfig("00-worker", controller)
+			w.renderAnew()
+			w.unseen(func() { w.pass(time.Minute) })
+			w.pass(3 * time.Second)
+			w.version("4.21.0", false)
+			w.update(1)
+		}, ""},
 		"twice for one config": {nil, func(w *world) {
 			w.render()
 			w.choose(1)

@@ -192,11 +192,12 @@ func (w *world) addHealthCheck(timeout time.Duration) {
 }
 
 // writeConfig changes one of the workers' MachineConfigs.
-func (w *world) writeConfig(by string, generated bool) {
+// Only those whose names begin with 50 are not generated.
+func (w *world) writeConfig(name, by string) {
 	config := &mcfgv1.MachineConfig{ObjectMeta: metav1.ObjectMeta{
-		Name: "50-" + by, Generation: w.now.Unix(), Labels: map[string]string{state.MCOPrefix + "role": "worker"},
+		Name: name, Generation: w.now.Unix(), Labels: map[string]string{state.MCOPrefix + "role": "worker"},
 	}}
-	if generated {
+	if !strings.HasPrefix(name, "50") {
 		metav1.SetMetaDataAnnotation(&config.ObjectMeta, state.MCOPrefix+"generated-by-controller-version", "a")
 	}
 	wrote(config, by, "f:spec", "f:config")
@@ -217,8 +218,13 @@ func (w *world) uncordon(i int) {
 	})
 }
 
-// render gives the worker pool a new config.
+// render gives the worker pool a new config, for a person's MachineConfig.
 func (w *world) render() {
+	w.writeConfig("50-own", "oc")
+	w.renderAnew()
+}
+
+func (w *world) renderAnew() {
 	w.editPool(func(pool *mcfgv1.MachineConfigPool) {
 		pool.Spec.Configuration.Name += "x"
 		statetest.Turn(pool, statetest.Now.Sub(w.now), mcfgv1.MachineConfigPoolUpdating)

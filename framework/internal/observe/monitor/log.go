@@ -166,6 +166,14 @@ func (m *Monitor) timed(node string, took time.Duration) {
 	m.say(result.Passed, "%s: the update took %s", node, wait.Clock(took))
 }
 
+// lastUnseen returns the latest period that the watch could not see and that has ended, or a blank one.
+func (m *Monitor) lastUnseen() result.Period {
+	if len(m.watch.Unseen) == 0 {
+		return result.Period{}
+	}
+	return m.watch.Unseen[len(m.watch.Unseen)-1]
+}
+
 // missed notes a period that the watch could not see. Past the limit, the last period grows to cover the later ones.
 func (m *Monitor) missed(from, to time.Time) {
 	m.blind += to.Sub(from)

@@ -37,9 +37,11 @@ func (m *Monitor) overtake(e *episode, blamed test) {
 func (m *Monitor) judgeOvertaken(deletion tracked.Entry, by actor.Attribution) {
 	for _, each := range m.overtaken[deletion.Seq] {
 		held := each.held()
+		// An autoscaler removes a Machine without a Node only once it has given up waiting for one.
+		cleared := by.Actor == actor.Remediation || by.Actor == actor.Product || (by.Actor == actor.Autoscaler && deletion.UID == "")
 		switch {
 		case by.Actor == actor.SpotMarket:
-		case (by.Actor == actor.Remediation || by.Actor == actor.Product) && !held.Verdict.Inconclusive:
+		case cleared && !held.Verdict.Inconclusive:
 			cause := cmp.Or(held.Verdict.Cause, "the Node is not Ready")
 			removed := fmt.Sprintf("it %s before %s had ended: %s", breaches[deletion.What].did, each.what, by.Evidence)
 			m.find(each.test, held.Stage, each.last, check.Unmet(check.Terminal, cause, append([]string{removed}, held.Verdict.Details...)...))

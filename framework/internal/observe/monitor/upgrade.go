@@ -1,6 +1,9 @@
 package monitor
 
 import (
+	"cmp"
+
+	"github.com/nodelife/nodelife/framework/internal/actor"
 	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/store"
@@ -25,7 +28,12 @@ func (m *Monitor) versionChanged(now recording.Version) {
 	m.sawUpgrade = m.sawUpgrade || moved || !now.Completed
 	if m.sawUpgrade && (now.Desired != m.latest.Desired || now.Image != m.latest.Image) {
 		m.upgrading = true
-		store.Journal(m.cluster).Add(tracked.Entry{What: tracked.UpgradeBegin, At: m.now, Value: now.Desired})
+		// The version is polled, so an outage of the API can keep the news back until the pools have long been rendered.
+		began := cmp.Or(m.blindSince, m.now)
+		if unseen := m.lastUnseen(); m.now.Sub(unseen.To) < actor.Lag {
+			began = unseen.From
+		}
+		store.Journal(m.cluster).Add(tracked.Entry{What: tracked.UpgradeBegin, At: began, Value: now.Desired})
 	}
 	switch {
 	case !now.Completed:
