@@ -21,8 +21,8 @@ import (
 	"github.com/nodelife/nodelife/framework/state"
 )
 
-// operators start the names of the controllers that write the spec of an object of the run's as part of serving it.
-var operators = []string{"baremetal-operator", "cluster-baremetal-operator", "cluster-autoscaler", "machine-api-", "machineset-controller"}
+// operators start the names of the controllers, besides the product's, that write the spec of an object of the run's as part of serving it.
+var operators = []string{"cluster-baremetal-operator", "cluster-autoscaler"}
 
 // adopter returns a stranger who manages what an object says, or "" if there is none.
 func adopter(object metav1.Object) state.Writer {
