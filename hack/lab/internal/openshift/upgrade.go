@@ -2,6 +2,7 @@ package openshift
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
@@ -82,10 +83,14 @@ func releaseConfig(role string) string { return "00-" + role + "-release" }
 func (u Upgrade) giveConfigs(ctx context.Context) error {
 	controller := kube.WritingAs(u.Client, kube.MachineConfigController)
 	for _, role := range []string{machineconfig.Master, machineconfig.Worker} {
+		version, err := u.controllerVersion(ctx, role)
+		if err != nil {
+			return err
+		}
 		config := &mcfgv1.MachineConfig{ObjectMeta: metav1.ObjectMeta{Name: releaseConfig(role)}}
 		if _, err := controllerutil.CreateOrUpdate(ctx, controller, config, func() error {
 			config.Labels = map[string]string{"machineconfiguration.openshift.io/role": role}
-			config.Annotations = map[string]string{"machineconfiguration.openshift.io/generated-by-controller-version": u.To}
+			config.Annotations = map[string]string{generatedBy: version}
 			config.Spec.Config.Raw = fmt.Appendf(nil, `{"ignition": {"version": "3.2.0"}, "storage": {"files": [`+
 				`{"path": "/etc/lab/release", "mode": 420, "overwrite": true, "contents": {"source": %q}}]}}`, "data:,"+url.PathEscape(u.To))
 			return nil
@@ -94,6 +99,20 @@ func (u Upgrade) giveConfigs(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// generatedBy marks a MachineConfig that the controller has made, and holds the controller's version.
+const generatedBy = "machineconfiguration.openshift.io/generated-by-controller-version"
+
+// controllerVersion returns that of the real controller, which the lab does not replace and which renders no config of another version.
+// The stand-in has none, and gets the release's.
+func (u Upgrade) controllerVersion(ctx context.Context, role string) (string, error) {
+	pool, config := &mcfgv1.MachineConfigPool{}, &mcfgv1.MachineConfig{}
+	if err := u.Client.Get(ctx, client.ObjectKey{Name: role}, pool); err != nil {
+		return "", err
+	}
+	err := u.Client.Get(ctx, client.ObjectKey{Name: pool.Spec.Configuration.Name}, config)
+	return cmp.Or(config.Annotations[generatedBy], u.To), err
 }
 
 // rendered returns a pool once its config has the new release.
