@@ -36,13 +36,15 @@ func (s story) removal() *Attribution {
 // follows reports whether the change came after a Machine's deletion. The two are heard of through different watches.
 func (s story) follows(deletion *tracked.Entry) bool {
 	heardLater := deletion.Seq < s.change.Seq
-	if !s.change.Stamp.IsZero() && !deletion.Stamp.IsZero() {
+	switch {
+	case isMachineController(s.change.CordonedBy) && s.mayPrecede(deletion):
+		return true // That controller cordons a node only once its Machine has been deleted.
+	case !s.change.Stamp.IsZero() && !deletion.Stamp.IsZero():
 		// A kubelet dates its own condition, by a clock that may be behind.
 		return s.change.Stamp.After(deletion.Stamp) || (heardLater && !s.change.Unseen)
 	}
-	// Only what the Machine's controller does can come quickly enough to be heard of first. A health check deletes in answer to a change.
-	ofItsController := s.change.What == tracked.NodeDeletion || (s.change.What == tracked.Cordon && isMachineController(s.change.By))
-	mayOvertake := s.change.Unseen || (ofItsController && (deletion.HealthCheck == "" || s.change.What == tracked.Cordon))
+	// The controller also deletes a Node that it had no need to cordon. A health check deletes a Machine in answer to a missing Node.
+	mayOvertake := s.change.Unseen || (s.change.What == tracked.NodeDeletion && deletion.HealthCheck == "")
 	return heardLater || (mayOvertake && s.mayPrecede(deletion))
 }
 

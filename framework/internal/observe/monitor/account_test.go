@@ -73,6 +73,13 @@ func TestADeletionExcusesOnlyWhatCameAfterIt(t *testing.T) {
 			w.remove(2)
 		}, "not-rebooted at identity on node-2"},
 		"its cordon is heard of first": {nil, func(w *world) { w.cordon(2, "machine-controller-manager"); w.pass(time.Second); w.remove(2) }, ""},
+		"its whole removal is heard of first": {checked, func(w *world) {
+			w.scaleDown("oc")
+			w.cordon(2, "machine-controller-manager")
+			w.send(tracked.Nodes, w.nodes[2], true)
+			w.deleteMachine(2)
+			w.vanish(2)
+		}, ""},
 		"a Ready Node is deleted":      {nil, func(w *world) { w.send(tracked.Nodes, w.nodes[2], true) }, "not-removed untested"},
 		"a healthy Machine is deleted": {checked, func(w *world) { w.clearAway(2) }, "not-removed untested"},
 		"one scale-down takes two":     {nil, func(w *world) { w.remove(2); w.clearAway(3) }, "not-removed untested"},
