@@ -103,7 +103,7 @@ linters:
             - {pkg: github.com/nodelife/nodelife/framework/internal/attempt, desc: it is in a higher layer}
             - {pkg: github.com/nodelife/nodelife/framework/internal/change, desc: it is in a higher layer}
         layer-check:
-          files: ["**/framework/check/**", "**/framework/result/**", "**/framework/internal/judge/**", "**/framework/internal/conclusion/**", "!$test"]
+          files: ["**/framework/check/**", "**/framework/result/**", "**/framework/internal/conclusion/**", "!$test"]
           deny:
             - {pkg: github.com/nodelife/nodelife/framework/suite, desc: it is in a higher layer}
             - {pkg: github.com/nodelife/nodelife/framework/internal/cli, desc: it is in a higher layer}
@@ -123,11 +123,8 @@ linters:
             - "**/framework/internal/cause/**"
             - "**/framework/internal/cluster/**"
             - "**/framework/internal/facts/**"
-            - "**/framework/internal/private/**"
-            - "**/framework/internal/probed/**"
             - "**/framework/internal/statetest/**"
             - "**/framework/internal/store/**"
-            - "**/framework/internal/tracked/**"
             - "**/framework/internal/text/**"
             - "**/framework/internal/atomicfile/**"
             - "**/framework/internal/version/**"
@@ -153,13 +150,6 @@ linters:
             - {pkg: github.com/stmcginnis/gofish, desc: only adapters import a cloud SDK}
   exclusions:
     presets: [std-error-handling]
-    rules:
-      # private.Of reaches these through a generic interface, which the linter does not follow. Nothing compiles without them.
-      - linters: [unused]
-        source: 'private\.Part\[|Part\[T'
-      - linters: [unused]
-        path: ^framework/(check|state)/
-        text: field [a-z]+Part is unused
 
 formatters:
   enable: [gofmt, goimports]

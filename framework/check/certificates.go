@@ -10,11 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/private"
-	"github.com/nodelife/nodelife/framework/internal/probed"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/probed"
 )
 
 // approvalWindow is how long after a Machine's creation the approver accepts its host's first request.
@@ -41,15 +39,15 @@ func boot(host state.Host) Verdict {
 	switch {
 	case hasIdentity(host) || len(host.ClientCSRs) > 0:
 		return holds
-	case facts.Lacks(host.Cluster, tracked.Nodes):
-		return unread(tracked.Nodes)
-	case facts.Gap(host.Cluster, tracked.CSRs) == tracked.Partial:
-		return unread(tracked.CSRs)
+	case facts.Lacks(host.Cluster, state.Nodes):
+		return unread(state.Nodes)
+	case facts.Gap(host.Cluster, state.CSRs) == state.Partial:
+		return unread(state.CSRs)
 	}
 	v := Unmet(Waiting, "the host never asked for a client certificate",
 		"its kubelet has not started or cannot reach the API: look at Ignition, DNS and kubelet.service", ProviderView(host)).
 		since(provisioned(host.Machine))
-	if facts.Lacks(host.Cluster, tracked.CSRs) || (host.Machine != nil && facts.Age(host.Cluster, private.Of(&v).Since) > sweptAfter) {
+	if facts.Lacks(host.Cluster, state.CSRs) || (host.Machine != nil && facts.Age(host.Cluster, v.Since) > sweptAfter) {
 		v.Details = append(v.Details, "no request of it is on record, though one that was issued is swept after an hour")
 	}
 	if host.Machine != nil && facts.MakesWindows(host.Machine.Labels) {
@@ -62,10 +60,10 @@ func clientCSR(host state.Host) Verdict {
 	switch {
 	case hasIdentity(host):
 		return holds
-	case facts.Lacks(host.Cluster, tracked.Nodes):
-		return unread(tracked.Nodes)
-	case facts.Gap(host.Cluster, tracked.CSRs) == tracked.Partial:
-		return unread(tracked.CSRs)
+	case facts.Lacks(host.Cluster, state.Nodes):
+		return unread(state.Nodes)
+	case facts.Gap(host.Cluster, state.CSRs) == state.Partial:
+		return unread(state.CSRs)
 	case len(host.ClientCSRs) == 0:
 		return Unmet(Waiting, "the host has filed no client CSR")
 	}
@@ -120,8 +118,8 @@ func unissued(csr *state.CSR, kind string) Verdict {
 
 func servingCSR(host state.Host) Verdict {
 	if csr := NewestServingCSR(host); csr != nil && !csr.Issued {
-		if facts.Gap(host.Cluster, tracked.CSRs) == tracked.Partial {
-			return unread(tracked.CSRs) // A later request may have been issued.
+		if facts.Gap(host.Cluster, state.CSRs) == state.Partial {
+			return unread(state.CSRs) // A later request may have been issued.
 		}
 		if v, lagging := awaitsResync(host, csr); lagging {
 			return v
@@ -131,13 +129,13 @@ func servingCSR(host state.Host) Verdict {
 	if v := addressesListed(host); !v.Met() {
 		return v
 	}
-	if facts.Lacks(host.Cluster, tracked.CSRs) {
-		return unread(tracked.CSRs)
+	if facts.Lacks(host.Cluster, state.CSRs) {
+		return unread(state.CSRs)
 	}
-	if probed.Of(host).Streams == nil {
+	if host.Seen.Streams == nil {
 		return holds
 	}
-	return onObserved(probed.Of(host).Streams, func(streams probed.Streams) Verdict {
+	return onObserved(host.Seen.Streams, func(streams probed.Streams) Verdict {
 		if streams.Refusal != "" {
 			return Unmet(Waiting, "logs and exec do not work on the node", streams.Refusal)
 		}
@@ -176,8 +174,8 @@ func addressesListed(host state.Host) Verdict {
 		// A bare-metal Machine lists what inspection saw before the system was installed, which on healthy
 		// clusters is often not what the host goes by. Windows nodes have an approver of their own.
 		return notApplicable
-	case host.Machine == nil && host.MachineName != "" && facts.Lacks(host.Cluster, tracked.Machines):
-		return unread(tracked.Machines)
+	case host.Machine == nil && host.MachineName != "" && facts.Lacks(host.Cluster, state.Machines):
+		return unread(state.Machines)
 	case host.Machine == nil:
 		return notApplicable
 	}
@@ -217,8 +215,8 @@ func nameOrAddress(values []string) string {
 	return "an address"
 }
 
-// bothCSRsIssued is for a host whose join is being watched, where no sweep can explain a missing request.
-func bothCSRsIssued(host state.Host) Verdict {
+// BothCSRsIssued is for a host whose join is being watched, where no sweep can explain a missing request.
+func BothCSRsIssued(host state.Host) Verdict {
 	return OnNode(func(host state.Host) Verdict {
 		csr := NewestServingCSR(host)
 		if csr == nil {

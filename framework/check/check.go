@@ -11,8 +11,6 @@ import (
 	"slices"
 
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/private"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -25,11 +23,25 @@ type Check struct {
 	Judge func(state.Host) Verdict
 	// Probes run for as long as the wait does. Judge reads their findings in the host's Seen.
 	Probes []Probe
-
-	checkPart
+	// Origin is set by [Of] and [Strictly]. A copy that is given another Judge must have it cleared,
+	// or nodelife replay would judge the built-in stage in its place.
+	Origin Origin
+	// NeedsProbe is true for a built-in stage that the API's watched objects alone cannot decide.
+	NeedsProbe bool
 }
 
-type checkPart = private.Part[private.Check]
+// Origin says whether a check is a built-in stage as it is, so that a recording of it can be judged again.
+type Origin string
+
+// The origins.
+const (
+	// Own is any check but the other two.
+	Own Origin = ""
+	// Strict is a built-in stage as it is defined.
+	Strict Origin = "strict"
+	// Tolerant is a built-in stage that allows for other people's acts.
+	Tolerant Origin = "tolerant"
+)
 
 // Of returns the checks of built-in stages, in the stages' own order. Each allows for other people's acts: see [AmongNeighbours].
 func Of(stages ...stage.Stage) []Check {
@@ -37,10 +49,19 @@ func Of(stages ...stage.Stage) []Check {
 	for _, s := range slices.Compact(slices.SortedFunc(slices.Values(stages), stage.Compare)) {
 		strict := DefinitionOf(s).Check
 		tolerant := AmongNeighbours(strict)
-		if private.Of(&strict).Origin == private.Strict {
-			private.Of(&tolerant).Origin = private.Tolerant
+		if strict.Origin == Strict {
+			tolerant.Origin = Tolerant
 		}
 		checks = append(checks, tolerant)
+	}
+	return checks
+}
+
+// Strictly is [Of] without the allowance for other people's acts.
+func Strictly(stages ...stage.Stage) []Check {
+	checks := Of(stages...)
+	for i, tolerant := range checks {
+		checks[i] = DefinitionOf(tolerant.Stage).Check
 	}
 	return checks
 }
@@ -78,8 +99,8 @@ func OnNode(judge func(state.Host) Verdict) func(state.Host) Verdict {
 			return judge(host)
 		case host.DeletedNode != nil:
 			return Unmet(Blocked, "its Node was deleted")
-		case facts.Lacks(host.Cluster, tracked.Nodes):
-			return unread(tracked.Nodes)
+		case facts.Lacks(host.Cluster, state.Nodes):
+			return unread(state.Nodes)
 		}
 		return Unmet(Waiting, "it has no Node")
 	}

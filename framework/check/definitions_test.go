@@ -4,13 +4,13 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/nodelife/nodelife/framework/internal/judge"
+	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/stage"
 )
 
 func TestEveryStageIsDefinedOnceAndInOrder(t *testing.T) {
 	var defined []stage.Stage
-	for _, definition := range judge.Definitions() {
+	for _, definition := range check.Definitions() {
 		if defined = append(defined, definition.Stage); definition.Judge == nil || definition.Timeout <= 0 {
 			t.Errorf("%s lacks a judge or a timeout", definition.Stage)
 		}

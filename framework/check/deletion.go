@@ -6,9 +6,9 @@ import (
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/probed"
 )
 
 // The checks here look Machines up by name: a replacement may take over the host's name and
@@ -61,7 +61,7 @@ func Gone(machine string, node *corev1.Node) Check {
 // period, which for a router is an hour. Only the pods that are there at first count, so the wait stays bounded.
 func WhilePodsEnd(c Check) Check {
 	return Check{Stage: c.Stage, Probes: append(slices.Clone(c.Probes), Probe{Name: probed.PodsEndingProbe}), Judge: func(host state.Host) Verdict {
-		v, ending := c.Judge(host), probed.Of(host).PodsEnding
+		v, ending := c.Judge(host), host.Seen.PodsEnding
 		// No drain waits for the pods of a node that is not Ready.
 		v.Patient = ending != nil && ending.Value && host.Node != nil && state.IsReady(host.Node)
 		return v

@@ -10,10 +10,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/judge"
-	"github.com/nodelife/nodelife/framework/internal/private"
 	st "github.com/nodelife/nodelife/framework/internal/statetest"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -145,7 +142,7 @@ func TestPatienceNeedsEvidenceAndEnds(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			host := st.Healthy(3).Find(state.Named(st.NodeName(1)))
-			private.Of(host.Cluster).Taken = time.Time{} // As in a wait.
+			host.Cluster.Taken = time.Time{} // As in a wait.
 			for _, apply := range test.changes {
 				apply(&host)
 			}
@@ -169,7 +166,7 @@ func TestVSphereWithoutProviderIDs(t *testing.T) {
 		{"it keeps the taint", given(unconnected, taint(1)), check.Waiting, "not initialised"},
 		{"it was deleted", given(unconnected, lost), check.Terminal, "then deleted"},
 		{"the others have one", given(on("VSphere"), noProviderID), check.Waiting, "no providerID"},
-		{"an unread Node may have one", given(unconnected, gap(tracked.Nodes, tracked.Partial)), check.Unknown, "Nodes"},
+		{"an unread Node may have one", given(unconnected, gap(state.Nodes, state.Partial)), check.Unknown, "Nodes"},
 		{"no installer does that on AWS", given(unconnected, on("AWS")), check.Waiting, "no providerID"},
 	})
 }
@@ -180,7 +177,7 @@ func TestAnUnsettledPoolNamesOnlyAFewNodes(t *testing.T) {
 		st.Cordon(node, time.Hour)
 	}
 	st.UpdatingTo(c.Pools["worker"], time.Hour, "")
-	details := strings.Join(judge.Pool(c, c.Pools["worker"]).Details, "\n")
+	details := strings.Join(check.WholePool(c, c.Pools["worker"]).Details, "\n")
 	if !strings.HasSuffix(details, st.NodeName(5)+" is cordoned\nand 3 more") || strings.Contains(details, st.NodeName(0)) {
 		t.Error(details)
 	}

@@ -6,13 +6,12 @@ import (
 	"time"
 
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/private"
-	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/probed"
 )
 
 func dns(host state.Host) Verdict {
-	return onObserved(probed.Of(host).DNS, func(attempts []probed.Attempt) Verdict {
+	return onObserved(host.Seen.DNS, func(attempts []probed.Attempt) Verdict {
 		var silent, patchy, details []string
 		for _, way := range []probed.Way{probed.OverUDP, probed.OverTCP} {
 			made := slices.DeleteFunc(slices.Clone(attempts), func(a probed.Attempt) bool { return a.Way != way })
@@ -54,8 +53,8 @@ const podsCollected = 90 * time.Second
 // justLeft names another node whose DNS pod may have gone with it and may still be a backend, or returns "".
 // The run's own workers have a taint that keeps DNS pods off them.
 func justLeft(host state.Host) string {
-	for _, node := range private.Of(host.Cluster).DeletedNodes {
-		recent := host.Cluster.Clock().Sub(private.Of(host.Cluster).DeletedAt[node.UID]) < podsCollected
+	for _, node := range host.Cluster.DeletedNodes {
+		recent := host.Cluster.Clock().Sub(host.Cluster.DeletedAt[node.UID]) < podsCollected
 		if recent && node.Name != host.Name && !facts.HasTaint(node, state.MarkLabel) {
 			return node.Name
 		}

@@ -7,9 +7,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/probed"
 )
 
 func TestDNS(t *testing.T) {
@@ -31,10 +31,10 @@ func TestDNS(t *testing.T) {
 		{ends{ok}, nil, true, Unknown, "the probe made no attempt"},
 	} {
 		host := state.Host{Cluster: state.New(""), Settled: test.settled}
-		probed.Show(&host, probed.Findings{DNS: &state.Observed[[]probed.Attempt]{}})
+		host.Seen = state.Observations{DNS: &state.Observed[[]probed.Attempt]{}}
 		for way, reaches := range map[probed.Way]ends{probed.OverUDP: test.udp, probed.OverTCP: test.tcp} {
 			for _, reach := range reaches {
-				probed.Of(host).DNS.Value = append(probed.Of(host).DNS.Value, probed.Attempt{Way: way, Reach: reach})
+				host.Seen.DNS.Value = append(host.Seen.DNS.Value, probed.Attempt{Way: way, Reach: reach})
 			}
 		}
 		if got := dns(host); got.Status != test.status || got.Cause != test.cause {
@@ -62,9 +62,9 @@ func TestLookupsThatFailAfterANodeHasLeft(t *testing.T) {
 		store.Apply(c, store.Event{Object: node, Deleted: true})
 		now = now.Add(test.ago)
 		host := state.Host{Cluster: c, Name: "worker"}
-		probed.Show(&host, probed.Findings{DNS: &state.Observed[[]probed.Attempt]{Value: []probed.Attempt{
+		host.Seen = state.Observations{DNS: &state.Observed[[]probed.Attempt]{Value: []probed.Attempt{
 			{Way: probed.OverUDP, Reach: probed.Answered}, {Way: probed.OverUDP, Reach: probed.Unresolved}, {Way: probed.OverTCP, Reach: probed.Answered},
-		}}})
+		}}}
 		got := dns(host)
 		if got.Status != test.status {
 			t.Errorf("%s: got %+v", name, got)

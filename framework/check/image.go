@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -26,7 +25,7 @@ func hasPoolImage(host state.Host, pool *mcfgv1.MachineConfigPool) Verdict {
 		return holds
 	}
 	v := Unmet(Waiting, "the node's image is not its pool's", configDetails(node, pool)...).since(facts.LastTurn(node), facts.PoolTurned(pool))
-	private.Of(&v).Queued = pool.Spec.Paused || state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdating) != nil
+	v.Queued = pool.Spec.Paused || state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdating) != nil
 	if obstacle := imageObstacle(node, pool); obstacle != "" {
 		// The pool's controller is right to wait, so if this lasts it is no regression of this node's.
 		v.Details, v.Inconclusive, v.Patient = append(v.Details, obstacle), true, newToImageMode(host)
@@ -39,7 +38,7 @@ func imageObstacle(node *corev1.Node, pool *mcfgv1.MachineConfigPool) string {
 	// The pool's count may be a few seconds old, and still include this node, which has only just become Ready.
 	// The wait is then a moment longer.
 	others := int(pool.Status.UnavailableMachineCount)
-	if unavailable(node) != "" {
+	if Unavailable(node) != "" {
 		others--
 	}
 	switch {

@@ -16,7 +16,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -179,10 +178,10 @@ func machineDrain(host state.Host) Verdict {
 }
 
 func drain(host state.Host) Verdict {
-	if probed.Of(host).Evictions == nil && facts.Leaving(host) {
+	if host.Seen.Evictions == nil && facts.Leaving(host) {
 		return machineDrain(host)
 	}
-	return onObserved(probed.Of(host).Evictions, func(pods []string) Verdict {
+	return onObserved(host.Seen.Evictions, func(pods []string) Verdict {
 		if len(pods) > 0 {
 			return Unmet(Waiting, "pods have not left the node", pods...)
 		}
@@ -227,10 +226,10 @@ func removed(host state.Host) Verdict {
 		return Unmet(Waiting, "its Node is still there", labelled("finalizers", strings.Join(host.Node.Finalizers, ", "))).
 			since(facts.TimeOf(host.Node.DeletionTimestamp))
 	}
-	if probed.Of(host).Remains == nil {
+	if host.Seen.Remains == nil {
 		return holds
 	}
-	return onObserved(probed.Of(host).Remains, func(remains []string) Verdict {
+	return onObserved(host.Seen.Remains, func(remains []string) Verdict {
 		if len(remains) > 0 {
 			return Unmet(Waiting, "the provider still holds its instance or parts of it", remains...)
 		}

@@ -36,3 +36,13 @@ var (
 	// KeepsStages is broken by a node that has lost any other stage that it held before. The breach is reported at that stage.
 	KeepsStages = Invariant{Name: "keeps-stages", Stage: stage.Ready}
 )
+
+// Invariants returns the built-in invariants.
+func Invariants() []Invariant {
+	return []Invariant{StaysReady, NotRebooted, NotRemoved, StaysSchedulable, KeepsConfig, ReachesServices, KeepsStages}
+}
+
+// Since returns the check of the invariant for a host that was as before. The invariant must have a Judge.
+func (i Invariant) Since(before state.Host) Check {
+	return Check{Stage: i.Stage, Judge: func(now state.Host) Verdict { return i.Judge(before, now) }}
+}

@@ -9,11 +9,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/private"
-	"github.com/nodelife/nodelife/framework/internal/probed"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/probed"
 )
 
 const poolUnsettled = "the pool has not settled"
@@ -21,14 +19,14 @@ const poolUnsettled = "the pool has not settled"
 func machineConfig(host state.Host) Verdict {
 	node, cluster := host.Node, host.Cluster
 	switch {
-	case !state.IsLinux(node), len(cluster.Pools) == 0 && !facts.Lacks(cluster, tracked.Pools):
+	case !state.IsLinux(node), len(cluster.Pools) == 0 && !facts.Lacks(cluster, state.Pools):
 		return notApplicable // Windows nodes and hosted clusters have no pools.
-	case facts.Lacks(cluster, tracked.Pools):
+	case facts.Lacks(cluster, state.Pools):
 		// The daemon's own complaint needs no pool to be believed.
 		if v := daemon(node, nil); node.Annotations[state.ConfigState] == "Degraded" || v.Status == Blocked {
 			return v
 		}
-		return unread(tracked.Pools)
+		return unread(state.Pools)
 	}
 	pool, err := cluster.PoolOf(node)
 	if err != nil {
@@ -39,20 +37,20 @@ func machineConfig(host state.Host) Verdict {
 	}
 	if v := daemon(node, pool); !v.Met() {
 		v.Patient = takingFirstImage(host)
-		if pod := probed.Of(host).Daemon; pod != nil && pod.Unavailable == "" && !pod.Value.Running {
+		if pod := host.Seen.Daemon; pod != nil && pod.Unavailable == "" && !pod.Value.Running {
 			v.Details = append(v.Details, pod.Value.Detail)
 		}
 		return v
 	}
 	if node.Annotations[state.CurrentConfig] != state.PoolTarget(pool) {
 		v := Unmet(Waiting, "the node's config is not its pool's", configDetails(node, pool)...).since(facts.LastTurn(node), facts.PoolTurned(pool))
-		private.Of(&v).Queued = pool.Spec.Paused || rollingOut(pool) || state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdating) != nil
+		v.Queued = pool.Spec.Paused || rollingOut(pool) || state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdating) != nil
 		return v
 	}
-	if v := hasPoolImage(host, pool); !v.Met() || probed.Of(host).Daemon == nil {
+	if v := hasPoolImage(host, pool); !v.Met() || host.Seen.Daemon == nil {
 		return v
 	}
-	return onObserved(probed.Of(host).Daemon, daemonRuns)
+	return onObserved(host.Seen.Daemon, daemonRuns)
 }
 
 // daemonRuns guards against annotations that were written before a reboot. They say Done until a
@@ -94,7 +92,7 @@ func daemon(node *corev1.Node, pool *mcfgv1.MachineConfigPool) Verdict {
 	}
 	v := unmet(Waiting, cause).since(facts.LastTurn(node), facts.CordonedAt(node), facts.PoolTurned(pool))
 	if pool != nil && (desired == state.PoolTarget(pool) || rollingOut(pool)) {
-		if facts.ChangesImage(node) && private.Of(&v).Since.Equal(facts.PoolTurned(pool)) {
+		if facts.ChangesImage(node) && v.Since.Equal(facts.PoolTurned(pool)) {
 			return v.spanning(append(buildSpans(), stage.Boot)...) // The pool turned when the build began.
 		}
 		return v.spanning(stage.Boot)
@@ -129,8 +127,8 @@ func rollingOut(pool *mcfgv1.MachineConfigPool) bool {
 	return state.PoolTarget(pool) != pool.Status.Configuration.Name
 }
 
-// poolItself judges what is wrong with a pool whatever its nodes do: its config cannot be rendered or built.
-func poolItself(pool *mcfgv1.MachineConfigPool) Verdict {
+// PoolItself judges what is wrong with a pool whatever its nodes do: its config cannot be rendered or built.
+func PoolItself(pool *mcfgv1.MachineConfigPool) Verdict {
 	for _, condition := range pool.Status.Conditions {
 		summary := condition.Type == mcfgv1.MachineConfigPoolDegraded || condition.Type == mcfgv1.MachineConfigPoolNodeDegraded
 		if condition.Status == corev1.ConditionTrue && strings.HasSuffix(string(condition.Type), "Degraded") && !summary {
@@ -141,24 +139,24 @@ func poolItself(pool *mcfgv1.MachineConfigPool) Verdict {
 	return holds
 }
 
-// wholePool judges a pool as a whole: nothing is degraded, and every node is counted, updated and ready.
-func wholePool(cluster *state.Cluster, pool *mcfgv1.MachineConfigPool) Verdict {
+// WholePool judges a pool as a whole: nothing is degraded, and every node is counted, updated and ready.
+func WholePool(cluster *state.Cluster, pool *mcfgv1.MachineConfigPool) Verdict {
 	var members []*corev1.Node
 	for _, node := range cluster.Nodes {
 		if own, _ := cluster.PoolOf(node); own == pool { // A node in two pools is its own finding.
 			members = append(members, node)
 		}
 	}
-	v := poolOfSize(pool, int32(len(members)))
+	v := PoolOfSize(pool, int32(len(members)))
 	if !v.Met() {
 		v.Details = append(v.Details, unsettlers(pool, members)...)
 	}
 	return v
 }
 
-// poolOfSize is wholePool for a caller that has counted the pool's nodes.
-func poolOfSize(pool *mcfgv1.MachineConfigPool, members int32) Verdict {
-	if v := poolItself(pool); !v.Met() {
+// PoolOfSize is WholePool for a caller that has counted the pool's nodes.
+func PoolOfSize(pool *mcfgv1.MachineConfigPool, members int32) Verdict {
+	if v := PoolItself(pool); !v.Met() {
 		return v
 	}
 	status := pool.Status
@@ -193,15 +191,15 @@ func poolAndOperator(host state.Host) Verdict {
 		if pool == nil {
 			return machineConfig(host)
 		}
-		if v := wholePool(host.Cluster, pool); !v.Met() {
+		if v := WholePool(host.Cluster, pool); !v.Met() {
 			return v
 		}
-		return operatorHealth(facts.MachineConfigOperator(host.Cluster))
+		return OperatorHealth(facts.MachineConfigOperator(host.Cluster))
 	})(host)
 }
 
-// operatorHealth judges the machine-config ClusterOperator.
-func operatorHealth(operator *configv1.ClusterOperator) Verdict {
+// OperatorHealth judges the machine-config ClusterOperator.
+func OperatorHealth(operator *configv1.ClusterOperator) Verdict {
 	if operator == nil {
 		return Unmet(Unknown, "there is no machine-config ClusterOperator")
 	}

@@ -8,8 +8,6 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/actor"
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/private"
-	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -23,7 +21,7 @@ func AmongNeighbours(c Check) Check {
 			return v
 		}
 		var held Verdict
-		switch pod := probed.Of(host).Workload; {
+		switch pod := host.Seen.Workload; {
 		case c.Stage == stage.Ready && state.IsReady(host.Node):
 			held = strangersCordon(host)
 		case c.Stage == stage.Workload && pod != nil && pod.Unavailable == "" && !pod.Value.Scheduled:
@@ -59,7 +57,7 @@ func heldByPool(host state.Host, v Verdict) Verdict {
 	switch unassigned := annotations[state.CurrentConfig] != "" && annotations[state.DesiredConfig] != state.PoolTarget(pool); {
 	case v.Cause == poolUnsettled: // One member that is unavailable keeps a pool from being Updated.
 		return poolHeldUp(host, pool, 1)
-	case unassigned || private.Of(&v).Queued:
+	case unassigned || v.Queued:
 		return poolHeldUp(host, pool, facts.MaxUnavailable(pool, pool.Status.MachineCount))
 	}
 	return holds

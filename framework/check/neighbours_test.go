@@ -11,12 +11,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/nodelife/nodelife/framework/check"
-	"github.com/nodelife/nodelife/framework/internal/judge"
-	"github.com/nodelife/nodelife/framework/internal/private"
-	"github.com/nodelife/nodelife/framework/internal/probed"
 	st "github.com/nodelife/nodelife/framework/internal/statetest"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/probed"
 )
 
 // Each excuse stands beside its twin: the same surroundings with a real fault, or the same fault with no evidence.
@@ -38,7 +36,7 @@ func TestWhatANeighbourExplains(t *testing.T) {
 		roomy      change = func(c *state.Cluster) { c.Pools["worker"].Spec.MaxUnavailable = new(intstr.FromInt32(2)) }
 		untraced   change = func(c *state.Cluster) { st.Cordon(c.Nodes[ours], time.Minute) }
 	)
-	ready, workload, config := judge.Strictly(stage.Ready)[0], judge.Strictly(stage.Workload)[0], judge.Strictly(stage.MachineConfig)[0]
+	ready, workload, config := check.Strictly(stage.Ready)[0], check.Strictly(stage.Workload)[0], check.Strictly(stage.MachineConfig)[0]
 	pool := check.Check{Stage: stage.MachineConfig, Judge: check.PoolAndOperator}
 	for name, c := range map[string]struct {
 		check     check.Check
@@ -65,12 +63,12 @@ func TestWhatANeighbourExplains(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			g, cluster := NewWithT(t), st.Healthy(3)
-			private.Of(cluster).Taken = time.Time{}
+			cluster.Taken = time.Time{}
 			for _, change := range c.changes {
 				change(cluster)
 			}
 			host := cluster.Find(state.Named(ours))
-			probed.Show(&host, probed.Findings{Workload: &state.Observed[probed.Workload]{Value: probed.Workload{Scheduled: c.scheduled}}})
+			host.Seen = state.Observations{Workload: &state.Observed[probed.Workload]{Value: probed.Workload{Scheduled: c.scheduled}}}
 			verdict := check.AmongNeighbours(c.check).Judge(host)
 			if c.excuse == "" {
 				g.Expect(verdict).To(Equal(c.check.Judge(host)))

@@ -11,19 +11,17 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/private"
-	"github.com/nodelife/nodelife/framework/internal/probed"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/probed"
 )
 
 func registered(host state.Host) Verdict {
 	switch {
-	case host.Node != nil || host.DeletedNode != nil || private.Of(&host).Vanished:
+	case host.Node != nil || host.DeletedNode != nil || host.Vanished:
 		return holds
-	case facts.Lacks(host.Cluster, tracked.Nodes):
-		return unread(tracked.Nodes)
+	case facts.Lacks(host.Cluster, state.Nodes):
+		return unread(state.Nodes)
 	case host.NodeBefore != nil:
 		return Unmet(Waiting, "the kubelet has not registered its Node again")
 	}
@@ -55,7 +53,7 @@ func cloudProvider(host state.Host) Verdict {
 		return Unmet(Unknown, "the platform is not known")
 	case !facts.Traits(host.Cluster).CloudController:
 		return notApplicable
-	case private.Of(&host).Vanished:
+	case host.Vanished:
 		return Unmet(Unknown, "its Node is not there to be judged")
 	case host.DeletedNode != nil && node == nil:
 		return Unmet(Terminal, "its Node appeared and was then deleted",
@@ -66,8 +64,8 @@ func cloudProvider(host state.Host) Verdict {
 		return holds
 	case !state.IsLinux(node) && host.MachineName == "":
 		return notApplicable // A Windows host that its owner brought need not be in the cloud at all.
-	case facts.CloudUnconnected(host.Cluster) && facts.Lacks(host.Cluster, tracked.Nodes):
-		return unread(tracked.Nodes)
+	case facts.CloudUnconnected(host.Cluster) && facts.Lacks(host.Cluster, state.Nodes):
+		return unread(state.Nodes)
 	case facts.CloudUnconnected(host.Cluster):
 		return notApplicable
 	}
@@ -75,7 +73,7 @@ func cloudProvider(host state.Host) Verdict {
 }
 
 func machineLink(host state.Host) Verdict {
-	if machine := host.Machine; private.Of(&host).Vanished && !facts.Lacks(host.Cluster, tracked.Nodes) {
+	if machine := host.Machine; host.Vanished && !facts.Lacks(host.Cluster, state.Nodes) {
 		return Unmet(Blocked, "the Machine's Node is gone",
 			fmt.Sprintf("Machine %s has nodeRef %q", machine.Name, state.NodeRef(machine)),
 			"a kubelet registers only once: restart it on the host, or delete the Machine").
@@ -88,8 +86,8 @@ func linked(host state.Host) Verdict {
 	node, machine, annotation := host.Node, host.Machine, host.Node.Annotations[state.MachineAnnotation]
 	var v Verdict
 	switch {
-	case machine == nil && facts.Lacks(host.Cluster, tracked.Machines) && (host.MachineName != "" || facts.HasMachineAPI(host.Cluster.Platform)):
-		return unread(tracked.Machines)
+	case machine == nil && facts.Lacks(host.Cluster, state.Machines) && (host.MachineName != "" || facts.HasMachineAPI(host.Cluster.Platform)):
+		return unread(state.Machines)
 	case host.MachineName == "":
 		return notApplicable
 	case machine == nil:
@@ -185,7 +183,7 @@ func identity(host state.Host) Verdict {
 }
 
 func kubeletService(host state.Host) Verdict {
-	return onObserved(probed.Of(host).KubeletService, func(unit probed.Unit) Verdict {
+	return onObserved(host.Seen.KubeletService, func(unit probed.Unit) Verdict {
 		detail := fmt.Sprintf("systemctl says %s, %s", unit.Enabled, unit.Active)
 		switch {
 		case unit.Enabled != "enabled":
@@ -198,7 +196,7 @@ func kubeletService(host state.Host) Verdict {
 }
 
 func workload(host state.Host) Verdict {
-	return onObserved(probed.Of(host).Workload, func(pod probed.Workload) Verdict {
+	return onObserved(host.Seen.Workload, func(pod probed.Workload) Verdict {
 		switch {
 		case pod.Running:
 			return holds
@@ -218,7 +216,7 @@ var reachCauses = map[probed.Reach]string{
 }
 
 func serviceNetwork(host state.Host) Verdict {
-	return onObserved(probed.Of(host).ServiceNetwork, func(attempts []probed.Attempt) Verdict {
+	return onObserved(host.Seen.ServiceNetwork, func(attempts []probed.Attempt) Verdict {
 		if len(attempts) == 0 {
 			return Unmet(Unknown, "the probe made no attempt")
 		}

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodelife/nodelife/framework/internal/private"
-	"github.com/nodelife/nodelife/framework/internal/probed"
+	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/probed"
 )
 
 // Definition is all that the suite knows about a stage. The built-in stages are a table of these, and a suite can add its own.
@@ -50,13 +50,13 @@ var builtIn []Definition
 func init() {
 	probing := func(s stage.Stage, judge func(state.Host) Verdict, probes ...Probe) Check {
 		c := Check{Stage: s, Judge: judge, Probes: probes}
-		private.Of(&c).Origin = private.Strict
+		c.Origin = Strict
 		return c
 	}
 	// needingProbe is for a stage that the API's watched objects alone cannot decide.
 	needingProbe := func(s stage.Stage, judge func(state.Host) Verdict, probes ...Probe) Check {
 		c := probing(s, judge, probes...)
-		private.Of(&c).NeedsProbe = true
+		c.NeedsProbe = true
 		return c
 	}
 	builtIn = []Definition{
@@ -109,4 +109,22 @@ func DefinitionOf(s stage.Stage, added ...Definition) Definition {
 	return Definition{Check: Check{Stage: s, Judge: func(state.Host) Verdict {
 		return CouldNotTest(Terminal, "the stage is not a built-in one", "wait for the Check of its Definition")
 	}}}
+}
+
+// Definitions returns the built-in stages, in the order of [stage.All].
+func Definitions() []Definition { return slices.Clone(builtIn) }
+
+// Command returns the stage's Inspect command for a host, or a general one if the stage has none for that host.
+func (d Definition) Command(host state.Host) string {
+	var own string
+	if d.Inspect != nil {
+		own = d.Inspect(host)
+	}
+	switch {
+	case own != "":
+		return own
+	case host.Node == nil:
+		return "journalctl -b -u kubelet   # on the host's console"
+	}
+	return "oc describe node " + text.ShellWord(host.Name)
 }

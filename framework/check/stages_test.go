@@ -13,15 +13,12 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/judge"
-	"github.com/nodelife/nodelife/framework/internal/private"
-	"github.com/nodelife/nodelife/framework/internal/probed"
 	st "github.com/nodelife/nodelife/framework/internal/statetest"
 	"github.com/nodelife/nodelife/framework/internal/store"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/probed"
 )
 
 // change breaks a healthy worker, or makes it odd.
@@ -64,7 +61,7 @@ func runStage(t *testing.T, s stage.Stage, cases []stageCase) {
 func joining(h *state.Host)      { h.Node, h.Machine = nil, st.Joining(1, time.Hour) }
 func upi(h *state.Host)          { h.Machine, h.MachineName = nil, "" }
 func lost(h *state.Host)         { h.Node, h.DeletedNode = nil, h.Node }
-func vanished(h *state.Host)     { h.Node, private.Of(h).Vanished = nil, true }
+func vanished(h *state.Host)     { h.Node, h.Vanished = nil, true }
 func noMachine(h *state.Host)    { h.Machine = nil }
 func settled(h *state.Host)      { h.NodeBefore, h.Settled = h.Node.DeepCopy(), true }
 func windows(h *state.Host)      { h.Node.Labels[corev1.LabelOSStable] = "windows" }
@@ -78,10 +75,10 @@ func on(p configv1.PlatformType) change { return func(h *state.Host) { h.Cluster
 func annotated(key, value string) change {
 	return func(h *state.Host) { h.Node.Annotations[key] = value }
 }
-func gap(kind tracked.Kind, g tracked.Gap) change {
-	return func(h *state.Host) { private.Of(h.Cluster).Gaps[kind] = g }
+func gap(kind state.Kind, g state.Gap) change {
+	return func(h *state.Host) { h.Cluster.Gaps[kind] = g }
 }
-func seen(o probed.Findings) change { return func(h *state.Host) { probed.Show(h, o) } }
+func seen(o state.Observations) change { return func(h *state.Host) { h.Seen = o } }
 
 func complaining(message string) change {
 	return func(h *state.Host) { h.Machine.Status.ErrorMessage = &message }
@@ -172,9 +169,9 @@ func TestBootStage(t *testing.T) {
 		{"asking", given(joining, asked("pending", time.Minute)), check.Holds, ""},
 		{"only its serving CSR is left", given(joining, asked("pending", time.Minute, "a")), check.Holds, ""},
 		{"silent", given(joining), check.Waiting, "never asked"},
-		{"silent in a dump with no CSRs", given(joining, gap(tracked.CSRs, tracked.Absent)), check.Waiting, "swept"},
-		{"CSRs unreadable", given(joining, gap(tracked.CSRs, tracked.Partial)), check.Unknown, "CSRs"},
-		{"Nodes unread", given(joining, gap(tracked.Nodes, tracked.Absent)), check.Unknown, "Nodes"},
+		{"silent in a dump with no CSRs", given(joining, gap(state.CSRs, state.Absent)), check.Waiting, "swept"},
+		{"CSRs unreadable", given(joining, gap(state.CSRs, state.Partial)), check.Unknown, "CSRs"},
+		{"Nodes unread", given(joining, gap(state.Nodes, state.Absent)), check.Unknown, "Nodes"},
 	})
 }
 
@@ -201,7 +198,7 @@ func TestRegisteredStage(t *testing.T) {
 		{"known only to its Machine", given(vanished), check.Holds, ""},
 		{"not yet", given(joining), check.Waiting, "no Node has appeared"},
 		{"not again", given(settled, joining), check.Waiting, "again"},
-		{"Nodes unread", given(joining, gap(tracked.Nodes, tracked.Partial)), check.Unknown, ""},
+		{"Nodes unread", given(joining, gap(state.Nodes, state.Partial)), check.Unknown, ""},
 	})
 }
 
@@ -227,11 +224,11 @@ func TestMachineLinkStage(t *testing.T) {
 		{"stale UID", given(func(h *state.Host) { h.Machine.Status.NodeRef.UID = "old" }), check.Holds, ""},
 		{"from before phases", given(phase("")), check.Holds, ""},
 		{"no Machine", given(upi), check.NotApplicable, ""},
-		{"no Machines read where none can be", given(upi, on("None"), gap(tracked.Machines, tracked.Absent)), check.NotApplicable, ""},
-		{"no Machines read", given(noMachine, gap(tracked.Machines, tracked.Absent)), check.Unknown, "Machines"},
+		{"no Machines read where none can be", given(upi, on("None"), gap(state.Machines, state.Absent)), check.NotApplicable, ""},
+		{"no Machines read", given(noMachine, gap(state.Machines, state.Absent)), check.Unknown, "Machines"},
 		{"Machine gone", given(noMachine), check.Blocked, "does not exist"},
 		{"Node gone", given(vanished), check.Blocked, "Node is gone"},
-		{"Node unread", given(vanished, gap(tracked.Nodes, tracked.Partial)), check.Unknown, "Nodes"},
+		{"Node unread", given(vanished, gap(state.Nodes, state.Partial)), check.Unknown, "Nodes"},
 		{"no nodeRef", given(func(h *state.Host) { h.Machine.Status.NodeRef = nil }), check.Waiting, "Machine does not point"},
 		{"no annotation", given(annotated(state.MachineAnnotation, "")), check.Waiting, "Node does not point"},
 		{"not Running", given(phase("Provisioned")), check.Waiting, "not Running"},
@@ -256,7 +253,7 @@ func TestReadyStage(t *testing.T) {
 func TestServingCSRStage(t *testing.T) {
 	ip, name := st.IP(1), st.NodeName(1)
 	streams := func(refusal string) change {
-		return seen(probed.Findings{Streams: &state.Observed[probed.Streams]{Value: probed.Streams{Refusal: refusal}}})
+		return seen(state.Observations{Streams: &state.Observed[probed.Streams]{Value: probed.Streams{Refusal: refusal}}})
 	}
 	runStage(t, stage.ServingCSR, []stageCase{
 		{"swept", nil, check.Holds, ""},
@@ -276,12 +273,12 @@ func TestServingCSRStage(t *testing.T) {
 		{"an extra interface", given(nodeAlsoHas("192.0.2.9")), check.Waiting, "Node has 192.0.2.9"},
 		{"unsigned", given(asked("approved", time.Minute, ip)), check.Waiting, "never issued"},
 		{"denied", given(asked("refused", time.Minute, ip)), check.Terminal, "denied"},
-		{"no CSRs read", given(gap(tracked.CSRs, tracked.Absent)), check.Unknown, "CSRs"},
-		{"its successor may be unreadable", given(gap(tracked.CSRs, tracked.Partial), asked("pending", time.Hour, ip)), check.Unknown, "CSRs"},
+		{"no CSRs read", given(gap(state.CSRs, state.Absent)), check.Unknown, "CSRs"},
+		{"its successor may be unreadable", given(gap(state.CSRs, state.Partial), asked("pending", time.Hour, ip)), check.Unknown, "CSRs"},
 		{"logs work", given(streams("")), check.Holds, ""},
 		{"logs fail", given(streams("tls: internal error")), check.Waiting, "tls: internal error"},
 	})
-	runCases(t, judge.BothCSRsIssued, []stageCase{
+	runCases(t, check.BothCSRsIssued, []stageCase{
 		{"watched, and none filed", nil, check.Waiting, "no serving CSR"},
 		{"watched, and issued", given(asked("issued", time.Minute, ip)), check.Holds, ""},
 	})
@@ -301,8 +298,8 @@ func TestMachineConfigStage(t *testing.T) {
 		{"a 4.1 pool", given(workerPool(func(p *mcfgv1.MachineConfigPool) { p.Spec.Configuration.Name = "" })), check.Holds, ""},
 		{"Windows", given(windows, annotated(state.ConfigState, "")), check.NotApplicable, ""},
 		{"hosted", given(func(h *state.Host) { clear(h.Cluster.Pools) }), check.NotApplicable, ""},
-		{"pools unread", given(gap(tracked.Pools, tracked.Absent)), check.Unknown, "Pools"},
-		{"Degraded, pools unread", given(degraded, gap(tracked.Pools, tracked.Absent)), check.Waiting, "Degraded"},
+		{"pools unread", given(gap(state.Pools, state.Absent)), check.Unknown, "Pools"},
+		{"Degraded, pools unread", given(degraded, gap(state.Pools, state.Absent)), check.Waiting, "Degraded"},
 		{"Degraded", given(degraded, annotated(state.ConfigReason, "content mismatch")), check.Waiting, "content mismatch"},
 		{"Degraded with no config", given(degraded, annotated(state.CurrentConfig, "")), check.Blocked, "currentConfig annotation"},
 		{"Unreconcilable", given(annotated(state.ConfigState, "Unreconcilable")), check.Blocked, "cannot apply"},
@@ -317,7 +314,7 @@ func TestMachineConfigStage(t *testing.T) {
 func TestPoolAndOperatorTogether(t *testing.T) {
 	operator := func(kinds ...configv1.ClusterStatusConditionType) change {
 		return func(h *state.Host) {
-			private.Of(h.Cluster).Operators["machine-config"] = &configv1.ClusterOperator{}
+			h.Cluster.Operators["machine-config"] = &configv1.ClusterOperator{}
 			for _, kind := range kinds {
 				status := &facts.MachineConfigOperator(h.Cluster).Status
 				status.Conditions = append(status.Conditions, configv1.ClusterOperatorStatusCondition{Type: kind, Status: configv1.ConditionTrue})
@@ -341,10 +338,10 @@ func TestPoolAndOperatorTogether(t *testing.T) {
 
 func TestLeavingStages(t *testing.T) {
 	evictions := func(pods ...string) change {
-		return seen(probed.Findings{Evictions: &state.Observed[[]string]{Value: pods}})
+		return seen(state.Observations{Evictions: &state.Observed[[]string]{Value: pods}})
 	}
 	remains := func(parts ...string) change {
-		return seen(probed.Findings{Remains: &state.Observed[[]string]{Value: parts}})
+		return seen(state.Observations{Remains: &state.Observed[[]string]{Value: parts}})
 	}
 	pinned := func(h *state.Host) {
 		h.Node.DeletionTimestamp, h.Node.Finalizers = new(st.Ago(time.Hour)), []string{"example.com/pin"}
@@ -368,7 +365,7 @@ func TestLeavingStages(t *testing.T) {
 
 func TestProbedStages(t *testing.T) {
 	unit := func(enabled, active string) change {
-		return seen(probed.Findings{KubeletService: &state.Observed[probed.Unit]{Value: probed.Unit{Enabled: enabled, Active: active}}})
+		return seen(state.Observations{KubeletService: &state.Observed[probed.Unit]{Value: probed.Unit{Enabled: enabled, Active: active}}})
 	}
 	runStage(t, stage.KubeletService, []stageCase{
 		{"no probe", nil, check.Unknown, "none was run"},
@@ -377,7 +374,7 @@ func TestProbedStages(t *testing.T) {
 		{"failed", given(unit("enabled", "failed")), check.Waiting, "not active"},
 	})
 	pod := func(observed state.Observed[probed.Workload]) change {
-		return seen(probed.Findings{Workload: &observed})
+		return seen(state.Observations{Workload: &observed})
 	}
 	runStage(t, stage.Workload, []stageCase{
 		{"the pod runs", given(pod(state.Observed[probed.Workload]{Value: probed.Workload{Running: true}})), check.Holds, ""},
@@ -387,7 +384,7 @@ func TestProbedStages(t *testing.T) {
 		{"no image", given(pod(state.Observed[probed.Workload]{Unavailable: "cannot pull", Permanent: true})), check.Blocked, "cannot pull"},
 	})
 	tried := func(attempts ...probed.Attempt) change {
-		return seen(probed.Findings{ServiceNetwork: &state.Observed[[]probed.Attempt]{Value: attempts}})
+		return seen(state.Observations{ServiceNetwork: &state.Observed[[]probed.Attempt]{Value: attempts}})
 	}
 	forbidden, timeout := probed.Attempt{Reach: probed.Answered, Status: 403}, probed.Attempt{Reach: probed.TimedOut}
 	runStage(t, stage.ServiceNetwork, []stageCase{

@@ -11,8 +11,8 @@ import (
 	"github.com/nodelife/nodelife/framework/state"
 )
 
-// unavailable says why a node is not ready in its pool's eyes, as in "is cordoned", or returns "".
-func unavailable(node *corev1.Node) string {
+// Unavailable says why a node is not ready in its pool's eyes, as in "is cordoned", or returns "".
+func Unavailable(node *corev1.Node) string {
 	if why := unwell(node); why != "" {
 		return why
 	}
@@ -48,7 +48,7 @@ func unsettlers(pool *mcfgv1.MachineConfigPool, members []*corev1.Node) []string
 	const most = 5
 	var lines []string
 	for _, node := range members {
-		switch why := unavailable(node); {
+		switch why := Unavailable(node); {
 		case why != "":
 			lines = append(lines, node.Name+" "+why)
 		case node.Annotations[state.CurrentConfig] != state.PoolTarget(pool):

@@ -7,9 +7,8 @@ import (
 	"time"
 
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/private"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
 )
 
 // Status is how a stage stands.
@@ -42,18 +41,23 @@ type Verdict struct {
 	// Patient is true when time in this state is not charged to the stage's timeout, as something else bounds it.
 	Patient bool
 
-	verdictPart
+	// The rest is mostly for judging a snapshot, where nobody watched the time pass.
+
+	// Since is when the objects say that the stage came to stand so, or zero if they do not.
+	Since time.Time
+	// Spans are the stages whose time the work takes as well, as a config update takes a boot.
+	Spans []stage.Stage
+	// Queued is true when the node only awaits its turn, so that any delay is its pool's.
+	Queued bool
 }
 
-type verdictPart = private.Part[private.Verdict]
-
 func (v Verdict) since(times ...time.Time) Verdict {
-	private.Of(&v).Since = facts.Latest(times...)
+	v.Since = facts.Latest(times...)
 	return v
 }
 
 func (v Verdict) spanning(stages ...stage.Stage) Verdict {
-	private.Of(&v).Spans = stages
+	v.Spans = stages
 	return v
 }
 
@@ -95,6 +99,6 @@ func CouldNotTest(status Status, cause string, details ...string) Verdict {
 }
 
 // unread is the verdict where only objects that were not read could decide.
-func unread(kind tracked.Kind) Verdict {
+func unread(kind state.Kind) Verdict {
 	return Unmet(Unknown, fmt.Sprintf("the %s were not all read", kind))
 }

@@ -16,10 +16,8 @@ import (
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/internal/observe/timeline"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
-	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -98,11 +96,11 @@ func (w *Watcher) Await(ctx context.Context, target Target, stages ...stage.Stag
 		if _, err := stage.Parse(string(s)); err != nil {
 			return err
 		}
-		if definition := check.DefinitionOf(s); private.Of(&definition).NeedsProbe {
+		if definition := check.DefinitionOf(s); definition.NeedsProbe {
 			return fmt.Errorf("stage %s takes a probe, and a Watcher only reads", s)
 		}
 	}
-	_, err := w.waiter.Await(ctx, wait.Request{Target: target, Checks: judge.Strictly(stages...), Settle: w.settle})
+	_, err := w.waiter.Await(ctx, wait.Request{Target: target, Checks: check.Strictly(stages...), Settle: w.settle})
 	return err
 }
 

@@ -17,7 +17,8 @@ import (
 // Cluster reads the cluster under test. It cannot change it.
 type Cluster struct{ client *change.Client }
 
-func newCluster(client *change.Client) *Cluster { return &Cluster{client} }
+// NewCluster is for the runner.
+func NewCluster(client *change.Client) *Cluster { return &Cluster{client} }
 
 // Kube returns a client that refuses every write. Use [Env.Create], [Env.Patch] and [Env.Delete] for those.
 func (c *Cluster) Kube() kubernetes.Interface { return c.client.Cluster.ReadOnly.Kube }

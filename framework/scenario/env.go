@@ -12,7 +12,6 @@ import (
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/attempt"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
-	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -32,11 +31,9 @@ type Env struct {
 	unchanged map[types.UID]func()
 }
 
-// Only the runner makes an Env or a Cluster.
-func init() { private.NewEnv, private.NewCluster = newEnv, newCluster }
-
-func newEnv(a *attempt.Attempt, s Scenario) *Env {
-	return &Env{Cluster: newCluster(a.Client), attempt: a, scenario: s, unchanged: map[types.UID]func(){}}
+// NewEnv is for the runner, which gives each repeat of a scenario its own.
+func NewEnv(a *attempt.Attempt, s Scenario) *Env {
+	return &Env{Cluster: NewCluster(a.Client), attempt: a, scenario: s, unchanged: map[types.UID]func(){}}
 }
 
 // By announces a step. It is Ginkgo's By, and also works for a scenario that runs beside others.
@@ -92,7 +89,7 @@ func (e *Env) awaitsReboot(request wait.Request) (awaits bool) {
 	e.Read(func(c *state.Cluster) {
 		host := c.Find(request.Target)
 		awaits = host.Node != nil && slices.ContainsFunc(request.Checks, func(each check.Check) bool {
-			return each.Stage == stage.Boot && private.Of(&each).Origin == private.Own && each.Judge(host).Status == check.Waiting
+			return each.Stage == stage.Boot && each.Origin == check.Own && each.Judge(host).Status == check.Waiting
 		})
 	})
 	return awaits

@@ -16,12 +16,10 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/attempt"
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
-	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
-	"github.com/nodelife/nodelife/framework/internal/private"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/journal"
 )
 
 // Worker is a host that a scenario has been given, from before it has a Node until after it has gone.
@@ -69,7 +67,7 @@ func (w *Worker) Machine() *machinev1.Machine {
 	machine := w.machine
 	// It is looked up by name, as a replacement may have taken the host's name and address.
 	w.env.Read(func(c *state.Cluster) {
-		machine = cmp.Or(c.Machines[machine.Name], private.Of(c).DeletedMachines[machine.Name], machine)
+		machine = cmp.Or(c.Machines[machine.Name], c.DeletedMachines[machine.Name], machine)
 	})
 	return machine.DeepCopy()
 }
@@ -113,7 +111,7 @@ func (w *Worker) AwaitRecovered(ctx context.Context) error {
 // AwaitApprovals waits until both of a joining worker's CSRs are issued. If the worker has a Machine and something
 // other than OpenShift's approver approved one, automatic approval was not tested, and the error says so.
 func (w *Worker) AwaitApprovals(ctx context.Context) error {
-	bothIssued := check.Check{Stage: stage.ServingCSR, Judge: judge.BothCSRsIssued}
+	bothIssued := check.Check{Stage: stage.ServingCSR, Judge: check.BothCSRsIssued}
 	found, err := w.env.client.Quiet().Await(ctx, wait.Request{Target: w.target, Checks: []check.Check{bothIssued}})
 	if err != nil {
 		return attempt.Claim(err)
@@ -150,14 +148,14 @@ func (w *Worker) Uncordon(ctx context.Context) {
 func (w *Worker) borrowed() bool { return w.env.attempt.Borrows(w.Name()) }
 
 // ask says that a step is about to cause these changes to the worker. Any other is a finding, unless somebody else made it.
-func (w *Worker) ask(step string, changes ...tracked.What) {
+func (w *Worker) ask(step string, changes ...journal.What) {
 	w.env.client.Ask(w.target, step, changes...)
 }
 
 // What a reboot and a restart of the kubelet may cause, until the worker has run a pod again.
 var (
-	ofAReboot  = []tracked.What{tracked.Reboot, tracked.Lapse, tracked.Degraded}
-	ofARestart = []tracked.What{tracked.Lapse, tracked.Degraded}
+	ofAReboot  = []journal.What{journal.Reboot, journal.Lapse, journal.Degraded}
+	ofARestart = []journal.What{journal.Lapse, journal.Degraded}
 )
 
 // act writes a change to the worker in the ledger, and makes it.

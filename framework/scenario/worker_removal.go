@@ -16,10 +16,10 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change/probe"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/journal"
 )
 
 // DeleteNode deletes the worker's Node object and nothing else. From then on the worker's waits follow
@@ -38,7 +38,7 @@ func (w *Worker) DeleteNode(ctx context.Context) {
 		defer cancel()
 	}
 	// A daemon that finds a new Node may reboot the host to be sure of its config.
-	w.ask(doing, tracked.NodeDeletion, tracked.Lapse, tracked.Degraded, tracked.Reboot)
+	w.ask(doing, journal.NodeDeletion, journal.Lapse, journal.Degraded, journal.Reboot)
 	switch entry, borrowed := e.attempt.Borrowed[old.Name]; {
 	case borrowed && (w.armedAt.IsZero() || !e.scenario.DeletesNode):
 		e.Must(doing, errors.New("a borrowed worker would not come back: set DeletesNode, and call RestartKubeletOnceNodeIsGone first"))
@@ -73,7 +73,7 @@ func (w *Worker) Terminate(ctx context.Context) string {
 	}
 	_, err = e.client.NoteHosts(ctx, clone.Entry)
 	e.Must(doing, err)
-	w.ask(doing, tracked.NodeDeletion, tracked.Lapse)
+	w.ask(doing, journal.NodeDeletion, journal.Lapse)
 	w.act(ctx, doing, "terminated the instance of Machine "+w.machine.Name, func() error {
 		return e.Adapter().(platform.Sweeper).Terminate(ctx, w.machine.Name, parts[i])
 	})

@@ -9,8 +9,6 @@ import (
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
-
-	"github.com/nodelife/nodelife/framework/internal/private"
 )
 
 // stillAsking is a little over the 15 minutes after which a kubelet that waits for a certificate asks again.
@@ -50,7 +48,7 @@ func (c *Cluster) isWaiting(host Host) bool {
 	}
 	sortCSRs(requests)
 	newest := requests[len(requests)-1]
-	return !newest.Issued && !newest.Refused && (!newest.Serving || private.Of(c).Age(newest.Created) < stillAsking)
+	return !newest.Issued && !newest.Refused && (!newest.Serving || c.Age(newest.Created) < stillAsking)
 }
 
 // census indexes a cluster, and remembers what has been given to a host.
@@ -109,7 +107,7 @@ func (s *census) ofMachine(machine *machinev1.Machine) Host {
 		names = append(names, s.names[label]...)
 	}
 	host := s.find(OfMachine(machine.Name), nil, []*machinev1.Machine{machine}, names...)
-	private.Of(&host).Vanished = ref != ""
+	host.Vanished = ref != ""
 	if s.cluster.Nodes[ref] != nil {
 		host.Name = machine.Name // Its Node's name has passed to another host.
 	}

@@ -8,35 +8,35 @@ import (
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
-
-	"github.com/nodelife/nodelife/framework/internal/private"
 )
 
 // Target says which host to follow. Its Node need not exist yet.
-type Target struct{ targetPart }
-
-type targetPart = private.Part[private.Target]
-
-func newTarget(fields private.Target) (target Target) {
-	*private.Of(&target) = fields
-	return target
+type Target struct {
+	// Node or Machine names the host.
+	Node, Machine string
+	// Since, if set, is the time before which a Node or a CSR belongs to a namesake.
+	Since time.Time
+	// Before is the Node as it was before the wait.
+	Before *corev1.Node
+	// Replaced is true if Before has been deleted, and its successor is meant.
+	Replaced bool
 }
 
 // Named follows whichever Node has that name.
-func Named(node string) Target { return newTarget(private.Target{Node: node}) }
+func Named(node string) Target { return Target{Node: node} }
 
 // Existing follows a Node that is expected to stay the one it is.
 func Existing(node *corev1.Node) Target {
-	return newTarget(private.Target{Node: node.Name, Before: node})
+	return Target{Node: node.Name, Before: node}
 }
 
 // Replacing follows the Node that takes a deleted one's name.
 func Replacing(old *corev1.Node) Target {
-	return newTarget(private.Target{Node: old.Name, Before: old, Replaced: true})
+	return Target{Node: old.Name, Before: old, Replaced: true}
 }
 
 // OfMachine follows the host that a Machine makes.
-func OfMachine(machine string) Target { return newTarget(private.Target{Machine: machine}) }
+func OfMachine(machine string) Target { return Target{Machine: machine} }
 
 // Host is everything known about one host. Any part may be missing.
 type Host struct {
@@ -60,15 +60,12 @@ type Host struct {
 	ClientCSRs, ServingCSRs []*CSR
 	// Seen holds what the probes of a wait have found.
 	Seen Observations
-
-	hostPart
+	// Vanished is true when a snapshot holds nothing of its Node but its Machine's reference.
+	Vanished bool
 }
 
-type hostPart = private.Part[private.Host]
-
 // Find gathers what the cluster knows of a target.
-func (c *Cluster) Find(wanted Target) Host {
-	target := *private.Of(&wanted)
+func (c *Cluster) Find(target Target) Host {
 	host := Host{
 		Cluster: c, Name: target.Node, NodeBefore: target.Before,
 		Settled: target.Before != nil && !target.Replaced,
@@ -91,7 +88,7 @@ func (c *Cluster) Find(wanted Target) Host {
 	return host
 }
 
-func (c *Cluster) findNode(host *Host, target private.Target, is func(*corev1.Node) bool) {
+func (c *Cluster) findNode(host *Host, target Target, is func(*corev1.Node) bool) {
 	matches := func(node *corev1.Node) bool {
 		return is(node) && !node.CreationTimestamp.Time.Before(target.Since) && (!target.Replaced || node.UID != target.Before.UID)
 	}
@@ -106,7 +103,7 @@ func (c *Cluster) findNode(host *Host, target private.Target, is func(*corev1.No
 			}
 		}
 	}
-	for _, node := range private.Of(c).DeletedNodes {
+	for _, node := range c.DeletedNodes {
 		if matches(node) && (target.Before == nil || !node.CreationTimestamp.Before(&target.Before.CreationTimestamp)) {
 			host.DeletedNode = node
 		}

@@ -19,8 +19,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/nodelife/nodelife/framework/internal/private"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
+	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/framework/state/journal"
 )
 
 // Cluster holds objects by name. The objects are shared and must not be changed.
@@ -39,10 +39,31 @@ type Cluster struct {
 	// ServerTime reads the API server's clock. A check calls [Cluster.Clock], and a test of that check sets this.
 	ServerTime func() time.Time
 
-	clusterPart
-}
+	// Described holds the traits that the platform's adapter gave, if it gave any.
+	Described *platform.Traits
 
-type clusterPart = private.Part[private.Cluster]
+	// Taken is when a snapshot was made, by the cluster's clock. It is zero for a state that is kept current.
+	Taken time.Time
+	// Gaps holds the kinds that a snapshot could not read in full.
+	Gaps map[Kind]Gap
+
+	// The rest is filled only in a state that watches keep current.
+
+	// Operators holds the machine-config ClusterOperator.
+	Operators map[string]*configv1.ClusterOperator
+	// MachineSets, HealthChecks and MachineConfigs hold what tells who made a change. The configs lack their specs.
+	MachineSets    map[string]*machinev1.MachineSet
+	HealthChecks   map[string]*machinev1.MachineHealthCheck
+	MachineConfigs map[string]*mcfgv1.MachineConfig
+	// DeletedNodes holds the last form of each Node that was seen to go.
+	DeletedNodes []*corev1.Node
+	// DeletedAt holds when each of those Nodes was seen to go, by the API server's clock.
+	DeletedAt map[types.UID]time.Time
+	// DeletedMachines holds the last form of each Machine that was seen to go.
+	DeletedMachines map[string]*machinev1.Machine
+	// Journal lists the changes since the cluster was first read in full.
+	Journal journal.Journal
+}
 
 // Object is any API object.
 type Object interface {
@@ -52,35 +73,38 @@ type Object interface {
 
 // New returns an empty cluster.
 func New(platformType configv1.PlatformType) *Cluster {
-	c := &Cluster{
-		Platform:   platformType,
-		ServerTime: time.Now,
-		Nodes:      map[string]*corev1.Node{},
-		Machines:   map[string]*machinev1.Machine{},
-		CSRs:       map[string]*CSR{},
-		Pools:      map[string]*mcfgv1.MachineConfigPool{},
+	return &Cluster{
+		Platform:        platformType,
+		ServerTime:      time.Now,
+		Nodes:           map[string]*corev1.Node{},
+		Machines:        map[string]*machinev1.Machine{},
+		CSRs:            map[string]*CSR{},
+		Pools:           map[string]*mcfgv1.MachineConfigPool{},
+		Gaps:            map[Kind]Gap{},
+		Operators:       map[string]*configv1.ClusterOperator{},
+		MachineSets:     map[string]*machinev1.MachineSet{},
+		HealthChecks:    map[string]*machinev1.MachineHealthCheck{},
+		MachineConfigs:  map[string]*mcfgv1.MachineConfig{},
+		DeletedAt:       map[types.UID]time.Time{},
+		DeletedMachines: map[string]*machinev1.Machine{},
+		Journal:         journal.Journal{Nodes: map[types.UID]*journal.Progress{}},
 	}
-	*private.Of(c) = private.Cluster{
-		Gaps:           map[tracked.Kind]tracked.Gap{},
-		Operators:      map[string]*configv1.ClusterOperator{},
-		MachineSets:    map[string]*machinev1.MachineSet{},
-		HealthChecks:   map[string]*machinev1.MachineHealthCheck{},
-		MachineConfigs: map[string]*mcfgv1.MachineConfig{},
-		History: tracked.History{
-			DeletedAt:       map[types.UID]time.Time{},
-			DeletedMachines: map[string]*machinev1.Machine{},
-			Journal:         tracked.Journal{Nodes: map[types.UID]*tracked.Progress{}},
-		},
-	}
-	return c
 }
 
 // Clock returns the API server's time now, or the time of a snapshot.
 func (c *Cluster) Clock() time.Time {
-	if taken := private.Of(c).Taken; !taken.IsZero() {
-		return taken
+	if !c.Taken.IsZero() {
+		return c.Taken
 	}
 	return c.ServerTime()
+}
+
+// Age returns how long before the snapshot something happened, or 0 for a state that is kept current.
+func (c *Cluster) Age(of time.Time) time.Duration {
+	if c.Taken.IsZero() {
+		return 0
+	}
+	return max(0, c.Taken.Sub(of))
 }
 
 // Sorted returns a map's objects in the order of their names.

@@ -12,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/private"
 	st "github.com/nodelife/nodelife/framework/internal/statetest"
 	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/state"
@@ -136,7 +135,7 @@ func TestFindTellsAHostFromItsNamesake(t *testing.T) {
 	g.Expect(c.Find(facts.Joining(old.Name, st.Ago(time.Minute).Time))).To(And(HaveField("Node", BeNil()), HaveField("ClientCSRs", BeEmpty())))
 
 	delete(c.Nodes, old.Name)
-	private.Of(c).DeletedNodes = append(private.Of(c).DeletedNodes, old)
+	c.DeletedNodes = append(c.DeletedNodes, old)
 	g.Expect(c.Find(state.OfMachine("machine-1"))).To(And(HaveField("Node", BeNil()), HaveField("DeletedNode", old)))
 
 	again := st.Node(1)
@@ -190,7 +189,7 @@ func TestHosts(t *testing.T) {
 			summary := host.Name + " " + host.MachineName
 			if host.Node != nil {
 				summary += " node"
-			} else if private.Of(&host).Vanished {
+			} else if host.Vanished {
 				summary += " vanished"
 			}
 			if host.Name != st.NodeName(0) {

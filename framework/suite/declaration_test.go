@@ -7,7 +7,6 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/nodelife/nodelife/framework/check"
-	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -26,7 +25,7 @@ func TestAWronglyDeclaredSuiteIsRefused(t *testing.T) {
 		"must declare SharesOne":       func(_ *suite.Suite, first *declared) { first.Workers = scenario.SpendsOne(scenario.SpareWorker) },
 		`it waives "typo"`:             func(_ *suite.Suite, first *declared) { first.Waives = []string{"typo"} },
 		"two invariants are named":     func(s *suite.Suite, _ *declared) { s.Invariants = []check.Invariant{check.NotRemoved} },
-		"another stage has that name":  func(s *suite.Suite, _ *declared) { s.Stages = judge.Definitions()[:1] },
+		"another stage has that name":  func(s *suite.Suite, _ *declared) { s.Stages = check.Definitions()[:1] },
 		"it has no Timeout":            func(s *suite.Suite, _ *declared) { s.Stages = []check.Definition{{Check: labelled.Check}} },
 	} {
 		s := suite.Suite{Scenarios: []declared{scenarioCase{id: "sound"}.scenario()}}

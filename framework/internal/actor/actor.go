@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/nodelife/nodelife/framework/internal/store"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/journal"
 )
 
 // Actor is who answers for a change.
@@ -69,24 +69,24 @@ const Lag = 10 * time.Second
 
 // Of says who made a change. It reads nothing but the state, and may be asked again when that knows more.
 // The change is an entry of the state's journal, or one from [StandingCordon], [StandingTaint] or [store.About].
-func Of(c *state.Cluster, change tracked.Entry) Attribution {
-	s := story{cluster: c, journal: store.Journal(c), change: &change}
+func Of(c *state.Cluster, change journal.Entry) Attribution {
+	s := story{cluster: c, journal: &c.Journal, change: &change}
 	if change.Found {
 		return Attribution{Actor: Unknown, Course: Earlier, Evidence: "it began before the cluster was first read", Root: change.Seq}
 	}
 	var answer *Attribution
 	switch change.What {
-	case tracked.Cordon, tracked.Drain:
+	case journal.Cordon, journal.Drain:
 		answer = s.cordonOrDrain()
-	case tracked.Taint:
+	case journal.Taint:
 		answer = s.taint()
-	case tracked.NewConfig:
+	case journal.NewConfig:
 		answer = s.newConfig()
-	case tracked.Render:
+	case journal.Render:
 		answer = s.render()
-	case tracked.Pause:
+	case journal.Pause:
 		answer = s.written("pool " + change.Pool + " was paused")
-	case tracked.MachineDeletion:
+	case journal.MachineDeletion:
 		answer = s.machineDeletion()
 	default:
 		answer = s.unwritten()
@@ -110,17 +110,17 @@ func OfWriter(writer state.Writer) Actor {
 }
 
 // StandingCordon is the cordon that a host has now, for a caller that did not see it come.
-func StandingCordon(host state.Host) tracked.Entry {
-	entry := store.About(tracked.Cordon, host)
+func StandingCordon(host state.Host) journal.Entry {
+	entry := store.About(journal.Cordon, host)
 	entry.By = entry.CordonedBy
 	return entry
 }
 
 // StandingTaint is a taint that a host has now. Only if the journal saw it come does it have a writer.
-func StandingTaint(host state.Host, key string) tracked.Entry {
-	standing := store.About(tracked.Taint, host)
+func StandingTaint(host state.Host, key string) journal.Entry {
+	standing := store.About(journal.Taint, host)
 	standing.Value = key
-	s := story{cluster: host.Cluster, journal: store.Journal(host.Cluster), change: &standing}
+	s := story{cluster: host.Cluster, journal: &host.Cluster.Journal, change: &standing}
 	if entered := s.taintEntry(key); entered != nil {
 		return *entered
 	}

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/journal"
 )
 
 // unwritten is for the changes that leave no author in the API: a reboot, a lapse, a Degraded daemon and the deletion of a Node.
@@ -20,28 +20,28 @@ const actsWithin = 20 * time.Second
 // step finds a step of this run that asked for the change. A step covers one reboot, and lasts until the host has run a pod again.
 // Leave to delete a Machine lasts for as long as the scenario has the host.
 func (s story) step() *Attribution {
-	entries := s.earlier(tracked.Ask, tracked.Proof, tracked.Reboot, tracked.Handover)
+	entries := s.earlier(journal.Ask, journal.Proof, journal.Reboot, journal.Handover)
 	for i, ask := range entries {
-		if ask.What == tracked.Ask && slices.Contains(ask.Asks, s.change.What) && s.stillAsks(ask, entries[i+1:]) {
+		if ask.What == journal.Ask && slices.Contains(ask.Asks, s.change.What) && s.stillAsks(ask, entries[i+1:]) {
 			return &Attribution{Actor: Suite, Evidence: ask.Detail, Root: ask.Seq}
 		}
 	}
 	return nil
 }
 
-func (s story) stillAsks(ask *tracked.Entry, since []*tracked.Entry) bool {
+func (s story) stillAsks(ask *journal.Entry, since []*journal.Entry) bool {
 	// A pod that runs before the reboot has begun proves nothing. A step that names the reboot first is sure to cause one.
-	rebootDue := ask.Asks[0] == tracked.Reboot
+	rebootDue := ask.Asks[0] == journal.Reboot
 	for _, entry := range since {
 		switch {
-		case entry.What == tracked.Handover, entry.What == tracked.Reboot && s.change.What == tracked.Reboot:
+		case entry.What == journal.Handover, entry.What == journal.Reboot && s.change.What == journal.Reboot:
 			return false
-		case s.change.What == tracked.MachineDeletion:
-		case entry.What == tracked.Reboot:
+		case s.change.What == journal.MachineDeletion:
+		case entry.What == journal.Reboot:
 			rebootDue = false
-		case entry.What == tracked.Proof && !rebootDue:
+		case entry.What == journal.Proof && !rebootDue:
 			// So too a kubelet that is about to restart may start one more pod.
-			return ask.Asks[0] == tracked.Lapse && s.change.What == tracked.Lapse && s.change.At.Sub(ask.At) < actsWithin
+			return ask.Asks[0] == journal.Lapse && s.change.What == journal.Lapse && s.change.At.Sub(ask.At) < actsWithin
 		}
 	}
 	return true
@@ -78,9 +78,9 @@ func (s story) maintenance() *Attribution {
 
 // sameSpell gives the end of a spell of not being Ready to whoever began the spell, as when a cordon is lifted before the node is back.
 func (s story) sameSpell() *Attribution {
-	began := last(s.earlier(tracked.Lapse, tracked.Reboot))
-	ends := s.change.What == tracked.Reboot || s.change.What == tracked.NodeDeletion
-	if !ends || !s.change.Down || began == nil || began.What != tracked.Lapse {
+	began := last(s.earlier(journal.Lapse, journal.Reboot))
+	ends := s.change.What == journal.Reboot || s.change.What == journal.NodeDeletion
+	if !ends || !s.change.Down || began == nil || began.What != journal.Lapse {
 		return nil
 	}
 	if answer := s.partOf(ByItself, began); answer.Course == Maintenance || answer.Course == Earlier {
@@ -92,8 +92,8 @@ func (s story) sameSpell() *Attribution {
 // outage finds a change that a loss of the API may have caused, or hidden the cause of.
 func (s story) outage() *Attribution {
 	node, gone := s.node()
-	lasts := s.change.What == tracked.Lapse && s.stillDown()
-	if s.change.What == tracked.Degraded && node != nil {
+	lasts := s.change.What == journal.Lapse && s.stillDown()
+	if s.change.What == journal.Degraded && node != nil {
 		lasts = facts.IsFailing(node)
 	}
 	switch {
@@ -111,11 +111,11 @@ func (s story) outage() *Attribution {
 }
 
 func (s story) unasked() *Attribution {
-	if s.change.What == tracked.NodeDeletion && !s.change.Down {
+	if s.change.What == journal.NodeDeletion && !s.change.Down {
 		return s.own(Unknown, ByItself, "%s was deleted while it was Ready, and a deletion has no author in the API", s.change.Node)
 	}
 	answer := s.own(Product, ByItself, "nothing had asked for that")
 	// A spot instance stops some time before anything in the cluster says that it was taken away.
-	answer.Provisional = s.change.Spot && s.change.What == tracked.Lapse && s.stillDown()
+	answer.Provisional = s.change.Spot && s.change.What == journal.Lapse && s.stillDown()
 	return answer
 }

@@ -9,8 +9,8 @@ import (
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/journal"
 )
 
 const (
@@ -20,8 +20,8 @@ const (
 
 // removal finds a removal that had begun before the change. One that began afterwards may be the answer to the change, and excuses nothing.
 func (s story) removal() *Attribution {
-	deletion := last(s.all(func(e *tracked.Entry) bool {
-		return e.What == tracked.MachineDeletion && s.change.Machine != "" && e.Machine == s.change.Machine
+	deletion := last(s.all(func(e *journal.Entry) bool {
+		return e.What == journal.MachineDeletion && s.change.Machine != "" && e.Machine == s.change.Machine
 	}))
 	if deletion != nil && s.follows(deletion) {
 		return s.partOf(Removal, deletion)
@@ -34,7 +34,7 @@ func (s story) removal() *Attribution {
 }
 
 // follows reports whether the change came after a Machine's deletion. The two are heard of through different watches.
-func (s story) follows(deletion *tracked.Entry) bool {
+func (s story) follows(deletion *journal.Entry) bool {
 	heardLater := deletion.Seq < s.change.Seq
 	switch {
 	case isMachineController(s.change.CordonedBy) && s.mayPrecede(deletion):
@@ -44,7 +44,7 @@ func (s story) follows(deletion *tracked.Entry) bool {
 		return s.change.Stamp.After(deletion.Stamp) || (heardLater && !s.change.Unseen)
 	}
 	// The controller also deletes a Node that it had no need to cordon. A health check deletes a Machine in answer to a missing Node.
-	mayOvertake := s.change.Unseen || (s.change.What == tracked.NodeDeletion && deletion.HealthCheck == "")
+	mayOvertake := s.change.Unseen || (s.change.What == journal.NodeDeletion && deletion.HealthCheck == "")
 	return heardLater || (mayOvertake && s.mayPrecede(deletion))
 }
 
@@ -62,10 +62,10 @@ func (s story) autoscalersTaint() *Attribution {
 // spotLoss finds the lapse or the deletion of a spot instance that has gone for good.
 func (s story) spotLoss() *Attribution {
 	machine := s.cluster.Machines[s.change.Machine]
-	gone := len(s.later(tracked.MachineDeletion, tracked.NodeDeletion)) > 0 || (machine != nil && state.Phase(machine) == machinev1.PhaseFailed)
+	gone := len(s.later(journal.MachineDeletion, journal.NodeDeletion)) > 0 || (machine != nil && state.Phase(machine) == machinev1.PhaseFailed)
 	switch {
 	case !s.change.Spot:
-	case s.change.What == tracked.Lapse && gone && s.stillDown(), s.change.What == tracked.NodeDeletion && s.change.Down:
+	case s.change.What == journal.Lapse && gone && s.stillDown(), s.change.What == journal.NodeDeletion && s.change.Down:
 		return s.own(SpotMarket, Removal, bySpotMarket)
 	}
 	return nil
@@ -107,19 +107,19 @@ const scaleDownLasts = 10 * time.Minute
 
 // scaleDown finds a scale-down of the Machine's set that earlier deletions have not used up.
 func (s story) scaleDown() *Attribution {
-	ofSet := func(what tracked.What) []*tracked.Entry {
-		return s.all(func(e *tracked.Entry) bool {
+	ofSet := func(what journal.What) []*journal.Entry {
+		return s.all(func(e *journal.Entry) bool {
 			return e.What == what && s.change.Set != "" && e.Set == s.change.Set && s.change.At.Sub(e.At) < scaleDownLasts && s.mayPrecede(e)
 		})
 	}
-	var owed []*tracked.Entry
-	for _, entry := range ofSet(tracked.ScaleDown) {
+	var owed []*journal.Entry
+	for _, entry := range ofSet(journal.ScaleDown) {
 		if entry.Deleted {
 			return s.own(s.owner(), Removal, "its MachineSet %s was deleted", entry.Set) // No controller deletes a MachineSet.
 		}
-		owed = append(owed, slices.Repeat([]*tracked.Entry{entry}, entry.Count)...)
+		owed = append(owed, slices.Repeat([]*journal.Entry{entry}, entry.Count)...)
 	}
-	for _, deletion := range ofSet(tracked.MachineDeletion) {
+	for _, deletion := range ofSet(journal.MachineDeletion) {
 		if deletion.Seq < s.change.Seq && len(owed) > 0 && (story{s.cluster, s.journal, deletion}).mayPrecede(owed[0]) {
 			owed = owed[1:]
 		}

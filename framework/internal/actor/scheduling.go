@@ -8,15 +8,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/private"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/journal"
 )
 
 // cordonOrDrain lets the product cordon and drain a node only for an update or a removal.
 func (s story) cordonOrDrain() *Attribution {
 	written := s.written("it was cordoned")
-	if s.change.What == tracked.Drain {
+	if s.change.What == journal.Drain {
 		written = s.written("its drain was asked for")
 	}
 	switch {
@@ -79,7 +78,7 @@ func (s story) taint() *Attribution {
 // configuredTaint finds a taint that the product only passes on.
 func (s story) configuredTaint() *Attribution {
 	key := s.change.Value
-	machine := cmp.Or(s.cluster.Machines[s.change.Machine], private.Of(s.cluster).DeletedMachines[s.change.Machine])
+	machine := cmp.Or(s.cluster.Machines[s.change.Machine], s.cluster.DeletedMachines[s.change.Machine])
 	isRole := strings.HasPrefix(key, state.RolePrefix)
 	switch {
 	case machine != nil && slices.ContainsFunc(machine.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == key }):
@@ -101,7 +100,7 @@ func (s story) systemTaint() *Attribution {
 		return firstOf(s.update, s.queued)
 	case corev1.TaintNodeNetworkUnavailable:
 		lapse := *s.change
-		lapse.What = tracked.Lapse
+		lapse.What = journal.Lapse
 		return story{s.cluster, s.journal, &lapse}.unwritten()
 	case corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure:
 		return cmp.Or(firstOf(s.removal, s.anotherRun, s.update),

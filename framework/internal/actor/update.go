@@ -4,25 +4,24 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/nodelife/nodelife/framework/internal/store"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/journal"
 )
 
 // update finds a config update that was under way. Each config is worth one reboot, and so is each upgrade.
 func (s story) update() *Attribution {
-	if s.change.What == tracked.NodeDeletion {
+	if s.change.What == journal.NodeDeletion {
 		return nil
 	}
-	var config *tracked.Entry
+	var config *journal.Entry
 	rebootsLeft := 0
-	for _, entry := range s.earlier(tracked.NewConfig, tracked.UpdateEnd, tracked.Reboot) {
+	for _, entry := range s.earlier(journal.NewConfig, journal.UpdateEnd, journal.Reboot) {
 		switch {
-		case entry.What == tracked.NewConfig:
+		case entry.What == journal.NewConfig:
 			config, rebootsLeft = entry, max(rebootsLeft, 0)+1
-		case entry.What == tracked.Reboot:
+		case entry.What == journal.Reboot:
 			rebootsLeft--
-		case s.change.What == tracked.Lapse && s.change.At.Sub(entry.At) < Lag:
+		case s.change.What == journal.Lapse && s.change.At.Sub(entry.At) < Lag:
 			// A daemon that has restarted the kubelet or the runtime is Done before the Node shows it.
 		default:
 			config, rebootsLeft = nil, 0
@@ -33,7 +32,7 @@ func (s story) update() *Attribution {
 	}
 	answer := s.partOf(Update, config)
 	switch {
-	case s.change.What != tracked.Reboot:
+	case s.change.What != journal.Reboot:
 	case rebootsLeft <= 0:
 		return s.own(Product, Update, "it had already rebooted for that config")
 	case answer.Course == Upgrade && s.rebootedFor(answer):
@@ -43,7 +42,7 @@ func (s story) update() *Attribution {
 }
 
 func (s story) rebootedFor(upgrade *Attribution) bool {
-	return slices.ContainsFunc(s.earlier(tracked.Reboot), func(reboot *tracked.Entry) bool {
+	return slices.ContainsFunc(s.earlier(journal.Reboot), func(reboot *journal.Entry) bool {
 		return reboot.Seq > upgrade.Root && Of(s.cluster, *reboot).Root == upgrade.Root
 	})
 }
@@ -59,9 +58,9 @@ func (s story) newConfig() *Attribution {
 		return s.own(Unknown, Update, "it was given another config, and the cluster has no pool that could say why")
 	}
 	// The controller may act on a pool, or on a Node's labels, that this process has not yet seen or no longer sees.
-	known := s.change.OnTarget || (pool != nil && state.PoolTarget(pool) == config) || len(s.all(func(e *tracked.Entry) bool {
-		justMoved := e.What == tracked.PoolMove && e.SameHost(s.change) && e.At.Sub(s.change.At).Abs() <= Lag
-		return justMoved || (e.What == tracked.Render && e.Pool == s.change.Pool && e.Value == config)
+	known := s.change.OnTarget || (pool != nil && state.PoolTarget(pool) == config) || len(s.all(func(e *journal.Entry) bool {
+		justMoved := e.What == journal.PoolMove && e.SameHost(s.change) && e.At.Sub(s.change.At).Abs() <= Lag
+		return justMoved || (e.What == journal.Render && e.Pool == s.change.Pool && e.Value == config)
 	})) > 0
 	if config != "" && !known {
 		written.Evidence += ", and that is not its pool's config"
@@ -72,8 +71,8 @@ func (s story) newConfig() *Attribution {
 
 // queued finds the rollout in which a node awaits its turn.
 func (s story) queued() *Attribution {
-	justRendered := len(s.all(func(e *tracked.Entry) bool {
-		return e.What == tracked.Render && e.Pool == s.change.Pool && e.At.Sub(s.change.At).Abs() <= Lag
+	justRendered := len(s.all(func(e *journal.Entry) bool {
+		return e.What == journal.Render && e.Pool == s.change.Pool && e.At.Sub(s.change.At).Abs() <= Lag
 	})) > 0
 	if !s.change.Behind && !justRendered {
 		return nil
@@ -83,30 +82,30 @@ func (s story) queued() *Attribution {
 
 // rollout finds why a node is due its pool's config or image: the node is new, or new to the pool, or the pool's config is.
 func (s story) rollout(ofConfig bool) *Attribution {
-	cause := last(s.all(func(e *tracked.Entry) bool {
+	cause := last(s.all(func(e *journal.Entry) bool {
 		switch e.What {
-		case tracked.Registration, tracked.PoolMove:
+		case journal.Registration, journal.PoolMove:
 			return e.UID == s.change.UID && s.mayPrecede(e)
-		case tracked.Render:
+		case journal.Render:
 			return e.Pool == s.change.Pool && s.mayPrecede(e)
 		}
 		return false
 	}))
 	// An image can come at any time, so a cause that has had its update does not explain one.
-	if ended := last(s.earlier(tracked.UpdateEnd)); cause != nil && ended != nil && cause.Seq < ended.Seq && !ofConfig {
+	if ended := last(s.earlier(journal.UpdateEnd)); cause != nil && ended != nil && cause.Seq < ended.Seq && !ofConfig {
 		cause = nil
 	}
 	switch {
-	case cause == nil, cause.What == tracked.Render && !ofConfig && !cause.Found:
+	case cause == nil, cause.What == journal.Render && !ofConfig && !cause.Found:
 		return s.own(Unknown, Update, "pool %s has another config or OS image for it, and nothing says who wanted that", s.change.Pool)
-	case cause.What == tracked.Render:
+	case cause.What == journal.Render:
 		return s.partOf(Update, cause)
-	case cause.What == tracked.Registration || cause.Joining:
+	case cause.What == journal.Registration || cause.Joining:
 		return &Attribution{Actor: s.owner(), Course: Join, Evidence: "it is new, and takes its pool's config", Root: cause.Seq}
 	}
 	answer := story{s.cluster, s.journal, cause}.written("it was moved to pool " + cause.Pool)
 	answer.Course = Update
-	switch given := len(s.earlier(tracked.Handover)) > 0; {
+	switch given := len(s.earlier(journal.Handover)) > 0; {
 	case cause.By == "nodelink-controller":
 		answer.Actor = s.owner() // It only copies the labels that somebody has put in a Machine's spec.
 	case cause.By == "" && (given || s.change.Mark != ""):
@@ -119,16 +118,16 @@ func (s story) rollout(ofConfig bool) *Attribution {
 
 // render goes by the pool's MachineConfigs that have changed since its last render.
 func (s story) render() *Attribution {
-	previous := last(s.all(func(e *tracked.Entry) bool {
-		return e.What == tracked.Render && e.Pool == s.change.Pool && e.Seq < s.change.Seq
+	previous := last(s.all(func(e *journal.Entry) bool {
+		return e.What == journal.Render && e.Pool == s.change.Pool && e.Seq < s.change.Seq
 	}))
-	edits := s.all(func(e *tracked.Entry) bool {
+	edits := s.all(func(e *journal.Entry) bool {
 		recent := previous == nil || previous.At.Sub(e.At) <= Lag
-		return e.What == tracked.ConfigEdit && slices.Contains(e.Pools, s.change.Pool) && recent && s.mayPrecede(e)
+		return e.What == journal.ConfigEdit && slices.Contains(e.Pools, s.change.Pool) && recent && s.mayPrecede(e)
 	})
 	// An edit that was heard of just before the last render may be the cause of this one, if no later edit is.
 	if previous != nil && len(edits) > 0 && last(edits).Seq > previous.Seq {
-		edits = slices.DeleteFunc(edits, func(e *tracked.Entry) bool { return e.Seq < previous.Seq })
+		edits = slices.DeleteFunc(edits, func(e *journal.Entry) bool { return e.Seq < previous.Seq })
 	}
 	byActor := map[Actor]*Attribution{}
 	for _, edit := range edits {
@@ -139,14 +138,14 @@ func (s story) render() *Attribution {
 		byActor[Suite] = cmp.Or(byActor[Suite], s.own(Suite, Update, "pool %s belongs to a run of nodelife", s.change.Pool))
 	}
 	upgrade := s.upgrade()
-	if len(edits) > 0 && !slices.ContainsFunc(edits, func(e *tracked.Entry) bool { return !e.FromSettings }) {
+	if len(edits) > 0 && !slices.ContainsFunc(edits, func(e *journal.Entry) bool { return !e.FromSettings }) {
 		upgrade = nil // Somebody may change a KubeletConfig during an upgrade too.
 	}
 	return cmp.Or(byActor[Person], byActor[Suite], upgrade, byActor[Unknown], byActor[Product],
 		s.own(Unknown, Update, "pool %s was given %s, and nothing says who wanted that", s.change.Pool, s.change.Value))
 }
 
-func (s story) configEdit(edit *tracked.Entry) *Attribution {
+func (s story) configEdit(edit *journal.Entry) *Attribution {
 	who := OfWriter(state.Writer(edit.By))
 	switch {
 	case edit.Deleted && edit.Mark != "":
@@ -160,10 +159,10 @@ func (s story) configEdit(edit *tracked.Entry) *Attribution {
 }
 
 func (s story) upgrade() *Attribution {
-	latest := last(s.all(func(e *tracked.Entry) bool {
-		return (e.What == tracked.UpgradeBegin && s.mayPrecede(e)) || (e.What == tracked.UpgradeEnd && e.Seq < s.change.Seq)
+	latest := last(s.all(func(e *journal.Entry) bool {
+		return (e.What == journal.UpgradeBegin && s.mayPrecede(e)) || (e.What == journal.UpgradeEnd && e.Seq < s.change.Seq)
 	}))
-	if latest == nil || latest.What == tracked.UpgradeEnd {
+	if latest == nil || latest.What == journal.UpgradeEnd {
 		return nil
 	}
 	return &Attribution{Actor: Person, Course: Upgrade, Evidence: "the cluster is upgrading to " + latest.Value, Root: latest.Seq}
@@ -171,7 +170,7 @@ func (s story) upgrade() *Attribution {
 
 // OfConfigs says who last changed one of a pool's MachineConfigs. It is for a pool that cannot render them.
 func OfConfigs(c *state.Cluster, pool string) Attribution {
-	render := tracked.Entry{Seq: store.Journal(c).Last + 1, What: tracked.Render, At: c.Clock(), Pool: pool}
+	render := journal.Entry{Seq: c.Journal.Last + 1, What: journal.Render, At: c.Clock(), Pool: pool}
 	render.Mark = c.Pools[pool].Labels[state.MarkLabel]
 	return Of(c, render)
 }

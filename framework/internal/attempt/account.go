@@ -13,8 +13,8 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/cluster"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/internal/store"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/journal"
 )
 
 // account is an attempt's part of the journal. Every change in it is asked for by a step, put down to somebody else, or a finding.
@@ -36,8 +36,7 @@ type account struct {
 func (a *Attempt) openAccount() {
 	mark := a.Client.Ledger.Mark()
 	a.Client.Timeline.Update(func(c *state.Cluster) {
-		journal := store.Journal(c)
-		journal.Run, a.account.from = mark, journal.Last
+		c.Journal.Run, a.account.from = mark, c.Journal.Last
 	})
 	a.account.name = fmt.Sprintf("%s after entry %d", a.ScenarioID, a.account.from)
 	a.account.shown = map[string]bool{}
@@ -60,7 +59,7 @@ const (
 func (a *Attempt) Give(worker state.Target) {
 	a.account.given = append(a.account.given, worker)
 	if joining := a.handOver(worker, a.account.name); joining {
-		a.Client.Ask(worker, "add the worker", tracked.Degraded, tracked.Lapse)
+		a.Client.Ask(worker, "add the worker", journal.Degraded, journal.Lapse)
 	}
 }
 
@@ -76,17 +75,17 @@ func (a *Attempt) Release(passed bool) {
 func (a *Attempt) handOver(worker state.Target, to string) (joining bool) {
 	a.Client.Timeline.Update(func(c *state.Cluster) {
 		host := c.Find(worker)
-		entry := store.OfHost(tracked.Handover, host)
+		entry := store.OfHost(journal.Handover, host)
 		entry.Value, joining = to, host.Node == nil || entry.Joining
-		store.Journal(c).Add(entry)
+		c.Journal.Add(entry)
 	})
 	return joining
 }
 
 // holderOf returns the name of the attempt that had a change's host at the time, or "".
-func holderOf(c *state.Cluster, change tracked.Entry) string {
-	for _, entry := range slices.Backward(store.Journal(c).Entries) {
-		if entry.Seq < change.Seq && entry.What == tracked.Handover && entry.SameHost(&change) {
+func holderOf(c *state.Cluster, change journal.Entry) string {
+	for _, entry := range slices.Backward(c.Journal.Entries) {
+		if entry.Seq < change.Seq && entry.What == journal.Handover && entry.SameHost(&change) {
 			return entry.Value
 		}
 	}
@@ -94,8 +93,8 @@ func holderOf(c *state.Cluster, change tracked.Entry) string {
 }
 
 // changes returns those that the attempt answers for, the gravest first.
-func (a *Attempt) changes(c *state.Cluster, of scope) (changes []tracked.Entry) {
-	for _, entry := range store.Journal(c).After(a.account.from) {
+func (a *Attempt) changes(c *state.Cluster, of scope) (changes []journal.Entry) {
+	for _, entry := range c.Journal.After(a.account.from) {
 		if !entry.IsChange() {
 			continue
 		}
@@ -105,8 +104,8 @@ func (a *Attempt) changes(c *state.Cluster, of scope) (changes []tracked.Entry) 
 			changes = append(changes, entry)
 		}
 	}
-	slices.SortStableFunc(changes, func(x, y tracked.Entry) int {
-		return slices.Index(tracked.Changes, x.What) - slices.Index(tracked.Changes, y.What)
+	slices.SortStableFunc(changes, func(x, y journal.Entry) int {
+		return slices.Index(journal.Changes, x.What) - slices.Index(journal.Changes, y.What)
 	})
 	return changes
 }
@@ -120,7 +119,7 @@ func (a *Attempt) judgeAccount(ctx context.Context, of scope) error {
 	if len(open) == 0 {
 		return nil
 	}
-	newest := slices.MaxFunc(open, func(x, y tracked.Entry) int { return x.Seq - y.Seq })
+	newest := slices.MaxFunc(open, func(x, y journal.Entry) int { return x.Seq - y.Seq })
 	if err := cluster.Sleep(ctx, hearsay-a.Client.Cluster.Now().Sub(newest.At)); err != nil {
 		return err
 	}
@@ -145,7 +144,7 @@ func isFinding(err error) bool {
 }
 
 // unexcused shows the changes that are somebody else's, and returns those that need a verdict.
-func (a *Attempt) unexcused(of scope) (open []tracked.Entry) {
+func (a *Attempt) unexcused(of scope) (open []journal.Entry) {
 	var lines []string
 	a.Client.Timeline.Read(func(c *state.Cluster) {
 		for _, change := range a.changes(c, of) {
@@ -168,7 +167,7 @@ func (a *Attempt) unexcused(of scope) (open []tracked.Entry) {
 	return open
 }
 
-func observation(change tracked.Entry, by actor.Attribution) string {
+func observation(change journal.Entry, by actor.Attribution) string {
 	host := cmp.Or(change.Node, change.Machine, "pool "+change.Pool)
 	if by.Course == actor.Removal {
 		return fmt.Sprintf("%s left the cluster meanwhile, which is no finding: %s", host, by.Evidence)
@@ -177,7 +176,7 @@ func observation(change tracked.Entry, by actor.Attribution) string {
 }
 
 // judgeChange is a wait, so that an answer that may yet change gets its stage's timeout, and so that a recording holds the verdict.
-func (a *Attempt) judgeChange(ctx context.Context, change tracked.Entry) error {
+func (a *Attempt) judgeChange(ctx context.Context, change journal.Entry) error {
 	judged := check.Check{Stage: breaches[change.What].stage, Judge: func(host state.Host) check.Verdict {
 		by := actor.Of(host.Cluster, change)
 		return verdictOn(change, by, a.rulingOn(host.Cluster, change, by), holderOf(host.Cluster, change) != "")

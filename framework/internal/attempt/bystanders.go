@@ -11,7 +11,6 @@ import (
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -126,7 +125,7 @@ func (b *Bystanders) addedInvariants(ctx context.Context) error {
 		var checks []check.Check
 		for _, invariant := range a.Invariants {
 			if invariant.Judge != nil {
-				checks = append(checks, judge.Since(invariant, b.before[node.UID]))
+				checks = append(checks, invariant.Since(b.before[node.UID]))
 			}
 		}
 		if len(checks) == 0 || a.removedByOthers(node) {

@@ -14,9 +14,9 @@ import (
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/change/probe"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
-	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/probed"
 )
 
 // otherServers is how many other nodes' DNS pods a node asks. With several, one node's fault does not fail its neighbours.
@@ -90,7 +90,7 @@ func udpPort(pod *corev1.Pod) int {
 
 // anotherNodeAnswers holds if any query was answered. A DNS pod that answers nobody is its own node's finding.
 func anotherNodeAnswers(host state.Host) check.Verdict {
-	seen := probed.Of(host).DNS
+	seen := host.Seen.DNS
 	switch {
 	case seen == nil || seen.Unavailable != "":
 		return check.NoFinding(seen)

@@ -7,8 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/check"
-	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/probed"
 )
 
 func TestANodeQueriesOnlyOtherNodes(t *testing.T) {
@@ -41,7 +41,7 @@ func TestOneAnswerShowsThatUDPCrossesNodes(t *testing.T) {
 		check.Unknown: nil,
 	} {
 		var host state.Host
-		probed.Show(&host, probed.Findings{DNS: &state.Observed[[]probed.Attempt]{Value: attempts}})
+		host.Seen = state.Observations{DNS: &state.Observed[[]probed.Attempt]{Value: attempts}}
 		if got := anotherNodeAnswers(host); got.Status != want {
 			t.Errorf("%v gave %+v", attempts, got)
 		}

@@ -6,9 +6,9 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/actor"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/journal"
 )
 
 // ruling is what a run makes of one change.
@@ -29,14 +29,14 @@ const (
 var excuses = []struct {
 	actors  []actor.Actor
 	courses []actor.Course
-	changes []tracked.What
+	changes []journal.What
 	ruling  ruling
 }{
 	{actors: []actor.Actor{actor.Suite}, ruling: asked},
 	{actors: []actor.Actor{actor.Autoscaler, actor.SpotMarket}, ruling: shown},
 	// Nodes come and go in any cluster, and none of these changes can hide what the scenario does to a node.
 	{actors: []actor.Actor{actor.Person}, courses: []actor.Course{actor.Join, actor.Removal}, ruling: shown},
-	{actors: []actor.Actor{actor.Person}, changes: []tracked.What{tracked.Cordon, tracked.Taint, tracked.Pause, tracked.Render}, ruling: shown},
+	{actors: []actor.Actor{actor.Person}, changes: []journal.What{journal.Cordon, journal.Taint, journal.Pause, journal.Render}, ruling: shown},
 	{actors: []actor.Actor{actor.Person, actor.Remediation, actor.Unknown}, ruling: untestable},
 }
 
@@ -45,35 +45,35 @@ func fits[T comparable](list []T, value T) bool {
 }
 
 // breaches says how each kind of change is reported.
-var breaches = map[tracked.What]struct {
+var breaches = map[journal.What]struct {
 	invariant check.Invariant
 	stage     stage.Stage
 	// cause takes "a bystander" or its like.
 	cause string
 }{
-	tracked.NodeDeletion:    {check.NotRemoved, stage.Removed, "%s's Node was deleted"},
-	tracked.MachineDeletion: {check.NotRemoved, stage.Removed, "%s's Machine was deleted"},
-	tracked.Reboot:          {check.NotRebooted, stage.Identity, "%s rebooted"},
-	tracked.Lapse:           {check.StaysReady, stage.Ready, "%s stopped being Ready"},
-	tracked.NewConfig:       {check.KeepsConfig, stage.MachineConfig, "%s was given another config"},
-	tracked.Degraded:        {check.KeepsConfig, stage.MachineConfig, "%s's machine-config daemon became Degraded"},
-	tracked.Cordon:          {check.StaysSchedulable, stage.Drain, "%s was cordoned"},
-	tracked.Drain:           {check.StaysSchedulable, stage.Drain, "%s was drained"},
-	tracked.Taint:           {check.StaysSchedulable, stage.Workload, "%s was tainted"},
-	tracked.Render:          {check.KeepsConfig, stage.MachineConfig, "%s was given another config"},
-	tracked.Pause:           {check.KeepsConfig, stage.MachineConfig, "%s was paused"},
+	journal.NodeDeletion:    {check.NotRemoved, stage.Removed, "%s's Node was deleted"},
+	journal.MachineDeletion: {check.NotRemoved, stage.Removed, "%s's Machine was deleted"},
+	journal.Reboot:          {check.NotRebooted, stage.Identity, "%s rebooted"},
+	journal.Lapse:           {check.StaysReady, stage.Ready, "%s stopped being Ready"},
+	journal.NewConfig:       {check.KeepsConfig, stage.MachineConfig, "%s was given another config"},
+	journal.Degraded:        {check.KeepsConfig, stage.MachineConfig, "%s's machine-config daemon became Degraded"},
+	journal.Cordon:          {check.StaysSchedulable, stage.Drain, "%s was cordoned"},
+	journal.Drain:           {check.StaysSchedulable, stage.Drain, "%s was drained"},
+	journal.Taint:           {check.StaysSchedulable, stage.Workload, "%s was tainted"},
+	journal.Render:          {check.KeepsConfig, stage.MachineConfig, "%s was given another config"},
+	journal.Pause:           {check.KeepsConfig, stage.MachineConfig, "%s was paused"},
 }
 
 // rulingOn applies the table, after the few exceptions that depend on the scenario.
-func (a *Attempt) rulingOn(c *state.Cluster, change tracked.Entry, by actor.Attribution) ruling {
+func (a *Attempt) rulingOn(c *state.Cluster, change journal.Entry, by actor.Attribution) ruling {
 	bystander := holderOf(c, change) == ""
 	switch {
 	case by.Root <= a.account.from && by.Actor != actor.Suite, bystander && a.waives(change, by):
 		return asked
-	case bystander && change.What == tracked.NodeDeletion && by.Actor == actor.Unknown && by.Course == actor.ByItself && !change.Unseen:
+	case bystander && change.What == journal.NodeDeletion && by.Actor == actor.Unknown && by.Course == actor.ByItself && !change.Unseen:
 		// Controllers have deleted the wrong Node when a scenario removed its own worker, and that leaves no more trace than this.
 		return finding
-	case bystander && change.What == tracked.Reboot && by.Actor == actor.Suite && change.Mark == "" && by.Course == actor.Update:
+	case bystander && change.What == journal.Reboot && by.Actor == actor.Suite && change.Mark == "" && by.Course == actor.Update:
 		// The scenario's own MachineConfig has reached the cluster's nodes, and the scenario has not waived that.
 		return untestable
 	}
@@ -86,7 +86,7 @@ func (a *Attempt) rulingOn(c *state.Cluster, change tracked.Entry, by actor.Attr
 }
 
 // waives covers what comes with a waived change too: the drain before a reboot or a removal.
-func (a *Attempt) waives(change tracked.Entry, by actor.Attribution) bool {
+func (a *Attempt) waives(change journal.Entry, by actor.Attribution) bool {
 	return !a.keeps(breaches[change.What].invariant) ||
 		(by.Course == actor.Update && !a.keeps(check.NotRebooted)) || (by.Course == actor.Removal && !a.keeps(check.NotRemoved))
 }
@@ -95,7 +95,7 @@ func (a *Attempt) keeps(wanted check.Invariant) bool {
 	return slices.ContainsFunc(a.Invariants, func(invariant check.Invariant) bool { return invariant.Name == wanted.Name })
 }
 
-func verdictOn(change tracked.Entry, by actor.Attribution, r ruling, ownWorker bool) check.Verdict {
+func verdictOn(change journal.Entry, by actor.Attribution, r ruling, ownWorker bool) check.Verdict {
 	subject := "a bystander"
 	switch {
 	case change.Node == "" && change.Machine == "":

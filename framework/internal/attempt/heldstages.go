@@ -13,10 +13,7 @@ import (
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/change/probe"
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
-	"github.com/nodelife/nodelife/framework/internal/private"
-	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -39,7 +36,7 @@ func (b *Bystanders) noteHeldStages() {
 			b.held[node.UID] = slices.DeleteFunc(slices.Clone(keptStages), func(s stage.Stage) bool {
 				own := check.DefinitionOf(s).Check
 				waived := s == stage.DNS && !a.keeps(check.ReachesServices)
-				return waived || (!private.Of(&own).NeedsProbe && !own.Judge(host).Met())
+				return waived || (!own.NeedsProbe && !own.Judge(host).Met())
 			})
 		}
 	})
@@ -149,7 +146,7 @@ func (b *Bystanders) awaitHeldStages(
 
 // bystandersCheck is a stage as it can be asked of a node that is somebody else's, and may be cordoned, tainted or full.
 func bystandersCheck(s stage.Stage) check.Check {
-	own := judge.Strictly(s)[0]
+	own := check.Strictly(s)[0]
 	if s == stage.Workload {
 		own = check.Check{Stage: s, Judge: dnsPodStarts}
 	}
@@ -162,7 +159,7 @@ func bystandersCheck(s stage.Stage) check.Check {
 			return check.Met()
 		case s == stage.ServingCSR && host.Machine == nil && request != nil && !request.Issued:
 			return check.Met() // Without a Machine, a renewal waits for a person.
-		case s == stage.MachineConfig && host.Node != nil && (private.Of(&v).Queued || facts.IsUpdating(host.Node)):
+		case s == stage.MachineConfig && host.Node != nil && (v.Queued || facts.IsUpdating(host.Node)):
 			return check.Met() // The account judges a rollout.
 		}
 		return v
@@ -171,7 +168,7 @@ func bystandersCheck(s stage.Stage) check.Check {
 
 // dnsPodStarts stands in for the workload stage, whose pod the scheduler may rightly keep off a bystander.
 func dnsPodStarts(host state.Host) check.Verdict {
-	seen := probed.Of(host).DNS
+	seen := host.Seen.DNS
 	if seen != nil && !seen.Rejected && strings.HasPrefix(seen.Unavailable, probe.NeverRan) && host.Node != nil && state.IsReady(host.Node) {
 		return check.Unmet(check.Waiting, "an ordinary pod does not start on the node", seen.Unavailable)
 	}
@@ -180,7 +177,7 @@ func dnsPodStarts(host state.Host) check.Verdict {
 
 // rejectsPods reports whether a kubelet has turned a probe's pod away, under disk pressure or at its pod limit.
 func rejectsPods(host state.Host) bool {
-	seen := probed.Of(host)
+	seen := host.Seen
 	return (seen.DNS != nil && seen.DNS.Rejected) || (seen.Streams != nil && seen.Streams.Rejected) ||
 		(seen.KubeletService != nil && seen.KubeletService.Rejected)
 }

@@ -9,10 +9,9 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/actor"
 	"github.com/nodelife/nodelife/framework/internal/attempt/premise"
-	"github.com/nodelife/nodelife/framework/internal/store"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/journal"
 )
 
 // This file has the rules that look in the journal for somebody else's change behind a failed wait.
@@ -21,14 +20,14 @@ const configChangedByOthers = "somebody else changed the config of the node's po
 
 // attributed is a change with its author.
 type attributed struct {
-	tracked.Entry
+	journal.Entry
 	by actor.Attribution
 }
 
 // since returns the changes since the scenario began that match.
-func (a *Attempt) since(matches func(*tracked.Entry) bool) (changes []attributed) {
+func (a *Attempt) since(matches func(*journal.Entry) bool) (changes []attributed) {
 	a.Client.Timeline.Read(func(c *state.Cluster) {
-		for _, entry := range store.Journal(c).After(a.account.from) {
+		for _, entry := range c.Journal.After(a.account.from) {
 			if entry.IsChange() && matches(&entry) {
 				changes = append(changes, attributed{entry, actor.Of(c, entry)})
 			}
@@ -42,23 +41,23 @@ func (c attributed) isOthers() bool { return c.by.Actor != actor.Product && c.by
 // hostDeleted finds the deletion of a worker that the scenario has added or borrowed.
 // If the worker had gone down first, the account still makes a finding of that.
 func (a *Attempt) hostDeleted(_ context.Context, f Failed) (*premise.Act, error) {
-	host := tracked.Entry{Node: f.Host.Name, Machine: f.Host.MachineName}
+	host := journal.Entry{Node: f.Host.Name, Machine: f.Host.MachineName}
 	given := slices.ContainsFunc(a.account.given, func(worker state.Target) bool {
 		found := a.Client.Timeline.Find(worker)
-		return host.SameHost(&tracked.Entry{Node: found.Name, Machine: found.MachineName})
+		return host.SameHost(&journal.Entry{Node: found.Name, Machine: found.MachineName})
 	})
 	if !given && !a.Borrows(f.Host.Name) {
 		return nil, nil
 	}
-	for _, deletion := range a.since(func(e *tracked.Entry) bool {
-		return (e.What == tracked.NodeDeletion || e.What == tracked.MachineDeletion) && e.SameHost(&host)
+	for _, deletion := range a.since(func(e *journal.Entry) bool {
+		return (e.What == journal.NodeDeletion || e.What == journal.MachineDeletion) && e.SameHost(&host)
 	}) {
 		switch {
 		case deletion.by.Actor == actor.Remediation && slices.Contains(a.premises.unwatched, deletion.Machine):
 			return premise.Actf("somebody else resumed or added a health check",
 				"%s, after the scenario had paused its checks", deletion.by.Evidence), nil
 		case !deletion.isOthers() || deletion.by.Actor == actor.Remediation:
-		case deletion.What == tracked.NodeDeletion && deletion.by.Course != actor.Removal:
+		case deletion.What == journal.NodeDeletion && deletion.by.Course != actor.Removal:
 			return &premise.Act{What: "somebody else deleted the worker's Node", Detail: deletion.by.Evidence}, nil
 		default:
 			return &premise.Act{What: machineDeletedByHand, Detail: deletion.by.Evidence}, nil
@@ -73,8 +72,8 @@ func (a *Attempt) hostTakenDown(_ context.Context, f Failed) (*premise.Act, erro
 	if node == nil {
 		return nil, nil
 	}
-	for _, change := range a.since(func(e *tracked.Entry) bool {
-		return e.UID == node.UID && (e.What == tracked.Reboot || e.What == tracked.Lapse || e.What == tracked.Degraded)
+	for _, change := range a.since(func(e *journal.Entry) bool {
+		return e.UID == node.UID && (e.What == journal.Reboot || e.What == journal.Lapse || e.What == journal.Degraded)
 	}) {
 		if change.isOthers() && (change.by.Course == actor.Maintenance || change.by.Actor == actor.SpotMarket) {
 			return premise.Actf("somebody else has taken the node down", "%s: %s", node.Name, change.by.Evidence), nil
@@ -99,12 +98,12 @@ func (a *Attempt) poolChanged(_ context.Context, f Failed) (*premise.Act, error)
 			}
 		}
 	})
-	changes := a.since(func(e *tracked.Entry) bool {
-		return (e.What == tracked.NewConfig && e.UID == node.UID) || (e.What == tracked.Render && slices.Contains(pools, e.Pool))
+	changes := a.since(func(e *journal.Entry) bool {
+		return (e.What == journal.NewConfig && e.UID == node.UID) || (e.What == journal.Render && slices.Contains(pools, e.Pool))
 	})
 	for i, change := range changes {
 		// A config that has not reached the node yet can upset only machine-config.
-		reached := f.Stage == stage.MachineConfig || slices.ContainsFunc(changes[i:], func(c attributed) bool { return c.What == tracked.NewConfig })
+		reached := f.Stage == stage.MachineConfig || slices.ContainsFunc(changes[i:], func(c attributed) bool { return c.What == journal.NewConfig })
 		if change.isOthers() && reached {
 			return &premise.Act{What: configChangedByOthers, Detail: change.by.Evidence}, nil
 		}
@@ -114,8 +113,8 @@ func (a *Attempt) poolChanged(_ context.Context, f Failed) (*premise.Act, error)
 
 // othersAct finds a change by somebody else that has taken a bystander down, or is about to.
 func (a *Attempt) othersAct(node *corev1.Node) *premise.Act {
-	disturbing := []tracked.What{tracked.Reboot, tracked.Lapse, tracked.NewConfig, tracked.Degraded, tracked.NodeDeletion, tracked.MachineDeletion}
-	for _, change := range a.since(func(e *tracked.Entry) bool { return e.UID == node.UID && slices.Contains(disturbing, e.What) }) {
+	disturbing := []journal.What{journal.Reboot, journal.Lapse, journal.NewConfig, journal.Degraded, journal.NodeDeletion, journal.MachineDeletion}
+	for _, change := range a.since(func(e *journal.Entry) bool { return e.UID == node.UID && slices.Contains(disturbing, e.What) }) {
 		if change.isOthers() {
 			return &premise.Act{What: whoseDoing("a bystander was changed", change.by), Detail: change.by.Evidence}
 		}
@@ -131,7 +130,7 @@ func (a *Attempt) changedByOthers(_ context.Context, f Failed) (*premise.Act, er
 }
 
 func (a *Attempt) removedByOthers(node *corev1.Node) bool {
-	return slices.ContainsFunc(a.since(func(e *tracked.Entry) bool { return e.UID == node.UID }), func(c attributed) bool {
+	return slices.ContainsFunc(a.since(func(e *journal.Entry) bool { return e.UID == node.UID }), func(c attributed) bool {
 		return c.isOthers() && c.by.Course == actor.Removal
 	})
 }

@@ -18,10 +18,10 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change/probe"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
-	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/probed"
 )
 
 // atOnce bounds the pods that run at once on a large cluster.
@@ -149,7 +149,7 @@ func ifItCanRun(stageCheck check.Check) check.Check {
 
 // attemptsOf returns the finding of a wait's one probe, which made its requests by address or by name.
 func attemptsOf(host state.Host) *state.Observed[[]probed.Attempt] {
-	return cmp.Or(probed.Of(host).ServiceNetwork, probed.Of(host).DNS)
+	return cmp.Or(host.Seen.ServiceNetwork, host.Seen.DNS)
 }
 
 func tabulate(hosts []state.Host, errs []error) (table string, count int) {

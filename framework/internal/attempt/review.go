@@ -8,10 +8,10 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/attempt/premise"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/journal"
 )
 
 // premises are what a scenario's verdict takes for granted about a cluster that other people use.
@@ -48,7 +48,7 @@ func (f Failed) At(stages ...stage.Stage) bool { return !f.blamed || slices.Cont
 
 // MayGo notes that the scenario is about to delete a Machine, or to let a controller choose it for deletion.
 func (a *Attempt) MayGo(machine string) {
-	a.Client.Ask(state.OfMachine(machine), "remove it", tracked.MachineDeletion)
+	a.Client.Ask(state.OfMachine(machine), "remove it", journal.MachineDeletion)
 }
 
 // WatchesPods notes that the scenario draws conclusions from what becomes of a pod.

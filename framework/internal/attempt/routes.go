@@ -11,8 +11,8 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/change/probe"
-	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/probed"
 )
 
 // The kinds of route, as a failure names them.
@@ -33,7 +33,7 @@ type route struct {
 // reachesAll holds if every attempt of one kind of pod, on every route, was answered.
 func reachesAll(from string, routes []route) func(state.Host) check.Verdict {
 	return func(host state.Host) check.Verdict {
-		seen := probed.Of(host).ServiceNetwork
+		seen := host.Seen.ServiceNetwork
 		if seen == nil || seen.Unavailable != "" {
 			return check.NoFinding(seen)
 		}

@@ -5,15 +5,15 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/change/probe"
-	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/probed"
 )
 
 func TestRoutesBlameTheFirstBrokenKind(t *testing.T) {
 	judge := reachesAll("a pod", []route{{"a Service", probe.Request{URL: "service"}}, {"a NodePort", probe.Request{URL: "port"}}})
 	after := func(attempts ...probed.Attempt) check.Verdict {
 		var host state.Host
-		probed.Show(&host, probed.Findings{ServiceNetwork: &state.Observed[[]probed.Attempt]{Value: attempts}})
+		host.Seen = state.Observations{ServiceNetwork: &state.Observed[[]probed.Attempt]{Value: attempts}}
 		return judge(host)
 	}
 	service, port := probed.Attempt{URL: "service", Reach: probed.Answered}, probed.Attempt{URL: "port", Reach: probed.Answered}

@@ -10,7 +10,6 @@ import (
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
-	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -38,7 +37,7 @@ func (a *Attempt) ProbeStreams(ctx context.Context, nodes []*corev1.Node) (count
 	for _, host := range hosts {
 		if why := streamsUntried(host); why != "" {
 			a.Client.NoteUnchecked(stage.ServingCSR, "whether logs and exec work on "+host.Name, why)
-		} else if probed.Of(host).Streams != nil && probed.Of(host).Streams.Unavailable == "" {
+		} else if host.Seen.Streams != nil && host.Seen.Streams.Unavailable == "" {
 			count++
 		}
 	}
@@ -47,7 +46,7 @@ func (a *Attempt) ProbeStreams(ctx context.Context, nodes []*corev1.Node) (count
 
 // streamsWork judges the probe alone. The node's requests and addresses are an audit's business.
 func streamsWork(host state.Host) check.Verdict {
-	seen := probed.Of(host).Streams
+	seen := host.Seen.Streams
 	switch {
 	case streamsUntried(host) != "":
 		return check.Verdict{Status: check.NotApplicable}
@@ -62,7 +61,7 @@ func streamsWork(host state.Host) check.Verdict {
 
 // streamsUntried says why a node that is not the scenario's business cannot be tried, or returns "".
 func streamsUntried(host state.Host) string {
-	switch seen := probed.Of(host).Streams; {
+	switch seen := host.Seen.Streams; {
 	case host.Node == nil || facts.OnItsWayOut(host) || !state.IsReady(host.Node):
 		return "the node has gone down or is being removed"
 	case seen != nil && seen.Rejected:

@@ -10,10 +10,10 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change/pods"
 	"github.com/nodelife/nodelife/framework/internal/change/probe"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
-	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/probed"
 )
 
 // AwaitProbed is Await with the probes that the request's checks ask for.

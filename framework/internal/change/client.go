@@ -19,7 +19,6 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/observe/timeline"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
-	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -113,7 +112,7 @@ func Open(ctx context.Context, config *rest.Config, settings Settings) (*Client,
 	}
 	s := &Client{Cluster: c, Adapter: settings.Adapters.For(c), Stages: settings.Stages, Image: settings.Image, Source: settings.Source}
 	s.Traits = facts.TraitsOf(s.Adapter, c.Platform())
-	line.Update(func(all *state.Cluster) { private.Of(all).Described = &s.Traits })
+	line.Update(func(all *state.Cluster) { all.Described = &s.Traits })
 	s.Waiter = &wait.Waiter{Timeline: line, Timeouts: wait.DefaultTimeouts(s.Traits, s.Stages...), Recorder: settings.Recorder}
 	settings.Recorder.Describe(c.Platform(), s.Traits)
 	maps.Copy(s.Timeouts, settings.Timeouts)

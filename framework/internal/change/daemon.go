@@ -13,9 +13,9 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change/pods"
 	"github.com/nodelife/nodelife/framework/internal/change/probe"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
-	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/probed"
 )
 
 // DaemonPodsOn selects the machine-config daemon's pods on a node, in [state.MCONamespace].

@@ -17,10 +17,10 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/cluster"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/journal"
 )
 
 // WorkerIgnition returns the stub that points a new host at the cluster's Ignition server.
@@ -129,7 +129,7 @@ func (s *Client) Destroy(ctx context.Context, provisioner platform.Provisioner, 
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it was not done after %s", limit))
 	defer cancel()
 	// A cloud provider may delete the Node as soon as the host has gone.
-	s.Ask(state.Named(plan.NodeName), "destroy it", tracked.NodeDeletion, tracked.Lapse)
+	s.Ask(state.Named(plan.NodeName), "destroy it", journal.NodeDeletion, journal.Lapse)
 	if err := provisioner.Destroy(ctx, plan); err != nil {
 		return fmt.Errorf("destroying %s: %w", plan.NodeName, err)
 	}

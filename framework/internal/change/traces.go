@@ -9,9 +9,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
-	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/platform"
@@ -99,7 +99,7 @@ func (s *Client) deleteNode(ctx context.Context, node *corev1.Node) error {
 	if err := cluster.DeleteExactly(ctx, node, s.Cluster.Kube.CoreV1().Nodes().Delete); err != nil {
 		return err
 	}
-	_, err := s.Await(ctx, wait.Request{Target: state.Named(node.Name), Checks: judge.Strictly(stage.Removed)})
+	_, err := s.Await(ctx, wait.Request{Target: state.Named(node.Name), Checks: check.Strictly(stage.Removed)})
 	return err
 }
 

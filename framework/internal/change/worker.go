@@ -14,10 +14,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -150,7 +150,7 @@ func (s *Client) undoWorker(ctx context.Context, saved *ledger.Worker) error {
 	}
 	// Any cordon that is left is somebody else's, and a wait accepts one that its target has had from the start.
 	node.Spec.Unschedulable = true
-	_, err = s.Await(ctx, wait.Request{Target: state.Existing(node), Checks: judge.Strictly(stage.CloudProvider, stage.MachineLink, stage.Ready)})
+	_, err = s.Await(ctx, wait.Request{Target: state.Existing(node), Checks: check.Strictly(stage.CloudProvider, stage.MachineLink, stage.Ready)})
 	// An entry of the first release has no UID, and so cannot tell whether the Node was ever without its taints.
 	if err != nil || saved.UID == "" || saved.UID == node.UID {
 		return err

@@ -7,14 +7,13 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
 // Traits returns the traits of a cluster's platform: those that its adapter gave, or else the defaults of its type.
 func Traits(c *state.Cluster) platform.Traits {
-	if described := private.Of(c).Described; described != nil {
+	if described := c.Described; described != nil {
 		return *described
 	}
 	return DefaultTraits(c.Platform)

@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -59,7 +58,7 @@ func Leaving(host state.Host) bool {
 // Joining follows a host that has no Machine, ignoring what a namesake did before since.
 func Joining(node string, since time.Time) state.Target {
 	target := state.Named(node)
-	private.Of(&target).Since = since
+	target.Since = since
 	return target
 }
 

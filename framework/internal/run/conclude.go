@@ -9,7 +9,6 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/attempt"
 	"github.com/nodelife/nodelife/framework/internal/cause"
 	"github.com/nodelife/nodelife/framework/internal/conclusion"
-	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/internal/report/console"
@@ -71,7 +70,7 @@ func (r *Runner) advice(selected Selected, once result.Scenario, host state.Host
 	if once.Result == result.Failed && len(bugs) > 0 {
 		add("resembles", fmt.Sprintf("bug %s (component: %s)", strings.Join(bugs, ", "), selected.Owner.Component))
 	}
-	add("inspect", judge.Command(r.client.Definition(once.Stage), host))
+	add("inspect", r.client.Definition(once.Stage).Command(host))
 	add("rerun", r.rerun(selected))
 	return advice.String()
 }

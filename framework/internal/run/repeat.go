@@ -8,14 +8,11 @@ import (
 	"time"
 
 	"github.com/nodelife/nodelife/framework/internal/attempt"
-	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/internal/report/console"
 	"github.com/nodelife/nodelife/framework/internal/run/evidence"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/scenario"
 )
-
-var newEnv = private.NewEnv.(func(*attempt.Attempt, scenario.Scenario) *scenario.Env)
 
 // repeat is one run of one scenario, from admission to cleanup. As a spec it spans three of Ginkgo's nodes:
 // startSpec is the body, reviewSpec follows it, and finishSpec comes after the scenario's own DeferCleanups.
@@ -82,7 +79,7 @@ func (p *repeat) steps(ctx context.Context) {
 	if err != nil {
 		p.attempt.Stop(err)
 	}
-	selected.Run(ctx, newEnv(p.attempt, selected.Scenario))
+	selected.Run(ctx, scenario.NewEnv(p.attempt, selected.Scenario))
 }
 
 // runBeside is a whole repeat of a scenario that is no spec of its own.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/change"
-	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
 )
@@ -34,7 +33,7 @@ func (s Suite) invariantsOf(each scenario.Scenario) []check.Invariant {
 }
 
 func (s Suite) allInvariants(each scenario.Scenario) []check.Invariant {
-	return slices.Concat(judge.Invariants(), s.Invariants, each.Invariants)
+	return slices.Concat(check.Invariants(), s.Invariants, each.Invariants)
 }
 
 // plainName is safe as a file's name, a label, a flag's value and a shell word.
@@ -133,7 +132,7 @@ func mistakesOfInvariants(invariants []check.Invariant, waived []string, stages 
 	for i, invariant := range invariants {
 		found.unless(plainName.MatchString(invariant.Name), "the name of invariant %q "+plainNameRule, invariant.Name)
 		found.unless(!slices.Contains(names, invariant.Name), "two invariants are named %q", invariant.Name)
-		found.unless(invariant.Judge != nil || i < len(judge.Invariants()), "invariant %q has no Judge", invariant.Name)
+		found.unless(invariant.Judge != nil || i < len(check.Invariants()), "invariant %q has no Judge", invariant.Name)
 		found.unless(slices.Contains(stages, invariant.Stage), "invariant %q has the unknown stage %q", invariant.Name, invariant.Stage)
 		names = append(names, invariant.Name)
 	}

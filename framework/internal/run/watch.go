@@ -18,9 +18,9 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/report"
 	"github.com/nodelife/nodelife/framework/internal/report/console"
 	"github.com/nodelife/nodelife/framework/internal/store"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/internal/version"
 	"github.com/nodelife/nodelife/framework/result"
+	"github.com/nodelife/nodelife/framework/state"
 )
 
 // publishEvery is how stale the reports may be that a killed watch leaves.
@@ -172,7 +172,7 @@ func (w *watcher) with(use func(*monitor.Monitor)) {
 	use(w.monitor)
 }
 
-func (w *watcher) apply(kind tracked.Kind, event store.Event) {
+func (w *watcher) apply(kind state.Kind, event store.Event) {
 	w.with(func(m *monitor.Monitor) {
 		if now := time.Now(); w.stream != nil && !m.Ended() {
 			m.Apply(now, event)

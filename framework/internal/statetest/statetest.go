@@ -20,7 +20,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -139,7 +138,7 @@ func Cordon(node *corev1.Node, ago time.Duration) {
 // Healthy is a snapshot of hosts 0 to n-1, whose CSRs have been swept.
 func Healthy(n int) *state.Cluster {
 	c := state.New(configv1.AWSPlatformType)
-	private.Of(c).Taken, c.ServerTime = Now, func() time.Time { return Now }
+	c.Taken, c.ServerTime = Now, func() time.Time { return Now }
 	for i := range n {
 		store.Add(c, Node(i))
 		store.Add(c, Machine(i))

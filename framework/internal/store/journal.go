@@ -9,9 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/private"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/journal"
 )
 
 const (
@@ -20,52 +19,48 @@ const (
 	remediationAnnotation = "host.metal3.io/external-remediation"
 )
 
-// Journal returns the journal of a cluster's state.
-func Journal(c *state.Cluster) *tracked.Journal { return &private.Of(c).Journal }
-
 // OpenJournal is called once the cluster has been read in full. It enters what is under way as found, and every change from then on.
 func OpenJournal(c *state.Cluster) {
-	journal := Journal(c)
-	journal.Open = true
-	found := func(entry tracked.Entry) {
+	c.Journal.Open = true
+	found := func(entry journal.Entry) {
 		entry.Found = true
-		journal.Add(entry)
+		c.Journal.Add(entry)
 	}
 	for _, pool := range state.Sorted(c.Pools) {
 		if state.PoolTarget(pool) != pool.Status.Configuration.Name || pool.Status.UpdatedMachineCount < pool.Status.MachineCount {
-			found(tracked.Entry{What: tracked.Render, At: c.Clock(), Pool: pool.Name, Value: state.PoolTarget(pool)})
+			found(journal.Entry{What: journal.Render, At: c.Clock(), Pool: pool.Name, Value: state.PoolTarget(pool)})
 		}
 	}
 	for _, host := range c.Hosts() {
 		if host.Machine != nil && host.Machine.DeletionTimestamp != nil {
-			found(About(tracked.MachineDeletion, host))
+			found(About(journal.MachineDeletion, host))
 		}
 		node := host.Node
 		if node == nil || !state.IsLinux(node) {
 			continue
 		}
-		progress := &tracked.Progress{
+		progress := &journal.Progress{
 			Pool: poolName(c, node), Updating: facts.IsUpdating(node), Failing: facts.IsFailing(node),
 			Joining: facts.OnItsWayIn(node, c.Clock()) || (len(c.Pools) > 0 && node.Annotations[state.CurrentConfig] == ""),
 		}
-		journal.Nodes[node.UID] = progress
+		c.Journal.Nodes[node.UID] = progress
 		if progress.Joining {
-			found(About(tracked.Registration, host))
+			found(About(journal.Registration, host))
 		}
 		if progress.Updating {
-			found(About(tracked.NewConfig, host))
+			found(About(journal.NewConfig, host))
 		}
 		if !state.IsReady(node) && !progress.Joining {
-			found(About(tracked.Lapse, host))
+			found(About(journal.Lapse, host))
 		}
 	}
 }
 
 // About returns an entry about a host as it stands. The entry is not added to the journal, and counts as its latest.
-func About(what tracked.What, host state.Host) tracked.Entry {
+func About(what journal.What, host state.Host) journal.Entry {
 	c := host.Cluster
-	entry := tracked.Entry{Seq: Journal(c).Last + 1, What: what, At: c.Clock(), Machine: host.MachineName}
-	machine := cmp.Or(host.Machine, private.Of(c).DeletedMachines[host.MachineName])
+	entry := journal.Entry{Seq: c.Journal.Last + 1, What: what, At: c.Clock(), Machine: host.MachineName}
+	machine := cmp.Or(host.Machine, c.DeletedMachines[host.MachineName])
 	if machine != nil {
 		entry.Set, entry.Mark = machine.Labels[state.MachineSetLabel], machine.Labels[state.MarkLabel]
 		entry.Spot = metav1.HasLabel(machine.ObjectMeta, spotLabel)
@@ -90,7 +85,7 @@ func About(what tracked.What, host state.Host) tracked.Entry {
 			entry.Mark = cmp.Or(entry.Mark, taint.Value)
 		}
 	}
-	if progress := Journal(c).Nodes[node.UID]; progress != nil {
+	if progress := c.Journal.Nodes[node.UID]; progress != nil {
 		entry.Joining = progress.Joining
 	}
 	if pool, _ := c.PoolOf(node); pool != nil {
@@ -112,12 +107,12 @@ func mirrorsHealth(taint corev1.Taint) bool {
 func Forget(c *state.Cluster, before time.Time) {
 	// An update takes about six entries, and an upgrade generates about twenty MachineConfigs.
 	const ofAHost, ofABusyHost, ofTheRest = 16, 256, 128
-	journal, kept := Journal(c), map[string]int{}
-	var entries []tracked.Entry
-	for _, entry := range slices.Backward(journal.Entries) {
+	kept := map[string]int{}
+	var entries []journal.Entry
+	for _, entry := range slices.Backward(c.Journal.Entries) {
 		subject, most, exists := string(entry.What)+entry.Pool, ofTheRest, entry.Pool == "" || c.Pools[entry.Pool] != nil
-		switch progress := journal.Nodes[entry.UID]; {
-		case entry.What == tracked.ScaleDown:
+		switch progress := c.Journal.Nodes[entry.UID]; {
+		case entry.What == journal.ScaleDown:
 			subject, exists = entry.Set, false
 		case entry.UID == "" && entry.Machine == "":
 		case progress != nil && progress.Updating:
@@ -131,7 +126,7 @@ func Forget(c *state.Cluster, before time.Time) {
 		}
 	}
 	slices.Reverse(entries)
-	journal.Entries = entries
+	c.Journal.Entries = entries
 }
 
 func poolName(c *state.Cluster, node *corev1.Node) string {
@@ -142,7 +137,7 @@ func poolName(c *state.Cluster, node *corev1.Node) string {
 }
 
 // OfHost is [About] for what concerns a host whichever Node it has, and before it has one.
-func OfHost(what tracked.What, host state.Host) tracked.Entry {
+func OfHost(what journal.What, host state.Host) journal.Entry {
 	entry := About(what, host)
 	entry.Node, entry.UID = host.Name, ""
 	return entry

@@ -8,9 +8,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/private"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/journal"
 )
 
 // deleteAnnotations mark the Machine that a scale-down is to take. The autoscaler has used both.
@@ -18,15 +17,15 @@ var deleteAnnotations = []string{"machine.openshift.io/delete-machine", "machine
 
 func followMachine(c *state.Cluster, before, now *machinev1.Machine, event Event) bool {
 	if event.Deleted {
-		private.Of(c).DeletedMachines[now.Name] = now
+		c.DeletedMachines[now.Name] = now
 	}
 	wasStaying := before == nil || before.DeletionTimestamp == nil
-	if !Journal(c).Open || !wasStaying || (now.DeletionTimestamp == nil && !event.Deleted) || facts.MakesWindows(now.Labels) {
+	if !c.Journal.Open || !wasStaying || (now.DeletionTimestamp == nil && !event.Deleted) || facts.MakesWindows(now.Labels) {
 		return false
 	}
 	host := c.Find(state.OfMachine(now.Name))
 	host.Machine, host.Node = now, cmp.Or(host.Node, c.Nodes[state.NodeRef(now)])
-	entry := About(tracked.MachineDeletion, host)
+	entry := About(journal.MachineDeletion, host)
 	entry.Stamp, entry.Detail = facts.TimeOf(now.DeletionTimestamp), "Machine "+now.Name
 	entry.Failed = state.Phase(cmp.Or(before, now)) == machinev1.PhaseFailed
 	entry.Unseen = event.Listed && event.NearOutage
@@ -34,30 +33,30 @@ func followMachine(c *state.Cluster, before, now *machinev1.Machine, event Event
 		entry.Value = deleteAnnotations[i]
 		entry.By = string(state.WriterOf(now, "f:metadata", "f:annotations", "f:"+entry.Value))
 	}
-	for _, check := range state.Sorted(private.Of(c).HealthChecks) {
+	for _, check := range state.Sorted(c.HealthChecks) {
 		// The phase of a Machine that is being deleted no longer says that it had failed.
 		if facts.WouldRemediate(check, cmp.Or(before, now), host.Node, cmp.Or(entry.Stamp, entry.At)) {
 			entry.HealthCheck = check.Name
 		}
 	}
-	Journal(c).Add(entry)
+	c.Journal.Add(entry)
 	return false
 }
 
 func followMachineSet(c *state.Cluster, before, now *machinev1.MachineSet, event Event) bool {
-	if !Journal(c).Open || before == nil || before.DeletionTimestamp != nil {
+	if !c.Journal.Open || before == nil || before.DeletionTimestamp != nil {
 		return false
 	}
 	was, is := int(ptr.Deref(before.Spec.Replicas, 1)), int(ptr.Deref(now.Spec.Replicas, 1))
-	entry := tracked.Entry{
-		What: tracked.ScaleDown, At: c.Clock(), Set: now.Name, Count: was - is, By: string(state.WriterOf(now, "f:spec", "f:replicas")),
-		Situation: tracked.Situation{Mark: now.Labels[state.MarkLabel]},
+	entry := journal.Entry{
+		What: journal.ScaleDown, At: c.Clock(), Set: now.Name, Count: was - is, By: string(state.WriterOf(now, "f:spec", "f:replicas")),
+		Situation: journal.Situation{Mark: now.Labels[state.MarkLabel]},
 	}
 	if event.Deleted || now.DeletionTimestamp != nil {
 		entry.Deleted, entry.Count, entry.By = true, was, ""
 	}
 	if entry.Deleted || entry.Count > 0 {
-		Journal(c).Add(entry)
+		c.Journal.Add(entry)
 	}
 	return false
 }

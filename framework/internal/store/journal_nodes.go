@@ -11,22 +11,20 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/private"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/journal"
 )
 
 func followNode(c *state.Cluster, before, now *corev1.Node, event Event) (replaced bool) {
-	history := &private.Of(c).History
 	// After a broken watch, a deletion and a re-creation arrive as one update.
 	replaced = before != nil && before.UID != now.UID
 	if replaced || (before != nil && event.Deleted) {
-		history.DeletedNodes = append(history.DeletedNodes, before)
-		history.DeletedAt[before.UID] = c.Clock()
+		c.DeletedNodes = append(c.DeletedNodes, before)
+		c.DeletedAt[before.UID] = c.Clock()
 		enterDeletion(c, before, event)
 		before = nil
 	}
-	if history.Journal.Open && !event.Deleted && state.IsLinux(now) {
+	if c.Journal.Open && !event.Deleted && state.IsLinux(now) {
 		nodeChange{c, before, now, event}.enter()
 	}
 	return replaced && !event.Deleted
@@ -35,17 +33,16 @@ func followNode(c *state.Cluster, before, now *corev1.Node, event Event) (replac
 func enterDeletion(c *state.Cluster, node *corev1.Node, event Event) {
 	// A cloud controller decides on an earlier look at the Node.
 	const decidingTakes = 2 * time.Second
-	journal := Journal(c)
-	if journal.Nodes[node.UID] == nil {
+	if c.Journal.Nodes[node.UID] == nil {
 		return
 	}
 	host := c.Find(state.Existing(node))
-	host.Node, host.MachineName = node, cmp.Or(host.MachineName, journal.Nodes[node.UID].Machine)
-	entry := About(tracked.NodeDeletion, host)
+	host.Node, host.MachineName = node, cmp.Or(host.MachineName, c.Journal.Nodes[node.UID].Machine)
+	entry := About(journal.NodeDeletion, host)
 	entry.Down = entry.Down || entry.At.Sub(facts.LastTurn(node)) < decidingTakes
 	entry.Unseen = event.Listed && event.NearOutage
-	journal.Add(entry)
-	delete(journal.Nodes, node.UID)
+	c.Journal.Add(entry)
+	delete(c.Journal.Nodes, node.UID)
 }
 
 // nodeChange is two forms of one Node. Before is nil for a Node that has just registered.
@@ -57,26 +54,25 @@ type nodeChange struct {
 
 // enter adds the causes before their effects, since one event may show a whole update.
 func (n nodeChange) enter() {
-	journal := Journal(n.cluster)
-	if journal.Nodes[n.now.UID] == nil {
-		journal.Nodes[n.now.UID] = &tracked.Progress{
+	if n.cluster.Journal.Nodes[n.now.UID] == nil {
+		n.cluster.Journal.Nodes[n.now.UID] = &journal.Progress{
 			Pool: poolName(n.cluster, n.now), Machine: n.cluster.Find(state.Existing(n.now)).MachineName, Joining: true,
 		}
 		n.before = &corev1.Node{}
-		n.add(tracked.Registration, func(*tracked.Entry) {})
+		n.add(journal.Registration, func(*journal.Entry) {})
 	}
-	progress := journal.Nodes[n.now.UID]
+	progress := n.cluster.Journal.Nodes[n.now.UID]
 	n.enterPoolMove(progress)
 	n.enterConfig(progress)
 	n.enterTaints(progress)
 	if n.now.Spec.Unschedulable && !n.before.Spec.Unschedulable {
-		n.add(tracked.Cordon, func(e *tracked.Entry) { e.By = string(state.CordonedBy(n.now)) })
+		n.add(journal.Cordon, func(e *journal.Entry) { e.By = string(state.CordonedBy(n.now)) })
 	}
 	n.enterHealth(progress)
 
 	done := facts.IsDone(n.now)
 	if done && progress.Updating {
-		n.add(tracked.UpdateEnd, func(*tracked.Entry) {})
+		n.add(journal.UpdateEnd, func(*journal.Entry) {})
 	}
 	if done {
 		progress.Updating, progress.Failing = false, false
@@ -86,18 +82,18 @@ func (n nodeChange) enter() {
 	}
 }
 
-func (n nodeChange) add(what tracked.What, fill func(*tracked.Entry)) {
+func (n nodeChange) add(what journal.What, fill func(*journal.Entry)) {
 	host := n.cluster.Find(state.Existing(n.now))
-	host.MachineName = cmp.Or(host.MachineName, Journal(n.cluster).Nodes[n.now.UID].Machine)
+	host.MachineName = cmp.Or(host.MachineName, n.cluster.Journal.Nodes[n.now.UID].Machine)
 	entry := About(what, host)
 	entry.Down = !state.IsReady(n.before)
 	entry.CordonedBy = cmp.Or(entry.CordonedBy, string(state.CordonedBy(n.before)))
 	entry.Unseen = n.event.Listed && n.event.NearOutage
 	fill(&entry)
-	Journal(n.cluster).Add(entry)
+	n.cluster.Journal.Add(entry)
 }
 
-func (n nodeChange) enterPoolMove(progress *tracked.Progress) {
+func (n nodeChange) enterPoolMove(progress *journal.Progress) {
 	if maps.Equal(n.before.Labels, n.now.Labels) {
 		return
 	}
@@ -106,7 +102,7 @@ func (n nodeChange) enterPoolMove(progress *tracked.Progress) {
 		return
 	}
 	progress.Pool = pool
-	n.add(tracked.PoolMove, func(e *tracked.Entry) {
+	n.add(journal.PoolMove, func(e *journal.Entry) {
 		// A label that was taken away has no writer.
 		for _, key := range slices.Sorted(maps.Keys(n.now.Labels)) {
 			if was, had := n.before.Labels[key]; !had || was != n.now.Labels[key] {
@@ -116,14 +112,14 @@ func (n nodeChange) enterPoolMove(progress *tracked.Progress) {
 	})
 }
 
-func (n nodeChange) enterTaints(progress *tracked.Progress) {
+func (n nodeChange) enterTaints(progress *journal.Progress) {
 	for _, taint := range n.now.Spec.Taints {
 		had := slices.ContainsFunc(n.before.Spec.Taints, func(old corev1.Taint) bool { return old.MatchTaint(&taint) })
 		// The stages of a join wait for the system's own taints to go.
 		if had || mirrorsHealth(taint) || (progress.Joining && facts.IsSystemTaint(taint)) {
 			continue
 		}
-		n.add(tracked.Taint, func(e *tracked.Entry) {
+		n.add(journal.Taint, func(e *journal.Entry) {
 			e.Value, e.Detail = taint.Key, fmt.Sprintf("the taint is %s:%s", taint.Key, taint.Effect)
 			// All the taints have one manager, so only the event that adds a taint says who did.
 			if !n.event.Listed {
@@ -133,7 +129,7 @@ func (n nodeChange) enterTaints(progress *tracked.Progress) {
 	}
 }
 
-func (n nodeChange) enterConfig(progress *tracked.Progress) {
+func (n nodeChange) enterConfig(progress *journal.Progress) {
 	was, is := n.before.Annotations, n.now.Annotations
 	writerOf := func(key string) string { return string(state.WriterOf(n.now, "f:metadata", "f:annotations", "f:"+key)) }
 	// A Node's first config is a part of its join.
@@ -141,34 +137,34 @@ func (n nodeChange) enterConfig(progress *tracked.Progress) {
 	switch {
 	case configured && was[state.DesiredConfig] != is[state.DesiredConfig]:
 		progress.Updating = true
-		n.add(tracked.NewConfig, func(e *tracked.Entry) {
+		n.add(journal.NewConfig, func(e *journal.Entry) {
 			e.By, e.Value = writerOf(state.DesiredConfig), is[state.DesiredConfig]
 			e.Detail = fmt.Sprintf("desiredConfig was %s, is %s", was[state.DesiredConfig], e.Value)
 		})
 	case is[state.DesiredConfig] != "" && was[facts.DesiredImage] != is[facts.DesiredImage],
 		progress.Joining && !progress.Updating && facts.IsUpdating(n.now):
 		progress.Updating = true
-		n.add(tracked.NewConfig, func(e *tracked.Entry) {
+		n.add(journal.NewConfig, func(e *journal.Entry) {
 			e.By = writerOf(facts.DesiredImage)
 			e.Detail = fmt.Sprintf("desiredConfig is %s, and desiredImage %q", is[state.DesiredConfig], is[facts.DesiredImage])
 		})
 	}
 	if asked := is[state.DesiredDrain]; asked != was[state.DesiredDrain] && strings.HasPrefix(asked, "drain-") {
-		n.add(tracked.Drain, func(e *tracked.Entry) { e.By, e.Detail = writerOf(state.DesiredDrain), "desiredDrain is "+asked })
+		n.add(journal.Drain, func(e *journal.Entry) { e.By, e.Detail = writerOf(state.DesiredDrain), "desiredDrain is "+asked })
 	}
 	// A daemon that retries passes through Working, and is still in the same trouble.
 	if facts.IsFailing(n.now) && !progress.Failing && !progress.Joining {
 		progress.Failing = true
-		n.add(tracked.Degraded, func(e *tracked.Entry) {
+		n.add(journal.Degraded, func(e *journal.Entry) {
 			e.NearOutage = n.event.NearOutage
 			e.Detail = fmt.Sprintf("the daemon is %s: %s", is[state.ConfigState], is[state.ConfigReason])
 		})
 	}
 }
 
-func (n nodeChange) enterHealth(progress *tracked.Progress) {
+func (n nodeChange) enterHealth(progress *journal.Progress) {
 	if facts.Rebooted(n.before, n.now) {
-		n.add(tracked.Reboot, func(e *tracked.Entry) {
+		n.add(journal.Reboot, func(e *journal.Entry) {
 			e.Detail = fmt.Sprintf("boot ID was %s, is %s", n.before.Status.NodeInfo.BootID, n.now.Status.NodeInfo.BootID)
 		})
 		return
@@ -179,7 +175,7 @@ func (n nodeChange) enterHealth(progress *tracked.Progress) {
 	if progress.Joining || !state.IsReady(n.before) || stayedReady {
 		return
 	}
-	n.add(tracked.Lapse, func(e *tracked.Entry) {
+	n.add(journal.Lapse, func(e *journal.Entry) {
 		e.Stamp = is.LastTransitionTime.Time
 		// The control plane gives up on a node whose heartbeats it cannot see. A kubelet that says "not ready" has its own reason.
 		e.NearOutage = n.event.NearOutage && is.Status != corev1.ConditionFalse

@@ -9,15 +9,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/journal"
 )
 
 // generatedAnnotation is on each MachineConfig that the machine-config controller makes out of templates and settings.
 const generatedAnnotation = state.MCOPrefix + "generated-by-controller-version"
 
 func followPool(c *state.Cluster, before, now *mcfgv1.MachineConfigPool, event Event) bool {
-	if !Journal(c).Open {
+	if !c.Journal.Open {
 		return false
 	}
 	if before == nil || event.Deleted || !equality.Semantic.DeepEqual(before.Spec.NodeSelector, now.Spec.NodeSelector) {
@@ -26,16 +26,16 @@ func followPool(c *state.Cluster, before, now *mcfgv1.MachineConfigPool, event E
 	if before == nil || event.Deleted {
 		return false
 	}
-	entry := tracked.Entry{At: c.Clock(), Pool: now.Name, Situation: tracked.Situation{Mark: now.Labels[state.MarkLabel]}}
+	entry := journal.Entry{At: c.Clock(), Pool: now.Name, Situation: journal.Situation{Mark: now.Labels[state.MarkLabel]}}
 	if now.Spec.Paused && !before.Spec.Paused {
 		pause := entry
-		pause.What, pause.By = tracked.Pause, string(state.WriterOf(now, "f:spec", "f:paused"))
-		Journal(c).Add(pause)
+		pause.What, pause.By = journal.Pause, string(state.WriterOf(now, "f:spec", "f:paused"))
+		c.Journal.Add(pause)
 	}
 	// A new pool's first config changes nothing for a node, unless the pool takes the node from another.
 	if was, is := state.PoolTarget(before), state.PoolTarget(now); was != "" && was != is {
-		entry.What, entry.Value, entry.Detail = tracked.Render, is, "its config was "+was+", and is "+is
-		Journal(c).Add(entry)
+		entry.What, entry.Value, entry.Detail = journal.Render, is, "its config was "+was+", and is "+is
+		c.Journal.Add(entry)
 	}
 	return false
 }
@@ -43,27 +43,27 @@ func followPool(c *state.Cluster, before, now *mcfgv1.MachineConfigPool, event E
 // enterPoolMoves finds the Nodes that a pool has just taken or given up.
 func enterPoolMoves(c *state.Cluster, pool *mcfgv1.MachineConfigPool, deleted bool) {
 	for _, node := range state.Sorted(c.Nodes) {
-		progress, name := Journal(c).Nodes[node.UID], poolName(c, node)
+		progress, name := c.Journal.Nodes[node.UID], poolName(c, node)
 		if progress == nil || progress.Pool == name {
 			continue
 		}
 		progress.Pool = name
-		entry := About(tracked.PoolMove, c.Find(state.Existing(node)))
+		entry := About(journal.PoolMove, c.Find(state.Existing(node)))
 		if !deleted {
 			entry.By = string(state.WriterOf(pool, "f:spec", "f:nodeSelector"))
 		}
-		Journal(c).Add(entry)
+		c.Journal.Add(entry)
 	}
 }
 
 func followMachineConfig(c *state.Cluster, before, now *mcfgv1.MachineConfig, event Event) bool {
-	if !Journal(c).Open || (before != nil && !event.Deleted && before.Generation == now.Generation) {
+	if !c.Journal.Open || (before != nil && !event.Deleted && before.Generation == now.Generation) {
 		return false
 	}
-	entry := tracked.Entry{
-		What: tracked.ConfigEdit, At: c.Clock(), Value: now.Name, Deleted: event.Deleted,
+	entry := journal.Entry{
+		What: journal.ConfigEdit, At: c.Clock(), Value: now.Name, Deleted: event.Deleted,
 		Generated: metav1.HasAnnotation(now.ObjectMeta, generatedAnnotation),
-		Situation: tracked.Situation{Mark: now.Labels[state.MarkLabel]},
+		Situation: journal.Situation{Mark: now.Labels[state.MarkLabel]},
 	}
 	sameVersion := before == nil || before.Annotations[generatedAnnotation] == now.Annotations[generatedAnnotation]
 	entry.FromSettings = entry.Generated && sameVersion && strings.Contains(now.Name, "-generated-")
@@ -79,6 +79,6 @@ func followMachineConfig(c *state.Cluster, before, now *mcfgv1.MachineConfig, ev
 			entry.Pools = append(entry.Pools, pool.Name)
 		}
 	}
-	Journal(c).Add(entry)
+	c.Journal.Add(entry)
 	return false
 }

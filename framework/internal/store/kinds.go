@@ -10,16 +10,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/nodelife/nodelife/framework/internal/private"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
-// Resource is all that watches, lists and dumps need to know of a [tracked.Kind].
+// Resource is all that watches, lists and dumps need to know of a [state.Kind].
 type Resource struct {
 	schema.GroupVersionKind
 	// Name is the kind's name in messages.
-	Name tracked.Kind
+	Name state.Kind
 	// Plural is the resource's name in the API and in a must-gather.
 	Plural string
 	// ShortName is the name of its file in CI's gather-extra, where that is not the plural.
@@ -40,19 +38,19 @@ type Resource struct {
 
 // resources has a row for each kind. A new kind needs one, and a field of the cluster to hold its objects.
 var resources = []Resource{{
-	Name: tracked.Nodes, Plural: "nodes", GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Node"),
+	Name: state.Nodes, Plural: "nodes", GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Node"),
 	keeper: rules[*corev1.Node, *corev1.Node]{
 		in:     func(c *state.Cluster) map[string]*corev1.Node { return c.Nodes },
 		reduce: trimNode, describe: describeNode, follow: followNode,
 	},
 }, {
-	Name: tracked.Machines, Plural: "machines", GroupVersionKind: machinev1.GroupVersion.WithKind("Machine"), Namespace: state.MachineNamespace,
+	Name: state.Machines, Plural: "machines", GroupVersionKind: machinev1.GroupVersion.WithKind("Machine"), Namespace: state.MachineNamespace,
 	keeper: rules[*machinev1.Machine, *machinev1.Machine]{
 		in:     func(c *state.Cluster) map[string]*machinev1.Machine { return c.Machines },
 		reduce: trimMachine, describe: describeMachine, follow: followMachine,
 	},
 }, {
-	Name: tracked.CSRs, Plural: "certificatesigningrequests", ShortName: "csr",
+	Name: state.CSRs, Plural: "certificatesigningrequests", ShortName: "csr",
 	GroupVersionKind: certificatesv1.SchemeGroupVersion.WithKind("CertificateSigningRequest"),
 	keeper: rules[*certificatesv1.CertificateSigningRequest, *state.CSR]{
 		in:     func(c *state.Cluster) map[string]*state.CSR { return c.CSRs },
@@ -61,38 +59,38 @@ var resources = []Resource{{
 		outlivesDeletion: func(csr *state.CSR) bool { return csr.Issued },
 	},
 }, {
-	Name: tracked.Pools, Plural: "machineconfigpools", GroupVersionKind: mcfgv1.GroupVersion.WithKind("MachineConfigPool"),
+	Name: state.Pools, Plural: "machineconfigpools", GroupVersionKind: mcfgv1.GroupVersion.WithKind("MachineConfigPool"),
 	keeper: rules[*mcfgv1.MachineConfigPool, *mcfgv1.MachineConfigPool]{
 		in:     func(c *state.Cluster) map[string]*mcfgv1.MachineConfigPool { return c.Pools },
 		reduce: keepWhole[*mcfgv1.MachineConfigPool], describe: describePool, follow: followPool,
 	},
 }, {
-	Name: tracked.Operators, Plural: "clusteroperators", GroupVersionKind: configv1.GroupVersion.WithKind("ClusterOperator"),
-	OnlyName: tracked.MachineConfigOperator, WatchedOnly: true,
+	Name: state.Operators, Plural: "clusteroperators", GroupVersionKind: configv1.GroupVersion.WithKind("ClusterOperator"),
+	OnlyName: state.MachineConfigOperator, WatchedOnly: true,
 	keeper: rules[*configv1.ClusterOperator, *configv1.ClusterOperator]{
-		in:     func(c *state.Cluster) map[string]*configv1.ClusterOperator { return private.Of(c).Operators },
+		in:     func(c *state.Cluster) map[string]*configv1.ClusterOperator { return c.Operators },
 		reduce: keepWhole[*configv1.ClusterOperator], describe: describeOperator,
 	},
 }, {
-	Name: tracked.MachineSets, Plural: "machinesets", GroupVersionKind: machinev1.GroupVersion.WithKind("MachineSet"),
+	Name: state.MachineSets, Plural: "machinesets", GroupVersionKind: machinev1.GroupVersion.WithKind("MachineSet"),
 	Namespace: state.MachineNamespace, WatchedOnly: true, Evidence: true,
 	keeper: rules[*machinev1.MachineSet, *machinev1.MachineSet]{
-		in:     func(c *state.Cluster) map[string]*machinev1.MachineSet { return private.Of(c).MachineSets },
+		in:     func(c *state.Cluster) map[string]*machinev1.MachineSet { return c.MachineSets },
 		reduce: trimMachineSet, follow: followMachineSet,
 	},
 }, {
-	Name: tracked.HealthChecks, Plural: "machinehealthchecks", GroupVersionKind: machinev1.GroupVersion.WithKind("MachineHealthCheck"),
+	Name: state.HealthChecks, Plural: "machinehealthchecks", GroupVersionKind: machinev1.GroupVersion.WithKind("MachineHealthCheck"),
 	Namespace: state.MachineNamespace, WatchedOnly: true, Evidence: true,
 	keeper: rules[*machinev1.MachineHealthCheck, *machinev1.MachineHealthCheck]{
-		in:     func(c *state.Cluster) map[string]*machinev1.MachineHealthCheck { return private.Of(c).HealthChecks },
+		in:     func(c *state.Cluster) map[string]*machinev1.MachineHealthCheck { return c.HealthChecks },
 		reduce: keepWhole[*machinev1.MachineHealthCheck],
 	},
 }, {
-	Name: tracked.MachineConfigs, Plural: "machineconfigs", GroupVersionKind: mcfgv1.GroupVersion.WithKind("MachineConfig"),
+	Name: state.MachineConfigs, Plural: "machineconfigs", GroupVersionKind: mcfgv1.GroupVersion.WithKind("MachineConfig"),
 	// The rendered configs have no role. They are large, and a cluster keeps every one that it ever had.
 	Selector: state.MCOPrefix + "role", WatchedOnly: true, Evidence: true,
 	keeper: rules[*mcfgv1.MachineConfig, *mcfgv1.MachineConfig]{
-		in:     func(c *state.Cluster) map[string]*mcfgv1.MachineConfig { return private.Of(c).MachineConfigs },
+		in:     func(c *state.Cluster) map[string]*mcfgv1.MachineConfig { return c.MachineConfigs },
 		reduce: trimMachineConfig, follow: followMachineConfig,
 	},
 }}

@@ -9,9 +9,9 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
-	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/probed"
 )
 
 // apiByName ends in a dot, so that an attempt is one lookup, and not one for each domain of the search list.
@@ -31,7 +31,7 @@ const (
 // DNS has an ordinary pod on the node request the kubernetes Service by name. See [Prober.Reach] for warmUp.
 func (p Prober) DNS(target state.Target, warmUp time.Duration, lookups int) wait.Probe {
 	requests, next := []Request{{apiByName, probed.OverUDP}, {apiByName, probed.OverTCP}}, lookups
-	return onNode(p, target, field(func(o *probed.Findings) **reached { return &o.DNS }), nil,
+	return onNode(p, target, field(func(o *state.Observations) **reached { return &o.DNS }), nil,
 		func(ctx context.Context, node *corev1.Node, interim func(reached)) (reached, bool) {
 			seen, good := p.request(ctx, p.Space.OnPodNetwork, node, warmUp, requests, next, interim)
 			if warmUp = 0; !good && lookups == FewLookups && p.judgeDNS(target, seen).Status == check.Unknown {
@@ -57,7 +57,7 @@ const queries = 3
 // Query has an ordinary pod on the node query name servers by their own addresses, of which one must answer.
 // Servers is asked before each look, as pods come and go.
 func (p Prober) Query(target state.Target, servers func(context.Context) ([]string, error)) wait.Probe {
-	return onNode(p, target, field(func(o *probed.Findings) **reached { return &o.DNS }), nil,
+	return onNode(p, target, field(func(o *state.Observations) **reached { return &o.DNS }), nil,
 		func(ctx context.Context, node *corev1.Node, interim func(reached)) (reached, bool) {
 			addresses, err := servers(ctx)
 			if err != nil || len(addresses) == 0 {
@@ -75,7 +75,7 @@ func (p Prober) Query(target state.Target, servers func(context.Context) ([]stri
 func (p Prober) judgeDNS(target state.Target, seen reached) (v check.Verdict) {
 	p.Timeline.Read(func(c *state.Cluster) {
 		host := c.Find(target)
-		probed.Show(&host, probed.Findings{DNS: &seen})
+		host.Seen = state.Observations{DNS: &seen}
 		v = check.Judge(stage.DNS, host)
 	})
 	return v

@@ -15,10 +15,10 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change/pods"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
-	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/internal/store"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/journal"
+	"github.com/nodelife/nodelife/framework/state/probed"
 )
 
 // Streams reads a pod's log and runs a command in it, both of which go through the kubelet's serving certificate.
@@ -28,7 +28,7 @@ func (p Prober) Streams(target state.Target) wait.Probe {
 		csr := check.NewestServingCSR(host)
 		return csr == nil || csr.Issued
 	}
-	return onNode(p, target, field(func(o *probed.Findings) **seen { return &o.Streams }), noneOutstanding,
+	return onNode(p, target, field(func(o *state.Observations) **seen { return &o.Streams }), noneOutstanding,
 		func(ctx context.Context, node *corev1.Node, interim func(seen)) (seen, bool) {
 			pod := p.Space.OnHostNetwork("streams", node.Name, pods.Idle)
 			defer p.Space.Remove(ctx, pod)
@@ -79,7 +79,7 @@ echo "$enabled $active" >/dev/termination-log`
 // KubeletService asks the host's systemd about kubelet.service.
 func (p Prober) KubeletService(target state.Target) wait.Probe {
 	type seen = state.Observed[probed.Unit]
-	return onNode(p, target, field(func(o *probed.Findings) **seen { return &o.KubeletService }), nil,
+	return onNode(p, target, field(func(o *state.Observations) **seen { return &o.KubeletService }), nil,
 		func(ctx context.Context, node *corev1.Node, interim func(seen)) (seen, bool) {
 			var unit probed.Unit
 			output, err := p.Space.Run(ctx, p.Space.OnHost("unit", node.Name, unitScript), neverRan(interim))
@@ -95,7 +95,7 @@ func (p Prober) KubeletService(target state.Target) wait.Probe {
 // Workload has the scheduler place an ordinary pod on the node.
 func (p Prober) Workload(target state.Target) wait.Probe {
 	type seen = state.Observed[probed.Workload]
-	return onNode(p, target, field(func(o *probed.Findings) **seen { return &o.Workload }), nil,
+	return onNode(p, target, field(func(o *state.Observations) **seen { return &o.Workload }), nil,
 		func(ctx context.Context, node *corev1.Node, interim func(seen)) (seen, bool) {
 			for {
 				last, err := p.placePod(ctx, node, interim)
@@ -106,7 +106,7 @@ func (p Prober) Workload(target state.Target) wait.Probe {
 					return observed(last, err), false
 				}
 				if last.Running {
-					p.Timeline.Update(func(c *state.Cluster) { store.Journal(c).Add(store.OfHost(tracked.Proof, c.Find(target))) })
+					p.Timeline.Update(func(c *state.Cluster) { c.Journal.Add(store.OfHost(journal.Proof, c.Find(target))) })
 				}
 				return observed(last, nil), last.Running
 			}

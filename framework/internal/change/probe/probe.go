@@ -13,7 +13,6 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/cluster"
 	"github.com/nodelife/nodelife/framework/internal/observe/timeline"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
-	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -32,15 +31,15 @@ type Prober struct {
 }
 
 // slot stores one probe's finding among a host's observations.
-type slot[T any] func(*probed.Findings, state.Observed[T])
+type slot[T any] func(*state.Observations, state.Observed[T])
 
 // field is the slot of a built-in probe.
-func field[T any](pick func(*probed.Findings) **state.Observed[T]) slot[T] {
-	return func(all *probed.Findings, seen state.Observed[T]) { *pick(all) = &seen }
+func field[T any](pick func(*state.Observations) **state.Observed[T]) slot[T] {
+	return func(all *state.Observations, seen state.Observed[T]) { *pick(all) = &seen }
 }
 
-func (s slot[T]) put(seen state.Observed[T]) func(*probed.Findings) {
-	return func(all *probed.Findings) { s(all, seen) }
+func (s slot[T]) put(seen state.Observed[T]) func(*state.Observations) {
+	return func(all *state.Observations) { s(all, seen) }
 }
 
 func unavailable[T any](why string) state.Observed[T] { return state.Observed[T]{Unavailable: why} }

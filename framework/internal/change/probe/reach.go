@@ -16,8 +16,8 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/cluster"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
-	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/probed"
 )
 
 // attempts finds one unreachable backend among three 99 times in 100.
@@ -72,7 +72,7 @@ func (p Prober) ServiceNetwork(target state.Target, urls []string) wait.Probe {
 // Reach makes each request several times from a pod on the node. The attempts that count begin
 // once the URL has answered or warmUp has run out, as a new Service takes time to reach a node.
 func (p Prober) Reach(target state.Target, from Vantage, warmUp time.Duration, requests []Request) wait.Probe {
-	return onNode(p, target, field(func(o *probed.Findings) **reached { return &o.ServiceNetwork }), nil,
+	return onNode(p, target, field(func(o *state.Observations) **reached { return &o.ServiceNetwork }), nil,
 		func(ctx context.Context, node *corev1.Node, interim func(reached)) (reached, bool) {
 			return p.request(ctx, from, node, warmUp, requests, attempts, interim)
 		})

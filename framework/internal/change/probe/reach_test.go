@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodelife/nodelife/framework/internal/probed"
+	"github.com/nodelife/nodelife/framework/state/probed"
 )
 
 // reach runs the script as a pod does, with the real curl.

@@ -9,9 +9,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -98,7 +98,7 @@ func protected(c *state.Cluster, node *corev1.Node) string {
 	if facts.OnItsWayOut(host) {
 		return "is being removed"
 	}
-	for _, stageCheck := range judge.Strictly(stage.Instance, stage.CloudProvider, stage.MachineLink, stage.Ready, stage.ServingCSR, stage.MachineConfig) {
+	for _, stageCheck := range check.Strictly(stage.Instance, stage.CloudProvider, stage.MachineLink, stage.Ready, stage.ServingCSR, stage.MachineConfig) {
 		if verdict := stageCheck.Judge(host); !verdict.Met() {
 			return "is already unhealthy: " + verdict.Cause
 		}

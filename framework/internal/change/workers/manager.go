@@ -11,7 +11,6 @@ import (
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
-	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -169,7 +168,7 @@ func entries(sets []*Set) (all []ledger.Entry) {
 // unmet returns why a Machine's host is no working member, as far as the API's objects tell, or nil.
 func unmet(c *state.Cluster, machine string) error {
 	host := c.Find(state.OfMachine(machine))
-	for _, stageCheck := range judge.Strictly(check.JoinedStages()...) {
+	for _, stageCheck := range check.Strictly(check.JoinedStages()...) {
 		if verdict := stageCheck.Judge(host); !verdict.Met() {
 			return fmt.Errorf("%s is at %s: %s", host.Name, stageCheck.Stage, verdict.Cause)
 		}
@@ -224,7 +223,7 @@ func (s *Manager) awaitJoined(ctx context.Context, set *Set) error {
 	})
 	for _, machine := range machines {
 		if err == nil {
-			_, err = s.client.Quiet().Await(ctx, wait.Request{Target: state.OfMachine(machine.Name), Checks: judge.Strictly(check.JoinedStages()...)})
+			_, err = s.client.Quiet().Await(ctx, wait.Request{Target: state.OfMachine(machine.Name), Checks: check.Strictly(check.JoinedStages()...)})
 		}
 	}
 	return err

@@ -11,7 +11,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/change/pods"
 	"github.com/nodelife/nodelife/framework/internal/clustertest"
-	"github.com/nodelife/nodelife/framework/internal/probed"
+	"github.com/nodelife/nodelife/framework/state/probed"
 )
 
 // script is what one of the suite's pods gives to bash.

@@ -11,11 +11,9 @@ import (
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/cause"
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/internal/observe/dump"
 	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
-	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -66,7 +64,7 @@ func Of(s *snapshot.Snapshot, options Options) *Report {
 	maps.Copy(a.timeouts, options.Timeouts)
 	a.metal = wait.MetalTimeouts(options.Timeouts)
 	maps.Copy(a.metal, options.MetalTimeouts)
-	a.report.Time, a.report.Cluster.Platform = private.Of(a.Cluster).Taken, string(a.Cluster.Platform)
+	a.report.Time, a.report.Cluster.Platform = a.Cluster.Taken, string(a.Cluster.Platform)
 	if s.Version != nil {
 		a.report.Cluster.ID, a.report.Cluster.Version = string(s.Version.Spec.ClusterID), s.Version.Status.Desired.Version
 	}
@@ -157,7 +155,7 @@ const evidenceAge = time.Hour
 func (a *auditor) explain(item *Item) {
 	var clues []cause.Clue
 	if item.host.Name != "" {
-		clues = a.CluesOf(item.host, private.Of(a.Cluster).Taken.Add(-evidenceAge))
+		clues = a.CluesOf(item.host, a.Cluster.Taken.Add(-evidenceAge))
 	}
 	likely := cause.Likely(item.Stage, item.host, item.Details, clues)
 	item.LikelyCause, item.RestsOn, item.Try = likely.Cause, likely.RestsOn, likely.Try
@@ -213,7 +211,7 @@ func (a *auditor) judgeHost(host state.Host, pool *membership) standing {
 			return cells // The removal starts when the drain ends.
 		case host.Node == nil && !leaving && (mark == Stuck || mark == Waiting):
 			return cells // All that the later stages could say is that there is no Node.
-		case mark == Waiting, mark == Unjudged && host.Node == nil && !private.Of(&host).Vanished && !leaving:
+		case mark == Waiting, mark == Unjudged && host.Node == nil && !host.Vanished && !leaving:
 			before += a.timeouts.Allowance(s, verdict)
 		}
 	}
@@ -228,11 +226,11 @@ func (a *auditor) mark(s stage.Stage, verdict check.Verdict, extra time.Duration
 		return NotApplicable
 	case verdict.Status == check.Terminal:
 		return Stuck
-	case private.Of(&verdict).Queued, verdict.Status != check.Unknown && a.installing():
+	case verdict.Queued, verdict.Status != check.Unknown && a.installing():
 		return Waiting
-	case verdict.Status == check.Unknown, private.Of(&verdict).Since.IsZero():
+	case verdict.Status == check.Unknown, verdict.Since.IsZero():
 		return Unjudged
-	case facts.Age(a.Cluster, private.Of(&verdict).Since) > a.timeouts.Allowance(s, verdict)+extra:
+	case facts.Age(a.Cluster, verdict.Since) > a.timeouts.Allowance(s, verdict)+extra:
 		return Stuck
 	}
 	return Waiting
@@ -269,7 +267,7 @@ func inspect(s stage.Stage, host state.Host) string {
 	if machine := host.Machine; host.MachineName != "" && machine != nil && machine.Namespace == snapshot.ClusterAPINamespace {
 		return "oc -n " + machine.Namespace + " describe machines.cluster.x-k8s.io " + text.ShellWord(machine.Name)
 	}
-	return judge.Command(check.DefinitionOf(s), host)
+	return check.DefinitionOf(s).Command(host)
 }
 
 // unknown returns the one entry that all hosts share which could not be judged for the same reason.
@@ -288,7 +286,7 @@ func newItem(s stage.Stage, host state.Host, verdict check.Verdict) Item {
 		Cause: verdict.Cause, Details: verdict.Details, host: host, verdict: verdict,
 	}
 	if verdict.Status != check.Terminal { // A Machine does not say when it failed.
-		item.Since = private.Of(&verdict).Since.UTC()
+		item.Since = verdict.Since.UTC()
 	}
 	return item
 }

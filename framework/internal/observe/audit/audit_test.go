@@ -13,10 +13,8 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/observe/audit"
 	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
-	"github.com/nodelife/nodelife/framework/internal/private"
 	st "github.com/nodelife/nodelife/framework/internal/statetest"
 	"github.com/nodelife/nodelife/framework/internal/store"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -232,20 +230,20 @@ func TestHealthyClustersHaveNoFindings(t *testing.T) {
 }
 
 func TestWhatWasNotReadIsUnknown(t *testing.T) {
-	for kind, test := range map[tracked.Kind]struct {
+	for kind, test := range map[state.Kind]struct {
 		drop  func(*state.Cluster)
 		stage stage.Stage
 		exit  int
 	}{
-		tracked.Nodes:    {func(c *state.Cluster) { clear(c.Nodes) }, stage.Ready, 11},
-		tracked.Machines: {func(c *state.Cluster) { clear(c.Machines) }, stage.MachineLink, 0},
-		tracked.CSRs:     {func(*state.Cluster) {}, stage.ServingCSR, 0},
-		tracked.Pools:    {func(c *state.Cluster) { clear(c.Pools) }, stage.MachineConfig, 0},
+		state.Nodes:    {func(c *state.Cluster) { clear(c.Nodes) }, stage.Ready, 11},
+		state.Machines: {func(c *state.Cluster) { clear(c.Machines) }, stage.MachineLink, 0},
+		state.CSRs:     {func(*state.Cluster) {}, stage.ServingCSR, 0},
+		state.Pools:    {func(c *state.Cluster) { clear(c.Pools) }, stage.MachineConfig, 0},
 	} {
 		t.Run(string(kind), func(t *testing.T) {
 			g, c := NewWithT(t), st.Healthy(3)
 			test.drop(c)
-			private.Of(c).Gaps[kind] = tracked.Absent
+			c.Gaps[kind] = state.Absent
 			report := auditOf(c, audit.Options{})
 			g.Expect(report.Findings).To(BeEmpty())
 			g.Expect(report.Hosts).To(HaveEach(HaveField("Stages", HaveKeyWithValue(test.stage, audit.Unjudged))))
@@ -258,7 +256,7 @@ func TestWhatWasNotReadIsUnknown(t *testing.T) {
 func TestAMachineWithoutANodeIsFoundEvenIfTheCSRsAreUnreadable(t *testing.T) {
 	for age, want := range map[time.Duration][]string{15 * time.Minute: nil, 2 * time.Hour: {"registered machine-9"}} {
 		c := st.Healthy(2)
-		private.Of(c).Gaps[tracked.CSRs] = tracked.Partial
+		c.Gaps[state.CSRs] = state.Partial
 		store.Add(c, st.Joining(9, age))
 		NewWithT(t).Expect(summarise(auditOf(c, audit.Options{}).Findings)).To(Equal(want))
 	}

@@ -9,16 +9,15 @@ import (
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/actor"
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/internal/store"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/journal"
 )
 
 // act is a kind of change by one actor, as a part of one course of events.
 type act struct {
-	what   tracked.What
+	what   journal.What
 	who    actor.Actor
 	course actor.Course
 }
@@ -38,15 +37,15 @@ var rebootStages = []stage.Stage{stage.Boot}
 // excuses is all that an audit excuses. It has no row for the product, nor for an unknown actor.
 // What the suite has done is judged by whether its run is alive: see runs.go.
 var excuses = map[act]excuse{
-	{tracked.Cordon, actor.Person, actor.ByItself}:          {cause: "somebody else has cordoned the node"},
-	{tracked.Cordon, actor.Autoscaler, actor.ByItself}:      {autoscalerRemoves, leavingStages},
-	{tracked.Cordon, actor.Autoscaler, actor.Removal}:       {autoscalerRemoves, leavingStages},
-	{tracked.Cordon, actor.Remediation, actor.Maintenance}:  {"a remediation's cordon is still on a node that is Ready", rebootStages},
-	{tracked.Taint, actor.Autoscaler, actor.Removal}:        {autoscalerRemoves, leavingStages},
-	{tracked.Taint, actor.Remediation, actor.Maintenance}:   {"a remediation's taint is still on a node that is Ready", rebootStages},
-	{tracked.NodeDeletion, actor.SpotMarket, actor.Removal}: {"a spot instance was taken away, and its Machine is still there", leavingStages},
-	{tracked.Pause, actor.Person, actor.ByItself}:           {cause: poolPaused},
-	{tracked.Pause, actor.Suite, actor.ByItself}:            {cause: poolPaused},
+	{journal.Cordon, actor.Person, actor.ByItself}:          {cause: "somebody else has cordoned the node"},
+	{journal.Cordon, actor.Autoscaler, actor.ByItself}:      {autoscalerRemoves, leavingStages},
+	{journal.Cordon, actor.Autoscaler, actor.Removal}:       {autoscalerRemoves, leavingStages},
+	{journal.Cordon, actor.Remediation, actor.Maintenance}:  {"a remediation's cordon is still on a node that is Ready", rebootStages},
+	{journal.Taint, actor.Autoscaler, actor.Removal}:        {autoscalerRemoves, leavingStages},
+	{journal.Taint, actor.Remediation, actor.Maintenance}:   {"a remediation's taint is still on a node that is Ready", rebootStages},
+	{journal.NodeDeletion, actor.SpotMarket, actor.Removal}: {"a spot instance was taken away, and its Machine is still there", leavingStages},
+	{journal.Pause, actor.Person, actor.ByItself}:           {cause: poolPaused},
+	{journal.Pause, actor.Suite, actor.ByItself}:            {cause: poolPaused},
 }
 
 const (
@@ -55,7 +54,7 @@ const (
 )
 
 // excuseFor asks who made a change, and looks the answer up.
-func excuseFor(c *state.Cluster, change tracked.Entry) (_ excuse, _ actor.Attribution, excused bool) {
+func excuseFor(c *state.Cluster, change journal.Entry) (_ excuse, _ actor.Attribution, excused bool) {
 	by := actor.Of(c, change)
 	found, excused := excuses[act{change.What, by.Actor, by.Course}]
 	return found, by, excused
@@ -64,7 +63,7 @@ func excuseFor(c *state.Cluster, change tracked.Entry) (_ excuse, _ actor.Attrib
 // since is the verdict on an act that has stood since the latest of some times.
 func (e excuse) since(details []string, times ...time.Time) check.Verdict {
 	verdict := dated(check.Waiting, e.cause, details, times...)
-	private.Of(&verdict).Spans = e.spans
+	verdict.Spans = e.spans
 	return verdict
 }
 
@@ -91,7 +90,7 @@ func withExcuse(s stage.Stage, host state.Host, verdict check.Verdict) check.Ver
 			return found.since([]string{by.Evidence}, facts.LastTurn(host.Node), facts.CordonedAt(host.Node))
 		}
 	case s == stage.Instance && hasLostInstance(host):
-		loss := store.About(tracked.NodeDeletion, host)
+		loss := store.About(journal.NodeDeletion, host)
 		loss.Down = true
 		if found, _, excused := excuseFor(host.Cluster, loss); excused {
 			return found.since(verdict.Details, host.Machine.Status.LastUpdated.Time)
@@ -108,10 +107,10 @@ func hasLostInstance(host state.Host) bool {
 
 // paused is the verdict on an unsettled pool that is paused. Where nothing says by whom, it is neither excused nor a finding.
 func (a *auditor) paused(pool *mcfgv1.MachineConfigPool, verdict check.Verdict) check.Verdict {
-	pause := tracked.Entry{What: tracked.Pause, Pool: pool.Name, By: string(state.WriterOf(pool, "f:spec", "f:paused"))}
+	pause := journal.Entry{What: journal.Pause, Pool: pool.Name, By: string(state.WriterOf(pool, "f:spec", "f:paused"))}
 	_, by, excused := excuseFor(a.Cluster, pause)
 	verdict.Cause, verdict.Details = poolPaused, append(verdict.Details, by.Evidence)
-	private.Of(&verdict).Queued = excused
+	verdict.Queued = excused
 	if by.Actor == actor.Unknown {
 		verdict.Status = check.Unknown
 	}

@@ -5,7 +5,6 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -34,7 +33,7 @@ func (a *auditor) judgeStage(s stage.Stage, host state.Host, pool *membership, b
 	if s == stage.MachineConfig {
 		verdict = pool.date(host, verdict)
 	}
-	if !private.Of(&verdict).Queued { // The wait for a turn is limited as its pool's.
+	if !verdict.Queued { // The wait for a turn is limited as its pool's.
 		verdict = a.bound(s, verdict, a.hostLimits(s, host, pool)...)
 	}
 	own := cell{s, a.mark(s, verdict, before), verdict}
@@ -73,7 +72,7 @@ func (a *auditor) drainWaitsForPod(s stage.Stage, host state.Host) bool {
 	for _, pod := range a.Pods[host.Name] {
 		extended := drain
 		extended.allowed += min(pod.Grace, longestGrace)
-		if pod.EndsBy.After(private.Of(a.Cluster).Taken) && !a.isPast(extended) {
+		if pod.EndsBy.After(a.Cluster.Taken) && !a.isPast(extended) {
 			return true
 		}
 	}
@@ -83,6 +82,6 @@ func (a *auditor) drainWaitsForPod(s stage.Stage, host state.Host) bool {
 // dated is an unmet verdict that has stood so since the latest of some times.
 func dated(status check.Status, cause string, details []string, times ...time.Time) check.Verdict {
 	v := check.Unmet(status, cause, details...)
-	private.Of(&v).Since = facts.Latest(times...)
+	v.Since = facts.Latest(times...)
 	return v
 }

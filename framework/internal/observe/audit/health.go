@@ -11,7 +11,6 @@ import (
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/actor"
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -88,13 +87,13 @@ func (a *auditor) heartbeat(host state.Host) check.Verdict {
 	if a.NodesRead.IsZero() {
 		return check.Met()
 	}
-	if ahead := beat.Sub(facts.Latest(a.NodesRead, private.Of(a.Cluster).Taken)); ahead > clockTolerance {
+	if ahead := beat.Sub(facts.Latest(a.NodesRead, a.Cluster.Taken)); ahead > clockTolerance {
 		return check.Unmet(check.Terminal, "the node's clock is ahead", detail+", which is "+duration.HumanDuration(ahead)+" in the future")
 	}
 	if overdue := a.NodesRead.Sub(beat) - heartbeatPeriod; overdue > 0 {
 		return dated(check.Waiting, "the Node is Ready on a stale heartbeat", []string{
 			detail, "either the node's clock is behind, or its kubelet is silent and the controller manager has not noticed",
-		}, private.Of(a.Cluster).Taken.Add(-overdue))
+		}, a.Cluster.Taken.Add(-overdue))
 	}
 	return check.Met()
 }

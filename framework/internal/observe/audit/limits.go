@@ -10,7 +10,6 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -61,7 +60,7 @@ func (a *auditor) bound(s stage.Stage, verdict check.Verdict, limits ...limit) c
 	passed := limits[i]
 	verdict.Details = append(slices.Clip(verdict.Details), fmt.Sprintf("%s %s ago, and the outer limit is %s",
 		passed.what, duration.HumanDuration(facts.Age(a.Cluster, passed.began)), duration.HumanDuration(passed.allowed)))
-	private.Of(&verdict).Since, private.Of(&verdict).Queued = passed.began, false
+	verdict.Since, verdict.Queued = passed.began, false
 	return verdict
 }
 
@@ -155,7 +154,7 @@ func oldest(verdicts []check.Verdict) check.Verdict {
 		return check.Met()
 	}
 	return slices.MinFunc(verdicts, func(x, y check.Verdict) int {
-		first, second := private.Of(&x).Since, private.Of(&y).Since
+		first, second := x.Since, y.Since
 		if first.IsZero() || second.IsZero() {
 			return second.Compare(first) // One that has no date comes last.
 		}

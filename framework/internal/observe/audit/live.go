@@ -6,7 +6,6 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/cluster"
 	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
-	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -25,7 +24,7 @@ func Live(ctx context.Context, c *cluster.Cluster, options Options) (*Report, er
 	if err != nil {
 		return nil, err
 	}
-	private.Of(s.Cluster).Described = options.Traits
+	s.Cluster.Described = options.Traits
 	report := Of(s, options)
 	if len(report.Findings) == 0 {
 		return report, nil

@@ -14,9 +14,7 @@ import (
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
-	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/internal/text"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -68,7 +66,7 @@ func (a *auditor) metadataCopied(host state.Host) check.Verdict {
 
 // judgeMachineSets finds the sets for which too few Machines exist. A Machine that exists is judged as a host.
 func (a *auditor) judgeMachineSets() {
-	if facts.Lacks(a.Cluster, tracked.Machines) || !facts.HasMachineAPI(a.Cluster.Platform) {
+	if facts.Lacks(a.Cluster, state.Machines) || !facts.HasMachineAPI(a.Cluster.Platform) {
 		return
 	}
 	for _, set := range state.Sorted(a.MachineSets) {
@@ -90,7 +88,7 @@ func (a *auditor) judgeMachineSets() {
 			verdict.Details = append(verdict.Details, "its controller has not seen its last change")
 		}
 		if edited := a.SetEdited[set.Name]; !edited.IsZero() {
-			private.Of(&verdict).Since = facts.Latest(edited, changed)
+			verdict.Since = facts.Latest(edited, changed)
 			// Each Machine that has just begun to go accounts for one that is missing, and for no more.
 			if has+leaving < wanted {
 				verdict = a.bound(stage.Instance, verdict, limit{"it was scaled", edited, a.outer(stage.Instance)})

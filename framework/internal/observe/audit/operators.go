@@ -9,7 +9,6 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -49,7 +48,7 @@ func (a *auditor) judgeOperators() {
 			}
 		}
 		verdict := dated(check.Waiting, fmt.Sprintf("the %s operator is %s", owner.name, is), details, operator.Status.Conditions[i].LastTransitionTime.Time)
-		private.Of(&verdict).Queued = degradedOnly && (explained || a.upgrading())
+		verdict.Queued = degradedOnly && (explained || a.upgrading())
 		if !degradedOnly || !explained {
 			verdict = a.bound(owner.stage, verdict, a.operatorLimits(owner.stage, operator)...)
 		}

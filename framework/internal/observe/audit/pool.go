@@ -10,10 +10,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/judge"
-	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/internal/text"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -40,7 +37,7 @@ func (a *auditor) enrol(hosts []state.Host) []*membership {
 	a.pools = map[string]*membership{}
 	for name, pool := range a.Cluster.Pools {
 		began := facts.Latest(facts.PoolTurned(pool), a.PoolEdited[name])
-		a.pools[name] = &membership{rollout: rollout{pool: pool, began: began, now: private.Of(a.Cluster).Taken}}
+		a.pools[name] = &membership{rollout: rollout{pool: pool, began: began, now: a.Cluster.Taken}}
 	}
 	members := make([]*membership, len(hosts))
 	for i, host := range hosts {
@@ -61,8 +58,8 @@ func (a *auditor) enrol(hosts []state.Host) []*membership {
 // date gives an update that left no time on its Node the benefit of the doubt:
 // its turn may have come only when the last of its neighbours was through.
 func (m *membership) date(host state.Host, verdict check.Verdict) check.Verdict {
-	if m != nil && len(private.Of(&verdict).Spans) > 0 && facts.CordonedAt(host.Node).IsZero() {
-		private.Of(&verdict).Since = facts.Latest(private.Of(&verdict).Since, m.lastMoved())
+	if m != nil && len(verdict.Spans) > 0 && facts.CordonedAt(host.Node).IsZero() {
+		verdict.Since = facts.Latest(verdict.Since, m.lastMoved())
 	}
 	return verdict
 }
@@ -81,7 +78,7 @@ func (m *membership) note(host state.Host, cells standing) {
 	for _, c := range cells {
 		switch {
 		case c.verdict.Met() || c.verdict.Status == check.Unknown:
-		case private.Of(&c.verdict).Queued:
+		case c.verdict.Queued:
 			m.queued = append(m.queued, host)
 		case slices.Contains([]stage.Stage{stage.Ready, stage.MachineConfig, stage.Drain, stage.Removed}, c.stage):
 			m.explained, m.stuck = true, m.stuck || cells.first(Stuck) != nil
@@ -92,7 +89,7 @@ func (m *membership) note(host state.Host, cells standing) {
 // judgePool reports only what none of a pool's nodes accounts for.
 func (a *auditor) judgePool(pool *mcfgv1.MachineConfigPool, m *membership) {
 	var first state.Host
-	verdict := a.bound(stage.MachineConfig, judge.PoolItself(pool), a.degradedLimit(pool))
+	verdict := a.bound(stage.MachineConfig, check.PoolItself(pool), a.degradedLimit(pool))
 	if verdict.Met() {
 		verdict = a.judgeRollout(pool, m)
 		if len(m.queued) > 0 {
@@ -122,10 +119,10 @@ func (a *auditor) degradedLimit(pool *mcfgv1.MachineConfigPool) limit {
 
 // judgeRollout judges a pool whose config has been rendered. It holds where the pool's nodes say all that there is to say.
 func (a *auditor) judgeRollout(pool *mcfgv1.MachineConfigPool, m *membership) check.Verdict {
-	if facts.Lacks(a.Cluster, tracked.Nodes) || facts.Lacks(a.Cluster, tracked.Pools) {
+	if facts.Lacks(a.Cluster, state.Nodes) || facts.Lacks(a.Cluster, state.Pools) {
 		return check.Met()
 	}
-	verdict, limits := judge.PoolOfSize(pool, m.size), a.rolloutLimits(m)
+	verdict, limits := check.PoolOfSize(pool, m.size), a.rolloutLimits(m)
 	switch unnoticed := state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdated) != nil && len(m.queued) > 0; {
 	case unnoticed && !m.updating:
 		// The pool's conditions are from before its new config, so only managed fields can date this.
@@ -136,10 +133,10 @@ func (a *auditor) judgeRollout(pool *mcfgv1.MachineConfigPool, m *membership) ch
 		limits = []limit{{"the pool got its config", edited, a.outer(updateStages...)}}
 	case verdict.Met():
 		return verdict
-	case private.Of(&verdict).Since.IsZero():
+	case verdict.Since.IsZero():
 		limits = nil
 	default:
-		private.Of(&verdict).Since = facts.Latest(private.Of(&verdict).Since, m.lastMoved())
+		verdict.Since = facts.Latest(verdict.Since, m.lastMoved())
 	}
 	if len(m.queued) > 0 && !m.updating {
 		verdict.Details = append(verdict.Details, "no node is updating, and these await their turn: "+names(m.queued))
@@ -147,7 +144,7 @@ func (a *auditor) judgeRollout(pool *mcfgv1.MachineConfigPool, m *membership) ch
 	if pool.Spec.Paused {
 		verdict = a.paused(pool, verdict)
 	}
-	mayRest := private.Of(&verdict).Queued || verdict.Status == check.Unknown
+	mayRest := verdict.Queued || verdict.Status == check.Unknown
 	if m.explained {
 		// Each node's own work has a limit. A succession of them, as when nodes keep joining and leaving, has only the pool's.
 		heldByOthers := mayRest || m.keptCordoned >= facts.MaxUnavailable(pool, m.size)

@@ -8,7 +8,6 @@ import (
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -58,7 +57,7 @@ func (a *auditor) backlog() check.Verdict {
 		}
 	}
 	limit := max(len(c.Nodes), len(c.Machines)) + backlogMargin
-	if len(pending) <= limit || facts.Lacks(c, tracked.Nodes) {
+	if len(pending) <= limit || facts.Lacks(c, state.Nodes) {
 		return check.Met()
 	}
 	slices.SortFunc(pending, time.Time.Compare)

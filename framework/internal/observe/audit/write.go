@@ -14,7 +14,6 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/observe/dump"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
-	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/stage"
 )
@@ -172,7 +171,7 @@ func (r *Report) Caveats() []string {
 	}
 	var queued []string
 	for _, item := range r.InProgress {
-		if private.Of(&item.verdict).Queued && item.subjectKind() == "node" {
+		if item.verdict.Queued && item.subjectKind() == "node" {
 			queued = append(queued, item.Node)
 			continue
 		}

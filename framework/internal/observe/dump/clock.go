@@ -15,7 +15,6 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
-	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -90,10 +89,10 @@ func setClock(s *snapshot.Snapshot, during span, written time.Time) {
 			written = facts.Latest(written, beat)
 		}
 	}
-	private.Of(s.Cluster).Taken = during.clock(written)
+	s.Cluster.Taken = during.clock(written)
 	s.Began = during.start
 	if s.Began.IsZero() { // Files that were saved by hand, one after another.
-		s.Began = private.Of(s.Cluster).Taken.Add(-clockSpread)
+		s.Began = s.Cluster.Taken.Add(-clockSpread)
 	}
 }
 

@@ -17,8 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
-	"github.com/nodelife/nodelife/framework/internal/private"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
+	"github.com/nodelife/nodelife/framework/state"
 )
 
 // Dump is what a dump holds.
@@ -108,7 +107,7 @@ func read(ctx context.Context, limits limits, walk func(visitor) error) (*Dump, 
 		dump.Unreadable = append(dump.Unreadable, Unreadable{Path: cut.at, Reason: cut.Error()})
 		for _, kind := range snapshot.Kinds {
 			if isJudged(kind) {
-				private.Of(dump.Cluster).Gaps[kind.Name] = tracked.Partial
+				dump.Cluster.Gaps[kind.Name] = state.Partial
 			}
 		}
 	}

@@ -17,9 +17,8 @@ import (
 	. "github.com/onsi/gomega"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/nodelife/nodelife/framework/internal/private"
 	st "github.com/nodelife/nodelife/framework/internal/statetest"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
+	"github.com/nodelife/nodelife/framework/state"
 )
 
 const whole = "AWS at 12:00:00: 2 nodes, 2 machines, 1 csrs, 2 pools, gaps map[], unreadable []"
@@ -105,7 +104,7 @@ func TestACorruptFileIsNamedAndLeavesAGap(t *testing.T) {
 			g := NewWithT(t)
 			d := must(Read(t.Context(), mustGather(2).with(files{nodeDir + "1.yaml": content}).directory(t)))
 			g.Expect(d.Unreadable).To(ConsistOf(HaveField("Path", nodeDir+"1.yaml")))
-			g.Expect(private.Of(d.Cluster).Gaps).To(Equal(gaps(tracked.Nodes, tracked.Partial)))
+			g.Expect(d.Cluster.Gaps).To(Equal(gaps(state.Nodes, state.Partial)))
 			g.Expect(d.Cluster.Nodes).To(HaveLen(1))
 		})
 	}
@@ -115,19 +114,19 @@ func TestEmptyIsUnknownAndAnEmptyListIsNone(t *testing.T) {
 	g := NewWithT(t)
 	read := func(f files) *Dump { return must(Read(t.Context(), f.directory(t))) }
 	timedOut := read(gatherExtra().with(files{"artifacts/machines.json": ""}))
-	g.Expect(private.Of(timedOut.Cluster).Gaps).To(Equal(gaps(tracked.Machines, tracked.Partial)))
+	g.Expect(timedOut.Cluster.Gaps).To(Equal(gaps(state.Machines, state.Partial)))
 	g.Expect(timedOut.Unreadable).To(BeEmpty())
-	g.Expect(private.Of(read(gatherExtra().with(files{"artifacts/machines.json": asJSON(listOf())})).Cluster).Gaps).To(BeEmpty())
+	g.Expect(read(gatherExtra().with(files{"artifacts/machines.json": asJSON(listOf())})).Cluster.Gaps).To(BeEmpty())
 
 	f := mustGather(1)
 	delete(f, csrDir+"csr-1.yaml")
-	g.Expect(private.Of(read(f).Cluster).Gaps).To(Equal(gaps(tracked.CSRs, tracked.Absent)))
+	g.Expect(read(f).Cluster.Gaps).To(Equal(gaps(state.CSRs, state.Absent)))
 	f = mustGather(1)
 	delete(f, poolDir+"worker.yaml")
-	g.Expect(private.Of(read(f).Cluster).Gaps).To(Equal(gaps(tracked.Pools, tracked.Partial)))
+	g.Expect(read(f).Cluster.Gaps).To(Equal(gaps(state.Pools, state.Partial)))
 
 	hosted := files{nodeDir + "1.yaml": asYAML(st.Node(1)), configDir + "infrastructures.yaml": infrastructure + "  controlPlaneTopology: External\n"}
-	g.Expect(private.Of(read(hosted).Cluster).Gaps).To(Equal(gaps(tracked.CSRs, tracked.Absent)))
+	g.Expect(read(hosted).Cluster.Gaps).To(Equal(gaps(state.CSRs, state.Absent)))
 }
 
 func TestAnArchiveThatIsCutShortGivesWhatItHas(t *testing.T) {
@@ -137,7 +136,7 @@ func TestAnArchiveThatIsCutShortGivesWhatItHas(t *testing.T) {
 	for _, data := range [][]byte{archive[:len(archive)-100], wrongSum} {
 		g, d := NewWithT(t), must(Read(t.Context(), saved(t, data)))
 		g.Expect(d.Unreadable).To(ContainElement(HaveField("Reason", ContainSubstring("cut short or corrupt"))))
-		g.Expect(private.Of(d.Cluster).Gaps).To(HaveLen(4))
+		g.Expect(d.Cluster.Gaps).To(HaveLen(4))
 		g.Expect(d.Cluster.Nodes).To(HaveLen(2))
 	}
 }

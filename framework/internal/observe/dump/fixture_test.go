@@ -17,9 +17,8 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/nodelife/nodelife/framework/internal/private"
 	st "github.com/nodelife/nodelife/framework/internal/statetest"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
+	"github.com/nodelife/nodelife/framework/state"
 )
 
 // files is a dump: each file's content by its path.
@@ -139,9 +138,9 @@ func saved(t testing.TB, data []byte) string {
 func summary(d *Dump) string {
 	c := d.Cluster
 	return fmt.Sprintf("%s at %s: %d nodes, %d machines, %d csrs, %d pools, gaps %v, unreadable %v",
-		c.Platform, private.Of(c).Taken.Format(time.TimeOnly), len(c.Nodes), len(c.Machines), len(c.CSRs), len(c.Pools), private.Of(c).Gaps, d.Unreadable)
+		c.Platform, c.Taken.Format(time.TimeOnly), len(c.Nodes), len(c.Machines), len(c.CSRs), len(c.Pools), c.Gaps, d.Unreadable)
 }
 
-func gaps(kind tracked.Kind, gap tracked.Gap) map[tracked.Kind]tracked.Gap {
-	return map[tracked.Kind]tracked.Gap{kind: gap}
+func gaps(kind state.Kind, gap state.Gap) map[state.Kind]state.Gap {
+	return map[state.Kind]state.Gap{kind: gap}
 }

@@ -7,8 +7,6 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
-	"github.com/nodelife/nodelife/framework/internal/private"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -19,26 +17,26 @@ func noteGaps(s *snapshot.Snapshot, whole *part, byHand bool) {
 	for _, kind := range snapshot.Kinds {
 		switch answered := slices.Contains(whole.answered, kind); {
 		case !isJudged(kind):
-		case hosted && (kind.Name == tracked.Machines || kind.Name == tracked.Pools) && !answered:
+		case hosted && (kind.Name == state.Machines || kind.Name == state.Pools) && !answered:
 			// They live in the management cluster.
 		case slices.Contains(whole.damaged, kind):
-			private.Of(c).Gaps[kind.Name] = tracked.Partial
+			c.Gaps[kind.Name] = state.Partial
 		case !answered:
-			private.Of(c).Gaps[kind.Name] = tracked.Absent
+			c.Gaps[kind.Name] = state.Absent
 		}
 	}
-	partial := func(kind tracked.Kind, is bool) {
+	partial := func(kind state.Kind, is bool) {
 		if is && !facts.Lacks(c, kind) {
-			private.Of(c).Gaps[kind] = tracked.Partial
+			c.Gaps[kind] = state.Partial
 		}
 	}
 	// Every cluster that has pools has these two.
-	partial(tracked.Pools, len(c.Pools) > 0 && (c.Pools["master"] == nil || c.Pools["worker"] == nil))
+	partial(state.Pools, len(c.Pools) > 0 && (c.Pools["master"] == nil || c.Pools["worker"] == nil))
 	// No cluster answers without a Node, unless its control plane is elsewhere.
-	partial(tracked.Nodes, len(c.Nodes) == 0 && !hosted)
+	partial(state.Nodes, len(c.Nodes) == 0 && !hosted)
 	if byHand && !hosted {
-		partial(tracked.Nodes, someNodesOnly(c))
-		partial(tracked.Machines, someMachinesOnly(c))
+		partial(state.Nodes, someNodesOnly(c))
+		partial(state.Machines, someMachinesOnly(c))
 	}
 }
 

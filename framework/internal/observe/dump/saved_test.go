@@ -13,9 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/internal/cause"
-	"github.com/nodelife/nodelife/framework/internal/private"
 	st "github.com/nodelife/nodelife/framework/internal/statetest"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -126,18 +124,18 @@ func TestASelectionIsNotTakenForTheWholeCluster(t *testing.T) {
 	nodes, machines := []any{st.Node(0), st.Node(1), st.Node(2), st.Node(3)}, []any{st.Machine(0), st.Machine(1), st.Machine(2), st.Machine(3)}
 	for name, test := range map[string]struct {
 		nodes, machines []any
-		partial         []tracked.Kind
+		partial         []state.Kind
 	}{
-		"one Node":               {nodes[1:2], machines, []tracked.Kind{tracked.Nodes}},
-		"one Machine":            {nodes, machines[1:2], []tracked.Kind{tracked.Machines}},
-		"the workers' Machines":  {nodes, machines[1:], []tracked.Kind{tracked.Machines}},
+		"one Node":               {nodes[1:2], machines, []state.Kind{state.Nodes}},
+		"one Machine":            {nodes, machines[1:2], []state.Kind{state.Machines}},
+		"the workers' Machines":  {nodes, machines[1:], []state.Kind{state.Machines}},
 		"a Node that has gone":   {nodes[:3], machines, nil},
 		"a Machine that is gone": {nodes, machines[:3], nil},
 	} {
 		d := must(ReadInput(t.Context(), strings.NewReader(asYAML(listOf(test.nodes...))+asYAML(listOf(test.machines...)))))
-		var partial []tracked.Kind
-		for kind, gap := range private.Of(d.Cluster).Gaps {
-			if gap == tracked.Partial {
+		var partial []state.Kind
+		for kind, gap := range d.Cluster.Gaps {
+			if gap == state.Partial {
 				partial = append(partial, kind)
 			}
 		}
@@ -150,7 +148,7 @@ func TestOneWrongClockDoesNotDateADump(t *testing.T) {
 		odd := st.Node(1)
 		odd.Status.Conditions[0].LastHeartbeatTime = st.Ago(-off)
 		d := must(ReadInput(t.Context(), strings.NewReader(asYAML(listOf(st.Node(0), odd, st.Node(2))))))
-		NewWithT(t).Expect([]time.Time{private.Of(d.Cluster).Taken, d.NodesRead}).To(HaveEach(BeTemporally("==", st.Now.Add(-time.Minute))))
+		NewWithT(t).Expect([]time.Time{d.Cluster.Taken, d.NodesRead}).To(HaveEach(BeTemporally("==", st.Now.Add(-time.Minute))))
 	}
 }
 

@@ -11,7 +11,6 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -23,7 +22,7 @@ func Steady(c *state.Cluster) error {
 		case pool.Spec.Paused:
 			return Unfit("a pool is paused", "pool "+pool.Name)
 		case state.PoolCondition(pool, mcfgv1.MachineConfigPoolDegraded) != nil || pool.Status.DegradedMachineCount > 0:
-			return Unfit("a pool is degraded", judge.Pool(c, pool).Details...)
+			return Unfit("a pool is degraded", check.WholePool(c, pool).Details...)
 		case pool.Spec.Configuration.Name != pool.Status.Configuration.Name:
 			return Unfit("a pool is rolling out a config", "pool "+pool.Name)
 		case state.ImageOf(pool).Building:
@@ -78,8 +77,8 @@ func RoomForNewWorker(c *state.Cluster) error {
 	}
 	var blockers []string
 	for _, node := range state.Sorted(c.Nodes) {
-		if own, _ := c.PoolOf(node); own == pool && judge.Unavailable(node) != "" && !comesOrGoes(c, node) {
-			blockers = append(blockers, node.Name+" "+judge.Unavailable(node))
+		if own, _ := c.PoolOf(node); own == pool && check.Unavailable(node) != "" && !comesOrGoes(c, node) {
+			blockers = append(blockers, node.Name+" "+check.Unavailable(node))
 		}
 	}
 	if len(blockers) >= facts.MaxUnavailable(pool, pool.Status.MachineCount+1) {
@@ -104,7 +103,7 @@ func PoolSettled(c *state.Cluster) error {
 	if pool == nil {
 		return platform.NotApplicable("the cluster has no worker MachineConfigPool")
 	}
-	for _, verdict := range []check.Verdict{judge.Pool(c, pool), judge.Operator(facts.MachineConfigOperator(c))} {
+	for _, verdict := range []check.Verdict{check.WholePool(c, pool), check.OperatorHealth(facts.MachineConfigOperator(c))} {
 		if !verdict.Met() {
 			return Unfit(verdict.Cause, verdict.Details...)
 		}

@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/private"
 	st "github.com/nodelife/nodelife/framework/internal/statetest"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/state"
@@ -42,7 +41,7 @@ func runAdmissions(t *testing.T, check func(*state.Cluster) error, cases []admis
 	for _, test := range cases {
 		t.Run(test.name, func(t *testing.T) {
 			c := st.Healthy(4)
-			private.Of(c).Taken = time.Time{} // A timeline is kept current.
+			c.Taken = time.Time{} // A timeline is kept current.
 			for _, apply := range test.oddities {
 				apply(c, c.Nodes[st.NodeName(1)])
 			}

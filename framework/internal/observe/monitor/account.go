@@ -9,16 +9,16 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/actor"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/store"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/journal"
 )
 
 // account is the watch's way through the journal. Every change in it is put down to somebody else, or is a finding.
 type account struct {
 	// read is the last entry that has been taken from the journal, and pending holds the changes that await their verdict.
 	read    int
-	pending []tracked.Entry
+	pending []journal.Entry
 	// overtaken holds the episodes that each pending deletion has cut short, by its Seq.
 	overtaken map[int][]overtaken
 }
@@ -57,35 +57,34 @@ func rulingOn(by actor.Attribution) ruling {
 }
 
 // breaches says how each kind of change is reported.
-var breaches = map[tracked.What]struct {
+var breaches = map[journal.What]struct {
 	test  test
 	stage stage.Stage
 	// did follows "a node" or a name.
 	did string
 }{
-	tracked.NodeDeletion:    {notRemoved, stage.Removed, "lost its Node"},
-	tracked.MachineDeletion: {notRemoved, stage.Removed, "lost its Machine"},
-	tracked.Reboot:          {notRebooted, stage.Identity, "rebooted"},
-	tracked.Lapse:           {staysReady, stage.Ready, "stopped being Ready"},
-	tracked.NewConfig:       {keepsConfig, stage.MachineConfig, "was given another config"},
-	tracked.Degraded:        {keepsConfig, stage.MachineConfig, "became Degraded"},
-	tracked.Cordon:          {staysSchedulable, stage.Drain, "was cordoned"},
-	tracked.Drain:           {staysSchedulable, stage.Drain, "was drained"},
-	tracked.Taint:           {staysSchedulable, stage.Workload, "was tainted"},
-	tracked.Render:          {keepsConfig, stage.MachineConfig, "was given another config"},
-	tracked.Pause:           {keepsConfig, stage.MachineConfig, "was paused"},
+	journal.NodeDeletion:    {notRemoved, stage.Removed, "lost its Node"},
+	journal.MachineDeletion: {notRemoved, stage.Removed, "lost its Machine"},
+	journal.Reboot:          {notRebooted, stage.Identity, "rebooted"},
+	journal.Lapse:           {staysReady, stage.Ready, "stopped being Ready"},
+	journal.NewConfig:       {keepsConfig, stage.MachineConfig, "was given another config"},
+	journal.Degraded:        {keepsConfig, stage.MachineConfig, "became Degraded"},
+	journal.Cordon:          {staysSchedulable, stage.Drain, "was cordoned"},
+	journal.Drain:           {staysSchedulable, stage.Drain, "was drained"},
+	journal.Taint:           {staysSchedulable, stage.Workload, "was tainted"},
+	journal.Render:          {keepsConfig, stage.MachineConfig, "was given another config"},
+	journal.Pause:           {keepsConfig, stage.MachineConfig, "was paused"},
 }
 
 // judgeAccount rules on each change whose evidence has had time to arrive, and at the end on all the rest.
 func (m *Monitor) judgeAccount(atEnd bool) {
-	journal := store.Journal(m.cluster)
-	for _, entry := range journal.After(m.read) {
+	for _, entry := range m.cluster.Journal.After(m.read) {
 		if entry.IsChange() {
 			m.pending = append(m.pending, entry)
 		}
 	}
-	m.read = journal.Last
-	m.pending = slices.DeleteFunc(m.pending, func(change tracked.Entry) bool {
+	m.read = m.cluster.Journal.Last
+	m.pending = slices.DeleteFunc(m.pending, func(change journal.Entry) bool {
 		age := m.now.Sub(facts.Latest(change.At, m.lastUnseen().To))
 		if age < actor.Lag && !atEnd {
 			return false
@@ -107,23 +106,23 @@ func (m *Monitor) judgeAccount(atEnd bool) {
 }
 
 // mayEndInReboot reports whether a lapse is still going on.
-func (m *Monitor) mayEndInReboot(change tracked.Entry) bool {
+func (m *Monitor) mayEndInReboot(change journal.Entry) bool {
 	node := m.cluster.Nodes[change.Node]
-	return change.What == tracked.Lapse && node != nil && node.UID == change.UID && !state.IsReady(node)
+	return change.What == journal.Lapse && node != nil && node.UID == change.UID && !state.IsReady(node)
 }
 
-func subjectOf(change tracked.Entry) string {
+func subjectOf(change journal.Entry) string {
 	return cmp.Or(change.Node, change.Machine, "pool "+change.Pool)
 }
 
-func whoMade(change tracked.Entry) string {
+func whoMade(change journal.Entry) string {
 	return fmt.Sprintf("why %s %s", subjectOf(change), breaches[change.What].did)
 }
 
-func (m *Monitor) rule(change tracked.Entry, by actor.Attribution) {
+func (m *Monitor) rule(change journal.Entry, by actor.Attribution) {
 	breach, r := breaches[change.What], rulingOn(by)
 	inRollout := by.Course == actor.Update || by.Course == actor.Upgrade
-	if change.What == tracked.Reboot && inRollout {
+	if change.What == journal.Reboot && inRollout {
 		m.judged(rebootsOnce)
 	}
 	if r == untestable && m.WithoutAuthors {
@@ -134,13 +133,13 @@ func (m *Monitor) rule(change tracked.Entry, by actor.Attribution) {
 	case by.Root != change.Seq:
 		// The change that began its course has the ruling.
 	case endsInReboot && actor.Of(m.cluster, reboot).Actor == by.Actor:
-	case r == shown && (!inRollout || change.What == tracked.Render):
+	case r == shown && (!inRollout || change.What == journal.Render):
 		m.observe(breach.test, "%s %s, which is no finding as %s", subjectOf(change), breach.did, by.Evidence)
 	case r == unchecked:
 		m.leaveUnchecked(breach.test, breach.stage, whoMade(change), by.Evidence)
 	case r == untestable:
 		m.cannotTell(breach.test, fmt.Sprintf("%s %s, and nothing says by whose doing", kindOf(change), breach.did), subjectOf(change)+": "+by.Evidence)
-	case r == aFinding && change.What == tracked.Reboot && inRollout:
+	case r == aFinding && change.What == journal.Reboot && inRollout:
 		v := check.Unmet(check.Terminal, "a node rebooted more often than its update needed", change.Detail, by.Evidence)
 		m.find(rebootsOnce, breach.stage, m.hostOf(change), v)
 	case r == aFinding:
@@ -149,14 +148,14 @@ func (m *Monitor) rule(change tracked.Entry, by actor.Attribution) {
 	}
 }
 
-func kindOf(change tracked.Entry) string {
+func kindOf(change journal.Entry) string {
 	if change.Node == "" && change.Machine == "" {
 		return "a pool"
 	}
 	return "a node"
 }
 
-func (m *Monitor) hostOf(change tracked.Entry) state.Host {
+func (m *Monitor) hostOf(change journal.Entry) state.Host {
 	if change.Node == "" && change.Machine != "" {
 		return m.cluster.Find(state.OfMachine(change.Machine))
 	}
@@ -165,9 +164,9 @@ func (m *Monitor) hostOf(change tracked.Entry) state.Host {
 
 // askedBy says why a node may go down now and need not come back, or returns "". An update is no such reason.
 func (m *Monitor) askedBy(host state.Host) string {
-	lapse := store.About(tracked.Lapse, host)
-	for _, entry := range store.Journal(m.cluster).After(m.applied) {
-		if entry.What == tracked.Lapse || entry.What == tracked.Reboot {
+	lapse := store.About(journal.Lapse, host)
+	for _, entry := range m.cluster.Journal.After(m.applied) {
+		if entry.What == journal.Lapse || entry.What == journal.Reboot {
 			lapse = entry // It also knows of a cordon that the same event has lifted.
 		}
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/statetest"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -20,7 +19,7 @@ func TestADeletionExcusesOnlyWhatCameAfterIt(t *testing.T) {
 	checked := func(w *world) { w.addHealthCheck(5 * time.Minute) }
 	bricked := func(w *world) { w.render(); w.choose(1); w.drain(time.Minute, 1); w.goDown(1); w.pass(5 * time.Minute) }
 	unjoined := func(w *world) { w.addMachine(4); w.pass(6 * time.Minute) }
-	gone := func(w *world) { w.deleteMachine(4); w.send(tracked.Machines, w.machines[4], true) }
+	gone := func(w *world) { w.deleteMachine(4); w.send(state.Machines, w.machines[4], true) }
 	tell(t, map[string]story{
 		"a health check replaces a bricked node": {checked, func(w *world) { bricked(w); w.clearAway(1) }, "comes-back at boot on node-1"},
 		"a scale-down takes it":                  {checked, func(w *world) { bricked(w); w.remove(1) }, "comes-back unchecked"},
@@ -47,8 +46,8 @@ func TestADeletionExcusesOnlyWhatCameAfterIt(t *testing.T) {
 			w.register(4)
 			delete(w.nodes[4].Annotations, state.MachineAnnotation)
 			w.edit(4, func(*corev1.Node) {})
-			w.send(tracked.Machines, w.machines[4], true)
-			w.send(tracked.Nodes, w.nodes[4], true)
+			w.send(state.Machines, w.machines[4], true)
+			w.send(state.Nodes, w.nodes[4], true)
 		}, "joins unchecked"},
 		"a late scale-down is used up too": {nil, func(w *world) { w.deleteMachine(2); w.remove(2); w.clearAway(3) }, "not-removed untested"},
 		"a health check replaces a dead node": {
@@ -61,12 +60,12 @@ func TestADeletionExcusesOnlyWhatCameAfterIt(t *testing.T) {
 		"a cloud controller deletes a Node at once": {nil, func(w *world) {
 			w.setReady(2, corev1.ConditionUnknown)
 			w.pass(time.Second)
-			w.send(tracked.Nodes, w.nodes[2], true)
+			w.send(state.Nodes, w.nodes[2], true)
 		}, "stays-ready at ready on node-2, comes-back at ready on node-2, not-removed at removed on node-2"},
 		"a health check answers its deletion": {checked, func(w *world) {
-			w.send(tracked.Nodes, w.nodes[2], true)
+			w.send(state.Nodes, w.nodes[2], true)
 			w.deleteMachine(2)
-			w.send(tracked.Machines, w.machines[2], true)
+			w.send(state.Machines, w.machines[2], true)
 		}, "not-removed untested"},
 		"a reboot just before a scale-down": {nil, func(w *world) {
 			w.edit(2, func(node *corev1.Node) { node.Status.NodeInfo.BootID += "+" })
@@ -76,11 +75,11 @@ func TestADeletionExcusesOnlyWhatCameAfterIt(t *testing.T) {
 		"its whole removal is heard of first": {checked, func(w *world) {
 			w.scaleDown("oc")
 			w.cordon(2, "machine-controller-manager")
-			w.send(tracked.Nodes, w.nodes[2], true)
+			w.send(state.Nodes, w.nodes[2], true)
 			w.deleteMachine(2)
 			w.vanish(2)
 		}, ""},
-		"a Ready Node is deleted":      {nil, func(w *world) { w.send(tracked.Nodes, w.nodes[2], true) }, "not-removed untested"},
+		"a Ready Node is deleted":      {nil, func(w *world) { w.send(state.Nodes, w.nodes[2], true) }, "not-removed untested"},
 		"a healthy Machine is deleted": {checked, func(w *world) { w.clearAway(2) }, "not-removed untested"},
 		"one scale-down takes two":     {nil, func(w *world) { w.remove(2); w.clearAway(3) }, "not-removed untested"},
 		"the product scales down":      {nil, func(w *world) { w.scaleDown("machineset-controller"); w.clearAway(2) }, "not-removed at removed on node-2"},
@@ -103,7 +102,7 @@ func TestADeletionExcusesOnlyWhatCameAfterIt(t *testing.T) {
 
 func TestARemovalByClusterAPI(t *testing.T) {
 	hosted := func(w *world) {
-		w.send(tracked.Machines, w.machines[2], true)
+		w.send(state.Machines, w.machines[2], true)
 		w.edit(2, func(node *corev1.Node) {
 			delete(node.Annotations, state.MachineAnnotation)
 			node.Annotations[facts.ClusterAPIMachine] = "a-machine"
@@ -113,7 +112,7 @@ func TestARemovalByClusterAPI(t *testing.T) {
 		return func(w *world) {
 			w.cordon(2, writer)
 			w.goDown(2)
-			w.send(tracked.Nodes, w.nodes[2], true)
+			w.send(state.Nodes, w.nodes[2], true)
 		}
 	}
 	tell(t, map[string]story{
@@ -130,7 +129,7 @@ func TestWhatIsAtRest(t *testing.T) {
 			statetest.Turn(pool, statetest.Now.Sub(w.now), mcfgv1.MachineConfigPoolUpdated, mcfgv1.MachineConfigPoolRenderDegraded)
 		})
 	}
-	infra := func(w *world) { w.send(tracked.Pools, statetest.Pool("infra", 0), false) }
+	infra := func(w *world) { w.send(state.Pools, statetest.Pool("infra", 0), false) }
 	movedBy := func(writer string) func(*world) {
 		return func(w *world) {
 			w.edit(2, func(node *corev1.Node) {
@@ -139,7 +138,7 @@ func TestWhatIsAtRest(t *testing.T) {
 			})
 			w.annotate(2, state.DesiredConfig, state.PoolTarget(statetest.Pool("infra", 1)))
 			w.finish(2)
-			w.send(tracked.Pools, statetest.Pool("infra", 1), false)
+			w.send(state.Pools, statetest.Pool("infra", 1), false)
 		}
 	}
 	anHour := func(w *world) { w.pass(time.Hour) }

@@ -10,7 +10,6 @@ import (
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/cause"
 	"github.com/nodelife/nodelife/framework/internal/conclusion"
-	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/result"
@@ -107,7 +106,7 @@ func (r *record) scenario(t test) result.Scenario {
 	likely := cause.Likely(first.Stage, host, wait.Details(first.Failure), r.clues)
 	s.Result, s.Stage, s.Node, s.Cause = result.Failed, first.Stage, first.Node, first.Cause
 	s.LikelyCause, s.RestsOn, s.Try = likely.Cause, text.Line(likely.RestsOn), likely.Try
-	inspect := judge.Command(check.DefinitionOf(s.Stage), host)
+	inspect := check.DefinitionOf(s.Stage).Command(host)
 	if pool, isPool := strings.CutPrefix(host.Name, "pool "); isPool {
 		inspect = "oc describe machineconfigpool " + text.ShellWord(pool)
 	}

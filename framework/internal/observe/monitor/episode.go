@@ -6,9 +6,7 @@ import (
 	"time"
 
 	"github.com/nodelife/nodelife/framework/check"
-	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
-	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -127,9 +125,9 @@ func adapt(c check.Check, change func(state.Host, check.Verdict) check.Verdict) 
 
 // ofMember returns a stage as a watch judges it. A node that somebody keeps cordoned, or that only awaits its turn in a rollout, has arrived.
 func ofMember(s stage.Stage) check.Check {
-	return adapt(judge.Strictly(s)[0], func(host state.Host, v check.Verdict) check.Verdict {
+	return adapt(check.Strictly(s)[0], func(host state.Host, v check.Verdict) check.Verdict {
 		cordoned := s == stage.Ready && host.Node != nil && state.IsReady(host.Node) && cordonedOnPurpose(host.Node)
-		if cordoned || private.Of(&v).Queued {
+		if cordoned || v.Queued {
 			return check.Met()
 		}
 		return v

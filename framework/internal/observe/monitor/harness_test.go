@@ -22,7 +22,6 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/statetest"
 	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/internal/text"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -55,12 +54,12 @@ func newWorld(tb testing.TB, hosts int, prepare func(*world), invariants ...chec
 	if w.stream, err = recording.NewStream(w.dir, text.NewRedactor(nil), configv1.AWSPlatformType, traits, recording.Watch{Timeouts: timeouts, MetalTimeouts: metal}); err != nil {
 		tb.Fatal(err)
 	}
-	w.send(tracked.Pools, statetest.Pool("master", 1), false)
+	w.send(state.Pools, statetest.Pool("master", 1), false)
 	w.editPool(func(pool *mcfgv1.MachineConfigPool) {
 		pool.Spec.MachineConfigSelector = &metav1.LabelSelector{MatchLabels: map[string]string{state.MCOPrefix + "role": "worker"}}
 	})
 	w.set = &machinev1.MachineSet{ObjectMeta: metav1.ObjectMeta{Name: "workers"}, Spec: machinev1.MachineSetSpec{Replicas: new(int32(100000))}}
-	w.send(tracked.MachineSets, w.set, false)
+	w.send(state.MachineSets, w.set, false)
 	for i := range hosts {
 		w.nodes[i], w.machines[i] = statetest.Node(i), statetest.Machine(i)
 		w.edit(i, func(*corev1.Node) {})
@@ -83,7 +82,7 @@ func (w *world) version(desired string, completed bool) {
 	w.note(recording.Note{Version: &recording.Version{Desired: desired, Completed: completed}})
 }
 
-func (w *world) send(kind tracked.Kind, object state.Object, deleted bool) {
+func (w *world) send(kind state.Kind, object state.Object, deleted bool) {
 	object = object.DeepCopyObject().(state.Object)
 	deliver := func(listed bool) {
 		event := store.Event{Object: object, Deleted: deleted, NearOutage: listed, Listed: listed}
@@ -117,18 +116,18 @@ func (w *world) pass(d time.Duration) {
 
 func (w *world) edit(i int, change func(*corev1.Node)) {
 	change(w.nodes[i])
-	w.send(tracked.Nodes, w.nodes[i], false)
+	w.send(state.Nodes, w.nodes[i], false)
 }
 
 func (w *world) editMachine(i int, change func(*machinev1.Machine)) {
 	metav1.SetMetaDataLabel(&w.machines[i].ObjectMeta, state.MachineSetLabel, w.set.Name)
 	change(w.machines[i])
-	w.send(tracked.Machines, w.machines[i], false)
+	w.send(state.Machines, w.machines[i], false)
 }
 
 func (w *world) editPool(change func(*mcfgv1.MachineConfigPool)) {
 	change(w.pool)
-	w.send(tracked.Pools, w.pool, false)
+	w.send(state.Pools, w.pool, false)
 }
 
 // wrote makes a program the only manager of a field.
@@ -180,12 +179,12 @@ func (w *world) recount() {
 func (w *world) scaleDown(by string) {
 	*w.set.Spec.Replicas--
 	wrote(w.set, by, "f:spec", "f:replicas")
-	w.send(tracked.MachineSets, w.set, false)
+	w.send(state.MachineSets, w.set, false)
 }
 
 // addHealthCheck covers every Machine.
 func (w *world) addHealthCheck(timeout time.Duration) {
-	w.send(tracked.HealthChecks, &machinev1.MachineHealthCheck{ObjectMeta: metav1.ObjectMeta{Name: "workers"}, Spec: machinev1.MachineHealthCheckSpec{
+	w.send(state.HealthChecks, &machinev1.MachineHealthCheck{ObjectMeta: metav1.ObjectMeta{Name: "workers"}, Spec: machinev1.MachineHealthCheckSpec{
 		NodeStartupTimeout:  &metav1.Duration{Duration: timeout},
 		UnhealthyConditions: []machinev1.UnhealthyCondition{{Type: corev1.NodeReady, Status: corev1.ConditionUnknown, Timeout: metav1.Duration{Duration: timeout}}},
 	}}, false)
@@ -201,7 +200,7 @@ func (w *world) writeConfig(name, by string) {
 		metav1.SetMetaDataAnnotation(&config.ObjectMeta, state.MCOPrefix+"generated-by-controller-version", "a")
 	}
 	wrote(config, by, "f:spec", "f:config")
-	w.send(tracked.MachineConfigs, config, false)
+	w.send(state.MachineConfigs, config, false)
 }
 
 func (w *world) setReady(i int, status corev1.ConditionStatus) {
@@ -319,8 +318,8 @@ func (w *world) register(i int) {
 	request := func(name string, sans ...string) {
 		csr := statetest.Request(fmt.Sprint(name, i), statetest.NodeName(i), statetest.Now.Sub(w.now), sans...)
 		csr.Status.Certificate = []byte("issued")
-		w.send(tracked.CSRs, csr, false)
-		w.send(tracked.CSRs, csr, true)
+		w.send(state.CSRs, csr, false)
+		w.send(state.CSRs, csr, true)
 	}
 	request("client-")
 	w.nodes[i] = statetest.Node(i)
@@ -342,8 +341,8 @@ func (w *world) markDrained(i int) {
 }
 
 func (w *world) vanish(i int) {
-	w.send(tracked.Nodes, w.nodes[i], true)
-	w.send(tracked.Machines, w.machines[i], true)
+	w.send(state.Nodes, w.nodes[i], true)
+	w.send(state.Machines, w.machines[i], true)
 	delete(w.nodes, i)
 	delete(w.machines, i)
 	w.recount()

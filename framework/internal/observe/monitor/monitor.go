@@ -17,11 +17,9 @@ import (
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/actor"
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/observe/timeline"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
-	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/result"
@@ -89,7 +87,7 @@ func New(settings Settings) *Monitor {
 		stalls: map[string]*episode{}, account: account{overtaken: map[int][]overtaken{}},
 		rollouts: rollouts{formerLimits: map[string]formerLimit{}},
 	}
-	private.Of(m.cluster).Described, m.cluster.ServerTime = &m.Traits, func() time.Time { return m.now }
+	m.cluster.Described, m.cluster.ServerTime = &m.Traits, func() time.Time { return m.now }
 	return m
 }
 
@@ -98,7 +96,7 @@ func (m *Monitor) Apply(at time.Time, event store.Event) {
 	m.now = facts.Latest(m.now, at)
 	c, name := m.cluster, event.Object.GetName()
 	node, machine, pool := c.Nodes[name], c.Machines[name], c.Pools[name]
-	m.applied = store.Journal(c).Last
+	m.applied = c.Journal.Last
 	store.Apply(c, event)
 	if m.began.IsZero() {
 		return
@@ -175,14 +173,14 @@ func (m *Monitor) advance() {
 func (m *Monitor) forget() {
 	c, old := m.cluster, func(at time.Time) bool { return m.now.Sub(at) > memory }
 	m.forgot = m.now
-	private.Of(c).DeletedNodes = slices.DeleteFunc(private.Of(c).DeletedNodes, func(node *corev1.Node) bool {
-		if !old(private.Of(c).DeletedAt[node.UID]) {
+	c.DeletedNodes = slices.DeleteFunc(c.DeletedNodes, func(node *corev1.Node) bool {
+		if !old(c.DeletedAt[node.UID]) {
 			return false
 		}
-		delete(private.Of(c).DeletedAt, node.UID)
+		delete(c.DeletedAt, node.UID)
 		return true
 	})
-	clear(private.Of(c).DeletedMachines)
+	clear(c.DeletedMachines)
 	store.Forget(c, m.now.Add(-memory))
 	for name, at := range m.swept {
 		if old(at) {
@@ -202,7 +200,7 @@ func (m *Monitor) takeAsFound() {
 		case machine != nil && node == nil:
 			timeouts := m.Timeouts.For(host, m.MetalTimeouts)
 			young := m.now.Sub(machine.CreationTimestamp.Time) < timeouts[stage.Instance]+timeouts[stage.Boot]
-			if young && !private.Of(&host).Vanished && state.Phase(machine) != machinev1.PhaseFailed {
+			if young && !host.Vanished && state.Phase(machine) != machinev1.PhaseFailed {
 				m.beginJoin(machine)
 			}
 		case node == nil:
@@ -223,7 +221,7 @@ func (m *Monitor) takeAsFound() {
 		}
 	}
 	for _, pool := range state.Sorted(m.cluster.Pools) {
-		if !judge.PoolItself(pool).Met() {
+		if !check.PoolItself(pool).Met() {
 			m.beginStall(pool.Name).excuse = "it was so before the watch began"
 		}
 	}

@@ -17,7 +17,6 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/observe/monitor"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/statetest"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -78,7 +77,7 @@ func TestUpdates(t *testing.T) {
 		"it does not come back":  {nil, func(w *world) { begin(w); w.pass(25 * time.Minute) }, "comes-back at boot on node-1"},
 		"it comes back late":     {nil, func(w *world) { begin(w); w.pass(25 * time.Minute); w.comeUp(1); w.finish(1) }, "comes-back at boot on node-1"},
 		"the watch ends first":   {nil, begin, "comes-back unchecked"},
-		"its Node is deleted":    {nil, func(w *world) { begin(w); w.send(tracked.Nodes, w.nodes[1], true); w.pass(5 * time.Minute) }, "comes-back at cloud-provider on node-1, not-removed at removed on node-1"},
+		"its Node is deleted":    {nil, func(w *world) { begin(w); w.send(state.Nodes, w.nodes[1], true); w.pass(5 * time.Minute) }, "comes-back at cloud-provider on node-1, not-removed at removed on node-1"},
 		"its Machine is deleted": {nil, func(w *world) { begin(w); w.remove(1) }, "comes-back unchecked"},
 		"its daemon fails": {nil, func(w *world) {
 			begin(w)
@@ -178,7 +177,7 @@ func TestLapses(t *testing.T) {
 		}, "keeps-identity at identity on node-2"},
 		"a person cordons and deletes its Node, which returns": {nil, func(w *world) {
 			w.cordon(2, "oc")
-			w.send(tracked.Nodes, w.nodes[2], true)
+			w.send(state.Nodes, w.nodes[2], true)
 			w.pass(time.Minute)
 			w.edit(2, func(node *corev1.Node) { node.UID, node.CreationTimestamp = "other", metav1.NewTime(w.now) })
 		}, ""},
@@ -195,7 +194,7 @@ func TestJoinsAndRemovals(t *testing.T) {
 		w.addMachine(4)
 		w.pass(time.Minute)
 		w.scaleDown("oc")
-		w.send(tracked.Machines, w.machines[4], true)
+		w.send(state.Machines, w.machines[4], true)
 	}
 	lingers := func(w *world) { w.scaleDown("oc"); w.deleteMachine(2); w.markDrained(2); w.pass(time.Hour) }
 	tell(t, map[string]story{

@@ -9,9 +9,9 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/actor"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/store"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/journal"
 )
 
 func (m *Monitor) nodeChanged(before, now *corev1.Node, event store.Event) {
@@ -61,8 +61,8 @@ func (m *Monitor) nodeChanged(before, now *corev1.Node, event store.Event) {
 
 // atRest checks a node that nothing is known to be happening to. It returns the change that begins, if one does.
 func (m *Monitor) atRest(before, now *corev1.Node) *change {
-	lapsed := slices.ContainsFunc(store.Journal(m.cluster).After(m.applied), func(entry tracked.Entry) bool {
-		return entry.What == tracked.Lapse || entry.What == tracked.Reboot
+	lapsed := slices.ContainsFunc(m.cluster.Journal.After(m.applied), func(entry journal.Entry) bool {
+		return entry.What == journal.Lapse || entry.What == journal.Reboot
 	})
 	moved := len(state.Missing(facts.PrimaryIPs(before), facts.PrimaryIPs(now))) > 0
 	if !lapsed && !moved && len(m.Invariants) == 0 {
@@ -102,7 +102,7 @@ func (m *Monitor) nodeDeleted(node *corev1.Node) {
 	if key := m.joinOf(host); key == node.Name || (key != "" && state.IsReady(node)) {
 		m.overtakeJoin(key)
 	}
-	spot := store.About(tracked.NodeDeletion, host).Spot
+	spot := store.About(journal.NodeDeletion, host).Spot
 	if c := m.changes[node.Name]; c != nil && (state.IsReady(node) || c.test != updates || c.stuck || spot) {
 		m.overtakeChange(c)
 	}

@@ -6,9 +6,8 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/actor"
-	"github.com/nodelife/nodelife/framework/internal/store"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/journal"
 )
 
 // overtaken is a host that was deleted before it had joined or come back. Who deleted it decides what that means.
@@ -24,8 +23,8 @@ func (m *Monitor) overtake(e *episode, blamed test) {
 	if e.stuck || e.excuse != "" || e.holds() {
 		return
 	}
-	for _, entry := range store.Journal(m.cluster).After(m.applied) {
-		if entry.What == tracked.NodeDeletion || entry.What == tracked.MachineDeletion {
+	for _, entry := range m.cluster.Journal.After(m.applied) {
+		if entry.What == journal.NodeDeletion || entry.What == journal.MachineDeletion {
 			last := m.cluster.Find(e.target)
 			last.Name = e.host
 			m.overtaken[entry.Seq] = append(m.overtaken[entry.Seq], overtaken{e, blamed, last})
@@ -34,7 +33,7 @@ func (m *Monitor) overtake(e *episode, blamed test) {
 }
 
 // judgeOvertaken keeps a failure that a controller has cleared away. A cluster that heals itself has had the fault all the same.
-func (m *Monitor) judgeOvertaken(deletion tracked.Entry, by actor.Attribution) {
+func (m *Monitor) judgeOvertaken(deletion journal.Entry, by actor.Attribution) {
 	for _, each := range m.overtaken[deletion.Seq] {
 		held := each.held()
 		// An autoscaler removes a Machine without a Node only once it has given up waiting for one.

@@ -10,8 +10,6 @@ import (
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/actor"
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/judge"
-	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -43,7 +41,7 @@ func (m *Monitor) beginStall(pool string) *episode {
 
 // poolMoves holds unless the pool cannot render its config, or its controller has something to do and nothing in its way.
 func (m *Monitor) poolMoves(pool *mcfgv1.MachineConfigPool) check.Verdict {
-	if v := judge.PoolItself(pool); !v.Met() {
+	if v := check.PoolItself(pool); !v.Met() {
 		if by := actor.OfConfigs(m.cluster, pool.Name); (by.Actor == actor.Person && by.Course != actor.Upgrade) || by.Actor == actor.Suite {
 			return check.CouldNotTest(v.Status, "a pool cannot render the MachineConfigs that somebody gave it", append(v.Details, by.Evidence)...)
 		}
@@ -57,14 +55,14 @@ func (m *Monitor) poolMoves(pool *mcfgv1.MachineConfigPool) check.Verdict {
 	var unavailable int
 	var queued []string
 	for _, node := range m.cluster.Nodes {
-		if progress := store.Journal(m.cluster).Nodes[node.UID]; progress == nil || progress.Pool != pool.Name {
+		if progress := m.cluster.Journal.Nodes[node.UID]; progress == nil || progress.Pool != pool.Name {
 			continue
 		}
 		members++
 		switch {
 		case facts.IsUpdating(node):
 			return check.Met() // Its update is judged by itself.
-		case judge.Unavailable(node) != "":
+		case check.Unavailable(node) != "":
 			unavailable++
 		case node.Annotations[state.DesiredConfig] != state.PoolTarget(pool):
 			queued = append(queued, node.Name)
@@ -75,7 +73,7 @@ func (m *Monitor) poolMoves(pool *mcfgv1.MachineConfigPool) check.Verdict {
 		return check.Unmet(check.Waiting, "the pool has a new config, and gives it to no node", fmt.Sprintf(
 			"pool %s wants %s; no node is updating, and %d await their turn, such as %s", pool.Name, state.PoolTarget(pool), len(queued), slices.Min(queued)))
 	case len(queued) == 0 && unavailable == 0 && !image.Layered:
-		return judge.PoolOfSize(pool, members)
+		return check.PoolOfSize(pool, members)
 	}
 	return check.Met()
 }

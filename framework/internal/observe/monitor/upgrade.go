@@ -3,12 +3,11 @@ package monitor
 import (
 	"cmp"
 
+	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/actor"
-	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
-	"github.com/nodelife/nodelife/framework/internal/store"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/journal"
 )
 
 // upgrade is what is known of the cluster's version.
@@ -33,7 +32,7 @@ func (m *Monitor) versionChanged(now recording.Version) {
 		if unseen := m.lastUnseen(); m.now.Sub(unseen.To) < actor.Lag {
 			began = unseen.From
 		}
-		store.Journal(m.cluster).Add(tracked.Entry{What: tracked.UpgradeBegin, At: began, Value: now.Desired})
+		m.cluster.Journal.Add(journal.Entry{What: journal.UpgradeBegin, At: began, Value: now.Desired})
 	}
 	switch {
 	case !now.Completed:
@@ -48,7 +47,7 @@ func (m *Monitor) versionChanged(now recording.Version) {
 func (m *Monitor) noteUpgradeEnd() {
 	if m.upgrading && m.NotUpgraded() == "" {
 		m.upgrading = false
-		store.Journal(m.cluster).Add(tracked.Entry{What: tracked.UpgradeEnd, At: m.now})
+		m.cluster.Journal.Add(journal.Entry{What: journal.UpgradeEnd, At: m.now})
 	}
 }
 
@@ -64,7 +63,7 @@ func (m *Monitor) NotUpgraded() string {
 	}
 	for _, pool := range state.Sorted(m.cluster.Pools) {
 		behind := pool.Status.ObservedGeneration < pool.Generation || state.PoolTarget(pool) != pool.Status.Configuration.Name
-		if !pool.Spec.Paused && (behind || !judge.Pool(m.cluster, pool).Met()) {
+		if !pool.Spec.Paused && (behind || !check.WholePool(m.cluster, pool).Met()) {
 			return "pool " + pool.Name + " has not settled"
 		}
 	}

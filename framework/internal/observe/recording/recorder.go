@@ -11,11 +11,8 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/nodelife/nodelife/framework/check"
-	"github.com/nodelife/nodelife/framework/internal/private"
-	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/internal/text"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -66,7 +63,7 @@ func (r *Recorder) Describe(platformType configv1.PlatformType, traits platform.
 func (r *Recorder) During(scenario string) { r.with(func() { r.scenario = scenario }) }
 
 // Event records a change that the state has just been given.
-func (r *Recorder) Event(kind tracked.Kind, event store.Event) {
+func (r *Recorder) Event(kind state.Kind, event store.Event) {
 	r.with(func() {
 		if recorded, changed := r.sift(kind, event); changed {
 			r.made.Events = append(r.made.Events, recorded)
@@ -85,7 +82,7 @@ type Take struct {
 	recorder *Recorder
 	wait     *Wait
 	// seen and verdicts are the last frame's, and repeats is true if that frame only added time.
-	seen     probed.Findings
+	seen     state.Observations
 	verdicts []Verdict
 	repeats  bool
 }
@@ -94,13 +91,12 @@ type Take struct {
 func (r *Recorder) Begin(target state.Target, checks []check.Check, settle time.Duration) (take *Take) {
 	r.with(func() {
 		w := &Wait{Scenario: r.scenario, Settle: settle}
-		parts := private.Of(&target)
-		w.Target = Target{Node: parts.Node, Machine: parts.Machine, Since: parts.Since, Replaced: parts.Replaced}
-		if parts.Before != nil {
-			w.Target.Before, _ = r.scrubber.object(parts.Before)
+		w.Target = Target{Node: target.Node, Machine: target.Machine, Since: target.Since, Replaced: target.Replaced}
+		if target.Before != nil {
+			w.Target.Before, _ = r.scrubber.object(target.Before)
 		}
 		for _, c := range checks {
-			w.Checks = append(w.Checks, Check{c.Stage, private.Of(&c).Origin})
+			w.Checks = append(w.Checks, Check{c.Stage, c.Origin})
 		}
 		r.made.Waits, take = append(r.made.Waits, w), &Take{recorder: r, wait: w}
 	})
@@ -108,14 +104,14 @@ func (r *Recorder) Begin(target state.Target, checks []check.Check, settle time.
 }
 
 // Frame records one judgement of the wait's host, and the timeouts that the host has by then.
-func (t *Take) Frame(frame Frame, timeouts map[stage.Stage]time.Duration, seen probed.Findings, judged []check.Verdict) {
+func (t *Take) Frame(frame Frame, timeouts map[stage.Stage]time.Duration, seen state.Observations, judged []check.Verdict) {
 	if t == nil {
 		return
 	}
 	seen.Polled = nil // These are a scenario's own, as are the checks that read them.
 	verdicts := make([]Verdict, len(judged))
 	for i, v := range judged {
-		verdicts[i] = Verdict{v.Status, v.Cause, v.Details, v.Inconclusive, v.Patient, private.Of(&v).Spans}
+		verdicts[i] = Verdict{v.Status, v.Cause, v.Details, v.Inconclusive, v.Patient, v.Spans}
 	}
 	t.recorder.with(func() {
 		t.wait.Timeouts = timeouts
@@ -125,7 +121,7 @@ func (t *Take) Frame(frame Frame, timeouts map[stage.Stage]time.Duration, seen p
 			frame.Seen = scrubbed(scrubber, &seen)
 		}
 		for i, c := range t.wait.Checks {
-			if newVerdicts && c.Origin == private.Own {
+			if newVerdicts && c.Origin == check.Own {
 				frame.Verdicts = append(frame.Verdicts, scrubbed(scrubber, verdicts[i]))
 			}
 		}

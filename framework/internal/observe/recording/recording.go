@@ -19,12 +19,10 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/cause"
-	"github.com/nodelife/nodelife/framework/internal/private"
-	"github.com/nodelife/nodelife/framework/internal/probed"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
 )
 
 const (
@@ -60,7 +58,7 @@ type Watch struct {
 
 // Event is one object as a watch gave it, trimmed and scrubbed.
 type Event struct {
-	Kind       tracked.Kind    `json:"kind,omitempty"`
+	Kind       state.Kind      `json:"kind,omitempty"`
 	Object     json.RawMessage `json:"object,omitempty"`
 	Deleted    bool            `json:"deleted,omitempty"`
 	NearOutage bool            `json:"nearOutage,omitempty"`
@@ -122,8 +120,8 @@ type Target struct {
 
 // Check says which check a wait used. Only a built-in stage can be judged again: any other is code of a scenario's.
 type Check struct {
-	Stage  stage.Stage    `json:"stage"`
-	Origin private.Origin `json:"origin,omitempty"`
+	Stage  stage.Stage  `json:"stage"`
+	Origin check.Origin `json:"origin,omitempty"`
 }
 
 // Frame is one moment at which a wait judged its host.
@@ -139,8 +137,8 @@ type Frame struct {
 	Stale bool `json:"stale,omitempty"`
 	// Seen and Verdicts are left out where they are those of the frame before.
 	// Verdicts holds those of the checks that are not built in, in their order.
-	Seen     *probed.Findings `json:"seen,omitempty"`
-	Verdicts []Verdict        `json:"verdicts,omitempty"`
+	Seen     *state.Observations `json:"seen,omitempty"`
+	Verdicts []Verdict           `json:"verdicts,omitempty"`
 }
 
 // Verdict is what a wait uses of a [check.Verdict].
@@ -228,7 +226,7 @@ func (r *Recording) validate() error {
 		}
 		own, events := 0, 0
 		for _, c := range w.Checks {
-			if c.Origin == private.Own {
+			if c.Origin == check.Own {
 				own++
 			}
 		}

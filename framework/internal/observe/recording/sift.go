@@ -5,7 +5,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/internal/text"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
+	"github.com/nodelife/nodelife/framework/state"
 )
 
 // sifter turns a cluster's events into a recording's.
@@ -20,7 +20,7 @@ func newSifter(redactor text.Redactor) sifter {
 }
 
 // sift reports whether the event changes anything that a stage reads.
-func (s sifter) sift(kind tracked.Kind, event store.Event) (_ Event, changed bool) {
+func (s sifter) sift(kind state.Kind, event store.Event) (_ Event, changed bool) {
 	object, essence := s.scrubber.object(event.Object)
 	key, digest := [2]string{string(kind), event.Object.GetName()}, sha256.Sum256([]byte(essence))
 	if object == nil || (!event.Deleted && s.latest[key] == digest) {

@@ -13,9 +13,9 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/internal/text"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/result"
+	"github.com/nodelife/nodelife/framework/state"
 )
 
 // Stream writes the recording of a watch as it goes, so that a day of events takes no memory. It is not safe for concurrent use.
@@ -43,7 +43,7 @@ func NewStream(dir string, redactor text.Redactor, platformType configv1.Platfor
 }
 
 // Event records a change that the state has just been given.
-func (s *Stream) Event(at time.Time, kind tracked.Kind, event store.Event) {
+func (s *Stream) Event(at time.Time, kind state.Kind, event store.Event) {
 	if recorded, changed := s.sift(kind, event); changed {
 		recorded.At, recorded.Listed = at.UTC(), event.Listed
 		s.write(recorded)

@@ -15,7 +15,6 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
-	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/result"
@@ -114,7 +113,7 @@ func cannotTell(s *result.Scenario, why string) {
 // follow returns a function that brings a new state up to each frame in turn, and finds the target in it.
 func (p player) follow(target state.Target) func(recording.Frame) state.Host {
 	c, applied := state.New(p.Platform), 0
-	private.Of(c).Described = &p.Traits
+	c.Described = &p.Traits
 	return func(frame recording.Frame) state.Host {
 		c.ServerTime = func() time.Time { return frame.Clock }
 		for ; applied < frame.Events; applied++ {

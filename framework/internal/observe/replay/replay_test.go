@@ -25,7 +25,6 @@ import (
 	st "github.com/nodelife/nodelife/framework/internal/statetest"
 	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/internal/text"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -38,7 +37,7 @@ const secret = "a-secret-that-the-redactor-knows"
 func record(t *testing.T, readyAfter time.Duration) (data []byte) {
 	synctest.Test(t, func(t *testing.T) {
 		recorder, line := recording.NewRecorder(text.NewRedactor(nil, secret)), timeline.New(state.New(configv1.AWSPlatformType))
-		apply := func(kind tracked.Kind, object state.Object) {
+		apply := func(kind state.Kind, object state.Object) {
 			line.Update(func(c *state.Cluster) {
 				store.Apply(c, store.Event{Object: object})
 				recorder.Event(kind, store.Event{Object: object})
@@ -48,9 +47,9 @@ func record(t *testing.T, readyAfter time.Duration) (data []byte) {
 		st.SetReady(node, corev1.ConditionFalse, 0)
 		node.Status.Conditions[0].Message = "PLEG is not healthy, " + secret
 		node.Annotations["example.test/token"], machine.Spec.ProviderSpec.Value = "unknown-secret", &runtime.RawExtension{Raw: []byte(`{"a":"unknown-secret"}`)}
-		apply(tracked.Nodes, node)
-		apply(tracked.Machines, machine)
-		defer time.AfterFunc(readyAfter, func() { apply(tracked.Nodes, st.Node(1)) }).Stop()
+		apply(state.Nodes, node)
+		apply(state.Machines, machine)
+		defer time.AfterFunc(readyAfter, func() { apply(state.Nodes, st.Node(1)) }).Stop()
 
 		recorder.During("a-scenario")
 		own := check.Check{Stage: stage.Identity, Judge: func(state.Host) check.Verdict { return check.Met() }}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/store"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -51,10 +50,10 @@ type Kind struct {
 }
 
 func config(kind, plural, short string) store.Resource {
-	return store.Resource{Name: tracked.Kind(kind + "s"), GroupVersionKind: configv1.GroupVersion.WithKind(kind), Plural: plural, ShortName: short}
+	return store.Resource{Name: state.Kind(kind + "s"), GroupVersionKind: configv1.GroupVersion.WithKind(kind), Plural: plural, ShortName: short}
 }
 
-func judged(name tracked.Kind, marks ...string) *Kind {
+func judged(name state.Kind, marks ...string) *Kind {
 	rows := store.Resources()
 	row := rows[slices.IndexFunc(rows, func(r store.Resource) bool { return r.Name == name })]
 	return &Kind{Resource: row, Use: Judged, Empty: row.New, Marks: marks}
@@ -62,8 +61,8 @@ func judged(name tracked.Kind, marks ...string) *Kind {
 
 // The kinds that other code names.
 var (
-	Nodes    = judged(tracked.Nodes, "status.nodeInfo")
-	Machines = judged(tracked.Machines, "spec.providerSpec", "spec.providerID", "status.nodeRef")
+	Nodes    = judged(state.Nodes, "status.nodeInfo")
+	Machines = judged(state.Machines, "spec.providerSpec", "spec.providerID", "status.nodeRef")
 
 	ClusterAPIMachines = &Kind{
 		Resource: store.Resource{
@@ -92,8 +91,8 @@ var (
 // Kinds lists every kind. Where two have a mark in common, the earlier one has it.
 var Kinds = []*Kind{
 	Nodes, Machines,
-	judged(tracked.CSRs, "spec.request"),
-	judged(tracked.Pools, "spec.machineConfigSelector", "status.machineCount"),
+	judged(state.CSRs, "spec.request"),
+	judged(state.Pools, "spec.machineConfigSelector", "status.machineCount"),
 	{
 		Resource: config("Infrastructure", "infrastructures", "infrastructure"), Use: Describes,
 		Empty: func() state.Object { return &configv1.Infrastructure{} }, Marks: []string{"status.infrastructureName", "status.platformStatus"},

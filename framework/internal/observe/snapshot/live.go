@@ -16,8 +16,6 @@ import (
 	"k8s.io/client-go/tools/pager"
 
 	"github.com/nodelife/nodelife/framework/internal/cluster"
-	"github.com/nodelife/nodelife/framework/internal/private"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -27,7 +25,7 @@ const pageSize = 250
 // Take lists a running cluster, by its API server's clock. It reads no evidence.
 func Take(ctx context.Context, from *cluster.Cluster) (*Snapshot, error) {
 	c := state.New(from.Platform())
-	private.Of(c).Taken = from.Now()
+	c.Taken = from.Now()
 	s := New(c)
 	s.Infrastructure, s.Version = from.Infrastructure, from.Version
 	var mu sync.Mutex
@@ -62,7 +60,7 @@ func (s *Snapshot) allowFor(kind *Kind, err error) error {
 	case kind.Use == Surrounds, kind.Use == TellsOfRuns:
 		s.Unread = append(s.Unread, kind)
 	case kind != Nodes && apierrors.IsForbidden(err):
-		private.Of(s.Cluster).Gaps[kind.Name] = tracked.Partial
+		s.Cluster.Gaps[kind.Name] = state.Partial
 	default:
 		return fmt.Errorf("listing %s: %w", kind.Name, err)
 	}

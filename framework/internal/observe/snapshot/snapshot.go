@@ -8,7 +8,6 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 
-	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -41,7 +40,7 @@ type Snapshot struct {
 // New returns a snapshot that holds only a state, whose Nodes were read when that was taken.
 func New(c *state.Cluster) *Snapshot {
 	return &Snapshot{
-		Cluster: c, NodesRead: private.Of(c).Taken, Began: private.Of(c).Taken,
+		Cluster: c, NodesRead: c.Taken, Began: c.Taken,
 		Operators: map[string]*configv1.ClusterOperator{}, MachineSets: map[string]*machinev1.MachineSet{},
 		ClusterAPI: map[string]*machinev1.Machine{}, NetworkCSRs: map[string][]NetworkCSR{},
 		MachineEdited: map[string]time.Time{}, SetEdited: map[string]time.Time{}, PoolEdited: map[string]time.Time{},

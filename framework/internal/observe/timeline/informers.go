@@ -18,7 +18,6 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/cluster"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/store"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -42,7 +41,7 @@ func Start(ctx context.Context, c *cluster.Cluster, recorder *recording.Recorder
 }
 
 // Handler takes an event under the timeline's lock.
-type Handler func(kind tracked.Kind, event store.Event)
+type Handler func(kind state.Kind, event store.Event)
 
 // Follow is [Start] for a caller that keeps the state itself. The timeline keeps nothing that grows, and only tells of outages and suspensions.
 func Follow(ctx context.Context, c *cluster.Cluster, handle Handler) (*Timeline, error) {

@@ -3,14 +3,13 @@ package timeline
 import (
 	"fmt"
 
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
 // mirror is the store that a reflector fills. It passes each change of one kind to the timeline.
 type mirror struct {
 	timeline *Timeline
-	kind     tracked.Kind
+	kind     state.Kind
 	// replaced is called whenever the whole kind has been read afresh.
 	replaced func()
 	objects  map[string]state.Object

@@ -12,7 +12,6 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/store"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -113,7 +112,7 @@ func (t *Timeline) Update(change func(*state.Cluster)) {
 }
 
 // apply passes an event to the state, and records what it changed. It must be called within Update.
-func (t *Timeline) apply(kind tracked.Kind, object state.Object, deleted, listed bool) {
+func (t *Timeline) apply(kind state.Kind, object state.Object, deleted, listed bool) {
 	key := [2]string{strings.TrimSuffix(string(kind), "s"), object.GetName()}
 	event := store.Event{Object: object, Deleted: deleted, NearOutage: t.nearOutage(), Listed: listed}
 	if t.handle != nil {

@@ -11,10 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/internal/store"
-	"github.com/nodelife/nodelife/framework/internal/tracked"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/journal"
 )
 
 func readySince(uid types.UID, since int64) *corev1.Node {
@@ -29,17 +28,17 @@ func readySince(uid types.UID, since int64) *corev1.Node {
 func TestWhatABrokenWatchHidIsStillNoticed(t *testing.T) {
 	g, c := NewWithT(t), state.New("")
 	line := New(c)
-	line.apply(tracked.Nodes, readySince("old", 1), false, false)
+	line.apply(state.Nodes, readySince("old", 1), false, false)
 	store.OpenJournal(c)
-	line.apply(tracked.Nodes, readySince("old", 1), false, false)
-	g.Expect(store.Journal(c).Entries).To(BeEmpty())
+	line.apply(state.Nodes, readySince("old", 1), false, false)
+	g.Expect(c.Journal.Entries).To(BeEmpty())
 	g.Expect(line.Since(time.Time{}).Changes).To(HaveLen(1), "a heartbeat is no change")
 
-	line.apply(tracked.Nodes, readySince("old", 2), false, false)
-	g.Expect(store.Journal(c).Entries).To(ConsistOf(And(HaveField("What", tracked.Lapse), HaveField("Detail", ContainSubstring("out of sight")))))
+	line.apply(state.Nodes, readySince("old", 2), false, false)
+	g.Expect(c.Journal.Entries).To(ConsistOf(And(HaveField("What", journal.Lapse), HaveField("Detail", ContainSubstring("out of sight")))))
 
-	line.apply(tracked.Nodes, readySince("new", 3), false, false)
-	g.Expect(private.Of(c).DeletedNodes).To(ConsistOf(HaveField("UID", types.UID("old"))))
+	line.apply(state.Nodes, readySince("new", 3), false, false)
+	g.Expect(c.DeletedNodes).To(ConsistOf(HaveField("UID", types.UID("old"))))
 	g.Expect(line.Since(time.Time{}).Changes).To(HaveExactElements(
 		HaveField("State", HavePrefix("uid=old")), HaveField("State", store.Deleted), HaveField("State", HavePrefix("uid=new"))))
 }
@@ -58,14 +57,14 @@ func TestALapseIsNearAnOutageOnlyIfThatCostAHeartbeat(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				line := New(state.New(""))
-				line.apply(tracked.Nodes, readySince("a", 1), false, false)
+				line.apply(state.Nodes, readySince("a", 1), false, false)
 				store.OpenJournal(line.cluster)
 				line.SetWatching("Node", false)
 				time.Sleep(c.unwatched)
 				line.SetWatching("Node", c.over)
 				time.Sleep(c.later)
-				line.apply(tracked.Nodes, readySince("a", 2), false, false)
-				NewWithT(t).Expect(store.Journal(line.cluster).Entries).To(ConsistOf(HaveField("NearOutage", c.near)))
+				line.apply(state.Nodes, readySince("a", 2), false, false)
+				NewWithT(t).Expect(line.cluster.Journal.Entries).To(ConsistOf(HaveField("NearOutage", c.near)))
 			})
 		})
 	}
@@ -78,9 +77,9 @@ func TestQuietEndsWithAChangeOrAnOutage(t *testing.T) {
 			do    func()
 			quiet time.Duration
 		}{
-			{func() { line.apply(tracked.Nodes, readySince("a", 1), false, false) }, time.Minute},
-			{func() { line.apply(tracked.Nodes, readySince("a", 1), false, false) }, 2 * time.Minute},
-			{func() { line.apply(tracked.Nodes, readySince("a", 1), true, false) }, time.Minute},
+			{func() { line.apply(state.Nodes, readySince("a", 1), false, false) }, time.Minute},
+			{func() { line.apply(state.Nodes, readySince("a", 1), false, false) }, 2 * time.Minute},
+			{func() { line.apply(state.Nodes, readySince("a", 1), true, false) }, time.Minute},
 			{func() { line.SetWatching("Node", false) }, 0},
 			{func() { line.SetWatching("Node", true) }, time.Minute},
 		} {

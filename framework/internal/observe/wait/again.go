@@ -5,10 +5,7 @@ import (
 	"time"
 
 	"github.com/nodelife/nodelife/framework/check"
-	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
-	"github.com/nodelife/nodelife/framework/internal/private"
-	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -27,15 +24,15 @@ func Again(w *recording.Wait, at func(recording.Frame) state.Host) error {
 	checks := make([]check.Check, len(w.Checks))
 	for i, c := range w.Checks {
 		switch checks[i].Stage = c.Stage; c.Origin {
-		case private.Own:
-		case private.Strict:
-			checks[i] = judge.Strictly(c.Stage)[0]
+		case check.Own:
+		case check.Strict:
+			checks[i] = check.Strictly(c.Stage)[0]
 		default:
 			checks[i] = check.Of(c.Stage)[0]
 		}
 	}
 	track := newTracker(checks, w.Timeouts, w.Settle, w.Frames[0].Clock)
-	var seen probed.Findings
+	var seen state.Observations
 	var own []recording.Verdict
 	result := undecided
 	var host state.Host
@@ -56,7 +53,7 @@ func Again(w *recording.Wait, at func(recording.Frame) state.Host) error {
 		}
 		verdicts, next := make([]check.Verdict, len(checks)), 0
 		host = at(frame)
-		probed.Show(&host, seen)
+		host.Seen = seen
 		for i, c := range checks {
 			if c.Judge != nil {
 				verdicts[i] = c.Judge(host)
@@ -64,7 +61,7 @@ func Again(w *recording.Wait, at func(recording.Frame) state.Host) error {
 			}
 			v := own[next]
 			verdicts[i] = check.Verdict{Status: v.Status, Cause: v.Cause, Details: v.Details, Inconclusive: v.Inconclusive, Patient: v.Patient}
-			private.Of(&verdicts[i]).Spans = v.Spans
+			verdicts[i].Spans = v.Spans
 			next++
 		}
 		host.Cluster = nil

@@ -9,9 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/nodelife/nodelife/framework/check"
-	"github.com/nodelife/nodelife/framework/internal/judge"
 	"github.com/nodelife/nodelife/framework/internal/observe/timeline"
-	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -42,7 +40,7 @@ func TestAProbedStageMustHoldThroughTheSettlingTime(t *testing.T) {
 								found = check.Terminal
 							}
 							time.Sleep(look)
-							report(func(*probed.Findings) { status = found })
+							report(func(*state.Observations) { status = found })
 						})
 					}
 				}}
@@ -56,7 +54,7 @@ func TestAProbedStageMustHoldThroughTheSettlingTime(t *testing.T) {
 }
 
 func TestPatientTimeIsNotCharged(t *testing.T) {
-	track := newTracker(judge.Strictly(stage.Drain), Timeouts{stage.Drain: time.Minute}, 0, time.Now())
+	track := newTracker(check.Strictly(stage.Drain), Timeouts{stage.Drain: time.Minute}, 0, time.Now())
 	for _, patient := range []bool{true, false} {
 		track.update([]check.Verdict{{Status: check.Waiting, Patient: patient}}, time.Now())
 		track.charge(time.Hour)

@@ -9,8 +9,6 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/judge"
-	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -28,7 +26,7 @@ func (t Timeouts) Grace(s stage.Stage) time.Duration { return min(t[s]/5, 2*time
 // DefaultTimeouts returns the timeouts of the built-in stages and of any added ones. They fit real clusters.
 func DefaultTimeouts(traits platform.Traits, added ...check.Definition) Timeouts {
 	timeouts := Timeouts{}
-	for _, definition := range append(judge.Definitions(), added...) {
+	for _, definition := range append(check.Definitions(), added...) {
 		timeouts[definition.Stage] = definition.Timeout
 		if traits.Physical && definition.PhysicalTimeout > 0 {
 			timeouts[definition.Stage] = definition.PhysicalTimeout
@@ -54,7 +52,7 @@ func (t Timeouts) For(host state.Host, metal Timeouts) Timeouts {
 
 // spanned returns the time of the other stages whose work a verdict includes, as a config update includes a boot.
 func (t Timeouts) spanned(verdict check.Verdict) (sum time.Duration) {
-	for _, s := range private.Of(&verdict).Spans {
+	for _, s := range verdict.Spans {
 		sum += t[s]
 	}
 	return sum
@@ -87,7 +85,7 @@ func (f TimeoutFlag) Set(value string) error {
 }
 
 func (f TimeoutFlag) stages() (names []string) {
-	for _, definition := range append(judge.Definitions(), f.Added...) {
+	for _, definition := range append(check.Definitions(), f.Added...) {
 		names = append(names, string(definition.Stage))
 	}
 	return names

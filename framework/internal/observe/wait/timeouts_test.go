@@ -9,7 +9,6 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/observe/timeline"
-	"github.com/nodelife/nodelife/framework/internal/private"
 	st "github.com/nodelife/nodelife/framework/internal/statetest"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -20,7 +19,7 @@ import (
 func failsAfter(t *testing.T, c *state.Cluster, given Timeouts, wanted check.Check, later func(*state.Cluster)) (took time.Duration) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		private.Of(c).Taken = time.Time{}
+		c.Taken = time.Time{}
 		line := timeline.New(c)
 		if later != nil {
 			defer time.AfterFunc(15*time.Minute, func() { line.Update(later) }).Stop()

@@ -11,7 +11,6 @@ import (
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/observe/timeline"
-	"github.com/nodelife/nodelife/framework/internal/probed"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -43,12 +42,12 @@ type Progress interface {
 // Probe looks at a host from a goroutine of its own until ctx ends, handing each finding to report.
 type Probe struct {
 	// Blank marks the observation as awaited, so that the stage cannot hold before the first finding.
-	Blank func(*probed.Findings)
+	Blank func(*state.Observations)
 	Run   func(ctx context.Context, report Report, pace *Pace)
 }
 
 // Report stores a probe's finding and has the host judged again.
-type Report func(store func(*probed.Findings))
+type Report func(store func(*state.Observations))
 
 // Request describes one wait.
 type Request struct {
@@ -65,7 +64,7 @@ func (w *Waiter) Await(ctx context.Context, request Request) (state.Host, error)
 	if len(request.Checks) == 0 {
 		return state.Host{}, errors.New("a wait needs at least one stage")
 	}
-	var seen probed.Findings // Guarded by the timeline's lock.
+	var seen state.Observations // Guarded by the timeline's lock.
 	again := newRounds(request.Settle, len(request.Probes))
 	defer w.startProbes(ctx, request.Probes, &seen, again)()
 
@@ -86,7 +85,7 @@ func (w *Waiter) Await(ctx context.Context, request Request) (state.Host, error)
 		changed := w.Timeline.Read(func(c *state.Cluster) {
 			frame.Events, frame.Clock = w.Recorder.Events(), c.Clock()
 			host = c.Find(request.Target)
-			probed.Show(&host, seen)
+			host.Seen = seen
 			for i, stageCheck := range request.Checks {
 				verdicts[i] = stageCheck.Judge(host)
 			}
@@ -102,7 +101,7 @@ func (w *Waiter) Await(ctx context.Context, request Request) (state.Host, error)
 		frame.Recovering = w.Timeline.Recovering()
 		// A host shows its type only once it has an instance. It keeps its timeouts when its Machine and Node have gone.
 		track.timeouts = track.timeouts.For(host, w.MetalTimeouts)
-		take.Frame(frame, track.timeouts, probed.Of(host), verdicts)
+		take.Frame(frame, track.timeouts, host.Seen, verdicts)
 		track.charge(frame.Charged)
 		track.recovering = frame.Recovering
 		unreachableFor += outage - lastOutage
@@ -156,9 +155,9 @@ func (w *Waiter) Await(ctx context.Context, request Request) (state.Host, error)
 	}
 }
 
-func (w *Waiter) startProbes(ctx context.Context, probes []Probe, seen *probed.Findings, again *rounds) (stop func()) {
+func (w *Waiter) startProbes(ctx context.Context, probes []Probe, seen *state.Observations, again *rounds) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	report := func(store func(*probed.Findings)) {
+	report := func(store func(*state.Observations)) {
 		w.Timeline.Update(func(*state.Cluster) { store(seen) })
 	}
 	var running sync.WaitGroup

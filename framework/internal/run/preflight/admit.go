@@ -14,12 +14,9 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/attempt"
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/change/workers"
-	"github.com/nodelife/nodelife/framework/internal/private"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/scenario"
 )
-
-var newCluster = private.NewCluster.(func(*change.Client) *scenario.Cluster)
 
 // Request is how the user asked for a scenario.
 type Request struct {
@@ -137,7 +134,7 @@ func (c candidate) checkNeeds(ctx context.Context) (result needsResult, err erro
 			err = fmt.Errorf("one of the scenario's needs panicked, which is a bug in the suite\n\n%v\n%s", value, debug.Stack())
 		}
 	}()
-	readOnly, needs := newCluster(c.client), c.scenario.AllNeeds()
+	readOnly, needs := scenario.NewCluster(c.client), c.scenario.AllNeeds()
 	for _, need := range needs {
 		if err := c.platformCan(readOnly, need); err != nil {
 			return result, err

@@ -1,7 +1,6 @@
-// Package tracked names the kinds of object that the suite follows, and holds what it knows of them besides their present form.
-package tracked
+package state
 
-// Kind is a kind of object that a state.Cluster holds.
+// Kind is a kind of object that a [Cluster] holds.
 type Kind string
 
 // The kinds, as a reader would name them.
@@ -20,3 +19,16 @@ const (
 
 // MachineConfigOperator is the one ClusterOperator that is watched.
 const MachineConfigOperator = "machine-config"
+
+// Gap says why the lack of an object proves nothing.
+type Gap int
+
+const (
+	// Complete is no gap: every object of the kind was read.
+	Complete Gap = iota
+	// Absent is a kind of which a dump has no file. A must-gather looks the same
+	// whether the cluster had none or nobody asked for them.
+	Absent
+	// Partial is a kind of which some or all could not be read.
+	Partial
+)

@@ -39,12 +39,12 @@ const (
 
 // Attempt is one request to a Service.
 type Attempt struct {
-	URL   string
-	Way   Way
-	Reach Reach
+	URL   string `json:"URL"`
+	Way   Way    `json:"Way"`
+	Reach Reach  `json:"Reach"`
 	// Status is the HTTP status of an answer.
-	Status int
-	Took   time.Duration
+	Status int           `json:"Status"`
+	Took   time.Duration `json:"Took"`
 }
 
 // Tally counts attempts by how they ended, as in "4 answered 403, 1 timed out".

@@ -1,4 +1,5 @@
-package tracked
+// Package journal lists what has happened to a cluster's nodes, with the evidence of who did it.
+package journal
 
 import (
 	"slices"
