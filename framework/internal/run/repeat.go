@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/nodelife/nodelife/framework/internal/attempt"
+	"github.com/nodelife/nodelife/framework/internal/diagnose/evidence"
 	"github.com/nodelife/nodelife/framework/internal/report/console"
-	"github.com/nodelife/nodelife/framework/internal/run/evidence"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/scenario"
 )
