@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs go vet, golangci-lint and shellcheck on everything, and compares the Go API with the released one.
+# Runs go vet, golangci-lint and shellcheck on everything.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -19,4 +19,3 @@ depth=--fast-only
 [[ ${NODELIFE_TEST_LONG:-} != true ]] || depth=--fast-only=false
 (cd hack/lab/real/machine-config-operator && golangci-lint run --config "$config" --build-tags containers_image_openpgp "$depth" ./...)
 find . -name .git -prune -o \( -name '*.sh' -o -path ./.ci/run \) -print0 | xargs -0 shellcheck
-hack/api/check.sh

@@ -6,8 +6,6 @@ import (
 )
 
 var (
-	// ErrCapacity is wrapped by errors that mean the provider has no quota or room.
-	ErrCapacity = errors.New("out of quota or capacity")
 	// ErrNotOurs is wrapped by a refusal to touch what does not carry the run's mark.
 	ErrNotOurs = errors.New("it does not carry this run's mark")
 	// ErrForeignDisk is wrapped by a refusal to remove an instance, because somebody else's disk could go with it.

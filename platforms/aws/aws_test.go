@@ -108,9 +108,9 @@ func TestStopEndsWhenTheInstanceIsTerminated(t *testing.T) {
 	NewWithT(t).Expect(a.Stop(t.Context(), platform.Ref{ID: "i-1"})).To(MatchError(ContainSubstring("it is gone")))
 }
 
-func TestQuotaIsCapacity(t *testing.T) {
+func TestALackOfQuotaIsNamed(t *testing.T) {
 	a := script(t, in("stopped"), refuse(http.StatusBadRequest, "VcpuLimitExceeded"))
-	NewWithT(t).Expect(a.Start(t.Context(), platform.Ref{ID: "i-1"})).To(MatchError(platform.ErrCapacity))
+	NewWithT(t).Expect(a.Start(t.Context(), platform.Ref{ID: "i-1"})).To(MatchError(ContainSubstring("VcpuLimitExceeded")))
 }
 
 func TestConsoleOfAnOlderInstanceType(t *testing.T) {

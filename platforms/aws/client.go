@@ -39,10 +39,6 @@ var (
 		"AuthFailure", "Blocked", "ExpiredToken", "InvalidClientTokenId", "OptInRequired",
 		"RequestExpired", "SignatureDoesNotMatch", "UnauthorizedOperation",
 	}
-	capacityCodes = []string{
-		"InstanceLimitExceeded", "InsufficientCapacity", "InsufficientHostCapacity",
-		"InsufficientInstanceCapacity", "InsufficientReservedInstanceCapacity", "VcpuLimitExceeded",
-	}
 )
 
 type client struct {
@@ -141,7 +137,7 @@ func newRetryer() aws.Retryer {
 	})
 }
 
-// explain says what was being done, and sorts the SDK's error into the kinds that callers know.
+// explain says what was being done, and names the setting if the SDK's error shows that one is wrong.
 func (c *client) explain(doing string, err error) error {
 	code := errorCode(err)
 	err = platform.RedactError(err, c.secrets...)
@@ -150,8 +146,6 @@ func (c *client) explain(doing string, err error) error {
 		return setting.Wrong(credentialSettings, "%s: %w", doing, err)
 	case trust.Refused(err):
 		return setting.Wrong(envCABundle, "%s: %w", doing, err)
-	case slices.Contains(capacityCodes, code):
-		return fmt.Errorf("%s: %w: %w", doing, platform.ErrCapacity, err)
 	default:
 		return fmt.Errorf("%s: %w", doing, err)
 	}

@@ -16,18 +16,12 @@ import (
 	"github.com/nodelife/nodelife/platforms/internal/trust"
 )
 
-var (
-	capacityCodes = []string{
-		"AllocationFailed", "OverconstrainedAllocationRequest", "OverconstrainedZonalAllocationRequest",
-		"QuotaExceeded", "SkuNotAvailable", "ZonalAllocationFailed",
-	}
-	// These are 404s that say nothing about the VM: we are looking in the wrong place.
-	misplacedCodes = []string{"ResourceGroupNotFound", "SubscriptionNotFound"}
-)
+// misplacedCodes are 404s that say nothing about the VM: the adapter is looking in the wrong place.
+var misplacedCodes = []string{"ResourceGroupNotFound", "SubscriptionNotFound"}
 
 func (id identity) secrets() []string { return []string{id.Secret, id.CertificatePassword} }
 
-// explain says what was being done, and sorts the SDK's error into the kinds that callers know.
+// explain says what was being done, and names the setting if the SDK's error shows that one is wrong.
 func (c *client) explain(doing string, err error) error {
 	var known *platform.SettingError
 	if err == nil || errors.As(err, &known) {
@@ -44,9 +38,6 @@ func (c *client) explain(doing string, err error) error {
 	case errors.Is(err, errSignIn), response.StatusCode == http.StatusUnauthorized, response.StatusCode == http.StatusForbidden,
 		slices.Contains(misplacedCodes, response.ErrorCode):
 		return setting.Wrong(c.identity.source, "%s: %w", doing, err)
-	case slices.Contains(capacityCodes, response.ErrorCode),
-		response.ErrorCode == "OperationNotAllowed" && strings.Contains(strings.ToLower(err.Error()), "quota"):
-		return fmt.Errorf("%s: %w: %w", doing, platform.ErrCapacity, err)
 	default:
 		return fmt.Errorf("%s: %w", doing, err)
 	}

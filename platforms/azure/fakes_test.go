@@ -230,7 +230,7 @@ func TestPowerWaitsForTheInstanceView(t *testing.T) {
 	g.Expect(a.Instance(t.Context(), ref)).To(HaveField("State", platform.Stopped))
 	r.failure = "AllocationFailed"
 	// A fake cannot repeat an operation that failed, so this one gets fakes of its own.
-	g.Expect(r.adapter(t).Start(t.Context(), ref)).To(MatchError(platform.ErrCapacity))
+	g.Expect(r.adapter(t).Start(t.Context(), ref)).To(MatchError(ContainSubstring("AllocationFailed")))
 	g.Expect(a.Start(t.Context(), ref)).To(Succeed())
 	g.Expect(a.Instance(t.Context(), ref)).To(HaveField("State", platform.Running))
 }

@@ -1,6 +1,7 @@
 package vsphere
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
 	"strings"
@@ -163,8 +164,8 @@ func TestFaultsAreSorted(t *testing.T) {
 		return center.explain("cloning", task.Error{LocalizedMethodFault: &types.LocalizedMethodFault{Fault: cause, LocalizedMessage: clustertest.Secret}})
 	}
 	g := NewWithT(t)
-	g.Expect(explain(&types.NoDiskSpace{})).To(MatchError(platform.ErrCapacity))
-	g.Expect(explain(&types.InsufficientMemoryResourcesFault{})).To(MatchError(platform.ErrCapacity))
+	var wrongSetting *platform.SettingError
+	g.Expect(errors.As(explain(&types.NoDiskSpace{}), &wrongSetting)).To(BeFalse(), "no setting is to blame for a full datastore")
 	denied := explain(&types.NoPermission{PrivilegeId: "Network.Assign"})
 	clustertest.WantWrong(t, denied, envUsername)
 	g.Expect(denied).To(MatchError(ContainSubstring("Network.Assign")))

@@ -129,7 +129,7 @@ func (a *adapter) recognize(ctx context.Context, client *vim25.Client) error {
 	return stranger
 }
 
-// explain says what was being done, and sorts govmomi's error into the kinds that callers know.
+// explain says what was being done, and names the setting if govmomi's error shows that one is wrong.
 func (v *vCenter) explain(doing string, err error, secrets ...string) error {
 	var known *platform.SettingError
 	if err == nil || errors.As(err, &known) {
@@ -146,8 +146,6 @@ func (v *vCenter) explain(doing string, err error, secrets ...string) error {
 			clean = setting.Wrong(v.source, "%w (privilege %s)", clean, cause.GetNoPermission().PrivilegeId)
 		case types.BaseInvalidLogin:
 			clean = setting.Wrong(v.source, "%w", clean)
-		case types.BaseInsufficientResourcesFault, *types.NoDiskSpace:
-			clean = fmt.Errorf("%w: %w", platform.ErrCapacity, clean)
 		default:
 			return false
 		}
