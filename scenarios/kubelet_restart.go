@@ -19,15 +19,14 @@ import (
 
 // A kubelet reads its host's name only when it starts, so a name that was lost long ago shows now.
 var kubeletRestart = scenario.Scenario{
-	ID:         "kubelet-restart",
-	Claim:      "a restarted kubelet keeps its node's identity and its running pods",
-	Owner:      scenario.Kubelet,
-	Impact:     scenario.DisruptsNode,
-	Bugs:       []string{"OCPBUGS-11997"},
-	FailsAt:    []stage.Stage{stage.Ready, stage.Workload, stage.Identity},
-	BugShowsAt: map[string]stage.Stage{"OCPBUGS-11997": stage.Ready},
+	ID:      "kubelet-restart",
+	Claim:   "a restarted kubelet keeps its node's identity and its running pods",
+	Owner:   scenario.Kubelet,
+	Impact:  scenario.DisruptsNode,
+	Bugs:    []string{"OCPBUGS-11997"},
+	FailsAt: []stage.Stage{stage.Ready, stage.Workload, stage.Identity},
 	BugSignatures: map[string][]result.Signature{
-		"OCPBUGS-11997": {{Cause: "no new kubelet has taken over"}, {Cause: "the Node is not Ready"}},
+		"OCPBUGS-11997": {{Stage: stage.Ready, Cause: "no new kubelet has taken over"}, {Stage: stage.Ready, Cause: "the Node is not Ready"}},
 	},
 	Workers:   scenario.SharesOne(scenario.SpareWorker),
 	Alone:     scenario.Nothing,

@@ -15,15 +15,14 @@ import (
 // An actuator that takes a lagging read for the truth launches a second instance for a Machine,
 // and removes only one. Nothing in the cluster shows the other, so the provider is asked.
 var machineReplace = scenario.Scenario{
-	ID:         "machine-replace",
-	Claim:      "a deleted Machine is drained and replaced, with no instance leaked",
-	Owner:      scenario.CloudCompute,
-	Impact:     scenario.DisruptsNode,
-	Bugs:       []string{"2025767"},
-	FailsAt:    []stage.Stage{stage.Drain, stage.Removed},
-	BugShowsAt: map[string]stage.Stage{"2025767": stage.Removed},
+	ID:      "machine-replace",
+	Claim:   "a deleted Machine is drained and replaced, with no instance leaked",
+	Owner:   scenario.CloudCompute,
+	Impact:  scenario.DisruptsNode,
+	Bugs:    []string{"2025767"},
+	FailsAt: []stage.Stage{stage.Drain, stage.Removed},
 	BugSignatures: map[string][]result.Signature{
-		"2025767": {{Cause: "the provider still holds"}},
+		"2025767": {{Stage: stage.Removed, Cause: "the provider still holds"}},
 	},
 	Workers: scenario.Workers{From: scenario.DisposableMachine, AtOnce: 1, Takes: 1, Leaves: 1, Sets: scenario.OneEach, Replaces: true},
 	Alone:   scenario.Nothing,

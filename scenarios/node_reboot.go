@@ -14,17 +14,16 @@ import (
 
 // A host works out its name, its address and its network afresh on every boot, and has got each of them wrong.
 var nodeReboot = scenario.Scenario{
-	ID:         "node-reboot",
-	Claim:      "a rebooted worker is the same node, and its pods start and reach Services",
-	Owner:      scenario.Kubelet,
-	Impact:     scenario.DisruptsNode,
-	Bugs:       []string{"1845885", "1787581", "OCPBUGS-16871"},
-	FailsAt:    []stage.Stage{stage.Boot, stage.MachineConfig, stage.Workload, stage.ServiceNetwork, stage.DNS, stage.Identity},
-	BugShowsAt: map[string]stage.Stage{"1845885": stage.Boot, "1787581": stage.Workload, "OCPBUGS-16871": stage.MachineConfig},
+	ID:      "node-reboot",
+	Claim:   "a rebooted worker is the same node, and its pods start and reach Services",
+	Owner:   scenario.Kubelet,
+	Impact:  scenario.DisruptsNode,
+	Bugs:    []string{"1845885", "1787581", "OCPBUGS-16871"},
+	FailsAt: []stage.Stage{stage.Boot, stage.MachineConfig, stage.Workload, stage.ServiceNetwork, stage.DNS, stage.Identity},
 	BugSignatures: map[string][]result.Signature{
-		"1845885":       {{Cause: "has not reported a new boot"}},
-		"1787581":       {{Cause: "does not start", LikelyCause: "run out of pod addresses"}},
-		"OCPBUGS-16871": {{Cause: "is Degraded", LikelyCause: "record of the current config is missing"}},
+		"1845885":       {{Stage: stage.Boot, Cause: "has not reported a new boot"}},
+		"1787581":       {{Stage: stage.Workload, Cause: "does not start", LikelyCause: "run out of pod addresses"}},
+		"OCPBUGS-16871": {{Stage: stage.MachineConfig, Cause: "is Degraded", LikelyCause: "record of the current config is missing"}},
 	},
 	Workers: scenario.SharesOne(scenario.SpareWorker),
 	Alone:   scenario.Nothing,

@@ -17,17 +17,16 @@ import (
 
 // A re-created Node has no machine-config annotations; the daemon must rebuild them from disk.
 var nodeReregister = scenario.Scenario{
-	ID:         "node-reregister",
-	Claim:      "a deleted worker rejoins with the machine config it had",
-	Owner:      scenario.MachineConfigOperator,
-	Impact:     scenario.DisruptsNode,
-	Tags:       []string{scenario.Core},
-	Bugs:       []string{"1702626", "1885921"},
-	FailsAt:    []stage.Stage{stage.Registered, stage.MachineConfig},
-	BugShowsAt: map[string]stage.Stage{"1702626": stage.MachineConfig, "1885921": stage.MachineConfig},
+	ID:      "node-reregister",
+	Claim:   "a deleted worker rejoins with the machine config it had",
+	Owner:   scenario.MachineConfigOperator,
+	Impact:  scenario.DisruptsNode,
+	Tags:    []string{scenario.Core},
+	Bugs:    []string{"1702626", "1885921"},
+	FailsAt: []stage.Stage{stage.Registered, stage.MachineConfig},
 	BugSignatures: map[string][]result.Signature{
-		"1702626": {{Cause: "has not restored the currentConfig", LikelyCause: "does not fall back"}},
-		"1885921": {{Cause: "is Degraded", LikelyCause: "has not given the Node a desiredConfig"}},
+		"1702626": {{Stage: stage.MachineConfig, Cause: "has not restored the currentConfig", LikelyCause: "does not fall back"}},
+		"1885921": {{Stage: stage.MachineConfig, Cause: "is Degraded", LikelyCause: "has not given the Node a desiredConfig"}},
 	},
 	Workers:     scenario.SharesOne(scenario.SpareWorker),
 	Alone:       scenario.WorkerPool,

@@ -31,8 +31,7 @@ var poolRolloutOrder = scenario.Scenario{
 	Impact:        scenario.DisruptsNode,
 	Bugs:          []string{"OCPBUGS-33397"},
 	FailsAt:       []stage.Stage{stage.MachineConfig, stage.Drain, stage.Boot},
-	BugShowsAt:    map[string]stage.Stage{"OCPBUGS-33397": stage.MachineConfig},
-	BugSignatures: map[string][]result.Signature{"OCPBUGS-33397": {{Cause: "that an administrator had cordoned"}}},
+	BugSignatures: map[string][]result.Signature{"OCPBUGS-33397": {{Stage: stage.MachineConfig, Cause: "that an administrator had cordoned"}}},
 	Workers:       scenario.Workers{From: scenario.DisposableMachine, AtOnce: 2, Takes: 2, Sets: scenario.OneEach},
 	Alone:         scenario.WorkerPool,
 	Needs: []scenario.Need{scenario.SettledPool, ownPool(rebootsForFile), {

@@ -14,15 +14,14 @@ import (
 // Each pair of a pod's network and a kind of Service takes a path of its own through the network
 // plugin, and they have broken one at a time, on one node at a time.
 var serviceNetworkMatrix = scenario.Scenario{
-	ID:         "service-network-matrix",
-	Claim:      "host-network and ordinary pods on every node reach the kubernetes Service, a pod-backed Service and a NodePort",
-	Owner:      scenario.Networking,
-	Impact:     scenario.Harmless,
-	Bugs:       []string{"2113861"},
-	FailsAt:    []stage.Stage{stage.ServiceNetwork, stage.DNS},
-	BugShowsAt: map[string]stage.Stage{"2113861": stage.ServiceNetwork},
+	ID:      "service-network-matrix",
+	Claim:   "host-network and ordinary pods on every node reach the kubernetes Service, a pod-backed Service and a NodePort",
+	Owner:   scenario.Networking,
+	Impact:  scenario.Harmless,
+	Bugs:    []string{"2113861"},
+	FailsAt: []stage.Stage{stage.ServiceNetwork, stage.DNS},
 	BugSignatures: map[string][]result.Signature{
-		"2113861": {{Cause: "an ordinary pod cannot reach the kubernetes Service"}},
+		"2113861": {{Stage: stage.ServiceNetwork, Cause: "an ordinary pod cannot reach the kubernetes Service"}},
 	},
 	Needs: []scenario.Need{scenario.PodServer},
 	Takes: 2 * time.Minute,

@@ -32,8 +32,7 @@ var volumeFollowsPod = scenario.Scenario{
 	Impact:        scenario.DisruptsNode,
 	Bugs:          []string{"1883993"},
 	FailsAt:       []stage.Stage{stage.Workload, stage.Drain, stage.Removed},
-	BugShowsAt:    map[string]stage.Stage{"1883993": stage.Workload},
-	BugSignatures: map[string][]result.Signature{"1883993": {{Cause: "cannot be attached"}}},
+	BugSignatures: map[string][]result.Signature{"1883993": {{Stage: stage.Workload, Cause: "cannot be attached"}}},
 	Workers:       scenario.Workers{From: scenario.DisposableMachine, AtOnce: 2, Takes: 2, Leaves: 1, Sets: scenario.OneEach},
 	Alone:         scenario.Nothing,
 	Needs: []scenario.Need{{

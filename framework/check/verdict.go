@@ -32,7 +32,10 @@ const (
 // Verdict is a stage's judgement of one host.
 type Verdict struct {
 	Status Status
-	// Cause says what is wrong without names or times, so that CI can group failures.
+	// Code names the fault in lower-case words joined by hyphens. It stays the same when Cause is reworded, and CI groups
+	// failures by it. Every built-in verdict that is unmet has one. A verdict without one is grouped by its Cause.
+	Code string
+	// Cause says what is wrong, without names or times.
 	Cause string
 	// Details hold the names and values behind it.
 	Details []string

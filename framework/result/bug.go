@@ -13,10 +13,17 @@ type Bug struct {
 	Signatures []Signature `json:"signatures,omitempty"`
 }
 
-// Signature is one way in which a bug shows.
+// Signature is one way in which a bug shows. A field that is empty allows anything.
 type Signature struct {
-	// Cause is a part of the failure's cause. If it is empty, any cause will do.
+	// Stage is where it shows so. It must be one of the scenario's FailsAt.
+	Stage stage.Stage `json:"stage,omitempty"`
+	// Code is the failure's code.
+	Code string `json:"code,omitempty"`
+	// LikelyCode is the code of the failure's likely cause.
+	// If it and LikelyCause are empty, the bug is not known to leave such evidence.
+	LikelyCode string `json:"likelyCode,omitempty"`
+	// Cause is a part of the failure's cause, for a check that gives no code.
 	Cause string `json:"cause,omitempty"`
-	// LikelyCause is a part of the failure's likely cause. If it is empty, the bug is not known to leave such evidence.
+	// LikelyCause is a part of the failure's likely cause. Prefer LikelyCode, which outlasts a rewording.
 	LikelyCause string `json:"likelyCause,omitempty"`
 }

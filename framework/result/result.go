@@ -105,11 +105,16 @@ type Scenario struct {
 	Started time.Time `json:"started,omitzero"`
 	// Cause is what the objects and the probes say is wrong. It holds no names or times.
 	Cause string `json:"cause,omitempty"`
+	// Code names the same fault in lower-case words joined by hyphens, and stays the same when Cause is reworded.
+	// It is empty in the results of older releases, and where an outside check gave none.
+	Code string `json:"code,omitempty"`
 	// LikelyCause is the kind of fault that logs and other free text point to, if they do. It never decides Result.
 	// RestsOn is the line that it was read from, and Try says what to do about it.
 	LikelyCause string `json:"likelyCause,omitempty"`
 	RestsOn     string `json:"restsOn,omitempty"`
 	Try         string `json:"try,omitempty"`
+	// LikelyCode is to LikelyCause what Code is to Cause.
+	LikelyCode string `json:"likelyCode,omitempty"`
 	// Name is the full test name, under which CI keeps history.
 	Name  string `json:"name"`
 	Claim string `json:"claim"`

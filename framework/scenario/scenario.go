@@ -3,6 +3,7 @@ package scenario
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -63,14 +64,14 @@ type Scenario struct {
 	Claim  string
 	Owner  Owner
 	Impact Impact
-	// Bugs are the public bugs that it catches, as Bugzilla numbers or OCPBUGS-n.
+	// Bugs are public bugs that it catches, as Bugzilla numbers or OCPBUGS-n. Any failure at one of FailsAt resembles them.
+	// A bug that is in BugSignatures need not be listed here. [Scenario.AllBugs] returns both kinds.
 	Bugs []string
 	// FailsAt are the stages at which those bugs, or any breach of the claim, show.
 	// A failed assertion on anything but a wait is reported at the first.
 	FailsAt []stage.Stage
-	// BugShowsAt narrows FailsAt for a bug that shows at only one of them.
-	BugShowsAt map[string]stage.Stage
-	// BugSignatures tell a bug from others that show at its stage. A failure that contradicts them does not reproduce the bug.
+	// BugSignatures are the bugs of which more is known: the stage, or the codes that tell each from other faults.
+	// A failure that contradicts all of a bug's signatures does not reproduce that bug.
 	BugSignatures map[string][]result.Signature
 	// Workers says where its workers come from and what it does with them. A harmless scenario has none.
 	Workers Workers
@@ -103,12 +104,41 @@ const Core = "core"
 // Disruptive reports whether the scenario needs the user's consent.
 func (s Scenario) Disruptive() bool { return s.Impact != Harmless }
 
-// StagesOf returns the stages at which one of the scenario's bugs shows.
-func (s Scenario) StagesOf(bug string) []stage.Stage {
-	if only, ok := s.BugShowsAt[bug]; ok {
-		return []stage.Stage{only}
+// AllBugs returns the bugs that the scenario guards against: those of Bugs as they are listed, and then the others by ID.
+func (s Scenario) AllBugs() []result.Bug {
+	var bugs []result.Bug
+	for _, id := range s.BugIDs() {
+		bugs = append(bugs, result.Bug{ID: id, FailsAt: s.StagesOf(id), Signatures: s.BugSignatures[id]})
 	}
-	return s.FailsAt
+	return bugs
+}
+
+// BugIDs returns the IDs of [Scenario.AllBugs].
+func (s Scenario) BugIDs() []string {
+	ids := slices.Clone(s.Bugs)
+	for _, id := range slices.Sorted(maps.Keys(s.BugSignatures)) {
+		if !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// StagesOf returns the stages at which a bug shows: those that its signatures name, or else all of FailsAt.
+func (s Scenario) StagesOf(bug string) []stage.Stage {
+	var named []stage.Stage
+	for _, signature := range s.BugSignatures[bug] {
+		if signature.Stage == "" {
+			return s.FailsAt
+		}
+		if !slices.Contains(named, signature.Stage) {
+			named = append(named, signature.Stage)
+		}
+	}
+	if len(named) == 0 {
+		return s.FailsAt
+	}
+	return named
 }
 
 // AtRest reports whether no worker may join while the scenario runs. One that is joining counts
@@ -153,7 +183,7 @@ func (s Scenario) Labels() []string {
 	if s.Disruptive() {
 		labels = append(labels, "disruptive")
 	}
-	for _, bug := range s.Bugs {
+	for _, bug := range s.BugIDs() {
 		labels = append(labels, "bug:"+bug)
 	}
 	for _, need := range s.AllNeeds() {

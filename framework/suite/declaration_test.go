@@ -20,13 +20,15 @@ func TestAWronglyDeclaredSuiteIsRefused(t *testing.T) {
 		"lower-case words":             func(_ *suite.Suite, first *declared) { first.ID = "../etc" },
 		`unknown stage "gpu"`:          func(_ *suite.Suite, first *declared) { first.FailsAt = []stage.Stage{"gpu"} },
 		"FailsAt names no stage":       func(_ *suite.Suite, first *declared) { first.FailsAt = nil },
-		"and Bugs does not":            func(_ *suite.Suite, first *declared) { first.BugShowsAt = map[string]stage.Stage{"1": stage.Workload} },
-		"cannot be harmless":           func(_ *suite.Suite, first *declared) { first.Workers = scenario.AddsOne(scenario.NewMachine) },
-		"must declare SharesOne":       func(_ *suite.Suite, first *declared) { first.Workers = scenario.SpendsOne(scenario.SpareWorker) },
-		`it waives "typo"`:             func(_ *suite.Suite, first *declared) { first.Waives = []string{"typo"} },
-		"two invariants are named":     func(s *suite.Suite, _ *declared) { s.Invariants = []check.Invariant{check.NotRemoved} },
-		"another stage has that name":  func(s *suite.Suite, _ *declared) { s.Stages = check.Definitions()[:1] },
-		"it has no Timeout":            func(s *suite.Suite, _ *declared) { s.Stages = []check.Definition{{Check: labelled.Check}} },
+		"which FailsAt lacks": func(_ *suite.Suite, first *declared) {
+			first.BugSignatures = map[string][]result.Signature{"1": {{Stage: stage.Drain}}}
+		},
+		"cannot be harmless":          func(_ *suite.Suite, first *declared) { first.Workers = scenario.AddsOne(scenario.NewMachine) },
+		"must declare SharesOne":      func(_ *suite.Suite, first *declared) { first.Workers = scenario.SpendsOne(scenario.SpareWorker) },
+		`it waives "typo"`:            func(_ *suite.Suite, first *declared) { first.Waives = []string{"typo"} },
+		"two invariants are named":    func(s *suite.Suite, _ *declared) { s.Invariants = []check.Invariant{check.NotRemoved} },
+		"another stage has that name": func(s *suite.Suite, _ *declared) { s.Stages = check.Definitions()[:1] },
+		"it has no Timeout":           func(s *suite.Suite, _ *declared) { s.Stages = []check.Definition{{Check: labelled.Check}} },
 	} {
 		s := suite.Suite{Scenarios: []declared{scenarioCase{id: "sound"}.scenario()}}
 		spoil(&s, &s.Scenarios[0])

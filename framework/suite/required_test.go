@@ -23,9 +23,10 @@ func uncheckedCases() []scenarioCase {
 				env.Unchecked(stage.Removed, "whether an instance is left", "there are no credentials")
 			},
 			declare: func(s *scenario.Scenario) {
-				s.FailsAt, s.BugShowsAt = []stage.Stage{stage.Ready, stage.Removed}, bugs
-				for bug := range bugs {
-					s.Bugs = append(s.Bugs, bug)
+				s.FailsAt = []stage.Stage{stage.Ready, stage.Removed}
+				s.BugSignatures = map[string][]result.Signature{}
+				for bug, at := range bugs {
+					s.BugSignatures[bug] = []result.Signature{{Stage: at}}
 				}
 			},
 		}

@@ -39,6 +39,8 @@ type Clue struct {
 
 // Diagnosis is a likely cause. The zero one says that nothing is known.
 type Diagnosis struct {
+	// Code stays the same when Cause is reworded.
+	Code string
 	// Cause names a kind of fault, and holds no names or times.
 	Cause string
 	// RestsOn is the line of evidence, after its source.

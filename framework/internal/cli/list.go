@@ -66,10 +66,10 @@ func (a *app) writeTable(out io.Writer, tests []ote.Test) error {
 			continue
 		}
 		bug := "-"
-		if n := len(each.Bugs); n == 1 {
-			bug = each.Bugs[0]
-		} else if n > 1 {
-			bug = fmt.Sprintf("%s +%d", each.Bugs[0], n-1)
+		if ids := each.BugIDs(); len(ids) == 1 {
+			bug = ids[0]
+		} else if len(ids) > 1 {
+			bug = fmt.Sprintf("%s +%d", ids[0], len(ids)-1)
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", each.ID, each.Impact, cmp.Or(strings.Join(each.Platforms(), ","), "any"), bug, each.Claim)
 	}

@@ -63,7 +63,7 @@ func (s *selection) choose(named []string) (selected []run.Selected, bug string,
 		required := len(named) > 0 || bug != "" || slices.Contains(s.require, each.ID)
 		labelled := run.Selects(matches, each) || (required && matches(each.Labels()))
 		// Beside names the bug selects nothing, and is only recorded: it may have been filed today.
-		chosen := slices.Contains(named, each.ID) || (len(named) == 0 && (bug == "" || slices.Contains(each.Bugs, bug)))
+		chosen := slices.Contains(named, each.ID) || (len(named) == 0 && (bug == "" || slices.Contains(each.BugIDs(), bug)))
 		if chosen && labelled {
 			selected = append(selected, run.Selected{Scenario: each, Required: required})
 		}
@@ -81,7 +81,7 @@ func (s *selection) choose(named []string) (selected []run.Selected, bug string,
 func checkBug(all []scenario.Scenario, bug string) error {
 	var known []string
 	for _, each := range all {
-		known = append(known, each.Bugs...)
+		known = append(known, each.BugIDs()...)
 	}
 	if slices.Contains(known, bug) {
 		return nil

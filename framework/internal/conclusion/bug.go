@@ -30,20 +30,32 @@ func Compare(b result.Bug, failure result.Scenario) Likeness {
 	}
 	best := Differs
 	for _, signature := range b.Signatures {
-		likely := compare(failure.LikelyCause, signature.LikelyCause)
-		if signature.LikelyCause == "" && failure.LikelyCause != "" {
-			likely = Undecided // The evidence points somewhere, and nothing says whether the bug would leave it.
-		}
-		best = max(best, min(compare(failure.Cause, signature.Cause), likely))
+		best = max(best, compareSignature(signature, failure))
 	}
 	return best
 }
 
-func compare(got, want string) Likeness {
+func compareSignature(signature result.Signature, failure result.Scenario) Likeness {
 	switch {
-	case strings.Contains(got, want):
+	case signature == result.Signature{Stage: failure.Stage}:
+		return Resembles // The stage is all that is known of the bug.
+	case signature.Stage != "" && signature.Stage != failure.Stage:
+		return Differs
+	}
+	cause := compareCause(failure.Code, failure.Cause, signature.Code, signature.Cause)
+	likely := compareCause(failure.LikelyCode, failure.LikelyCause, signature.LikelyCode, signature.LikelyCause)
+	if signature.LikelyCode == "" && signature.LikelyCause == "" && failure.LikelyCause != "" {
+		likely = Undecided // The evidence points somewhere, and nothing says whether the bug would leave it.
+	}
+	return min(cause, likely)
+}
+
+// compareCause compares a failure's cause, or its likely cause, with the code and the part of a sentence that a signature wants.
+func compareCause(code, sentence, wantCode, wantPart string) Likeness {
+	switch {
+	case (wantCode == "" || code == wantCode) && strings.Contains(sentence, wantPart):
 		return Resembles
-	case got == "":
+	case sentence == "":
 		return Undecided
 	}
 	return Differs

@@ -62,7 +62,7 @@ func (r *Runner) advice(selected Selected, once result.Scenario, host state.Host
 		label = ""
 	}
 	var bugs []string
-	for _, bug := range bugsOf(selected) {
+	for _, bug := range selected.AllBugs() {
 		if conclusion.Compare(bug, once) == conclusion.Resembles {
 			bugs = append(bugs, bug.ID)
 		}

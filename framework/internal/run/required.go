@@ -29,11 +29,11 @@ func (p *repeat) demandBugChecked() {
 // bugsAskedOf returns the bugs that the user relies on a required scenario to show.
 func (r *Runner) bugsAskedOf(selected Selected) []result.Bug {
 	asked := r.snapshot().Bug
-	guards := func(s Selected) bool { return slices.Contains(s.Bugs, asked) }
+	guards := func(s Selected) bool { return slices.Contains(s.BugIDs(), asked) }
 	// A bug that no scenario lists yet may show at any stage of those that were named with it.
 	unlisted := asked != "" && !slices.ContainsFunc(r.planned, guards)
 	if guards(selected) || unlisted {
 		return []result.Bug{{ID: asked, FailsAt: selected.StagesOf(asked)}}
 	}
-	return bugsOf(selected)
+	return selected.AllBugs()
 }

@@ -100,16 +100,9 @@ func New(ctx context.Context, request Request) (*Runner, error) {
 // unfinished is how a scenario stands in the reports until it ends, so that a killed run never reads as green.
 func unfinished(selected Selected) result.Scenario {
 	return result.Scenario{
-		ID: selected.ID, Name: selected.TestName(), Claim: selected.Claim, Required: selected.Required, FailsAt: selected.FailsAt, Bugs: bugsOf(selected),
+		ID: selected.ID, Name: selected.TestName(), Claim: selected.Claim, Required: selected.Required, FailsAt: selected.FailsAt, Bugs: selected.AllBugs(),
 		Result: result.Interrupted, Message: "the run ended before this scenario did",
 	}
-}
-
-func bugsOf(selected Selected) (bugs []result.Bug) {
-	for _, bug := range selected.Bugs {
-		bugs = append(bugs, result.Bug{ID: bug, FailsAt: selected.StagesOf(bug), Signatures: selected.BugSignatures[bug]})
-	}
-	return bugs
 }
 
 // start connects and takes the cluster. Call it from within Ginkgo's suite, which has by then subscribed to signals.

@@ -2,7 +2,6 @@ package run
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -96,12 +95,10 @@ func mistakesOfScenario(each scenario.Scenario, stages []stage.Stage) (found mis
 	for _, at := range each.FailsAt {
 		found.unless(slices.Contains(stages, at), "FailsAt names the unknown stage %q", at)
 	}
-	for _, bug := range slices.Sorted(maps.Keys(each.BugShowsAt)) {
-		found.unless(slices.Contains(each.Bugs, bug), "BugShowsAt has bug %s, and Bugs does not", bug)
-		found.unless(slices.Contains(each.FailsAt, each.BugShowsAt[bug]), "bug %s shows at %s, which FailsAt lacks", bug, each.BugShowsAt[bug])
-	}
-	for _, bug := range slices.Sorted(maps.Keys(each.BugSignatures)) {
-		found.unless(slices.Contains(each.Bugs, bug), "BugSignatures has bug %s, and Bugs does not", bug)
+	for _, bug := range each.AllBugs() {
+		for _, at := range bug.FailsAt {
+			found.unless(slices.Contains(each.FailsAt, at), "bug %s shows at %s, which FailsAt lacks", bug.ID, at)
+		}
 	}
 	for _, tag := range each.Tags {
 		found.unless(plainName.MatchString(tag), "tag %q "+plainNameRule, tag)

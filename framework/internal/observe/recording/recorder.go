@@ -111,7 +111,7 @@ func (t *Take) Frame(frame Frame, timeouts map[stage.Stage]time.Duration, seen s
 	seen.Polled = nil // These are a scenario's own, as are the checks that read them.
 	verdicts := make([]Verdict, len(judged))
 	for i, v := range judged {
-		verdicts[i] = Verdict{v.Status, v.Cause, v.Details, v.Inconclusive, v.Patient, v.Spans}
+		verdicts[i] = Verdict{v.Status, v.Code, v.Cause, v.Details, v.Inconclusive, v.Patient, v.Spans}
 	}
 	t.recorder.with(func() {
 		t.wait.Timeouts = timeouts

@@ -144,6 +144,7 @@ type Frame struct {
 // Verdict is what a wait uses of a [check.Verdict].
 type Verdict struct {
 	Status       check.Status  `json:"status"`
+	Code         string        `json:"code,omitempty"`
 	Cause        string        `json:"cause,omitempty"`
 	Details      []string      `json:"details,omitempty"`
 	Inconclusive bool          `json:"inconclusive,omitempty"`

@@ -60,8 +60,10 @@ func Again(w *recording.Wait, at func(recording.Frame) state.Host) error {
 				continue
 			}
 			v := own[next]
-			verdicts[i] = check.Verdict{Status: v.Status, Cause: v.Cause, Details: v.Details, Inconclusive: v.Inconclusive, Patient: v.Patient}
-			verdicts[i].Spans = v.Spans
+			verdicts[i] = check.Verdict{
+				Status: v.Status, Code: v.Code, Cause: v.Cause, Details: v.Details,
+				Inconclusive: v.Inconclusive, Patient: v.Patient, Spans: v.Spans,
+			}
 			next++
 		}
 		host.Cluster = nil

@@ -21,6 +21,8 @@ type Failure struct {
 	Stage stage.Stage
 	// Node is the host's name. When several failed it is the first by name, and the text has them all.
 	Node string
+	// Code is that of the stuck stage's verdict. An outside check may have given none.
+	Code string
 	// Cause holds no names or times.
 	Cause string
 	// Inconclusive is true when the product is not to blame: the stage could not be seen,
@@ -71,7 +73,7 @@ func newFailure(host state.Host, t *tracker, now time.Time) *Failure {
 		}
 	}
 	return &Failure{
-		Stage: stuck.Stage, Node: host.Name, Cause: stuck.Verdict.Cause, details: stuck.Verdict.Details,
+		Stage: stuck.Stage, Node: host.Name, Code: stuck.Verdict.Code, Cause: stuck.Verdict.Cause, details: stuck.Verdict.Details,
 		Inconclusive: stuck.Verdict.Inconclusive || stuck.Verdict.Status == check.Unknown,
 		hosts:        []stuckHost{{host: host, table: table.String()}},
 		terminal:     stuck.Verdict.Status == check.Terminal,

@@ -23,7 +23,8 @@ func (b Timeouts) Allowance(s stage.Stage, verdict check.Verdict) time.Duration 
 func Found(s stage.Stage, host state.Host, verdict check.Verdict, diagnosis string) *Failure {
 	host.Cluster = nil
 	return &Failure{
-		Stage: s, Node: host.Name, Cause: verdict.Cause, details: verdict.Details, Inconclusive: verdict.Inconclusive,
-		hosts: []stuckHost{{host: host, table: diagnosis}},
+		Stage: s, Node: host.Name, Code: verdict.Code, Cause: verdict.Cause, Inconclusive: verdict.Inconclusive,
+		details: verdict.Details,
+		hosts:   []stuckHost{{host: host, table: diagnosis}},
 	}
 }
