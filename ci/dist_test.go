@@ -20,7 +20,12 @@ func TestDist(t *testing.T) {
 	j := newJob(t, map[string]string{"bin/go": compiler, "dist/nodelife_v0_linux_amd64.tar.gz": "stale"})
 	dist := func(targets string) (string, error) {
 		cmd := exec.CommandContext(t.Context(), "../hack/dist.sh")
-		cmd.Env = []string{"PATH=" + j.path("bin") + ":" + os.Getenv("PATH"), "VERSION=v1.2.3", "DIST_DIR=" + j.path("dist"), "DIST_TARGETS=" + targets}
+		cmd.Env = []string{
+			"PATH=" + j.path("bin") + ":" + os.Getenv("PATH"),
+			"VERSION=v1.2.3",
+			"DIST_DIR=" + j.path("dist"),
+			"DIST_TARGETS=" + targets,
+		}
 		output, err := cmd.CombinedOutput()
 		return string(output), err
 	}
@@ -39,8 +44,10 @@ func TestDist(t *testing.T) {
 	for _, target := range []string{"darwin/amd64", "darwin/arm64", "linux/amd64", "linux/arm64"} {
 		name := "nodelife_v1.2.3_" + strings.ReplaceAll(target, "/", "_") + ".tar.gz"
 		sums += fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(read(t, j.path("dist/"+name)))), name)
-		files, err := exec.CommandContext(t.Context(), "tar", "-xzOf", j.path("dist/"+name), "nodelife", "LICENSE", "completions/nodelife.zsh").Output()
-		for _, want := range []string{target + " cgo=0", "internal/version.stamp=v1.2.3", "./e2e/cmd/nodelife", "Apache License", "completion zsh"} {
+		archive := j.path("dist/" + name)
+		files, err := exec.CommandContext(t.Context(), "tar", "-xzOf", archive, "nodelife", "LICENSE", "completions/nodelife.zsh").Output()
+		wanted := []string{target + " cgo=0", "internal/version.stamp=v1.2.3", "./e2e/cmd/nodelife", "Apache License", "completion zsh"}
+		for _, want := range wanted {
 			if err != nil || !strings.Contains(string(files), want) {
 				t.Errorf("%s lacks %q (%v)", name, want, err)
 			}

@@ -117,10 +117,12 @@ func parseDuration(t *testing.T, text string) time.Duration {
 func TestRefs(t *testing.T) {
 	r := loadRegistry(t)
 	if len(r.refs) != 5 || len(r.scripts) != 5 {
-		t.Fatalf("found %d refs and %d scripts, want the run, upgrade, extension, metal-image and cleanup steps", len(r.refs), len(r.scripts))
+		t.Fatalf("found %d refs and %d scripts, want the run, upgrade, extension, metal-image and cleanup steps",
+			len(r.refs), len(r.scripts))
 	}
 	for name, ref := range r.refs {
-		if ref.Commands != name+"-commands.sh" || (ref.From == "") == (ref.FromImage == nil) || ref.Documentation == "" || len(ref.Resources.Requests) == 0 {
+		hasOneImage := (ref.From == "") != (ref.FromImage == nil)
+		if ref.Commands != name+"-commands.sh" || !hasOneImage || ref.Documentation == "" || len(ref.Resources.Requests) == 0 {
 			t.Errorf("%s needs its own commands, one image, documentation and resource requests: %+v", name, ref)
 		}
 		if regexp.MustCompile(`(?m)^(exec )?nodelife `).MatchString(r.scripts[name]) && ref.From != "nodelife" {
@@ -142,8 +144,9 @@ func TestRefs(t *testing.T) {
 		}
 	}
 	// An aborted job has an hour for all that follows, and deprovisioning needs its share.
-	if d := parseDuration(t, r.refs["nodelife-run"].GracePeriod) + parseDuration(t, r.refs["nodelife-cleanup"].Timeout); d > 40*time.Minute {
-		t.Errorf("after an abort our steps may take %s", d)
+	afterAbort := parseDuration(t, r.refs["nodelife-run"].GracePeriod) + parseDuration(t, r.refs["nodelife-cleanup"].Timeout)
+	if afterAbort > 40*time.Minute {
+		t.Errorf("after an abort our steps may take %s", afterAbort)
 	}
 }
 

@@ -90,7 +90,8 @@ func (j *job) start(step string) (cmd *exec.Cmd, output *strings.Builder) {
 func (j *job) run(step string, wantExit int) string {
 	j.t.Helper()
 	cmd, output := j.start(step)
-	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != wantExit {
+	err := cmd.Wait()
+	if cmd.ProcessState.ExitCode() != wantExit {
 		j.t.Fatalf("the %s step ended with %v, want exit %d:\n%s", step, err, wantExit, output)
 	}
 	return output.String()
@@ -139,8 +140,12 @@ func TestStepsPassOnEachPlatformsSettings(t *testing.T) {
 			want:  []string{"AZURE_AUTH_LOCATION=shared/osServicePrincipal.json", "NODELIFE_AZURE_CA_FILE=profile/ca.pem"},
 		},
 		"the bare-metal lab": {
-			files: map[string]string{"shared/hosts.yaml": hosts, "shared/cluster_name": "ci-op-x\n", "profile/base_domain": "lab.example\n"},
-			want:  []string{"NODELIFE_BAREMETAL_DOMAIN=ci-op-x.lab.example"},
+			files: map[string]string{
+				"shared/hosts.yaml":   hosts,
+				"shared/cluster_name": "ci-op-x\n",
+				"profile/base_domain": "lab.example\n",
+			},
+			want: []string{"NODELIFE_BAREMETAL_DOMAIN=ci-op-x.lab.example"},
 		},
 		"vsphere": {
 			files: map[string]string{"shared/govc.sh": "export GOVC_PASSWORD=s3cret GOVC_NETWORK=$unset"},
@@ -218,7 +223,8 @@ func TestAnAbortIsOneSignalAndTheLedgerReachesCleanup(t *testing.T) {
 		t.Error("the step did not wait for nodelife")
 	}
 	j.write("release", "")
-	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != 130 || len(j.recorded("signals")) != 1 {
+	err := cmd.Wait()
+	if cmd.ProcessState.ExitCode() != 130 || len(j.recorded("signals")) != 1 {
 		t.Fatalf("the step ended with %v after passing on %v:\n%s", err, j.recorded("signals"), output)
 	}
 
@@ -238,7 +244,8 @@ func TestCleanupAfterAFailedInstallSucceeds(t *testing.T) {
 
 func TestProwgensShardBecomesOurs(t *testing.T) {
 	j := newJob(t, nil, "SHARD_ARGS=--shard-count 4 --shard-id 2")
-	if j.run("run", 0); !slices.Contains(j.recorded("env"), "NODELIFE_SHARD=2/4") {
+	j.run("run", 0)
+	if !slices.Contains(j.recorded("env"), "NODELIFE_SHARD=2/4") {
 		t.Errorf("no shard in %q", j.recorded("env"))
 	}
 	if output := newJob(t, nil, "SHARD_ARGS=--shard 2").run("run", 2); !strings.Contains(output, "SHARD_ARGS is '--shard 2'") {
@@ -262,10 +269,12 @@ esac
 `
 	files := map[string]string{"bin/nodelife": watch, "bin/oc": oc}
 	j := newJob(t, files, "OPENSHIFT_UPGRADE_RELEASE_IMAGE_OVERRIDE=payload")
-	if j.run("upgrade", 10); !slices.Equal(j.recorded("oc"), []string{"get", "patch", "adm"}) {
+	j.run("upgrade", 10)
+	if !slices.Equal(j.recorded("oc"), []string{"get", "patch", "adm"}) {
 		t.Errorf("oc was called for %q", j.recorded("oc"))
 	}
-	if output := newJob(t, files, "OPENSHIFT_UPGRADE_RELEASE_IMAGE_OVERRIDE=refused").run("upgrade", 11); !strings.Contains(output, "could not be started") {
+	refused := newJob(t, files, "OPENSHIFT_UPGRADE_RELEASE_IMAGE_OVERRIDE=refused")
+	if output := refused.run("upgrade", 11); !strings.Contains(output, "could not be started") {
 		t.Errorf("the step printed %q", output)
 	}
 }
@@ -290,15 +299,20 @@ func TestTheImageIsMadeForTheFirstDayTwoHost(t *testing.T) {
 	files := map[string]string{
 		"bin/oc": note, "bin/scp": note, "shared/cluster_name": "ci-op-x\n", "profile/base_domain": "lab.example\n",
 		"shared/hosts.yaml": "- mac: 52:54:00:00:00:01\n  name: worker-00\n  root_device: /dev/sdz\n" +
-			"- mac: \"52:54:00:00:00:02\"\n  provisioning_mac: 52:54:00:00:00:ff\n  name: 'worker-a-00'\n  root_device: /dev/sda\n- mac: 52:54:00:00:00:03\n  name: worker-a-01\n",
+			"- mac: \"52:54:00:00:00:02\"\n  provisioning_mac: 52:54:00:00:00:ff\n  name: 'worker-a-00'\n  root_device: /dev/sda\n" +
+			"- mac: 52:54:00:00:00:03\n  name: worker-a-01\n",
 	}
 	j := newJob(t, files, "AUX_HOST=aux.example")
 	j.run("metal-image", 0)
-	if oc := j.recorded("oc")[0]; !strings.HasSuffix(oc, "--mac-address=52:54:00:00:00:02 --hostname=worker-a-00.ci-op-x.lab.example --root-device-hint=deviceName:/dev/sda") {
+	const hostFlags = "--mac-address=52:54:00:00:00:02 --hostname=worker-a-00.ci-op-x.lab.example --root-device-hint=deviceName:/dev/sda"
+	if oc := j.recorded("oc")[0]; !strings.HasSuffix(oc, hostFlags) {
 		t.Errorf("it ran oc %s", oc)
 	}
 	j.run("run", 0)
-	for _, want := range []string{"NODELIFE_BAREMETAL_ISO=http://aux.example/ci-op-x/nodelife.iso", "NODELIFE_BAREMETAL_SPARES=worker-a-00"} {
+	for _, want := range []string{
+		"NODELIFE_BAREMETAL_ISO=http://aux.example/ci-op-x/nodelife.iso",
+		"NODELIFE_BAREMETAL_SPARES=worker-a-00",
+	} {
 		if !slices.Contains(j.recorded("env"), want) {
 			t.Errorf("the run step lacks %s", want)
 		}

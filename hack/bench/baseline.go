@@ -31,7 +31,8 @@ func eventually(ctx context.Context, holds func(context.Context) (bool, error)) 
 func eventuallyReady(ctx context.Context, kube kubernetes.Interface, name string) error {
 	return eventually(ctx, func(ctx context.Context) (bool, error) {
 		nodes, err := kube.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
-		return err == nil && slices.ContainsFunc(nodes.Items, func(node corev1.Node) bool { return node.Name == name && state.IsReady(&node) }), err
+		isOursAndReady := func(node corev1.Node) bool { return node.Name == name && state.IsReady(&node) }
+		return err == nil && slices.ContainsFunc(nodes.Items, isOursAndReady), err
 	})
 }
 

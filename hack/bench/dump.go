@@ -47,8 +47,11 @@ func measureDump(ctx context.Context) ([]figure, error) {
 	}
 	audited, err := audit(ctx, 1, dumpNodes, "--from", path)
 	return []figure{{
-		"audit of a 1 GB must-gather.tar.gz", audited.String(), "tar -tzf: " + listed.Took.Round(10*time.Millisecond).String(), "tar's time, 300 MB",
-		audited.Took <= listed.Took && audited.Megabytes < 300,
+		Measure:  "audit of a 1 GB must-gather.tar.gz",
+		Ours:     audited.String(),
+		Baseline: "tar -tzf: " + listed.Took.Round(10*time.Millisecond).String(),
+		Target:   "tar's time, 300 MB",
+		Met:      audited.Took <= listed.Took && audited.Megabytes < 300,
 	}}, err
 }
 
@@ -78,14 +81,16 @@ func writeDump(path string) (err error) {
 
 	var log bytes.Buffer
 	for chance := rand.New(rand.NewPCG(1, 0)); log.Len() < 1<<20; {
-		fmt.Fprintf(&log, "2025-03-04T12:00:00.%09dZ I0304 controller.go:%d] synced object %x\n", chance.IntN(1e9), chance.IntN(500), chance.Uint64())
+		nanoseconds, line, object := chance.IntN(1e9), chance.IntN(500), chance.Uint64()
+		fmt.Fprintf(&log, "2025-03-04T12:00:00.%09dZ I0304 controller.go:%d] synced object %x\n", nanoseconds, line, object)
 	}
 	log.Truncate(1 << 20)
 	packed := deflate(log.Bytes())
 	for i := 0; i*len(packed.deflated) < dumpBytes; i++ {
 		name := fmt.Sprint("namespaces/a/pods/pod-", i, "/c/c/logs/current.log")
 		if i < dumpNodes {
-			name = fmt.Sprint("namespaces/openshift-machine-config-operator/pods/machine-config-daemon-", i, "/machine-config-daemon/machine-config-daemon/logs/current.log")
+			pod := fmt.Sprint("namespaces/openshift-machine-config-operator/pods/machine-config-daemon-", i)
+			name = pod + "/machine-config-daemon/machine-config-daemon/logs/current.log"
 		}
 		out.add(deflate(header(name, log.Len())))
 		out.add(packed)
@@ -96,17 +101,19 @@ func writeDump(path string) (err error) {
 
 func header(name string, size int) []byte {
 	var block bytes.Buffer
-	_ = tar.NewWriter(&block).WriteHeader(&tar.Header{Name: dumpRoot + name, Size: int64(size), Mode: 0o644, ModTime: dumpTime}) // A buffer takes anything.
+	file := &tar.Header{Name: dumpRoot + name, Size: int64(size), Mode: 0o644, ModTime: dumpTime}
+	_ = tar.NewWriter(&block).WriteHeader(file) // A write to a buffer cannot fail.
 	return block.Bytes()
 }
 
-// piece is some bytes, and the deflate blocks for them. The blocks refer to nothing before them, so one log is compressed once and serves every pod.
+// piece is some bytes, and the deflate blocks for them.
+// The blocks refer to nothing before them, so one log is compressed once and serves every pod.
 type piece struct{ plain, deflated []byte }
 
 func deflate(parts ...[]byte) piece {
 	var blocks bytes.Buffer
 	plain := bytes.Join(parts, nil)
-	packer, _ := flate.NewWriter(&blocks, flate.DefaultCompression) // The level is valid, and a buffer takes anything.
+	packer, _ := flate.NewWriter(&blocks, flate.DefaultCompression) // The level is valid, and a write to a buffer cannot fail.
 	_, _ = packer.Write(plain)
 	_ = packer.Flush()
 	return piece{plain, blocks.Bytes()}

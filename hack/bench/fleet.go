@@ -52,13 +52,31 @@ func measureFleet(ctx context.Context) ([]figure, error) {
 			return nil, err
 		}
 	}
-	return []figure{
-		latency,
-		{"API reads in an idle minute, 5 nodes", fmt.Sprint(few.ours), fmt.Sprint(few.baseline), "1/5 of the baseline", few.ours*5 <= few.baseline},
-		{"the same, 500 nodes", fmt.Sprint(many.ours), fmt.Sprint(many.baseline), "no more than at 5", many.ours <= few.ours},
-		{"live audit, 500 nodes", small.String(), "oc get: " + listing.String(), "5 s, 200 MB", small.Took < 5*time.Second && small.Megabytes < 200},
-		{"the same, 5,000 nodes", large.String(), "at 500: " + small.String(), "12 times each", large.Took <= 12*small.Took && large.Megabytes <= 12*small.Megabytes},
-	}, nil
+	return []figure{latency, {
+		Measure:  "API reads in an idle minute, 5 nodes",
+		Ours:     fmt.Sprint(few.ours),
+		Baseline: fmt.Sprint(few.baseline),
+		Target:   "1/5 of the baseline",
+		Met:      few.ours*5 <= few.baseline,
+	}, {
+		Measure:  "the same, 500 nodes",
+		Ours:     fmt.Sprint(many.ours),
+		Baseline: fmt.Sprint(many.baseline),
+		Target:   "no more than at 5",
+		Met:      many.ours <= few.ours,
+	}, {
+		Measure:  "live audit, 500 nodes",
+		Ours:     small.String(),
+		Baseline: "oc get: " + listing.String(),
+		Target:   "5 s, 200 MB",
+		Met:      small.Took < 5*time.Second && small.Megabytes < 200,
+	}, {
+		Measure:  "the same, 5,000 nodes",
+		Ours:     large.String(),
+		Baseline: "at 500: " + small.String(),
+		Target:   "12 times each",
+		Met:      large.Took <= 12*small.Took && large.Megabytes <= 12*small.Megabytes,
+	}}, nil
 }
 
 // audit returns the median of some audits, each of which must find that many nodes and nothing wrong.
@@ -136,16 +154,23 @@ func (f *fleet) latency(ctx context.Context, config *rest.Config, first int) (fi
 	if err := group.Wait(); err != nil {
 		return figure{}, err
 	}
-	a, b := median(ours), median(baseline)
+	ourMedian, baselineMedian := median(ours), median(baseline)
 	return figure{
-		"from a change to the wait's return, median of 100", a.Round(100 * time.Microsecond).String(), b.Round(time.Millisecond).String(), "1/25 of the baseline", a*25 <= b,
+		Measure:  "from a change to the wait's return, median of 100",
+		Ours:     ourMedian.Round(100 * time.Microsecond).String(),
+		Baseline: baselineMedian.Round(time.Millisecond).String(),
+		Target:   "1/25 of the baseline",
+		Met:      ourMedian*25 <= baselineMedian,
 	}, nil
 }
 
-// race times both waits from the sending of the change, which comes that long after they began.
-func (f *fleet) race(ctx context.Context, watcher *node.Watcher, name string, after time.Duration) (ours, baseline time.Duration, err error) {
+// race starts our wait and the baseline's, and makes the Node Ready after a delay. It times both waits from the sending of that change.
+func (f *fleet) race(
+	ctx context.Context, watcher *node.Watcher, name string, after time.Duration,
+) (ours, baseline time.Duration, err error) {
 	set := func(status corev1.ConditionStatus) error {
-		_, err := f.Kube.CoreV1().Nodes().PatchStatus(ctx, name, fmt.Appendf(nil, `{"status":{"conditions":[{"type":"Ready","status":%q}]}}`, status))
+		patch := fmt.Appendf(nil, `{"status":{"conditions":[{"type":"Ready","status":%q}]}}`, status)
+		_, err := f.Kube.CoreV1().Nodes().PatchStatus(ctx, name, patch)
 		return err
 	}
 	if err := errors.Join(set(corev1.ConditionFalse), sleep(ctx, time.Second)); err != nil {
@@ -156,11 +181,18 @@ func (f *fleet) race(ctx context.Context, watcher *node.Watcher, name string, af
 	var waits sync.WaitGroup
 	var returned [2]time.Time
 	var errs [3]error
-	waits.Go(func() { errs[0] = watcher.Await(ctx, node.Named(name), stage.Ready); returned[0] = time.Now() })
-	waits.Go(func() { errs[1] = eventuallyReady(ctx, f.Kube, name); returned[1] = time.Now() })
+	waits.Go(func() {
+		errs[0] = watcher.Await(ctx, node.Named(name), stage.Ready)
+		returned[0] = time.Now()
+	})
+	waits.Go(func() {
+		errs[1] = eventuallyReady(ctx, f.Kube, name)
+		returned[1] = time.Now()
+	})
 	time.Sleep(after)
 	sent := time.Now()
-	if errs[2] = set(corev1.ConditionTrue); errs[2] != nil {
+	errs[2] = set(corev1.ConditionTrue)
+	if errs[2] != nil {
 		stop()
 	}
 	waits.Wait()

@@ -51,7 +51,8 @@ func (l lab) run(ctx context.Context, args ...string) (*result.Run, error) {
 
 // runTo is run for any exit code.
 func (l lab) runTo(ctx context.Context, exit int, args ...string) (*result.Run, error) {
-	return runSuite(ctx, exit, slices.Concat([]string{beside("nodelife-lab"), "--name", string(l), "exec", "--", "nodelife", "run"}, args)...)
+	command := []string{beside("nodelife-lab"), "--name", string(l), "exec", "--", "nodelife", "run"}
+	return runSuite(ctx, exit, slices.Concat(command, args)...)
 }
 
 // runSuite runs a command that starts with nodelife run. The reports stay if it ends in another way.

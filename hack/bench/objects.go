@@ -156,7 +156,8 @@ func fullSizeNode(i int) *corev1.Node {
 	moveOffTheLab(node.Status.Addresses, i)
 	for image := range 50 {
 		name := fmt.Sprintf("registry.example/release/component@sha256:%064d", image)
-		node.Status.Images = append(node.Status.Images, corev1.ContainerImage{Names: []string{name, name + "-a", name + "-b"}, SizeBytes: 1 << 28})
+		names := []string{name, name + "-a", name + "-b"}
+		node.Status.Images = append(node.Status.Images, corev1.ContainerImage{Names: names, SizeBytes: 1 << 28})
 	}
 	return node
 }

@@ -45,7 +45,11 @@ func measurePlain(ctx context.Context) (figures []figure, _ error) {
 			return nil, err
 		}
 		figures = append(figures, figure{
-			each.scenario + ", 60 s boots", fmt.Sprintf("%.0f s", run.Seconds), fmt.Sprintf("a plain spec: %.0f s", plain), "1.25 times", run.Seconds <= 1.25*plain,
+			Measure:  each.scenario + ", 60 s boots",
+			Ours:     fmt.Sprintf("%.0f s", run.Seconds),
+			Baseline: fmt.Sprintf("a plain spec: %.0f s", plain),
+			Target:   "1.25 times",
+			Met:      run.Seconds <= 1.25*plain,
 		})
 	}
 	return figures, nil
@@ -65,7 +69,8 @@ func (p plainSpec) run(ctx context.Context, act func(plainSpec, context.Context,
 	if err != nil {
 		return err
 	}
-	set := &machinev1.MachineSet{ObjectMeta: metav1.ObjectMeta{Name: p.name, Labels: existing.Items[0].Labels}, Spec: existing.Items[0].Spec}
+	source := existing.Items[0]
+	set := &machinev1.MachineSet{ObjectMeta: metav1.ObjectMeta{Name: p.name, Labels: source.Labels}, Spec: source.Spec}
 	set.Spec.Replicas = new(int32(p.workers))
 	set.Spec.Selector.MatchLabels[state.MachineSetLabel], set.Spec.Template.Labels[state.MachineSetLabel] = p.name, p.name
 	if _, err := sets.Create(ctx, set, metav1.CreateOptions{}); err != nil {
@@ -88,7 +93,8 @@ func (p plainSpec) await(ctx context.Context, count int, gone string) (machines 
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
 	defer cancel()
 	err := eventually(ctx, func(ctx context.Context) (bool, error) {
-		list, err := p.MachineAPI.Machines(state.MachineNamespace).List(ctx, metav1.ListOptions{LabelSelector: state.MachineSetLabel + "=" + p.name})
+		inSet := metav1.ListOptions{LabelSelector: state.MachineSetLabel + "=" + p.name}
+		list, err := p.MachineAPI.Machines(state.MachineNamespace).List(ctx, inSet)
 		if err != nil {
 			return false, err
 		}
@@ -111,15 +117,18 @@ func (p plainSpec) deleteMachine(ctx context.Context, machine machinev1.Machine)
 // remediate has a health check delete the Machine.
 func (p plainSpec) remediate(ctx context.Context, machine machinev1.Machine) error {
 	const sick = "PlainUnhealthy"
-	patch := fmt.Appendf(nil, `{"status": {"conditions": [{"type": %q, "status": "True", "lastTransitionTime": %q}]}}`, sick, time.Now().UTC().Format(time.RFC3339))
-	if _, err := p.Kube.CoreV1().Nodes().Patch(ctx, machine.Status.NodeRef.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{}, "status"); err != nil {
+	now, node := time.Now().UTC().Format(time.RFC3339), machine.Status.NodeRef.Name
+	patch := fmt.Appendf(nil, `{"status": {"conditions": [{"type": %q, "status": "True", "lastTransitionTime": %q}]}}`, sick, now)
+	if _, err := p.Kube.CoreV1().Nodes().Patch(ctx, node, types.StrategicMergePatchType, patch, metav1.PatchOptions{}, "status"); err != nil {
 		return err
 	}
 	_, err := p.MachineAPI.MachineHealthChecks(state.MachineNamespace).Create(ctx, &machinev1.MachineHealthCheck{
 		ObjectMeta: metav1.ObjectMeta{Name: p.name},
 		Spec: machinev1.MachineHealthCheckSpec{
-			Selector:            metav1.LabelSelector{MatchLabels: map[string]string{state.MachineSetLabel: p.name}},
-			UnhealthyConditions: []machinev1.UnhealthyCondition{{Type: sick, Status: corev1.ConditionTrue, Timeout: metav1.Duration{Duration: time.Second}}},
+			Selector: metav1.LabelSelector{MatchLabels: map[string]string{state.MachineSetLabel: p.name}},
+			UnhealthyConditions: []machinev1.UnhealthyCondition{
+				{Type: sick, Status: corev1.ConditionTrue, Timeout: metav1.Duration{Duration: time.Second}},
+			},
 		},
 	}, metav1.CreateOptions{})
 	return err

@@ -39,12 +39,16 @@ func measureSuite(ctx context.Context) ([]figure, error) {
 		return nil, err
 	}
 	for i, s := range parallel.Scenarios {
-		say("%s\t%s\tfrom %.0f s for %.0f s; serial: %.0f s", s.ID, s.Result, s.Started.Sub(parallel.Started).Seconds(), s.Seconds, serial.Scenarios[i].Seconds)
+		began := s.Started.Sub(parallel.Started).Seconds()
+		say("%s\t%s\tfrom %.0f s for %.0f s; serial: %.0f s", s.ID, s.Result, began, s.Seconds, serial.Scenarios[i].Seconds)
 	}
 	chain := longestChain(parallel.Scenarios)
 	return []figure{{
-		"the first release's scenarios in parallel, 60 s boots", fmt.Sprintf("%.0f s, %.2f times its longest chain of %.0f s", parallel.Seconds, parallel.Seconds/chain, chain),
-		fmt.Sprintf("serial with --fresh-workers: %.0f s", serial.Seconds), "a third", 3*parallel.Seconds <= serial.Seconds,
+		Measure:  "the first release's scenarios in parallel, 60 s boots",
+		Ours:     fmt.Sprintf("%.0f s, %.2f times its longest chain of %.0f s", parallel.Seconds, parallel.Seconds/chain, chain),
+		Baseline: fmt.Sprintf("serial with --fresh-workers: %.0f s", serial.Seconds),
+		Target:   "a third",
+		Met:      3*parallel.Seconds <= serial.Seconds,
 	}}, nil
 }
 
@@ -54,7 +58,8 @@ func longestChain(scenarios []result.Scenario) (alone float64) {
 	before := func(a, b result.Scenario) bool { return b.Started.Sub(a.Started).Seconds() >= a.Seconds-0.01 }
 	var longest float64
 	for _, s := range scenarios {
-		if slices.ContainsFunc(scenarios, func(other result.Scenario) bool { return other.ID != s.ID && !before(s, other) && !before(other, s) }) {
+		overlaps := func(other result.Scenario) bool { return other.ID != s.ID && !before(s, other) && !before(other, s) }
+		if slices.ContainsFunc(scenarios, overlaps) {
 			longest = max(longest, s.Seconds)
 		} else {
 			alone += s.Seconds
@@ -87,8 +92,11 @@ func measureUnapproved(ctx context.Context) (figures []figure, _ error) {
 			}
 		}
 		figures = []figure{{
-			"waiting for joins when no client CSR is approved", fmt.Sprintf("%.1f budgets", waited.Seconds()/budget.Seconds()),
-			fmt.Sprintf("a budget for each scenario: %d", joins+spared), "3 budgets", joins > 0 && waited.Truncate(time.Second) <= 3*budget,
+			Measure:  "waiting for joins when no client CSR is approved",
+			Ours:     fmt.Sprintf("%.1f budgets", waited.Seconds()/budget.Seconds()),
+			Baseline: fmt.Sprintf("a budget for each scenario: %d", joins+spared),
+			Target:   "3 budgets",
+			Met:      joins > 0 && waited.Truncate(time.Second) <= 3*budget,
 		}}
 		return nil
 	})

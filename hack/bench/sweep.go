@@ -24,5 +24,11 @@ func measureSweep(ctx context.Context) ([]figure, error) {
 			return nil, err
 		}
 	}
-	return []figure{{"host-network-api on 20 nodes", fmt.Sprintf("%.1f s", took[20]), fmt.Sprintf("on 3: %.1f s", took[3]), "4 times", took[20] <= 4*took[3]}}, nil
+	return []figure{{
+		Measure:  "host-network-api on 20 nodes",
+		Ours:     fmt.Sprintf("%.1f s", took[20]),
+		Baseline: fmt.Sprintf("on 3: %.1f s", took[3]),
+		Target:   "4 times",
+		Met:      took[20] <= 4*took[3],
+	}}, nil
 }

@@ -50,15 +50,26 @@ func measureVerdict(ctx context.Context) ([]figure, error) {
 		ours, baseline = append(ours, a), append(baseline, b)
 	}
 	polls, slowest := int(time.Minute/pollEvery), slices.Max(ours)
-	return []figure{
-		{"from a Failed Machine to the printed verdict, slowest of 5", slowest.Round(time.Millisecond).String(), slices.Max(baseline).Round(time.Millisecond).String(), "2 s", slowest < 2*time.Second},
-		{"API reads of a whole run in an idle minute", fmt.Sprint(idle), fmt.Sprint(polls, " by its interval"), "1/5 of the baseline", idle*5 <= polls},
-	}, nil
+	return []figure{{
+		Measure:  "from a Failed Machine to the printed verdict, slowest of 5",
+		Ours:     slowest.Round(time.Millisecond).String(),
+		Baseline: slices.Max(baseline).Round(time.Millisecond).String(),
+		Target:   "2 s",
+		Met:      slowest < 2*time.Second,
+	}, {
+		Measure:  "API reads of a whole run in an idle minute",
+		Ours:     fmt.Sprint(idle),
+		Baseline: fmt.Sprint(polls, " by its interval"),
+		Target:   "1/5 of the baseline",
+		Met:      idle*5 <= polls,
+	}}, nil
 }
 
-// failMachine starts a run, calls meanwhile once that waits for a boot, and then fails the Machine.
+// failMachine starts a run, calls meanwhile once the run waits for a boot, and then fails the Machine.
 // It times the run's verdict, evidence included, and a baseline that looks for the same phase.
-func failMachine(ctx context.Context, machines machineclient.MachineInterface, meanwhile func() error) (ours, baseline time.Duration, err error) {
+func failMachine(
+	ctx context.Context, machines machineclient.MachineInterface, meanwhile func() error,
+) (ours, baseline time.Duration, err error) {
 	dir, err := os.MkdirTemp("", "nodelife-bench-")
 	if err != nil {
 		return 0, 0, err
@@ -93,8 +104,12 @@ func failMachine(ctx context.Context, machines machineclient.MachineInterface, m
 		defer close(noticed)
 		if eventually(ctx, func(ctx context.Context) (bool, error) {
 			now, err := machines.List(ctx, marked)
-			// The run's cleanup may be quicker than the next look.
-			return err == nil && (len(now.Items) == 0 || state.Phase(&now.Items[0]) == machinev1.PhaseFailed || now.Items[0].DeletionTimestamp != nil), err
+			if err != nil {
+				return false, err
+			}
+			// The run's cleanup may delete the Machine before the next poll.
+			cleanedUp := len(now.Items) == 0 || now.Items[0].DeletionTimestamp != nil
+			return cleanedUp || state.Phase(&now.Items[0]) == machinev1.PhaseFailed, nil
 		}) == nil {
 			noticed <- time.Now()
 		}
@@ -108,11 +123,13 @@ func failMachine(ctx context.Context, machines machineclient.MachineInterface, m
 	if _, err = machines.Patch(ctx, made.Items[0].Name, types.MergePatchType, patch, metav1.PatchOptions{}, "status"); err == nil {
 		err = reach("node stuck at instance")
 	}
-	if ours = time.Since(sent); err != nil {
+	ours = time.Since(sent)
+	if err != nil {
 		return 0, 0, err
 	}
 	_, _ = io.Copy(io.Discard, stdout)
-	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != result.ExitRegression {
+	err = cmd.Wait()
+	if cmd.ProcessState.ExitCode() != result.ExitRegression {
 		return 0, 0, errors.Join(errors.New("the run did not end as a regression"), err)
 	}
 	at, ok := <-noticed
@@ -144,7 +161,8 @@ func readsInAMinute(ctx context.Context) (count int, err error) {
 		if !strings.HasPrefix(event.UserAgent, "nodelife/") || !slices.Contains([]string{"get", "list", "watch"}, event.Verb) {
 			continue
 		}
-		if ever++; event.RequestReceivedTimestamp.After(from) {
+		ever++
+		if event.RequestReceivedTimestamp.After(from) {
 			count++
 		}
 	}

@@ -60,7 +60,8 @@ func script(t *testing.T, steps ...http.HandlerFunc) *adapter {
 func refuse(status int, code string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.WriteHeader(status)
-		fmt.Fprintf(w, `<Response><Errors><Error><Code>%s</Code><Message>no to %s</Message></Error></Errors></Response>`, code, clustertest.Secret)
+		const body = `<Response><Errors><Error><Code>%s</Code><Message>no to %s</Message></Error></Errors></Response>`
+		fmt.Fprintf(w, body, code, clustertest.Secret)
 	}
 }
 
@@ -125,7 +126,8 @@ func TestWrongCredentials(t *testing.T) {
 func TestBadInputMakesNoCall(t *testing.T) {
 	g, a := NewWithT(t), script(t)
 	g.Expect(a.Instance(t.Context(), platform.Ref{})).Error().To(MatchError("no instance was named"))
-	g.Expect(a.Instance(t.Context(), platform.Ref{ProviderID: "azure:///x"})).Error().To(MatchError(ContainSubstring("does not name an EC2 instance")))
+	onAzure := platform.Ref{ProviderID: "azure:///x"}
+	g.Expect(a.Instance(t.Context(), onAzure)).Error().To(MatchError(ContainSubstring("does not name an EC2 instance")))
 	for _, wide := range []string{"", "demo", clustertest.InfraID + "-"} {
 		g.Expect(a.Marked(t.Context(), wide)).Error().To(MatchError(ContainSubstring("every machine")))
 	}
@@ -160,7 +162,8 @@ func TestMachineCredentialsAreOffUnlessAskedFor(t *testing.T) {
 		case strings.HasSuffix(r.URL.Path, "/security-credentials/"):
 			fmt.Fprint(w, "role")
 		case strings.HasSuffix(r.URL.Path, "/role"):
-			fmt.Fprint(w, `{"Code":"Success","AccessKeyId":"AKIDROLE","SecretAccessKey":"x","Token":"y","Expiration":"2999-01-01T00:00:00Z"}`)
+			fmt.Fprint(w, `{"Code":"Success","AccessKeyId":"AKIDROLE","SecretAccessKey":"x",`+
+				`"Token":"y","Expiration":"2999-01-01T00:00:00Z"}`)
 		case strings.Contains(r.Header.Get("Authorization"), "AKIDROLE"):
 			in("running")(w, r)
 		default:

@@ -34,7 +34,12 @@ func (e *account) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(http.StatusPreconditionFailed, "DryRunOperation")(w, r)
 	default:
 		e.earnest = append(e.earnest, action)
-		if next, changes := map[string]string{"ec2:StopInstances": "stopped", "ec2:StartInstances": "running", "ec2:TerminateInstances": "terminated"}[action]; changes {
+		stateAfter := map[string]string{
+			"ec2:StopInstances":      "stopped",
+			"ec2:StartInstances":     "running",
+			"ec2:TerminateInstances": "terminated",
+		}
+		if next, changes := stateAfter[action]; changes {
 			e.state = next
 		}
 		in(e.state)(w, r)
@@ -93,6 +98,7 @@ func TestEachMissingActionIsNamedWithoutAChange(t *testing.T) {
 
 func TestAnEndpointThatIgnoresDryRunsIsSentNoTermination(t *testing.T) {
 	g, e := NewWithT(t), &account{ignoresDryRun: true}
-	g.Expect(e.adapter(t).MissingPermissions(t.Context(), platform.Terminating, sample)).Error().To(MatchError(ContainSubstring("ignores DryRun")))
+	g.Expect(e.adapter(t).MissingPermissions(t.Context(), platform.Terminating, sample)).
+		Error().To(MatchError(ContainSubstring("ignores DryRun")))
 	g.Expect(e.earnest).To(Equal([]string{describing.action}))
 }

@@ -46,9 +46,10 @@ func (a *adapter) checkVolumes(ctx context.Context, i types.Instance) error {
 	for _, mapping := range doomed {
 		device, attached := aws.ToString(mapping.DeviceName), mapping.Ebs.AttachTime
 		atLaunch := attached != nil && attached.Sub(launched).Abs() <= launchSpread
-		// A leaked instance has no Machine any more, so the time must do alone.
+		// A leaked instance has no Machine any more, so only the time of the attachment can tell whose volume it is.
 		if !atLaunch || hasMachine && !slices.Contains(spec.BlockDevices, blockDevice{device}) {
-			return fmt.Errorf("refusing to terminate %s: %w: %s at %s is set to be deleted with it; detach it, or clear DeleteOnTermination",
+			return fmt.Errorf(
+				"refusing to terminate %s: %w: %s at %s is set to be deleted with it; detach it, or clear DeleteOnTermination",
 				id, platform.ErrForeignDisk, aws.ToString(mapping.Ebs.VolumeId), device)
 		}
 	}

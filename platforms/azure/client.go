@@ -124,7 +124,9 @@ func (s signIn) GetToken(ctx context.Context, options policy.TokenRequestOptions
 }
 
 // collect reads every page of a list.
-func collect[Page, Value any](ctx context.Context, pager *runtime.Pager[Page], values func(Page) []Value, convert func(Value) item) ([]item, error) {
+func collect[Page, Value any](
+	ctx context.Context, pager *runtime.Pager[Page], values func(Page) []Value, convert func(Value) item,
+) ([]item, error) {
 	var all []item
 	for pager.More() {
 		page, err := pager.NextPage(ctx)

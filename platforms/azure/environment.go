@@ -32,7 +32,10 @@ func findEnvironment(ctx context.Context, web *http.Client, status *configv1.Azu
 		env, err := discover(ctx, web, strings.TrimSuffix(status.ARMEndpoint, "/"))
 		if status.CloudName == configv1.AzureStackCloud {
 			// Azure Stack Hub stops at the 2020-09-01-hybrid profile.
-			env.computeVersion, env.diskVersion, env.networkVersion, env.authorizationVersion = "2020-06-01", "2019-07-01", "2018-11-01", "2015-07-01"
+			env.computeVersion = "2020-06-01"
+			env.diskVersion = "2019-07-01"
+			env.networkVersion = "2018-11-01"
+			env.authorizationVersion = "2015-07-01"
 		}
 		return env, err
 	}

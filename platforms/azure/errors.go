@@ -47,7 +47,8 @@ func (c *client) explain(doing string, err error) error {
 func summarize(response *azcore.ResponseError) error {
 	var body struct{ Error struct{ Message string } }
 	summary := fmt.Sprintf("%s (HTTP %d)", response.ErrorCode, response.StatusCode)
-	if payload, err := runtime.Payload(response.RawResponse); err == nil && json.Unmarshal(payload, &body) == nil && body.Error.Message != "" {
+	payload, err := runtime.Payload(response.RawResponse)
+	if err == nil && json.Unmarshal(payload, &body) == nil && body.Error.Message != "" {
 		summary += ": " + body.Error.Message
 	}
 	return errors.New(strings.TrimSpace(summary))

@@ -103,46 +103,63 @@ func get[T any](r *resourceGroup, id string, value T) (responder azfake.Responde
 
 func (r *resourceGroup) vmServer() *computefake.VirtualMachinesServer {
 	return &computefake.VirtualMachinesServer{
-		Get: func(_ context.Context, _, name string, _ *compute.VirtualMachinesClientGetOptions) (azfake.Responder[compute.VirtualMachinesClientGetResponse], azfake.ErrorResponder) {
+		Get: func(
+			_ context.Context, _, name string, _ *compute.VirtualMachinesClientGetOptions,
+		) (azfake.Responder[compute.VirtualMachinesClientGetResponse], azfake.ErrorResponder) {
 			power := r.power[0]
 			r.power = r.power[min(1, len(r.power)-1):]
 			return get(r, vms+name, compute.VirtualMachinesClientGetResponse{VirtualMachine: compute.VirtualMachine{
 				ID: new(vms + name), Name: &name, Properties: &compute.VirtualMachineProperties{
-					OSProfile:      &compute.OSProfile{ComputerName: &name},
-					InstanceView:   &compute.VirtualMachineInstanceView{Statuses: []*compute.InstanceViewStatus{{Code: new("PowerState/" + power)}}},
+					OSProfile: &compute.OSProfile{ComputerName: &name},
+					InstanceView: &compute.VirtualMachineInstanceView{
+						Statuses: []*compute.InstanceViewStatus{{Code: new("PowerState/" + power)}},
+					},
 					NetworkProfile: &compute.NetworkProfile{NetworkInterfaces: []*compute.NetworkInterfaceReference{{ID: new(nicID)}}},
 				},
 			}})
 		},
-		NewListPager: func(string, *compute.VirtualMachinesClientListOptions) azfake.PagerResponder[compute.VirtualMachinesClientListResponse] {
+		NewListPager: func(
+			string, *compute.VirtualMachinesClientListOptions,
+		) azfake.PagerResponder[compute.VirtualMachinesClientListResponse] {
 			return pages(r, vms, func(it item) (page compute.VirtualMachinesClientListResponse) {
-				page.Value = []*compute.VirtualMachine{{ID: it.id, Name: it.name, Tags: it.tags, Properties: &compute.VirtualMachineProperties{
-					StorageProfile: &compute.StorageProfile{DataDisks: r.dataDisks},
-				}}}
+				properties := &compute.VirtualMachineProperties{StorageProfile: &compute.StorageProfile{DataDisks: r.dataDisks}}
+				page.Value = []*compute.VirtualMachine{{ID: it.id, Name: it.name, Tags: it.tags, Properties: properties}}
 				return page
 			})
 		},
-		BeginDelete: func(_ context.Context, _, name string, _ *compute.VirtualMachinesClientBeginDeleteOptions) (azfake.PollerResponder[compute.VirtualMachinesClientDeleteResponse], azfake.ErrorResponder) {
+		BeginDelete: func(
+			_ context.Context, _, name string, _ *compute.VirtualMachinesClientBeginDeleteOptions,
+		) (azfake.PollerResponder[compute.VirtualMachinesClientDeleteResponse], azfake.ErrorResponder) {
 			return operation[compute.VirtualMachinesClientDeleteResponse](r, func() { delete(r.owners, vms+name) })
 		},
-		BeginPowerOff: func(context.Context, string, string, *compute.VirtualMachinesClientBeginPowerOffOptions) (azfake.PollerResponder[compute.VirtualMachinesClientPowerOffResponse], azfake.ErrorResponder) {
-			return operation[compute.VirtualMachinesClientPowerOffResponse](r, func() { r.power = []string{"running", "stopping", "stopped"} })
+		BeginPowerOff: func(
+			context.Context, string, string, *compute.VirtualMachinesClientBeginPowerOffOptions,
+		) (azfake.PollerResponder[compute.VirtualMachinesClientPowerOffResponse], azfake.ErrorResponder) {
+			powerOff := func() { r.power = []string{"running", "stopping", "stopped"} }
+			return operation[compute.VirtualMachinesClientPowerOffResponse](r, powerOff)
 		},
-		BeginStart: func(context.Context, string, string, *compute.VirtualMachinesClientBeginStartOptions) (azfake.PollerResponder[compute.VirtualMachinesClientStartResponse], azfake.ErrorResponder) {
-			return operation[compute.VirtualMachinesClientStartResponse](r, func() { r.power = []string{"stopped", "starting", "running"} })
+		BeginStart: func(
+			context.Context, string, string, *compute.VirtualMachinesClientBeginStartOptions,
+		) (azfake.PollerResponder[compute.VirtualMachinesClientStartResponse], azfake.ErrorResponder) {
+			start := func() { r.power = []string{"stopped", "starting", "running"} }
+			return operation[compute.VirtualMachinesClientStartResponse](r, start)
 		},
 	}
 }
 
 func (r *resourceGroup) diskServer() *computefake.DisksServer {
 	return &computefake.DisksServer{
-		NewListByResourceGroupPager: func(string, *compute.DisksClientListByResourceGroupOptions) azfake.PagerResponder[compute.DisksClientListByResourceGroupResponse] {
+		NewListByResourceGroupPager: func(
+			string, *compute.DisksClientListByResourceGroupOptions,
+		) azfake.PagerResponder[compute.DisksClientListByResourceGroupResponse] {
 			return pages(r, disks, func(it item) (page compute.DisksClientListByResourceGroupResponse) {
 				page.Value = []*compute.Disk{{ID: it.id, Name: it.name, Tags: it.tags}}
 				return page
 			})
 		},
-		BeginDelete: func(_ context.Context, _, name string, _ *compute.DisksClientBeginDeleteOptions) (azfake.PollerResponder[compute.DisksClientDeleteResponse], azfake.ErrorResponder) {
+		BeginDelete: func(
+			_ context.Context, _, name string, _ *compute.DisksClientBeginDeleteOptions,
+		) (azfake.PollerResponder[compute.DisksClientDeleteResponse], azfake.ErrorResponder) {
 			return operation[compute.DisksClientDeleteResponse](r, func() { delete(r.owners, disks+name) })
 		},
 	}
@@ -150,10 +167,15 @@ func (r *resourceGroup) diskServer() *computefake.DisksServer {
 
 func (r *resourceGroup) nicServer() *networkfake.InterfacesServer {
 	return &networkfake.InterfacesServer{
-		Get: func(_ context.Context, _, name string, _ *network.InterfacesClientGetOptions) (azfake.Responder[network.InterfacesClientGetResponse], azfake.ErrorResponder) {
+		Get: func(
+			_ context.Context, _, name string, _ *network.InterfacesClientGetOptions,
+		) (azfake.Responder[network.InterfacesClientGetResponse], azfake.ErrorResponder) {
 			var nic network.InterfacesClientGetResponse
 			nic.Properties = &network.InterfacePropertiesFormat{IPConfigurations: []*network.InterfaceIPConfiguration{{
-				Properties: &network.InterfaceIPConfigurationPropertiesFormat{PrivateIPAddress: new("10.0.128.7"), PublicIPAddress: &network.PublicIPAddress{ID: new(addressID)}},
+				Properties: &network.InterfaceIPConfigurationPropertiesFormat{
+					PrivateIPAddress: new("10.0.128.7"),
+					PublicIPAddress:  &network.PublicIPAddress{ID: new(addressID)},
+				},
 			}}}
 			return get(r, nics+name, nic)
 		},
@@ -163,7 +185,9 @@ func (r *resourceGroup) nicServer() *networkfake.InterfacesServer {
 				return page
 			})
 		},
-		BeginDelete: func(_ context.Context, _, name string, _ *network.InterfacesClientBeginDeleteOptions) (azfake.PollerResponder[network.InterfacesClientDeleteResponse], azfake.ErrorResponder) {
+		BeginDelete: func(
+			_ context.Context, _, name string, _ *network.InterfacesClientBeginDeleteOptions,
+		) (azfake.PollerResponder[network.InterfacesClientDeleteResponse], azfake.ErrorResponder) {
 			return operation[network.InterfacesClientDeleteResponse](r, func() { delete(r.owners, nics+name) })
 		},
 	}
@@ -171,18 +195,27 @@ func (r *resourceGroup) nicServer() *networkfake.InterfacesServer {
 
 func (r *resourceGroup) addressServer() *networkfake.PublicIPAddressesServer {
 	return &networkfake.PublicIPAddressesServer{
-		Get: func(_ context.Context, _, name string, _ *network.PublicIPAddressesClientGetOptions) (azfake.Responder[network.PublicIPAddressesClientGetResponse], azfake.ErrorResponder) {
+		Get: func(
+			_ context.Context, _, name string, _ *network.PublicIPAddressesClientGetOptions,
+		) (azfake.Responder[network.PublicIPAddressesClientGetResponse], azfake.ErrorResponder) {
 			var address network.PublicIPAddressesClientGetResponse
-			address.Properties = &network.PublicIPAddressPropertiesFormat{IPAddress: new("203.0.113.7"), DNSSettings: &network.PublicIPAddressDNSSettings{Fqdn: new("public.test")}}
+			address.Properties = &network.PublicIPAddressPropertiesFormat{
+				IPAddress:   new("203.0.113.7"),
+				DNSSettings: &network.PublicIPAddressDNSSettings{Fqdn: new("public.test")},
+			}
 			return get(r, addresses+name, address)
 		},
-		NewListPager: func(string, *network.PublicIPAddressesClientListOptions) azfake.PagerResponder[network.PublicIPAddressesClientListResponse] {
+		NewListPager: func(
+			string, *network.PublicIPAddressesClientListOptions,
+		) azfake.PagerResponder[network.PublicIPAddressesClientListResponse] {
 			return pages(r, addresses, func(it item) (page network.PublicIPAddressesClientListResponse) {
 				page.Value = []*network.PublicIPAddress{{ID: it.id, Name: it.name, Tags: it.tags}}
 				return page
 			})
 		},
-		BeginDelete: func(_ context.Context, _, name string, _ *network.PublicIPAddressesClientBeginDeleteOptions) (azfake.PollerResponder[network.PublicIPAddressesClientDeleteResponse], azfake.ErrorResponder) {
+		BeginDelete: func(
+			_ context.Context, _, name string, _ *network.PublicIPAddressesClientBeginDeleteOptions,
+		) (azfake.PollerResponder[network.PublicIPAddressesClientDeleteResponse], azfake.ErrorResponder) {
 			return operation[network.PublicIPAddressesClientDeleteResponse](r, func() { delete(r.owners, addresses+name) })
 		},
 	}
@@ -200,7 +233,8 @@ func (r *resourceGroup) adapter(t *testing.T, objects ...runtime.Object) *adapte
 		c.vms, errs[0] = compute.NewVirtualMachinesClient("sub", token, via(computefake.NewVirtualMachinesServerTransport(r.vmServer())))
 		c.disks, errs[1] = compute.NewDisksClient("sub", token, via(computefake.NewDisksServerTransport(r.diskServer())))
 		c.nics, errs[2] = network.NewInterfacesClient("sub", token, via(networkfake.NewInterfacesServerTransport(r.nicServer())))
-		c.addresses, errs[3] = network.NewPublicIPAddressesClient("sub", token, via(networkfake.NewPublicIPAddressesServerTransport(r.addressServer())))
+		addressTransport := networkfake.NewPublicIPAddressesServerTransport(r.addressServer())
+		c.addresses, errs[3] = network.NewPublicIPAddressesClient("sub", token, via(addressTransport))
 		return c, errors.Join(errs[:]...)
 	})
 	NewWithT(t).Expect(err).To(Succeed())
@@ -214,7 +248,8 @@ func TestInstance(t *testing.T) {
 		got, err := a.Instance(t.Context(), ref)
 		g.Expect(err).To(Succeed())
 		g.Expect(got).To(And(HaveField("ID", vmID), HaveField("State", platform.Running)))
-		g.Expect(fmt.Sprint(got.PrivateIPs, got.PublicIPs, got.DNSNames)).To(Equal("[10.0.128.7] [203.0.113.7] [" + machine + " public.test]"))
+		reachedAt := fmt.Sprint(got.PrivateIPs, got.PublicIPs, got.DNSNames)
+		g.Expect(reachedAt).To(Equal("[10.0.128.7] [203.0.113.7] [" + machine + " public.test]"))
 	}
 	g.Expect(a.Instance(t.Context(), platform.Ref{Name: "nobody"})).To(HaveField("State", platform.Gone))
 	g.Expect(a.Instance(t.Context(), platform.Ref{ID: nicID})).Error().To(MatchError(ContainSubstring("does not name an Azure VM")))
@@ -237,15 +272,25 @@ func TestPowerWaitsForTheInstanceView(t *testing.T) {
 
 func TestSweepRemovesOursAndSparesLookAlikes(t *testing.T) {
 	g, r := NewWithT(t), newGroup()
-	lookAlikes := map[string]string{vms + prefix + "other": "other-cluster", vms + "nodelife-r2-abcde": clustertest.InfraID, vms + "x-" + machine: ""}
+	lookAlikes := map[string]string{
+		vms + prefix + "other":    "other-cluster",
+		vms + "nodelife-r2-abcde": clustertest.InfraID,
+		vms + "x-" + machine:      "",
+	}
 	maps.Copy(r.owners, lookAlikes)
 	a := r.adapter(t)
 
 	marked, err := a.Marked(t.Context(), prefix)
 	g.Expect(err).To(Succeed())
-	g.Expect(marked).To(HaveExactElements(HaveField("ID", vmID), HaveField("ID", nicID), HaveField("ID", diskID), HaveField("ID", addressID)))
+	g.Expect(marked).To(HaveExactElements(
+		HaveField("ID", vmID),
+		HaveField("ID", nicID),
+		HaveField("ID", diskID),
+		HaveField("ID", addressID),
+	))
 	for _, id := range append(slices.Collect(maps.Keys(lookAlikes)), strings.Replace(vmID, group, "other-rg", 1)) {
-		g.Expect(a.Terminate(t.Context(), prefix, platform.Resource{Kind: "instance", ID: id, Name: machine})).To(MatchError(platform.ErrNotOurs), path.Base(id))
+		notOurs := platform.Resource{Kind: "instance", ID: id, Name: machine}
+		g.Expect(a.Terminate(t.Context(), prefix, notOurs)).To(MatchError(platform.ErrNotOurs), path.Base(id))
 	}
 	for _, resource := range append(marked, marked...) {
 		if resource.Kind == "nic" {

@@ -33,7 +33,8 @@ func (a *adapter) Instance(ctx context.Context, ref platform.Ref) (platform.Inst
 	if err != nil {
 		return platform.Instance{}, err
 	}
-	vm, err := c.vms.Get(ctx, group, name, &armcompute.VirtualMachinesClientGetOptions{Expand: to.Ptr(armcompute.InstanceViewTypesInstanceView)})
+	withPowerState := &armcompute.VirtualMachinesClientGetOptions{Expand: to.Ptr(armcompute.InstanceViewTypesInstanceView)}
+	vm, err := c.vms.Get(ctx, group, name, withPowerState)
 	if notFound(err) {
 		return instance.NotFound(ref), nil
 	}
@@ -157,7 +158,9 @@ func (a *adapter) Start(ctx context.Context, ref platform.Ref) error {
 	})
 }
 
-func (a *adapter) power(ctx context.Context, ref platform.Ref, want platform.State, operate func(c *client, group, name string) error) error {
+func (a *adapter) power(
+	ctx context.Context, ref platform.Ref, want platform.State, operate func(c *client, group, name string) error,
+) error {
 	c, group, name, err := a.locate(ctx, ref)
 	if err != nil {
 		return err

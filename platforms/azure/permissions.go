@@ -22,7 +22,12 @@ var actions = map[platform.Use][]string{
 }
 
 func onEachKind(verb string) []string {
-	return []string{vmType + "/" + verb, "Microsoft.Compute/disks/" + verb, "Microsoft.Network/networkInterfaces/" + verb, "Microsoft.Network/publicIPAddresses/" + verb}
+	return []string{
+		vmType + "/" + verb,
+		"Microsoft.Compute/disks/" + verb,
+		"Microsoft.Network/networkInterfaces/" + verb,
+		"Microsoft.Network/publicIPAddresses/" + verb,
+	}
 }
 
 // MissingPermissions reads the caller's permissions on the cluster's resource group, since Azure has no dry run for these calls.
@@ -48,7 +53,11 @@ func (a *adapter) MissingPermissions(ctx context.Context, use platform.Use, _ pl
 // permits applies a role's NotActions to that role alone: another role may still grant the action.
 func permits(role *armauthorization.Permission, action string) bool {
 	covers := func(pattern *string) bool {
-		return pattern != nil && regexp.MustCompile("(?i)^"+strings.ReplaceAll(regexp.QuoteMeta(*pattern), `\*`, ".*")+"$").MatchString(action)
+		if pattern == nil {
+			return false
+		}
+		expression := strings.ReplaceAll(regexp.QuoteMeta(*pattern), `\*`, ".*")
+		return regexp.MustCompile("(?i)^" + expression + "$").MatchString(action)
 	}
 	return role != nil && slices.ContainsFunc(role.Actions, covers) && !slices.ContainsFunc(role.NotActions, covers)
 }

@@ -19,8 +19,8 @@ func (r *resourceGroup) Do(request *policy.Request) (*http.Response, error) {
 	// A fake's operation is polled at the path of the request that began it.
 	if path, inGroup := strings.CutPrefix(raw.URL.Path, groupID); inGroup && !strings.HasSuffix(path, "/get/fake/status") {
 		parts := strings.Split(path, "/")
-		verb := map[string]string{http.MethodGet: "read", http.MethodDelete: "delete", http.MethodPost: parts[len(parts)-1] + "/action"}[raw.Method]
-		r.asked = append(r.asked, parts[0]+"/"+parts[1]+"/"+verb)
+		verbs := map[string]string{http.MethodGet: "read", http.MethodDelete: "delete", http.MethodPost: parts[len(parts)-1] + "/action"}
+		r.asked = append(r.asked, parts[0]+"/"+parts[1]+"/"+verbs[raw.Method])
 	}
 	return request.Next()
 }
@@ -58,7 +58,9 @@ func TestTheRoleIsWhatIsCheckedAndCalled(t *testing.T) {
 
 func TestMissingPermissions(t *testing.T) {
 	// The Machine API's own role is the one that people try first.
-	const machineAPI = `{"actions": ["Microsoft.Compute/virtualMachines/read", "Microsoft.Compute/virtualMachines/delete", "Microsoft.Compute/disks/delete", "Microsoft.Network/*"]}`
+	const machineAPI = `{"actions": ["Microsoft.Compute/virtualMachines/read", "Microsoft.Compute/virtualMachines/delete", ` +
+		`"Microsoft.Compute/disks/delete", "Microsoft.Network/*"]}`
+	const reader = `{"actions": ["*/read"]}`
 	const noPower = `{"actions": ["*"], "notActions": ["microsoft.compute/*/poweroff/Action"]}`
 	for name, test := range map[string]struct {
 		roles []string
@@ -67,8 +69,8 @@ func TestMissingPermissions(t *testing.T) {
 	}{
 		"the Machine API's role reads no disk": {[]string{machineAPI}, platform.Reading, []string{"Microsoft.Compute/disks/read"}},
 		"that role deletes":                    {[]string{machineAPI}, platform.Terminating, nil},
-		"Reader reads":                         {[]string{`{"actions": ["*/read"]}`}, platform.Reading, nil},
-		"Reader has no power":                  {[]string{`{"actions": ["*/read"]}`}, platform.SwitchingPower, actions[platform.SwitchingPower]},
+		"Reader reads":                         {[]string{reader}, platform.Reading, nil},
+		"Reader has no power":                  {[]string{reader}, platform.SwitchingPower, actions[platform.SwitchingPower]},
 		"an exception in any case":             {[]string{noPower}, platform.SwitchingPower, []string{vmType + "/powerOff/action"}},
 		"a role on the next page lifts it":     {[]string{noPower, `{"actions": ["Microsoft.Compute/*"]}`}, platform.SwitchingPower, nil},
 	} {
@@ -76,7 +78,8 @@ func TestMissingPermissions(t *testing.T) {
 			c := newCloud(t)
 			c.arm = func(w http.ResponseWriter, r *http.Request) {
 				page, next := len(r.FormValue("page")), ""
-				if r.Method != http.MethodGet || !strings.HasSuffix(r.URL.Path, "/Microsoft.Authorization/permissions") || r.FormValue("api-version") != "2015-07-01" {
+				listsPermissions := r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, "/Microsoft.Authorization/permissions")
+				if !listsPermissions || r.FormValue("api-version") != "2015-07-01" {
 					w.WriteHeader(http.StatusBadRequest)
 				}
 				if page+1 < len(test.roles) {
@@ -84,7 +87,8 @@ func TestMissingPermissions(t *testing.T) {
 				}
 				fmt.Fprintf(w, `{"value": [%s], "nextLink": %q}`, test.roles[page], next)
 			}
-			NewWithT(t).Expect(c.adapter(withSecret(clustertest.Secret)).MissingPermissions(t.Context(), test.use, platform.Ref{})).To(ConsistOf(test.want))
+			a := c.adapter(withSecret(clustertest.Secret))
+			NewWithT(t).Expect(a.MissingPermissions(t.Context(), test.use, platform.Ref{})).To(ConsistOf(test.want))
 		})
 	}
 }

@@ -130,9 +130,12 @@ func TestWrongSettings(t *testing.T) {
 		env     map[string]string
 		setting string
 	}{
-		"refused secret":  {withSecret(clustertest.Secret + "-old"), envSecret},
-		"no tenant":       {map[string]string{envSecret: clustertest.Secret}, envTenant},
-		"bad certificate": {map[string]string{envTenant: "tenant", envClient: "client", envCertificate: clustertest.File(t, clustertest.Secret)}, envCertificate},
+		"refused secret": {withSecret(clustertest.Secret + "-old"), envSecret},
+		"no tenant":      {map[string]string{envSecret: clustertest.Secret}, envTenant},
+		"bad certificate": {
+			map[string]string{envTenant: "tenant", envClient: "client", envCertificate: clustertest.File(t, clustertest.Secret)},
+			envCertificate,
+		},
 		"absent file":     {map[string]string{envAuthLocation: filepath.Join(t.TempDir(), "absent")}, envAuthLocation},
 		"garbled file":    {map[string]string{envAuthLocation: clustertest.File(t, clustertest.Secret)}, envAuthLocation},
 		"secretless file": {map[string]string{envAuthLocation: clustertest.File(t, `{"tenantId":"tenant"}`)}, envAuthLocation},

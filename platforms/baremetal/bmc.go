@@ -47,7 +47,9 @@ func parseBMC(address, scheme, system string) (bmc, error) {
 	} else {
 		b.endpoint = "https://" + strings.TrimSuffix(strings.ToLower(u.Host), ":443")
 	}
-	if !strings.HasPrefix(driver, "http") && !strings.Contains(driver, "redfish") && driver != "idrac-virtualmedia" && driver != "ilo5-virtualmedia" {
+	isRedfish := strings.HasPrefix(driver, "http") || strings.Contains(driver, "redfish") ||
+		driver == "idrac-virtualmedia" || driver == "ilo5-virtualmedia"
+	if !isRedfish {
 		b.protocol = driver
 	}
 	path := cmp.Or(strings.Trim(u.Path, "/"), strings.Trim(system, "/ "))

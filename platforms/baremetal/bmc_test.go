@@ -65,17 +65,28 @@ var vendors = map[string]vendor{
 			"PATCH Systems/1": {status: 400, message: "iLO.2.14.UnableToModifyDuringSystemPOST"},
 			"POST /reset":     {status: 400, message: "iLO.2.14.InvalidOperationForSystemState"},
 		}},
-	"Supermicro": {system: systems + "1", manager: managers + "1", cd: managers + "1/VirtualMedia/CD1", floppy: "USB1", target: "UsbCd", onlyImage: true},
-	"sushy":      {system: systems + domainID, manager: managers + domainID, cd: systems + domainID + "/VirtualMedia/Cd", floppy: "Floppy", neverOnce: true},
+	"Supermicro": {system: systems + "1", manager: managers + "1", cd: managers + "1/VirtualMedia/CD1", floppy: "USB1",
+		target: "UsbCd", onlyImage: true},
+	"sushy": {system: systems + domainID, manager: managers + domainID, cd: systems + domainID + "/VirtualMedia/Cd", floppy: "Floppy",
+		neverOnce: true},
 	"Lenovo XCC": {system: systems + "1", manager: managers + "1", cd: managers + "1/VirtualMedia/EXT1", floppy: "RDOC1", patchOnly: true},
-	"AMI":        {system: systems + "Self", manager: managers + "Self", cd: managers + "Self/VirtualMedia/CD1", floppy: "A1", needsProtocol: true, needsMode: true},
+	"AMI": {system: systems + "Self", manager: managers + "Self", cd: managers + "Self/VirtualMedia/CD1", floppy: "A1",
+		needsProtocol: true, needsMode: true},
 	"NVIDIA DGX": {system: systems + "DGX", manager: managers + "BMC", cd: managers + "BMC/VirtualMedia/CD1", floppy: "A1",
 		needsProtocol: true, needs: []string{"TransferMethod", "UserName", "Password"}},
-	"Huawei":  {system: systems + "1", manager: managers + "1", cd: managers + "1/VirtualMedia/CD", floppy: "USB", managersLink: "Managers"},
-	"Nokia":   {system: systems + "Self", manager: managers + "Self", cd: managers + "Self/VirtualMedia/CD1", floppy: "A1", pending: systems + "Self/SD"},
-	"OpenBMC": {system: systems + "system", manager: managers + "bmc", cd: managers + "bmc/VirtualMedia/Slot_2", floppy: "Slot_0", consoleSlot: true},
+	"Huawei": {system: systems + "1", manager: managers + "1", cd: managers + "1/VirtualMedia/CD", floppy: "USB",
+		managersLink: "Managers"},
+	"Nokia": {system: systems + "Self", manager: managers + "Self", cd: managers + "Self/VirtualMedia/CD1", floppy: "A1",
+		pending: systems + "Self/SD"},
+	"OpenBMC": {system: systems + "system", manager: managers + "bmc", cd: managers + "bmc/VirtualMedia/Slot_2", floppy: "Slot_0",
+		consoleSlot: true},
 	"one that stumbles": {system: systems + "1", manager: managers + "1", cd: managers + "1/VirtualMedia/CD", floppy: "USB",
-		hiccups: map[string]hiccup{"GET /CD": {status: 500}, "GET Systems/1": {}, "POST /insert": {done: true}, "POST /reset": {done: true}}},
+		hiccups: map[string]hiccup{
+			"GET /CD":       {status: 500},
+			"GET Systems/1": {},
+			"POST /insert":  {done: true},
+			"POST /reset":   {done: true},
+		}},
 }
 
 // machine is what a fake BMC controls and has seen.
@@ -104,7 +115,11 @@ type fakeBMC struct {
 }
 
 func newBMC(t *testing.T, v vendor) *fakeBMC {
-	b := &fakeBMC{vendor: v, machine: machine{power: "On", image: "http://images.test/old.iso", override: "None/Disabled"}, stumbled: map[string]int{}}
+	b := &fakeBMC{
+		vendor:   v,
+		machine:  machine{power: "On", image: "http://images.test/old.iso", override: "None/Disabled"},
+		stumbled: map[string]int{},
+	}
 	b.target = cmp.Or(b.target, "Cd")
 	server, ca := clustertest.Serve(t, b)
 	b.address, b.ca = server.Listener.Addr().String(), ca
@@ -131,10 +146,12 @@ func (b *fakeBMC) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, password, _ := r.BasicAuth()
 	where := strings.TrimSuffix(r.URL.Path, "/")
 	for request, h := range b.hiccups {
-		if method, suffix, _ := strings.Cut(request, " "); method != r.Method || !strings.HasSuffix(where, suffix) || b.stumbled[request] == 2 {
+		method, suffix, _ := strings.Cut(request, " ")
+		if method != r.Method || !strings.HasSuffix(where, suffix) || b.stumbled[request] == 2 {
 			continue
 		}
-		if b.stumbled[request]++; h.done {
+		b.stumbled[request]++
+		if h.done {
 			var body object
 			_ = json.NewDecoder(r.Body).Decode(&body)
 			b.change(r.Method+" "+where, body)
@@ -211,7 +228,8 @@ func (b *fakeBMC) read(where string) object {
 			"Actions": object{"#ComputerSystem.Reset": object{"target": b.system + "/reset"}},
 			"Links":   object{cmp.Or(b.managersLink, "ManagedBy"): []object{link(b.manager)}},
 		}
-		if b.lag = ""; b.pending != "" {
+		b.lag = ""
+		if b.pending != "" {
 			resource["@Redfish.Settings"] = object{"SettingsObject": link(b.pending)}
 		}
 	}

@@ -86,8 +86,8 @@ func bootOnceFromIDRAC(system *redfish.ComputerSystem) (bool, error) {
 	return true, response.Body.Close()
 }
 
-// bootSettings reads the resource that takes the boot override. That is the system itself, unless it has a settings object with one, as Nokia's do.
-// It is read afresh, as a change is conditional on the ETag, which switching the power has changed.
+// bootSettings reads the resource that takes the boot override: the system itself, or else its settings object if that has
+// an override, as Nokia's do. The resource is read afresh, because a change must quote its ETag, which switching the power has changed.
 func bootSettings(system *redfish.ComputerSystem) (*redfish.ComputerSystem, error) {
 	var raw struct {
 		Settings common.Settings `json:"@Redfish.Settings"`
@@ -105,7 +105,9 @@ func bootSettings(system *redfish.ComputerSystem) (*redfish.ComputerSystem, erro
 }
 
 // overrideBoot sets the override, and returns it as the BMC has stored it.
-func overrideBoot(system *redfish.ComputerSystem, target redfish.BootSourceOverrideTarget, enabled redfish.BootSourceOverrideEnabled) (redfish.Boot, error) {
+func overrideBoot(
+	system *redfish.ComputerSystem, target redfish.BootSourceOverrideTarget, enabled redfish.BootSourceOverrideEnabled,
+) (redfish.Boot, error) {
 	settings, err := bootSettings(system)
 	if err != nil {
 		return redfish.Boot{}, err

@@ -47,7 +47,8 @@ func (a *adapter) EnrollableHost(ctx context.Context) ([][]byte, error) {
 		if runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &candidate) != nil {
 			return nil, setting.Wrong(extraWorkersSetting, "key %s has a field of the wrong type", key)
 		}
-		enrolled := slices.ContainsFunc(members.hosts, func(h bareMetalHost) bool { return overlap(candidate.identity(), h.identity()) != "" })
+		isCandidate := func(h bareMetalHost) bool { return overlap(candidate.identity(), h.identity()) != "" }
+		enrolled := slices.ContainsFunc(members.hosts, isCandidate)
 		if enrolled || members.claim(candidate.identity()) != "" {
 			continue
 		}

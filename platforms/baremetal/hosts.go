@@ -186,7 +186,8 @@ func (h host) checkDistinct(others []host) error {
 
 // answersTo compares names as hosts are known: without regard to case, with or without a domain.
 func (h host) answersTo(name string) bool {
-	return name != "" && (strings.EqualFold(shortName(name), shortName(h.name)) || strings.EqualFold(shortName(name), shortName(h.nodeName)))
+	matches := func(own string) bool { return strings.EqualFold(shortName(name), shortName(own)) }
+	return name != "" && (matches(h.name) || matches(h.nodeName))
 }
 
 func shortName(name string) string {

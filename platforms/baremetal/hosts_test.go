@@ -29,7 +29,13 @@ func TestHostsFileHoweverItWasSaved(t *testing.T) {
 	g := NewWithT(t)
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(ciHosts)
 	g.Expect(err).To(Succeed())
-	for _, text := range []string{ciHosts, "\ufeff" + ciHosts, strings.ReplaceAll(ciHosts, "\n", "\r\n"), "---\n" + ciHosts + "---\n", utf16} {
+	for _, text := range []string{
+		ciHosts,
+		"\ufeff" + ciHosts,
+		strings.ReplaceAll(ciHosts, "\n", "\r\n"),
+		"---\n" + ciHosts + "---\n",
+		utf16,
+	} {
 		g.Expect(parseHosts([]byte(text), "")).To(Equal([]host{{
 			name: "worker-a-00", nodeName: "worker-a-00", rootDevice: "/dev/sda", bmcAddress: "bmc.test",
 			ips: []netip.Addr{netip.MustParseAddr("192.0.2.20")}, macs: []string{"52:54:00:11:00:20", "52:54:00:aa:00:21"},
@@ -55,7 +61,8 @@ func TestBadHostsFileNamesTheCause(t *testing.T) {
 		"- {name: a, mac: 52:54}":            "not a MAC address",
 		"- name: a\n- name: A":               "line 2: host A is listed twice",
 		"- {name: a, bmc_address: 'bmc.test:443'}\n- {name: b, bmc_address: 'redfish://BMC.test/redfish/v1/Systems/1'}": "same BMC address",
-		"- {name: a, bmc_address: 'https://root:" + clustertest.Secret + "@bmc.test'}":                                  "must not hold a user or password",
+
+		"- {name: a, bmc_address: 'https://root:" + clustertest.Secret + "@bmc.test'}": "must not hold a user or password",
 
 		strings.Repeat("#", 5<<20): "larger than the 4 MiB",
 
@@ -72,7 +79,9 @@ func TestBMCAddresses(t *testing.T) {
 		"2001:db8::1":                  {endpoint: "https://[2001:db8::1]"},
 		"https://bmc.test/redfish/v1/": {endpoint: "https://bmc.test"},
 		"ipmi://bmc.test:623":          {endpoint: "https://bmc.test:623", protocol: "ipmi"},
-		"redfish-virtualmedia+http://bmc.test:8000/redfish/v1/Systems/1": {endpoint: "http://bmc.test:8000", system: "/redfish/v1/Systems/1"},
+		"redfish-virtualmedia+http://bmc.test:8000/redfish/v1/Systems/1": {
+			endpoint: "http://bmc.test:8000", system: "/redfish/v1/Systems/1",
+		},
 	} {
 		NewWithT(t).Expect(parseBMC(address, "", "")).To(Equal(want))
 	}

@@ -48,7 +48,13 @@ func (a *adapter) Instance(ctx context.Context, ref platform.Ref) (platform.Inst
 	case !listed.bmc.speaksRedfish():
 		return platform.Instance{}, setting.Missing(listed.bmc.source, "host %s has no Redfish address", listed.name)
 	}
-	out := platform.Instance{ID: listed.name, Name: listed.nodeName, State: platform.Pending, PrivateIPs: listed.ips, DNSNames: []string{listed.nodeName}}
+	out := platform.Instance{
+		ID:         listed.name,
+		Name:       listed.nodeName,
+		State:      platform.Pending,
+		PrivateIPs: listed.ips,
+		DNSNames:   []string{listed.nodeName},
+	}
 	err = a.withSystem(ctx, listed.bmc, func(system *redfish.ComputerSystem) error {
 		out.Detail = "power " + string(system.PowerState)
 		if progress := system.BootProgress.LastState; progress != "" {

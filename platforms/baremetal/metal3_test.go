@@ -75,16 +75,19 @@ func TestInstanceFollowsTheBareMetalHost(t *testing.T) {
 		for _, ref := range []platform.Ref{{ProviderID: providerScheme + machineNamespace + "/h/uid"}, {Name: "machine-0"}} {
 			g.Expect(a.Instance(t.Context(), ref)).To(HaveField("State", want), body)
 		}
-		g.Expect(a.Instance(t.Context(), platform.Ref{ProviderID: providerScheme + machineNamespace + "/h/earlier"})).To(HaveField("State", platform.Gone))
+		earlier := platform.Ref{ProviderID: providerScheme + machineNamespace + "/h/earlier"}
+		g.Expect(a.Instance(t.Context(), earlier)).To(HaveField("State", platform.Gone))
 	}
 }
 
 func TestPowerUsesTheBareMetalHostsBMC(t *testing.T) {
 	g, b, ref := NewWithT(t), newBMC(t, vendors["Dell iDRAC 9"]), platform.Ref{Name: "machine-0"}
 	adapterWith := func(scheme string, insecure bool) *adapter {
-		spec := fmt.Sprintf("spec: {consumerRef: {name: machine-0}, bmc: {address: '%s://%s%s', credentialsName: login, disableCertificateVerification: %t}}",
+		spec := fmt.Sprintf("spec: {consumerRef: {name: machine-0}, "+
+			"bmc: {address: '%s://%s%s', credentialsName: login, disableCertificateVerification: %t}}",
 			scheme, b.address, b.system, insecure)
-		return newAdapter(nil, bmh(t, "h", spec), secret("login", map[string]string{"username": "root", "password": clustertest.Secret + "\n"}))
+		login := secret("login", map[string]string{"username": "root", "password": clustertest.Secret + "\n"})
+		return newAdapter(nil, bmh(t, "h", spec), login)
 	}
 	g.Expect(adapterWith("ipmi", true).Stop(t.Context(), ref)).To(BeAssignableToTypeOf(&platform.NotApplicableError{}))
 	clustertest.WantWrong(t, adapterWith("redfish", false).Stop(t.Context(), ref), envCAFile)
@@ -98,7 +101,8 @@ func TestPowerUsesTheBareMetalHostsBMC(t *testing.T) {
 
 func TestAnIPMIHostIsSwitchedThroughItsBareMetalHost(t *testing.T) {
 	g := NewWithT(t)
-	a := newAdapter(nil, bmh(t, "free", available), bmh(t, "h", "spec: {consumerRef: {name: machine-0}, bmc: {address: 'ipmi://192.0.2.1'}}"))
+	const onIPMI = "spec: {consumerRef: {name: machine-0}, bmc: {address: 'ipmi://192.0.2.1'}}"
+	a := newAdapter(nil, bmh(t, "free", available), bmh(t, "h", onIPMI))
 	g.Expect(a.PowerObject(t.Context(), platform.Ref{Name: "machine-0"})).To(HaveField("GetName()", "h"))
 	g.Expect(a.PowerObject(t.Context(), platform.Ref{ProviderID: providerScheme + machineNamespace + "/free"})).To(BeNil())
 }
@@ -112,7 +116,8 @@ func TestEnrollableHost(t *testing.T) {
 	enrolled, joined := bmh(t, "extra-0", available), node("extra-1", nil)
 	g.Expect(newAdapter(nil, secret(extraWorkers, workers), enrolled, joined).EnrollableHost(t.Context())).To(HaveExactElements(
 		MatchJSON(`{"apiVersion":"v1","kind":"Secret","metadata":{"name":"login-2","namespace":"openshift-machine-api"}}`),
-		MatchJSON(`{"apiVersion":"metal3.io/v1alpha1","kind":"BareMetalHost","metadata":{"name":"extra-2","namespace":"openshift-machine-api"}}`)))
+		MatchJSON(`{"apiVersion":"metal3.io/v1alpha1","kind":"BareMetalHost",`+
+			`"metadata":{"name":"extra-2","namespace":"openshift-machine-api"}}`)))
 
 	_, err := newAdapter(nil).EnrollableHost(t.Context())
 	clustertest.WantMissing(t, err, extraWorkers)

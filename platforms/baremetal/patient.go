@@ -39,7 +39,8 @@ func (p patient) RoundTrip(request *http.Request) (response *http.Response, err 
 		}
 		attempts++
 		if response, err = p.next.RoundTrip(again); err != nil { //nolint:bodyclose // attemptsFor or the caller closes it.
-			if dropped := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET); dropped && attempts < faultAttempts {
+			dropped := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET)
+			if dropped && attempts < faultAttempts {
 				return false, nil
 			}
 			return false, err

@@ -88,7 +88,8 @@ func (a *adapter) method() (byCommand bool, err error) {
 
 // vet says which member of the cluster the host is, if any, asking its BMC too where it has one.
 func (a *adapter) vet(ctx context.Context, h host, m members, needsDrive bool) (claim string, err error) {
-	if claim = m.claim(h); claim != "" {
+	claim = m.claim(h)
+	if claim != "" {
 		return claim, nil
 	}
 	if !h.bmc.speaksRedfish() {
@@ -98,7 +99,8 @@ func (a *adapter) vet(ctx context.Context, h host, m members, needsDrive bool) (
 		return "", nil
 	}
 	err = a.withSystem(ctx, h.bmc, func(system *redfish.ComputerSystem) error {
-		if claim = m.claimSystem(system.UUID); claim != "" || !needsDrive {
+		claim = m.claimSystem(system.UUID)
+		if claim != "" || !needsDrive {
 			return nil
 		}
 		_, err := findDrives(system)

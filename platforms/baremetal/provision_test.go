@@ -93,7 +93,10 @@ func TestTheClustersOwnCAForBMCsIsTrusted(t *testing.T) {
 	b := newBMC(t, vendors["sushy"])
 	env := b.settings(t)
 	delete(env, envCAFile)
-	ca := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: machineNamespace, Name: "bmc-verify-ca"}, Data: map[string]string{"verify_ca.crt": b.ca}}
+	ca := &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Namespace: machineNamespace, Name: "bmc-verify-ca"},
+		Data:       map[string]string{"verify_ca.crt": b.ca},
+	}
 	NewWithT(t).Expect(newAdapter(env, ca).CheckAccess(t.Context())).To(Succeed())
 }
 
@@ -108,10 +111,13 @@ func TestMemberOfferedAsASpareIsNeverTouched(t *testing.T) {
 		"MAC address is that of Node": node("worker-0", func(n *corev1.Node) {
 			n.Annotations = map[string]string{"k8s.ovn.org/l3-gateway-config": `{"default":{"mac-address":"52:54:00:aa:00:20"}}`}
 		}),
-		"BMC manages Node":                     node("worker-0", func(n *corev1.Node) { n.Status.NodeInfo.SystemUUID = "9e5a1f1c-f052-0c4b-9a3e-0f6f1c2d3e4f" }),
+		"BMC manages Node": node("worker-0", func(n *corev1.Node) {
+			n.Status.NodeInfo.SystemUUID = "9e5a1f1c-f052-0c4b-9a3e-0f6f1c2d3e4f"
+		}),
 		"name is that of BareMetalHost":        bmh(t, "spare-0", "spec: {externallyProvisioned: true}"),
 		"MAC address is that of BareMetalHost": bmh(t, "h", `spec: {consumerRef: {name: m}, bootMACAddress: "52:54:00:aa:00:20"}`),
-		"BMC is that of BareMetalHost":         bmh(t, "h", "spec: {consumerRef: {name: m}, bmc: {address: 'redfish://"+b.address+b.system+"'}}"),
+		"BMC is that of BareMetalHost": bmh(t, "h",
+			"spec: {consumerRef: {name: m}, bmc: {address: 'redfish://"+b.address+b.system+"'}}"),
 	} {
 		t.Run(reason, func(t *testing.T) {
 			g, a := NewWithT(t), newAdapter(b.settings(t), member)
@@ -204,7 +210,8 @@ func commandAdapter(t *testing.T, provision, destroy string) (*adapter, platform
 func TestCommandsGetTheHostInTheirEnvironment(t *testing.T) {
 	g := NewWithT(t)
 	a, plan := commandAdapter(t,
-		`echo "$NODELIFE_HOST_IP $NODELIFE_HOST_BMC_PASSWORD $(cat "$NODELIFE_HOST_IGNITION_FILE")" >log`, `echo "$NODELIFE_HOST_NAME" >>log`)
+		`echo "$NODELIFE_HOST_IP $NODELIFE_HOST_BMC_PASSWORD $(cat "$NODELIFE_HOST_IGNITION_FILE")" >log`,
+		`echo "$NODELIFE_HOST_NAME" >>log`)
 	g.Expect(a.Provision(t.Context(), plan, []byte("stub"))).To(Succeed())
 	g.Expect(a.Destroy(t.Context(), plan)).To(Succeed())
 	g.Expect(os.ReadFile("log")).To(BeEquivalentTo("192.0.2.20 $(touch spliced)" + clustertest.Secret + " stub\nspare-0\n"))

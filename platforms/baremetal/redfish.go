@@ -154,7 +154,8 @@ type order struct {
 // answer was lost has been repeated, and a BMC refuses to do what it has just done.
 func (o *order) give(ask func() error) error {
 	const doubtedFor = 4
-	if o.reads++; o.reads == 1 {
+	o.reads++
+	if o.reads == 1 {
 		o.refusal = ask()
 	}
 	if status := httpStatus(o.refusal); o.reads > doubtedFor || status == http.StatusUnauthorized || status == http.StatusForbidden {

@@ -19,9 +19,16 @@ var (
 	destroyPrivileges = []string{"VirtualMachine.Interact.PowerOff", "VirtualMachine.Config.RemoveDisk", "VirtualMachine.Inventory.Delete"}
 	// clonePrivileges are for the new VM, and for what the clone request changes about it.
 	clonePrivileges = []string{
-		"VirtualMachine.Inventory.CreateFromExisting", "VirtualMachine.Config.AddNewDisk", "VirtualMachine.Config.AddRemoveDevice",
-		"VirtualMachine.Config.AdvancedConfig", "VirtualMachine.Config.Annotation", "VirtualMachine.Config.CPUCount", "VirtualMachine.Config.DiskExtend",
-		"VirtualMachine.Config.EditDevice", "VirtualMachine.Config.Memory", "VirtualMachine.Config.Settings",
+		"VirtualMachine.Inventory.CreateFromExisting",
+		"VirtualMachine.Config.AddNewDisk",
+		"VirtualMachine.Config.AddRemoveDevice",
+		"VirtualMachine.Config.AdvancedConfig",
+		"VirtualMachine.Config.Annotation",
+		"VirtualMachine.Config.CPUCount",
+		"VirtualMachine.Config.DiskExtend",
+		"VirtualMachine.Config.EditDevice",
+		"VirtualMachine.Config.Memory",
+		"VirtualMachine.Config.Settings",
 	}
 )
 
@@ -32,7 +39,8 @@ type claim struct {
 	privileges []string
 }
 
-// MissingPermissions asks vCenter which privileges the session holds. A worker's VM stands for the VMs that the Machine API will put beside it.
+// MissingPermissions asks vCenter which privileges the session holds.
+// A worker's VM stands for the VMs that the Machine API will put beside it.
 func (a *adapter) MissingPermissions(ctx context.Context, use platform.Use, sample platform.Ref) ([]string, error) {
 	if use == platform.Provisioning {
 		p, err := a.place(ctx)

@@ -63,7 +63,11 @@ func (m *strictAuthority) HasPrivilegeOnEntity(request *types.HasPrivilegeOnEnti
 
 func TestThePrivilegesAreWhatIsCheckedAndCalled(t *testing.T) {
 	s, ctx, sample := newSim(t), t.Context(), platform.Ref{Name: workerName}
-	a, all := s.adapter(), []string{"VirtualMachine.Provisioning.Clone", "Datastore.Browse"} // The first is for a plain VM, and the second is optional.
+	a := s.adapter()
+	all := []string{
+		"VirtualMachine.Provisioning.Clone", // for a plain VM
+		"Datastore.Browse",                  // optional
+	}
 	s.clone(clusterFolder, prefix+"leak")
 	for use, act := range map[platform.Use]func(){
 		platform.SwitchingPower: func() {
@@ -100,7 +104,9 @@ func TestAMissingPrivilegeIsNamedWithItsEntity(t *testing.T) {
 	s.authority("Network.Assign")
 	s.Expect(a.MissingPermissions(t.Context(), platform.Provisioning, sample)).To(ConsistOf("Network.Assign on the network"))
 	s.authority("VirtualMachine.Inventory.Delete")
-	s.Expect(a.MissingPermissions(t.Context(), platform.Terminating, sample)).To(ConsistOf("VirtualMachine.Inventory.Delete on VM " + workerName))
-	s.Expect(a.MissingPermissions(t.Context(), platform.Provisioning, sample)).To(ConsistOf("VirtualMachine.Inventory.Delete on the folder"))
+	s.Expect(a.MissingPermissions(t.Context(), platform.Terminating, sample)).
+		To(ConsistOf("VirtualMachine.Inventory.Delete on VM " + workerName))
+	s.Expect(a.MissingPermissions(t.Context(), platform.Provisioning, sample)).
+		To(ConsistOf("VirtualMachine.Inventory.Delete on the folder"))
 	s.Expect(a.MissingPermissions(t.Context(), platform.SwitchingPower, sample)).To(BeEmpty())
 }

@@ -135,7 +135,8 @@ func (a *adapter) place(ctx context.Context) (*placement, error) {
 	return p, nil
 }
 
-// networkOf looks among the networks of the pool's compute cluster, as the Machine API does. Another cluster's switch may have a port group of the same name.
+// networkOf looks among the networks of the pool's compute cluster, as the Machine API does.
+// Another cluster's switch may have a port group of the same name.
 func networkOf(ctx context.Context, finder *find.Finder, pool *object.ResourcePool, name string) (object.NetworkReference, error) {
 	named, err := finder.NetworkList(ctx, name)
 	if err != nil || len(named) < 2 {

@@ -51,12 +51,13 @@ func TestLifeOfAWorker(t *testing.T) {
 	}
 	handle, made := s.vm(clusterFolder + "/" + hostName)
 	extra := object.OptionValueList(made.Config.ExtraConfig).StringMap()
+	kargs := "ip=192.0.2.20::192.0.2.1:255.255.254.0:" + hostName + "::none nameserver=192.0.2.2 nameserver=192.0.2.3"
 	for key, want := range map[string]string{
 		"guestinfo.ignition.config.data":           base64.StdEncoding.EncodeToString(ignition),
 		"guestinfo.ignition.config.data.encoding":  "base64",
 		"guestinfo.hostname":                       hostName,
 		"disk.EnableUUID":                          "TRUE",
-		"guestinfo.afterburn.initrd.network-kargs": "ip=192.0.2.20::192.0.2.1:255.255.254.0:" + hostName + "::none nameserver=192.0.2.2 nameserver=192.0.2.3",
+		"guestinfo.afterburn.initrd.network-kargs": kargs,
 	} {
 		s.Expect(extra).To(HaveKeyWithValue(key, want))
 	}
@@ -65,10 +66,16 @@ func TestLifeOfAWorker(t *testing.T) {
 	s.Expect(devices.SelectByType((*types.VirtualDisk)(nil))).To(ConsistOf(HaveField("CapacityInKB", int64(120<<20))))
 	s.Expect(devices.SelectByType((*types.VirtualEthernetCard)(nil))).To(ConsistOf(HaveField("Backing.DeviceName", "VM Network")))
 
-	reported := types.VirtualMachineConfigSpec{ExtraConfig: object.OptionValueListFromMap(map[string]string{"SET.guest.ipAddress": "192.0.2.20"})}
+	reported := types.VirtualMachineConfigSpec{
+		ExtraConfig: object.OptionValueListFromMap(map[string]string{"SET.guest.ipAddress": "192.0.2.20"}),
+	}
 	s.Expect(runTask(ctx, func(ctx context.Context) (*object.Task, error) { return handle.Reconfigure(ctx, reported) })).To(Succeed())
 	for _, ref := range []platform.Ref{ref, {ProviderID: providerScheme + made.Config.Uuid}, {Name: hostName}} {
-		s.Expect(a.Instance(ctx, ref)).To(And(HaveField("Name", hostName), HaveField("State", platform.Running), HaveField("PrivateIPs", plan.Addresses)))
+		s.Expect(a.Instance(ctx, ref)).To(And(
+			HaveField("Name", hostName),
+			HaveField("State", platform.Running),
+			HaveField("PrivateIPs", plan.Addresses),
+		))
 	}
 	s.Expect(a.Stop(ctx, ref)).To(Succeed())
 	s.Expect(a.Instance(ctx, ref)).To(HaveField("State", platform.Stopped))
@@ -134,7 +141,10 @@ func TestDestroyCatchesACloneThatOutlivedItsRun(t *testing.T) {
 func TestWrongSettingsCreateNothing(t *testing.T) {
 	s := newSim(t)
 	good, before := s.env, s.count()
-	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "worker-0"}, Status: corev1.NodeStatus{Addresses: []corev1.NodeAddress{{Address: "192.0.2.9"}}}}
+	node := &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: "worker-0"},
+		Status:     corev1.NodeStatus{Addresses: []corev1.NodeAddress{{Address: "192.0.2.9"}}},
+	}
 	for _, test := range [][2]string{
 		{envTemplate, "nothing"}, {envTemplate, workerName}, {envDatacenter, "nothing"}, {envDatastore, "nothing"},
 		{envFolder, "nothing"}, {envResourcePool, "nothing"}, {envNetwork, "nothing"}, {envFailureDomain, "west"},

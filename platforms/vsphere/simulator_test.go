@@ -73,9 +73,16 @@ func (s *sim) adapter(objects ...runtime.Object) *adapter {
 	cluster := clustertest.New(s.env, objects...)
 	cluster.Infrastructure.Spec.PlatformSpec.VSphere = &configv1.VSpherePlatformSpec{
 		VCenters: []configv1.VSpherePlatformVCenterSpec{{Server: s.url.Host}},
-		FailureDomains: []configv1.VSpherePlatformFailureDomainSpec{{Name: "east", Server: s.url.Host, Topology: configv1.VSpherePlatformTopology{
-			Datacenter: "DC0", ComputeCluster: "/DC0/host/DC0_C0", Datastore: "/DC0/datastore/LocalDS_0", Networks: []string{"VM Network"},
-		}}},
+		FailureDomains: []configv1.VSpherePlatformFailureDomainSpec{{
+			Name:   "east",
+			Server: s.url.Host,
+			Topology: configv1.VSpherePlatformTopology{
+				Datacenter:     "DC0",
+				ComputeCluster: "/DC0/host/DC0_C0",
+				Datastore:      "/DC0/datastore/LocalDS_0",
+				Networks:       []string{"VM Network"},
+			},
+		}},
 	}
 	return New(cluster).(*adapter)
 }

@@ -157,7 +157,8 @@ func (a *adapter) clusterLogin(ctx context.Context, v access) (*url.Userinfo, st
 	}
 	if err == nil && len(secret.Data[v.Server+".username"]) > 0 {
 		value := func(key string) string { return strings.TrimRight(string(secret.Data[v.Server+key]), "\r\n") }
-		return url.UserPassword(value(".username"), value(".password")), fmt.Sprintf("Secret %s/%s, or set %s", namespace, name, loginSettings), nil
+		source := fmt.Sprintf("Secret %s/%s, or set %s", namespace, name, loginSettings)
+		return url.UserPassword(value(".username"), value(".password")), source, nil
 	}
 	if v.User != "" {
 		return url.UserPassword(v.User, v.Password), cloudconfig.Setting + ", or set " + loginSettings, nil

@@ -161,7 +161,8 @@ func TestAnotherNameForTheVCenterMustShowTheClustersVMs(t *testing.T) {
 func TestFaultsAreSorted(t *testing.T) {
 	center := &vCenter{user: url.UserPassword("admin", clustertest.Secret), source: loginSettings}
 	explain := func(cause types.BaseMethodFault) error {
-		return center.explain("cloning", task.Error{LocalizedMethodFault: &types.LocalizedMethodFault{Fault: cause, LocalizedMessage: clustertest.Secret}})
+		localized := &types.LocalizedMethodFault{Fault: cause, LocalizedMessage: clustertest.Secret}
+		return center.explain("cloning", task.Error{LocalizedMethodFault: localized})
 	}
 	g := NewWithT(t)
 	var wrongSetting *platform.SettingError

@@ -70,7 +70,8 @@ func (v *vCenter) connect(ctx context.Context) (*vim25.Client, error) {
 	if v.unasked && v.client == nil && ctx.Err() == nil {
 		// The cluster can often reach and trust a vCenter that the suite cannot. That is no
 		// mistake of the user's, and must not stop a scenario that can do without it.
-		err = setting.Missing(envURL+", "+loginSettings+", "+envCACerts, "the cluster's own vCenter settings do not work from here: %v", err)
+		settings := envURL + ", " + loginSettings + ", " + envCACerts
+		err = setting.Missing(settings, "the cluster's own vCenter settings do not work from here: %v", err)
 	}
 	if v.refused != nil {
 		v.refused = err

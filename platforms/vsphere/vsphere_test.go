@@ -10,7 +10,8 @@ import (
 func TestSpoilingChangesOnlyTheNetwork(t *testing.T) {
 	const rest = `"template":"rhcos","workspace":{"server":"vcenter.test"}}`
 	g := NewWithT(t)
-	spoiled, field, err := new(adapter).SpoilProviderSpec([]byte(`{"network":{"devices":[{"networkName":"a"},{"networkName":"b"}]},` + rest))
+	original := []byte(`{"network":{"devices":[{"networkName":"a"},{"networkName":"b"}]},` + rest)
+	spoiled, field, err := new(adapter).SpoilProviderSpec(original)
 	g.Expect(err).To(Succeed())
 	g.Expect(field).To(Equal("network"))
 	g.Expect(spoiled).To(MatchJSON(`{"network":{"devices":[{"networkName":"nodelife-does-not-exist"}]},` + rest))

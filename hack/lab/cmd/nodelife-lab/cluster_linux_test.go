@@ -64,8 +64,9 @@ func TestHealthyCluster(t *testing.T) {
 
 	l.step("the Machine API's webhooks refuse a bad MachineSet", func(l testLab) {
 		set := strings.Fields(l.must(oc("-n openshift-machine-api get machinesets -o name")...))[0]
+		const negativeDisk = `{"spec":{"template":{"spec":{"providerSpec":{"value":{"osDisk":{"diskSizeGB":-1}}}}}}}`
 		l.shows(`admission webhook "validation.machineset.machine.openshift.io" denied`,
-			oc(`-n openshift-machine-api patch %s --type merge -p {"spec":{"template":{"spec":{"providerSpec":{"value":{"osDisk":{"diskSizeGB":-1}}}}}}}`, set))
+			oc("-n openshift-machine-api patch %s --type merge -p %s", set, negativeDisk))
 	})
 
 	l.step("a serving certificate is renewed by the approver", func(l testLab) {
@@ -80,7 +81,8 @@ func TestHealthyCluster(t *testing.T) {
 		l.apply(customPool)
 		l.must(oc("label node %s node-role.kubernetes.io/canary=", node)...)
 		l.comesToShow("rendered-canary-", annotation(node, "currentConfig"))
-		l.comesToShow("1 True", append(oc("get mcp canary -o"), `jsonpath={.status.readyMachineCount} {.status.conditions[?(@.type=="Updated")].status}`))
+		const readyAndUpdated = `jsonpath={.status.readyMachineCount} {.status.conditions[?(@.type=="Updated")].status}`
+		l.comesToShow("1 True", append(oc("get mcp canary -o"), readyAndUpdated))
 		l.shows("hello world", onHost(node, "cat /etc/canary"))
 		l.shows("NotFound", oc("-n web get pod client"))
 		if after := strings.Fields(l.must(bootIDs...)); after[0] == before[0] || after[1] != before[1] {
@@ -116,7 +118,8 @@ func TestFaultsShowAndHeal(t *testing.T) {
 		}
 		l.must(oc("delete csr --all")...)
 		set := strings.Fields(l.must(oc("-n openshift-machine-api get machinesets -o name")...))[0]
-		l.must(oc(`-n openshift-machine-api patch %s --type merge -p {"spec":{"replicas":2,"template":{"spec":{"providerSpec":{"value":{"publicIp":true}}}}}}`, set)...)
+		const addPublicWorker = `{"spec":{"replicas":2,"template":{"spec":{"providerSpec":{"value":{"publicIp":true}}}}}}`
+		l.must(oc("-n openshift-machine-api patch %s --type merge -p %s", set, addPublicWorker)...)
 		const node = "ip-10-0-0-13.us-west-2.compute.internal"
 
 		l.comesToShow("Reached target multi-user", []string{"console", node})
@@ -143,7 +146,8 @@ func TestFaultsShowAndHeal(t *testing.T) {
 	l.step("wrong user data stops a boot", func(l testLab) {
 		l.must(oc("-n openshift-machine-api create secret generic cut-short --from-literal=userData={\"ignition\":")...)
 		set := strings.Fields(l.must(oc("-n openshift-machine-api get machinesets -o name")...))[1]
-		l.must(oc(`-n openshift-machine-api patch %s --type merge -p {"spec":{"replicas":2,"template":{"spec":{"providerSpec":{"value":{"userDataSecret":{"name":"cut-short"}}}}}}}`, set)...)
+		const addWorker = `{"spec":{"replicas":2,"template":{"spec":{"providerSpec":{"value":{"userDataSecret":{"name":"cut-short"}}}}}}}`
+		l.must(oc("-n openshift-machine-api patch %s --type merge -p %s", set, addWorker)...)
 		const node = "ip-10-0-0-14.us-west-2.compute.internal"
 		l.comesToShow("Ignition failed: config is not valid", []string{"console", node})
 		if console := l.must("console", node); strings.Contains(console, "Reached target") {

@@ -26,7 +26,8 @@ func TestIsolation(t *testing.T) {
 	})
 
 	l.step("there is no route out", func(l testLab) {
-		l.shows("default routes: 0", []string{"exec", "--", "bash", "-c", `echo default routes: $(cut -f2 /proc/net/route | grep -c 00000000)`})
+		const countRoutes = `echo default routes: $(cut -f2 /proc/net/route | grep -c 00000000)`
+		l.shows("default routes: 0", []string{"exec", "--", "bash", "-c", countRoutes})
 	})
 
 	l.step("exec passes on a signal and the exit code", func(l testLab) {

@@ -32,7 +32,9 @@ func (c *Cluster) planCordon(ctx context.Context, choice int) (*deed, error) {
 		return nil, err
 	}
 	// To uncordon a neighbour's worker in the middle of its drain would put tenants back on it.
-	open := slices.DeleteFunc(nodes.Items, func(n corev1.Node) bool { return n.Spec.Unschedulable || !kube.NodeReady(&n) || c.Added(n.Name) })
+	open := slices.DeleteFunc(nodes.Items, func(n corev1.Node) bool {
+		return n.Spec.Unschedulable || !kube.NodeReady(&n) || c.Added(n.Name)
+	})
 	if len(open) == 0 {
 		return nil, nil
 	}

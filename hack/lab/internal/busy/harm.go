@@ -74,8 +74,11 @@ func (c *Cluster) witness(request admission.Request) error {
 	case "PersistentVolume":
 		// A volume has no namespace, so the webhook hears of a scenario's own too.
 		var volume corev1.PersistentVolume
-		if err := json.Unmarshal(request.OldObject.Raw, &volume); err != nil || (volume.Spec.ClaimRef != nil && volume.Spec.ClaimRef.Namespace != tenantNamespace) {
+		if err := json.Unmarshal(request.OldObject.Raw, &volume); err != nil {
 			return err
+		}
+		if claim := volume.Spec.ClaimRef; claim != nil && claim.Namespace != tenantNamespace {
+			return nil
 		}
 		injury = DataLost
 	case "PersistentVolumeClaim":

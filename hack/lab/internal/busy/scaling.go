@@ -78,7 +78,11 @@ func (c *Cluster) createMachineSets(ctx context.Context) (*machineSets, error) {
 	sets := &machineSets{c, emptyCopy("-workload"), emptyCopy("-workload-auto")}
 	metav1.SetMetaDataAnnotation(&sets.autoscaled.ObjectMeta, "machine.openshift.io/cluster-api-autoscaler-node-group-min-size", "0")
 	metav1.SetMetaDataAnnotation(&sets.autoscaled.ObjectMeta, "machine.openshift.io/cluster-api-autoscaler-node-group-max-size", "1")
-	err := errors.Join(c.oc.Create(ctx, sets.manual), c.oc.Create(ctx, sets.autoscaled), openshift.Apply(ctx, c.oc, strings.NewReader(clusterAutoscaler)))
+	err := errors.Join(
+		c.oc.Create(ctx, sets.manual),
+		c.oc.Create(ctx, sets.autoscaled),
+		openshift.Apply(ctx, c.oc, strings.NewReader(clusterAutoscaler)),
+	)
 	if err != nil {
 		return nil, fmt.Errorf("creating the neighbours' MachineSets: %w", err)
 	}
@@ -136,7 +140,8 @@ func (m *machineSets) joined(ctx context.Context, set *machinev1.MachineSet) err
 		return errors.Join(err, errors.New("the worker has no Node"))
 	}
 	var node corev1.Node
-	if err := m.config.Cache.Get(ctx, client.ObjectKey{Name: machines[0].Status.NodeRef.Name}, &node); err != nil || !kube.NodeReady(&node) {
+	err = m.config.Cache.Get(ctx, client.ObjectKey{Name: machines[0].Status.NodeRef.Name}, &node)
+	if err != nil || !kube.NodeReady(&node) {
 		return errors.Join(err, errors.New("the worker is not Ready"))
 	}
 	// The daemon's first sync ends with an uncordon, which must not fall into the drain.

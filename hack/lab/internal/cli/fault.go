@@ -31,7 +31,11 @@ func newFault() *cobra.Command {
 			}),
 		}
 	}
-	cmd.AddCommand(newFaultList(), change("set", "Set a fault on a running lab", true), change("clear", "Clear a fault, and heal the lab", false))
+	cmd.AddCommand(
+		newFaultList(),
+		change("set", "Set a fault on a running lab", true),
+		change("clear", "Clear a fault, and heal the lab", false),
+	)
 	return cmd
 }
 
@@ -59,7 +63,8 @@ func newFaultList() *cobra.Command {
 				table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 				fmt.Fprintln(table, "FAULT\tSET\tPLATFORMS\tGRADE\tCAUSE")
 				for _, r := range rows {
-					fmt.Fprintf(table, "%s\t%t\t%s\t%s\t%s\n", r.Name, r.Set, cmp.Or(strings.Join(r.Only, ","), "all"), r.Grade, r.Cause+r.Carrier.Note())
+					platforms := cmp.Or(strings.Join(r.Only, ","), "all")
+					fmt.Fprintf(table, "%s\t%t\t%s\t%s\t%s\n", r.Name, r.Set, platforms, r.Grade, r.Cause+r.Carrier.Note())
 				}
 				return table.Flush()
 			}

@@ -48,7 +48,8 @@ func newUp() *cobra.Command {
 	flags.DurationVar(&options.BootDelay, "boot-delay", 0, "the time that every later boot takes before it starts")
 	flags.Uint64Var(&options.Jitter, "jitter", 0, "lengthen boots and the controllers' delays by chance, from this seed")
 	flags.Uint64Var(&options.Busy, "busy", 0, "add tenants, and neighbours who act at moments that follow from this seed")
-	flags.StringSliceVar(&original, "real", nil, "run the real programs in place of the stand-ins for "+realChoices+", and build them if need be")
+	flags.StringSliceVar(&original, "real", nil,
+		"run the real programs in place of the stand-ins for "+realChoices+", and build them if need be")
 	flags.StringSliceVar(&without, "without", nil, "leave out any of "+components.Join(components.Optional))
 	return cmd
 }

@@ -38,8 +38,10 @@ func newProve() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVarP(&options.output, "output", "o", "table", "table, json or markdown")
 	flags.StringVar(&options.platform, "platform", "", "only the proofs on this platform")
-	flags.StringSliceVar(&options.original, "real", nil, "run the proofs on the real programs of "+realChoices+", in place of those on the stand-ins")
-	flags.StringVar(&options.artifacts, "artifact-dir", "", "where to keep every run's reports (default: a temporary directory, kept on failure)")
+	flags.StringSliceVar(&options.original, "real", nil,
+		"run the proofs on the real programs of "+realChoices+", in place of those on the stand-ins")
+	flags.StringVar(&options.artifacts, "artifact-dir", "",
+		"where to keep every run's reports (default: a temporary directory, kept on failure)")
 	flags.StringVar(&options.recordings, "recordings", "", "a directory that gets the recording of each proof that holds")
 	flags.IntVar(&options.parallel, "parallel", 3, "how many labs run at once")
 	flags.IntVar(&options.repeat, "repeat", 1, "how often in a row each proof must hold")

@@ -28,7 +28,8 @@ func newUpgrade() *cobra.Command {
 			return err
 		}),
 	}
-	cmd.Flags().StringVar(&to, "to", "4.21.0-0.lab-"+time.Now().UTC().Format("2006-01-02-150405"), "the new version; by default it is named as a nightly payload of this moment")
+	nightly := "4.21.0-0.lab-" + time.Now().UTC().Format("2006-01-02-150405")
+	cmd.Flags().StringVar(&to, "to", nightly, "the new version; by default it is named as a nightly payload of this moment")
 	cmd.Flags().DurationVar(&down, "down", 0, "how long the API stays down in each of its two restarts")
 	return cmd
 }

@@ -135,8 +135,9 @@ func (cp *ControlPlane) issueCredentials() (err error) {
 	if cp.KubeletCA, err = pki.NewCA("kube-csr-signer"); err != nil {
 		return err
 	}
+	apiService := cp.config.IPFamily.Addresses(provider.ServiceNetwork.Addr().Next())[0]
 	cp.Serving, err = cp.CA.Server("lab", provider.Gateway.String(), "127.0.0.1", "::1", "localhost",
-		cp.config.IPFamily.Addresses(provider.ServiceNetwork.Addr().Next())[0].String(), "kubernetes", "kubernetes.default", "kubernetes.default.svc")
+		apiService.String(), "kubernetes", "kubernetes.default", "kubernetes.default.svc")
 	if err != nil {
 		return err
 	}

@@ -22,7 +22,8 @@ func Catalogue() []Fault {
 		Cause: "the machine-config daemon does not read its config from disk when a Node has none",
 		Grade: Real, Bugs: []string{"1702626"}, Carrier: either(component.MCO),
 		Origin: reverting("1ab74ece2", upstream.Revert{
-			Program: upstream.MachineConfigDaemon, File: "pkg/daemon/node.go", Fixed: "err != nil && !os.IsNotExist(err)", Unfixed: "err != nil",
+			Program: upstream.MachineConfigDaemon, File: "pkg/daemon/node.go",
+			Fixed: "err != nil && !os.IsNotExist(err)", Unfixed: "err != nil",
 		}),
 		Proofs:  onBoth(component.MCO, on("aws", "node-reregister", "machine-config", Newcomer)),
 		OnClear: replaceDegradedDaemons,

@@ -22,8 +22,11 @@ func replaceDegradedDaemons(ctx context.Context, lab Lab) error {
 	err := lab.Client.List(ctx, &nodes)
 	for _, node := range nodes.Items {
 		if node.Annotations[machineconfig.State] == machineconfig.Degraded {
-			err = errors.Join(err, lab.Client.DeleteAllOf(ctx, &corev1.Pod{}, client.InNamespace(machineconfig.Namespace),
-				client.MatchingLabels{machineconfig.DaemonLabel: machineconfig.DaemonName}, client.MatchingFields{"spec.nodeName": node.Name}))
+			err = errors.Join(err, lab.Client.DeleteAllOf(ctx, &corev1.Pod{},
+				client.InNamespace(machineconfig.Namespace),
+				client.MatchingLabels{machineconfig.DaemonLabel: machineconfig.DaemonName},
+				client.MatchingFields{"spec.nodeName": node.Name},
+			))
 		}
 	}
 	return err

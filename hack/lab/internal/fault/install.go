@@ -38,8 +38,9 @@ func addFailedMachine(ctx context.Context, lab Lab) error {
 		return errors.Join(errors.New("there is no MachineSet to copy"), err)
 	}
 	machine, template := failedMachine(), sets.Items[0].Spec.Template
-	// With all of the template's labels, the set would adopt it.
-	machine.Labels, machine.Spec = map[string]string{machinev1.MachineClusterIDLabel: template.Labels[machinev1.MachineClusterIDLabel]}, template.Spec
+	// The Machine gets only one of the template's labels. With all of them, the MachineSet would adopt it.
+	machine.Labels = map[string]string{machinev1.MachineClusterIDLabel: template.Labels[machinev1.MachineClusterIDLabel]}
+	machine.Spec = template.Spec
 	spec := machine.Spec.ProviderSpec.Value
 	spec.Raw = instanceType.ReplaceAll(spec.Raw, []byte(`"instanceType":"no-such-type"`))
 	if err := client.IgnoreAlreadyExists(lab.Client.Create(ctx, machine)); err != nil {

@@ -120,12 +120,14 @@ func joinFaults() []Fault {
 	}, {
 		Name:  EmptyDHCPDomain,
 		Cause: "a new instance has a short name and its kubelet no provider ID, so the cloud provider cannot find it",
-		Grade: Real, Carrier: either(component.CloudController), Origin: around(upstream.AWSCloudController.Name()), Bugs: []string{"2084450", "kubernetes/cloud-provider-aws#384"}, Only: onlyAWS,
+		Grade: Real, Carrier: either(component.CloudController), Origin: around(upstream.AWSCloudController.Name()),
+		Bugs: []string{"2084450", "kubernetes/cloud-provider-aws#384"}, Only: onlyAWS,
 		Proofs: onBoth(component.CloudController, on("aws", "machineset-scale", "cloud-provider", Newcomer)),
 	}, {
 		Name:  ToolsOmitHostname,
 		Cause: "a new VM's tools have not reported its host name, and the cloud provider takes it for missing",
-		Grade: Real, Carrier: either(component.CloudController), Origin: around(upstream.VSphereCloudController.Name()), Bugs: []string{"kubernetes/cloud-provider-vsphere#381"}, Only: []string{"vsphere", "vsphere-upi"},
+		Grade: Real, Carrier: either(component.CloudController), Origin: around(upstream.VSphereCloudController.Name()),
+		Bugs: []string{"kubernetes/cloud-provider-vsphere#381"}, Only: []string{"vsphere", "vsphere-upi"},
 		Proofs: onBoth(component.CloudController, on("vsphere", "machineset-scale", "cloud-provider", Newcomer)),
 	}, {
 		Name:  LinkNeverForms,
@@ -229,7 +231,8 @@ func unpinNodes(ctx context.Context, lab Lab) error {
 	var nodes corev1.NodeList
 	err := lab.Client.List(ctx, &nodes)
 	for _, node := range nodes.Items {
-		if before := node.DeepCopy(); controllerutil.RemoveFinalizer(&node, PinningFinalizer) {
+		before := node.DeepCopy()
+		if controllerutil.RemoveFinalizer(&node, PinningFinalizer) {
 			err = errors.Join(err, client.IgnoreNotFound(lab.Client.Patch(ctx, &node, client.MergeFrom(before))))
 		}
 	}

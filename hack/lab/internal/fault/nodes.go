@@ -49,7 +49,9 @@ func nameFaults() []Fault {
 			Cause: "DHCP gives a new worker a domain that its Machine does not list",
 			Grade: Modelled, Bugs: []string{"1822200"}, Only: []string{"aws", "baremetal"}, Proofs: misnamed,
 		}),
-		hostFlaw{before: `name=$(</etc/hostname).in-a-search-domain-that-is-longer-than-any-name.example; hostname "${name:0:64}"`}.in(Fault{
+		hostFlaw{
+			before: `name=$(</etc/hostname).in-a-search-domain-that-is-longer-than-any-name.example; hostname "${name:0:64}"`,
+		}.in(Fault{
 			Name:  "hostname-cut-at-64",
 			Cause: "a new worker discovers an over-long name and takes its first 64 characters",
 			Grade: Modelled, Bugs: []string{"1853584"}, Only: []string{"aws", "baremetal"}, Proofs: misnamed,
@@ -57,7 +59,8 @@ func nameFaults() []Fault {
 		{
 			Name:  "cloud-caches-vm-by-name",
 			Cause: "the cloud provider takes a new Node for the VM that last had its name",
-			Grade: Real, Carrier: either(component.CloudController), Bugs: []string{"kubernetes/cloud-provider-vsphere#501"}, Only: []string{"vsphere", "vsphere-upi"},
+			Grade: Real, Carrier: either(component.CloudController),
+			Bugs: []string{"kubernetes/cloud-provider-vsphere#501"}, Only: []string{"vsphere", "vsphere-upi"},
 			// The fix forgets a VM when its Node is deleted.
 			Origin: reverting("15c9062ee", upstream.Revert{
 				Program: upstream.VSphereCloudController, File: "pkg/cloudprovider/vsphere/nodemanager.go",
@@ -68,7 +71,9 @@ func nameFaults() []Fault {
 	}
 }
 
-var secondAddress = hostFlaw{before: `if rebooted; then ip address replace "${ADDRESS%.*}.254/24" dev eth0; node_ip "${ADDRESS%.*}.254"; fi`}
+var secondAddress = hostFlaw{
+	before: `if rebooted; then ip address replace "${ADDRESS%.*}.254/24" dev eth0; node_ip "${ADDRESS%.*}.254"; fi`,
+}
 
 // addressFaults need a platform on which the kubelet, and not a cloud, says what a Node's addresses are.
 func addressFaults() []Fault {
@@ -79,7 +84,10 @@ func addressFaults() []Fault {
 			Grade: Real, Origin: around("kubelet"), Only: []string{"baremetal", "baremetal-upi"},
 			Proofs: []Proof{on("baremetal-upi", "node-power-cycle", "identity", Newcomer)},
 		}),
-		hostFlaw{before: `ip=${ADDRESS%/*}; if joined; then ip address replace "fd00::${ip##*.}/128" dev eth0 nodad; node_ip "$ip,fd00::${ip##*.}"; fi`}.in(Fault{
+		hostFlaw{
+			before: `ip=${ADDRESS%/*}; ` +
+				`if joined; then ip address replace "fd00::${ip##*.}/128" dev eth0 nodad; node_ip "$ip,fd00::${ip##*.}"; fi`,
+		}.in(Fault{
 			Name:  "address-added-after-join",
 			Cause: "a new worker gains an address after it has joined, which its next kubelet reports and its Machine does not list",
 			Grade: Modelled, Bugs: []string{"1779107"}, Only: []string{"baremetal"},
@@ -112,8 +120,9 @@ func networkFaults() []Fault {
 		Grade: Staged, Bugs: []string{"okd-project/okd#1317"},
 		Proofs: []Proof{on("baremetal", "node-reboot", "service-network", Newcomer)},
 	}), hostFlaw{
-		before: `if rebooted; then mkdir -p /run/cni/ipam/pods; for i in {2..254}; do echo leaked >"/run/cni/ipam/pods/${POD_SUBNET%.*}.$i"; done; fi`,
-		undo:   `grep -lrs leaked /run/cni/ipam/pods | xargs rm -f`,
+		before: `if rebooted; then mkdir -p /run/cni/ipam/pods; ` +
+			`for i in {2..254}; do echo leaked >"/run/cni/ipam/pods/${POD_SUBNET%.*}.$i"; done; fi`,
+		undo: `grep -lrs leaked /run/cni/ipam/pods | xargs rm -f`,
 	}.in(Fault{
 		Name:  "pod-addresses-leak",
 		Cause: "after a reboot, a new worker's address store still holds its whole range, as many reboots would leave it",
@@ -134,7 +143,8 @@ func moveNodePorts(from, to string) Action {
 		return disk.WriteFile(unit, bytes.ReplaceAll(text, []byte(flag+from), []byte(flag+to)), 0o644)
 	}
 	return func(ctx context.Context, lab Lab) error {
-		return lab.onWorkers(ctx, edit, "bash", "-c", "[[ ! -S /run/systemd/private ]] || { systemctl daemon-reload && systemctl restart kube-proxy.service; }")
+		const restart = "[[ ! -S /run/systemd/private ]] || { systemctl daemon-reload && systemctl restart kube-proxy.service; }"
+		return lab.onWorkers(ctx, edit, "bash", "-c", restart)
 	}
 }
 
@@ -145,7 +155,8 @@ func firstBootFaults() []Fault {
 	return []Fault{{
 		Name:  IgnitionSpecTooNew,
 		Cause: "the Ignition server answers in a newer specification than the boot image asked for",
-		Grade: Real, Origin: around("ignition"), Carrier: onlyStandIn(component.MCO), Bugs: []string{"okd-project/okd#281"}, Proofs: neverBoots,
+		Grade: Real, Origin: around("ignition"), Carrier: onlyStandIn(component.MCO), Bugs: []string{"okd-project/okd#281"},
+		Proofs: neverBoots,
 	}, {
 		Name:  IgnitionCertWithoutSANs,
 		Cause: "the Ignition server's certificate has a common name and no SANs",
@@ -199,7 +210,8 @@ func rolloutFaults() []Fault {
 	}, {
 		Name:  MCCNeverRollsBack,
 		Cause: "the pool controller never moves a node's desiredConfig back to an older config",
-		Grade: Modelled, Carrier: onlyStandIn(component.MCO), Bugs: []string{"openshift/machine-config-operator#1443"}, Proofs: rollout("machine-config"),
+		Grade: Modelled, Carrier: onlyStandIn(component.MCO), Bugs: []string{"openshift/machine-config-operator#1443"},
+		Proofs: rollout("machine-config"),
 	}, {
 		Name:  MCDWritesLost,
 		Cause: "what the daemon writes for an update is not there after the reboot",

@@ -32,7 +32,9 @@ func podNetworkFaults() []Fault {
 			Cause: "the first worker silently drops its pods' full-size packets, as a wrong MTU does",
 			Grade: Staged, Proofs: matrix("service-network"),
 		}),
-		forwardRule(fmt.Sprintf("ct original ip daddr %s tcp flags syn numgen inc mod 3 == 0 reject with tcp reset", provider.DNSAddress)).in(Fault{
+		forwardRule(fmt.Sprintf(
+			"ct original ip daddr %s tcp flags syn numgen inc mod 3 == 0 reject with tcp reset", provider.DNSAddress,
+		)).in(Fault{
 			Name:  "dns-backend-stale",
 			Cause: "the first worker's pods are refused one connection to cluster DNS in three, as by a stale backend",
 			Grade: Staged, Proofs: matrix("dns"),
@@ -47,17 +49,21 @@ func (r forwardRule) in(f Fault) Fault {
 	table := strings.ReplaceAll(f.Name, "-", "_")
 	// Adding first makes the deletion succeed where there was no table.
 	remove := fmt.Sprintf("add table ip %s; delete table ip %[1]s", table)
-	add := fmt.Sprintf("%s; add table ip %s; add chain ip %[2]s forward { type filter hook forward priority -10; }; add rule ip %[2]s forward %s", remove, table, r)
+	chain := fmt.Sprintf("add chain ip %s forward { type filter hook forward priority -10; }", table)
+	add := fmt.Sprintf("%s; add table ip %s; %s; add rule ip %s forward %s", remove, table, chain, table, r)
 	f.OnSet, f.OnClear = onFirstWorker("nft", add), onFirstWorker("nft", remove)
 	return f
 }
 
 func onFirstWorker(command ...string) Action {
 	return func(ctx context.Context, lab Lab) error {
-		workers := slices.DeleteFunc(lab.Rack.Hosts(), func(host *hardware.Host) bool { return !host.Booted() || host.Pool() == machineconfig.Master })
+		workers := slices.DeleteFunc(lab.Rack.Hosts(), func(host *hardware.Host) bool {
+			return !host.Booted() || host.Pool() == machineconfig.Master
+		})
 		if len(workers) == 0 {
 			return nil
 		}
-		return slices.MinFunc(workers, func(a, b *hardware.Host) int { return strings.Compare(a.Spec.Hostname, b.Spec.Hostname) }).Run(ctx, command...)
+		first := slices.MinFunc(workers, func(a, b *hardware.Host) int { return strings.Compare(a.Spec.Hostname, b.Spec.Hostname) })
+		return first.Run(ctx, command...)
 	}
 }

@@ -31,14 +31,18 @@ func poolFaults() []Fault {
 		Cause: "the pool controller counts a node that fails on a config as busy, and so never gives it another",
 		Grade: Real, Bugs: []string{"1707212"}, Carrier: either(component.MCO),
 		Origin: reverting("03b6843ef", upstream.Revert{
-			Program: controller, File: "pkg/controller/common/layered_node_state.go", Fixed: "return !isNodeMCDFailing(node)", Unfixed: "return true",
+			Program: controller, File: "pkg/controller/common/layered_node_state.go",
+			Fixed: "return !isNodeMCDFailing(node)", Unfixed: "return true",
 		}),
 		Proofs: onBoth(component.MCO, on("aws", "bad-config-recovery", "machine-config", Newcomer)),
 	}, {
 		Name:  MCDNoDriftMonitor,
 		Cause: "the daemon does not watch the files that it manages",
 		Grade: Real, Carrier: either(component.MCO),
-		Origin: reverting("930cbe02d", upstream.Revert{Program: daemon, File: "pkg/daemon/daemon.go", Fixed: "dn.startConfigDriftMonitor()"}),
+		Origin: reverting("930cbe02d", upstream.Revert{
+			Program: daemon, File: "pkg/daemon/daemon.go",
+			Fixed: "dn.startConfigDriftMonitor()",
+		}),
 		Proofs: onBoth(component.MCO, on("aws", "config-drift", "machine-config", Newcomer)),
 	}, {
 		Name:  MCDRebootsForSigningKey,

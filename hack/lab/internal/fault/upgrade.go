@@ -35,9 +35,11 @@ func upgradeFaults() []Fault {
 		Cause: "the first worker reboots once, as after a kernel panic",
 		Grade: Staged, OnSet: onFirstWorker("systemd-run", "--on-active=1", "--timer-property=AccuracySec=1", "systemctl", "reboot"),
 	}, {
-		Name:  "worker-kubelet-stops",
-		Cause: "the first worker's kubelet stops",
-		Grade: Staged, OnSet: onFirstWorker("systemctl", "stop", "kubelet.service"), OnClear: onFirstWorker("systemctl", "start", "kubelet.service"),
+		Name:    "worker-kubelet-stops",
+		Cause:   "the first worker's kubelet stops",
+		Grade:   Staged,
+		OnSet:   onFirstWorker("systemctl", "stop", "kubelet.service"),
+		OnClear: onFirstWorker("systemctl", "start", "kubelet.service"),
 	}}
 }
 
@@ -49,6 +51,7 @@ printf %s "$3" >"/etc/systemd/system/kubelet.service.d/$1.conf"
 cat /proc/sys/kernel/random/boot_id >"/var/lib/$1.first-boot"`
 	f = h.in(f)
 	f.OnFirstBoot = nil
-	f.OnSet = onFirstWorker("bash", "-ec", install, "install", f.Name, fmt.Sprintf(flawPrelude, f.Name)+h.before+"\n", fmt.Sprintf(flawDropin, f.Name))
+	script, dropin := fmt.Sprintf(flawPrelude, f.Name)+h.before+"\n", fmt.Sprintf(flawDropin, f.Name)
+	f.OnSet = onFirstWorker("bash", "-ec", install, "install", f.Name, script, dropin)
 	return f
 }

@@ -75,7 +75,8 @@ func (h *Host) inheritImages(ctx context.Context) error {
 		}
 		err := run(ctx, []string{"cp", "--archive", "--link", pristine, h.path(root)})
 		for _, database := range databases {
-			err = errors.Join(err, run(ctx, []string{"cp", "--remove-destination", filepath.Join(pristine, database), filepath.Join(h.path(root), database)}))
+			from, to := filepath.Join(pristine, database), filepath.Join(h.path(root), database)
+			err = errors.Join(err, run(ctx, []string{"cp", "--remove-destination", from, to}))
 		}
 		return err
 	}
@@ -97,7 +98,8 @@ func (h *Host) identity() map[string]string {
 		spec.Address, subnet.Bits(), routerOf(subnet), provider.List(family.Networks(podSubnetOf(spec.Address))),
 		provider.List(family.Networks(provider.ClusterNetwork)), family.Addresses(provider.ServiceNetwork.Addr().Next())[0], spec.UUID)
 	if family.HasV6() {
-		settings += fmt.Sprintf("ADDRESS6=%s/%d\nROUTER6=%s\n", provider.Twin(spec.Address), provider.TwinNetwork(subnet).Bits(), provider.Twin(routerOf(subnet)))
+		settings += fmt.Sprintf("ADDRESS6=%s/%d\nROUTER6=%s\n",
+			provider.Twin(spec.Address), provider.TwinNetwork(subnet).Bits(), provider.Twin(routerOf(subnet)))
 	}
 	return map[string]string{
 		"/etc/hostname":                  spec.Hostname + "\n",

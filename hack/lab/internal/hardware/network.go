@@ -38,7 +38,10 @@ func SetUpNetwork(family provider.IPFamily) error {
 		err = errors.Join(err, netlink.LinkAdd(bridge), netlink.LinkSetUp(bridge),
 			netlink.AddrAdd(bridge, &netlink.Addr{IPNet: ipNet(routerOf(subnet), subnet.Bits())}))
 		if family.HasV6() {
-			twin := &netlink.Addr{IPNet: ipNet(provider.Twin(routerOf(subnet)), provider.TwinNetwork(subnet).Bits()), Flags: unix.IFA_F_NODAD}
+			twin := &netlink.Addr{
+				IPNet: ipNet(provider.Twin(routerOf(subnet)), provider.TwinNetwork(subnet).Bits()),
+				Flags: unix.IFA_F_NODAD,
+			}
 			err = errors.Join(err, netlink.AddrAdd(bridge, twin), os.WriteFile("/proc/sys/net/ipv6/conf/all/forwarding", []byte("1"), 0))
 		}
 	}
@@ -71,7 +74,8 @@ func plug(address netip.Addr, family provider.IPFamily) (*cable, error) {
 	c.port = port
 	err = errors.Join(netlink.LinkAdd(port), netlink.LinkSetUp(port))
 	for i, pods := range family.Networks(podSubnetOf(address)) {
-		err = errors.Join(err, netlink.RouteReplace(&netlink.Route{Dst: ipNet(pods.Addr(), pods.Bits()), Gw: family.Addresses(address)[i].AsSlice()}))
+		route := &netlink.Route{Dst: ipNet(pods.Addr(), pods.Bits()), Gw: family.Addresses(address)[i].AsSlice()}
+		err = errors.Join(err, netlink.RouteReplace(route))
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("linking %s to the router: %w", address, err), c.unplug())

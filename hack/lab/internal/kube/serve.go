@@ -31,7 +31,8 @@ func ServeWith(ctx context.Context, network, address string, handler http.Handle
 	server := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 	go func() {
-		if err := server.Serve(listener); ctx.Err() == nil {
+		err := server.Serve(listener)
+		if ctx.Err() == nil {
 			klog.ErrorS(err, "A server stopped", "address", address)
 		}
 	}()

@@ -83,7 +83,8 @@ func timeouts(bootDelay time.Duration) string {
 	} {
 		budget := usual
 		switch stage {
-		// The pods of a deleted Node are collected after up to 80 s. Until then the Node does not return, and its DNS pod is a dead backend.
+		// The pods of a deleted Node are collected after up to 80 s.
+		// Until then the Node does not return, and its DNS pod is a dead backend.
 		case "registered", "dns":
 			budget = 150 * time.Second
 		case "removed": // the Machine API looks at a terminating instance only now and then

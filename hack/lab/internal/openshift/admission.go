@@ -37,7 +37,10 @@ func admissionHandler(c client.Client) http.Handler {
 func admit(ctx context.Context, c client.Client, request admission.Request, pod *corev1.Pod) error {
 	var namespace corev1.Namespace
 	var scheduler configv1.Scheduler
-	err := errors.Join(c.Get(ctx, client.ObjectKey{Name: request.Namespace}, &namespace), c.Get(ctx, client.ObjectKey{Name: "cluster"}, &scheduler))
+	err := errors.Join(
+		c.Get(ctx, client.ObjectKey{Name: request.Namespace}, &namespace),
+		c.Get(ctx, client.ObjectKey{Name: "cluster"}, &scheduler),
+	)
 	if err != nil {
 		return err
 	}

@@ -38,7 +38,8 @@ func TestConstrain(t *testing.T) {
 		namespace := annotated(map[string]string{uidRangeAnnotation: "1000010000/10000"})
 		err := constrain(pod, namespace, func(scc string) bool { return test.admin || scc == "restricted-v2" })
 		own := ptr.Deref(pod.Spec.Containers[0].SecurityContext, corev1.SecurityContext{})
-		if got := fmt.Sprint(pod.Annotations["openshift.io/scc"], " as ", ptr.Deref(own.RunAsUser, -1), " ", err); !strings.Contains(got, test.want) {
+		got := fmt.Sprint(pod.Annotations["openshift.io/scc"], " as ", ptr.Deref(own.RunAsUser, -1), " ", err)
+		if !strings.Contains(got, test.want) {
 			t.Errorf("%s (admin: %t): got %s, want %s", test.spec, test.admin, got, test.want)
 		}
 	}

@@ -76,7 +76,9 @@ func releaseOf(version string) configv1.Release {
 func clusterVersion() *configv1.ClusterVersion {
 	now := metav1.Now()
 	release := releaseOf(Version)
-	condition := func(kind configv1.ClusterStatusConditionType, status configv1.ConditionStatus, message string) configv1.ClusterOperatorStatusCondition {
+	condition := func(
+		kind configv1.ClusterStatusConditionType, status configv1.ConditionStatus, message string,
+	) configv1.ClusterOperatorStatusCondition {
 		return configv1.ClusterOperatorStatusCondition{Type: kind, Status: status, Message: message, LastTransitionTime: now}
 	}
 	return &configv1.ClusterVersion{

@@ -66,7 +66,8 @@ func (u Upgrade) setVersion(ctx context.Context, completed bool) error {
 		progressing.Status, progressing.Message = configv1.ConditionFalse, "Cluster version is "+u.To
 	} else {
 		status.Desired = releaseOf(u.To)
-		status.History = slices.Insert(status.History, 0, configv1.UpdateHistory{State: configv1.PartialUpdate, StartedTime: now, Version: u.To, Image: status.Desired.Image})
+		update := configv1.UpdateHistory{State: configv1.PartialUpdate, StartedTime: now, Version: u.To, Image: status.Desired.Image}
+		status.History = slices.Insert(status.History, 0, update)
 		progressing.Status, progressing.Message = configv1.ConditionTrue, "Working towards "+u.To
 	}
 	for i, condition := range status.Conditions {
@@ -92,7 +93,8 @@ func (u Upgrade) giveConfigs(ctx context.Context) error {
 			config.Labels = map[string]string{"machineconfiguration.openshift.io/role": role}
 			config.Annotations = map[string]string{generatedBy: version}
 			config.Spec.Config.Raw = fmt.Appendf(nil, `{"ignition": {"version": "3.2.0"}, "storage": {"files": [`+
-				`{"path": "/etc/lab/release", "mode": 420, "overwrite": true, "contents": {"source": %q}}]}}`, "data:,"+url.PathEscape(u.To))
+				`{"path": "/etc/lab/release", "mode": 420, "overwrite": true, "contents": {"source": %q}}]}}`,
+				"data:,"+url.PathEscape(u.To))
 			return nil
 		}); err != nil {
 			return err
@@ -141,7 +143,8 @@ func (u Upgrade) masterDrained(ctx context.Context) error {
 		return err
 	}
 	for _, node := range nodes.Items {
-		if a, target := node.Annotations, pool.Spec.Configuration.Name; a[machineconfig.LastAppliedDrain] != machineconfig.Drain+target && a[machineconfig.CurrentConfig] != target {
+		a, target := node.Annotations, pool.Spec.Configuration.Name
+		if a[machineconfig.LastAppliedDrain] != machineconfig.Drain+target && a[machineconfig.CurrentConfig] != target {
 			return fmt.Errorf("%s has not been drained", node.Name)
 		}
 	}

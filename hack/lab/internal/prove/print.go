@@ -14,14 +14,16 @@ func Table(w io.Writer, results []Result) error {
 	fmt.Fprintln(table, "FAULT\tPLATFORM\tSCENARIO\tSTAGE\tGRADE\tPROOF\tNODE\tDIAGNOSIS\tLIKELY CAUSE")
 	for _, r := range results {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n",
-			r.Fault, r.lab(), r.Scenario, r.Stage, r.Grade, r.verdict(), cmp.Or(r.Faulty.Node, "-"), r.diagnosis(), cmp.Or(r.Faulty.LikelyCause, "-"))
+			r.Fault, r.lab(), r.Scenario, r.Stage, r.Grade, r.verdict(),
+			cmp.Or(r.Faulty.Node, "-"), r.diagnosis(), cmp.Or(r.Faulty.LikelyCause, "-"))
 	}
 	return table.Flush()
 }
 
 // Markdown prints results for the documentation, with nothing that changes from run to run.
 func Markdown(w io.Writer, results []Result) error {
-	text := "| Fault | Bugs | Platform | Scenario | Fails at | Grade | Proof | Diagnosis | Likely cause |\n|---|---|---|---|---|---|---|---|---|\n"
+	text := "| Fault | Bugs | Platform | Scenario | Fails at | Grade | Proof | Diagnosis | Likely cause |\n" +
+		"|---|---|---|---|---|---|---|---|---|\n"
 	for _, r := range results {
 		var links []string
 		for _, bug := range r.Bugs {

@@ -87,7 +87,13 @@ func Run(ctx context.Context, faults []fault.Fault, rounds, parallel int, try fu
 				i, groups = len(groups), append(groups, nil)
 			}
 			groups[i] = append(groups[i], len(results))
-			results = append(results, Result{Fault: f.Name, Proof: proof, Grade: f.GradeOf(proof), Bugs: append([]string{}, f.Bugs...), likelyCause: f.LikelyCause()})
+			results = append(results, Result{
+				Fault:       f.Name,
+				Proof:       proof,
+				Grade:       f.GradeOf(proof),
+				Bugs:        append([]string{}, f.Bugs...),
+				likelyCause: f.LikelyCause(),
+			})
 		}
 	}
 	// The longest start first, so that none is left to run alone at the end.
@@ -120,7 +126,8 @@ func (r *Result) judge(healthy, faulty Outcome) {
 	}
 	r.Healthy, r.Faulty = healthy, faulty
 	r.Reason = r.flaw()
-	if r.Holds = r.Reason == ""; r.Holds {
+	r.Holds = r.Reason == ""
+	if r.Holds {
 		r.Rounds++
 	}
 }
@@ -164,7 +171,8 @@ const MostAlike = 5
 func Alike(results []Result) (faults []string) {
 	for _, r := range results {
 		same := func(other Result) bool {
-			return other.Holds && other.Fault != r.Fault && other.Faulty.Message == r.Faulty.Message && other.Faulty.LikelyCause == r.Faulty.LikelyCause
+			return other.Holds && other.Fault != r.Fault &&
+				other.Faulty.Message == r.Faulty.Message && other.Faulty.LikelyCause == r.Faulty.LikelyCause
 		}
 		if r.Holds && slices.ContainsFunc(results, same) && !slices.Contains(faults, r.Fault) {
 			faults = append(faults, r.Fault)

@@ -13,7 +13,8 @@ var proof = fault.Proof{Platform: "aws", Scenario: "s", Stage: "boot", Victim: f
 
 var caught = Outcome{
 	Exit: 10, Stage: "boot", Node: "new",
-	victims: map[fault.Victim][]string{fault.Newcomer: {"new"}}, accepted: map[string][]string{"": {"boot"}, "1": {"boot"}, "2": {"ready"}, "4": {"boot"}},
+	victims:   map[fault.Victim][]string{fault.Newcomer: {"new"}},
+	accepted:  map[string][]string{"": {"boot"}, "1": {"boot"}, "2": {"ready"}, "4": {"boot"}},
 	resembles: []string{"1"},
 }
 
@@ -64,7 +65,8 @@ func TestOneBadRoundSpoilsAProof(t *testing.T) {
 
 func TestABugMustBeDeclaredAtItsStage(t *testing.T) {
 	for bug, holds := range map[string]bool{"1": true, "owner/repository#1": true, "2": false, "3": false, "4": false} {
-		result := Run(t.Context(), []fault.Fault{{Name: "f", Bugs: []string{bug}, Proofs: []fault.Proof{proof}}}, 1, 1, func(context.Context, Series) []Outcome {
+		faults := []fault.Fault{{Name: "f", Bugs: []string{bug}, Proofs: []fault.Proof{proof}}}
+		result := Run(t.Context(), faults, 1, 1, func(context.Context, Series) []Outcome {
 			return []Outcome{caught, {}}
 		})[0]
 		if result.Holds != holds {

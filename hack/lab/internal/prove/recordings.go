@@ -18,7 +18,8 @@ func KeepRecordings(dir string, results []Result) error {
 		if !r.Holds {
 			continue
 		}
-		if err := compress(filepath.Join(r.Faulty.Artifacts, "recording.json"), filepath.Join(dir, r.Fault+"_"+r.lab()+".json.gz")); err != nil {
+		from, to := filepath.Join(r.Faulty.Artifacts, "recording.json"), filepath.Join(dir, r.Fault+"_"+r.lab()+".json.gz")
+		if err := compress(from, to); err != nil {
 			return fmt.Errorf("keeping the recording of %s: %w", r.Fault, err)
 		}
 	}

@@ -70,7 +70,8 @@ func (r *Runner) Try(ctx context.Context, series Series) []Outcome {
 			outcome.Error = err.Error()
 		}
 		outcome.Seconds = time.Since(started).Round(time.Second).Seconds()
-		r.Log("%s, %s: %s after %.0f s", title, cmp.Or(name, "healthy"), cmp.Or(outcome.Error, strings.TrimSpace(fmt.Sprint("exit ", outcome.Exit, " ", outcome.Stage))), outcome.Seconds)
+		ending := cmp.Or(outcome.Error, strings.TrimSpace(fmt.Sprint("exit ", outcome.Exit, " ", outcome.Stage)))
+		r.Log("%s, %s: %s after %.0f s", title, cmp.Or(name, "healthy"), ending, outcome.Seconds)
 	}
 	return outcomes
 }
@@ -195,7 +196,8 @@ func (b bench) heal(ctx context.Context, name, artifacts string) error {
 		defer cancel()
 		err = kube.Await(ctx, func(ctx context.Context) error {
 			var plan strings.Builder
-			if err := b.nodelife(ctx, &plan, "plan", b.scenario).Run(); err != nil || !strings.Contains(plan.String(), b.scenario+": runs") {
+			err := b.nodelife(ctx, &plan, "plan", b.scenario).Run()
+			if err != nil || !strings.Contains(plan.String(), b.scenario+": runs") {
 				return errors.Join(err, errors.New(plan.String()))
 			}
 			return nil

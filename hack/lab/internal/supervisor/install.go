@@ -68,7 +68,9 @@ func (s *supervisor) healthy(ctx context.Context) error {
 	s.initialNodes = map[string]bool{}
 	for _, node := range nodes.Items {
 		_, s.initialNodes[node.Name] = node.Labels["node-role.kubernetes.io/"+machineconfig.Worker]
-		tainted := slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key != "node-role.kubernetes.io/"+machineconfig.Master })
+		tainted := slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool {
+			return t.Key != "node-role.kubernetes.io/"+machineconfig.Master
+		})
 		if !kube.NodeReady(&node) || tainted {
 			lacks("node %s is not ready (taints: %v)", node.Name, node.Spec.Taints)
 		}

@@ -45,7 +45,8 @@ func Find() (Cache, error) {
 		"programs/bin": &c.Bin, "os/usr": &c.Usr, "os/images.tar": &c.Images, "crds": &c.CRDs, "pins": &c.Real.Pins,
 	} {
 		if *field, err = filepath.EvalSymlinks(filepath.Join(root, path)); err != nil {
-			return Cache{}, fmt.Errorf("the lab's programs are not in %s: run hack/tools.sh, or set NODELIFE_TOOLS to where it put them", root)
+			return Cache{}, fmt.Errorf(
+				"the lab's programs are not in %s: run hack/tools.sh, or set NODELIFE_TOOLS to where it put them", root)
 		}
 	}
 	return c, nil

@@ -95,7 +95,8 @@ func (s Store) build(ctx context.Context, p Program, reverts []Revert, target st
 			return err
 		}
 	}
-	if _, err := goCommand(ctx, pin, "build", "-buildvcs=false", "-tags="+p.Tags, "-ldflags=-s -w", "-o", filepath.Join(built, p.Name()), p.Package); err != nil {
+	binary := filepath.Join(built, p.Name())
+	if _, err := goCommand(ctx, pin, "build", "-buildvcs=false", "-tags="+p.Tags, "-ldflags=-s -w", "-o", binary, p.Package); err != nil {
 		return err
 	}
 	return errors.Join(os.RemoveAll(filepath.Dir(target)), os.Rename(built, filepath.Dir(target)))
@@ -142,7 +143,8 @@ func revert(ctx context.Context, pin, copied string, module Module, reverts []Re
 			return err
 		}
 		if n := strings.Count(string(source), r.Fixed); n != 1 {
-			return fmt.Errorf("%s of %s has %q %d times, not once: the revert does not fit the pinned version", r.File, module.Path, r.Fixed, n)
+			return fmt.Errorf("%s of %s has %q %d times, not once: the revert does not fit the pinned version",
+				r.File, module.Path, r.Fixed, n)
 		}
 		if err := os.WriteFile(file, []byte(strings.Replace(string(source), r.Fixed, r.Unfixed, 1)), 0o644); err != nil {
 			return err

@@ -54,7 +54,8 @@ func TestARevertIsABuildOfItsOwn(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if out, err := exec.CommandContext(t.Context(), path).CombinedOutput(); err != nil || string(out) != step.prints || built != step.builds {
+		out, err := exec.CommandContext(t.Context(), path).CombinedOutput()
+		if err != nil || string(out) != step.prints || built != step.builds {
 			t.Errorf("%s: built %t, printed %q: %v", step.name, built, out, err)
 		}
 	}

@@ -98,7 +98,8 @@ func (a *approver) sync(ctx context.Context, name string) error {
 		}
 		return fmt.Errorf("could not reconcile CSR: %w", err)
 	}
-	if err := Approve(ctx, a.client, csr, "NodeCSRApprove", "This CSR was approved by the Node CSR Approver (cluster-machine-approver)"); err != nil {
+	const message = "This CSR was approved by the Node CSR Approver (cluster-machine-approver)"
+	if err := Approve(ctx, a.client, csr, "NodeCSRApprove", message); err != nil {
 		return err
 	}
 	klog.Infof("CSR %s approved", name)

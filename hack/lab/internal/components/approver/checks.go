@@ -21,7 +21,11 @@ const (
 	nodesGroup   = "system:nodes"
 )
 
-var bootstrapperGroups = sets.New("system:serviceaccounts", "system:serviceaccounts:openshift-machine-config-operator", "system:authenticated")
+var bootstrapperGroups = sets.New(
+	"system:serviceaccounts",
+	"system:serviceaccounts:openshift-machine-config-operator",
+	"system:authenticated",
+)
 
 // final is a refusal that the approver does not come back to.
 type final struct{ error }

@@ -52,8 +52,10 @@ func servingJoin() *join {
 	j.machines[0].Status.NodeRef = &corev1.ObjectReference{Name: "a"}
 	j.request.DNSNames, j.request.IPAddresses = []string{"a"}, []net.IP{net.IPv4(10, 0, 0, 11)}
 	j.csr.Spec = certificatesv1.CertificateSigningRequestSpec{
-		SignerName: certificatesv1.KubeletServingSignerName, Username: "system:node:a", Groups: []string{"system:nodes", "system:authenticated"},
-		Usages: []certificatesv1.KeyUsage{certificatesv1.UsageDigitalSignature, certificatesv1.UsageServerAuth},
+		SignerName: certificatesv1.KubeletServingSignerName,
+		Username:   "system:node:a",
+		Groups:     []string{"system:nodes", "system:authenticated"},
+		Usages:     []certificatesv1.KeyUsage{certificatesv1.UsageDigitalSignature, certificatesv1.UsageServerAuth},
 	}
 	return j
 }
@@ -80,28 +82,56 @@ func TestAuthorize(t *testing.T) {
 	}{
 		{"a first client CSR", clientJoin, func(*join) {}, "", false},
 		{"upper case and a trailing dot", clientJoin, func(j *join) { j.machines[0].Status.Addresses[0].Address = "A." }, "", false},
-		{"only a Hostname address", clientJoin, func(j *join) { j.machines[0].Status.Addresses[0].Type = corev1.NodeHostName }, "failed to find machine", true},
+		{"only a Hostname address", clientJoin, func(j *join) {
+			j.machines[0].Status.Addresses[0].Type = corev1.NodeHostName
+		}, "failed to find machine", true},
 		{"the Node exists", clientJoin, func(j *join) { j.nodes = servingJoin().nodes }, "already exists, cannot approve", false},
 		{"the Machine has a Node", clientJoin, func(j *join) { j.machines = servingJoin().machines }, "already has node ref", false},
 		{"too early", clientJoin, func(j *join) { j.csr.CreationTimestamp.Time = time.Now().Add(-time.Minute) }, "not in range", false},
 		{"too late", clientJoin, func(j *join) { j.csr.CreationTimestamp.Time = time.Now().Add(121 * time.Minute) }, "not in range", false},
 		{"a client SAN", clientJoin, func(j *join) { j.request.DNSNames = []string{"a"} }, notAClient, false},
-		{"another group", clientJoin, func(j *join) { j.csr.Spec.Groups = append(j.csr.Spec.Groups, "x") }, "valid node bootstrapper", false},
-		{"another usage", clientJoin, func(j *join) { j.csr.Spec.Usages = append(j.csr.Spec.Usages, certificatesv1.UsageServerAuth) }, notAClient, false},
+		{"another group", clientJoin, func(j *join) {
+			j.csr.Spec.Groups = append(j.csr.Spec.Groups, "x")
+		}, "valid node bootstrapper", false},
+		{"another usage", clientJoin, func(j *join) {
+			j.csr.Spec.Usages = append(j.csr.Spec.Usages, certificatesv1.UsageServerAuth)
+		}, notAClient, false},
 		{"the flow is disabled", clientJoin, func(j *join) { j.clientFlowDisabled = true }, "as the flow is disabled", true},
 
-		{"a dot, with its fix reverted", clientJoin, func(j *join) { j.reverted.trailingDot, j.machines[0].Status.Addresses[0].Address = true, "a." }, "failed to find machine", true},
-		{"upper case, with its fix reverted", clientJoin, func(j *join) { j.reverted.letterCase, j.machines[0].Status.Addresses[0].Address = true, "A" }, "failed to find machine", true},
+		{"a dot, with its fix reverted", clientJoin, func(j *join) {
+			j.reverted.trailingDot = true
+			j.machines[0].Status.Addresses[0].Address = "a."
+		}, "failed to find machine", true},
+		{"upper case, with its fix reverted", clientJoin, func(j *join) {
+			j.reverted.letterCase = true
+			j.machines[0].Status.Addresses[0].Address = "A"
+		}, "failed to find machine", true},
 		{"today's usages, with their fix reverted", clientJoin, func(j *join) { j.reverted.usages = true }, notAClient, false},
-		{"no link yet, with its fix reverted", servingJoin, func(j *join) { j.reverted.linkRace, j.machines = true, nil }, "No target machine for node", false},
+		{"no link yet, with its fix reverted", servingJoin, func(j *join) {
+			j.reverted.linkRace = true
+			j.machines = nil
+		}, "No target machine for node", false},
 
 		{"a first serving CSR", servingJoin, func(*join) {}, "", false},
-		{"a name that the Machine lacks", servingJoin, func(j *join) { j.request.DNSNames = []string{"a", "public"} }, "'public' not in machine names", true},
-		{"an address that the Machine lacks", servingJoin, func(j *join) { j.request.IPAddresses[0] = net.IPv4(10, 0, 0, 12) }, "not in machine addresses", true},
+		{"a name that the Machine lacks", servingJoin, func(j *join) {
+			j.request.DNSNames = []string{"a", "public"}
+		}, "'public' not in machine names", true},
+		{"an address that the Machine lacks", servingJoin, func(j *join) {
+			j.request.IPAddresses[0] = net.IPv4(10, 0, 0, 12)
+		}, "not in machine addresses", true},
 		{"no Machine", servingJoin, func(j *join) { j.machines = nil }, "No target machine for node", true},
-		{"another node's name", servingJoin, func(j *join) { j.csr.Spec.Username = "system:node:b" }, "Unrecoverable serving cert error", false},
-		{"a renewal needs no Machine", servingJoin, func(j *join) { j.machines = nil; j.serving() }, "", false},
-		{"a renewal with other names", servingJoin, func(j *join) { j.machines = nil; j.serving(); j.request.DNSNames = nil }, "exhausted all", true},
+		{"another node's name", servingJoin, func(j *join) {
+			j.csr.Spec.Username = "system:node:b"
+		}, "Unrecoverable serving cert error", false},
+		{"a renewal needs no Machine", servingJoin, func(j *join) {
+			j.machines = nil
+			j.serving()
+		}, "", false},
+		{"a renewal with other names", servingJoin, func(j *join) {
+			j.machines = nil
+			j.serving()
+			j.request.DNSNames = nil
+		}, "exhausted all", true},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			j := test.start()

@@ -114,7 +114,8 @@ func (a *standIn) syncTarget(ctx context.Context, name string) error {
 	if err == nil {
 		before := set.DeepCopy()
 		for key, value := range map[string]any{ownerAnnotation: inMachineNamespace(name), minAnnotation: least, maxAnnotation: most} {
-			if metav1.SetMetaDataAnnotation(&set.ObjectMeta, key, fmt.Sprint(value)); leaving {
+			metav1.SetMetaDataAnnotation(&set.ObjectMeta, key, fmt.Sprint(value))
+			if leaving {
 				delete(set.Annotations, key)
 			}
 		}
@@ -130,11 +131,17 @@ func (a *standIn) syncTarget(ctx context.Context, name string) error {
 // syncCapacity is the providers' MachineSet controller. Every instance type of the lab has one size, and bare metal has no such controller.
 func (a *standIn) syncCapacity(ctx context.Context, name string) error {
 	set, infra := &machinev1.MachineSet{}, &configv1.Infrastructure{}
-	if err := a.Cache.Get(ctx, inMachineNamespace(name), set); err != nil || set.Annotations[cpuAnnotation] != "" || a.Faults.Active(fault.MachineSetLacksCapacity) {
+	if err := a.Cache.Get(ctx, inMachineNamespace(name), set); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	if err := a.Client.Get(ctx, client.ObjectKey{Name: "cluster"}, infra); err != nil || infra.Status.PlatformStatus.Type == configv1.BareMetalPlatformType {
+	if set.Annotations[cpuAnnotation] != "" || a.Faults.Active(fault.MachineSetLacksCapacity) {
+		return nil
+	}
+	if err := a.Client.Get(ctx, client.ObjectKey{Name: "cluster"}, infra); err != nil {
 		return err
+	}
+	if infra.Status.PlatformStatus.Type == configv1.BareMetalPlatformType {
+		return nil
 	}
 	before := set.DeepCopy()
 	set.Annotations = machineapi.Capacity(4, 16384)

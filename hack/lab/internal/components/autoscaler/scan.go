@@ -71,7 +71,8 @@ func fitsTemplate(pod corev1.Pod, template machinev1.MachineSpec) bool {
 		return taint.Effect != corev1.TaintEffectPreferNoSchedule &&
 			!slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool { return t.ToleratesTaint(&taint) })
 	}
-	return labels.SelectorFromSet(pod.Spec.NodeSelector).Matches(labels.Set(template.Labels)) && !slices.ContainsFunc(template.Taints, repels)
+	selected := labels.SelectorFromSet(pod.Spec.NodeSelector).Matches(labels.Set(template.Labels))
+	return selected && !slices.ContainsFunc(template.Taints, repels)
 }
 
 // scaleDown removes a worker that has had only DaemonSets' pods for long enough. The original also removes one whose pods fit elsewhere.
@@ -103,7 +104,8 @@ func (a *standIn) scaleDown(ctx context.Context, set *machinev1.MachineSet, pods
 		if _, noted := a.unneededSince[node]; !noted || slices.ContainsFunc(pods, needsIt) {
 			a.unneededSince[node] = time.Now()
 		} else if *set.Spec.Replicas > limit(set, minAnnotation) &&
-			time.Since(a.unneededSince[node]) > delay(settings, "unneededTime") && time.Since(a.lastScaleUp) > delay(settings, "delayAfterAdd") {
+			time.Since(a.unneededSince[node]) > delay(settings, "unneededTime") &&
+			time.Since(a.lastScaleUp) > delay(settings, "delayAfterAdd") {
 			delete(a.unneededSince, node)
 			return a.remove(ctx, set, &machine)
 		}
@@ -131,7 +133,11 @@ func (a *standIn) remove(ctx context.Context, set *machinev1.MachineSet, machine
 	if err := a.scaler.Get(ctx, client.ObjectKey{Name: machine.Status.NodeRef.Name}, node); err != nil {
 		return err
 	}
-	taint := corev1.Taint{Key: "ToBeDeletedByClusterAutoscaler", Value: strconv.FormatInt(now.Unix(), 10), Effect: corev1.TaintEffectNoSchedule}
+	taint := corev1.Taint{
+		Key:    "ToBeDeletedByClusterAutoscaler",
+		Value:  strconv.FormatInt(now.Unix(), 10),
+		Effect: corev1.TaintEffectNoSchedule,
+	}
 	node.Spec.Taints = append(slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&taint) }), taint)
 	if err := a.scaler.Update(ctx, node); err != nil {
 		return err

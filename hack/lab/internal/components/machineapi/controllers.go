@@ -111,8 +111,9 @@ func startControllers(ctx context.Context, s provider.Site, gates featuregate.Mu
 	}
 	views, direct := distortions{s.Faults, mgr.GetAPIReader()}, uncached{mgr, s.Faults}
 	actuator := retrying{newActuator(direct, gates), s.Faults}
+	brisk := controller.Options{NewQueue: newBriskQueue}
 	if err := errors.Join(
-		machine.AddWithActuatorOpts(throughout(direct, views.ofMachineController), actuator, controller.Options{NewQueue: newBriskQueue}, gates),
+		machine.AddWithActuatorOpts(throughout(direct, views.ofMachineController), actuator, brisk, gates),
 		machineset.Add(through(mgr, kube.MachineSetController, views.ofMachineSetController), options, gates),
 		nodelink.Add(through(mgr, kube.NodeLinkController, views.ofNodeLink), options),
 		machinehealthcheck.Add(through(mgr, kube.HealthCheckController, views.ofHealthCheck), options),

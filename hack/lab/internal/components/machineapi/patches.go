@@ -13,15 +13,18 @@ type emptyPatches struct{ next http.RoundTripper }
 
 func (t emptyPatches) RoundTrip(request *http.Request) (*http.Response, error) {
 	const empty = "{}"
-	if request.Method != http.MethodPatch || request.ContentLength != int64(len(empty)) || !strings.Contains(request.Header.Get("Content-Type"), "merge-patch") {
+	isMergePatch := request.Method == http.MethodPatch && strings.Contains(request.Header.Get("Content-Type"), "merge-patch")
+	if !isMergePatch || request.ContentLength != int64(len(empty)) {
 		return t.next.RoundTrip(request)
 	}
 	body, err := io.ReadAll(request.Body)
-	if request.Body.Close(); err != nil {
+	request.Body.Close()
+	if err != nil {
 		return nil, err
 	}
 	request = request.Clone(request.Context())
-	if request.Body = io.NopCloser(bytes.NewReader(body)); string(body) == empty {
+	request.Body = io.NopCloser(bytes.NewReader(body))
+	if string(body) == empty {
 		request.Method, request.Body, request.GetBody, request.ContentLength = http.MethodGet, nil, nil, 0
 	}
 	return t.next.RoundTrip(request)

@@ -93,7 +93,8 @@ func (r nodeReader) addDetaching(ctx context.Context, node *corev1.Node) error {
 	}
 	for _, attachment := range attachments.Items {
 		if attachment.Spec.NodeName == node.Name && attachment.Status.Attached {
-			node.Status.VolumesAttached = append(node.Status.VolumesAttached, corev1.AttachedVolume{Name: corev1.UniqueVolumeName(attachment.Name)})
+			volume := corev1.AttachedVolume{Name: corev1.UniqueVolumeName(attachment.Name)}
+			node.Status.VolumesAttached = append(node.Status.VolumesAttached, volume)
 		}
 	}
 	return nil

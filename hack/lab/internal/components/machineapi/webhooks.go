@@ -23,7 +23,10 @@ import (
 // startWebhooks serves and registers the webhooks that default and validate Machines and MachineSets.
 func startWebhooks(ctx context.Context, cluster *component.Cluster, gates featuregate.MutableFeatureGate) error {
 	// The constructors read Infrastructure and DNS once, through this variable, and decode with this scheme.
-	if err := errors.Join(os.Setenv(clientcmd.RecommendedConfigPathEnvVar, cluster.ControlPlane.OwnKubeconfig()), machinev1.Install(scheme.Scheme)); err != nil {
+	if err := errors.Join(
+		os.Setenv(clientcmd.RecommendedConfigPathEnvVar, cluster.ControlPlane.OwnKubeconfig()),
+		machinev1.Install(scheme.Scheme),
+	); err != nil {
 		return err
 	}
 	machineDefaulter, err1 := webhooks.NewMachineDefaulter()
@@ -44,7 +47,10 @@ func startWebhooks(ctx context.Context, cluster *component.Cluster, gates featur
 	}
 
 	atGateway := func(original admissionv1.WebhookClientConfig) admissionv1.WebhookClientConfig {
-		return admissionv1.WebhookClientConfig{URL: ptr.To("https://" + address + *original.Service.Path), CABundle: cluster.ControlPlane.CA.Cert}
+		return admissionv1.WebhookClientConfig{
+			URL:      ptr.To("https://" + address + *original.Service.Path),
+			CABundle: cluster.ControlPlane.CA.Cert,
+		}
 	}
 	// OpenShift says Ignore. With that, a webhook that did not work would pass for one that admits everything.
 	policy := ptr.To(admissionv1.Fail)

@@ -72,7 +72,10 @@ func (d *daemon) sync(ctx context.Context, _ string) error {
 	const maxReason = 2000
 	klog.Errorf("Marking Degraded due to: %v", err)
 	reason := err.Error()
-	return errors.Join(err, d.annotate(ctx, node, map[string]string{machineconfig.State: machineconfig.Degraded, machineconfig.Reason: reason[:min(len(reason), maxReason)]}))
+	return errors.Join(err, d.annotate(ctx, node, map[string]string{
+		machineconfig.State:  machineconfig.Degraded,
+		machineconfig.Reason: reason[:min(len(reason), maxReason)],
+	}))
 }
 
 func (d *daemon) firstSync(ctx context.Context, node *corev1.Node) error {
@@ -219,7 +222,11 @@ func (d *daemon) complete(ctx context.Context, node *corev1.Node, config string)
 		return err
 	}
 	return d.annotate(ctx, node, map[string]string{
-		machineconfig.CurrentConfig: config, machineconfig.CurrentImage: image, machineconfig.State: machineconfig.Done, machineconfig.Reason: "", machineconfig.PostConfigAction: "",
+		machineconfig.CurrentConfig:    config,
+		machineconfig.CurrentImage:     image,
+		machineconfig.State:            machineconfig.Done,
+		machineconfig.Reason:           "",
+		machineconfig.PostConfigAction: "",
 	})
 }
 

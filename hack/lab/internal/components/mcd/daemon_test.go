@@ -35,21 +35,25 @@ func settledHost(t *testing.T) *host {
 		mc.Spec.Config.Raw = []byte(`{"ignition":{"version":"3.2.0"},"storage":{"files":[` + files + `]}}`)
 		return mc
 	}
+	// The controller's part: every request for a drain is done by the time that the daemon looks.
+	getDrained := func(ctx context.Context, c client.WithWatch, key client.ObjectKey, o client.Object, _ ...client.GetOption) error {
+		err := c.Get(ctx, key, o)
+		if request := o.GetAnnotations()[machineconfig.DesiredDrain]; request != "" {
+			o.GetAnnotations()[machineconfig.LastAppliedDrain] = request
+		}
+		return err
+	}
 	h.api = fake.NewClientBuilder().WithScheme(kube.Scheme()).
 		WithObjects(blankNode(), config("old", ""), config("new", `{"path":"/etc/motd","contents":{"source":"data:,hi"}}`),
 			config("keys", `{"path":"`+signingKeyFile+`","contents":{"source":"data:,key"}}`)).
-		WithInterceptorFuncs(interceptor.Funcs{Get: func(ctx context.Context, c client.WithWatch, key client.ObjectKey, o client.Object, _ ...client.GetOption) error {
-			err := c.Get(ctx, key, o)
-			if request := o.GetAnnotations()[machineconfig.DesiredDrain]; request != "" {
-				o.GetAnnotations()[machineconfig.LastAppliedDrain] = request
-			}
-			return err
-		}}).Build()
+		WithInterceptorFuncs(interceptor.Funcs{Get: getDrained}).Build()
 	disk, err := os.OpenRoot(t.TempDir())
 	h.must(err)
 	t.Cleanup(func() { disk.Close() })
 	h.must(disk.MkdirAll("etc/machine-config-daemon", 0o755))
-	h.must(disk.WriteFile(initialFile, []byte(`{"`+machineconfig.CurrentConfig+`":"old","`+machineconfig.DesiredConfig+`":"old","`+machineconfig.State+`":"Done"}`), 0o644))
+	initial := `{"` + machineconfig.CurrentConfig + `":"old","` + machineconfig.DesiredConfig + `":"old","` +
+		machineconfig.State + `":"Done"}`
+	h.must(disk.WriteFile(initialFile, []byte(initial), 0o644))
 	h.daemon = daemon{
 		name: "a", reader: h.api, writer: h.api, disk: disk, faults: h.set, drainPoll: time.Millisecond,
 		reboot: func(context.Context) error { h.reboots++; h.started = false; return nil },
@@ -82,7 +86,8 @@ func (h *host) syncsTo(state, current, reason string) {
 	node, err := h.node(h.Context())
 	h.must(err)
 	a := node.Annotations
-	if a[machineconfig.State] != state || a[machineconfig.CurrentConfig] != current || !strings.Contains(a[machineconfig.Reason], reason) || (syncErr == nil) != (reason == "") {
+	rightReason := strings.Contains(a[machineconfig.Reason], reason) && (syncErr == nil) == (reason == "")
+	if a[machineconfig.State] != state || a[machineconfig.CurrentConfig] != current || !rightReason {
 		h.Fatalf("got %v (%v), want %s at %q because of %q", a, syncErr, state, current, reason)
 	}
 }

@@ -31,9 +31,10 @@ func (d *daemon) needsReboot(current, desired *mcfgv1.MachineConfig, from, to ig
 	return !slices.Equal(current.Spec.KernelArguments, desired.Spec.KernelArguments) || !reflect.DeepEqual(counted(from), counted(to))
 }
 
-// without leaves out the files whose paths begin so.
+// without leaves out the files whose paths have the prefix.
 func without(config ignition.Config, prefix string) ignition.Config {
-	config.Storage.Files = slices.DeleteFunc(slices.Clone(config.Storage.Files), func(f ignition.File) bool { return strings.HasPrefix(f.Path, prefix) })
+	hasPrefix := func(f ignition.File) bool { return strings.HasPrefix(f.Path, prefix) }
+	config.Storage.Files = slices.DeleteFunc(slices.Clone(config.Storage.Files), hasPrefix)
 	return config
 }
 

@@ -53,7 +53,8 @@ func degradeOnScaleDown(conditions []configv1.ClusterOperatorStatusCondition, ma
 	leaving := slices.DeleteFunc(machines, func(m machinev1.Machine) bool { return m.DeletionTimestamp == nil })
 	for i := range conditions {
 		if c := &conditions[i]; c.Type == configv1.OperatorDegraded && len(leaving) > 1 {
-			c.Status, c.Reason, c.Message = configv1.ConditionTrue, "MachineConfigDaemonFailed", "daemonset machine-config-daemon is not ready"
+			c.Status, c.Reason = configv1.ConditionTrue, "MachineConfigDaemonFailed"
+			c.Message = "daemonset machine-config-daemon is not ready"
 		}
 	}
 }

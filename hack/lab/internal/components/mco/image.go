@@ -24,7 +24,8 @@ func imageOf(pool *mcfgv1.MachineConfigPool) string {
 
 // aimed reports whether a node has been told its pool's config and image.
 func aimed(node *corev1.Node, pool *mcfgv1.MachineConfigPool) bool {
-	return node.Annotations[machineconfig.DesiredConfig] == pool.Spec.Configuration.Name && node.Annotations[machineconfig.DesiredImage] == imageOf(pool)
+	return node.Annotations[machineconfig.DesiredConfig] == pool.Spec.Configuration.Name &&
+		node.Annotations[machineconfig.DesiredImage] == imageOf(pool)
 }
 
 // targetLine is how a pool's conditions name what its nodes are to have.

@@ -72,8 +72,9 @@ func (o *operator) install(ctx context.Context, cluster *component.Cluster) (err
 		return err
 	}
 	const year = 365 * 24 * 60 * 60
-	token, err := o.clientset.CoreV1().ServiceAccounts(machineconfig.Namespace).CreateToken(ctx, "node-bootstrapper",
-		&authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: ptr.To[int64](year)}}, metav1.CreateOptions{})
+	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: ptr.To[int64](year)}}
+	accounts := o.clientset.CoreV1().ServiceAccounts(machineconfig.Namespace)
+	token, err := accounts.CreateToken(ctx, "node-bootstrapper", request, metav1.CreateOptions{})
 	if err != nil {
 		return fmt.Errorf("requesting the bootstrap token: %w", err)
 	}

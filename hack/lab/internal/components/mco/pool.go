@@ -134,11 +134,15 @@ func healthy(node *corev1.Node) bool {
 
 func done(node *corev1.Node) bool {
 	a := node.Annotations
-	return a[machineconfig.CurrentConfig] != "" && a[machineconfig.CurrentConfig] == a[machineconfig.DesiredConfig] && a[machineconfig.CurrentImage] == a[machineconfig.DesiredImage] && a[machineconfig.State] == machineconfig.Done
+	return a[machineconfig.CurrentConfig] != "" &&
+		a[machineconfig.CurrentConfig] == a[machineconfig.DesiredConfig] &&
+		a[machineconfig.CurrentImage] == a[machineconfig.DesiredImage] &&
+		a[machineconfig.State] == machineconfig.Done
 }
 
 func failing(node *corev1.Node) bool {
-	return node.Annotations[machineconfig.State] == machineconfig.Degraded || node.Annotations[machineconfig.State] == machineconfig.Unreconcilable
+	state := node.Annotations[machineconfig.State]
+	return state == machineconfig.Degraded || state == machineconfig.Unreconcilable
 }
 
 func unavailable(node *corev1.Node) bool { return !healthy(node) || !done(node) && !failing(node) }

@@ -25,7 +25,11 @@ func testPool(name string) *mcfgv1.MachineConfigPool {
 
 func testNode(current, desired, state string) *corev1.Node {
 	node := &corev1.Node{}
-	node.Annotations = map[string]string{machineconfig.CurrentConfig: current, machineconfig.DesiredConfig: desired, machineconfig.State: state}
+	node.Annotations = map[string]string{
+		machineconfig.CurrentConfig: current,
+		machineconfig.DesiredConfig: desired,
+		machineconfig.State:         state,
+	}
 	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
 	return node
 }
@@ -49,7 +53,9 @@ func TestCandidates(t *testing.T) {
 		"a blank Node waits for its daemon": {[]*corev1.Node{testNode("", "", "")}, "1", nil},
 		"once degraded it is rescued":       {[]*corev1.Node{testNode("new", "", machineconfig.Degraded)}, "1", []int{0}},
 		"but not while cordoned":            {[]*corev1.Node{cordoned(testNode("new", "", machineconfig.Degraded))}, "2", nil},
-		"nor while a neighbour is":          {[]*corev1.Node{testNode("new", "", machineconfig.Degraded), cordoned(testNode("new", "new", machineconfig.Done))}, "1", nil},
+		"nor while a neighbour is": {
+			[]*corev1.Node{testNode("new", "", machineconfig.Degraded), cordoned(testNode("new", "new", machineconfig.Done))}, "1", nil,
+		},
 	} {
 		pool := testPool(machineconfig.Worker)
 		pool.Spec.MaxUnavailable = ptr.To(intstr.Parse(test.limit))
@@ -64,7 +70,9 @@ func TestCandidates(t *testing.T) {
 }
 
 func TestPoolOf(t *testing.T) {
-	pools := []mcfgv1.MachineConfigPool{*testPool(machineconfig.Worker), *testPool(machineconfig.Master), *testPool("infra"), *testPool("gpu")}
+	pools := []mcfgv1.MachineConfigPool{
+		*testPool(machineconfig.Worker), *testPool(machineconfig.Master), *testPool("infra"), *testPool("gpu"),
+	}
 	for _, test := range []struct {
 		labels map[string]string
 		want   string
@@ -89,7 +97,9 @@ func TestPoolStatus(t *testing.T) {
 		"settled":               {testNode("new", "new", machineconfig.Done), "updated 1 ready 1 degraded 0 [Updated]"},
 		"cordoned":              {cordoned(testNode("new", "new", machineconfig.Done)), "updated 1 ready 0 degraded 0 [Updating]"},
 		"with no desiredConfig": {testNode("", "", machineconfig.Degraded), "updated 0 ready 0 degraded 0 [Updating]"},
-		"degraded":              {testNode("", "new", machineconfig.Degraded), "updated 0 ready 0 degraded 1 [Updating NodeDegraded Degraded]"},
+		"degraded": {
+			testNode("", "new", machineconfig.Degraded), "updated 0 ready 0 degraded 1 [Updating NodeDegraded Degraded]",
+		},
 	} {
 		s := poolStatus(testPool(machineconfig.Worker), []*corev1.Node{test.node})
 		var holding []mcfgv1.MachineConfigPoolConditionType
@@ -98,7 +108,8 @@ func TestPoolStatus(t *testing.T) {
 				holding = append(holding, c.Type)
 			}
 		}
-		got := fmt.Sprint("updated ", s.UpdatedMachineCount, " ready ", s.ReadyMachineCount, " degraded ", s.DegradedMachineCount, " ", holding)
+		got := fmt.Sprint("updated ", s.UpdatedMachineCount, " ready ", s.ReadyMachineCount, " degraded ", s.DegradedMachineCount,
+			" ", holding)
 		if got != test.want {
 			t.Errorf("%s: got %s, want %s", name, got, test.want)
 		}
@@ -106,7 +117,11 @@ func TestPoolStatus(t *testing.T) {
 }
 
 func TestOnlyTheMasterPoolDegradesTheOperator(t *testing.T) {
-	for name, degraded := range map[string]configv1.ConditionStatus{machineconfig.Worker: configv1.ConditionFalse, machineconfig.Master: configv1.ConditionTrue} {
+	wantDegraded := map[string]configv1.ConditionStatus{
+		machineconfig.Worker: configv1.ConditionFalse,
+		machineconfig.Master: configv1.ConditionTrue,
+	}
+	for name, degraded := range wantDegraded {
 		pool := testPool(name)
 		pool.Status = *poolStatus(pool, []*corev1.Node{testNode("", "new", machineconfig.Degraded)})
 		got := map[configv1.ClusterStatusConditionType]configv1.ConditionStatus{}
@@ -126,7 +141,8 @@ func TestALayeredPoolGivesItsImageToOneNodeAtATime(t *testing.T) {
 	nodes := []*corev1.Node{first, second}
 	expect := func(updated int32, chosen ...*corev1.Node) {
 		t.Helper()
-		if got, status := candidates(pool, nodes, false), poolStatus(pool, nodes); !slices.Equal(got, chosen) || status.UpdatedMachineCount != updated {
+		got, status := candidates(pool, nodes, false), poolStatus(pool, nodes)
+		if !slices.Equal(got, chosen) || status.UpdatedMachineCount != updated {
 			t.Fatalf("chose %v with %d updated, want %v with %d", got, status.UpdatedMachineCount, chosen, updated)
 		}
 	}

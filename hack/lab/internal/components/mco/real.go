@@ -103,7 +103,8 @@ func (o *original) deploy(ctx context.Context, start func(*process.Process) erro
 		o.served = certificate.Cert
 		err = errors.Join(certificate.Write(filepath.Join(o.server.Root, "tls")), start(o.server))
 	}
-	if rolling = take(&o.daemonProgram, upstream.MachineConfigDaemon); rolling {
+	rolling = take(&o.daemonProgram, upstream.MachineConfigDaemon)
+	if rolling {
 		err = openshift.ApplyTemplate(ctx, o.Client, daemonManifest, map[string]any{"Build": filepath.Base(filepath.Dir(build))})
 	}
 	return rolling, err
@@ -148,7 +149,8 @@ func (o *original) createControllerConfig(ctx context.Context) error {
 	infra.SetGroupVersionKind(configv1.GroupVersion.WithKind("Infrastructure"))
 	return kube.CreateWithStatus(ctx, o.Client, &mcfgv1.ControllerConfig{
 		ObjectMeta: metav1.ObjectMeta{
-			Name: "machine-config-controller", Annotations: map[string]string{machineconfig.Prefix + "generated-by-version": unlinkedVersion},
+			Name:        "machine-config-controller",
+			Annotations: map[string]string{machineconfig.Prefix + "generated-by-version": unlinkedVersion},
 		},
 		Spec: mcfgv1.ControllerConfigSpec{
 			// The daemon writes this CA over the one by which the kubelet knows the API server.

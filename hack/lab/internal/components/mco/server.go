@@ -97,7 +97,11 @@ func firstBootConfig(ctx context.Context, c client.Reader, poolName string) (ign
 	if err != nil {
 		return config, err
 	}
-	annotations, err := json.Marshal(map[string]string{machineconfig.CurrentConfig: name, machineconfig.DesiredConfig: name, machineconfig.State: machineconfig.Done})
+	annotations, err := json.Marshal(map[string]string{
+		machineconfig.CurrentConfig: name,
+		machineconfig.DesiredConfig: name,
+		machineconfig.State:         machineconfig.Done,
+	})
 	config.AddFile(machineconfig.InitialAnnotationsFile, annotations)
 	return config, err
 }

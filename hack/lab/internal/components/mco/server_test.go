@@ -40,7 +40,8 @@ func testHandler(t *testing.T) http.Handler {
 		t.Fatal(err)
 	}
 	pool.Spec.Configuration.Name = rendered.Name
-	return ignitionHandler(fake.NewClientBuilder().WithScheme(kube.Scheme()).WithObjects(pool, rendered).Build(), []byte("bootstrap"), noFaults{})
+	api := fake.NewClientBuilder().WithScheme(kube.Scheme()).WithObjects(pool, rendered).Build()
+	return ignitionHandler(api, []byte("bootstrap"), noFaults{})
 }
 
 type noFaults struct{}
@@ -65,7 +66,8 @@ func TestIgnitionServer(t *testing.T) {
 		if test.version != "" {
 			request.Header.Set("Accept", ignition.MediaType+";version="+test.version)
 		}
-		if handler.ServeHTTP(response, request); response.Code != test.status || !strings.Contains(response.Body.String(), test.body) {
+		handler.ServeHTTP(response, request)
+		if response.Code != test.status || !strings.Contains(response.Body.String(), test.body) {
 			t.Errorf("%+v: got %d %s", test, response.Code, response.Body)
 		}
 	}

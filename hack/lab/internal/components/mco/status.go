@@ -142,7 +142,9 @@ func (o *operator) syncOperator(ctx context.Context, _ string) error {
 // upgrades, but only the master pool degrades the operator itself.
 func operatorConditions(pools []mcfgv1.MachineConfigPool, version string) []configv1.ClusterOperatorStatusCondition {
 	degraded := configv1.ClusterOperatorStatusCondition{Type: configv1.OperatorDegraded, Status: configv1.ConditionFalse}
-	upgradeable := configv1.ClusterOperatorStatusCondition{Type: configv1.OperatorUpgradeable, Status: configv1.ConditionTrue, Reason: "AsExpected"}
+	upgradeable := configv1.ClusterOperatorStatusCondition{
+		Type: configv1.OperatorUpgradeable, Status: configv1.ConditionTrue, Reason: "AsExpected",
+	}
 	for _, pool := range pools {
 		if !holds(&pool.Status, mcfgv1.MachineConfigPoolDegraded) {
 			continue
@@ -155,7 +157,10 @@ func operatorConditions(pools []mcfgv1.MachineConfigPool, version string) []conf
 		}
 	}
 	return []configv1.ClusterOperatorStatusCondition{
-		{Type: configv1.OperatorAvailable, Status: configv1.ConditionTrue, Reason: "AsExpected", Message: "Cluster has deployed " + version},
+		{
+			Type: configv1.OperatorAvailable, Status: configv1.ConditionTrue, Reason: "AsExpected",
+			Message: "Cluster has deployed " + version,
+		},
 		{Type: configv1.OperatorProgressing, Status: configv1.ConditionFalse, Message: "Cluster version is " + version},
 		degraded, upgradeable,
 	}

@@ -44,12 +44,13 @@ func (d *driver) syncAttachment(ctx context.Context, name string) error {
 		return client.IgnoreNotFound(attacher.Update(ctx, attachment))
 	case controllerutil.AddFinalizer(attachment, finalizer):
 		return attacher.Update(ctx, attachment)
-	case attachment.Status.Attached || attachment.Status.AttachError != nil: // Nothing that fails here passes with time.
+	case attachment.Status.Attached || attachment.Status.AttachError != nil: // No failure to attach goes away with a retry.
 		return nil
 	}
 	before := attachment.DeepCopy()
 	err := d.attach(ctx, attachment)
-	if attachment.Status.Attached = err == nil; err != nil {
+	attachment.Status.Attached = err == nil
+	if err != nil {
 		attachment.Status.AttachError = &storagev1.VolumeError{Time: metav1.Now(), Message: err.Error()}
 	}
 	return attacher.Status().Patch(ctx, attachment, client.MergeFrom(before))

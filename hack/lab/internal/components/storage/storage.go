@@ -56,7 +56,10 @@ func (d *driver) Start(ctx context.Context, cluster *component.Cluster) error {
 		ObjectMeta: metav1.ObjectMeta{Name: d.name},
 		Spec:       storagev1.CSIDriverSpec{AttachRequired: new(true), FSGroupPolicy: new(storagev1.NoneFSGroupPolicy)},
 	}, &storagev1.StorageClass{
-		ObjectMeta:  metav1.ObjectMeta{Name: d.class, Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true"}},
+		ObjectMeta: metav1.ObjectMeta{
+			Name:        d.class,
+			Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true"},
+		},
 		Provisioner: d.name, VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer),
 	}))
 	for _, loop := range []kube.Loop{
@@ -91,7 +94,9 @@ func (d *driver) provision(ctx context.Context, _ string) error {
 				StorageClassName: d.class, AccessModes: claim.Spec.AccessModes, Capacity: claim.Spec.Resources.Requests,
 				ClaimRef:                      &corev1.ObjectReference{Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID},
 				PersistentVolumeReclaimPolicy: corev1.PersistentVolumeReclaimDelete,
-				PersistentVolumeSource:        corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: d.name, VolumeHandle: name}},
+				PersistentVolumeSource: corev1.PersistentVolumeSource{
+					CSI: &corev1.CSIPersistentVolumeSource{Driver: d.name, VolumeHandle: name},
+				},
 			},
 		})))
 	}
@@ -101,8 +106,11 @@ func (d *driver) provision(ctx context.Context, _ string) error {
 // reclaim deletes a volume whose claim has gone, once no host has it.
 func (d *driver) reclaim(ctx context.Context, name string) error {
 	var volume corev1.PersistentVolume
-	if err := d.Client.Get(ctx, client.ObjectKey{Name: name}, &volume); err != nil || volume.Spec.StorageClassName != d.class || volume.Status.Phase != corev1.VolumeReleased {
+	if err := d.Client.Get(ctx, client.ObjectKey{Name: name}, &volume); err != nil {
 		return client.IgnoreNotFound(err)
+	}
+	if volume.Spec.StorageClassName != d.class || volume.Status.Phase != corev1.VolumeReleased {
+		return nil
 	}
 	var attachments storagev1.VolumeAttachmentList
 	if err := d.Client.List(ctx, &attachments); err != nil {

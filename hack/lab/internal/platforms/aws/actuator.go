@@ -72,7 +72,8 @@ func (a actuator) launch(ctx context.Context, m *machinev1.Machine) (instance, e
 		wantsPublicIP: ptr.Deref(spec.PublicIP, false),
 		tags:          map[string]string{},
 	}
-	if request.subnetID = a.subnetID(spec); request.subnetID == "" {
+	request.subnetID = a.subnetID(spec)
+	if request.subnetID == "" {
 		return instance{}, machine.InvalidMachineConfiguration("error getting subnet IDs: no subnet IDs were found")
 	}
 	if spec.UserDataSecret != nil {

@@ -162,7 +162,8 @@ func page(all []instance, form url.Values) (items []instance, next string, err e
 		return all, "", nil
 	}
 	if limit, _ := strconv.Atoi(form.Get("MaxResults")); form.Has("MaxResults") && (limit < 5 || limit > 1000) {
-		return nil, "", badRequest("InvalidParameterValue", "Value ( %d ) for parameter maxResults is invalid. Expecting a value between 5 and 1000.", limit)
+		return nil, "", badRequest("InvalidParameterValue",
+			"Value ( %d ) for parameter maxResults is invalid. Expecting a value between 5 and 1000.", limit)
 	}
 	if token := form.Get("NextToken"); token != "" {
 		start := slices.IndexFunc(all, func(i instance) bool { return pageToken(i) == token })
@@ -235,7 +236,9 @@ func (e *ec2) getConsoleOutput(_ context.Context, form url.Values) (any, error) 
 }
 
 // changeState handles an action that EC2 refuses while an instance is in one of the given states.
-func (e *ec2) changeState(change func(*power.Host, context.Context) <-chan struct{}, refused ...power.State) func(context.Context, url.Values) (any, error) {
+func (e *ec2) changeState(
+	change func(*power.Host, context.Context) <-chan struct{}, refused ...power.State,
+) func(context.Context, url.Values) (any, error) {
 	return func(_ context.Context, form url.Values) (any, error) {
 		instances, err := e.byID(list(form, "InstanceId.%d")...)
 		if err != nil {

@@ -17,8 +17,8 @@ import (
 func signed(t *testing.T, body string) *http.Request {
 	r := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "https://ec2.test/", strings.NewReader(body))
 	r.Header.Set("X-Amz-Date", "20260101T000000Z")
-	r.Header.Set("Authorization", fmt.Sprintf("AWS4-HMAC-SHA256 Credential=%s/20260101/%s/ec2/aws4_request, SignedHeaders=host;x-amz-date, Signature=%s",
-		accessKeyID, region, signature(r, []byte(body), "20260101", "host;x-amz-date")))
+	const header = "AWS4-HMAC-SHA256 Credential=%s/20260101/%s/ec2/aws4_request, SignedHeaders=host;x-amz-date, Signature=%s"
+	r.Header.Set("Authorization", fmt.Sprintf(header, accessKeyID, region, signature(r, []byte(body), "20260101", "host;x-amz-date")))
 	return r
 }
 
@@ -63,7 +63,8 @@ func TestAFilteredPageCanBeEmptyAndNotTheLast(t *testing.T) {
 		var pages [][]string
 		for token := ""; len(pages) == 0 || token != ""; {
 			var answer describeXML
-			body := "Action=DescribeInstances&MaxResults=5&Filter.1.Name=tag:Name&Filter.1.Value.1=ours-*&NextToken=" + url.QueryEscape(token)
+			const query = "Action=DescribeInstances&MaxResults=5&Filter.1.Name=tag:Name&Filter.1.Value.1=ours-*&NextToken="
+			body := query + url.QueryEscape(token)
 			providertest.Must(t, xml.Unmarshal([]byte(send(e, signed(t, body))), &answer))
 			var names []string
 			for _, r := range answer.Reservations {

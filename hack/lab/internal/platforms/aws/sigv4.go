@@ -21,7 +21,9 @@ const (
 
 var errAuthFailure = &apiError{http.StatusUnauthorized, "AuthFailure", "AWS was not able to validate the provided access credentials"}
 
-var authorization = regexp.MustCompile(`^AWS4-HMAC-SHA256 Credential=([^/]+)/(\d{8})/[^,]+, ?SignedHeaders=([^,]+), ?Signature=([0-9a-f]+)$`)
+var authorization = regexp.MustCompile(
+	`^AWS4-HMAC-SHA256 Credential=([^/]+)/(\d{8})/[^,]+, ?SignedHeaders=([^,]+), ?Signature=([0-9a-f]+)$`,
+)
 
 // authenticate checks a request's Signature Version 4, so that a wrong secret key or
 // region is refused and not only a wrong key ID.
@@ -52,7 +54,12 @@ func signature(r *http.Request, body []byte, day, signedHeaders string) string {
 	canonical := strings.Join([]string{r.Method, r.URL.EscapedPath(), query, headers.String(), signedHeaders, digest(body)}, "\n")
 
 	scope := []string{day, region, "ec2", "aws4_request"}
-	text := strings.Join([]string{"AWS4-HMAC-SHA256", r.Header.Get("X-Amz-Date"), strings.Join(scope, "/"), digest([]byte(canonical))}, "\n")
+	text := strings.Join([]string{
+		"AWS4-HMAC-SHA256",
+		r.Header.Get("X-Amz-Date"),
+		strings.Join(scope, "/"),
+		digest([]byte(canonical)),
+	}, "\n")
 	key := []byte("AWS4" + secretAccessKey)
 	for _, part := range append(scope, text) {
 		mac := hmac.New(sha256.New, key)

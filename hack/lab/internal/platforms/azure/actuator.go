@@ -92,8 +92,10 @@ func (a actuator) create(ctx context.Context, m *machinev1.Machine, spec *machin
 	}
 	id := a.group.site.InfraID
 	subnets := map[string]netip.Prefix{subnetName(id, "master"): provider.MainSubnet, subnetName(id, "worker"): provider.WorkerSubnet}
-	if request.subnet = subnets[spec.Subnet]; !request.subnet.IsValid() {
-		return fmt.Errorf("unable to create VM network interface: %w", refuse(http.StatusNotFound, "NotFound", "subnet %s not found", spec.Subnet))
+	request.subnet = subnets[spec.Subnet]
+	if !request.subnet.IsValid() {
+		refusal := refuse(http.StatusNotFound, "NotFound", "subnet %s not found", spec.Subnet)
+		return fmt.Errorf("unable to create VM network interface: %w", refusal)
 	}
 	attached := a.group.put(nic)
 	if spec.UserDataSecret != nil {

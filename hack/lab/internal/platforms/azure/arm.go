@@ -30,8 +30,9 @@ type arm struct {
 
 func newARM(g *group) *arm {
 	a := &arm{group: g, mux: http.NewServeMux(), operations: map[string]<-chan struct{}{}, consoles: map[string]*vm{}}
-	const collection = "/subscriptions/{subscription}/resourcegroups/{group}/providers/{provider}/{type}"
-	a.mux.HandleFunc("GET /subscriptions/{subscription}/resourcegroups/{group}/providers/microsoft.authorization/permissions", authorized(contributor))
+	const providers = "/subscriptions/{subscription}/resourcegroups/{group}/providers"
+	const collection = providers + "/{provider}/{type}"
+	a.mux.HandleFunc("GET "+providers+"/microsoft.authorization/permissions", authorized(contributor))
 	a.mux.HandleFunc("GET "+collection, a.inGroup(a.list))
 	a.mux.HandleFunc("GET "+collection+"/{name}", a.inGroup(a.get))
 	a.mux.HandleFunc("GET "+collection+"/{name}/instanceview", a.inGroup(a.instanceView))
@@ -52,7 +53,10 @@ func (a *arm) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // contributor answers with the role that the installer's service principal has.
 func contributor(w http.ResponseWriter, _ *http.Request) error {
-	role := endpoint.Object{"actions": []string{"*"}, "notActions": []string{"Microsoft.Authorization/*/Delete", "Microsoft.Authorization/*/Write"}}
+	role := endpoint.Object{
+		"actions":    []string{"*"},
+		"notActions": []string{"Microsoft.Authorization/*/Delete", "Microsoft.Authorization/*/Write"},
+	}
 	endpoint.WriteJSON(w, http.StatusOK, endpoint.Object{"value": []endpoint.Object{role}})
 	return nil
 }
@@ -67,7 +71,8 @@ func authorized(handle func(http.ResponseWriter, *http.Request) error) http.Hand
 		case r.Header.Get("Authorization") != "Bearer "+accessToken:
 			err = refuse(http.StatusUnauthorized, "InvalidAuthenticationToken", "The access token is invalid.")
 		case !r.URL.Query().Has("api-version"):
-			err = refuse(http.StatusBadRequest, "MissingApiVersionParameter", "The api-version query parameter (?api-version=) is required for all requests.")
+			err = refuse(http.StatusBadRequest, "MissingApiVersionParameter",
+				"The api-version query parameter (?api-version=) is required for all requests.")
 		case subscription != subscriptionID:
 			err = refuse(http.StatusNotFound, "SubscriptionNotFound", "The subscription '%s' could not be found.", subscription)
 		default:

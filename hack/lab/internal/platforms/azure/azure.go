@@ -61,7 +61,12 @@ func (p *platform) Start(ctx context.Context, s provider.Site, infra *configv1.I
 			NetworkResourceGroupName: p.group.name,
 		},
 	}
-	principal, err := json.Marshal(object{"subscriptionId": subscriptionID, "tenantId": tenantID, "clientId": clientID, "clientSecret": clientSecret})
+	principal, err := json.Marshal(object{
+		"subscriptionId": subscriptionID,
+		"tenantId":       tenantID,
+		"clientId":       clientID,
+		"clientSecret":   clientSecret,
+	})
 	if err != nil {
 		return fmt.Errorf("encoding the service principal: %w", err)
 	}

@@ -75,7 +75,8 @@ func TestAPublicMachineFromCreationToDeletion(t *testing.T) {
 		providertest.Equal(t, "the Machine's addresses with the fault", providertest.Addresses(m.Status.Addresses), private)
 		view, err := f.group.lookup(ctx, &corev1.Node{ObjectMeta: m.ObjectMeta})
 		providertest.Must(t, err)
-		providertest.Equal(t, "the Node's addresses with the fault", providertest.Addresses(view.Addresses), "InternalIP=10.0.1.10 Hostname=w ExternalIP=198.51.100.1")
+		providertest.Equal(t, "the Node's addresses with the fault", providertest.Addresses(view.Addresses),
+			"InternalIP=10.0.1.10 Hostname=w ExternalIP=198.51.100.1")
 		providertest.Equal(t, "provider ID", view.ProviderID, *m.Spec.ProviderID)
 
 		providertest.Must(t, f.Delete(ctx, m))
@@ -146,9 +147,11 @@ func TestListsArePagedAndConsolesSigned(t *testing.T) {
 		providertest.Equal(t, "pages", pages, "[[{a} {b}] [{c}]]")
 
 		var data struct{ SerialConsoleLogBlobURI string }
-		providertest.Must(t, json.Unmarshal(f.call(http.MethodPost, "Microsoft.Compute/virtualMachines/b/retrieveBootDiagnosticsData").Body.Bytes(), &data))
+		diagnostics := f.call(http.MethodPost, "Microsoft.Compute/virtualMachines/b/retrieveBootDiagnosticsData")
+		providertest.Must(t, json.Unmarshal(diagnostics.Body.Bytes(), &data))
 		providertest.Equal(t, "console", f.call(http.MethodGet, data.SerialConsoleLogBlobURI).Body, "b login:")
-		providertest.Equal(t, "status with another signature", f.call(http.MethodGet, data.SerialConsoleLogBlobURI+"0").Code, http.StatusForbidden)
+		wronglySigned := f.call(http.MethodGet, data.SerialConsoleLogBlobURI+"0")
+		providertest.Equal(t, "status with another signature", wronglySigned.Code, http.StatusForbidden)
 	})
 }
 
@@ -170,5 +173,6 @@ func TestWrongCredentialsAreRefused(t *testing.T) {
 	providertest.Contains(t, login(tenantID, clientID, "wrong"), "AADSTS7000215")
 	providertest.Contains(t, login(tenantID, "wrong", clientSecret), "AADSTS700016")
 	providertest.Contains(t, login("wrong", clientID, clientSecret), "AADSTS90002")
-	providertest.Contains(t, send(http.MethodGet, f.group.id()+"/providers/Microsoft.Compute/disks?api-version=1", nil), "InvalidAuthenticationToken")
+	withoutToken := send(http.MethodGet, f.group.id()+"/providers/Microsoft.Compute/disks?api-version=1", nil)
+	providertest.Contains(t, withoutToken, "InvalidAuthenticationToken")
 }

@@ -66,8 +66,9 @@ func (g *group) render(r *resource, withInstanceView bool) object {
 }
 
 func renderInstanceView(v *vm) object {
+	power := strings.ToLower(v.powerState())
 	return object{"statuses": []object{
 		{"code": "ProvisioningState/" + strings.ToLower(v.provisioningState()), "level": "Info"},
-		{"code": "PowerState/" + strings.ToLower(v.powerState()), "level": "Info", "displayStatus": "VM " + strings.ToLower(v.powerState())},
+		{"code": "PowerState/" + power, "level": "Info", "displayStatus": "VM " + power},
 	}}
 }

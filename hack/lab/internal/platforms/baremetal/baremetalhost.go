@@ -149,7 +149,8 @@ func (s hosts) patch(ctx context.Context, h *host, fields object) error {
 	target.SetGroupVersionKind(hostKind)
 	target.SetNamespace(h.Namespace)
 	target.SetName(h.Name)
-	if patch := client.RawPatch(types.MergePatchType, data); fields["status"] != nil {
+	patch := client.RawPatch(types.MergePatchType, data)
+	if fields["status"] != nil {
 		err = s.client.Status().Patch(ctx, &target, patch)
 	} else {
 		err = s.client.Patch(ctx, &target, patch)

@@ -141,7 +141,8 @@ func (s *server) bmcAddress() string {
 
 // manifests are what an administrator creates to enrol the server.
 func (s *server) manifests() (*corev1.Secret, host) {
-	secret := install.Secret(install.MachineNamespace, s.name+"-bmc-secret", map[string]string{"username": bmcUser, "password": bmcPassword})
+	login := map[string]string{"username": bmcUser, "password": bmcPassword}
+	secret := install.Secret(install.MachineNamespace, s.name+"-bmc-secret", login)
 	secret.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}
 	return secret, host{
 		TypeMeta:   metav1.TypeMeta{APIVersion: hostKind.GroupVersion().String(), Kind: hostKind.Kind},

@@ -131,7 +131,8 @@ func (o *operator) advance(ctx context.Context, h *host, s *server, status *host
 	case deleted:
 		*next = statePoweringOff
 	case state == stateRegistering:
-		if *next = stateInspecting; h.Spec.ExternallyProvisioned {
+		*next = stateInspecting
+		if h.Spec.ExternallyProvisioned {
 			*next, status.Hardware = stateExternallyProvisioned, inspect(s)
 		}
 		return o.adoptSecret(ctx, h)

@@ -83,7 +83,8 @@ func TestAHostFromEnrolmentToRemoval(t *testing.T) {
 		node := &corev1.Node{}
 		node.Name, m.Status.NodeRef = "s", &corev1.ObjectReference{Name: "s"}
 		providertest.Must(t, errors.Join(f.client.Create(ctx, node), f.client.Status().Update(ctx, m), f.Update(ctx, m)))
-		providertest.Equal(t, "addresses", providertest.Addresses(m.Status.Addresses), "InternalIP=10.0.0.200 InternalIP= Hostname=s InternalDNS=s")
+		providertest.Equal(t, "addresses", providertest.Addresses(m.Status.Addresses),
+			"InternalIP=10.0.0.200 InternalIP= Hostname=s InternalDNS=s")
 		providertest.Must(t, f.client.Get(ctx, client.ObjectKeyFromObject(node), node))
 		providertest.Contains(t, node.Spec.ProviderID, "baremetalhost:///openshift-machine-api/s/")
 

@@ -167,7 +167,8 @@ func oneOf(property, value string, allowed []string) error {
 	if slices.Contains(allowed, value) {
 		return nil
 	}
-	return refuse(http.StatusBadRequest, "PropertyValueNotInList", "The value %s for the property %s is not in the list of acceptable values.", value, property)
+	return refuse(http.StatusBadRequest, "PropertyValueNotInList",
+		"The value %s for the property %s is not in the list of acceptable values.", value, property)
 }
 
 func getSystem(_ *http.Request, s *server) (object, error) {
@@ -196,7 +197,10 @@ func patchSystem(r *http.Request, s *server) (object, error) {
 	}
 	current := s.state().override
 	next := bootOverride{Target: cmp.Or(patch.Boot.Target, current.Target), Enabled: cmp.Or(patch.Boot.Enabled, current.Enabled)}
-	if err := cmp.Or(oneOf("BootSourceOverrideTarget", next.Target, bootTargets), oneOf("BootSourceOverrideEnabled", next.Enabled, bootModes)); err != nil {
+	if err := cmp.Or(
+		oneOf("BootSourceOverrideTarget", next.Target, bootTargets),
+		oneOf("BootSourceOverrideEnabled", next.Enabled, bootModes),
+	); err != nil {
 		return nil, err
 	}
 	s.locked(func() { s.override = next })
@@ -236,7 +240,10 @@ func getDrives(_ *http.Request, s *server) (object, error) {
 }
 
 func getFloppy(_ *http.Request, s *server) (object, error) {
-	return resource(s.drivesPath()+"/Floppy", "VirtualMedia", "Floppy", object{"MediaTypes": []string{"Floppy", "USBStick"}, "Inserted": false}), nil
+	return resource(s.drivesPath()+"/Floppy", "VirtualMedia", "Floppy", object{
+		"MediaTypes": []string{"Floppy", "USBStick"},
+		"Inserted":   false,
+	}), nil
 }
 
 func getCD(_ *http.Request, s *server) (object, error) {

@@ -61,7 +61,9 @@ func TestAServerInstallsOnlyWhenItBootsFromTheISO(t *testing.T) {
 		f.expect(http.StatusConflict, http.MethodPost, resetPath, `{"ResetType":"On"}`)
 		f.reset("ForceRestart")
 		host := f.hardware.Running()[0]
-		providertest.Equal(t, "host", []any{host.Hostname, host.Address, string(host.UserData)}, []any{"s", "10.0.0.200", providertest.Stub})
+		providertest.Equal(t, "host",
+			[]any{host.Hostname, host.Address, string(host.UserData)},
+			[]any{"s", "10.0.0.200", providertest.Stub})
 
 		installed := f.server.disk
 		f.reset("ForceOff")

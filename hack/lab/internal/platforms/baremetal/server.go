@@ -161,7 +161,8 @@ func (s *server) powerOff(ctx context.Context) {
 	s.working.Lock()
 	defer s.working.Unlock()
 	s.locked(func() {
-		if s.idling = false; s.disk != nil {
+		s.idling = false
+		if s.disk != nil {
 			s.disk.Stop(ctx)
 		}
 	})
@@ -187,7 +188,8 @@ func (s *server) wipe(ctx context.Context) {
 
 func (s *server) boot(ctx context.Context) {
 	s.locked(func() {
-		if s.idling = s.disk == nil; !s.idling {
+		s.idling = s.disk == nil
+		if !s.idling {
 			s.disk.Start(ctx)
 		}
 	})
@@ -202,7 +204,8 @@ func (s *server) eraseDisk(ctx context.Context) {
 
 func (s *server) writeDisk(ctx context.Context, stub []byte) error {
 	s.eraseDisk(ctx)
-	disk, err := power.New(ctx, s.hardware, provider.HostSpec{ID: s.name, Hostname: s.name, Address: s.address, UUID: s.uuid, UserData: stub})
+	spec := provider.HostSpec{ID: s.name, Hostname: s.name, Address: s.address, UUID: s.uuid, UserData: stub}
+	disk, err := power.New(ctx, s.hardware, spec)
 	if err != nil {
 		return err
 	}

@@ -47,7 +47,9 @@ func (c *cloner) CloneVMTask(ctx *simulator.Context, request *types.CloneVM_Task
 	return &methods.CloneVM_TaskBody{Res: &types.CloneVM_TaskResponse{Returnval: task.Run(ctx)}}
 }
 
-func (c *cloner) clone(ctx *simulator.Context, source *simulator.VirtualMachine, request *types.CloneVM_Task) (types.AnyType, types.BaseMethodFault) {
+func (c *cloner) clone(
+	ctx *simulator.Context, source *simulator.VirtualMachine, request *types.CloneVM_Task,
+) (types.AnyType, types.BaseMethodFault) {
 	grown := takeDiskEdits(request.Spec.Config)
 	result, fault := await(ctx, source.CloneVMTask(ctx, request).(*methods.CloneVM_TaskBody).Res.Returnval)
 	if fault != nil {
@@ -71,7 +73,8 @@ func (c *cloner) clone(ctx *simulator.Context, source *simulator.VirtualMachine,
 			return nil, &types.InvalidDeviceSpec{}
 		}
 		edit.Backing = own.Backing
-		config.DeviceChange = append(config.DeviceChange, &types.VirtualDeviceConfigSpec{Operation: types.VirtualDeviceConfigSpecOperationEdit, Device: edit})
+		change := &types.VirtualDeviceConfigSpec{Operation: types.VirtualDeviceConfigSpecOperationEdit, Device: edit}
+		config.DeviceChange = append(config.DeviceChange, change)
 	}
 	if config.Uuid == "" {
 		// vcsim derives it from the name, so a VM made again would pass for the old one.
@@ -94,11 +97,12 @@ func takeDiskEdits(config *types.VirtualMachineConfigSpec) (edits []*types.Virtu
 	}
 	config.DeviceChange = slices.DeleteFunc(config.DeviceChange, func(change types.BaseVirtualDeviceConfigSpec) bool {
 		spec := change.GetVirtualDeviceConfigSpec()
-		disk, ok := spec.Device.(*types.VirtualDisk)
-		if ok = ok && spec.Operation == types.VirtualDeviceConfigSpecOperationEdit; ok {
+		disk, isDisk := spec.Device.(*types.VirtualDisk)
+		editsDisk := isDisk && spec.Operation == types.VirtualDeviceConfigSpecOperationEdit
+		if editsDisk {
 			edits = append(edits, disk)
 		}
-		return ok
+		return editsDisk
 	})
 	return edits
 }

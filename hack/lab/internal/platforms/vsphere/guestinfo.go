@@ -84,7 +84,9 @@ func applyKargs(spec *provider.HostSpec, kargs string) error {
 		if err != nil {
 			return err
 		}
-		if !provider.MainSubnet.Contains(address) || fields[2] != provider.Gateway.String() || fields[3] != "255.255.255.0" && fields[3] != "24" {
+		gateway, netmask := fields[2], fields[3]
+		maskFits := netmask == "255.255.255.0" || netmask == "24"
+		if !provider.MainSubnet.Contains(address) || gateway != provider.Gateway.String() || !maskFits {
 			return fmt.Errorf("%q does not fit network %s with gateway %s", karg, provider.MainSubnet, provider.Gateway)
 		}
 		spec.Address = address

@@ -39,7 +39,10 @@ func TestGuestinfoThatCannotMakeANode(t *testing.T) {
 }
 
 func TestStaticAddressFlagAndFirmwareUUID(t *testing.T) {
-	config := configWith(map[string]string{keyDiskUUID: "", keyKargs: "ip=10.0.0.50::10.0.0.1:255.255.255.0:static:ens192:none nameserver=10.0.0.1"})
+	config := configWith(map[string]string{
+		keyDiskUUID: "",
+		keyKargs:    "ip=10.0.0.50::10.0.0.1:255.255.255.0:static:ens192:none nameserver=10.0.0.1",
+	})
 	config.Flags.DiskUuidEnabled = ptr.To(true)
 	spec, err := readGuestinfo(config)
 	providertest.Must(t, err)

@@ -175,12 +175,15 @@ func toolsReport(vm *simulator.VirtualMachine, g guest) []types.PropertyChange {
 	nics := []types.GuestNicInfo{}
 	if g.reported {
 		state, tools = types.VirtualMachineGuestStateRunning, types.VirtualMachineToolsRunningStatusGuestToolsRunning
-		if address = g.host.Spec.Address.String(); !g.nameless {
+		address = g.host.Spec.Address.String()
+		if !g.nameless {
 			hostname = g.host.Spec.Hostname
 		}
 		for _, device := range object.VirtualDeviceList(vm.Config.Hardware.Device).SelectByType((*types.VirtualEthernetCard)(nil)) {
 			card := device.(types.BaseVirtualEthernetCard).GetVirtualEthernetCard()
-			nics = append(nics, types.GuestNicInfo{Network: network, MacAddress: card.MacAddress, Connected: true, DeviceConfigId: card.Key})
+			nics = append(nics, types.GuestNicInfo{
+				Network: network, MacAddress: card.MacAddress, Connected: true, DeviceConfigId: card.Key,
+			})
 		}
 		if len(nics) > 0 {
 			nics[0].IpAddress = []string{address, fmt.Sprintf("fe80::250:56ff:fe00:%x", g.host.Spec.Address.As4()[3])}

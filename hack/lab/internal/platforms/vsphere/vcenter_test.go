@@ -141,7 +141,8 @@ func TestDestroyingAVMDoesNotSpoilLaterClones(t *testing.T) {
 		return object.VirtualDeviceList(properties(t, vm).Config.Hardware.Device).SelectByType((*types.VirtualEthernetCard)(nil))
 	}
 	disk := func(vm *object.VirtualMachine) *types.VirtualDisk {
-		return object.VirtualDeviceList(properties(t, vm).Config.Hardware.Device).SelectByType((*types.VirtualDisk)(nil))[0].(*types.VirtualDisk)
+		devices := object.VirtualDeviceList(properties(t, vm).Config.Hardware.Device)
+		return devices.SelectByType((*types.VirtualDisk)(nil))[0].(*types.VirtualDisk)
 	}
 	for _, name := range []string{"first", "second", "third"} {
 		old := adapters(template)
@@ -151,12 +152,13 @@ func TestDestroyingAVMDoesNotSpoilLaterClones(t *testing.T) {
 		providertest.Must(t, err)
 		grown := disk(template)
 		grown.CapacityInKB = 120 << 20
-		changes = slices.Concat(
-			[]types.BaseVirtualDeviceConfigSpec{&types.VirtualDeviceConfigSpec{Operation: types.VirtualDeviceConfigSpecOperationEdit, Device: grown}},
-			changes, []types.BaseVirtualDeviceConfigSpec{&types.VirtualDeviceConfigSpec{Operation: types.VirtualDeviceConfigSpecOperationAdd, Device: added}})
+		growDisk := &types.VirtualDeviceConfigSpec{Operation: types.VirtualDeviceConfigSpecOperationEdit, Device: grown}
+		addAdapter := &types.VirtualDeviceConfigSpec{Operation: types.VirtualDeviceConfigSpecOperationAdd, Device: added}
+		changes = slices.Concat([]types.BaseVirtualDeviceConfigSpec{growDisk}, changes, []types.BaseVirtualDeviceConfigSpec{addAdapter})
 		finish(t, func(ctx context.Context) (*object.Task, error) {
 			return template.Clone(ctx, folder, name, types.VirtualMachineCloneSpec{
-				Location: types.VirtualMachineRelocateSpec{Pool: new(pool.Reference())}, Config: &types.VirtualMachineConfigSpec{DeviceChange: changes},
+				Location: types.VirtualMachineRelocateSpec{Pool: new(pool.Reference())},
+				Config:   &types.VirtualMachineConfigSpec{DeviceChange: changes},
 			})
 		})
 		clone, err := v.finder.VirtualMachine(t.Context(), v.folder()+"/"+name)
