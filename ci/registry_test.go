@@ -182,7 +182,7 @@ func TestWorkflows(t *testing.T) {
 		if len(s.Post) < 2 || s.Post[0].Ref != "nodelife-cleanup" || !strings.HasSuffix(s.Post[len(s.Post)-1].Chain, "-post") {
 			t.Errorf("%s must clean up and then deprovision: %+v", name, s.Post)
 		}
-		// Without the first, a gather step that fails would fail the job. Without the second, a new suite would gate payloads.
+		// Without best effort, a gather step that fails would fail the job. Unless it is informing, a new suite would gate payloads.
 		if !s.BestEffort || s.Env["NODELIFE_LIFECYCLE"] != "informing" || !slices.Contains(s.Observers.Enable, "observers-resource-watch") {
 			t.Errorf("%s must allow best-effort post steps, start as informing and have the observer", name)
 		}
@@ -222,7 +222,7 @@ func TestJobs(t *testing.T) {
 		t.Error("the jobs do not test a nightly payload")
 	}
 	valid := regexp.MustCompile(`^[a-z][a-z0-9-]{0,59}[a-z0-9]$`)
-	// Sippy hides or excludes the first two, e2e is kept for openshift-tests suites, and the last is how Prowgen names shards.
+	// Sippy hides or excludes -disruptive and -recovery, e2e is kept for openshift-tests suites, and Prowgen names shards -1of2.
 	reserved := regexp.MustCompile(`-disruptive|-recovery|e2e|-\d+of\d+$`)
 	// ci-operator refuses a member of a profile set in the set's place.
 	inASet := regexp.MustCompile(`^(aws|azure4?|gcp)(-\d)?$`)

@@ -36,7 +36,7 @@ func eventuallyReady(ctx context.Context, kube kubernetes.Interface, name string
 	})
 }
 
-// reads counts a client's GET requests, which lists and watches are too.
+// reads counts a client's GET requests, lists and watches included.
 type reads struct {
 	atomic.Int64
 	next http.RoundTripper

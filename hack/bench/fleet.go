@@ -37,16 +37,25 @@ func measureFleet(ctx context.Context) ([]figure, error) {
 		func() error { return f.grow(ctx, 5) },
 		func() error { return few.measure(ctx, config) },
 		func() error { return f.grow(ctx, first+sideBySide) },
-		func() (err error) { latency, err = f.latency(ctx, config, first); return err },
+		func() (err error) {
+			latency, err = f.latency(ctx, config, first)
+			return err
+		},
 		func() error { return f.grow(ctx, 500) },
 		func() error { return many.measure(ctx, config) },
-		func() (err error) { small, err = audit(ctx, 5, 500); return err },
+		func() (err error) {
+			small, err = audit(ctx, 5, 500)
+			return err
+		},
 		func() (err error) { // Merely listing the same objects is the nearest thing to a baseline that an audit has.
 			listing, err = weighed(ctx, "bash", "-c", "exec oc get -A -o json nodes,machines.machine.openshift.io,csr >/dev/null")
 			return err
 		},
 		func() error { return f.grow(ctx, 5000) },
-		func() (err error) { large, err = audit(ctx, 5, 5000); return err },
+		func() (err error) {
+			large, err = audit(ctx, 5, 5000)
+			return err
+		},
 	} {
 		if err := step(); err != nil {
 			return nil, err

@@ -27,7 +27,7 @@ func beside(program string) string { return filepath.Join(filepath.Dir(self()), 
 // lab is the name of a lab that is up.
 type lab string
 
-// onLab gives body a new lab.
+// onLab brings up a new lab, and calls body with it.
 func onLab(ctx context.Context, purpose string, up []string, body func(lab) error) (err error) {
 	l := lab(fmt.Sprintf("bench-%d-%s", os.Getpid(), purpose))
 	defer func() {
@@ -44,18 +44,18 @@ func (l lab) do(ctx context.Context, args ...string) (usage, error) {
 	return timed(ctx, beside("nodelife-lab"), append([]string{"--name", string(l)}, args...)...)
 }
 
-// run has the suite pass on the lab, and returns its account of that.
+// run runs the suite on the lab, and returns the result. It fails unless the suite passes.
 func (l lab) run(ctx context.Context, args ...string) (*result.Run, error) {
 	return l.runTo(ctx, result.ExitPassed, args...)
 }
 
-// runTo is run for any exit code.
+// runTo is like run, and expects the given exit code.
 func (l lab) runTo(ctx context.Context, exit int, args ...string) (*result.Run, error) {
 	command := []string{beside("nodelife-lab"), "--name", string(l), "exec", "--", "nodelife", "run"}
 	return runSuite(ctx, exit, slices.Concat(command, args)...)
 }
 
-// runSuite runs a command that starts with nodelife run. The reports stay if it ends in another way.
+// runSuite runs a command that starts with nodelife run. If the exit code is not the given one, the reports are kept.
 func runSuite(ctx context.Context, exit int, command ...string) (*result.Run, error) {
 	dir, err := os.MkdirTemp("", "nodelife-bench-")
 	if err != nil {

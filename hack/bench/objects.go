@@ -28,7 +28,7 @@ type fleet struct {
 	clients
 	// size counts the Nodes, the lab's own included.
 	size int
-	// config is the worker pool's.
+	// config names the worker pool's rendered config.
 	config      string
 	certificate []byte
 }
@@ -50,7 +50,7 @@ func newFleet(ctx context.Context, config *rest.Config) (*fleet, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The name brings it to the size of a kubelet's certificate.
+	// The long DNS name makes the certificate as large as a kubelet's.
 	template := &x509.Certificate{SerialNumber: big.NewInt(1), DNSNames: []string{strings.Repeat("node.", 100) + "example"}}
 	der, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
 	return &fleet{c, len(nodes.Items), state.PoolTarget(pool), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})}, err
@@ -163,7 +163,7 @@ func fullSizeNode(i int) *corev1.Node {
 }
 
 // moveOffTheLab gives host i an address in the range that is reserved for benchmarks.
-// Those of statetest are in the lab's own network, and an audit rightly finds two nodes that have one address.
+// The addresses of statetest are in the lab's own network, and an audit rightly finds two nodes that have one address.
 func moveOffTheLab(addresses []corev1.NodeAddress, i int) {
 	for n, address := range addresses {
 		if address.Type == corev1.NodeInternalIP {

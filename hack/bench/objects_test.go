@@ -13,7 +13,7 @@ import (
 	"github.com/nodelife/nodelife/scenarios"
 )
 
-// The measure ends in an error unless the audit passes, and it takes a lab and minutes to get that far.
+// measureFleet fails unless the fleet passes an audit. This test finds that out without a lab, and in seconds.
 func TestTheFleetPassesAnAuditBesideTheLabsOwnNodes(t *testing.T) {
 	const size = 500
 	g, labAddresses := NewWithT(t), []string{"10.0.0.200", "10.0.0.201", "10.0.0.202"}

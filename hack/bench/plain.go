@@ -119,7 +119,8 @@ func (p plainSpec) remediate(ctx context.Context, machine machinev1.Machine) err
 	const sick = "PlainUnhealthy"
 	now, node := time.Now().UTC().Format(time.RFC3339), machine.Status.NodeRef.Name
 	patch := fmt.Appendf(nil, `{"status": {"conditions": [{"type": %q, "status": "True", "lastTransitionTime": %q}]}}`, sick, now)
-	if _, err := p.Kube.CoreV1().Nodes().Patch(ctx, node, types.StrategicMergePatchType, patch, metav1.PatchOptions{}, "status"); err != nil {
+	nodes := p.Kube.CoreV1().Nodes()
+	if _, err := nodes.Patch(ctx, node, types.StrategicMergePatchType, patch, metav1.PatchOptions{}, "status"); err != nil {
 		return err
 	}
 	_, err := p.MachineAPI.MachineHealthChecks(state.MachineNamespace).Create(ctx, &machinev1.MachineHealthCheck{

@@ -41,7 +41,7 @@ func timed(ctx context.Context, program string, args ...string) (usage, error) {
 
 const weighFlag = "--weigh"
 
-// weighed is timed by a new copy of this program, as a child inherits its parent's peak of memory.
+// weighed calls [timed] in a new copy of this program, because a child inherits its parent's peak of memory.
 func weighed(ctx context.Context, program string, args ...string) (cost usage, err error) {
 	ran, err := timed(ctx, self(), append([]string{weighFlag, program}, args...)...)
 	if err != nil {

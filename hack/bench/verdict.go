@@ -29,7 +29,7 @@ func measureVerdict(ctx context.Context) ([]figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A client of its own, which the audit log tells from the suite's.
+	// The bench has a client of its own, so that the audit log tells its requests from the suite's.
 	client, err := machineclient.NewForConfig(config)
 	if err != nil {
 		return nil, err

@@ -108,7 +108,7 @@ func (a *adapter) loadConfig(ctx context.Context, region string) (aws.Config, er
 		return aws.Config{}, setting.Wrong(credentialSettings, "loading the AWS settings: %w", platform.RedactError(err))
 	}
 
-	// These two end the SDK's chain, and both belong to the machine rather than to the user.
+	// An instance's role and a container's endpoint end the SDK's chain. Both belong to the machine rather than to the user.
 	ambient := aws.IsCredentialsProvider(cfg.Credentials, (*ec2rolecreds.Provider)(nil)) ||
 		aws.IsCredentialsProvider(cfg.Credentials, (*endpointcreds.Provider)(nil))
 	if !ambient || useMetadata {
@@ -127,7 +127,7 @@ func newRetryer() aws.Retryer {
 	return retry.NewStandard(func(o *retry.StandardOptions) {
 		o.MaxAttempts = 6
 		o.RateLimiter = ratelimit.None
-		// A certificate that is not trusted stays so.
+		// A retry does not make an untrusted certificate trusted.
 		o.Retryables = slices.Insert(o.Retryables, 0, retry.IsErrorRetryable(retry.IsErrorRetryableFunc(func(err error) aws.Ternary {
 			if trust.Refused(err) {
 				return aws.FalseTernary

@@ -18,7 +18,7 @@ import (
 	"github.com/nodelife/nodelife/platforms/internal/setting"
 )
 
-// believedDenials is how often in a row an ID must be unknown, which takes about three seconds.
+// believedDenials is how often in a row EC2 must deny an ID before the instance counts as gone. That takes about three seconds.
 // EC2 is eventually consistent, and denies a new instance for a moment.
 const believedDenials = 6
 

@@ -24,31 +24,31 @@ type account struct {
 	earnest []string
 }
 
-func (e *account) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
+func (a *account) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	switch action := "ec2:" + r.FormValue("Action"); {
-	case slices.Contains(e.denied, action):
+	case slices.Contains(a.denied, action):
 		refuse(http.StatusForbidden, "UnauthorizedOperation")(w, r)
-	case r.FormValue("DryRun") == "true" && !e.ignoresDryRun:
+	case r.FormValue("DryRun") == "true" && !a.ignoresDryRun:
 		refuse(http.StatusPreconditionFailed, "DryRunOperation")(w, r)
 	default:
-		e.earnest = append(e.earnest, action)
+		a.earnest = append(a.earnest, action)
 		stateAfter := map[string]string{
 			"ec2:StopInstances":      "stopped",
 			"ec2:StartInstances":     "running",
 			"ec2:TerminateInstances": "terminated",
 		}
 		if next, changes := stateAfter[action]; changes {
-			e.state = next
+			a.state = next
 		}
-		in(e.state)(w, r)
+		in(a.state)(w, r)
 	}
 }
 
-func (e *account) adapter(t *testing.T) *adapter {
-	e.state = "running"
-	server, ca := clustertest.Serve(t, e)
+func (a *account) adapter(t *testing.T) *adapter {
+	a.state = "running"
+	server, ca := clustertest.Serve(t, a)
 	return newAdapter(t, server.URL, keys, clustertest.Trusting(ca))
 }
 
@@ -77,10 +77,10 @@ func TestThePolicyIsWhatIsCheckedAndCalled(t *testing.T) {
 			g.Expect(a.Terminate(ctx, prefix, platform.Resource{Kind: "instance", ID: "i-1"})).To(Succeed())
 		},
 	} {
-		e := &account{}
-		act(e.adapter(t))
-		g.Expect(clustertest.Set(e.earnest)).To(Equal(clustertest.Set(actionsOf(use), actionsOf(platform.Reading))), "for %s", use)
-		all = append(all, e.earnest...)
+		acct := &account{}
+		act(acct.adapter(t))
+		g.Expect(clustertest.Set(acct.earnest)).To(Equal(clustertest.Set(actionsOf(use), actionsOf(platform.Reading))), "for %s", use)
+		all = append(all, acct.earnest...)
 	}
 	g.Expect(clustertest.Documented(t, "aws", `ec2:\w+`)).To(Equal(clustertest.Set(all)))
 }
@@ -89,16 +89,16 @@ func TestEachMissingActionIsNamedWithoutAChange(t *testing.T) {
 	g := NewWithT(t)
 	for use := range dryRuns {
 		for _, denied := range append([][]string{nil}, slices.Collect(slices.Chunk(actionsOf(use), 1))...) {
-			e := &account{denied: denied}
-			g.Expect(e.adapter(t).MissingPermissions(t.Context(), use, sample)).To(Equal(denied))
-			g.Expect(e.earnest).NotTo(ContainElement(Not(Equal(describing.action))))
+			acct := &account{denied: denied}
+			g.Expect(acct.adapter(t).MissingPermissions(t.Context(), use, sample)).To(Equal(denied))
+			g.Expect(acct.earnest).NotTo(ContainElement(Not(Equal(describing.action))))
 		}
 	}
 }
 
 func TestAnEndpointThatIgnoresDryRunsIsSentNoTermination(t *testing.T) {
-	g, e := NewWithT(t), &account{ignoresDryRun: true}
-	g.Expect(e.adapter(t).MissingPermissions(t.Context(), platform.Terminating, sample)).
+	g, acct := NewWithT(t), &account{ignoresDryRun: true}
+	g.Expect(acct.adapter(t).MissingPermissions(t.Context(), platform.Terminating, sample)).
 		Error().To(MatchError(ContainSubstring("ignores DryRun")))
-	g.Expect(e.earnest).To(Equal([]string{describing.action}))
+	g.Expect(acct.earnest).To(Equal([]string{describing.action}))
 }

@@ -91,7 +91,7 @@ func (a *adapter) newClient(ctx context.Context) (*client, error) {
 	return c, nil
 }
 
-// subscription prefers the cluster's word, since the user's default may be another one.
+// subscription prefers the subscription that the cluster names, since the user's default may be another one.
 func (a *adapter) subscription(ctx context.Context, id identity) (string, error) {
 	text, err := cloudconfig.Read(ctx, a.cluster)
 	if err != nil {

@@ -61,7 +61,7 @@ func parseBMC(address, scheme, system string) (bmc, error) {
 
 func (b bmc) speaksRedfish() bool { return b.endpoint != "" && b.protocol == "" }
 
-// sameSystem errs on the side of yes: an address with no path may mean any system there.
+// sameSystem is true when in doubt: an address with no path may mean any system of that BMC.
 func (b bmc) sameSystem(other bmc) bool {
 	_, here, _ := strings.Cut(b.endpoint, "://")
 	_, there, _ := strings.Cut(other.endpoint, "://")

@@ -36,11 +36,11 @@ type vendor struct {
 	consoleSlot bool
 	// neverOnce makes every override permanent, and deaf accepts one without storing it.
 	neverOnce, deaf bool
-	// hiccups holds what the first two requests get whose method and path end so.
+	// hiccups holds the answer to the first two requests of a kind. The key is the method and the end of the path.
 	hiccups map[string]hiccup
 }
 
-// hiccup is an answer that passes. Status 0 drops the connection, and with done the request is carried out first.
+// hiccup is a passing failure. Status 0 drops the connection, and with done the request is carried out first.
 type hiccup struct {
 	status  int
 	message string

@@ -123,7 +123,7 @@ func overrideBoot(
 		return err
 	}
 	if err = set(); httpStatus(err) == http.StatusBadRequest {
-		// AMI and ASRock Rack want the mode in the same request. Others take a mode for an order to change it.
+		// AMI and ASRock Rack want the mode in the same request. Other BMCs read a mode as an order to change the mode.
 		boot.BootSourceOverrideMode = cmp.Or(system.Boot.BootSourceOverrideMode, redfish.UEFIBootSourceOverrideMode)
 		err = set()
 	}

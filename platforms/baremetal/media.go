@@ -109,7 +109,7 @@ func insert(ctx context.Context, drive *redfish.VirtualMedia, iso string) error 
 func ejectAll(ctx context.Context, drives []*redfish.VirtualMedia) error {
 	for _, drive := range drives {
 		if drive.ConnectedVia == redfish.AppletConnectedVia {
-			continue // It is somebody's console's, and takes no orders.
+			continue // The drive belongs to somebody's console session, and cannot be changed.
 		}
 		if err := changeMedia(ctx, drive, false, func(drive *redfish.VirtualMedia) error {
 			if !drive.SupportsMediaEject {

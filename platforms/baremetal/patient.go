@@ -16,7 +16,7 @@ import (
 const (
 	// notReadyAttempts spans five minutes, which a host's power-on self-test can take.
 	notReadyAttempts = 66
-	// faultAttempts spans half a minute. An error of the BMC's own may just as well be for good.
+	// faultAttempts spans half a minute. An internal error of the BMC may well be permanent.
 	faultAttempts = 12
 	// mostErrorBytes is far more than a BMC says in an error.
 	mostErrorBytes = 64 << 10

@@ -73,7 +73,7 @@ func furtherSizes(devices object.VirtualDeviceList) []int64 {
 //
 // A file's name and place cannot prove a disk the VM's own: Storage vMotion moves every attached
 // volume into the VM's directory, and names it after the VM. So the disks are counted as well.
-func (m *vm) sortDisks(
+func (v *vm) sortDisks(
 	ctx context.Context, home object.DatastorePath, devices object.VirtualDeviceList,
 ) (own []*types.VirtualDisk, foreign []types.BaseVirtualDevice, err error) {
 	for _, disk := range disksOf(devices) {
@@ -82,9 +82,9 @@ func (m *vm) sortDisks(
 		atHome := file.Datastore == home.Datastore && strings.HasPrefix(path.Dir(file.Path)+"/", home.Path+"/")
 		switch {
 		case isVolume(disk) && atHome:
-			// It stays attached, so that the next attempt sees it too.
-			return nil, nil, m.refuse(fileOf(disk), "lies in the VM's directory; move it elsewhere")
-		case isVolume(disk) || !atHome && !m.names(disk):
+			// The volume stays attached, so that the next attempt refuses it too.
+			return nil, nil, v.refuse(fileOf(disk), "lies in the VM's directory; move it elsewhere")
+		case isVolume(disk) || !atHome && !v.names(disk):
 			foreign = append(foreign, disk)
 		default:
 			own = append(own, disk)
@@ -93,14 +93,14 @@ func (m *vm) sortDisks(
 	if len(own) <= 1 {
 		return own, foreign, nil
 	}
-	sizes, err := m.madeWith(ctx)
+	sizes, err := v.madeWith(ctx)
 	if err != nil {
-		return nil, nil, fmt.Errorf("refusing to destroy VM %s without knowing which disks it was made with: %w", m.Name, err)
+		return nil, nil, fmt.Errorf("refusing to destroy VM %s without knowing which disks it was made with: %w", v.Name, err)
 	}
 	for _, disk := range own[1:] {
 		i := slices.Index(sizes, disk.CapacityInKB)
-		if i < 0 || !m.names(disk) {
-			return nil, nil, m.refuse(fileOf(disk), "cannot be told from the VM's own; detach it and move it elsewhere, or delete it")
+		if i < 0 || !v.names(disk) {
+			return nil, nil, v.refuse(fileOf(disk), "cannot be told from the VM's own; detach it and move it elsewhere, or delete it")
 		}
 		sizes = slices.Delete(sizes, i, i+1)
 	}
@@ -108,10 +108,10 @@ func (m *vm) sortDisks(
 }
 
 // names reports whether the disk's file is named after the VM.
-func (m *vm) names(disk *types.VirtualDisk) bool {
+func (v *vm) names(disk *types.VirtualDisk) bool {
 	var file object.DatastorePath
 	file.FromString(fileOf(disk))
-	rest, ok := strings.CutPrefix(path.Base(file.Path), m.Name)
+	rest, ok := strings.CutPrefix(path.Base(file.Path), v.Name)
 	return ok && afterVMName.MatchString(rest)
 }
 

@@ -49,7 +49,7 @@ func (a *adapter) MissingPermissions(ctx context.Context, use platform.Use, samp
 		}
 		return p.template.center.missing(ctx, p.claims()...)
 	}
-	// What a session can see at all, it can read.
+	// Reading takes no privilege: a session can read every VM that it can see.
 	privileges := map[platform.Use][]string{platform.SwitchingPower: powerPrivileges, platform.Terminating: destroyPrivileges}[use]
 	if privileges == nil {
 		return nil, nil

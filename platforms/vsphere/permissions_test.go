@@ -51,12 +51,12 @@ func (s *sim) authority(denied string) *strictAuthority {
 	return m
 }
 
-func (m *strictAuthority) HasPrivilegeOnEntity(request *types.HasPrivilegeOnEntity) soap.HasFault {
-	m.mu.Lock()
-	defer m.mu.Unlock()
+func (a *strictAuthority) HasPrivilegeOnEntity(request *types.HasPrivilegeOnEntity) soap.HasFault {
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	answer := &types.HasPrivilegeOnEntityResponse{}
 	for _, privilege := range request.PrivId {
-		m.asked, answer.Returnval = append(m.asked, privilege), append(answer.Returnval, privilege != m.denied)
+		a.asked, answer.Returnval = append(a.asked, privilege), append(answer.Returnval, privilege != a.denied)
 	}
 	return &methods.HasPrivilegeOnEntityBody{Res: answer}
 }

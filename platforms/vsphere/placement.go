@@ -37,7 +37,7 @@ type placement struct {
 	portGroup *types.ManagedObjectReference
 }
 
-// failureDomain returns the cluster's word on placement, with the user's settings laid over it.
+// failureDomain returns the placement that the cluster names, with the user's settings laid over it.
 func (a *adapter) failureDomain(ws workspace) (server string, _ configv1.VSpherePlatformTopology, _ error) {
 	getenv, domains := a.cluster.Getenv, a.spec().FailureDomains
 	domain := configv1.VSpherePlatformFailureDomainSpec{Server: ws.Server, Topology: configv1.VSpherePlatformTopology{

@@ -133,7 +133,7 @@ func (a *adapter) clone(ctx context.Context, plan platform.Plan, ignition []byte
 		InstanceUuid: instanceUUID,
 		Annotation:   "A temporary worker of " + a.infraID() + ". `nodelife cleanup` removes it.",
 		NumCPUs:      s.cpus,
-		// The template's count need not divide ours.
+		// The template's cores per socket may not divide the new VM's CPUs.
 		NumCoresPerSocket: new(s.cpus),
 		MemoryMB:          int64(s.memoryMiB),
 		DeviceChange:      changes,

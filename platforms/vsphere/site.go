@@ -166,10 +166,10 @@ func (a *adapter) clusterLogin(ctx context.Context, v access) (*url.Userinfo, st
 	return nil, "", nil
 }
 
-func (v access) url() *url.URL {
-	host := v.Server
+func (a access) url() *url.URL {
+	host := a.Server
 	if _, _, err := net.SplitHostPort(host); err != nil {
-		host = net.JoinHostPort(hostname(host), string(cmp.Or(v.Port, "443")))
+		host = net.JoinHostPort(hostname(host), string(cmp.Or(a.Port, "443")))
 	}
 	return &url.URL{Scheme: "https", Host: host, Path: "/sdk"}
 }

@@ -28,7 +28,7 @@ const greetingTimeout = 15 * time.Second
 
 // vCenter keeps one session with one server.
 type vCenter struct {
-	// name is the cluster's name for it.
+	// name is the cluster's name for the vCenter.
 	name string
 	url  *url.URL
 	tls  *tls.Config

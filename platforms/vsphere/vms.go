@@ -178,17 +178,17 @@ func byName(match func(string) bool) search {
 	}
 }
 
-func (m *vm) describe() platform.Instance {
-	out := platform.Instance{Name: m.Name, State: platform.Stopped, Detail: string(m.Runtime.PowerState)}
-	if m.Config == nil {
+func (v *vm) describe() platform.Instance {
+	out := platform.Instance{Name: v.Name, State: platform.Stopped, Detail: string(v.Runtime.PowerState)}
+	if v.Config == nil {
 		out.State, out.Detail = platform.Pending, "being created, or inaccessible"
 		return out
 	}
-	out.ID = m.Config.InstanceUuid
-	if m.Runtime.PowerState == types.VirtualMachinePowerStatePoweredOn {
+	out.ID = v.Config.InstanceUuid
+	if v.Runtime.PowerState == types.VirtualMachinePowerStatePoweredOn {
 		out.State = platform.Running
 	}
-	if guest := m.Guest; guest != nil {
+	if guest := v.Guest; guest != nil {
 		out.Detail += fmt.Sprintf(", guest %s, tools %s", cmp.Or(guest.GuestState, "unknown"), cmp.Or(guest.ToolsRunningStatus, "unknown"))
 		if guest.HostName == "" {
 			out.Detail += ", no host name" // The cloud controller passes over such a VM.
@@ -204,28 +204,28 @@ func (m *vm) describe() platform.Instance {
 	return out
 }
 
-func (m *vm) extraConfig(key string) string {
-	if m.Config == nil {
+func (v *vm) extraConfig(key string) string {
+	if v.Config == nil {
 		return ""
 	}
-	value, _ := object.OptionValueList(m.Config.ExtraConfig).GetString(key)
+	value, _ := object.OptionValueList(v.Config.ExtraConfig).GetString(key)
 	return value
 }
 
-func (m *vm) power(ctx context.Context, want types.VirtualMachinePowerState) error {
-	if m.Runtime.PowerState == want {
+func (v *vm) power(ctx context.Context, want types.VirtualMachinePowerState) error {
+	if v.Runtime.PowerState == want {
 		return nil
 	}
-	operate := m.handle.PowerOff
+	operate := v.handle.PowerOff
 	if want == types.VirtualMachinePowerStatePoweredOn {
-		operate = m.handle.PowerOn
+		operate = v.handle.PowerOn
 	}
 	err := runTask(ctx, operate)
 	var raced *types.InvalidPowerState
 	if _, ok := fault.As(err, &raced); ok && raced.ExistingState == want {
 		return nil
 	}
-	return m.center.explain(fmt.Sprintf("setting VM %s to %s", m.Name, want), err)
+	return v.center.explain(fmt.Sprintf("setting VM %s to %s", v.Name, want), err)
 }
 
 func runTask(ctx context.Context, start func(context.Context) (*object.Task, error)) error {

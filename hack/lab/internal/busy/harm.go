@@ -39,7 +39,7 @@ func (c *Cluster) harm(injury Injury, format string, args ...any) {
 }
 
 // serveWitness serves a webhook that allows every deletion, and notes those that harm. An eviction
-// does not come this way, and a watch could not tell a rollout's deletion from anybody else's.
+// does not reach the webhook, and a watch could not tell a rollout's deletion from anybody else's.
 func (c *Cluster) serveWitness(ctx context.Context) error {
 	handler := &admission.Webhook{Handler: admission.HandlerFunc(func(_ context.Context, request admission.Request) admission.Response {
 		if err := c.witness(request); err != nil {
@@ -101,7 +101,7 @@ func (c *Cluster) watchTenants(ctx context.Context) {
 	}, 500*time.Millisecond)
 }
 
-// inspect notes the harm that takes no deletion.
+// inspect notes harm that is done without a deletion, which the webhook cannot see.
 func (c *Cluster) inspect(ctx context.Context) error {
 	switch data, err := c.readData(); {
 	case err != nil && !errors.Is(err, fs.ErrNotExist):

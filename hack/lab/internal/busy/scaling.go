@@ -32,11 +32,11 @@ const (
 
 	candidateTaint   = "DeletionCandidateOfClusterAutoscaler"
 	toBeDeletedTaint = "ToBeDeletedByClusterAutoscaler"
-	// unneededTime is how long a node is a candidate. It is ten minutes by default.
+	// unneededTime is how long the autoscaler waits before it removes an unneeded node. The real default is ten minutes.
 	unneededTime = 5 * time.Second
 )
 
-// clusterAutoscaler is the neighbours' too, so a run has to use it as it is.
+// clusterAutoscaler belongs to the neighbours, so a run has to use it as it is.
 const clusterAutoscaler = `
 apiVersion: autoscaling.openshift.io/v1
 kind: ClusterAutoscaler
@@ -74,7 +74,7 @@ func (c *Cluster) createMachineSets(ctx context.Context) (*machineSets, error) {
 		set.Spec.Template.Spec.Labels = map[string]string{neighbourLabel: ""}
 		return set
 	}
-	// By name they follow the installer's sets, so the first set is still one of those.
+	// These names sort after those of the installer's MachineSets, so the first set is still one of the installer's.
 	sets := &machineSets{c, emptyCopy("-workload"), emptyCopy("-workload-auto")}
 	metav1.SetMetaDataAnnotation(&sets.autoscaled.ObjectMeta, "machine.openshift.io/cluster-api-autoscaler-node-group-min-size", "0")
 	metav1.SetMetaDataAnnotation(&sets.autoscaled.ObjectMeta, "machine.openshift.io/cluster-api-autoscaler-node-group-max-size", "1")

@@ -37,7 +37,7 @@ type deed struct {
 // The acts that a scenario may have to give way to are rare and short, and so are boots, which cost CPU.
 func (c *Cluster) startNeighbours(ctx context.Context) error {
 	reaping := span{400, 1000}
-	if c.config.AttachesVolumes { // Or two in three runs of that scenario would lose their namespace.
+	if c.config.AttachesVolumes { // At the usual rate, two in three runs that wait for a detachment would lose their namespace.
 		reaping = span{1200, 3000}
 	}
 	neighbours := []neighbour{
@@ -63,7 +63,7 @@ func (c *Cluster) startNeighbours(ctx context.Context) error {
 
 const tick = 200 * time.Millisecond
 
-// live acts until ctx ends.
+// live has a neighbour do its acts until ctx ends.
 func (c *Cluster) live(ctx context.Context, n neighbour, chance *rand.Rand) {
 	// The lab starts somewhere within a gap, or its first minutes would be quiet.
 	gap := time.Duration(chance.Float64() * float64(n.gap.pick(chance)))

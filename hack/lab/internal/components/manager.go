@@ -11,7 +11,7 @@ import (
 	"github.com/nodelife/nodelife/hack/lab/internal/process"
 )
 
-// controllerManager is Kubernetes' own.
+// controllerManager runs the real kube-controller-manager.
 type controllerManager struct{ *process.Process }
 
 func (*controllerManager) Name() component.Name { return component.ControllerManager }

@@ -63,7 +63,7 @@ func setSigning(ctx context.Context, lab Lab, allowed bool) error {
 	if allowed {
 		rule.ResourceNames = append(rule.ResourceNames, signer)
 	}
-	// Or else a restarting API server would restore the rule.
+	// Without this annotation, an API server that restarts would restore the rule.
 	metav1.SetMetaDataAnnotation(&role.ObjectMeta, rbacv1.AutoUpdateAnnotationKey, fmt.Sprint(allowed))
 	return lab.Client.Update(ctx, &role)
 }

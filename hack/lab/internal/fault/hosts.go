@@ -82,6 +82,6 @@ func disableKubelet(_ *hardware.Host, config *ignition.Config) { config.Merge(ku
 
 func enableKubelets(ctx context.Context, lab Lab) error {
 	enable := func(disk *os.Root) error { return kubeletUnit(true).Apply(disk, ignition.Config{}) }
-	// A host too early in its boot to take the order finds the unit enabled.
+	// A host that is too early in its boot to run the command starts the unit by itself, as the unit is enabled.
 	return lab.onWorkers(ctx, enable, "bash", "-c", "[[ ! -S /run/systemd/private ]] || systemctl start kubelet.service")
 }

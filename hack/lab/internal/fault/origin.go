@@ -7,7 +7,7 @@ import (
 	"github.com/nodelife/nodelife/hack/lab/internal/upstream"
 )
 
-// Carrier says which of a component's two kinds can carry a fault.
+// Carrier says whether a component's stand-in, its original or both can carry a fault.
 type Carrier struct {
 	Component component.Name `json:"component"`
 	StandIn   bool           `json:"standIn"`
@@ -18,7 +18,7 @@ func onlyStandIn(name component.Name) Carrier { return Carrier{Component: name, 
 func onlyReal(name component.Name) Carrier    { return Carrier{Component: name, Real: true} }
 func either(name component.Name) Carrier      { return Carrier{Component: name, StandIn: true, Real: true} }
 
-// Note follows a fault's cause in a list.
+// Note returns the words that follow a fault's cause in the list of faults.
 func (c Carrier) Note() string {
 	switch {
 	case c.Real && c.StandIn:

@@ -50,7 +50,7 @@ func realFaults() []Fault {
 
 const currentConfigFile = "/etc/machine-config-daemon/currentconfig"
 
-// letListNodes names those whom the lab's own role lets list Nodes. A daemon that has listed them goes on watching.
+// letListNodes sets whom the lab's own role allows to list Nodes. A daemon that has listed them goes on watching.
 func letListNodes(subjects ...rbacv1.Subject) Action {
 	return func(ctx context.Context, lab Lab) error {
 		var binding rbacv1.ClusterRoleBinding

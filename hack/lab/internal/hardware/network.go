@@ -64,7 +64,11 @@ func plug(address netip.Addr, family provider.IPFamily) (*cable, error) {
 		return nil, err
 	}
 	c := &cable{}
-	if err := thread.Disposable(func() (err error) { c.namespace, err = netns.New(); return err }); err != nil {
+	newNamespace := func() (err error) {
+		c.namespace, err = netns.New()
+		return err
+	}
+	if err := thread.Disposable(newNamespace); err != nil {
 		return nil, fmt.Errorf("making a network namespace: %w", err)
 	}
 	attrs := netlink.NewLinkAttrs()

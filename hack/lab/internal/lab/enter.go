@@ -59,7 +59,7 @@ func (l Lab) within(namespaces int, f func() error) error {
 	}
 	defer unix.Close(process)
 	return thread.Disposable(func() error {
-		// Threads that share a root directory cannot part ways.
+		// A thread cannot join a mount namespace while it shares its root directory with other threads.
 		if err := errors.Join(unix.Unshare(unix.CLONE_FS), unix.Setns(process, namespaces)); err != nil {
 			return fmt.Errorf("entering lab %s: %w", l.Name, err)
 		}

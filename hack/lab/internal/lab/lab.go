@@ -24,7 +24,7 @@ import (
 	"github.com/nodelife/nodelife/hack/lab/internal/tools"
 )
 
-// DefaultWorkers is the least with which the suite will disturb one.
+// DefaultWorkers is the fewest workers that a cluster must have for the suite to disturb one of them.
 const DefaultWorkers = 2
 
 // Options are the choices made at Up.

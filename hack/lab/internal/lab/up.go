@@ -130,8 +130,8 @@ func (l Lab) start(ctx context.Context, settings Settings) (_ *os.File, err erro
 		progress.Close()
 		return nil, fmt.Errorf("%w (the lab needs root with CAP_SYS_ADMIN and CAP_NET_ADMIN; a container must be privileged)", err)
 	}
-	go func() { _ = cmd.Wait() }() // its end shows as the end of its progress
-	// Its first line says that it has claimed the lab; another Up may look once it has.
+	go func() { _ = cmd.Wait() }() // the caller sees the supervisor end when its progress ends
+	// The supervisor's first line says that it has claimed the lab. Only then may another Up look at the lab.
 	_, _ = progress.Read(make([]byte, 1))
 	return progress, nil
 }
@@ -177,7 +177,7 @@ func (l Lab) keepLogs() (string, error) {
 	hosts, _ := fs.Glob(os.DirFS(l.Dir), Hosts+"/*") // the pattern is valid
 	for _, host := range hosts {
 		to := filepath.Join(kept, strings.ReplaceAll(host, "/", "-"))
-		// A host that never booted has neither.
+		// A host that never booted has neither a console nor a journal.
 		_ = os.CopyFS(to+"-journal", os.DirFS(l.Path(host+"/disk/var/log/journal")))
 		_ = os.Rename(l.Path(host+"/console.log"), l.Path(Logs+"/"+filepath.Base(to)+"-console.log"))
 	}

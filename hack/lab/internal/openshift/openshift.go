@@ -19,7 +19,7 @@ import (
 	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
-// Version parses as the release whose behaviour the lab follows, and cannot pass for it.
+// Version parses as the release whose behaviour the lab follows. Its suffix keeps anyone from mistaking the lab for that release.
 const Version = "4.20.0-lab"
 
 // Config is what an installation needs.

@@ -106,8 +106,9 @@ func (u Upgrade) giveConfigs(ctx context.Context) error {
 // generatedBy marks a MachineConfig that the controller has made, and holds the controller's version.
 const generatedBy = "machineconfiguration.openshift.io/generated-by-controller-version"
 
-// controllerVersion returns that of the real controller, which the lab does not replace and which renders no config of another version.
-// The stand-in has none, and gets the release's.
+// controllerVersion returns the real controller's version. An upgrade of the lab keeps that controller,
+// which renders no config of another version.
+// The stand-in has no version, and gets the release's.
 func (u Upgrade) controllerVersion(ctx context.Context, role string) (string, error) {
 	pool, config := &mcfgv1.MachineConfigPool{}, &mcfgv1.MachineConfig{}
 	if err := u.Client.Get(ctx, client.ObjectKey{Name: role}, pool); err != nil {

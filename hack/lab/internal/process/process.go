@@ -35,7 +35,10 @@ func (p *Process) Start(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
-	p.stop = func() { cancel(); running.Wait() }
+	p.stop = func() {
+		cancel()
+		running.Wait()
+	}
 	running.Go(func() {
 		defer log.Close()
 		for {

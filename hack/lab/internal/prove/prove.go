@@ -65,7 +65,7 @@ type Result struct {
 	Rounds int `json:"rounds"`
 	// Reason says why the proof does not hold.
 	Reason string `json:"reason,omitempty"`
-	// Healthy and Faulty are of the round in which it did not, or else of the last.
+	// Healthy and Faulty are the runs of the round in which the proof did not hold, or else of the last round.
 	Healthy Outcome `json:"healthy"`
 	Faulty  Outcome `json:"faulty"`
 
@@ -96,7 +96,7 @@ func Run(ctx context.Context, faults []fault.Fault, rounds, parallel int, try fu
 			})
 		}
 	}
-	// The longest start first, so that none is left to run alone at the end.
+	// The longest series start first, so that none is left to run alone at the end.
 	slices.SortStableFunc(groups, func(a, b []int) int { return len(b) - len(a) })
 	var labs errgroup.Group
 	labs.SetLimit(parallel)

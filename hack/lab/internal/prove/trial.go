@@ -46,7 +46,7 @@ type bench struct {
 	log *os.File
 }
 
-// Try runs a series. Once its lab is in doubt, the remaining runs have that error for an outcome.
+// Try runs a series. After an error that may have left the lab broken, the remaining runs have that error as their outcome.
 func (r *Runner) Try(ctx context.Context, series Series) []Outcome {
 	title := series.Platform + "_" + series.Scenario
 	if series.Real != "" {
@@ -77,7 +77,7 @@ func (r *Runner) Try(ctx context.Context, series Series) []Outcome {
 }
 
 // decide makes one run of a series, and heals the lab after it. A run that a neighbour may have kept
-// from testing is made again, with its reports in a directory beside the first. An error puts the lab in doubt.
+// from testing is made again, with its reports in a directory beside the first. After an error the lab may be broken.
 func (r *Runner) decide(ctx context.Context, b bench, name, dir string, outcome *Outcome) error {
 	*outcome = Outcome{Artifacts: dir}
 	for {

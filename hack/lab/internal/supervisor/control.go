@@ -37,9 +37,12 @@ func (s *supervisor) serve(ctx context.Context) error {
 			}
 			return s.rack.Console(host.Spec.ID)
 		},
-		"neighbours":        s.ifBusy(func() (any, error) { return s.busy.Record(ctx) }),
-		"pause-neighbours":  s.ifBusy(func() (any, error) { return nil, s.busy.Pause(ctx) }),
-		"resume-neighbours": s.ifBusy(func() (any, error) { s.busy.Resume(); return nil, nil }),
+		"neighbours":       s.ifBusy(func() (any, error) { return s.busy.Record(ctx) }),
+		"pause-neighbours": s.ifBusy(func() (any, error) { return nil, s.busy.Pause(ctx) }),
+		"resume-neighbours": s.ifBusy(func() (any, error) {
+			s.busy.Resume()
+			return nil, nil
+		}),
 		"restart-api": func(arg args) (any, error) {
 			down, err := time.ParseDuration(arg("down"))
 			if err != nil {

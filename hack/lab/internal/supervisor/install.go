@@ -86,7 +86,7 @@ func (s *supervisor) healthy(ctx context.Context) error {
 		}
 	}
 	if err != nil {
-		return err // The components would only say the same.
+		return err // The components would only report the same nodes and pods.
 	}
 	for _, c := range s.components.Components {
 		if lacking := c.Ready(ctx, s.cluster); lacking != nil {

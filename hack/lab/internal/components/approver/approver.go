@@ -46,8 +46,8 @@ func Run(ctx context.Context) error {
 		return err
 	}
 	a := &approver{client: c, faults: fault.In(provider.ShareDir)}
-	// Like the real one it watches no Machines: a late address is found by trying again.
-	// Its pauses grow for 1000 s; these stop sooner, so that a lab heals when a fault is cleared.
+	// Like the real approver, this one watches no Machines: a late address is found by trying again.
+	// The real approver's pauses grow to 1000 s. These stay shorter, so that a lab heals when a fault is cleared.
 	err = kube.Loop{
 		Name: "certificatesigningrequest", Watch: []client.Object{&certificatesv1.CertificateSigningRequest{}},
 		PerObject: true, MinBackoff: 5 * time.Millisecond, MaxBackoff: 10 * time.Second, Sync: a.sync,

@@ -35,7 +35,7 @@ func (c cluster) hasName(names []string, name string) bool {
 // window is how long after its Machine's creation a host may ask to join.
 func (c cluster) window() time.Duration {
 	if c.reverted.window {
-		return time.Second / 2 // It was ten minutes, which a slow host outlasts as the lab's hosts outlast this.
+		return time.Second / 2 // The real window was ten minutes, too short for a slow host. This is too short for the lab's.
 	}
 	return 2 * time.Hour
 }

@@ -55,31 +55,31 @@ func (*standIn) Name() component.Name { return component.Autoscaler }
 
 func (*standIn) Ready(context.Context, *component.Cluster) error { return nil }
 
-func (a *standIn) Start(ctx context.Context, cluster *component.Cluster) (err error) {
-	a.Cluster = cluster
-	if a.scaler, err = kube.NewClient(kube.As(cluster.Admin, "cluster-autoscaler")); err != nil {
+func (s *standIn) Start(ctx context.Context, cluster *component.Cluster) (err error) {
+	s.Cluster = cluster
+	if s.scaler, err = kube.NewClient(kube.As(cluster.Admin, "cluster-autoscaler")); err != nil {
 		return err
 	}
-	if err := openshift.ApplyTemplate(ctx, a.Client, crds, nil); err != nil {
+	if err := openshift.ApplyTemplate(ctx, s.Client, crds, nil); err != nil {
 		return err
 	}
 	if err := kube.Await(ctx, func(ctx context.Context) error {
-		_, err := a.Cache.GetInformer(ctx, machineAutoscaler())
+		_, err := s.Cache.GetInformer(ctx, machineAutoscaler())
 		return err
 	}); err != nil {
 		return fmt.Errorf("watching MachineAutoscalers: %w", err)
 	}
 	for _, loop := range []kube.Loop{
-		{Name: "machine-autoscaler", Watch: []client.Object{machineAutoscaler()}, Sync: a.syncTarget},
-		{Name: "capacity", Watch: []client.Object{&machinev1.MachineSet{}}, Sync: a.syncCapacity},
+		{Name: "machine-autoscaler", Watch: []client.Object{machineAutoscaler()}, Sync: s.syncTarget},
+		{Name: "capacity", Watch: []client.Object{&machinev1.MachineSet{}}, Sync: s.syncCapacity},
 	} {
 		loop.PerObject, loop.MinBackoff, loop.MaxBackoff = true, 100*time.Millisecond, 10*time.Second
-		if err := loop.Start(ctx, a.Cache); err != nil {
+		if err := loop.Start(ctx, s.Cache); err != nil {
 			return err
 		}
 	}
 	go wait.UntilWithContext(ctx, func(ctx context.Context) {
-		if err := a.scan(ctx); err != nil {
+		if err := s.scan(ctx); err != nil {
 			slog.Warn("the autoscaler's scan failed", "error", err)
 		}
 	}, scanInterval)
@@ -97,10 +97,10 @@ func inMachineNamespace(name string) client.ObjectKey {
 }
 
 // syncTarget writes a MachineAutoscaler's limits on its MachineSet, and takes them off again before the MachineAutoscaler goes.
-func (a *standIn) syncTarget(ctx context.Context, name string) error {
-	operator := kube.WritingAs(a.Client, kube.AutoscalerOperator)
+func (s *standIn) syncTarget(ctx context.Context, name string) error {
+	operator := kube.WritingAs(s.Client, kube.AutoscalerOperator)
 	limits, set := machineAutoscaler(), &machinev1.MachineSet{}
-	if err := a.Client.Get(ctx, inMachineNamespace(name), limits); err != nil {
+	if err := s.Client.Get(ctx, inMachineNamespace(name), limits); err != nil {
 		return client.IgnoreNotFound(err)
 	}
 	leaving := limits.GetDeletionTimestamp() != nil
@@ -110,7 +110,7 @@ func (a *standIn) syncTarget(ctx context.Context, name string) error {
 	target, _, _ := unstructured.NestedString(limits.Object, "spec", "scaleTargetRef", "name")
 	least, _, _ := unstructured.NestedInt64(limits.Object, "spec", "minReplicas")
 	most, _, _ := unstructured.NestedInt64(limits.Object, "spec", "maxReplicas")
-	err := a.Client.Get(ctx, inMachineNamespace(target), set)
+	err := s.Client.Get(ctx, inMachineNamespace(target), set)
 	if err == nil {
 		before := set.DeepCopy()
 		for key, value := range map[string]any{ownerAnnotation: inMachineNamespace(name), minAnnotation: least, maxAnnotation: most} {
@@ -129,15 +129,15 @@ func (a *standIn) syncTarget(ctx context.Context, name string) error {
 }
 
 // syncCapacity is the providers' MachineSet controller. Every instance type of the lab has one size, and bare metal has no such controller.
-func (a *standIn) syncCapacity(ctx context.Context, name string) error {
+func (s *standIn) syncCapacity(ctx context.Context, name string) error {
 	set, infra := &machinev1.MachineSet{}, &configv1.Infrastructure{}
-	if err := a.Cache.Get(ctx, inMachineNamespace(name), set); err != nil {
+	if err := s.Cache.Get(ctx, inMachineNamespace(name), set); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	if set.Annotations[cpuAnnotation] != "" || a.Faults.Active(fault.MachineSetLacksCapacity) {
+	if set.Annotations[cpuAnnotation] != "" || s.Faults.Active(fault.MachineSetLacksCapacity) {
 		return nil
 	}
-	if err := a.Client.Get(ctx, client.ObjectKey{Name: "cluster"}, infra); err != nil {
+	if err := s.Client.Get(ctx, client.ObjectKey{Name: "cluster"}, infra); err != nil {
 		return err
 	}
 	if infra.Status.PlatformStatus.Type == configv1.BareMetalPlatformType {
@@ -146,5 +146,5 @@ func (a *standIn) syncCapacity(ctx context.Context, name string) error {
 	before := set.DeepCopy()
 	set.Annotations = machineapi.Capacity(4, 16384)
 	maps.Copy(set.Annotations, before.Annotations)
-	return client.IgnoreNotFound(kube.WritingAs(a.Client, kube.MachineController).Patch(ctx, set, client.MergeFrom(before)))
+	return client.IgnoreNotFound(kube.WritingAs(s.Client, kube.MachineController).Patch(ctx, set, client.MergeFrom(before)))
 }

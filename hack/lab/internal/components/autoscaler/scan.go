@@ -21,23 +21,23 @@ const scaleDownDisabled = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
 
 // scan is one round of the autoscaler, which runs only while the ClusterAutoscaler named default exists.
 // It leaves alone a MachineSet that has limits and no MachineAutoscaler, because a busy lab's neighbours play the autoscaler of theirs.
-func (a *standIn) scan(ctx context.Context) error {
+func (s *standIn) scan(ctx context.Context) error {
 	var sets machinev1.MachineSetList
-	err := a.Cache.List(ctx, &sets)
+	err := s.Cache.List(ctx, &sets)
 	groups := slices.DeleteFunc(sets.Items, func(set machinev1.MachineSet) bool { return set.Annotations[ownerAnnotation] == "" })
 	if len(groups) == 0 {
 		return err
 	}
 	settings := ofKind("v1", "ClusterAutoscaler")
-	if err := a.Client.Get(ctx, client.ObjectKey{Name: "default"}, settings); err != nil {
+	if err := s.Client.Get(ctx, client.ObjectKey{Name: "default"}, settings); err != nil {
 		return client.IgnoreNotFound(err)
 	}
 	var pods corev1.PodList
-	if err := a.Client.List(ctx, &pods); err != nil {
+	if err := s.Client.List(ctx, &pods); err != nil {
 		return err
 	}
 	for _, set := range groups {
-		err = errors.Join(err, a.scaleUp(ctx, &set, pods.Items), a.scaleDown(ctx, &set, pods.Items, settings))
+		err = errors.Join(err, s.scaleUp(ctx, &set, pods.Items), s.scaleDown(ctx, &set, pods.Items, settings))
 	}
 	return err
 }
@@ -47,7 +47,7 @@ func limit(set *machinev1.MachineSet, annotation string) int32 {
 	return int32(value)
 }
 
-func (a *standIn) scaleUp(ctx context.Context, set *machinev1.MachineSet, pods []corev1.Pod) error {
+func (s *standIn) scaleUp(ctx context.Context, set *machinev1.MachineSet, pods []corev1.Pod) error {
 	replicas := *set.Spec.Replicas
 	isWaiting := func(pod corev1.Pod) bool { return isUnschedulable(pod) && fitsTemplate(pod, set.Spec.Template.Spec) }
 	// A worker that is on its way counts as room. With no Node and no capacity, the original cannot tell what would fit.
@@ -55,8 +55,8 @@ func (a *standIn) scaleUp(ctx context.Context, set *machinev1.MachineSet, pods [
 		(replicas == 0 && set.Annotations[cpuAnnotation] == "") || !slices.ContainsFunc(pods, isWaiting) {
 		return nil
 	}
-	a.lastScaleUp = time.Now()
-	return a.setReplicas(ctx, set, replicas+1)
+	s.lastScaleUp = time.Now()
+	return s.setReplicas(ctx, set, replicas+1)
 }
 
 func isUnschedulable(pod corev1.Pod) bool {
@@ -76,12 +76,12 @@ func fitsTemplate(pod corev1.Pod, template machinev1.MachineSpec) bool {
 }
 
 // scaleDown removes a worker that has had only DaemonSets' pods for long enough. The original also removes one whose pods fit elsewhere.
-func (a *standIn) scaleDown(ctx context.Context, set *machinev1.MachineSet, pods []corev1.Pod, settings *unstructured.Unstructured) error {
+func (s *standIn) scaleDown(ctx context.Context, set *machinev1.MachineSet, pods []corev1.Pod, settings *unstructured.Unstructured) error {
 	if enabled, said, _ := unstructured.NestedBool(settings.Object, "spec", "scaleDown", "enabled"); said && !enabled {
 		return nil
 	}
 	var machines machinev1.MachineList
-	if err := a.Cache.List(ctx, &machines, client.MatchingLabels(set.Spec.Selector.MatchLabels)); err != nil {
+	if err := s.Cache.List(ctx, &machines, client.MatchingLabels(set.Spec.Selector.MatchLabels)); err != nil {
 		return err
 	}
 	for _, machine := range machines.Items {
@@ -90,24 +90,24 @@ func (a *standIn) scaleDown(ctx context.Context, set *machinev1.MachineSet, pods
 		}
 		node := machine.Status.NodeRef.Name
 		current := &corev1.Node{}
-		if err := a.Cache.Get(ctx, client.ObjectKey{Name: node}, current); client.IgnoreNotFound(err) != nil {
+		if err := s.Cache.Get(ctx, client.ObjectKey{Name: node}, current); client.IgnoreNotFound(err) != nil {
 			return err
 		}
 		// The original leaves such a node out of its candidates, so its unneeded time starts afresh when the annotation goes.
 		if current.Annotations[scaleDownDisabled] == "true" {
-			delete(a.unneededSince, node)
+			delete(s.unneededSince, node)
 			continue
 		}
 		needsIt := func(pod corev1.Pod) bool {
 			return keeps(pod, node) || isUnschedulable(pod) && fitsTemplate(pod, set.Spec.Template.Spec)
 		}
-		if _, noted := a.unneededSince[node]; !noted || slices.ContainsFunc(pods, needsIt) {
-			a.unneededSince[node] = time.Now()
+		if _, noted := s.unneededSince[node]; !noted || slices.ContainsFunc(pods, needsIt) {
+			s.unneededSince[node] = time.Now()
 		} else if *set.Spec.Replicas > limit(set, minAnnotation) &&
-			time.Since(a.unneededSince[node]) > delay(settings, "unneededTime") &&
-			time.Since(a.lastScaleUp) > delay(settings, "delayAfterAdd") {
-			delete(a.unneededSince, node)
-			return a.remove(ctx, set, &machine)
+			time.Since(s.unneededSince[node]) > delay(settings, "unneededTime") &&
+			time.Since(s.lastScaleUp) > delay(settings, "delayAfterAdd") {
+			delete(s.unneededSince, node)
+			return s.remove(ctx, set, &machine)
 		}
 	}
 	return nil
@@ -128,9 +128,9 @@ func delay(settings *unstructured.Unstructured, name string) time.Duration {
 }
 
 // remove goes in the original's order: it taints the Node, marks the Machine, and scales the set down.
-func (a *standIn) remove(ctx context.Context, set *machinev1.MachineSet, machine *machinev1.Machine) error {
+func (s *standIn) remove(ctx context.Context, set *machinev1.MachineSet, machine *machinev1.Machine) error {
 	node, now := &corev1.Node{}, time.Now()
-	if err := a.scaler.Get(ctx, client.ObjectKey{Name: machine.Status.NodeRef.Name}, node); err != nil {
+	if err := s.scaler.Get(ctx, client.ObjectKey{Name: machine.Status.NodeRef.Name}, node); err != nil {
 		return err
 	}
 	taint := corev1.Taint{
@@ -139,18 +139,18 @@ func (a *standIn) remove(ctx context.Context, set *machinev1.MachineSet, machine
 		Effect: corev1.TaintEffectNoSchedule,
 	}
 	node.Spec.Taints = append(slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&taint) }), taint)
-	if err := a.scaler.Update(ctx, node); err != nil {
+	if err := s.scaler.Update(ctx, node); err != nil {
 		return err
 	}
 	before := machine.DeepCopy()
 	metav1.SetMetaDataAnnotation(&machine.ObjectMeta, "machine.openshift.io/delete-machine", now.String())
-	if err := a.scaler.Patch(ctx, machine, client.MergeFrom(before)); err != nil {
+	if err := s.scaler.Patch(ctx, machine, client.MergeFrom(before)); err != nil {
 		return err
 	}
-	return a.setReplicas(ctx, set, *set.Spec.Replicas-1)
+	return s.setReplicas(ctx, set, *set.Spec.Replicas-1)
 }
 
-func (a *standIn) setReplicas(ctx context.Context, set *machinev1.MachineSet, replicas int32) error {
+func (s *standIn) setReplicas(ctx context.Context, set *machinev1.MachineSet, replicas int32) error {
 	scale := &autoscalingv1.Scale{Spec: autoscalingv1.ScaleSpec{Replicas: replicas}}
-	return a.scaler.SubResource("scale").Update(ctx, set, client.WithSubResourceBody(scale))
+	return s.scaler.SubResource("scale").Update(ctx, set, client.WithSubResourceBody(scale))
 }

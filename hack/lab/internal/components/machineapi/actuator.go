@@ -122,7 +122,7 @@ func CreationCondition(m *machinev1.Machine, kind machinev1.ConditionType, failu
 		Status:  metav1.ConditionTrue,
 		Reason:  machinev1.MachineCreationSucceededConditionReason,
 		Message: "Machine successfully created",
-		// A time that moved would make every reconcile cause the next.
+		// If the condition's time changed, every reconcile would cause another.
 		LastTransitionTime: m.CreationTimestamp,
 	}
 	if failure != nil {

@@ -32,20 +32,20 @@ type faultyClient struct {
 	distort distortion
 }
 
-func (l faultyClient) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
-	if err := l.Client.Get(ctx, key, object, options...); err != nil {
+func (f faultyClient) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
+	if err := f.Client.Get(ctx, key, object, options...); err != nil {
 		return err
 	}
-	return l.distort(ctx, object)
+	return f.distort(ctx, object)
 }
 
 // List keeps an item whose distortion fails, so that one object does not hide the rest.
-func (l faultyClient) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
-	if err := l.Client.List(ctx, list, options...); err != nil {
+func (f faultyClient) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
+	if err := f.Client.List(ctx, list, options...); err != nil {
 		return err
 	}
 	return meta.EachListItem(list, func(item runtime.Object) error {
-		_ = l.distort(ctx, item)
+		_ = f.distort(ctx, item)
 		return nil
 	})
 }

@@ -11,11 +11,11 @@ import (
 // make several on every resync, and validating them is most of what an idle lab's API server does.
 type emptyPatches struct{ next http.RoundTripper }
 
-func (t emptyPatches) RoundTrip(request *http.Request) (*http.Response, error) {
+func (e emptyPatches) RoundTrip(request *http.Request) (*http.Response, error) {
 	const empty = "{}"
 	isMergePatch := request.Method == http.MethodPatch && strings.Contains(request.Header.Get("Content-Type"), "merge-patch")
 	if !isMergePatch || request.ContentLength != int64(len(empty)) {
-		return t.next.RoundTrip(request)
+		return e.next.RoundTrip(request)
 	}
 	body, err := io.ReadAll(request.Body)
 	request.Body.Close()
@@ -27,5 +27,5 @@ func (t emptyPatches) RoundTrip(request *http.Request) (*http.Response, error) {
 	if string(body) == empty {
 		request.Method, request.Body, request.GetBody, request.ContentLength = http.MethodGet, nil, nil, 0
 	}
-	return t.next.RoundTrip(request)
+	return e.next.RoundTrip(request)
 }

@@ -21,7 +21,7 @@ import (
 	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
-// uncached carries faults into the reads that bypass a manager's client, and so any faultyClient.
+// uncached carries faults into the reads that bypass a manager's client, which a faultyClient therefore never sees.
 type uncached struct {
 	manager.Manager
 	faults provider.Faults

@@ -53,7 +53,7 @@ type daemon struct {
 	started bool
 }
 
-// sync brings the host and its Node's annotations together, or says on the Node why not.
+// sync makes the host match its Node's annotations. If that fails, it marks the Node Degraded with the reason.
 func (d *daemon) sync(ctx context.Context, _ string) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()

@@ -35,7 +35,7 @@ func settledHost(t *testing.T) *host {
 		mc.Spec.Config.Raw = []byte(`{"ignition":{"version":"3.2.0"},"storage":{"files":[` + files + `]}}`)
 		return mc
 	}
-	// The controller's part: every request for a drain is done by the time that the daemon looks.
+	// getDrained plays the controller: whenever the daemon reads its Node, the drain that it asked for is done.
 	getDrained := func(ctx context.Context, c client.WithWatch, key client.ObjectKey, o client.Object, _ ...client.GetOption) error {
 		err := c.Get(ctx, key, o)
 		if request := o.GetAnnotations()[machineconfig.DesiredDrain]; request != "" {
@@ -56,7 +56,11 @@ func settledHost(t *testing.T) *host {
 	h.must(disk.WriteFile(initialFile, []byte(initial), 0o644))
 	h.daemon = daemon{
 		name: "a", reader: h.api, writer: h.api, disk: disk, faults: h.set, drainPoll: time.Millisecond,
-		reboot: func(context.Context) error { h.reboots++; h.started = false; return nil },
+		reboot: func(context.Context) error {
+			h.reboots++
+			h.started = false
+			return nil
+		},
 	}
 	h.syncsTo(machineconfig.Done, "old", "")
 	return h

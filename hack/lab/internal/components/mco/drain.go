@@ -16,9 +16,9 @@ import (
 )
 
 // syncDrain drains or uncordons a node when its daemon asks, and acknowledges that it has.
-func (o *standIn) syncDrain(ctx context.Context, name string) error {
+func (s *standIn) syncDrain(ctx context.Context, name string) error {
 	node := &corev1.Node{}
-	if err := o.Cache.Get(ctx, client.ObjectKey{Name: name}, node); err != nil {
+	if err := s.Cache.Get(ctx, client.ObjectKey{Name: name}, node); err != nil {
 		return client.IgnoreNotFound(err)
 	}
 	request := node.Annotations[machineconfig.DesiredDrain]
@@ -26,21 +26,21 @@ func (o *standIn) syncDrain(ctx context.Context, name string) error {
 		return nil
 	}
 	helper := &drain.Helper{
-		Ctx: ctx, Client: o.clientset, Out: os.Stderr, ErrOut: os.Stderr,
+		Ctx: ctx, Client: s.clientset, Out: os.Stderr, ErrOut: os.Stderr,
 		Force: true, IgnoreAllDaemonSets: true, DeleteEmptyDirData: true, GracePeriodSeconds: -1, Timeout: 90 * time.Second,
 	}
 	draining := strings.HasPrefix(request, machineconfig.Drain)
-	if draining || !o.Faults.Active(fault.MCCNeverUncordons) {
+	if draining || !s.Faults.Active(fault.MCCNeverUncordons) {
 		if err := drain.RunCordonOrUncordon(helper, node, draining); err != nil {
 			return fmt.Errorf("%s: %w", request, err)
 		}
 	}
-	if draining && !o.Faults.Active(fault.MCCSkipsDrain) {
+	if draining && !s.Faults.Active(fault.MCCSkipsDrain) {
 		if err := drain.RunNodeDrain(helper, name); err != nil {
 			return fmt.Errorf("%s: %w", request, err)
 		}
 	}
 	before := node.DeepCopy()
 	node.Annotations[machineconfig.LastAppliedDrain] = request
-	return o.client.Patch(ctx, node, client.MergeFrom(before))
+	return s.client.Patch(ctx, node, client.MergeFrom(before))
 }

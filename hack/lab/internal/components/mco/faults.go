@@ -19,24 +19,24 @@ import (
 const unsupportedVersion = "3.6.0"
 
 // overlooks reports whether a fault keeps the pool controller from giving a node its target.
-func (o *standIn) overlooks(ctx context.Context, node *corev1.Node, target string) (bool, error) {
+func (s *standIn) overlooks(ctx context.Context, node *corev1.Node, target string) (bool, error) {
 	desired := node.Annotations[machineconfig.DesiredConfig]
 	if desired == "" {
-		return o.Faults.Active(fault.MCCSkipsBareNode), nil
+		return s.Faults.Active(fault.MCCSkipsBareNode), nil
 	}
 	if desired == target {
-		return o.Faults.Active(fault.MCCWithholdsImage), nil // Only its image can be due.
+		return s.Faults.Active(fault.MCCWithholdsImage), nil // Only the node's image can be out of date.
 	}
-	if failing(node) && o.Faults.Active(fault.MCCNeverRescuesNode) {
+	if failing(node) && s.Faults.Active(fault.MCCNeverRescuesNode) {
 		return true, nil
 	}
-	if !o.Faults.Active(fault.MCCNeverRollsBack) {
+	if !s.Faults.Active(fault.MCCNeverRollsBack) {
 		return false, nil
 	}
 	var from, to mcfgv1.MachineConfig
-	err := o.client.Get(ctx, client.ObjectKey{Name: desired}, &from)
+	err := s.client.Get(ctx, client.ObjectKey{Name: desired}, &from)
 	if err == nil {
-		err = o.client.Get(ctx, client.ObjectKey{Name: target}, &to)
+		err = s.client.Get(ctx, client.ObjectKey{Name: target}, &to)
 	}
 	return err == nil && to.CreationTimestamp.Before(&from.CreationTimestamp), client.IgnoreNotFound(err)
 }

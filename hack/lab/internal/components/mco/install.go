@@ -48,7 +48,7 @@ type operator struct {
 	// client reads from the API server; decisions that must not repeat cannot rest on a cache.
 	client    client.Client
 	clientset kubernetes.Interface
-	// ca signed the Ignition server's certificates, the API server's, and the one with which that calls kubelets.
+	// ca signed the certificates of the Ignition server and the API server, and the API server's client certificate for kubelets.
 	ca []byte
 	// withoutSANs is the certificate that an old cluster's Ignition server has.
 	withoutSANs pki.Pair

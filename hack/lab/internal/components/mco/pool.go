@@ -23,13 +23,13 @@ import (
 var updateTaint = corev1.Taint{Key: "UpdateInProgress", Effect: corev1.TaintEffectPreferNoSchedule}
 
 // syncPools tells nodes their pool's config, as many at a time as the pool allows.
-func (o *standIn) syncPools(ctx context.Context, _ string) error {
+func (s *standIn) syncPools(ctx context.Context, _ string) error {
 	var all corev1.NodeList
-	if err := o.Cache.List(ctx, &all); err != nil {
+	if err := s.Cache.List(ctx, &all); err != nil {
 		return err
 	}
 	slices.SortFunc(all.Items, func(a, b corev1.Node) int { return strings.Compare(a.Name, b.Name) })
-	return o.eachPool(ctx, func(pool *mcfgv1.MachineConfigPool, pools []mcfgv1.MachineConfigPool) (err error) {
+	return s.eachPool(ctx, func(pool *mcfgv1.MachineConfigPool, pools []mcfgv1.MachineConfigPool) (err error) {
 		target := pool.Spec.Configuration.Name
 		if target == "" {
 			return nil
@@ -41,22 +41,22 @@ func (o *standIn) syncPools(ctx context.Context, _ string) error {
 			}
 		}
 		if !pool.Spec.Paused && !building(pool) {
-			chosen := candidates(pool, nodes, o.Faults.Active(fault.MCCUpdatesCordonedNode))
-			if o.Faults.Active(fault.MCCIgnoresMaxUnavailable) {
+			chosen := candidates(pool, nodes, s.Faults.Active(fault.MCCUpdatesCordonedNode))
+			if s.Faults.Active(fault.MCCIgnoresMaxUnavailable) {
 				chosen = nodes
 			}
 			for _, node := range nodes {
-				overlooked, lookErr := o.overlooks(ctx, node, target)
-				err = errors.Join(err, lookErr, o.steer(ctx, node, pool, !overlooked && slices.Contains(chosen, node)))
+				overlooked, lookErr := s.overlooks(ctx, node, target)
+				err = errors.Join(err, lookErr, s.steer(ctx, node, pool, !overlooked && slices.Contains(chosen, node)))
 			}
 		}
-		return errors.Join(err, o.updateStatus(ctx, pool, poolStatus(pool, nodes)))
+		return errors.Join(err, s.updateStatus(ctx, pool, poolStatus(pool, nodes)))
 	})
 }
 
 // steer gives a chosen node its target. As in the original, a node that lacks its target when a sync
 // begins is tainted until the next sync, even if this one chooses it.
-func (o *standIn) steer(ctx context.Context, node *corev1.Node, pool *mcfgv1.MachineConfigPool, chosen bool) error {
+func (s *standIn) steer(ctx context.Context, node *corev1.Node, pool *mcfgv1.MachineConfigPool, chosen bool) error {
 	before := node.DeepCopy()
 	metav1.SetMetaDataAnnotation(&node.ObjectMeta, machineconfig.Topology, string(configv1.HighlyAvailableTopologyMode))
 	if chosen {
@@ -75,7 +75,7 @@ func (o *standIn) steer(ctx context.Context, node *corev1.Node, pool *mcfgv1.Mac
 	if equality.Semantic.DeepEqual(before, node) {
 		return nil
 	}
-	return client.IgnoreNotFound(o.client.Patch(ctx, node, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
+	return client.IgnoreNotFound(s.client.Patch(ctx, node, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
 }
 
 // poolOf returns the pool that manages a node: master before a custom pool before worker.

@@ -76,7 +76,7 @@ func (o *original) Reload(ctx context.Context, _ *component.Cluster) error {
 	if err != nil || !rolling {
 		return err
 	}
-	// Otherwise a run could meet the old daemon.
+	// Wait for the rollout, or the next run could meet the old daemon.
 	limited, cancel := context.WithTimeout(ctx, 3*time.Minute)
 	defer cancel()
 	return kube.Await(limited, func(ctx context.Context) error { return component.RolledOut(ctx, o.Client, machineconfig.Namespace) })

@@ -19,19 +19,19 @@ import (
 )
 
 // render points each pool at the merger of the MachineConfigs that it selects.
-func (o *standIn) render(ctx context.Context, _ string) error {
+func (s *standIn) render(ctx context.Context, _ string) error {
 	var configs mcfgv1.MachineConfigList
-	if err := o.client.List(ctx, &configs); err != nil {
+	if err := s.client.List(ctx, &configs); err != nil {
 		return err
 	}
-	return o.eachPool(ctx, func(pool *mcfgv1.MachineConfigPool, _ []mcfgv1.MachineConfigPool) error {
+	return s.eachPool(ctx, func(pool *mcfgv1.MachineConfigPool, _ []mcfgv1.MachineConfigPool) error {
 		rendered, sources, renderErr := merge(pool, configs.Items)
 		if renderErr == nil && rendered.Name != pool.Spec.Configuration.Name {
 			pool.Spec.Configuration.Name, pool.Spec.Configuration.Source = rendered.Name, sources
-			if err := client.IgnoreAlreadyExists(o.client.Create(ctx, rendered)); err != nil {
+			if err := client.IgnoreAlreadyExists(s.client.Create(ctx, rendered)); err != nil {
 				return err
 			}
-			if err := o.client.Update(ctx, pool); err != nil {
+			if err := s.client.Update(ctx, pool); err != nil {
 				return err
 			}
 		}
@@ -40,7 +40,7 @@ func (o *standIn) render(ctx context.Context, _ string) error {
 			message = fmt.Sprintf("Failed to render configuration for pool %s: %v", pool.Name, renderErr)
 		}
 		setCondition(status, mcfgv1.MachineConfigPoolRenderDegraded, renderErr != nil, "", message)
-		return o.updateStatus(ctx, pool, status)
+		return s.updateStatus(ctx, pool, status)
 	})
 }
 

@@ -23,19 +23,19 @@ import (
 
 const legacyVersion = "2.2.0"
 
-func (o *standIn) serveIgnition(ctx context.Context) error {
-	kubeconfig, err := kube.Kubeconfig(provider.APIURL(), o.ca, clientcmdapi.AuthInfo{Token: o.bootstrapToken})
+func (s *standIn) serveIgnition(ctx context.Context) error {
+	kubeconfig, err := kube.Kubeconfig(provider.APIURL(), s.ca, clientcmdapi.AuthInfo{Token: s.bootstrapToken})
 	if err != nil {
 		return err
 	}
-	handler := ignitionHandler(o.client, kubeconfig, o.Faults)
+	handler := ignitionHandler(s.client, kubeconfig, s.Faults)
 	return errors.Join(
-		kube.ServeWith(ctx, "tcp", provider.Endpoint(provider.IgnitionPort), handler, &tls.Config{GetCertificate: o.tlsCertificate}),
+		kube.ServeWith(ctx, "tcp", provider.Endpoint(provider.IgnitionPort), handler, &tls.Config{GetCertificate: s.tlsCertificate}),
 		kube.Serve(ctx, "tcp", provider.Endpoint(provider.PlainIgnitionPort), handler))
 }
 
-func (o *standIn) tlsCertificate(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-	certificate, err := o.ignitionCertificate().TLS()
+func (s *standIn) tlsCertificate(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+	certificate, err := s.ignitionCertificate().TLS()
 	return &certificate, err
 }
 

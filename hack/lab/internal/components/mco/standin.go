@@ -24,24 +24,24 @@ type standIn struct{ operator }
 func NewStandIn() component.Component { return &standIn{} }
 
 // Start returns once hosts can fetch their configs.
-func (o *standIn) Start(ctx context.Context, cluster *component.Cluster) error {
-	if err := o.install(ctx, cluster); err != nil {
+func (s *standIn) Start(ctx context.Context, cluster *component.Cluster) error {
+	if err := s.install(ctx, cluster); err != nil {
 		return err
 	}
-	if err := o.render(ctx, ""); err != nil {
+	if err := s.render(ctx, ""); err != nil {
 		return err
 	}
 	node, pool := &corev1.Node{}, &mcfgv1.MachineConfigPool{}
-	return errors.Join(o.serveIgnition(ctx), openshift.ApplyTemplate(ctx, o.Client, daemonManifest, map[string]any{"Build": ""}), o.run(ctx,
-		kube.Loop{Name: "render", Watch: []client.Object{pool, &mcfgv1.MachineConfig{}}, Delay: syncDelay, Sync: o.render},
-		kube.Loop{Name: "pool", Watch: []client.Object{pool, node}, Delay: syncDelay, Sync: o.syncPools},
-		kube.Loop{Name: "drain", Watch: []client.Object{node}, PerObject: true, Delay: syncDelay, Sync: o.syncDrain}))
+	return errors.Join(s.serveIgnition(ctx), openshift.ApplyTemplate(ctx, s.Client, daemonManifest, map[string]any{"Build": ""}), s.run(ctx,
+		kube.Loop{Name: "render", Watch: []client.Object{pool, &mcfgv1.MachineConfig{}}, Delay: syncDelay, Sync: s.render},
+		kube.Loop{Name: "pool", Watch: []client.Object{pool, node}, Delay: syncDelay, Sync: s.syncPools},
+		kube.Loop{Name: "drain", Watch: []client.Object{node}, PerObject: true, Delay: syncDelay, Sync: s.syncDrain}))
 }
 
 // eachPool calls f for every pool, whatever happens to the others.
-func (o *standIn) eachPool(ctx context.Context, f func(pool *mcfgv1.MachineConfigPool, all []mcfgv1.MachineConfigPool) error) error {
+func (s *standIn) eachPool(ctx context.Context, f func(pool *mcfgv1.MachineConfigPool, all []mcfgv1.MachineConfigPool) error) error {
 	var pools mcfgv1.MachineConfigPoolList
-	err := o.client.List(ctx, &pools)
+	err := s.client.List(ctx, &pools)
 	for _, pool := range pools.Items {
 		if poolErr := f(pool.DeepCopy(), pools.Items); poolErr != nil {
 			err = errors.Join(err, fmt.Errorf("pool %s: %w", pool.Name, poolErr))

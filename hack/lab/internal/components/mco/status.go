@@ -99,12 +99,12 @@ func truth[Status ~string](value bool) Status {
 	return "False"
 }
 
-func (o *standIn) updateStatus(ctx context.Context, pool *mcfgv1.MachineConfigPool, status *mcfgv1.MachineConfigPoolStatus) error {
+func (s *standIn) updateStatus(ctx context.Context, pool *mcfgv1.MachineConfigPool, status *mcfgv1.MachineConfigPoolStatus) error {
 	if equality.Semantic.DeepEqual(&pool.Status, status) {
 		return nil
 	}
 	pool.Status = *status
-	return o.client.Status().Update(ctx, pool)
+	return s.client.Status().Update(ctx, pool)
 }
 
 // syncOperator makes the ClusterOperator follow the pools.

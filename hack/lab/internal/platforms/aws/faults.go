@@ -17,9 +17,9 @@ func (a actuator) anyActive(faults ...string) bool {
 	return slices.ContainsFunc(faults, a.ec2.site.Faults.Active)
 }
 
-// existing picks those that the actuator counts from all the instances that a Machine ever had.
+// existing picks, from all the instances that a Machine ever had, those that the actuator takes to exist.
 func (a actuator) existing(m *machinev1.Machine, all []instance) []instance {
-	// The first is not yet listed when the actuator looks. After that it goes by the ID of the second.
+	// EC2 does not list the first instance yet when the actuator looks. After that, the actuator goes by the second one's ID.
 	if a.anyActive(fault.LaggingReadLaunchesTwice) && (len(all) > 1 || len(all) == 1 && m.Spec.ProviderID == nil) {
 		all = all[1:]
 	}

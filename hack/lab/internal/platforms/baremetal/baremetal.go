@@ -14,7 +14,7 @@ import (
 	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
-// room is what both install methods have: servers and their BMCs.
+// room is the server room, which IPI and UPI share: the servers and their BMCs.
 type room struct {
 	// life bounds the power changes that outlast a call.
 	life   context.Context

@@ -97,18 +97,18 @@ func (h *host) state() hostState { return h.Status.Provisioning.State }
 type hosts struct{ client client.Client }
 
 // installCRD returns once the API server serves BareMetalHosts.
-func (s hosts) installCRD(ctx context.Context) error {
-	if err := install.CreateYAML(ctx, s.client, hostCRD); err != nil {
+func (hs hosts) installCRD(ctx context.Context) error {
+	if err := install.CreateYAML(ctx, hs.client, hostCRD); err != nil {
 		return err
 	}
-	return s.await(ctx, "the BareMetalHost API", func([]host) bool { return true })
+	return hs.await(ctx, "the BareMetalHost API", func([]host) bool { return true })
 }
 
-func (s hosts) await(ctx context.Context, what string, done func([]host) bool) error {
+func (hs hosts) await(ctx context.Context, what string, done func([]host) bool) error {
 	var listErr error
 	if err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 2*time.Minute, true, func(ctx context.Context) (bool, error) {
 		var all []host
-		all, listErr = s.list(ctx)
+		all, listErr = hs.list(ctx)
 		return listErr == nil && done(all), nil
 	}); err != nil {
 		return fmt.Errorf("waiting for %s: %w", what, cmp.Or(listErr, err))
@@ -116,10 +116,10 @@ func (s hosts) await(ctx context.Context, what string, done func([]host) bool) e
 	return nil
 }
 
-func (s hosts) list(ctx context.Context) ([]host, error) {
+func (hs hosts) list(ctx context.Context) ([]host, error) {
 	var list unstructured.UnstructuredList
 	list.SetGroupVersionKind(hostKind.GroupVersion().WithKind(hostKind.Kind + "List"))
-	if err := s.client.List(ctx, &list, client.InNamespace(install.MachineNamespace)); err != nil {
+	if err := hs.client.List(ctx, &list, client.InNamespace(install.MachineNamespace)); err != nil {
 		return nil, fmt.Errorf("listing BareMetalHosts: %w", err)
 	}
 	all := make([]host, len(list.Items))
@@ -131,16 +131,16 @@ func (s hosts) list(ctx context.Context) ([]host, error) {
 	return all, nil
 }
 
-func (s hosts) create(ctx context.Context, h host) error {
+func (hs hosts) create(ctx context.Context, h host) error {
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&h)
 	if err != nil {
 		return fmt.Errorf("encoding BareMetalHost %s: %w", h.Name, err)
 	}
-	return install.Create(ctx, s.client, &unstructured.Unstructured{Object: content})
+	return install.Create(ctx, hs.client, &unstructured.Unstructured{Object: content})
 }
 
 // patch merges fields into a host, or into its status if that is what they hold.
-func (s hosts) patch(ctx context.Context, h *host, fields object) error {
+func (hs hosts) patch(ctx context.Context, h *host, fields object) error {
 	data, err := json.Marshal(fields)
 	if err != nil {
 		return fmt.Errorf("encoding a patch for BareMetalHost %s: %w", h.Name, err)
@@ -151,9 +151,9 @@ func (s hosts) patch(ctx context.Context, h *host, fields object) error {
 	target.SetName(h.Name)
 	patch := client.RawPatch(types.MergePatchType, data)
 	if fields["status"] != nil {
-		err = s.client.Status().Patch(ctx, &target, patch)
+		err = hs.client.Status().Patch(ctx, &target, patch)
 	} else {
-		err = s.client.Patch(ctx, &target, patch)
+		err = hs.client.Patch(ctx, &target, patch)
 	}
 	if err != nil {
 		return fmt.Errorf("patching BareMetalHost %s: %w", h.Name, err)

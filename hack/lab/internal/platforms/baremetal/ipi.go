@@ -76,7 +76,7 @@ func (p *ipi) Install(ctx context.Context, workers int) error {
 	}); err != nil {
 		return err
 	}
-	// Machines choose at random, so the spare comes only when they have chosen.
+	// Machines claim hosts at random, so the spare is enrolled only after every Machine has its host.
 	if err := p.hosts.await(ctx, "the workers' hosts to be claimed", func(all []host) bool {
 		return !slices.ContainsFunc(all, func(h host) bool { return h.Spec.ConsumerRef == nil })
 	}); err != nil {

@@ -77,7 +77,7 @@ func (c *cloner) clone(
 		config.DeviceChange = append(config.DeviceChange, change)
 	}
 	if config.Uuid == "" {
-		// vcsim derives it from the name, so a VM made again would pass for the old one.
+		// vcsim derives the UUID from the name, so a VM made again would pass for the old one.
 		config.Uuid = "42" + string(uuid.NewUUID())[2:]
 	}
 	reconfigure := clone.ReconfigVMTask(ctx, &types.ReconfigVM_Task{This: ref, Spec: config})

@@ -79,11 +79,17 @@ func TestAHostFollowsItsVM(t *testing.T) {
 	providertest.Equal(t, "Node addresses", providertest.Addresses(view.Addresses), "ExternalIP=10.0.0.10 InternalIP=10.0.0.10 Hostname=w")
 
 	finish(t, vm.Reset)
-	eventually(t, "a second boot", func() bool { _, boots := hardware.Counts(); return boots == 2 })
+	eventually(t, "a second boot", func() bool {
+		_, boots := hardware.Counts()
+		return boots == 2
+	})
 	finish(t, vm.PowerOff)
 	eventually(t, "the host go off", func() bool { return len(hardware.Running()) == 0 && properties(t, vm).Guest.IpAddress == "" })
 	finish(t, vm.Destroy)
-	eventually(t, "the host go", func() bool { hosts, _ := hardware.Counts(); return hosts == 0 })
+	eventually(t, "the host go", func() bool {
+		hosts, _ := hardware.Counts()
+		return hosts == 0
+	})
 	providertest.Equal(t, "inventory", v.hypervisor.inventory(t.Context()), "[template lab-test0-rhcos]")
 }
 
