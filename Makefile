@@ -4,7 +4,7 @@ export CGO_ENABLED = 0
 # How many labs run at once. They mostly wait, so two cores carry four.
 LABS ?= 4
 
-.PHONY: build tools demo test test-long test-unit test-lab bench soak busy lint dist image
+.PHONY: build tools demo test test-long test-unit test-lab test-lab-commands outside bench soak busy lint dist image
 
 build:
 	go build -o bin/nodelife ./e2e/cmd/nodelife
@@ -19,16 +19,24 @@ demo: tools build
 
 test: tools test-unit test-lab
 
-test-long: export NODELIFE_TEST_LONG = true
-test-long: lint test image
+# SHARD names shards, or tests that have several. SAMPLE=true kills each sweep's run once, and not at every point.
+test-long: tools build outside
+	go -C hack/lab test -c -o ../../bin/suitetest ./suitetest
+	LABS=$(LABS) NODELIFE_TEST_SAMPLE=$(SAMPLE) hack/test-long.sh $(SHARD)
 
 test-unit:
 	moto=$$(hack/moto.sh) && NODELIFE_TEST_MOTO=$$moto go test ./...
 	go -C hack/lab test ./internal/...
+	go -C hack/lab test -count=1 -run '^TestEveryLongTestIsInOneShard$$' ./suitetest
 
-test-lab: tools build
+test-lab: tools build outside test-lab-commands
+	go -C hack/lab test -count=1 -timeout=0 -parallel $(LABS) ./suitetest
+
+test-lab-commands: tools
+	go -C hack/lab test -count=1 -timeout=0 -parallel $(LABS) ./cmd/...
+
+outside:
 	go -C e2e/testdata/outside build -o ../../../bin/nodelife-outside .
-	go -C hack/lab test -count=1 -timeout=0 -p 1 -parallel $(LABS) ./cmd/... ./suitetest
 
 bench: tools build
 	go build -o bin/nodelife-bench ./hack/bench

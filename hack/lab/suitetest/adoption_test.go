@@ -62,6 +62,7 @@ func spareFromImageStep(l lab) {
 	server.Start()
 	defer server.Close()
 
+	l.awaitFit("baremetal-worker")
 	before := l.snapshot()
 	job := append(l.job("equinix-ocp-metal"), "NODELIFE_BAREMETAL_ISO=", "AUX_HOST="+listener.Addr().String())
 	// The lab's hosts have no domain, so only the image step is given one.

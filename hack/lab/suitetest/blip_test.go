@@ -6,10 +6,7 @@ import (
 )
 
 func TestABurstOnlyNotesAnUnrelatedBlip(t *testing.T) {
-	if !long() {
-		t.Skip("make test-long runs it")
-	}
-	onLab(t, "aws", func(l lab) {
+	onLongLab(t, "aws", func(l lab) {
 		l.apply("{apiVersion: config.openshift.io/v1, kind: ClusterOperator, metadata: {name: network}, spec: {}}")
 		degraded := func(status, message string) {
 			const patch = `{"status": {"conditions": [{"type": "Degraded", "status": %q, "message": %q, "lastTransitionTime": %q}]}}`

@@ -205,17 +205,17 @@ func (l lab) neighbours() (record busy.Record) {
 	return record
 }
 
-// TestTenantsAndNeighbours shows that the neighbours undo their acts and harm nobody, and that each injury is noticed.
+// eagerNeighbours is a lab on which each act that a test waits for comes within 15 s.
+const eagerNeighbours = "aws --busy 4532"
+
+// TestTenantsAndNeighbours shows that the neighbours undo their acts and harm nobody.
 func TestTenantsAndNeighbours(t *testing.T) {
-	// With this seed, each act that the test waits for comes within 15 s.
-	onLongLab(t, "aws --busy 4532", func(l lab) {
-		const oc = "oc -n tenants "
+	onLongLab(t, eagerNeighbours, func(l lab) {
 		l.sh("nodelife-lab neighbours pause")
-		before, workers := l.snapshot(), l.workers()
-		volumeNode := l.neighbours().VolumeNode
 
 		l.step("neighbours leave no trace", func(l lab) {
-			earlier := len(l.neighbours().Acts)
+			l.awaitFit("node-reregister")
+			before, earlier := l.snapshot(), len(l.neighbours().Acts)
 			l.sh("nodelife-lab neighbours resume")
 			l.until(func() error {
 				acts := l.neighbours().Acts[earlier:]
@@ -236,39 +236,44 @@ func TestTenantsAndNeighbours(t *testing.T) {
 					l.Errorf("an act went wrong: %+v", act)
 				}
 			}
-		})
-		l.step("a drain is no harm", func(l lab) {
-			l.sh("oc adm drain %s --ignore-daemonsets --timeout=2m; oc adm uncordon %[1]s", workers[1])
 			if harm := l.neighbours().Harm; len(harm) > 0 {
 				l.Errorf("the lab reports %+v", harm)
 			}
 		})
-		for _, c := range []struct {
-			name, command string
-			injury        busy.Injury
-			text          string
-		}{
-			{"a deleted pod", oc + "delete pods -l app=web --wait=false", busy.BudgetBroken, "was deleted by system:admin"},
-			{"a new worker without a taint", "oc -n openshift-machine-api scale --replicas=2 " +
-				"$(oc -n openshift-machine-api get machinesets -o name | sed -n 1p)", busy.Misplaced, "Pod queue-"},
-			{"a wiped disk", "nodelife-lab host " + volumeNode + " -- bash -c 'rm /var/lib/vg1/*/rows'", busy.DataLost, "gone from the disk"},
-			{"a reboot without a drain", "nodelife-lab host " + volumeNode + " -- systemd-run --on-active=1 --timer-property=AccuracySec=1 systemctl reboot",
-				busy.BudgetBroken, "Pod database-0 was running"},
-			{"a deleted Node", "oc delete node " + volumeNode, busy.DataLost, "PersistentVolumeClaim data-database-0 was deleted by lvms"},
-		} {
-			l.step(c.name, func(l lab) {
-				earlier := len(l.neighbours().Harm)
-				l.sh("%s", c.command)
-				l.until(func() error {
-					harm := l.neighbours().Harm[earlier:]
-					wanted := func(h busy.Harm) bool { return h.Injury == c.injury && strings.Contains(h.Text, c.text) }
-					if !slices.ContainsFunc(harm, wanted) {
-						return fmt.Errorf("want %s with %q in %+v", c.injury, c.text, harm)
-					}
-					return nil
-				})
+		l.step("a drain is no harm", func(l lab) {
+			l.sh("oc adm drain %s --ignore-daemonsets --timeout=2m; oc adm uncordon %[1]s", l.workers()[1])
+			if harm := l.neighbours().Harm; len(harm) > 0 {
+				l.Errorf("the lab reports %+v", harm)
+			}
+		})
+	})
+}
+
+// TestInjuriesToTenantsAreNoticed has no steps, as no injury heals. They go from the mildest to the worst.
+func TestInjuriesToTenantsAreNoticed(t *testing.T) {
+	onLongLab(t, eagerNeighbours, func(l lab) {
+		l.sh("nodelife-lab neighbours pause")
+		injure := func(command string, injury busy.Injury, text string) {
+			l.Helper()
+			earlier := len(l.neighbours().Harm)
+			l.sh("%s", command)
+			l.until(func() error {
+				harm := l.neighbours().Harm[earlier:]
+				if !slices.ContainsFunc(harm, func(h busy.Harm) bool { return h.Injury == injury && strings.Contains(h.Text, text) }) {
+					return fmt.Errorf("after %s, want %s with %q in %+v", command, injury, text, harm)
+				}
+				return nil
 			})
 		}
+		volumeNode := l.neighbours().VolumeNode
+		onVolumeNode := "nodelife-lab host " + volumeNode + " -- "
+		addUntaintedWorker := machineAPI + "scale --replicas=2 $(" + machineAPI + "get machinesets -o name | sed -n 1p)"
+
+		injure("oc -n tenants delete pods -l app=web --wait=false", busy.BudgetBroken, "was deleted by system:admin")
+		injure(addUntaintedWorker, busy.Misplaced, "Pod queue-")
+		injure(onVolumeNode+"bash -c 'rm /var/lib/vg1/*/rows'", busy.DataLost, "gone from the disk")
+		injure(onVolumeNode+rebootSoon, busy.BudgetBroken, "Pod database-0 was running")
+		injure("oc delete node "+volumeNode, busy.DataLost, "PersistentVolumeClaim data-database-0 was deleted by lvms")
 	})
 }
 

@@ -9,15 +9,9 @@ const (
 	machineAPI = "oc -n openshift-machine-api "
 	ownLabel   = "-l nodelife.github.io/run"
 	settling   = "following it until it is healthy"
+	// rebootSoon reboots a host once the command itself has returned.
+	rebootSoon = "systemd-run --on-active=1 --timer-property=AccuracySec=1 systemctl reboot"
 )
-
-// onLongLab is onLab for what only make test-long has time for.
-func onLongLab(t *testing.T, up string, body func(lab)) {
-	if !long() {
-		t.Skip("make test-long runs this")
-	}
-	onLab(t, up, body)
-}
 
 // own names the one object of a resource that the run under way has made.
 func (l lab) own(resource string) string {
@@ -87,8 +81,7 @@ func TestNoFalsePass(t *testing.T) {
 func TestAnotherNodesRemoval(t *testing.T) {
 	onLongLab(t, "aws --workers 4", func(l lab) {
 		const remove = machineAPI + "delete machine $machine"
-		workers := l.workers()
-		for i, c := range []struct {
+		for _, c := range []struct {
 			// In act, $node and $machine are the other worker's.
 			name, act string
 			exit      int
@@ -101,9 +94,15 @@ func TestAnotherNodesRemoval(t *testing.T) {
 		} {
 			l.step(c.name, func(l lab) {
 				l.awaitFit("machineset-scale")
-				node := workers[i]
+				node := l.workers()[0]
+				machine := l.machineOf(node)
+				l.Cleanup(func() {
+					// Where only the Node was deleted, its Machine is still there.
+					l.sh(machineAPI+"delete machine %s --ignore-not-found --wait=false", machine)
+					l.awaitReplacement(machine)
+				})
 				run := l.disrupt("machineset-scale", "--settle=10s").reach("ok   instance")
-				l.sh("node=%s machine=%s; %s", node, l.machineOf(node), c.act)
+				l.sh("node=%s machine=%s; %s", node, machine, c.act)
 				if end := run.wait().is(c.exit, c.says); !strings.Contains(end.output, node) {
 					l.Errorf("%s is not named:\n%s", node, end.output)
 				}

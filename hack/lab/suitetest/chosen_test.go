@@ -30,6 +30,7 @@ func (l lab) gpuSet() (name string) {
 func TestChosenWorkers(t *testing.T) {
 	onLongLab(t, "aws", func(l lab) {
 		l.step("a wrong choice is refused before any write", func(l lab) {
+			l.awaitFit("machineset-scale")
 			writes := l.writes()
 			set := l.sh(machineAPI + "get machinesets -o jsonpath={.items[0].metadata.name}")
 			l.disrupt("machineset-scale", "--machineset", set+"x").wait().is(11, "did you mean "+set)
@@ -41,6 +42,7 @@ func TestChosenWorkers(t *testing.T) {
 			}
 		})
 		l.step("a patch brings out a bug", func(l lab) {
+			l.awaitFit("machineset-scale")
 			l.fault("machine-omits-public-dns")
 			l.disrupt("machineset-scale", "--provider-spec-patch", l.write("patch.yaml", "publicIp: true")).wait().failedAt("serving-csr")
 		})

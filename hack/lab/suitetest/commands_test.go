@@ -41,17 +41,20 @@ func fetchModules(t *testing.T) {
 
 func TestCommands(t *testing.T) {
 	if os.Getenv(insideVariable) == "" {
+		labProgram(t)
 		fetchModules(t)
 	}
 	onLab(t, "aws", func(l lab) {
 		l.step("plan changes nothing", func(l lab) {
+			l.awaitFit("node-reregister")
+			earlier := len(l.writes())
 			l.nodelife("plan").wait().is(0, "platform  AWS", "-lab", "node-reregister: runs with --allow-disruption", "clones of MachineSet", "baremetal-worker: skipped")
 			l.nodelife("cleanup", "--dry-run").wait().is(0, "nothing to clean up")
-			if writes := l.writes(); len(writes) > 0 {
+			if writes := l.writes()[earlier:]; len(writes) > 0 {
 				l.Fatalf("the audit log shows %q", writes)
 			}
 			l.nodelife("run", "host-network-api").wait().is(0)
-			if len(l.writes()) == 0 {
+			if len(l.writes()) == earlier {
 				l.Fatal("the audit log does not show a run's writes either")
 			}
 		})
@@ -78,17 +81,18 @@ func refusedClusters(l lab) {
 		return "oc label --overwrite nodes " + strings.Join(nodes, " ") + " " + label
 	}
 	master := l.sh("oc get nodes -l node-role.kubernetes.io/master -o jsonpath={.items[0].metadata.name}")
+	conditions := func(list string) string {
+		return status("clusterversion version", `{"op":"replace","path":"/status/conditions","value":`+list+`}`)
+	}
+	const upgrading = `[{"type":"Progressing","status":"True","lastTransitionTime":"2020-01-01T00:00:00Z"}]`
+	settled := l.sh("oc get clusterversion version -o jsonpath={.status.conditions}")
 	writes := len(l.writes())
 	for _, c := range []struct{ want, make, unmake, node string }{
 		{"single-node", topology("SingleReplica"), topology("HighlyAvailable"), ""},
 		{"control plane is hosted", topology("External"), topology("HighlyAvailable"), ""},
 		{"compact cluster", label(workers, "node-role.kubernetes.io/control-plane="), label(workers, "node-role.kubernetes.io/control-plane-"), ""},
 		{"managed service", "oc create namespace openshift-backplane", "oc delete namespace openshift-backplane", ""},
-		{
-			"it is upgrading",
-			status("clusterversion version", `{"op":"replace","path":"/status/conditions","value":[{"type":"Progressing","status":"True","lastTransitionTime":"2020-01-01T00:00:00Z"}]}`),
-			status("clusterversion version", `{"op":"replace","path":"/status/conditions/0/status","value":"False"}`), "",
-		},
+		{"it is upgrading", conditions(upgrading), conditions(settled), ""},
 		{"pool is paused", `oc patch mcp worker --type=merge -p '{"spec":{"paused":true}}'`, `oc patch mcp worker --type=merge -p '{"spec":{"paused":false}}'`, ""},
 		{"is a control-plane node", "true", "true", master},
 		{"did you mean", "true", "true", workers[0] + "x"},
@@ -127,6 +131,7 @@ contexts:
 current-context: expired
 `, l.config.Host, encode(l.config.CAData), proxy.url, context), "\n", "\r\n"))
 	l.sh(`oc create clusterrole reader --verb=get,list,watch --resource='*.*'; oc create clusterrolebinding reader --clusterrole=reader --user=reader`)
+	defer l.sh("oc delete clusterrole,clusterrolebinding reader")
 	users := l.write("users", fmt.Sprintf(`users:
 - {name: plugin, user: {exec: {apiVersion: client.authentication.k8s.io/v1, command: cat, args: [%q], interactiveMode: Never}}}
 - {name: expired, user: {token: %sexpired}}
@@ -191,7 +196,8 @@ func verifying(l lab) {
 	run := func(l lab) ended {
 		return l.nodelife("run", "--bug=https://bugzilla.redhat.com/show_bug.cgi?id=1881660", "--repeat=2").wait()
 	}
-	l.sh("nodelife-lab fault set worker-service-route-drop")
+	l.awaitFit("machineset-scale")
+	l.fault("worker-service-route-drop")
 	faulted := run(l)
 	if failure, workers := faulted.failedAt("service-network"), l.workers(); failure.Node != workers[0] || !strings.Contains(failure.Message, workers[1]) {
 		l.Errorf("want %s named and %s listed: %+v", workers[0], workers[1], failure)

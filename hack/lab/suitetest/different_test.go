@@ -14,17 +14,10 @@ import (
 const egressPrefix = "198.51.100."
 
 func TestHealthyAndDifferent(t *testing.T) {
-	if !long() {
-		t.Skip("only in the long test")
-	}
 	t.Parallel()
-	t.Run("aws", func(t *testing.T) {
-		onLab(t, "aws", func(l lab) {
-			l.step("egress", egressIPsMove)
-			l.step("image", imageMode)
-		})
-	})
-	t.Run("vsphere-upi", func(t *testing.T) { onLab(t, "vsphere-upi", withoutProviderIDs) })
+	t.Run("egress", func(t *testing.T) { onLongLab(t, "aws", egressIPsMove) })
+	t.Run("image", func(t *testing.T) { onLongLab(t, "aws", imageMode) })
+	t.Run("no provider IDs", func(t *testing.T) { onLongLab(t, "vsphere-upi", withoutProviderIDs) })
 }
 
 // untilPrints waits until a shell line prints some text, or no longer does.

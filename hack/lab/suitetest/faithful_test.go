@@ -44,7 +44,7 @@ var originalStates = map[string]struct {
 
 // TestTheStandInOperatorIsFaithful holds the stand-in and the original to one sequence of states.
 func TestTheStandInOperatorIsFaithful(t *testing.T) {
-	needsRealPrograms(t)
+	onlyIfLong(t)
 	t.Parallel()
 	for name, up := range map[string]string{"stand-in": "aws", "original": "aws --real mco"} {
 		t.Run(name, func(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"regexp"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -16,10 +17,9 @@ const nodeHealthCheckCRD = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomRe
 
 func TestNoLockOut(t *testing.T) {
 	onLab(t, "aws", func(l lab) {
-		worker, before := l.workers()[0], l.snapshot()
-
 		l.step("a deleted namespace costs one scenario", func(l lab) {
 			l.awaitFit("kubelet-restart")
+			worker := l.workers()[0]
 			run := l.disrupt("kubelet-restart", "host-network-api", "--node", worker, "--timeout=ready=20s").reach("restarting its kubelet")
 			l.sh("oc delete namespaces --wait=false %s", ownLabel)
 			if ran := run.wait().is(11, "somebody else deleted the run's namespace").result().Scenarios; ran[1].Result != "passed" {
@@ -50,6 +50,7 @@ func TestNoLockOut(t *testing.T) {
 
 		l.longStep("a quota that refuses every pod", func(l lab) {
 			l.awaitFit("kubelet-restart")
+			worker, before := l.workers()[0], l.snapshot()
 			run := l.disrupt("kubelet-restart", "--node", worker, "--timeout=ready=20s,service-network=30s").reach("restarting its kubelet")
 			l.sh("oc -n %s create quota q --hard=requests.cpu=4", l.own("namespaces"))
 			run.wait().is(11, "failed quota")
@@ -58,6 +59,8 @@ func TestNoLockOut(t *testing.T) {
 		})
 
 		l.longStep("a run that has lost the lease writes nothing", func(l lab) {
+			l.awaitFit("machineset-scale")
+			before := l.snapshot()
 			first := l.nodelife("run", "host-network-api").reach("requesting the Service").signal(syscall.SIGSTOP)
 			l.nodelife("cleanup").wait().is(0, "watching for up to a minute")
 			second := l.disrupt("machineset-scale", "--settle=5m").reach("ok   instance")
@@ -69,8 +72,11 @@ func TestNoLockOut(t *testing.T) {
 
 		l.longStep("a borrowed worker is replaced", func(l lab) {
 			l.awaitFit("kubelet-restart")
+			worker := l.workers()[0]
+			machine := l.machineOf(worker)
 			l.disrupt("kubelet-restart", "--node", worker).reach("restarting its kubelet").signal(syscall.SIGKILL).wait()
-			l.sh(machineAPI+"delete machine %s", l.machineOf(worker))
+			l.sh(machineAPI+"delete machine %s", machine)
+			defer l.awaitReplacement(machine)
 			l.nodelife("cleanup").wait().is(0, "the cluster is clean")
 		})
 	})
@@ -134,6 +140,14 @@ func TestABorrowedWorker(t *testing.T) {
 	})
 }
 
+// limitPods sets how many pods a node's kubelet admits.
+func (l lab) limitPods(node, limit string) {
+	l.Helper()
+	l.sh(`nodelife-lab host %s -- bash -c 'sed -i /^maxPods/d /etc/kubernetes/kubelet.conf
+		echo "maxPods: %s" >>/etc/kubernetes/kubelet.conf; systemctl restart kubelet'`, node, limit)
+	l.sh("oc wait node/%s --for=jsonpath={.status.allocatable.pods}=%s --timeout=1m", node, limit)
+}
+
 func TestAClusterThatIsMerelyInUse(t *testing.T) {
 	onLongLab(t, "aws", func(l lab) {
 		worker := l.workers()[0]
@@ -148,10 +162,11 @@ func TestAClusterThatIsMerelyInUse(t *testing.T) {
 		})
 
 		l.step("one worker rejects pods", func(l lab) {
+			l.awaitFit("machineset-scale")
 			running := strings.Count(l.sh("oc get pods -A -o name --field-selector spec.nodeName=%s", worker), "\n") + 1
-			l.sh(`nodelife-lab host %s -- bash -c 'sed -i /^maxPods/d /etc/kubernetes/kubelet.conf
-				echo "maxPods: %d" >>/etc/kubernetes/kubelet.conf; systemctl restart kubelet'`, worker, running)
-			l.sh("oc wait node/%s --for=jsonpath={.status.allocatable.pods}=%d --timeout=1m", worker, running)
+			usual := l.sh("oc get node %s -o jsonpath={.status.allocatable.pods}", worker)
+			l.limitPods(worker, strconv.Itoa(running))
+			defer l.limitPods(worker, usual)
 			l.awaitFit("machineset-scale")
 			l.nodelife("run", "host-network-api").wait().is(11, "the node rejects pods", "where bug 1881660 shows")
 			const unrequired = "--label-filter=id:host-network-api || id:service-network-matrix || id:machineset-scale"

@@ -3,8 +3,6 @@ package suitetest
 import (
 	"crypto/tls"
 	"crypto/x509"
-	"fmt"
-	"math"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -13,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"testing"
 )
 
 // killer kills a run as soon as one of its writes has landed, before it hears the answer.
@@ -56,10 +53,10 @@ func (l lab) killer() *killer {
 	if path := os.Getenv("NODELIFE_BAREMETAL_HOSTS"); path != "" {
 		hosts, err := os.ReadFile(path)
 		l.check(err)
-		bmc := regexp.MustCompile(`bmc_address: "?([\d.:]+)`).FindSubmatch(hosts)
-		front := l.front("https://"+string(bmc[1]), trusting("NODELIFE_BAREMETAL_CA_FILE"), k.see)
+		address := regexp.MustCompile(`(bmc_address: "?)([\d.:]+)`)
+		front := l.front("https://"+string(address.FindSubmatch(hosts)[2]), trusting("NODELIFE_BAREMETAL_CA_FILE"), k.see)
 		k.env = append(k.env, "NODELIFE_BAREMETAL_INSECURE=true",
-			"NODELIFE_BAREMETAL_HOSTS="+l.write("hosts.yaml", regexp.MustCompile(`(bmc_address: "?)[\d.:]+`).ReplaceAllString(string(hosts), "${1}"+front)))
+			"NODELIFE_BAREMETAL_HOSTS="+l.write("hosts.yaml", address.ReplaceAllString(string(hosts), "${1}"+front)))
 	}
 	return k
 }
@@ -98,7 +95,8 @@ func (k *killer) see(w http.ResponseWriter, r *http.Request, body []byte, forwar
 	answer := httptest.NewRecorder()
 	forward(answer)
 	if answer.Code < http.StatusBadRequest {
-		if k.writes = append(k.writes, name); k.at(len(k.writes), name) {
+		k.writes = append(k.writes, name)
+		if k.at(len(k.writes), name) {
 			_ = k.victim.cmd.Process.Kill()
 			k.victim = nil
 		}
@@ -127,18 +125,24 @@ func (k *killer) kill(p *process, at func(nth int, write string) bool) (end ende
 	return end, k.writes[len(k.writes)-1]
 }
 
-// run is kill for a run, whose report must not be green, and which must have been going well.
+// run is kill for a run, which must have been going well.
 func (k *killer) run(p *process, at func(nth int, write string) bool) (write string, killed bool) {
 	p.lab.Helper()
 	end, write := k.kill(p, at)
 	if write == "" {
 		return "", false
 	}
-	wentWrong := func(s scenarioResult) bool { return s.Result != "passed" && s.Result != "interrupted" }
-	if result := end.result(); result.Verdict == "passed" || slices.ContainsFunc(result.Scenarios, wentWrong) {
-		p.lab.Errorf("a run killed after %s left the verdict %s:\n%s", write, result.Verdict, end.output)
-	}
+	end.wasGoingWell()
 	return write, true
+}
+
+// wasGoingWell checks the reports of a run that was killed. They must not be green, and must hold no failure.
+func (e ended) wasGoingWell() {
+	e.lab.Helper()
+	wentWrong := func(s scenarioResult) bool { return s.Result != "passed" && s.Result != "interrupted" }
+	if result := e.result(); result.Verdict == "passed" || slices.ContainsFunc(result.Scenarios, wentWrong) {
+		e.lab.Errorf("a killed run left the verdict %s:\n%s", result.Verdict, e.output)
+	}
 }
 
 // killAt kills a scenario at its nth point, and returns what it had printed. If it has no such point, it must pass.
@@ -170,88 +174,9 @@ func (l lab) sample(k *killer, scenario string, points ...int) {
 	}
 }
 
-// sweep does the same at every point, and counts them. With relay, the writes of the run's
-// own cleanup do not each cost a run: the one that gets that far is carried on by [lab.relay].
-func (l lab) sweep(k *killer, args []string, relay bool) (points int) {
-	l.Helper()
-	before := l.snapshot()
-	first, last := killPoints(l.T)
-	points = first - 1
-	for more := true; more && points < last; {
-		output, killed := l.killAt(k, args, points+1)
-		switch {
-		case !killed:
-			more = false
-		case relay && strings.Contains(output, "cleaning up: "):
-			points, more = points+1+l.relay(k), false
-		default:
-			points++
-			l.cleanUp(k)
-		}
-		l.unchanged(before)
-	}
-	return points
-}
-
-// sharedRun hands a worker from its first scenario to its second, which spends it while the third one's boots.
-var sharedRun = []string{"serving-cert-renewal", "drain-respects-budget", "kubelet-restart"}
-
-// sharedSweepLabs divide the points of sharedRun. Late points cost most, so each lab takes every fourth.
-const sharedSweepLabs = 4
-
-// killPoints returns the range in NODELIFE_TEST_KILL_POINTS, with which a sweep is resumed or divided. By default it has every point.
-func killPoints(t *testing.T) (first, last int) {
-	t.Helper()
-	first, last = 1, math.MaxInt
-	if text := os.Getenv("NODELIFE_TEST_KILL_POINTS"); text != "" {
-		if _, err := fmt.Sscanf(text, "%d-%d", &first, &last); err != nil || first < 1 || last < first {
-			t.Fatalf("NODELIFE_TEST_KILL_POINTS is %q, and not a range such as 10-20", text)
-		}
-	}
-	return first, last
-}
-
-// sweepSharedRun kills sharedRun at every point.
-func sweepSharedRun(t *testing.T) {
-	first, last := killPoints(t)
-	for i := 0; i < sharedSweepLabs && first+i <= last; i++ {
-		t.Run(fmt.Sprint("shared-workers_", i+1), func(t *testing.T) {
-			onLab(t, "aws --workers 1", func(l lab) {
-				l.makeLivedIn()
-				fmt.Printf("%s made %d kills\n", l.Name(), l.sweepShare(l.killer(), first+i, last))
-			})
-		})
-	}
-}
-
-// sweepShare is [lab.sweep] for one lab's part of sharedRun's points. It counts the kills.
-func (l lab) sweepShare(k *killer, first, last int) (kills int) {
-	l.Helper()
-	before := l.snapshot()
-	for point, more := first, true; more && point <= last; point += sharedSweepLabs {
-		output, killed := l.killAt(k, sharedRun, point)
-		// Each scenario tidies up after itself, and only the last one's tidying has no further scenario's writes after it.
-		_, lastScenario, _ := strings.Cut(output, "\n"+sharedRun[len(sharedRun)-1]+": ")
-		switch {
-		case !killed:
-			more = false
-		case strings.Contains(lastScenario, "cleaning up: "):
-			kills, more = kills+1+l.relay(k), false
-		default:
-			kills++
-			l.cleanUp(k)
-		}
-		l.unchanged(before)
-		if !more && (!strings.Contains(output, servesAgain) || !strings.Contains(output, orderedAhead)) {
-			l.Errorf("the run did not both reuse a worker and boot one ahead:\n%s", output)
-		}
-	}
-	return kills
-}
-
 // relay has one cleanup after another finish the work, each killed after the first write that none
-// before it has made. Whatever one of them loses stays lost. It counts the kills.
-func (l lab) relay(k *killer) (kills int) {
+// before it has made. Whatever one of them loses stays lost.
+func (l lab) relay(k *killer) {
 	l.Helper()
 	made := map[string]bool{}
 	for {
@@ -260,10 +185,9 @@ func (l lab) relay(k *killer) (kills int) {
 			return !made[write] || strings.HasSuffix(write, "/nodelife-ledger")
 		})
 		if write == "" {
-			return kills
+			return
 		}
 		made[write] = true
-		kills++
 		l.Logf("cleanup killed at: %s", write)
 	}
 }

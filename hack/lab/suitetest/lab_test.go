@@ -24,10 +24,22 @@ import (
 
 const (
 	insideVariable = "NODELIFE_TEST_INSIDE"
-	checkout       = "../../.."
+	// labNameVariable lets hack/test-long.sh name the lab, and so take it down if the test is killed.
+	labNameVariable = "NODELIFE_TEST_LAB_NAME"
+	checkout        = "../../.."
+	// needsLab is why -short skips a test. hack/test-long.sh finds the shards by it.
+	needsLab = "a lab is not short"
 )
 
 func long() bool { return os.Getenv("NODELIFE_TEST_LONG") == "true" }
+
+// onlyIfLong skips a test that make test has no time for.
+func onlyIfLong(t *testing.T) {
+	t.Helper()
+	if !long() {
+		t.Skip("make test-long runs this")
+	}
+}
 
 // lab is a running lab, seen from inside its network.
 type lab struct {
@@ -35,11 +47,16 @@ type lab struct {
 	config  *rest.Config
 	kube    kubernetes.Interface
 	dynamic dynamic.Interface
+	// steps collects a test's steps, which onLab then runs. Within a step it is nil.
+	steps *[]func()
 }
 
 // labProgram returns nodelife-lab's path, skipping the test where there can be no lab.
 func labProgram(t *testing.T) string {
 	t.Helper()
+	if testing.Short() {
+		t.Skip(needsLab)
+	}
 	program, err := filepath.Abs(filepath.Join(cmp.Or(os.Getenv("NODELIFE_TEST_BIN"), checkout+"/bin"), "nodelife-lab"))
 	if err == nil {
 		_, err = os.Stat(program)
@@ -52,8 +69,6 @@ func labProgram(t *testing.T) string {
 		t.Fatal(err)
 	case err != nil:
 		t.Skipf("%v; make test builds and runs everything", err)
-	case testing.Short():
-		t.Skip("a lab is not short")
 	}
 	return program
 }
@@ -62,17 +77,12 @@ func labProgram(t *testing.T) string {
 // From there it can serve proxies to the suite and reach the API directly.
 func onLab(t *testing.T, up string, body func(lab)) {
 	if os.Getenv(insideVariable) != "" {
-		config, err := clientcmd.BuildConfigFromFlags("", os.Getenv("KUBECONFIG"))
-		if err != nil {
-			t.Fatal(err)
-		}
-		config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
-		body(lab{t, config, kubernetes.NewForConfigOrDie(config), dynamic.NewForConfigOrDie(config)})
+		runInside(t, body)
 		return
 	}
 	program := labProgram(t)
 	t.Parallel()
-	name := fmt.Sprintf("test-%d-%d", os.Getpid(), time.Now().UnixNano()%1e8)
+	name := cmp.Or(os.Getenv(labNameVariable), fmt.Sprintf("test-%d-%d", os.Getpid(), time.Now().UnixNano()%1e8))
 	call := func(ctx context.Context, args ...string) {
 		cmd := exec.CommandContext(ctx, program, args...)
 		cmd.Env = append(os.Environ(), "NODELIFE_LAB_NAME="+name, insideVariable+"=true")
@@ -99,11 +109,46 @@ func onLab(t *testing.T, up string, body func(lab)) {
 	call(t.Context(), "exec", "--", self, "-test.v", "-test.run="+strings.Join(levels, "/"))
 }
 
+// onLongLab is onLab for what only make test-long has time for.
+func onLongLab(t *testing.T, up string, body func(lab)) {
+	onlyIfLong(t)
+	onLab(t, up, body)
+}
+
+// runInside runs body, and then the steps that body has declared.
+// The long test takes them from last to first, which shows up a step that depends on another.
+func runInside(t *testing.T, body func(lab)) {
+	config, err := clientcmd.BuildConfigFromFlags("", os.Getenv("KUBECONFIG"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
+
+	var steps []func()
+	body(lab{T: t, config: config, kube: kubernetes.NewForConfigOrDie(config), dynamic: dynamic.NewForConfigOrDie(config), steps: &steps})
+	if long() {
+		slices.Reverse(steps)
+	}
+	for _, run := range steps {
+		run()
+	}
+}
+
+// step declares a subtest that shares the lab with others. It must leave the lab fit for any of them.
+// What changes a lab for good takes a lab of its own.
 func (l lab) step(name string, body func(lab)) {
-	l.Run(name, func(t *testing.T) {
-		l.T = t
-		body(l)
-	})
+	run := func() {
+		l.Run(name, func(t *testing.T) {
+			inner := l
+			inner.T, inner.steps = t, nil
+			body(inner)
+		})
+	}
+	if l.steps == nil {
+		run()
+		return
+	}
+	*l.steps = append(*l.steps, run)
 }
 
 // longStep is a step that only make test-long has the time for.
@@ -183,6 +228,15 @@ func (l lab) awaitFit(scenario string) {
 		}
 		return nil
 	})
+}
+
+// awaitReplacement waits until a Machine that is being deleted has gone, and every other Machine has a healthy Node.
+func (l lab) awaitReplacement(machine string) {
+	l.Helper()
+	l.untilPrints(false, machine, machineAPI+"get machines -o name")
+	l.sh(machineAPI + "wait machines --all --for=jsonpath={.status.phase}=Running --timeout=5m")
+	l.sh(`oc wait nodes --all --for=condition=Ready --timeout=5m
+		oc wait nodes --all --for=jsonpath='{.metadata.annotations.machineconfiguration\.openshift\.io/state}'=Done --timeout=5m`)
 }
 
 // allowForcedDetach lengthens the budget for a removal if a scenario attaches a volume. The vSphere actuator may power a VM off

@@ -27,9 +27,11 @@ func TestOutsideModule(t *testing.T) {
 		}
 
 		l.step("its adapter decides what applies", func(l lab) {
+			l.awaitFit("kubelet-restart")
 			l.command(program, "plan", id, "node-power-cycle").wait().is(0, id+": runs", "node-power-cycle: skipped: hosts cannot be stopped")
 		})
 		l.step("its scenario passes", func(l lab) {
+			l.awaitFit("kubelet-restart")
 			run().wait().is(0, id+" passed").result()
 			asItWas(l)
 		})

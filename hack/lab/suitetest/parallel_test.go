@@ -62,9 +62,7 @@ func TestHarmInAParallelRun(t *testing.T) {
 	onLongLab(t, "aws", func(l lab) {
 		const restarting, rerun = "[kubelet-restart] restarting its kubelet", "each now runs alone"
 		victim := l.workers()[0]
-		reboot := func() {
-			l.sh("nodelife-lab host %s -- systemd-run --on-active=1 --timer-property=AccuracySec=1 systemctl reboot", victim)
-		}
+		reboot := func() { l.sh("nodelife-lab host %s -- %s", victim, rebootSoon) }
 		start := func(l lab) *process {
 			l.awaitFit("machineset-scale")
 			// The second takes longer, so both are under way when the first checks the other nodes.
@@ -93,6 +91,7 @@ func TestHarmInAParallelRun(t *testing.T) {
 
 // TestProofsInAParallelRun has each fault fail its own scenario, and not the one that runs beside it.
 func TestProofsInAParallelRun(t *testing.T) {
+	t.Parallel()
 	type proof struct{ fault, scenario, stage string }
 	for i, proofs := range slices.Collect(slices.Chunk([]proof{
 		{"machine-omits-public-dns", "machineset-public-ip", "serving-csr"},

@@ -48,7 +48,7 @@ var shares = []share{{
 	requires: "config-without-reboot",
 	skips:    needMachineSet + "baremetal-worker",
 }, {
-	platform: "baremetal", clusterType: "equinix-ocp-metal", more: noFreeHost,
+	platform: "baremetal", clusterType: "equinix-ocp-metal",
 	runs:     "baremetal-worker machine-config-rollout",
 	requires: "client-cert-recovery serving-cert-renewal machine-metadata kubelet-restart",
 	skips: onlyByHand + noVolumes + "machineset-public-ip invalid-provider-spec instance-terminated scale-down-victim " +
@@ -70,7 +70,7 @@ func TestEveryScenarioHasItsTurn(t *testing.T) {
 		if !slices.ContainsFunc(shares, func(s share) bool { return slices.Contains(strings.Fields(s.runs+" "+s.requires), id) }) {
 			t.Errorf("no platform's share has %s", id)
 		}
-		if impact != "harmless" && !slices.ContainsFunc(sweeps, func(s killing) bool { return s.args == id }) {
+		if impact != "harmless" && !slices.ContainsFunc(sweeps, func(s sweep) bool { return s.args == id }) {
 			t.Errorf("%s is never killed", id)
 		}
 	}
@@ -82,10 +82,11 @@ func TestPlatforms(t *testing.T) {
 	for _, share := range shares {
 		t.Run(share.platform, func(t *testing.T) {
 			onLab(t, share.platform, func(l lab) {
-				l.step("managers", func(l lab) { l.writesUnderRealNames(share.platform) })
+				l.writesUnderRealNames(share.platform)
 				l.sh("oc delete csr --all")
 				l.makeLivedIn()
 				l.step("suite", func(l lab) {
+					l.awaitFit("node-reregister")
 					before, job := l.snapshot(), l.job(share.clusterType)
 					run := job.step(l, "run")
 					if long() {
@@ -195,11 +196,10 @@ func outOfQuota(l lab) {
 
 // refusals checks that each wrong setting ends a scenario with the name of the setting, having made nothing.
 func (l lab) refusals(scenario string, cases map[string][]string) {
-	l.awaitFit(scenario)
-	before := l.snapshot()
 	for want, variables := range cases {
 		l.step("refused with "+want, func(l lab) {
-			writes := l.writes()
+			l.awaitFit(scenario)
+			before, writes := l.snapshot(), l.writes()
 			l.disrupt(scenario).with(variables...).wait().is(11, want)
 			for _, write := range l.writes()[len(writes):] {
 				if !strings.Contains(write, "/leases") {
@@ -211,16 +211,15 @@ func (l lab) refusals(scenario string, cases map[string][]string) {
 	}
 }
 
-func noFreeHost(l lab) {
-	const hosts = "oc -n openshift-machine-api "
-	l.step("a host is enrolled when none is free", func(l lab) {
+func TestAHostIsEnrolledWhenNoneIsFree(t *testing.T) {
+	onLab(t, "baremetal", func(l lab) {
 		l.awaitFit("baremetal-worker")
-		l.sh(hosts + "delete baremetalhost spare-0 --wait")
+		l.sh(machineAPI + "delete baremetalhost spare-0 --wait")
 		before := l.snapshot()
 		l.disrupt("machineset-scale").wait().is(0, "cleaning up: baremetalhosts")
 		l.unchanged(before)
 
-		l.sh(hosts + "delete secret extraworkers-secret")
+		l.sh(machineAPI + "delete secret extraworkers-secret")
 		before = l.snapshot()
 		l.disrupt("baremetal-worker").wait().is(11, "extraworkers-secret")
 		l.unchanged(before)

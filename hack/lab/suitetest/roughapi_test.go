@@ -63,20 +63,22 @@ func TestRoughAPI(t *testing.T) {
 			l.disrupt("machineset-scale", "--timeout=serving-csr=20s").with(broken).wait().is(11, "could not judge serving-csr", "did not get to the API server")
 			l.unchanged(before)
 		})
+	})
+}
 
-		// This goes last, as the cluster's informers may take two minutes to find the API again.
-		l.step("restarted in mid-wait", func(l lab) {
-			l.awaitFit("machineset-public-ip")
-			const leader = "oc -n kube-system get lease kube-controller-manager -o jsonpath={.spec.holderIdentity}"
-			first := l.sh(leader)
-			// A user's budgets allow for those two minutes, and the lab's do not.
-			run := l.disrupt("machineset-public-ip", "--settle=8s").with("NODELIFE_TIMEOUT=").reach("following it until it is healthy")
-			l.sh("nodelife-lab restart-api --down 16s") // Longer than the controller manager tries to renew its lease.
-			run.wait().is(0)
-			if l.sh(leader) == first {
-				l.Error("the controller manager outlived the outage, which OpenShift's does not")
-			}
-			l.unchanged(before)
-		})
+// TestAPIRestartedInMidWait has a lab of its own, as the cluster's informers may take two minutes to find the API again.
+func TestAPIRestartedInMidWait(t *testing.T) {
+	onLongLab(t, "aws", func(l lab) {
+		l.awaitFit("machineset-public-ip")
+		const leader = "oc -n kube-system get lease kube-controller-manager -o jsonpath={.spec.holderIdentity}"
+		before, first := l.snapshot(), l.sh(leader)
+		// A user's budgets allow for those two minutes, and the lab's do not.
+		run := l.disrupt("machineset-public-ip", "--settle=8s").with("NODELIFE_TIMEOUT=").reach(settling)
+		l.sh("nodelife-lab restart-api --down 16s") // Longer than the controller manager tries to renew its lease.
+		run.wait().is(0)
+		if l.sh(leader) == first {
+			l.Error("the controller manager outlived the outage, which OpenShift's does not")
+		}
+		l.unchanged(before)
 	})
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -18,79 +17,13 @@ import (
 // joined is printed once a new worker is there to be left behind.
 const joined = "ok   ready"
 
-// killing is a scenario to kill at every point, and a platform to do it on.
-type killing struct {
-	platform, args string
-	// relay is for a scenario whose cleanup is of a kind that another goes through in full.
-	relay bool
-}
-
-var sweeps = []killing{
-	{"aws", "node-reregister", false},
-	{"aws", "node-reregister --node", false},
-	{"vsphere-upi", "vsphere-upi-worker", false},
-	{"baremetal-upi", "baremetal-worker", false},
-	{"baremetal", "baremetal-worker", false},
-	{"azure", "machineset-public-ip", false},
-	{"vsphere", "machineset-scale", false},
-	{"aws", "drain-respects-budget", false},
-	{"aws", "instance-terminated", false},
-	{"aws", "scale-down-victim", false},
-	{"baremetal-upi", "kubelet-restart", false},
-	{"aws", "invalid-provider-spec", true},
-	{"aws", "machine-replace", true},
-	{"aws", "health-check-remediation", true},
-	{"aws", "machine-delete-lost-node", true},
-	{"aws", "node-power-cycle", true},
-	{"aws", "serving-cert-renewal", true},
-	{"aws", "machine-metadata", true},
-	{"aws", "machine-config-rollout", true},
-	{"vsphere-upi", "upi-same-name-replacement", true},
-	{"baremetal-upi", "node-reboot", true},
-	{"aws", "pre-terminate-hook", true},
-	{"aws", "health-check-brake", true},
-	{"aws", "machineset-burst", true},
-	{"aws", "every-machineset-joins", true},
-	{"aws", "autoscale-from-zero", true},
-	{"vsphere", "volume-follows-pod", true},
-	{"aws", "client-cert-recovery", true},
-	{"aws", "config-without-reboot", true},
-	{"aws", "pool-rollout-order", true},
-	{"aws", "config-drift", true},
-	{"aws", "bad-config-recovery", true},
-	{"aws", "kubelet-restart machine-metadata --parallel=2", false},
-}
-
-func TestEveryKillPoint(t *testing.T) {
-	if !long() {
-		t.Skip("make test-long runs this; the other tests take a sample")
-	}
-	sweepSharedRun(t)
-	for _, c := range sweeps {
-		t.Run(c.platform+"_"+c.args, func(t *testing.T) {
-			up, args := c.platform, strings.Fields(c.args)
-			borrows := slices.Contains(args, "--node")
-			if !strings.HasSuffix(up, "-upi") && !borrows {
-				up += " --workers 1" // None is borrowed, and every run probes them all twice.
-			}
-			onLab(t, up, func(l lab) {
-				if borrows {
-					args = append(args, l.workers()[0])
-				}
-				l.makeLivedIn()
-				l.allowForcedDetach(args)
-				fmt.Printf("%s was swept up to its kill point %d\n", c.args, l.sweep(l.killer(), args, c.relay))
-			})
-		})
-	}
-}
-
 func TestKilledRuns(t *testing.T) {
 	onLab(t, "aws", func(l lab) {
 		l.makeLivedIn()
 		k := l.killer()
 
 		l.step("a deleted Node comes back with no cleanup at all", func(l lab) {
+			l.awaitFit("node-reregister")
 			worker, before := l.workers()[0], l.snapshot()
 			old := l.sh("oc get node %s -o jsonpath={.metadata.uid}", worker)
 			if _, killed := k.run(l.disrupt("node-reregister", "--node", worker), func(_ int, write string) bool {
@@ -122,7 +55,10 @@ func TestKilledRuns(t *testing.T) {
 			k.run(l.disrupt("machineset-scale"), func(_ int, write string) bool { return strings.HasPrefix(write, "PUT") })
 			name := l.sh(`oc -n default get configmap nodelife-ledger -o jsonpath='{.data.*}' | grep -o 'nodelife-[a-z0-9]*-[a-z0-9]*'`)
 			source := l.sh("oc -n openshift-machine-api get machinesets -o jsonpath={.items[0].metadata.name}")
-			l.apply(strings.ReplaceAll(l.sh("oc -n openshift-machine-api get machineset %s -o yaml | grep -v -e resourceVersion -e ' uid:'", source), source, name))
+			manifest := l.sh(machineAPI+"get machineset %s -o yaml | grep -v -e resourceVersion -e ' uid:'", source)
+			l.apply(strings.ReplaceAll(manifest, source, name))
+			// The next step must not meet its Machine on the way out.
+			l.Cleanup(func() { l.sh(machineAPI+"delete machineset %s --cascade=foreground --timeout=5m", name) })
 			l.apply("{apiVersion: v1, kind: Namespace, metadata: {name: nodelife-zzzzz, labels: {nodelife.github.io/run: zzzzz}}}")
 			l.sh("oc -n openshift-machine-api wait machineset/%s --for=jsonpath={.status.readyReplicas}=1 --timeout=2m", name)
 			instances := l.sh("nodelife-lab inventory")
@@ -141,7 +77,7 @@ func TestSignals(t *testing.T) {
 		// Under nohup the suite would inherit an ignored SIGHUP, and honour that. A caught one is not inherited.
 		hangups := make(chan os.Signal, 1)
 		signal.Notify(hangups, syscall.SIGHUP)
-		defer signal.Stop(hangups)
+		l.Cleanup(func() { signal.Stop(hangups) })
 
 		before := l.snapshot()
 		interrupted := func(l lab, end ended) {

@@ -58,59 +58,58 @@ const upgradeInBackground = "nodelife-lab upgrade >/dev/null 2>&1 &"
 
 // proveWatch has the watch fail at the fault's test, and on its node, from the cluster and again from the recording.
 func (l lab) proveWatch(user string, f watchFault) {
-	l.step(f.fault, func(l lab) {
-		workers, watch := l.workers(), l.watch(user)
-		l.fault(f.fault)
-		if f.act != "" {
-			l.sh("%s", f.act)
-		}
-		end := watch.reach(f.test + " failed").signal(syscall.SIGTERM).wait().is(10)
-		scenarios := end.result().Scenarios
-		found := scenarios[slices.IndexFunc(scenarios, func(s scenarioResult) bool { return s.ID == f.test })]
-		if found.Result != "failed" || found.Node == "" || (f.node >= 0 && found.Node != workers[f.node]) {
-			l.Errorf("%s is %s on %q, among the workers %q:\n%s", f.test, found.Result, found.Node, workers, end.output)
-		}
-		l.nodelife("replay", end.artifacts).wait().is(10, "failed        "+f.test, found.Node)
-	})
+	workers, watch := l.workers(), l.watch(user)
+	l.fault(f.fault)
+	if f.act != "" {
+		l.sh("%s", f.act)
+	}
+	end := watch.reach(f.test + " failed").signal(syscall.SIGTERM).wait().is(10)
+	scenarios := end.result().Scenarios
+	found := scenarios[slices.IndexFunc(scenarios, func(s scenarioResult) bool { return s.ID == f.test })]
+	if found.Result != "failed" || found.Node == "" || (f.node >= 0 && found.Node != workers[f.node]) {
+		l.Errorf("%s is %s on %q, among the workers %q:\n%s", f.test, found.Result, found.Node, workers, end.output)
+	}
+	l.nodelife("replay", end.artifacts).wait().is(10, "failed        "+f.test, found.Node)
 }
 
 func TestWatch(t *testing.T) {
 	onLab(t, "baremetal-upi", func(l lab) {
 		user := l.reader()
 		l.step("a healthy upgrade through CI's step", func(l lab) {
+			l.awaitFit("node-reregister")
 			const payload = "lab.invalid/openshift/release@sha256:0000000000000000000000000000000000000000000000000000000000000000"
 			step := l.job("equinix-ocp-metal").step(l, "upgrade").with("OPENSHIFT_UPGRADE_RELEASE_IMAGE_OVERRIDE="+payload, "NODELIFE_FOR=20m").start()
 			l.sh("oc wait clusterversion/version --for=jsonpath={.spec.desiredUpdate.image}=%s --timeout=2m; nodelife-lab upgrade", payload)
 			l.sawUpgrade(step.wait())
 		})
-		l.proveWatch(user, watchFault{"worker-reboots-unasked", "watch-not-rebooted", "", 0})
+		l.step("a worker reboots unasked", func(l lab) {
+			l.proveWatch(user, watchFault{"worker-reboots-unasked", "watch-not-rebooted", "", 0})
+		})
 	})
 }
 
-// TestWatchFaults gives a lab to each fault that leaves its lab in the middle of an upgrade.
+// TestWatchFaults gives each fault a lab, which most leave in the middle of an upgrade.
 func TestWatchFaults(t *testing.T) {
+	t.Parallel()
 	const scale = "oc -n openshift-machine-api scale $(oc -n openshift-machine-api get machinesets -o name | sed -n 1p) --replicas="
 	// On vSphere a Node has the name of its Machine.
 	const deleteFirstWorker = "name=$(oc get nodes -l node-role.kubernetes.io/worker -o jsonpath={.items[0].metadata.name}); " +
 		`oc delete node "$name"; oc -n openshift-machine-api delete machine "$name" --wait=false`
 	for _, c := range []struct {
-		up     string
-		faults []watchFault
+		platform string
+		watchFault
 	}{
-		{"baremetal-upi", []watchFault{{"worker-kubelet-stops", "watch-stays-ready", "", 0}, {"worker-address-changes", "watch-keeps-identity", upgradeInBackground, 0}}},
-		{"baremetal-upi", []watchFault{{"worker-lost-in-reboot", "watch-comes-back", upgradeInBackground, 0}}},
-		{"baremetal-upi", []watchFault{{"mcd-skips-drain", "watch-drains-first", upgradeInBackground, -1}}},
-		{"baremetal-upi", []watchFault{{"mcc-ignores-max-unavailable", "watch-max-unavailable", upgradeInBackground, 1}}},
-		{"baremetal-upi", []watchFault{{"mcd-update-not-on-disk", "watch-updates", upgradeInBackground, -1}}},
-		{"vsphere", []watchFault{{"csr-never-approved", "watch-joins", scale + "3", -1}, {"missing-node-blocks-deletion", "watch-leaves", deleteFirstWorker, 0}}},
+		{"baremetal-upi", watchFault{"worker-kubelet-stops", "watch-stays-ready", "", 0}},
+		{"baremetal-upi", watchFault{"worker-address-changes", "watch-keeps-identity", upgradeInBackground, 0}},
+		{"baremetal-upi", watchFault{"worker-lost-in-reboot", "watch-comes-back", upgradeInBackground, 0}},
+		{"baremetal-upi", watchFault{"mcd-skips-drain", "watch-drains-first", upgradeInBackground, -1}},
+		{"baremetal-upi", watchFault{"mcc-ignores-max-unavailable", "watch-max-unavailable", upgradeInBackground, 1}},
+		{"baremetal-upi", watchFault{"mcd-update-not-on-disk", "watch-updates", upgradeInBackground, -1}},
+		{"vsphere", watchFault{"csr-never-approved", "watch-joins", scale + "3", -1}},
+		{"vsphere", watchFault{"missing-node-blocks-deletion", "watch-leaves", deleteFirstWorker, 0}},
 	} {
-		t.Run(c.faults[len(c.faults)-1].test, func(t *testing.T) {
-			onLongLab(t, c.up, func(l lab) {
-				user := l.reader()
-				for _, f := range c.faults {
-					l.proveWatch(user, f)
-				}
-			})
+		t.Run(c.test, func(t *testing.T) {
+			onLongLab(t, c.platform, func(l lab) { l.proveWatch(l.reader(), c.watchFault) })
 		})
 	}
 }
@@ -121,6 +120,7 @@ const afterOutages = "--timeout=drain=3m,boot=3m,ready=3m,machine-config=3m"
 
 // TestTenUpgrades looks for false alarms: on a quiet lab, on a busy one, and once on the real operator.
 func TestTenUpgrades(t *testing.T) {
+	t.Parallel()
 	for up, times := range map[string]int{"aws": 10, "aws --busy 1": 10, "aws --real mco": 1} {
 		t.Run(strings.ReplaceAll(up, " ", ""), func(t *testing.T) {
 			onLongLab(t, up, func(l lab) {
