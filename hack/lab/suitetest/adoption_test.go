@@ -35,7 +35,8 @@ func TestAdoption(t *testing.T) {
 			t.Fatal(err)
 		}
 		dist := exec.CommandContext(t.Context(), checkout+"/hack/dist.sh")
-		dist.Env = append(os.Environ(), "VERSION=v0.0.0-test", "DIST_DIR="+os.Getenv(archivesVariable), "DIST_TARGETS="+runtime.GOOS+"/"+runtime.GOARCH)
+		dist.Env = append(os.Environ(),
+			"VERSION=v0.0.0-test", "DIST_DIR="+os.Getenv(archivesVariable), "DIST_TARGETS="+runtime.GOOS+"/"+runtime.GOARCH)
 		if output, err := dist.CombinedOutput(); err != nil {
 			t.Fatalf("%v:\n%s", err, output)
 		}
@@ -69,7 +70,8 @@ func spareFromImageStep(l lab) {
 	profile := l.TempDir()
 	l.sh("echo lab.invalid >%s/base_domain; echo ci-op-lab >%s/cluster_name", profile, job.value("SHARED_DIR"))
 	job.step(l, "metal-image").with("CLUSTER_PROFILE_DIR="+profile, l.standIns(map[string]string{
-		"oc":  fmt.Sprintf(`[[ "$1 $2 $3" == "adm node-image create" ]]; curl -fsS %s -o "${4#--dir=}/node.iso"`, os.Getenv("NODELIFE_BAREMETAL_ISO")),
+		"oc": fmt.Sprintf(`[[ "$1 $2 $3" == "adm node-image create" ]]
+			curl -fsS %s -o "${4#--dir=}/node.iso"`, os.Getenv("NODELIFE_BAREMETAL_ISO")),
 		"scp": fmt.Sprintf(`to=${*: -1}; install -D "${*: -2:1}" "%s/${to#*:/opt/html/}"`, html),
 	})).wait().is(0)
 	job.step(l, "run").with("NODELIFE_SCENARIOS=baremetal-worker").wait().is(0)
@@ -88,15 +90,18 @@ func extensionStep(l lab) {
 	crd := func(group, kind, scope string) string {
 		return fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
  metadata: {name: %[3]ss.%[1]s}, spec: {group: %[1]s, scope: %[4]s, names: {kind: %[2]s, plural: %[3]ss},
- versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`,
+ versions: [{name: v1, served: true, storage: true,
+  schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`,
 			group, kind, strings.ToLower(kind), scope)
 	}
 	l.apply(crd("image.openshift.io", "ImageStream", "Namespaced"))
 	l.awaitFit("node-reregister")
 	step := l.job("equinix-ocp-metal").step(l, "extension").with(l.standIns(map[string]string{"openshift-tests": openshiftTests}),
 		"ADMISSION_CRD="+l.write("crd.yaml", crd("testextension.redhat.io", "TestExtensionAdmission", "Cluster")),
-		"EXTENSION_IMAGE=lab.invalid/nodelife@sha256:0", "NODELIFE_LIFECYCLE=informing").reach("imagestream.image.openshift.io/nodelife created")
-	l.sh(`oc -n test-extension-nodelife patch imagestream nodelife --type=merge -p '{"status": {"tags": [{"tag": "latest", "items": [{"image": "sha256:0"}]}]}}'`)
+		"EXTENSION_IMAGE=lab.invalid/nodelife@sha256:0", "NODELIFE_LIFECYCLE=informing")
+	step.reach("imagestream.image.openshift.io/nodelife created")
+	const imported = `{"status": {"tags": [{"tag": "latest", "items": [{"image": "sha256:0"}]}]}}`
+	l.sh("oc -n test-extension-nodelife patch imagestream nodelife --type=merge -p '%s'", imported)
 	end := step.wait().is(0, "nodelife host-network-api:", `"result":"passed"`, `"lifecycle":"informing"`)
 	if doubled := l.sh("find %s -name 'junit*.xml' -o -name '*.html'", end.artifacts); doubled != "" {
 		l.Errorf("nodelife wrote reports that openshift-tests writes too: %s", doubled)

@@ -10,8 +10,8 @@ func TestABurstOnlyNotesAnUnrelatedBlip(t *testing.T) {
 		l.apply("{apiVersion: config.openshift.io/v1, kind: ClusterOperator, metadata: {name: network}, spec: {}}")
 		degraded := func(status, message string) {
 			const patch = `{"status": {"conditions": [{"type": "Degraded", "status": %q, "message": %q, "lastTransitionTime": %q}]}}`
-			l.sh("oc patch clusteroperator network --subresource=status --type=merge --field-manager=cluster-network-operator -p '"+patch+"'",
-				status, message, time.Now().UTC().Format(time.RFC3339))
+			const asOperator = "oc patch clusteroperator network --subresource=status --field-manager=cluster-network-operator"
+			l.sh(asOperator+" --type=merge -p '"+patch+"'", status, message, time.Now().UTC().Format(time.RFC3339))
 		}
 		degraded("False", "")
 		run := l.disrupt("machineset-burst").reach("scaling it to zero")

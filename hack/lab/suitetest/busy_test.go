@@ -20,7 +20,8 @@ type busyLab struct{ platform, scenarios string }
 
 // busyLabs divides the scenarios among labs that take about equally long. Each lab runs its own in every round.
 var busyLabs = []busyLab{
-	{"aws", "cluster-audit machineset-scale drain-respects-budget invalid-provider-spec machineset-public-ip node-reregister instance-terminated"},
+	{"aws", "cluster-audit machineset-scale drain-respects-budget invalid-provider-spec " +
+		"machineset-public-ip node-reregister instance-terminated"},
 	{"aws", "serving-cert-renewal machine-metadata scale-down-victim machine-config-rollout"},
 	{"aws", "host-network-api machine-replace health-check-remediation machine-delete-lost-node"},
 	{"vsphere-upi", "vsphere-upi-worker node-reregister node-power-cycle kubelet-restart"},
@@ -145,7 +146,8 @@ func (l lab) busyRound(name string, ids []string) {
 	// The flaw stands until the checks below have run, so a round that is cut short never counts as clean.
 	runs[0].Flaws = []string{"the round was cut short before the cluster was checked"}
 	l.check(runs.save(dir, name))
-	fmt.Printf("%s: exit %d after %.0f s, %d of %d passed\n", name, end.exit, time.Since(started).Seconds(), runs.count(hasPassed), len(runs))
+	fmt.Printf("%s: exit %d after %.0f s, %d of %d passed\n",
+		name, end.exit, time.Since(started).Seconds(), runs.count(hasPassed), len(runs))
 
 	var flaws []string
 	// Exit 12 says that something is left, which cleanup then has to remove.

@@ -188,7 +188,8 @@ func TestABusyLabGoesOnWithWhatItLacks(t *testing.T) {
 			return
 		}
 		for _, id := range due {
-			runs = append(runs, busyRun{Round: roundName("lab", round), ID: id, Result: map[string]string{"sure": "passed", "shy": "inconclusive"}[id]})
+			result := map[string]string{"sure": "passed", "shy": "inconclusive"}[id]
+			runs = append(runs, busyRun{Round: roundName("lab", round), ID: id, Result: result})
 		}
 	}
 }

@@ -9,6 +9,8 @@ const (
 	machineAPI = "oc -n openshift-machine-api "
 	ownLabel   = "-l nodelife.github.io/run"
 	settling   = "following it until it is healthy"
+	pausePool  = `oc patch mcp worker --type=merge -p '{"spec":{"paused":true}}'`
+	resumePool = `oc patch mcp worker --type=merge -p '{"spec":{"paused":false}}'`
 	// rebootSoon reboots a host once the command itself has returned.
 	rebootSoon = "systemd-run --on-active=1 --timer-property=AccuracySec=1 systemctl reboot"
 )
@@ -22,6 +24,13 @@ func (l lab) own(resource string) string {
 func (l lab) machineOf(node string) string {
 	l.Helper()
 	return l.sh(`oc get node %s -o jsonpath='{.metadata.annotations.machine\.openshift\.io/machine}' | cut -d/ -f2`, node)
+}
+
+// daemonImage names the one image with a shell that the lab's nodes have.
+func (l lab) daemonImage() string {
+	l.Helper()
+	const daemonSet = "oc -n openshift-machine-config-operator get daemonset machine-config-daemon"
+	return l.sh(daemonSet + " -o jsonpath='{.spec.template.spec.containers[0].image}'")
 }
 
 // cutOff takes the service network from a node for the rest of the test.
@@ -48,7 +57,8 @@ func TestNoFalsePass(t *testing.T) {
 
 		l.step("a node breaks while it settles", func(l lab) {
 			l.awaitFit("kubelet-restart")
-			run := l.disrupt("kubelet-restart", "--node", worker, "--settle=20s").reach(settling).reachAfter(settling, "ok   service-network")
+			run := l.disrupt("kubelet-restart", "--node", worker, "--settle=20s")
+			run.reach(settling).reachAfter(settling, "ok   service-network")
 			l.cutOff(worker)
 			run.wait().failedAt("service-network")
 		})
@@ -80,15 +90,19 @@ func TestNoFalsePass(t *testing.T) {
 
 func TestAnotherNodesRemoval(t *testing.T) {
 	onLongLab(t, "aws --workers 4", func(l lab) {
-		const remove = machineAPI + "delete machine $machine"
+		const (
+			markUnneeded = "oc adm taint node $node ToBeDeletedByClusterAutoscaler=$(date +%s):NoSchedule; "
+			markSpot     = machineAPI + "label machine $machine machine.openshift.io/interruptible-instance=; "
+			remove       = machineAPI + "delete machine $machine"
+		)
 		for _, c := range []struct {
 			// In act, $node and $machine are the other worker's.
 			name, act string
 			exit      int
 			says      string
 		}{
-			{"by the autoscaler", "oc adm taint node $node ToBeDeletedByClusterAutoscaler=$(date +%s):NoSchedule; " + remove, 0, "the cluster autoscaler removed it"},
-			{"by a spot market", machineAPI + "label machine $machine machine.openshift.io/interruptible-instance=; " + remove, 0, "it was a spot instance"},
+			{"by the autoscaler", markUnneeded + remove, 0, "the cluster autoscaler removed it"},
+			{"by a spot market", markSpot + remove, 0, "it was a spot instance"},
 			{"by a colleague", remove, 11, "somebody else deleted a worker's Machine"},
 			{"with nothing to say who did it", "oc delete node $node", 10, "a bystander's Node was deleted"},
 		} {

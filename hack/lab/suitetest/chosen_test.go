@@ -1,6 +1,7 @@
 package suitetest
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -22,9 +23,15 @@ func (l lab) gpuSet() (name string) {
 	const patch = `{"spec": {"replicas": 0, "template": {"spec": {
 		"metadata": {"labels": {"node-role.kubernetes.io/gpu": "", "example.com/model": "large"}},
 		"taints": [{"key": "example.com/gpu", "effect": "NoSchedule"}]}}}}`
-	manifest := l.sh(machineAPI+"patch machineset %s --dry-run=server --type=merge -p '%s' -o yaml | grep -v -e resourceVersion -e ' uid:'", source, patch)
-	l.apply(strings.ReplaceAll(manifest, source, name))
+	patched := l.sh(machineAPI+"patch machineset %s --dry-run=server --type=merge -p '%s' -o yaml", source, patch)
+	l.apply(renamedCopy(patched, source, name))
 	return name
+}
+
+// renamedCopy makes an object's YAML fit to be created under another name.
+func renamedCopy(manifest, name, newName string) string {
+	identity := regexp.MustCompile(`(?m)^ *(resourceVersion|uid): .*\n`)
+	return strings.ReplaceAll(identity.ReplaceAllString(manifest, ""), name, newName)
 }
 
 func TestChosenWorkers(t *testing.T) {
@@ -34,7 +41,8 @@ func TestChosenWorkers(t *testing.T) {
 			writes := l.writes()
 			set := l.sh(machineAPI + "get machinesets -o jsonpath={.items[0].metadata.name}")
 			l.disrupt("machineset-scale", "--machineset", set+"x").wait().is(11, "did you mean "+set)
-			l.disrupt("machineset-scale", "--provider-spec-patch", l.write("patch.yaml", "publicIP: true")).wait().is(11, `did you mean "publicIp"`)
+			misspelt := l.write("patch.yaml", "publicIP: true")
+			l.disrupt("machineset-scale", "--provider-spec-patch", misspelt).wait().is(11, `did you mean "publicIp"`)
 			for _, write := range l.writes()[len(writes):] {
 				if !strings.Contains(write, "/leases") {
 					l.Errorf("it made a change: %s", write)

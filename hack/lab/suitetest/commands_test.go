@@ -33,7 +33,8 @@ const ginkgoCommand = "github.com/onsi/ginkgo/v2/ginkgo"
 func fetchModules(t *testing.T) {
 	for _, packages := range [][]string{{ginkgoCommand}, {"-test", "./e2e", "./framework/node"}} {
 		cmd := exec.CommandContext(t.Context(), "go", append([]string{"-C", checkout, "list", "-deps"}, packages...)...)
-		if cmd.Stderr = t.Output(); cmd.Run() != nil {
+		cmd.Stderr = t.Output()
+		if cmd.Run() != nil {
 			t.Fatalf("cannot fetch the modules of %s", packages)
 		}
 	}
@@ -48,7 +49,8 @@ func TestCommands(t *testing.T) {
 		l.step("plan changes nothing", func(l lab) {
 			l.awaitFit("node-reregister")
 			earlier := len(l.writes())
-			l.nodelife("plan").wait().is(0, "platform  AWS", "-lab", "node-reregister: runs with --allow-disruption", "clones of MachineSet", "baremetal-worker: skipped")
+			plan := l.nodelife("plan").wait().is(0, "platform  AWS", "-lab")
+			plan.is(0, "node-reregister: runs with --allow-disruption", "clones of MachineSet", "baremetal-worker: skipped")
 			l.nodelife("cleanup", "--dry-run").wait().is(0, "nothing to clean up")
 			if writes := l.writes()[earlier:]; len(writes) > 0 {
 				l.Fatalf("the audit log shows %q", writes)
@@ -62,7 +64,8 @@ func TestCommands(t *testing.T) {
 		l.step("kubeconfigs", kubeconfigs)
 		l.step("entry points", entryPoints)
 		l.step("a pod that never ran is not a regression", func(l lab) {
-			l.nodelife("run", "host-network-api", "--image=lab.invalid/absent:1", "--timeout=service-network=30s").wait().is(11, "the probe pod never ran", "--image")
+			run := l.nodelife("run", "host-network-api", "--image=lab.invalid/absent:1", "--timeout=service-network=30s")
+			run.wait().is(11, "the probe pod never ran", "--image")
 		})
 		l.longStep("verifying a fix", verifying)
 		l.step("keeping a failure for inspection", keepOnFailure)
@@ -81,6 +84,8 @@ func refusedClusters(l lab) {
 		return "oc label --overwrite nodes " + strings.Join(nodes, " ") + " " + label
 	}
 	master := l.sh("oc get nodes -l node-role.kubernetes.io/master -o jsonpath={.items[0].metadata.name}")
+	const controlPlane = "node-role.kubernetes.io/control-plane"
+	taintOther := "oc adm taint node " + workers[1] + " "
 	conditions := func(list string) string {
 		return status("clusterversion version", `{"op":"replace","path":"/status/conditions","value":`+list+`}`)
 	}
@@ -90,13 +95,13 @@ func refusedClusters(l lab) {
 	for _, c := range []struct{ want, make, unmake, node string }{
 		{"single-node", topology("SingleReplica"), topology("HighlyAvailable"), ""},
 		{"control plane is hosted", topology("External"), topology("HighlyAvailable"), ""},
-		{"compact cluster", label(workers, "node-role.kubernetes.io/control-plane="), label(workers, "node-role.kubernetes.io/control-plane-"), ""},
+		{"compact cluster", label(workers, controlPlane+"="), label(workers, controlPlane+"-"), ""},
 		{"managed service", "oc create namespace openshift-backplane", "oc delete namespace openshift-backplane", ""},
 		{"it is upgrading", conditions(upgrading), conditions(settled), ""},
-		{"pool is paused", `oc patch mcp worker --type=merge -p '{"spec":{"paused":true}}'`, `oc patch mcp worker --type=merge -p '{"spec":{"paused":false}}'`, ""},
+		{"pool is paused", pausePool, resumePool, ""},
 		{"is a control-plane node", "true", "true", master},
 		{"did you mean", "true", "true", workers[0] + "x"},
-		{"is the last worker", "oc adm taint node " + workers[1] + " a=b:NoSchedule", "oc adm taint node " + workers[1] + " a-", workers[0]},
+		{"is the last worker", taintOther + "a=b:NoSchedule", taintOther + "a-", workers[0]},
 	} {
 		l.step(c.want, func(l lab) {
 			l.awaitFit("node-reregister")
@@ -130,7 +135,8 @@ contexts:
 - {name: reader, context: {cluster: lab, user: reader}}
 current-context: expired
 `, l.config.Host, encode(l.config.CAData), proxy.url, context), "\n", "\r\n"))
-	l.sh(`oc create clusterrole reader --verb=get,list,watch --resource='*.*'; oc create clusterrolebinding reader --clusterrole=reader --user=reader`)
+	l.sh("oc create clusterrole reader --verb=get,list,watch --resource='*.*'")
+	l.sh("oc create clusterrolebinding reader --clusterrole=reader --user=reader")
 	defer l.sh("oc delete clusterrole,clusterrolebinding reader")
 	users := l.write("users", fmt.Sprintf(`users:
 - {name: plugin, user: {exec: {apiVersion: client.authentication.k8s.io/v1, command: cat, args: [%q], interactiveMode: Never}}}
@@ -140,7 +146,8 @@ current-context: expired
 	list := "KUBECONFIG=/nonexistent:" + clusters + ":" + users
 
 	l.nodelife("run").with(list).wait().is(11, "expired", "log in again")
-	l.nodelife("plan", "machineset-scale", "--context=reader").with(list).wait().is(0, "lacks permissions", "create machinesets.machine.openshift.io in openshift-machine-api")
+	l.nodelife("plan", "machineset-scale", "--context=reader").with(list).wait().
+		is(0, "lacks permissions", "create machinesets.machine.openshift.io in openshift-machine-api")
 
 	// With no cloud credentials either. Logs and exec have no way round the proxy.
 	l.awaitFit("machineset-scale")
@@ -179,7 +186,8 @@ func entryPoints(l lab) {
 	l.command(tools+"/e2e.test", kubeconfig, "-ginkgo.focus=node-reregister").wait().is(1, "--allow-disruption")
 	l.command(tools+"/e2e.test", kubeconfig, "-test.timeout=30s").wait().is(1, "-timeout=0")
 
-	inCheckout("go", "test", "-count=1", "./framework/node", "-args", "-example.kubeconfig="+os.Getenv("KUBECONFIG"), "-ginkgo.fail-on-empty").is(0, "ok")
+	kubeconfigOfExample := "-example.kubeconfig=" + os.Getenv("KUBECONFIG")
+	inCheckout("go", "test", "-count=1", "./framework/node", "-args", kubeconfigOfExample, "-ginkgo.fail-on-empty").is(0, "ok")
 
 	// The protocol's caller merges both streams, as these processes do.
 	for _, c := range [][2]string{{"host-network-api", "passed"}, {"node-reregister", "skipped"}} {
@@ -199,7 +207,8 @@ func verifying(l lab) {
 	l.awaitFit("machineset-scale")
 	l.fault("worker-service-route-drop")
 	faulted := run(l)
-	if failure, workers := faulted.failedAt("service-network"), l.workers(); failure.Node != workers[0] || !strings.Contains(failure.Message, workers[1]) {
+	failure, workers := faulted.failedAt("service-network"), l.workers()
+	if failure.Node != workers[0] || !strings.Contains(failure.Message, workers[1]) {
 		l.Errorf("want %s named and %s listed: %+v", workers[0], workers[1], failure)
 	}
 	l.disrupt("machineset-scale").wait().is(11, "could not start from a working service network")
@@ -216,15 +225,17 @@ func keepOnFailure(l lab) {
 	l.awaitFit("machineset-public-ip")
 	before := l.snapshot()
 	l.fault("machine-omits-public-dns")
-	end := l.disrupt("machineset-public-ip", "--keep-on-failure").wait().is(10, "not in machine names", "resembles  bug 1796599", "nodelife cleanup")
+	end := l.disrupt("machineset-public-ip", "--keep-on-failure").wait()
+	end.is(10, "not in machine names", "resembles  bug 1796599", "nodelife cleanup")
 	failure := end.failedAt("serving-csr")
 	if !slices.ContainsFunc(failure.Evidence, func(file string) bool { return strings.HasSuffix(file, "machine-approver.log") }) {
 		l.Errorf("the evidence is %q", failure.Evidence)
 	}
 
-	image := l.sh("oc -n openshift-machine-config-operator get ds machine-config-daemon -o jsonpath='{.spec.template.spec.containers[0].image}'")
+	image := l.daemonImage()
 	debug := func(node string) string {
-		return l.command("oc", "debug", "node/"+node, "--image", image, "--", "chroot", "/host", "systemctl", "is-enabled", "kubelet").wait().output
+		session := l.command("oc", "debug", "node/"+node, "--image", image, "--", "chroot", "/host", "systemctl", "is-enabled", "kubelet")
+		return session.wait().output
 	}
 	if output := debug(failure.Node); !strings.Contains(output, "tls: internal error") {
 		l.Errorf("oc debug on the broken node printed %s", output)
@@ -236,7 +247,8 @@ func keepOnFailure(l lab) {
 	l.step("a live audit and its dump agree", func(l lab) { auditsAgree(l, failure.Node) })
 
 	// To cleanup on another machine the holder is not known to be dead, so it waits for the lease to expire.
-	l.sh(`oc create -f - <<<'{"apiVersion":"coordination.k8s.io/v1","kind":"Lease","metadata":{"name":"nodelife","namespace":"default"},"spec":{"holderIdentity":"elsewhere"}}'`)
+	l.apply(`{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: nodelife, namespace: default},
+  spec: {holderIdentity: elsewhere}}`)
 	l.nodelife("cleanup").wait().is(0, "held by elsewhere", "the cluster is clean")
 	l.unchanged(before)
 }

@@ -55,7 +55,8 @@ func (l lab) fileCSR(as rest.ImpersonationConfig, signer, node string, names ...
 	}
 	config := rest.CopyConfig(l.config)
 	config.Impersonate = as
-	csr, err := kubernetes.NewForConfigOrDie(config).CertificatesV1().CertificateSigningRequests().Create(l.Context(), &certificatesv1.CertificateSigningRequest{
+	csrs := kubernetes.NewForConfigOrDie(config).CertificatesV1().CertificateSigningRequests()
+	csr, err := csrs.Create(l.Context(), &certificatesv1.CertificateSigningRequest{
 		ObjectMeta: metav1.ObjectMeta{GenerateName: "csr-"},
 		Spec: certificatesv1.CertificateSigningRequestSpec{
 			Request:    pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE REQUEST", Bytes: der}),

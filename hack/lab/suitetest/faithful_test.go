@@ -91,10 +91,12 @@ func (l lab) statesOfLastNode(path string) (states []string, taintings int) {
 			uid, states, taintings, tainted = fields[1], nil, 0, false
 		}
 		was := tainted
-		if tainted = strings.Contains(fields[4], "UpdateInProgress"); tainted && !was {
+		tainted = strings.Contains(fields[4], "UpdateInProgress")
+		if tainted && !was {
 			taintings++
 		}
-		state := fmt.Sprintf("boot %d, config %d to %d, %s", number(&boots, fields[2]), number(&configs, fields[5]), number(&configs, fields[6]), fields[7])
+		boot, current, desired := number(&boots, fields[2]), number(&configs, fields[5]), number(&configs, fields[6])
+		state := fmt.Sprintf("boot %d, config %d to %d, %s", boot, current, desired, fields[7])
 		if fields[3] == "true" {
 			state += ", cordoned"
 		}

@@ -12,7 +12,8 @@ func TestAddressFamilies(t *testing.T) {
 		t.Run(c.family, func(t *testing.T) {
 			onLongLab(t, c.platform+" --ip-family "+c.family, func(l lab) {
 				before := l.snapshot()
-				l.disrupt("--label-filter=core || id:service-network-matrix", "--require=host-network-api,baremetal-worker,node-reregister").wait().is(0)
+				const required = "--require=host-network-api,baremetal-worker,node-reregister"
+				l.disrupt("--label-filter=core || id:service-network-matrix", required).wait().is(0)
 				l.unchanged(before)
 
 				worker := l.workers()[0]

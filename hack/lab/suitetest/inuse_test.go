@@ -11,9 +11,17 @@ import (
 	"time"
 )
 
-const nodeHealthCheckCRD = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: nodehealthchecks.remediation.medik8s.io},
-  spec: {group: remediation.medik8s.io, scope: Cluster, names: {plural: nodehealthchecks, kind: NodeHealthCheck},
-    versions: [{name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`
+const nodeHealthCheckCRD = `
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: nodehealthchecks.remediation.medik8s.io}
+spec:
+  group: remediation.medik8s.io
+  scope: Cluster
+  names: {plural: nodehealthchecks, kind: NodeHealthCheck}
+  versions:
+  - {name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+`
 
 func TestNoLockOut(t *testing.T) {
 	onLab(t, "aws", func(l lab) {
@@ -100,7 +108,8 @@ func TestABorrowedWorker(t *testing.T) {
 		l.step("comes back with its annotations, under a paused NodeHealthCheck", func(l lab) {
 			const annotation = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
 			l.apply(nodeHealthCheckCRD)
-			l.sh("oc wait crd/nodehealthchecks.remediation.medik8s.io --for=condition=Established; oc annotate node %s %s=true", first, annotation)
+			l.sh("oc wait crd/nodehealthchecks.remediation.medik8s.io --for=condition=Established")
+			l.sh("oc annotate node %s %s=true", first, annotation)
 			l.apply(`{apiVersion: remediation.medik8s.io/v1alpha1, kind: NodeHealthCheck, metadata: {name: workers},
   spec: {selector: {matchExpressions: [{key: node-role.kubernetes.io/worker, operator: Exists}]}}}`)
 			requests := func() string { return l.sh("oc get nodehealthcheck workers -o jsonpath={.spec.pauseRequests}") }
@@ -110,7 +119,8 @@ func TestABorrowedWorker(t *testing.T) {
 				l.Errorf("during the run its pause requests are %q", during)
 			}
 			run.wait().is(0)
-			if after, annotations := requests(), l.sh("oc get node %s -o jsonpath={.metadata.annotations}", first); after != "" || !strings.Contains(annotations, annotation) {
+			after, annotations := requests(), l.sh("oc get node %s -o jsonpath={.metadata.annotations}", first)
+			if after != "" || !strings.Contains(annotations, annotation) {
 				l.Errorf("afterwards the pause requests are %q, and the annotations %s", after, annotations)
 			}
 		})

@@ -18,7 +18,7 @@ type interference struct {
 	act func(lab, *process)
 
 	exit int
-	says []string
+	says string
 }
 
 func (l lab) interfere(cases []interference) {
@@ -32,7 +32,7 @@ func (l lab) interfere(cases []interference) {
 			}
 			run := l.disrupt(append([]string{c.scenario}, c.flags...)...).reach(c.at)
 			c.act(l, run)
-			run.wait().is(c.exit, c.says...)
+			run.wait().is(c.exit, c.says)
 		})
 	}
 }
@@ -56,17 +56,30 @@ func TestNeighboursInThePool(t *testing.T) {
 		const arming = "arming a kubelet restart"
 		other, impatient := l.workers()[0], []string{"--timeout=machine-config=25s"}
 		cordon := doing("oc adm cordon "+other, "oc adm uncordon "+other)
-		paused := `oc patch mcp worker --type=merge -p '{"spec":{"paused":%t}}'`
 		l.interfere([]interference{
-			{"another worker is cordoned", "node-reregister", impatient, "", arming, cordon, 11, []string{other + " was cordoned with oc"}},
-			{"and the daemon has its bug", "node-reregister", impatient, "mcd-no-disk-fallback", arming, cordon, 10, []string{"resembles  bug 1702626"}},
 			{
-				"a health check is added", "node-reregister", nil, "", arming, func(l lab, _ *process) { l.apply(healthCheckOfWorkers) },
-				11, []string{"somebody else resumed or added a health check"},
+				name:     "another worker is cordoned",
+				scenario: "node-reregister", flags: impatient,
+				at: arming, act: cordon,
+				exit: 11, says: other + " was cordoned with oc",
 			},
 			{
-				"the pool is paused", "node-reregister", impatient, "", arming, doing(fmt.Sprintf(paused, true), fmt.Sprintf(paused, false)),
-				11, []string{"somebody else has paused the node's pool"},
+				name:     "another worker is cordoned and the daemon has its bug",
+				scenario: "node-reregister", flags: impatient, fault: "mcd-no-disk-fallback",
+				at: arming, act: cordon,
+				exit: 10, says: "resembles  bug 1702626",
+			},
+			{
+				name:     "a health check is added",
+				scenario: "node-reregister",
+				at:       arming, act: func(l lab, _ *process) { l.apply(healthCheckOfWorkers) },
+				exit: 11, says: "somebody else resumed or added a health check",
+			},
+			{
+				name:     "the pool is paused",
+				scenario: "node-reregister", flags: impatient,
+				at: arming, act: doing(pausePool, resumePool),
+				exit: 11, says: "somebody else has paused the node's pool",
 			},
 		})
 	})
@@ -82,41 +95,84 @@ func TestNeighboursAtOurObjects(t *testing.T) {
 				l.sh(machineAPI+"scale machineset %s --replicas=%d", l.own("machinesets"), replicas)
 			}
 		}
+		removeHook := func(l lab, _ *process) {
+			l.sh(machineAPI+`patch machine %s --type=merge -p '{"spec":{"lifecycleHooks":{"preDrain":null}}}'`, l.own("machines"))
+		}
+		const deleteNamespace = "oc delete namespaces --wait=false " + ownLabel
+		const awaitStoppedKubelet = "until oc get pods -A | grep ' stop'; do sleep 1; done; sleep 15; "
 		l.interfere([]interference{
-			{"the process is suspended", "machineset-scale", []string{"--timeout=boot=20s"}, "", "ok   instance", suspend, 0, nil},
-			{"and the link never forms", "machineset-scale", []string{"--timeout=machine-link=15s"}, "link-never-forms", "ok   instance", suspend, 10, []string{"stuck at machine-link"}},
-			{"our worker is cordoned", "machineset-scale", slow, "", ready, cordonOurs, 11, []string{"somebody else has cordoned the node"}},
-			{"and its CSR is refused", "machineset-public-ip", slow, "machine-omits-public-dns", ready, cordonOurs, 10, []string{"stuck at serving-csr"}},
-			{"our MachineSet is scaled to zero", "machineset-scale", slow, "", ready, scale(0), 11, []string{"scaled to 0 with oc"}},
-			{"or up, and the CSR is refused", "machineset-public-ip", slow, "machine-omits-public-dns", ready, scale(2), 10, []string{"stuck at serving-csr"}},
 			{
-				"our Machine is deleted", "machineset-scale", slow, "", ready, doing(machineAPI+"delete machines --wait=false "+ownLabel, "true"),
-				11, []string{"somebody else deleted a worker's Machine"},
+				name:     "the process is suspended",
+				scenario: "machineset-scale", flags: []string{"--timeout=boot=20s"},
+				at: "ok   instance", act: suspend,
+				exit: 0,
 			},
 			{
-				"our Node is deleted", "machineset-scale", slow, "", "ok   service-network", doing("sleep 3; oc delete nodes "+ownLabel, "true"),
-				11, []string{"somebody else deleted the worker's Node"},
+				name:     "the process is suspended and the link never forms",
+				scenario: "machineset-scale", flags: []string{"--timeout=machine-link=15s"}, fault: "link-never-forms",
+				at: "ok   instance", act: suspend,
+				exit: 10, says: "stuck at machine-link",
 			},
 			{
-				"our budget is deleted", "drain-respects-budget", slow, "", held, doing("oc delete pdb -A "+ownLabel, "true"),
-				11, []string{"somebody else deleted the scenario's PodDisruptionBudget"},
+				name:     "our worker is cordoned",
+				scenario: "machineset-scale", flags: slow,
+				at: ready, act: cordonOurs,
+				exit: 11, says: "somebody else has cordoned the node",
 			},
 			{
-				"our hook is removed", "drain-respects-budget", slow, "", held,
-				func(l lab, _ *process) {
-					l.sh(machineAPI+`patch machine %s --type=merge -p '{"spec":{"lifecycleHooks":{"preDrain":null}}}'`, l.own("machines"))
-				},
-				11, []string{"somebody else undid the scenario's change to a Machine"},
+				name:     "our worker is cordoned and its CSR is refused",
+				scenario: "machineset-public-ip", flags: slow, fault: "machine-omits-public-dns",
+				at: ready, act: cordonOurs,
+				exit: 10, says: "stuck at serving-csr",
 			},
 			{
-				// The Node is missed after 40 s at the earliest. By then the pod is ending, with no kubelet to end it.
-				"our namespace is deleted over a dead kubelet", "machine-delete-lost-node", []string{"--timeout=drain=30s"}, "", "stopping the kubelet",
-				doing(`until oc get pods -A | grep ' stop'; do sleep 1; done; sleep 15; oc delete namespaces --wait=false `+ownLabel, "true"),
-				11, []string{"could not judge drain: somebody else deleted the run's namespace"},
+				name:     "our MachineSet is scaled to zero",
+				scenario: "machineset-scale", flags: slow,
+				at: ready, act: scale(0),
+				exit: 11, says: "scaled to 0 with oc",
 			},
 			{
-				"our namespace is deleted, and the hook is ignored", "drain-respects-budget", slow, "drain-ignores-hook", held,
-				doing("oc delete namespaces --wait=false "+ownLabel, "true"), 10, []string{"in spite of a pre-drain hook"},
+				name:     "our MachineSet is scaled up and the CSR is refused",
+				scenario: "machineset-public-ip", flags: slow, fault: "machine-omits-public-dns",
+				at: ready, act: scale(2),
+				exit: 10, says: "stuck at serving-csr",
+			},
+			{
+				name:     "our Machine is deleted",
+				scenario: "machineset-scale", flags: slow,
+				at: ready, act: doing(machineAPI+"delete machines --wait=false "+ownLabel, "true"),
+				exit: 11, says: "somebody else deleted a worker's Machine",
+			},
+			{
+				name:     "our Node is deleted",
+				scenario: "machineset-scale", flags: slow,
+				at: "ok   service-network", act: doing("sleep 3; oc delete nodes "+ownLabel, "true"),
+				exit: 11, says: "somebody else deleted the worker's Node",
+			},
+			{
+				name:     "our budget is deleted",
+				scenario: "drain-respects-budget", flags: slow,
+				at: held, act: doing("oc delete pdb -A "+ownLabel, "true"),
+				exit: 11, says: "somebody else deleted the scenario's PodDisruptionBudget",
+			},
+			{
+				name:     "our hook is removed",
+				scenario: "drain-respects-budget", flags: slow,
+				at: held, act: removeHook,
+				exit: 11, says: "somebody else undid the scenario's change to a Machine",
+			},
+			// The Node is missed after 40 s at the earliest. By then the pod is ending, with no kubelet to end it.
+			{
+				name:     "our namespace is deleted over a dead kubelet",
+				scenario: "machine-delete-lost-node", flags: []string{"--timeout=drain=30s"},
+				at: "stopping the kubelet", act: doing(awaitStoppedKubelet+deleteNamespace, "true"),
+				exit: 11, says: "could not judge drain: somebody else deleted the run's namespace",
+			},
+			{
+				name:     "our namespace is deleted and the hook is ignored",
+				scenario: "drain-respects-budget", flags: slow, fault: "drain-ignores-hook",
+				at: held, act: doing(deleteNamespace, "true"),
+				exit: 10, says: "in spite of a pre-drain hook",
 			},
 		})
 	})
@@ -128,11 +184,12 @@ func (l lab) tenant(replicas int, spec string) {
 	l.apply("{apiVersion: v1, kind: Namespace, metadata: {name: team}}")
 	l.sh(`oc wait namespace/team --for=jsonpath='{.metadata.annotations.openshift\.io/sa\.scc\.uid-range}'`)
 	uid := l.sh(`oc get namespace team -o jsonpath='{.metadata.annotations.openshift\.io/sa\.scc\.uid-range}' | cut -d/ -f1`)
-	image := l.sh("oc -n openshift-machine-config-operator get ds machine-config-daemon -o jsonpath='{.spec.template.spec.containers[0].image}'")
+	image := l.daemonImage()
 	l.apply(fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: db, namespace: team}, spec: {
   replicas: %d, selector: {matchLabels: {app: db}}, template: {metadata: {labels: {app: db}}, spec: {%s,
   containers: [{name: c, image: %q, command: [sleep, "9999"], securityContext: {runAsNonRoot: true, runAsUser: %s,
-    allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault}}}]}}}}`, replicas, spec, image, uid))
+    allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault}}}]}}}}`,
+		replicas, spec, image, uid))
 }
 
 const (
@@ -170,8 +227,18 @@ func TestOtherPeoplesPods(t *testing.T) {
 			}
 			flags := []string{"--settle=20s", "--timeout=removed=20s"}
 			l.interfere([]interference{
-				{"their budget is named", "machineset-scale", flags, "", "ok   ready", squat, 11, []string{"is under PodDisruptionBudget team/db"}},
-				{"unless the drain ignores ours", "drain-respects-budget", flags, "drain-ignores-budget", "trigger: Machine", squat, 10, []string{"in spite of its disruption budget"}},
+				{
+					name:     "their budget is named",
+					scenario: "machineset-scale", flags: flags,
+					at: joined, act: squat,
+					exit: 11, says: "is under PodDisruptionBudget team/db",
+				},
+				{
+					name:     "a drain that ignores our budget still fails",
+					scenario: "drain-respects-budget", flags: flags, fault: "drain-ignores-budget",
+					at: "trigger: Machine", act: squat,
+					exit: 10, says: "in spite of its disruption budget",
+				},
 			})
 		})
 	})

@@ -28,7 +28,8 @@ func TestOutsideModule(t *testing.T) {
 
 		l.step("its adapter decides what applies", func(l lab) {
 			l.awaitFit("kubelet-restart")
-			l.command(program, "plan", id, "node-power-cycle").wait().is(0, id+": runs", "node-power-cycle: skipped: hosts cannot be stopped")
+			l.command(program, "plan", id, "node-power-cycle").wait().
+				is(0, id+": runs", "node-power-cycle: skipped: hosts cannot be stopped")
 		})
 		l.step("its scenario passes", func(l lab) {
 			l.awaitFit("kubelet-restart")
@@ -40,7 +41,8 @@ func TestOutsideModule(t *testing.T) {
 			worker := l.workers()[0]
 			l.sh("nodelife-lab host %s -- systemd-run --unit=broken false", worker)
 			end := run("--node", worker, "--timeout", "systemd-units=30s").wait()
-			end.is(10, "node stuck at systemd-units: a systemd unit has failed", "broken.service", "systemctl --failed").failedAt("systemd-units")
+			end.is(10, "node stuck at systemd-units: a systemd unit has failed", "broken.service", "systemctl --failed")
+			end.failedAt("systemd-units")
 			l.sh("nodelife-lab host %s -- systemctl reset-failed", worker)
 			asItWas(l)
 		})

@@ -32,7 +32,8 @@ func TestParallel(t *testing.T) {
 		if long() {
 			runAlone = append(runAlone, "node-reregister")
 		}
-		end := l.disrupt(append([]string{"--parallel=2", "kubelet-restart", "machine-metadata", "serving-cert-renewal"}, runAlone...)...).wait()
+		args := append([]string{"--parallel=2", "kubelet-restart", "machine-metadata", "serving-cert-renewal"}, runAlone...)
+		end := l.disrupt(args...).wait()
 		end.is(0, "3 scenarios run side by side, up to 2 at once", "[kubelet-restart] restarting its kubelet", servesAgain)
 		if most := peak(); most != 2 {
 			l.Errorf("there were %d extra workers at a time:\n%s", most, end.output)
@@ -73,7 +74,8 @@ func TestHarmInAParallelRun(t *testing.T) {
 		l.step("it comes back with one", func(l lab) {
 			run := start(l).reach(rerun).reachAfter(rerun, restarting)
 			reboot()
-			if failure := run.wait().is(10).had("kubelet-restart=failed machine-replace=passed").result().Scenarios[0]; failure.Node != victim {
+			end := run.wait().is(10).had("kubelet-restart=failed machine-replace=passed")
+			if failure := end.result().Scenarios[0]; failure.Node != victim {
 				l.Errorf("it blamed %s", failure.Node)
 			}
 		})
@@ -82,7 +84,8 @@ func TestHarmInAParallelRun(t *testing.T) {
 			if got := end.results(); strings.Count(got, "=failed") != 1 || strings.Count(got, "=inconclusive") != 1 {
 				l.Errorf("got %s", got)
 			}
-			if !slices.ContainsFunc(end.result().Scenarios, func(s scenarioResult) bool { return strings.Contains(s.Message, "counts against all of") }) {
+			namesBoth := func(s scenarioResult) bool { return strings.Contains(s.Message, "counts against all of") }
+			if !slices.ContainsFunc(end.result().Scenarios, namesBoth) {
 				l.Errorf("no failure names both:\n%s", end.output)
 			}
 		})
@@ -111,8 +114,9 @@ func TestProofsInAParallelRun(t *testing.T) {
 					l.step(p.fault, func(l lab) {
 						l.awaitFit("kubelet-restart")
 						l.fault(p.fault)
-						end := l.disrupt(p.scenario, "kubelet-restart", "--parallel=2", "--max-extra-workers=3").wait().is(10, "side by side")
-						if failure := end.had(p.scenario + "=failed kubelet-restart=passed").result().Scenarios[0]; failure.Stage != p.stage {
+						end := l.disrupt(p.scenario, "kubelet-restart", "--parallel=2", "--max-extra-workers=3").wait()
+						end.is(10, "side by side").had(p.scenario + "=failed kubelet-restart=passed")
+						if failure := end.result().Scenarios[0]; failure.Stage != p.stage {
 							l.Errorf("it failed at %s:\n%s", failure.Stage, end.output)
 						}
 					})
@@ -129,11 +133,13 @@ func TestJoinsThatKeepFailing(t *testing.T) {
 		l.fault("csr-never-approved")
 		run := func(args ...string) ended { return l.disrupt(append(args, "--timeout=client-csr=10s")...).wait() }
 
-		end := run("kubelet-restart", "machine-metadata", "machine-replace", "machineset-scale", "machineset-public-ip", "invalid-provider-spec").is(10)
+		end := run("kubelet-restart", "machine-metadata", "machine-replace",
+			"machineset-scale", "machineset-public-ip", "invalid-provider-spec").is(10)
 		end.had("kubelet-restart=inconclusive machine-metadata=inconclusive machine-replace=inconclusive " +
 			"machineset-scale=failed machineset-public-ip=inconclusive invalid-provider-spec=passed")
-		for i, s := range end.result().Scenarios {
-			if strings.HasPrefix(s.Message, gaveUp) != (i == 2 || i == 4) || (i == 4 && !strings.Contains(s.Message, "see machineset-scale")) {
+		for _, s := range end.result().Scenarios {
+			notRun, pointsBack := s.ID == "machine-replace" || s.ID == "machineset-public-ip", s.ID == "machineset-public-ip"
+			if strings.HasPrefix(s.Message, gaveUp) != notRun || (pointsBack && !strings.Contains(s.Message, "see machineset-scale")) {
 				l.Errorf("%s says: %s", s.ID, s.Message)
 			}
 		}

@@ -2,7 +2,6 @@ package suitetest
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,17 +21,18 @@ type share struct {
 
 const (
 	onlyByHand     = "vsphere-upi-worker upi-same-name-replacement "
-	needMachineSet = "machineset-scale machineset-public-ip invalid-provider-spec machine-replace drain-respects-budget instance-terminated " +
-		"scale-down-victim health-check-remediation machine-delete-lost-node serving-cert-renewal machine-metadata " +
+	needMachineSet = "machineset-scale machineset-public-ip invalid-provider-spec machine-replace drain-respects-budget " +
+		"instance-terminated scale-down-victim health-check-remediation machine-delete-lost-node serving-cert-renewal machine-metadata " +
 		"pre-terminate-hook health-check-brake volume-follows-pod pool-rollout-order "
 	noVolumes = "volume-follows-pod "
 )
 
 var shares = []share{{
 	platform: "aws", clusterType: "aws", more: func(l lab) { abortedStep(l); awkwardButHealthy(l) },
-	runs:     "host-network-api machineset-public-ip instance-terminated machine-delete-lost-node pre-terminate-hook",
-	requires: "every-machineset-joins machineset-burst autoscale-from-zero health-check-brake pool-rollout-order config-drift bad-config-recovery",
-	skips:    onlyByHand + noVolumes + "baremetal-worker",
+	runs: "host-network-api machineset-public-ip instance-terminated machine-delete-lost-node pre-terminate-hook",
+	requires: "every-machineset-joins machineset-burst autoscale-from-zero health-check-brake " +
+		"pool-rollout-order config-drift bad-config-recovery",
+	skips: onlyByHand + noVolumes + "baremetal-worker",
 }, {
 	platform: "azure", clusterType: "azure4", more: func(l lab) { outOfQuota(l); sharedWorkers(l) },
 	runs:  "service-network-matrix machineset-public-ip node-power-cycle scale-down-victim",
@@ -97,7 +97,8 @@ func TestPlatforms(t *testing.T) {
 					end := l.withinLimit(run)
 					l.Log(end.output[strings.LastIndex(end.output, "cleaning up"):])
 					for _, scenario := range end.result().Scenarios {
-						if skipped := scenario.Result == "skipped"; skipped != slices.Contains(strings.Fields(share.skips), scenario.ID) || (skipped && scenario.Message == "") {
+						skipped, mustSkip := scenario.Result == "skipped", slices.Contains(strings.Fields(share.skips), scenario.ID)
+						if skipped != mustSkip || (skipped && scenario.Message == "") {
 							l.Errorf("%s is %s: %s", scenario.ID, scenario.Result, scenario.Message)
 						}
 					}
@@ -121,7 +122,8 @@ func (l lab) job(clusterType string) job {
 	l.sh(`cd %s; profile=%s
 		cp "$KUBECONFIG" kubeconfig
 		if [[ -v AWS_ACCESS_KEY_ID ]]; then
-			printf '[default]\naws_access_key_id=%%s\naws_secret_access_key=%%s\n' "$AWS_ACCESS_KEY_ID" "$AWS_SECRET_ACCESS_KEY" >"$profile/.awscred"
+			printf '[default]\naws_access_key_id=%%s\naws_secret_access_key=%%s\n' \
+				"$AWS_ACCESS_KEY_ID" "$AWS_SECRET_ACCESS_KEY" >"$profile/.awscred"
 		fi
 		if [[ -v AZURE_AUTH_LOCATION ]]; then cp "$AZURE_AUTH_LOCATION" "$profile/osServicePrincipal.json"; fi
 		if [[ -v GOVC_URL ]]; then export -p | grep ' GOVC_' | sed 's/^declare -x/export/' >govc.sh; fi
@@ -148,7 +150,8 @@ func (j job) value(name string) (value string) {
 
 func (j job) step(l lab, name string) *process {
 	l.Helper()
-	script, err := filepath.Abs(fmt.Sprintf("%s/ci/step-registry/nodelife/%s/nodelife-%s-commands.sh", checkout, strings.ReplaceAll(name, "-", "/"), name))
+	dir := filepath.Join(checkout, "ci/step-registry/nodelife", strings.ReplaceAll(name, "-", "/"))
+	script, err := filepath.Abs(filepath.Join(dir, "nodelife-"+name+"-commands.sh"))
 	l.check(err)
 	p := l.command("bash", script)
 	p.cmd.Env = append(slices.Clone(j), "ARTIFACT_DIR="+p.artifacts)

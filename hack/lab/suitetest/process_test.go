@@ -105,7 +105,9 @@ type ended struct {
 // wait runs the process to its end. Whatever it was for, it must not have let a secret out.
 func (p *process) wait() ended {
 	p.lab.Helper()
-	if err := p.start().cmd.Wait(); p.cmd.ProcessState == nil {
+	// An exit code is an error too. Only without a state has the process not run.
+	err := p.start().cmd.Wait()
+	if p.cmd.ProcessState == nil {
 		p.lab.Fatal(err)
 	}
 	e := ended{p.lab, p.cmd.ProcessState.ExitCode(), p.output(), p.artifacts}

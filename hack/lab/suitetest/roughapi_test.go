@@ -10,6 +10,8 @@ import (
 	"time"
 )
 
+const watchExpired = `{"type":"ERROR","object":{"kind":"Status","apiVersion":"v1","status":"Failure","reason":"Expired","code":410}}`
+
 func TestRoughAPI(t *testing.T) {
 	onLongLab(t, "aws", func(l lab) {
 		before := l.snapshot()
@@ -33,7 +35,7 @@ func TestRoughAPI(t *testing.T) {
 				switch {
 				case watch && !r.URL.Query().Has("sendInitialEvents") && watches.Add(1)%3 == 0:
 					w.Header().Set("Content-Type", "application/json")
-					fmt.Fprintln(w, `{"type":"ERROR","object":{"kind":"Status","apiVersion":"v1","status":"Failure","reason":"Expired","code":410}}`)
+					fmt.Fprintln(w, watchExpired)
 				case watch:
 					r.URL.RawQuery = "timeoutSeconds=4&" + r.URL.RawQuery
 					forward(w)
@@ -60,7 +62,8 @@ func TestRoughAPI(t *testing.T) {
 					forward(w)
 				}
 			})
-			l.disrupt("machineset-scale", "--timeout=serving-csr=20s").with(broken).wait().is(11, "could not judge serving-csr", "did not get to the API server")
+			end := l.disrupt("machineset-scale", "--timeout=serving-csr=20s").with(broken).wait()
+			end.is(11, "could not judge serving-csr", "did not get to the API server")
 			l.unchanged(before)
 		})
 	})

@@ -21,7 +21,8 @@ func (l lab) extraMachines() (stop func() int) {
 	live, most := map[string]bool{}, 0
 	see := func(object any, gone bool) {
 		name, _ := cache.DeletionHandlingMetaNamespaceKeyFunc(object)
-		if live[name] = true; gone || object.(metav1.Object).GetDeletionTimestamp() != nil {
+		live[name] = true
+		if gone || object.(metav1.Object).GetDeletionTimestamp() != nil {
 			delete(live, name)
 		}
 		most = max(most, len(live))

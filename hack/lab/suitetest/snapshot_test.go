@@ -37,7 +37,8 @@ func (l lab) snapshot() []string {
 	lines := strings.Split(l.sh("nodelife-lab inventory"), "\n")
 	if os.Getenv("NODELIFE_BAREMETAL_HOSTS") != "" {
 		// A spare server that is switched off keeps what was installed on its disk.
-		lines = slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, "host ") && strings.HasSuffix(line, " down") })
+		switchedOff := func(line string) bool { return strings.HasPrefix(line, "host ") && strings.HasSuffix(line, " down") }
+		lines = slices.DeleteFunc(lines, switchedOff)
 	}
 	for _, kind := range watched {
 		resource, _ := schema.ParseResourceArg(kind.resource)

@@ -55,8 +55,7 @@ func TestKilledRuns(t *testing.T) {
 			k.run(l.disrupt("machineset-scale"), func(_ int, write string) bool { return strings.HasPrefix(write, "PUT") })
 			name := l.sh(`oc -n default get configmap nodelife-ledger -o jsonpath='{.data.*}' | grep -o 'nodelife-[a-z0-9]*-[a-z0-9]*'`)
 			source := l.sh("oc -n openshift-machine-api get machinesets -o jsonpath={.items[0].metadata.name}")
-			manifest := l.sh(machineAPI+"get machineset %s -o yaml | grep -v -e resourceVersion -e ' uid:'", source)
-			l.apply(strings.ReplaceAll(manifest, source, name))
+			l.apply(renamedCopy(l.sh(machineAPI+"get machineset %s -o yaml", source), source, name))
 			// The next step must not meet its Machine on the way out.
 			l.Cleanup(func() { l.sh(machineAPI+"delete machineset %s --cascade=foreground --timeout=5m", name) })
 			l.apply("{apiVersion: v1, kind: Namespace, metadata: {name: nodelife-zzzzz, labels: {nodelife.github.io/run: zzzzz}}}")
@@ -89,7 +88,10 @@ func TestSignals(t *testing.T) {
 			l.unchanged(before)
 		}
 		for name, signals := range map[string][]os.Signal{
-			"SIGINT": {syscall.SIGINT}, "SIGTERM": {syscall.SIGTERM}, "SIGHUP": {syscall.SIGHUP}, "Prow's abort": {syscall.SIGINT, syscall.SIGTERM},
+			"SIGINT":       {syscall.SIGINT},
+			"SIGTERM":      {syscall.SIGTERM},
+			"SIGHUP":       {syscall.SIGHUP},
+			"Prow's abort": {syscall.SIGINT, syscall.SIGTERM},
 		} {
 			if !long() && len(signals) == 1 {
 				continue // Prow's abort stands for them all.
@@ -119,7 +121,7 @@ func TestSignals(t *testing.T) {
 			run := l.disrupt("machineset-scale", "--settle=5m").reach(joined)
 			machine := l.sh("oc -n openshift-machine-api get machines -l nodelife.github.io/run -o name")
 			hooks := func(value string) {
-				l.sh(`oc -n openshift-machine-api patch %s --type=merge -p '{"spec":{"lifecycleHooks":{"preTerminate":%s}}}'`, machine, value)
+				l.sh(machineAPI+`patch %s --type=merge -p '{"spec":{"lifecycleHooks":{"preTerminate":%s}}}'`, machine, value)
 			}
 			hooks(`[{"name":"hold","owner":"someone"}]`)
 			run.signal(syscall.SIGINT).reach("cleaning up: MachineSet")
@@ -128,7 +130,8 @@ func TestSignals(t *testing.T) {
 			}
 			l.nodelife("cleanup").wait().is(11, "another nodelife is using this cluster", fmt.Sprint("pid ", run.cmd.Process.Pid))
 			time.Sleep(2 * time.Second)
-			if left := run.signal(syscall.SIGINT).wait().is(130, "to remove it all, run: nodelife cleanup").result().Leftovers; len(left) != 2 {
+			end := run.signal(syscall.SIGINT).wait().is(130, "to remove it all, run: nodelife cleanup")
+			if left := end.result().Leftovers; len(left) != 2 {
 				l.Errorf("leftovers are %q", left)
 			}
 

@@ -14,10 +14,12 @@ func (l lab) reader() string {
 	l.Helper()
 	l.apply(`{apiVersion: v1, kind: ServiceAccount, metadata: {namespace: default, name: reader}}
 ---
-{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: reader}, rules: [{apiGroups: ["*"], resources: ["*"], verbs: [get, list, watch]}]}
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: reader},
+ rules: [{apiGroups: ["*"], resources: ["*"], verbs: [get, list, watch]}]}
 ---
 {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: reader},
- roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: reader}, subjects: [{kind: ServiceAccount, namespace: default, name: reader}]}`)
+ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: reader},
+ subjects: [{kind: ServiceAccount, namespace: default, name: reader}]}`)
 	path := l.write("kubeconfig", l.sh("oc config view --raw"))
 	l.sh(`token=$(oc -n default create token reader --duration=4h); export KUBECONFIG=%s
 		oc config set-credentials reader --token="$token"; oc config set-context --current --user=reader`, path)
@@ -35,7 +37,8 @@ func (l lab) sawUpgrade(end ended) {
 	l.Helper()
 	end.is(0, "The slowest update was that of", "The watch could not see the cluster")
 	// A neighbour's worker is younger than the three that the lab came up with.
-	for _, node := range strings.Fields(l.sh("oc get nodes --sort-by=.metadata.creationTimestamp -o jsonpath='{.items[*].metadata.name}'"))[:3] {
+	byAge := strings.Fields(l.sh("oc get nodes --sort-by=.metadata.creationTimestamp -o jsonpath='{.items[*].metadata.name}'"))
+	for _, node := range byAge[:3] {
 		end.is(0, node+": the update took")
 	}
 	for _, s := range end.result().Scenarios {
@@ -78,7 +81,8 @@ func TestWatch(t *testing.T) {
 		l.step("a healthy upgrade through CI's step", func(l lab) {
 			l.awaitFit("node-reregister")
 			const payload = "lab.invalid/openshift/release@sha256:0000000000000000000000000000000000000000000000000000000000000000"
-			step := l.job("equinix-ocp-metal").step(l, "upgrade").with("OPENSHIFT_UPGRADE_RELEASE_IMAGE_OVERRIDE="+payload, "NODELIFE_FOR=20m").start()
+			step := l.job("equinix-ocp-metal").step(l, "upgrade")
+			step.with("OPENSHIFT_UPGRADE_RELEASE_IMAGE_OVERRIDE="+payload, "NODELIFE_FOR=20m").start()
 			l.sh("oc wait clusterversion/version --for=jsonpath={.spec.desiredUpdate.image}=%s --timeout=2m; nodelife-lab upgrade", payload)
 			l.sawUpgrade(step.wait())
 		})
@@ -156,7 +160,8 @@ func TestHistoryOfLabRuns(t *testing.T) {
 		const subject = "4.21.0-0.lab AWS host-network-api"
 		for i, exit := range []int{0, 10, 10, 0, 10, 0} {
 			night := i + 1
-			l.sh(`oc patch clusterversion version --subresource=status --type=merge -p '{"status": {"desired": {"version": %q}}}'`, payload(night))
+			const desired = `{"status": {"desired": {"version": %q}}}`
+			l.sh("oc patch clusterversion version --subresource=status --type=merge -p '"+desired+"'", payload(night))
 			l.sh("nodelife-lab fault %s worker-service-route-drop", map[int]string{0: "clear", 10: "set"}[exit])
 			// The directories are not in the order of the runs.
 			l.command("nodelife", "run", "host-network-api", "--artifact-dir", filepath.Join(results, fmt.Sprint(9-night))).wait().is(exit)
