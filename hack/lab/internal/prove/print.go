@@ -6,6 +6,8 @@ import (
 	"io"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/nodelife/nodelife/hack/lab/internal/fault"
 )
 
 // Table prints results for a terminal.
@@ -25,17 +27,7 @@ func Markdown(w io.Writer, results []Result) error {
 	text := "| Fault | Bugs | Platform | Scenario | Fails at | Grade | Proof | Diagnosis | Likely cause |\n" +
 		"|---|---|---|---|---|---|---|---|---|\n"
 	for _, r := range results {
-		var links []string
-		for _, bug := range r.Bugs {
-			url := "https://bugzilla.redhat.com/show_bug.cgi?id=" + bug
-			if strings.HasPrefix(bug, "OCPBUGS-") {
-				url = "https://issues.redhat.com/browse/" + bug
-			} else if repository, number, ok := strings.Cut(bug, "#"); ok {
-				url = "https://github.com/" + repository + "/issues/" + number
-			}
-			links = append(links, fmt.Sprintf("[%s](%s)", bug, url))
-		}
-		text += fmt.Sprintf("| `%s` | %s | %s | `%s` | `%s` | %s | %s | %s | %s |\n", r.Fault, strings.Join(links, ", "),
+		text += fmt.Sprintf("| `%s` | %s | %s | `%s` | `%s` | %s | %s | %s | %s |\n", r.Fault, fault.BugLinks(r.Bugs),
 			r.lab(), r.Scenario, r.Stage, r.Grade, r.verdict(), strings.ReplaceAll(r.diagnosis(), "|", `\|`), r.Faulty.LikelyCause)
 	}
 	_, err := io.WriteString(w, text)
