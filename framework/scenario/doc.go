@@ -1,8 +1,11 @@
 // Package scenario is what a scenario is written with.
 //
 // A [Scenario] is a value that says what it claims and needs, and one function that tests the claim.
-// That function runs as a Ginkgo spec, so By, Expect, Eventually, Skip, Fail and DeferCleanup work in it as usual.
-// It is given an [Env], which hands out each [Worker] and makes each change, so that the suite can undo them.
+// That function asserts with Gomega. It is given an [Env], which hands out each [Worker] and makes each change,
+// so that the suite can undo them.
+//
+// [Env.By], [Env.Fail], [Env.Skip] and [Env.Defer] work in every scenario. Ginkgo's By, Fail, Skip and DeferCleanup
+// work too, unless the scenario may run beside others: see [Nothing].
 //
 // A method that returns an error is a claim about the product: assert on it with Expect(...).To(Succeed()).
 // A method that returns none is setup: if it fails, the scenario ends as "could not test".

@@ -11,7 +11,9 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/attempt"
+	"github.com/nodelife/nodelife/framework/internal/attempt/driver"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -36,10 +38,26 @@ func NewEnv(a *attempt.Attempt, s Scenario) *Env {
 	return &Env{Cluster: NewCluster(a.Client), attempt: a, scenario: s, unchanged: map[types.UID]func(){}}
 }
 
-// By announces a step. It is Ginkgo's By, and also works for a scenario that runs beside others.
+// By announces a step. It and the next three methods do what Ginkgo's functions do, and also work beside other scenarios.
 func (e *Env) By(step string) {
 	ginkgo.GinkgoHelper()
 	e.attempt.By(step)
+}
+
+// Fail ends the scenario as a regression, as a failed Expect does.
+func (e *Env) Fail(format string, args ...any) { driver.Fail(fmt.Sprintf(format, args...), 1) }
+
+// Skip ends the scenario as skipped. Prefer a [Need], which nodelife plan can show.
+func (e *Env) Skip(format string, args ...any) {
+	ginkgo.GinkgoHelper()
+	e.attempt.Stop(&platform.NotApplicableError{Reason: fmt.Sprintf(format, args...)})
+}
+
+// Defer has cleanup run when the steps have ended, however they ended, but not after a kill. The last to be deferred runs first.
+// What goes through [Env.Create] and [Env.Patch] needs none.
+func (e *Env) Defer(cleanup func()) {
+	ginkgo.GinkgoHelper()
+	e.attempt.Driver.Defer(cleanup)
 }
 
 // Triggered records the proof that the bug's precondition came about. A scenario that never calls it cannot pass.

@@ -23,6 +23,7 @@ const (
 )
 
 // Resource is something that all the scenarios of a run have in common.
+// The runner only tells [Nothing] from the rest. Any other value is the reason that nodelife plan gives.
 type Resource string
 
 // A scenario that needs one of these alone runs when no other does, whatever --parallel says.
@@ -31,10 +32,8 @@ const (
 	WholeCluster Resource = ""
 	// WorkerPool is for one that a worker which joins or leaves would disturb. [SettledPool] implies it.
 	WorkerPool Resource = "the worker pool"
-	// Approver is for one that the CSRs of other workers would disturb.
-	Approver Resource = "the CSR approver"
-	// Nothing lets it run beside others. It is then no Ginkgo spec of its own: it must use [Env.By] and Gomega,
-	// and none of Ginkgo's By, DeferCleanup, Fail and Skip.
+	// Nothing lets it run beside others. Ginkgo runs one spec at a time, so the scenario must then use [Env.By], [Env.Fail],
+	// [Env.Skip] and [Env.Defer], and assert in no other goroutine. Any run, a serial one too, names a call of Ginkgo's own.
 	Nothing Resource = "nothing"
 )
 

@@ -12,6 +12,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/catalogue"
+	"github.com/nodelife/nodelife/framework/internal/flags"
 	"github.com/nodelife/nodelife/framework/internal/run"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -19,14 +21,14 @@ import (
 
 // GoTest runs a suite under go test, where Ginkgo's own flags and reports apply too.
 type GoTest struct {
-	options run.Options
+	options flags.Options
 	flags   *pflag.FlagSet
 }
 
 // BindFlags adds the flags of nodelife run to a flag set, each with the prefix "e2e.".
 // Call it with flag.CommandLine before the flags are parsed, as in the value of a package-level variable.
 func (s Suite) BindFlags(set *flag.FlagSet) *GoTest {
-	g := &GoTest{options: run.Options{Suite: s.internal()}, flags: pflag.NewFlagSet("e2e", pflag.ContinueOnError)}
+	g := &GoTest{options: flags.Options{Suite: s.internal(), UnderGoTest: true}, flags: pflag.NewFlagSet("e2e", pflag.ContinueOnError)}
 	g.options.BindCluster(g.flags)
 	g.options.BindRun(g.flags)
 	g.flags.VisitAll(func(f *pflag.Flag) {
@@ -54,14 +56,14 @@ func (g *GoTest) Run(t *testing.T) {
 		}
 		t.Skip("pass -e2e.kubeconfig to run the suite against a cluster")
 	}
-	if err := run.ApplyEnvironment(g.flags); err != nil {
+	if err := flags.ApplyEnvironment(g.flags); err != nil {
 		t.Fatal(err)
 	}
 	config, _ := ginkgo.GinkgoConfiguration()
 	if config.ParallelTotal > 1 || g.options.Parallel > 1 {
 		t.Fatal("Ginkgo picks the specs one by one, so they cannot run in parallel: drop -p, or use nodelife run --parallel")
 	}
-	matches, err := run.ParseLabelFilter(config.LabelFilter, g.options.Suite.Scenarios)
+	matches, err := catalogue.ParseLabelFilter(config.LabelFilter, g.options.Suite.Scenarios)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -69,10 +71,10 @@ func (g *GoTest) Run(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var selected []run.Selected
+	var selected []catalogue.Selected
 	for _, each := range g.options.Suite.Scenarios {
-		if focused := len(config.FocusStrings) > 0; focused || !each.OnRequest || run.Selects(matches, each) {
-			selected = append(selected, run.Selected{Scenario: each, Required: focused})
+		if focused := len(config.FocusStrings) > 0; focused || !each.OnRequest || catalogue.Selects(matches, each) {
+			selected = append(selected, catalogue.Selected{Scenario: each, Required: focused})
 		}
 	}
 	// Ginkgo calls a run green in which everything was skipped.

@@ -6,8 +6,8 @@ import (
 	"io"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/catalogue"
 	"github.com/nodelife/nodelife/framework/internal/cli"
-	"github.com/nodelife/nodelife/framework/internal/run"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/scenario"
 )
@@ -32,6 +32,6 @@ func (s Suite) Main(ctx context.Context, args []string, in io.Reader, out, errOu
 	return cli.Main(ctx, s.internal(), args, in, out, errOut)
 }
 
-func (s Suite) internal() run.Suite {
-	return run.Suite{Scenarios: s.Scenarios, Adapters: s.Adapter, Stages: s.Stages, Invariants: s.Invariants}
+func (s Suite) internal() catalogue.Suite {
+	return catalogue.Suite{Scenarios: s.Scenarios, Adapters: s.Adapter, Stages: s.Stages, Invariants: s.Invariants}
 }

@@ -1,25 +1,24 @@
-// Package attempt is one repeat of one scenario: what it was given, how it ended, and whether somebody else caused that.
+// Package attempt judges what a scenario's steps have found: how they ended, what happened to each node meanwhile, and who caused that.
+// Package run takes each attempt through its life.
 package attempt
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/onsi/ginkgo/v2"
-	ginkgotypes "github.com/onsi/ginkgo/v2/types"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/attempt/driver"
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/change/workers"
-	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -29,8 +28,8 @@ type Recorder interface {
 	// Trigger is given the proof that the scenario's precondition came about.
 	Trigger(proof string)
 	Observe(observation string)
-	// Step is given each step of a scenario that has no spec of its own, and so no By.
-	Step(what string)
+	// NoticeSteps is told that the driver has a new step.
+	NoticeSteps()
 }
 
 // Request is what the scenario and the user decide about an attempt.
@@ -46,8 +45,8 @@ type Request struct {
 	Node            string
 	// Invariants are those that the scenario has not waived.
 	Invariants []check.Invariant
-	// Beside is true if it runs beside other scenarios, and so is no Ginkgo spec of its own.
-	Beside bool
+	// Driver runs the steps.
+	Driver driver.Driver
 	// Joins is told of the workers that join. It may be nil.
 	Joins *Joins
 }
@@ -69,8 +68,6 @@ type Attempt struct {
 	triggered atomic.Bool
 	// failedJoins holds the Join of each *wait.Failure that a new worker has ended in.
 	failedJoins sync.Map
-	// stops holds the error behind each message that the attempt gave to Ginkgo, which keeps only text.
-	stops sync.Map
 
 	// ctx is the scenario's. It ends early when work in the background fails.
 	ctx        context.Context
@@ -85,18 +82,18 @@ func New(ctx context.Context, client *change.Client, manager *workers.Manager, r
 	return a
 }
 
-// Execute runs the scenario's steps within a Ginkgo spec. It does not return if they fail or skip.
-func (a *Attempt) Execute(steps func(context.Context)) {
-	useGomega(asserter{plainGomega, a.failInSpec})
-	a.execute(steps)
+// Run runs the scenario's steps, and returns why they did not pass.
+func (a *Attempt) Run(steps func(context.Context)) error {
+	return a.interpret(a.Driver.Run(func() {
+		steps(a.ctx)
+		if !a.triggered.Load() {
+			a.Stop(errors.New("the scenario ended without proof that its trigger happened"))
+		}
+	}))
 }
 
-func (a *Attempt) execute(steps func(context.Context)) {
-	steps(a.ctx)
-	if !a.triggered.Load() {
-		a.Stop(errors.New("the scenario ended without proof that its trigger happened"))
-	}
-}
+// RunDeferred runs the scenario's own cleanups, and returns the first failure.
+func (a *Attempt) RunDeferred() error { return a.interpret(a.Driver.RunDeferred()) }
 
 // End stops the work in the background.
 func (a *Attempt) End() {
@@ -106,25 +103,15 @@ func (a *Attempt) End() {
 
 // By announces a step.
 func (a *Attempt) By(step string) {
-	if a.Beside {
-		a.Recorder.Step(step)
-		return
-	}
 	ginkgo.GinkgoHelper()
-	ginkgo.By(step)
+	a.Driver.By(step)
+	a.Recorder.NoticeSteps()
 }
 
-// Stop ends the scenario's steps, and keeps err for [Attempt.Err].
+// Stop ends the scenario's steps with an error.
 func (a *Attempt) Stop(err error) {
-	if a.Beside {
-		panic(stopped{err: err})
-	}
 	ginkgo.GinkgoHelper()
-	a.stops.Store(err.Error(), err)
-	if Skips(err) {
-		ginkgo.Skip(err.Error())
-	}
-	ginkgo.Fail(err.Error())
+	a.Driver.Stop(err)
 }
 
 // Must ends the scenario as "could not test" if its setup failed.
@@ -133,37 +120,6 @@ func (a *Attempt) Must(doing string, err error) {
 		ginkgo.GinkgoHelper()
 		a.Stop(&Setup{doing, err})
 	}
-}
-
-// Err returns why a spec has not passed so far, or nil.
-func (a *Attempt) Err(spec ginkgo.SpecReport) error {
-	failure := spec.Failure
-	if stop, known := a.stops.Load(failure.Message); known {
-		return stop.(error)
-	}
-	switch {
-	case failure.IsZero():
-		return nil
-	case spec.State == ginkgotypes.SpecStateSkipped:
-		return &platform.NotApplicableError{Reason: failure.Message}
-	case spec.State == ginkgotypes.SpecStatePanicked:
-		return panicked(failure.ForwardedPanic, failure.Location.FullStackTrace)
-	case spec.State != ginkgotypes.SpecStateFailed:
-		return errors.New(failure.Message)
-	}
-	return a.failedAssertion(failure.Message, failure.Location.FileName, failure.Location.LineNumber)
-}
-
-func panicked(value any, stack string) error {
-	return fmt.Errorf("nodelife itself panicked, which is a bug in the suite\n\n%v\n%s", value, stack)
-}
-
-func (a *Attempt) failedAssertion(message, file string, line int) error {
-	// An assertion that fails because its context has ended says nothing of the product.
-	if cause := context.Cause(a.ctx); cause != nil {
-		return fmt.Errorf("%w\n\n%s", cause, message)
-	}
-	return &Assertion{Stage: a.AssertsAt, Where: fmt.Sprintf("%s:%d", filepath.Base(file), line), Message: message}
 }
 
 // Triggered records the proof that the bug's precondition came about.

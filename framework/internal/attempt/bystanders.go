@@ -14,6 +14,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/journal"
 )
 
 // Bystanders are the nodes that a scenario is not meant to affect, as they were before it.
@@ -28,13 +29,37 @@ type Bystanders struct {
 	held map[types.UID][]stage.Stage
 	// lacking is true if some node failed a probe even before the scenario.
 	lacking bool
+	last    *LastProbe
 }
 
-// NoteBystanders records the nodes. Unless they are known to pass their probes, it first probes
+// LastProbe remembers when every node last passed its probes, so that the next scenario need not begin by probing them again.
+// The zero value remembers nothing.
+type LastProbe struct {
+	passed bool
+	// entry was the journal's last one then.
+	entry int
+	// joining is true if one of the run's workers was on its way then.
+	joining bool
+}
+
+// stillHolds reports whether nothing has happened to any node since.
+func (p LastProbe) stillHolds(a *Attempt) bool {
+	quiet := false
+	a.Client.Timeline.Read(func(c *state.Cluster) {
+		quiet = !slices.ContainsFunc(c.Journal.After(p.entry), func(entry journal.Entry) bool {
+			return entry.What != journal.Handover && entry.What != journal.Proof
+		})
+	})
+	// A worker that has finished joining may have harmed the others, which would not be this scenario's doing.
+	joined := p.joining && !a.Workers.Joining()
+	return p.passed && quiet && !joined
+}
+
+// NoteBystanders records the nodes. Unless the last probe still holds, it first probes
 // them, so that what was broken before is not blamed on the scenario.
-func (a *Attempt) NoteBystanders(ctx context.Context, proven bool) (*Bystanders, error) {
+func (a *Attempt) NoteBystanders(ctx context.Context, last *LastProbe) (*Bystanders, error) {
 	b := &Bystanders{
-		attempt: a, nodes: a.LinuxNodes(), resting: map[string]*corev1.Node{},
+		attempt: a, last: last, nodes: a.LinuxNodes(), resting: map[string]*corev1.Node{},
 		before: map[types.UID]state.Host{}, held: map[types.UID][]stage.Stage{},
 	}
 	for _, machine := range a.Workers.Resting() {
@@ -51,6 +76,8 @@ func (a *Attempt) NoteBystanders(ctx context.Context, proven bool) (*Bystanders,
 		a.Observe("a worker that was ordered earlier is still joining")
 	}
 	b.noteHeldStages()
+	proven := last.stillHolds(a)
+	*last = LastProbe{}
 	if proven {
 		return b, nil
 	}
@@ -63,20 +90,19 @@ func (a *Attempt) NoteBystanders(ctx context.Context, proven bool) (*Bystanders,
 
 // Check gives the last change, such as a removal, the settling time to show its effects. It then judges every change
 // since the scenario began, probes the other nodes, and judges the changes once more.
-// It reports whether every node that the cluster now has was seen to pass its probes.
-func (b *Bystanders) Check(ctx context.Context) (allProven bool, err error) {
+func (b *Bystanders) Check(ctx context.Context) error {
 	a := b.attempt
 	// A scenario that ends by seeing its worker stay healthy has waited that long already.
 	if err := cluster.Sleep(ctx, a.Settle-a.Client.Timeline.QuietFor()); err != nil {
-		return false, err
+		return err
 	}
 	// One node's excuse does not spare the rest their probes.
-	err = wait.Merge([]error{a.judgeAccount(ctx, everyNode), b.addedInvariants(ctx)})
+	err := wait.Merge([]error{a.judgeAccount(ctx, everyNode), b.addedInvariants(ctx)})
 	if isFinding(err) {
-		return false, err
+		return err
 	}
 	if err := a.renewNamespace(ctx); err != nil {
-		return false, err
+		return err
 	}
 	stayed := b.stayed()
 	probed, probeErr := b.probe(ctx, stayed, stillReachesServices, b.stillHoldStages)
@@ -86,11 +112,11 @@ func (b *Bystanders) Check(ctx context.Context) (allProven bool, err error) {
 	// A node that has gone down looks Ready for most of a minute, and its probe waits for it to return.
 	accountErr := a.judgeAccount(ctx, everyNode)
 	if isFinding(accountErr) {
-		return false, accountErr
+		return accountErr
 	}
 	probeErr = a.review(ctx, probeErr, a.namespaceDeleted, a.changedByOthers)
-	if err = wait.Merge([]error{accountErr, probeErr, err}); err != nil {
-		return false, err
+	if err := wait.Merge([]error{accountErr, probeErr, err}); err != nil {
+		return err
 	}
 	kept := "kept their boot and stayed Ready"
 	if !a.keeps(check.NotRebooted) || !a.keeps(check.StaysReady) {
@@ -99,7 +125,9 @@ func (b *Bystanders) Check(ctx context.Context) (allProven bool, err error) {
 	a.Observe("the %d other nodes %s, and %d were seen to reach the service network", len(stayed), kept, probed.Probed)
 	newcomer := func(node *corev1.Node) bool { return b.before[node.UID].Node == nil }
 	allProbed := probed.Probed == len(stayed) && a.keeps(check.KeepsStages) && !b.lacking
-	return allProbed && !slices.ContainsFunc(a.LinuxNodes(), newcomer), nil
+	*b.last = LastProbe{passed: allProbed && !slices.ContainsFunc(a.LinuxNodes(), newcomer), joining: a.Workers.Joining()}
+	a.Client.Timeline.Read(func(c *state.Cluster) { b.last.entry = c.Journal.Last })
+	return nil
 }
 
 // stayed returns the cluster's own nodes that are still there to be probed, and that no change has put out of the question.

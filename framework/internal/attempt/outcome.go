@@ -14,21 +14,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/result"
-	"github.com/nodelife/nodelife/framework/stage"
 )
-
-// Assertion is a failed Expect, Eventually or Fail that was about the product.
-type Assertion struct {
-	Stage stage.Stage
-	// Where is the file and line of the assertion.
-	Where   string
-	Message string
-}
-
-// Error starts with a line that holds no names or times, so that CI can group failures by it.
-func (a *Assertion) Error() string {
-	return fmt.Sprintf("assertion failed at %s: %s\n\n%s", a.Stage, a.Where, a.Message)
-}
 
 // Setup wraps what went wrong before the scenario got to its own claim.
 type Setup struct {

@@ -78,11 +78,11 @@ type common struct {
 
 func (s *Client) common() *common { return &cmp.Or(s.first, s).own }
 
-// Beside returns a client of the same run for a scenario that runs beside others. It has a namespace of its own,
+// ForLane returns a client of the same run for a scenario that runs beside others. It has a namespace of its own,
 // and the caller gives it its own Progress, Cloned, Unchecked and LeftAlone.
-func (s *Client) Beside() *Client {
+func (s *Client) ForLane() *Client {
 	return &Client{
-		Waiter:  &wait.Waiter{Timeline: s.Timeline, Timeouts: s.Timeouts, MetalTimeouts: s.MetalTimeouts, Recorder: s.Recorder.Beside()},
+		Waiter:  &wait.Waiter{Timeline: s.Timeline, Timeouts: s.Timeouts, MetalTimeouts: s.MetalTimeouts, Recorder: s.Recorder.ForLane()},
 		Cluster: s.Cluster, Adapter: s.Adapter, Traits: s.Traits, Stages: s.Stages, Ledger: s.Ledger, Image: s.Image, Source: s.Source,
 		first: cmp.Or(s.first, s),
 	}

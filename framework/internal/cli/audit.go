@@ -12,10 +12,10 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/flags"
 	"github.com/nodelife/nodelife/framework/internal/observe/audit"
 	"github.com/nodelife/nodelife/framework/internal/observe/dump"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
-	"github.com/nodelife/nodelife/framework/internal/run"
 	"github.com/nodelife/nodelife/framework/internal/text"
 )
 
@@ -38,7 +38,7 @@ Exit codes: 0 no finding, 10 a finding, 11 nothing could be judged, 2 no dump, a
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			var shared run.Options
+			var shared flags.Options
 			if err := a.complete(cmd, &shared); err != nil {
 				return err
 			}
@@ -92,7 +92,7 @@ func auditDump(ctx context.Context, path string, stdin io.Reader, options audit.
 }
 
 // auditCluster's errors are wrong usage. A cluster that cannot be read gives a report that says so.
-func auditCluster(ctx context.Context, shared run.Options, options audit.Options) (*audit.Report, error) {
+func auditCluster(ctx context.Context, shared flags.Options, options audit.Options) (*audit.Report, error) {
 	config, err := cluster.LoadKubeconfig(shared.Kubeconfig, shared.Context)
 	if err != nil {
 		return nil, err

@@ -11,7 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
 
-	"github.com/nodelife/nodelife/framework/internal/run"
+	"github.com/nodelife/nodelife/framework/internal/catalogue"
+	"github.com/nodelife/nodelife/framework/internal/flags"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/internal/version"
 	"github.com/nodelife/nodelife/framework/result"
@@ -19,15 +20,15 @@ import (
 
 // app is what the commands share.
 type app struct {
-	suite run.Suite
+	suite catalogue.Suite
 	// cluster holds the flags that every command takes.
-	cluster run.Options
+	cluster flags.Options
 	// exit is the exit code of a command that was used rightly.
 	exit int
 }
 
 // Main runs a command line and returns its exit code.
-func Main(ctx context.Context, suite run.Suite, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+func Main(ctx context.Context, suite catalogue.Suite, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	// What client-go would log, the suite either handles or reports in its own words.
 	klog.SetLogger(logr.Discard())
 
@@ -69,8 +70,8 @@ func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 }
 
 // complete adds the environment's settings and the shared flags to a command's own options.
-func (a *app) complete(cmd *cobra.Command, options *run.Options) error {
-	err := run.ApplyEnvironment(cmd.Flags())
+func (a *app) complete(cmd *cobra.Command, options *flags.Options) error {
+	err := flags.ApplyEnvironment(cmd.Flags())
 	options.Kubeconfig, options.Context = a.cluster.Kubeconfig, a.cluster.Context
 	return err
 }

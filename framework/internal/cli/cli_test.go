@@ -17,7 +17,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/nodelife/nodelife/framework/internal/run"
+	"github.com/nodelife/nodelife/framework/internal/catalogue"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/platforms"
@@ -29,7 +29,7 @@ const asProgram = "CLI_TEST_AS_PROGRAM"
 // Ginkgo runs one suite per process and may exit by itself, so commands run in a process of their own.
 func TestMain(m *testing.M) {
 	if os.Getenv(asProgram) != "" {
-		os.Exit(Main(context.Background(), run.Suite{Scenarios: scenarios.All(), Adapters: platforms.For}, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+		os.Exit(Main(context.Background(), catalogue.Suite{Scenarios: scenarios.All(), Adapters: platforms.For}, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 	}
 	os.Exit(m.Run())
 }

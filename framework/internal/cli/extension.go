@@ -14,6 +14,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/nodelife/nodelife/framework/internal/atomicfile"
+	"github.com/nodelife/nodelife/framework/internal/catalogue"
+	"github.com/nodelife/nodelife/framework/internal/flags"
 	"github.com/nodelife/nodelife/framework/internal/report"
 	"github.com/nodelife/nodelife/framework/internal/report/ote"
 	"github.com/nodelife/nodelife/framework/internal/run"
@@ -155,16 +157,16 @@ func (a *app) protocolRequest(names []string) (run.Request, error) {
 			return run.Request{}, fmt.Errorf("unknown test %q: nodelife list -o names shows them all", name)
 		}
 	}
-	request := run.Request{Options: run.Options{Suite: a.suite}}
+	request := run.Request{Options: flags.Options{Suite: a.suite}}
 	for _, each := range all {
 		if slices.Contains(names, each.TestName()) {
-			request.Planned = append(request.Planned, run.Selected{Scenario: each})
+			request.Planned = append(request.Planned, catalogue.Selected{Scenario: each})
 		}
 	}
-	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
-	request.Options.BindCluster(flags)
-	request.Options.BindRun(flags)
-	err := run.ApplyEnvironment(flags)
+	set := pflag.NewFlagSet("", pflag.ContinueOnError)
+	request.Options.BindCluster(set)
+	request.Options.BindRun(set)
+	err := flags.ApplyEnvironment(set)
 	request.Options.Kubeconfig = cmp.Or(a.cluster.Kubeconfig, request.Options.Kubeconfig)
 	request.Options.Context = cmp.Or(a.cluster.Context, request.Options.Context)
 	// Every test gets a process of its own, and all are given the same directory.

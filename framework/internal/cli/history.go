@@ -8,13 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/nodelife/nodelife/framework/internal/flags"
 	"github.com/nodelife/nodelife/framework/internal/report/history"
-	"github.com/nodelife/nodelife/framework/internal/run"
 	"github.com/nodelife/nodelife/framework/internal/text"
 )
 
 func (a *app) history() *cobra.Command {
-	var options run.Options
+	var options flags.Options
 	var format string
 	cmd := &cobra.Command{
 		Use:   "history DIR...",

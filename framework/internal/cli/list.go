@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/nodelife/nodelife/framework/internal/flags"
 	"github.com/nodelife/nodelife/framework/internal/report"
 	"github.com/nodelife/nodelife/framework/internal/report/ote"
-	"github.com/nodelife/nodelife/framework/internal/run"
 )
 
 func (a *app) list() *cobra.Command {
@@ -31,7 +31,7 @@ func (a *app) list() *cobra.Command {
 			if !slices.Contains([]string{"table", "names", "json", "jsonl"}, format) {
 				return fmt.Errorf("unknown output format %q: use table, names, json or jsonl", format)
 			}
-			if err := cmp.Or(run.ApplyEnvironment(own), ote.CheckComponent(component)); err != nil {
+			if err := cmp.Or(flags.ApplyEnvironment(own), ote.CheckComponent(component)); err != nil {
 				return err
 			}
 			tests, err := ote.InSuite(suite, environment.Filter(a.extensionTests()))

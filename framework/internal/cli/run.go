@@ -7,12 +7,15 @@ import (
 	"github.com/onsi/ginkgo/v2/formatter"
 	"github.com/spf13/cobra"
 
+	"github.com/nodelife/nodelife/framework/internal/cleanup"
+	"github.com/nodelife/nodelife/framework/internal/flags"
+	"github.com/nodelife/nodelife/framework/internal/plan"
 	"github.com/nodelife/nodelife/framework/internal/run"
 	"github.com/nodelife/nodelife/framework/result"
 )
 
 func (a *app) run() *cobra.Command {
-	options := run.Options{Suite: a.suite}
+	options := flags.Options{Suite: a.suite}
 	choice := selection{all: a.suite.Scenarios}
 	cmd := &cobra.Command{
 		Use:   "run [SCENARIO...]",
@@ -43,7 +46,7 @@ Exit codes: 0 passed, 10 regression, 11 could not test, 12 cleanup incomplete, 1
 }
 
 func (a *app) plan() *cobra.Command {
-	options := run.Options{Suite: a.suite}
+	options := flags.Options{Suite: a.suite}
 	choice := selection{all: a.suite.Scenarios}
 	cmd := &cobra.Command{
 		Use:   "plan [SCENARIO...]",
@@ -51,7 +54,7 @@ func (a *app) plan() *cobra.Command {
 		RunE: func(cmd *cobra.Command, names []string) error {
 			request, err := a.request(cmd, &options, &choice, names)
 			if err == nil {
-				a.exit, err = run.Plan(cmd.Context(), request)
+				a.exit, err = plan.Run(cmd.Context(), plan.Request{Options: request.Options, Scenarios: request.Planned, Out: request.Out})
 			}
 			return err
 		},
@@ -62,8 +65,8 @@ func (a *app) plan() *cobra.Command {
 }
 
 func (a *app) cleanup() *cobra.Command {
-	options := run.Options{Suite: a.suite}
-	var request run.CleanupRequest
+	options := flags.Options{Suite: a.suite}
+	var request cleanup.Request
 	cmd := &cobra.Command{
 		Use:   "cleanup",
 		Short: "Undo whatever an earlier run left",
@@ -72,18 +75,19 @@ func (a *app) cleanup() *cobra.Command {
 			err := a.complete(cmd, &options)
 			if err == nil {
 				request.Options, request.Out = options, cmd.OutOrStdout()
-				a.exit, err = run.Cleanup(cmd.Context(), request)
+				a.exit, err = cleanup.Run(cmd.Context(), request)
 			}
 			return err
 		},
 	}
 	options.BindCleanup(cmd.Flags())
 	cmd.Flags().BoolVar(&request.DryRun, "dry-run", false, "list what would be undone, with each entry's ID, changing nothing")
-	cmd.Flags().IntSliceVar(&request.Forget, "forget", nil, "drop the entry with this `ID`, which you have dealt with yourself, and undo the rest; repeat it or separate by commas")
+	cmd.Flags().IntSliceVar(&request.Forget, "forget", nil,
+		"drop the entry with this `ID`, which you have dealt with yourself, and undo the rest; repeat it or separate by commas")
 	return cmd
 }
 
-func (a *app) request(cmd *cobra.Command, options *run.Options, choice *selection, names []string) (run.Request, error) {
+func (a *app) request(cmd *cobra.Command, options *flags.Options, choice *selection, names []string) (run.Request, error) {
 	if err := a.complete(cmd, options); err != nil {
 		return run.Request{}, err
 	}

@@ -9,7 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/nodelife/nodelife/framework/internal/run"
+	"github.com/nodelife/nodelife/framework/internal/catalogue"
+	"github.com/nodelife/nodelife/framework/internal/flags"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/scenario"
 )
@@ -40,7 +41,7 @@ func ids(all []scenario.Scenario) []string {
 }
 
 // choose returns the scenarios in the order of their naming, or else in the suite's own, and the canonical ID of the bug, if any.
-func (s *selection) choose(named []string) (selected []run.Selected, bug string, err error) {
+func (s *selection) choose(named []string) (selected []catalogue.Selected, bug string, err error) {
 	all := s.all
 	for _, name := range slices.Concat(named, s.require) {
 		if !slices.Contains(ids(all), name) {
@@ -55,25 +56,25 @@ func (s *selection) choose(named []string) (selected []run.Selected, bug string,
 			return nil, "", err
 		}
 	}
-	matches, err := run.ParseLabelFilter(s.labelFilter, all)
+	matches, err := catalogue.ParseLabelFilter(s.labelFilter, all)
 	if err != nil {
 		return nil, "", err
 	}
 	for _, each := range all {
 		required := len(named) > 0 || bug != "" || slices.Contains(s.require, each.ID)
-		labelled := run.Selects(matches, each) || (required && matches(each.Labels()))
+		labelled := catalogue.Selects(matches, each) || (required && matches(each.Labels()))
 		// Beside names the bug selects nothing, and is only recorded: it may have been filed today.
 		chosen := slices.Contains(named, each.ID) || (len(named) == 0 && (bug == "" || slices.Contains(each.BugIDs(), bug)))
 		if chosen && labelled {
-			selected = append(selected, run.Selected{Scenario: each, Required: required})
+			selected = append(selected, catalogue.Selected{Scenario: each, Required: required})
 		}
 	}
 	for _, name := range slices.Concat(named, s.require) {
-		if !slices.ContainsFunc(selected, func(s run.Selected) bool { return s.ID == name }) {
+		if !slices.ContainsFunc(selected, func(s catalogue.Selected) bool { return s.ID == name }) {
 			return nil, "", fmt.Errorf("%s was asked for, and another flag leaves it out", name)
 		}
 	}
-	slices.SortStableFunc(selected, func(a, b run.Selected) int { return slices.Index(named, a.ID) - slices.Index(named, b.ID) })
+	slices.SortStableFunc(selected, func(a, b catalogue.Selected) int { return slices.Index(named, a.ID) - slices.Index(named, b.ID) })
 	selected, err = s.share(selected)
 	return selected, bug, err
 }
@@ -89,7 +90,7 @@ func checkBug(all []scenario.Scenario, bug string) error {
 	return fmt.Errorf("no scenario is tied to bug %s: name the scenario that shows it, as in nodelife run SCENARIO --bug %[1]s; those tied to a bug are for %[2]s", bug, strings.Join(known, ", "))
 }
 
-func (s *selection) share(selected []run.Selected) ([]run.Selected, error) {
+func (s *selection) share(selected []catalogue.Selected) ([]catalogue.Selected, error) {
 	if s.shard == "" {
 		return selected, nil
 	}
@@ -102,11 +103,11 @@ func (s *selection) share(selected []run.Selected) ([]run.Selected, error) {
 		durations[each.ID] = each.Takes
 	}
 	picked := part.Pick(durations)
-	return slices.DeleteFunc(selected, func(s run.Selected) bool { return !slices.Contains(picked, s.ID) }), nil
+	return slices.DeleteFunc(selected, func(s catalogue.Selected) bool { return !slices.Contains(picked, s.ID) }), nil
 }
 
 // checkConsent refuses to go on if a scenario that must run would be skipped for want of consent.
-func checkConsent(selected []run.Selected, options run.Options) error {
+func checkConsent(selected []catalogue.Selected, options flags.Options) error {
 	for _, each := range selected {
 		if each.Required && each.Disruptive() && !options.AllowDisruption {
 			return errors.New(each.ID + " adds or disturbs a node: pass --allow-disruption to consent; nodelife plan shows what it would do")

@@ -12,7 +12,7 @@ import (
 	. "github.com/onsi/gomega"
 	"sigs.k8s.io/yaml"
 
-	"github.com/nodelife/nodelife/framework/internal/run"
+	"github.com/nodelife/nodelife/framework/internal/catalogue"
 	"github.com/nodelife/nodelife/scenarios"
 )
 
@@ -33,7 +33,7 @@ func TestSomeScenariosRunOnlyOnRequest(t *testing.T) {
 	} {
 		test.flags.all = scenarios.All()
 		selected, _, err := test.flags.choose(test.named)
-		if runs := slices.ContainsFunc(selected, func(s run.Selected) bool { return s.ID == burst }); err != nil || runs != test.runs {
+		if runs := slices.ContainsFunc(selected, func(s catalogue.Selected) bool { return s.ID == burst }); err != nil || runs != test.runs {
 			t.Errorf("%s: it runs: %t, %v", name, runs, err)
 		}
 	}

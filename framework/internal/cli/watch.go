@@ -5,11 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/nodelife/nodelife/framework/internal/run"
+	"github.com/nodelife/nodelife/framework/internal/flags"
+	"github.com/nodelife/nodelife/framework/internal/watch"
 )
 
 func (a *app) watch() *cobra.Command {
-	request := run.WatchRequest{Options: run.Options{Suite: a.suite}}
+	request := watch.Request{Options: flags.Options{Suite: a.suite}}
 	var until string
 	cmd := &cobra.Command{
 		Use:   "watch",
@@ -30,7 +31,7 @@ Exit codes: 0 passed, 10 a finding, 11 could not test, 2 wrong usage.`,
 				return fmt.Errorf("--for must be a positive duration, not %s", request.For)
 			}
 			request.UntilUpgraded, request.Out = until != "", cmd.OutOrStdout()
-			record, err := run.Watch(cmd.Context(), request)
+			record, err := watch.Run(cmd.Context(), request)
 			if err == nil {
 				a.exit = record.ExitCode()
 			}

@@ -26,27 +26,35 @@ type clusterData struct {
 
 // writeClusterData does nothing outside OpenShift CI, or where openshift-tests writes the file itself.
 func (r *Runner) writeClusterData(ctx context.Context) error {
-	if os.Getenv("OPENSHIFT_CI") != "true" || r.options.Reports.OnlyRecord {
+	if os.Getenv("OPENSHIFT_CI") != "true" || r.session.Options.Reports.OnlyRecord {
 		return nil
 	}
-	c := r.client.Cluster
+	c := r.session.Client.Cluster
 	network, err := c.OpenShift.Networks().Get(ctx, "cluster", metav1.GetOptions{})
 	if err != nil {
 		return fmt.Errorf("reading the cluster's network for Sippy: %w", err)
 	}
-	data := describeForSippy(c.Platform(), c.Infrastructure, c.Version, network, r.client.Timeline.Nodes(facts.IsControlPlane))
-	return atomicfile.WriteJSON(filepath.Join(r.artifacts, time.Now().UTC().Format("cluster-data_20060102-150405")+".json"), data)
+	masters := r.session.Client.Timeline.Nodes(facts.IsControlPlane)
+	data := describeForSippy(c.Platform(), c.Infrastructure, c.Version, network, masters)
+	name := time.Now().UTC().Format("cluster-data_20060102-150405") + ".json"
+	return atomicfile.WriteJSON(filepath.Join(r.session.Artifacts, name), data)
 }
 
 func describeForSippy(
-	platform configv1.PlatformType, infrastructure *configv1.Infrastructure, v *configv1.ClusterVersion, network *configv1.Network, masters []*corev1.Node,
+	platform configv1.PlatformType,
+	infrastructure *configv1.Infrastructure,
+	v *configv1.ClusterVersion,
+	network *configv1.Network,
+	masters []*corev1.Node,
 ) clusterData {
 	data := clusterData{
 		Release:  payload.Release(v.Status.Desired.Version),
 		Platform: strings.Replace(strings.ToLower(string(platform)), "baremetal", "metal", 1),
 		Network:  map[string]string{"OVNKubernetes": "ovn", "OpenShiftSDN": "sdn"}[network.Status.NetworkType],
 		Topology: map[configv1.TopologyMode]string{
-			configv1.HighlyAvailableTopologyMode: "ha", configv1.SingleReplicaTopologyMode: "single", configv1.ExternalTopologyMode: "external",
+			configv1.HighlyAvailableTopologyMode: "ha",
+			configv1.SingleReplicaTopologyMode:   "single",
+			configv1.ExternalTopologyMode:        "external",
 		}[infrastructure.Status.ControlPlaneTopology],
 		NetworkStack: "IPv4",
 	}
@@ -63,7 +71,8 @@ func describeForSippy(
 	}
 	if len(masters) > 0 {
 		labels := masters[0].Labels
-		data.Architecture, data.CloudRegion, data.CloudZone = labels[corev1.LabelArchStable], labels[corev1.LabelTopologyRegion], labels[corev1.LabelTopologyZone]
+		data.Architecture = labels[corev1.LabelArchStable]
+		data.CloudRegion, data.CloudZone = labels[corev1.LabelTopologyRegion], labels[corev1.LabelTopologyZone]
 	}
 	return data
 }

@@ -5,22 +5,14 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/nodelife/nodelife/framework/internal/catalogue"
 	"github.com/nodelife/nodelife/framework/internal/change/workers"
 )
 
 // job is a scenario that can run beside others, and what it does with workers.
 type job struct {
-	Selected
-	demand workers.Demand
-}
-
-// rooms divides the extra workers among at most that many lanes, the roomiest first.
-func rooms(lanes, limit int) []int {
-	all := make([]int, min(lanes, limit))
-	for i := range limit {
-		all[i%len(all)]++
-	}
-	return all
+	scenario catalogue.Selected
+	demand   workers.Demand
 }
 
 // queue hands out jobs to lanes, and knows which are under way. It touches no cluster, so its rules can be tested exactly.
@@ -35,8 +27,6 @@ type queue struct {
 	running  map[int]*series
 	// suspects are the scenarios that were under way when another node was found harmed. No job starts while there are any.
 	suspects []*series
-	// supplier is the lane that passes a worker to the main one, once that is decided.
-	supplier *int
 }
 
 func newQueue(jobs []job, rooms []int) *queue {
@@ -46,10 +36,11 @@ func newQueue(jobs []job, rooms []int) *queue {
 }
 
 func (q *queue) sort() {
-	slices.SortStableFunc(q.waiting, func(a, b job) int { return cmp.Compare(b.Takes, a.Takes) })
+	slices.SortStableFunc(q.waiting, func(a, b job) int { return cmp.Compare(b.scenario.Takes, a.scenario.Takes) })
 }
 
-// promise picks a lane's next job, if it has none yet. A job that few lanes have room for goes first, and then one that takes a worker which the lane will have.
+// promise picks a lane's next job, if it has none yet.
+// A job that few lanes have room for goes first, and then one that takes a worker which the lane will have.
 func (q *queue) promise(lane int, hasWorker bool) (job, bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -85,7 +76,7 @@ func (q *queue) start(lane int) *series {
 		return nil
 	}
 	delete(q.promised, lane)
-	q.running[lane] = &series{Selected: next.Selected, onHarm: q.suspectAll}
+	q.running[lane] = &series{scenario: next.scenario, onHarm: q.suspectAll}
 	return q.running[lane]
 }
 
@@ -115,18 +106,4 @@ func (q *queue) resume() (suspects []*series, more bool) {
 	q.sort()
 	suspects, q.suspects = q.suspects, nil
 	return suspects, len(q.waiting) > 0
-}
-
-// supplies reports whether a lane is to pass a worker to the main one. That is the first lane that can, once every job has started.
-// A lane that asks with can false learns whether it was chosen, and does not offer itself.
-func (q *queue) supplies(lane int, can bool) bool {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if len(q.waiting)+len(q.promised)+len(q.suspects) > 0 {
-		return false
-	}
-	if q.supplier == nil && can {
-		q.supplier = &lane
-	}
-	return q.supplier != nil && *q.supplier == lane
 }

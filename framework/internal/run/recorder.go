@@ -5,10 +5,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/onsi/ginkgo/v2"
-	"github.com/onsi/ginkgo/v2/types"
-
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/attempt/driver"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/internal/report/console"
 	"github.com/nodelife/nodelife/framework/internal/text"
@@ -20,15 +18,13 @@ import (
 type recorder struct {
 	printer  *console.Printer
 	redactor text.Redactor
-	// ownSpecs is true if each repeat is a Ginkgo spec, whose By calls are its steps.
-	ownSpecs bool
 
-	mu     sync.Mutex
-	active bool
-	once   result.Scenario
-	// eventsSeen counts the spec's events that were looked at. Repeats share one spec.
-	eventsSeen int
-	announced  map[met]bool
+	mu sync.Mutex
+	// driver is nil unless a repeat is under way. stepsSeen counts its steps that are in the record.
+	driver    driver.Driver
+	stepsSeen int
+	record    result.Scenario
+	announced map[met]bool
 }
 
 type met struct {
@@ -36,68 +32,61 @@ type met struct {
 	stage stage.Stage
 }
 
-func (r *recorder) begin() {
+func (r *recorder) begin(d driver.Driver) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.active, r.once, r.announced = true, result.Scenario{Runs: 1}, map[met]bool{}
-	r.eventsSeen = len(r.specEvents())
+	r.driver, r.stepsSeen = d, 0
+	r.record = result.Scenario{Runs: 1}
+	r.announced = map[met]bool{}
 }
 
-func (r *recorder) specEvents() types.SpecEvents {
-	if !r.ownSpecs {
-		return nil
-	}
-	return ginkgo.CurrentSpecReport().SpecEvents
+// end returns all that was recorded.
+func (r *recorder) end() (record result.Scenario) {
+	r.within(func() { record, r.driver = r.record, nil })
+	return record
 }
 
-func (r *recorder) end() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.active = false
-}
-
-// within runs change if a repeat is under way, after any By that came before it.
-// Ginkgo offers no hook for By, so the spec's events are read instead.
+// within runs change if a repeat is under way, after any step that was announced before it.
 func (r *recorder) within(change func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.active {
+	if r.driver == nil {
 		return
 	}
-	events := r.specEvents()
-	for ; r.eventsSeen < len(events); r.eventsSeen++ {
-		if event := events[r.eventsSeen]; event.SpecEventType == types.SpecEventByStart {
-			r.addStep(event.TimelineLocation.Time, event.Message)
-		}
+	for _, step := range r.driver.Steps()[r.stepsSeen:] {
+		r.addStep(step.At, step.Text)
+		r.stepsSeen++
 	}
 	change()
 }
 
-func (r *recorder) noticeSteps() { r.within(func() {}) }
+// NoticeSteps prints the driver's new steps.
+func (r *recorder) NoticeSteps() { r.within(func() {}) }
 
+// Step announces a step of the runner's own.
 func (r *recorder) Step(what string) { r.within(func() { r.addStep(time.Now(), what) }) }
 
 func (r *recorder) addStep(at time.Time, what string) {
-	r.once.Steps = append(r.once.Steps, result.Step{At: at.UTC(), Text: r.redactor.Clean(what)})
+	r.record.Steps = append(r.record.Steps, result.Step{At: at.UTC(), Text: r.redactor.Clean(what)})
 	r.printer.Timed(console.Plain, "%s", what)
 	clear(r.announced)
 }
 
-func (r *recorder) soFar() (once result.Scenario) {
-	r.within(func() { once = r.once })
-	return once
+func (r *recorder) soFar() (record result.Scenario) {
+	r.within(func() { record = r.record })
+	return record
 }
 
 func (r *recorder) Trigger(proof string) {
 	r.within(func() {
-		r.once.Trigger = r.redactor.Clean(proof)
+		r.record.Trigger = r.redactor.Clean(proof)
 		r.printer.Timed(console.Plain, "  trigger: %s", proof)
 	})
 }
 
 func (r *recorder) Observe(observation string) {
 	r.within(func() {
-		r.once.Observations = append(r.once.Observations, r.redactor.Clean(observation))
+		r.record.Observations = append(r.record.Observations, r.redactor.Clean(observation))
 		r.printer.Timed(console.Plain, "  %s", observation)
 	})
 }
@@ -105,8 +94,9 @@ func (r *recorder) Observe(observation string) {
 // unchecked reports whether a repeat was under way to take the claim.
 func (r *recorder) unchecked(claim string) (taken bool) {
 	r.within(func() {
-		if taken = true; !slices.Contains(r.once.Unchecked, claim) {
-			r.once.Unchecked = append(r.once.Unchecked, claim)
+		taken = true
+		if !slices.Contains(r.record.Unchecked, claim) {
+			r.record.Unchecked = append(r.record.Unchecked, claim)
 			r.printer.Timed(console.Caution, "  unchecked: %s", claim)
 		}
 	})
@@ -135,9 +125,9 @@ func (r *recorder) Ended(node string, rows []wait.Row) {
 				span.To, span.Detail = time.Now().UTC(), r.redactor.Clean(row.Verdict.Cause)
 			}
 			repeated := span.Met && span.From.Equal(span.To) &&
-				slices.ContainsFunc(r.once.Spans, func(s result.Span) bool { return s.Node == node && s.Stage == row.Stage })
+				slices.ContainsFunc(r.record.Spans, func(s result.Span) bool { return s.Node == node && s.Stage == row.Stage })
 			if !row.From.IsZero() && row.Verdict.Status != check.NotApplicable && !repeated {
-				r.once.Spans = append(r.once.Spans, span)
+				r.record.Spans = append(r.record.Spans, span)
 			}
 		}
 	})

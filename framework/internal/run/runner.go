@@ -1,44 +1,35 @@
+// Package run is nodelife run. It takes the cluster, gives each scenario its turn, and keeps the reports current.
+//
+// Start at life.go, which has one repeat of one scenario in its six steps. A series is all the repeats of a scenario,
+// and a lane runs one series after another. A serial run has only the main lane; parallel.go adds others.
 package run
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
-	"syscall"
 	"time"
 
-	"github.com/nodelife/nodelife/framework/internal/atomicfile"
 	"github.com/nodelife/nodelife/framework/internal/attempt"
+	"github.com/nodelife/nodelife/framework/internal/catalogue"
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
-	"github.com/nodelife/nodelife/framework/internal/conclusion"
-	"github.com/nodelife/nodelife/framework/internal/diagnose/evidence"
+	"github.com/nodelife/nodelife/framework/internal/flags"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
-	"github.com/nodelife/nodelife/framework/internal/report"
 	"github.com/nodelife/nodelife/framework/internal/report/console"
+	"github.com/nodelife/nodelife/framework/internal/session"
 	"github.com/nodelife/nodelife/framework/internal/version"
 	"github.com/nodelife/nodelife/framework/result"
-	"github.com/nodelife/nodelife/framework/scenario"
 )
-
-// Selected is a scenario that the user asked for.
-type Selected struct {
-	scenario.Scenario
-	// Required is true if a skip would not do.
-	Required bool
-}
 
 // Request is what a run is asked to do.
 type Request struct {
-	Options Options
+	Options flags.Options
 	// Planned lists the scenarios if they are known beforehand, so that an early end shows which never ran.
-	Planned []Selected
+	Planned []catalogue.Selected
 	// Bug is the bug that selected them, if one did.
 	Bug string
 	// Limit, if set, is how long until the run interrupts itself.
@@ -48,244 +39,174 @@ type Request struct {
 
 // Runner runs one suite. Make it with New, and call RunSpecs.
 type Runner struct {
-	*session
+	session *session.Session
+	results *results
+	state   sharedState
+	bug     string
 	// planned is in the order in which the main lane comes to them.
-	planned []Selected
+	planned []catalogue.Selected
 	// main is nil until the run has connected.
-	main     *lane
-	standing sharedStanding
+	main *lane
+	// hasLedger is true once the run has taken the cluster, and may have something to undo.
+	hasLedger bool
 	// joins is nil under --repeat, which is for counting how often something fails.
 	joins *attempt.Joins
-	// overlapped holds the IDs of the scenarios that ran, or are to run, in other lanes than the main one.
-	overlapped map[string]bool
-
-	mu  sync.Mutex
-	run result.Run
-	// open returns this run's open entries. It is nil until the run has the cluster.
-	open func() []ledger.Entry
+	// inLanes holds the IDs of the scenarios that ran, or are to run, in other lanes than the main one.
+	inLanes map[string]bool
 }
 
 // New checks the user's settings and starts handling signals. Its errors are wrong usage, and nothing was touched.
 func New(ctx context.Context, request Request) (*Runner, error) {
-	if err := request.Options.validate(); err != nil {
+	if err := request.Options.ValidateRun(); err != nil {
 		return nil, err
 	}
 	config, err := cluster.LoadKubeconfig(request.Options.Kubeconfig, request.Options.Context)
 	if err != nil {
 		return nil, err
 	}
-	t, err := newSession(ctx, request.Options, config, request.Out)
+	s, err := session.New(ctx, request.Options, config, request.Out)
 	if err != nil {
 		return nil, err
 	}
-	t.recording = recording.NewRecorder(t.redactor)
-	r := &Runner{session: t, planned: request.Planned, overlapped: map[string]bool{}}
+	s.Recording = recording.NewRecorder(s.Redactor)
+	r := &Runner{session: s, results: newResults(s, request), bug: request.Bug, planned: request.Planned, inLanes: map[string]bool{}}
 	if request.Options.Repeat == 1 {
 		r.joins = &attempt.Joins{}
 	}
-	r.run = result.Run{Schema: result.Schema, Suite: version.String(), Bug: request.Bug, Started: time.Now().UTC(), Scenarios: []result.Scenario{}}
-	for _, selected := range request.Planned {
-		r.run.Scenarios = append(r.run.Scenarios, unfinished(selected))
-	}
-	if err := r.publish(); err != nil {
-		t.signals.Stop()
+	if err := r.results.write(); err != nil {
+		s.Signals.Stop()
 		return nil, fmt.Errorf("cannot write to the artifact directory (see --artifact-dir): %w", err)
 	}
 	if request.Limit > 0 {
-		time.AfterFunc(request.Limit, func() { t.signals.Interrupt("its time limit was reached") })
+		time.AfterFunc(request.Limit, func() { s.Signals.Interrupt("its time limit was reached") })
 	}
 	return r, nil
 }
 
-// unfinished is how a scenario stands in the reports until it ends, so that a killed run never reads as green.
-func unfinished(selected Selected) result.Scenario {
-	return result.Scenario{
-		ID: selected.ID, Name: selected.TestName(), Claim: selected.Claim, Required: selected.Required, FailsAt: selected.FailsAt, Bugs: selected.AllBugs(),
-		Result: result.Interrupted, Message: "the run ended before this scenario did",
-	}
-}
-
 // start connects and takes the cluster. Call it from within Ginkgo's suite, which has by then subscribed to signals.
 func (r *Runner) start() {
-	r.signals.Reclaim()
-	context.AfterFunc(r.signals.Work, func() {
-		if r.signals.Interrupted() {
-			r.report()
-			r.printer.Line(console.Caution, "%v: reports are written, cleaning up; Ctrl-C again abandons that", context.Cause(r.signals.Work))
+	signals := r.session.Signals
+	signals.Reclaim()
+	context.AfterFunc(signals.Work, func() {
+		if signals.Interrupted() {
+			r.results.publish()
+			r.caution("%v: reports are written, cleaning up; Ctrl-C again abandons that", context.Cause(signals.Work))
 		}
 	})
-	err := r.takeCluster()
-	if err == nil || r.signals.Interrupted() {
+	err := r.connect(signals.Work)
+	if err == nil {
+		err = r.takeCluster(signals.Work)
+	}
+	if err == nil || signals.Interrupted() {
 		return
 	}
-	why := r.redactor.Clean(err.Error())
-	r.standing.halt(why)
-	r.update(func(run *result.Run) { run.Message = why })
+	why := r.session.Redactor.Clean(err.Error())
+	r.state.halt(why)
+	r.results.update(func(run *result.Run) { run.Message = why })
 }
 
-func (r *Runner) takeCluster() error {
-	if err := r.connect(); err != nil {
+// connect opens the main lane, and records which cluster is being tested.
+func (r *Runner) connect(ctx context.Context) error {
+	s := r.session
+	if err := s.Connect(); err != nil {
 		return err
 	}
-	c := r.client.Cluster
-	r.main = r.newLane(r.client, r.printer, r.options.MaxExtraWorkers)
+	r.main = r.newLane(s.Client, s.Printer, s.Options.MaxExtraWorkers)
 	r.main.later = r.laterInMain
-	tested := result.Cluster{ID: c.ID(), Version: c.Version.Status.Desired.Version, Payload: c.Version.Status.Desired.Image, Platform: string(c.Platform())}
-	r.noteVariant(r.signals.Work)
-	r.update(func(run *result.Run) { run.Cluster = tested })
-	r.printer.Line(console.Plain, "nodelife %s on OpenShift %s, platform %s, cluster %s", version.String(), tested.Version, tested.Platform, tested.ID)
-	r.tick(r.main.recorder.noticeSteps)
-	if err := r.writeClusterData(r.signals.Work); err != nil {
-		r.printer.Line(console.Caution, "%v", err) // Sippy then goes by the job's name.
+	r.noteVariant(ctx)
+	tested := session.Describe(s.Client.Cluster)
+	r.results.update(func(run *result.Run) { run.Cluster = tested })
+	s.Printer.Line(console.Plain, "nodelife %s on OpenShift %s, platform %s, cluster %s",
+		version.String(), tested.Version, tested.Platform, tested.ID)
+	s.Tick(r.main.recorder.NoticeSteps)
+	if err := r.writeClusterData(ctx); err != nil {
+		r.caution("%v", err) // Sippy then goes by the job's name.
 	}
+	return s.Client.CheckSource(ctx)
+}
 
-	if err := r.client.CheckSource(r.signals.Work); err != nil {
-		return err
-	}
-	saved, err := r.readCopy()
+// takeCluster takes the lease and opens the ledger.
+func (r *Runner) takeCluster(ctx context.Context) error {
+	s := r.session
+	saved, err := s.ReadCopy()
 	if err != nil {
 		return err
 	}
-	if len(saved.Entries) > 0 && saved.ClusterID != c.ID() {
-		return fmt.Errorf("%s lists what a run left of cluster %s: clean that up, or choose another --artifact-dir", filepath.Join(r.artifacts, ledger.FileName), saved.ClusterID)
+	if len(saved.Entries) > 0 && saved.ClusterID != s.Client.Cluster.ID() {
+		return fmt.Errorf("%s lists what a run left of cluster %s: clean that up, or choose another --artifact-dir",
+			filepath.Join(s.Artifacts, ledger.FileName), saved.ClusterID)
 	}
-	if err := r.claim(r.artifacts); err != nil {
+	if err := s.Claim(ctx, s.Artifacts); err != nil {
 		return err
 	}
-	if left := r.client.Ledger.Entries(); len(left) > 0 {
+	if left := s.Client.Ledger.Entries(); len(left) > 0 {
 		unclean := fmt.Errorf("an earlier run left changes in this cluster\n\n  %s\n\nto remove them, run: %s",
-			strings.Join(ledger.Describe(left), "\n  "), r.command("cleanup"))
-		r.printer.Line(console.Caution, "only harmless scenarios can run, as %v", unclean)
-		r.standing.set(func(now *standing) { now.unclean = unclean })
+			strings.Join(ledger.Describe(left), "\n  "), s.Options.Command("cleanup"))
+		r.caution("only harmless scenarios can run, as %v", unclean)
+		r.state.update(func(now *runState) { now.unclean = unclean })
 	}
-	r.client.RepelWorkloads(r.signals.Cleanup, func(err error) { r.printer.Line(console.Caution, "%v", err) })
-	r.update(func(*result.Run) { r.open = r.client.Ledger.Own })
+	s.Client.RepelWorkloads(s.Signals.Cleanup, func(err error) { r.caution("%v", err) })
+	r.hasLedger = true
+	r.results.takeLeftoversFrom(s.Client.Ledger.Own)
 	return nil
 }
 
 // laterInMain returns the planned scenarios after one that are left to the main lane.
-func (r *Runner) laterInMain(after Selected, _ bool) []Selected {
-	position := slices.IndexFunc(r.planned, func(other Selected) bool { return other.ID == after.ID })
-	return slices.DeleteFunc(slices.Clone(r.planned[position+1:]), func(other Selected) bool { return r.overlapped[other.ID] })
+func (r *Runner) laterInMain(after catalogue.Selected, _ bool) []catalogue.Selected {
+	position := slices.IndexFunc(r.planned, func(other catalogue.Selected) bool { return other.ID == after.ID })
+	return slices.DeleteFunc(slices.Clone(r.planned[position+1:]), func(other catalogue.Selected) bool { return r.inLanes[other.ID] })
 }
 
 // finish cleans up, writes the reports for the last time and prints the verdict.
 func (r *Runner) finish() *result.Run {
-	defer r.signals.Stop()
-	if r.open != nil && !r.standing.get().kept && !r.lostLease() {
-		r.printer.Restart()
-		r.undoAll()
+	s := r.session
+	defer s.Signals.Stop()
+	if r.hasLedger && !r.state.get().kept && !s.LostLease() {
+		s.Printer.Restart()
+		r.undoAll(s.Signals.Work)
 	}
-	if r.open != nil && r.lostLease() {
-		r.standDown()
+	if r.hasLedger && s.LostLease() {
+		r.standDown(context.WithoutCancel(s.Signals.Cleanup))
 	}
-	r.release()
-	r.report()
-	run := r.snapshot()
-	r.summarise(run)
+	s.Release()
+	r.results.publish()
+	run := r.results.snapshot()
+	s.Summarise(run)
 	return run
 }
 
-func (r *Runner) undoAll() {
-	now := r.standing.get()
+func (r *Runner) undoAll(ctx context.Context) {
+	s, now := r.session, r.state.get()
+	open := s.Client.Ledger.Own
+	isNamespace := func(entry ledger.Entry) bool { return entry.Namespace != nil }
 	if len(now.recheck) > 0 {
 		// The namespace stays for the probes.
-		r.undo(slices.DeleteFunc(r.open(), func(entry ledger.Entry) bool { return entry.Namespace != nil }))
-		r.main.recheckBystanders(now.recheck)
-		r.undo(slices.DeleteFunc(r.open(), func(entry ledger.Entry) bool { return entry.Namespace == nil }))
+		s.Undo(s.Client, s.Printer, slices.DeleteFunc(open(), isNamespace))
+		r.recheckBystanders(ctx, now.recheck)
+		s.Undo(s.Client, s.Printer, slices.DeleteFunc(open(), func(entry ledger.Entry) bool { return !isNamespace(entry) }))
 	} else {
-		r.undo(r.open())
+		s.Undo(s.Client, s.Printer, open())
 	}
-	if len(r.open()) == 0 && now.disturbed {
-		r.main.awaitCalm(r.signals.Work, true)
+	if len(open()) == 0 && now.disturbed {
+		r.main.awaitCalm(ctx, true)
 	}
 }
 
 // standDown ends a run that has lost the lease. What it remembers is out of date, so it reports what the cluster's ledger holds.
-func (r *Runner) standDown() {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.signals.Cleanup), 10*time.Second)
+func (r *Runner) standDown(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	left := r.open()
-	if doc, err := ledger.Read(ctx, r.client.Cluster); err == nil {
-		left = slices.DeleteFunc(doc.Entries, func(entry ledger.Entry) bool { return entry.Run != r.client.Ledger.Mark() })
+	client := r.session.Client
+	left := client.Ledger.Own()
+	if doc, err := ledger.Read(ctx, client.Cluster); err == nil {
+		left = slices.DeleteFunc(doc.Entries, func(entry ledger.Entry) bool { return entry.Run != client.Ledger.Mark() })
 	}
-	r.update(func(run *result.Run) {
+	r.results.update(func(run *result.Run) {
 		run.Message = ledger.ErrLeaseLost.Error() + ", so this run changed nothing more"
-		r.open = func() []ledger.Entry { return left }
 	})
+	r.results.takeLeftoversFrom(func() []ledger.Entry { return left })
 }
 
-func (r *Runner) update(change func(*result.Run)) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	change(&r.run)
+func (r *Runner) caution(format string, args ...any) {
+	r.session.Printer.Line(console.Caution, format, args...)
 }
-
-// store puts a scenario's record into the run, and writes the reports.
-func (r *Runner) store(record result.Scenario) {
-	r.update(func(run *result.Run) {
-		if i := slices.IndexFunc(run.Scenarios, func(s result.Scenario) bool { return s.ID == record.ID }); i >= 0 {
-			run.Scenarios[i] = record
-		} else {
-			run.Scenarios = append(run.Scenarios, record)
-		}
-	})
-	r.report()
-}
-
-func (r *Runner) snapshot() *result.Run {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.decided()
-}
-
-func (r *Runner) decided() *result.Run {
-	run := r.run
-	run.Scenarios = slices.Clone(run.Scenarios)
-	run.Seconds = seconds(run.Started)
-	run.Leftovers = []string{}
-	run.Unchecked = slices.Clone(run.Unchecked)
-	if r.open != nil {
-		run.Leftovers = ledger.Describe(r.open())
-	}
-	if r.signals.Interrupted() {
-		run.Verdict = result.Interrupted
-	}
-	conclusion.Decide(&run)
-	return &run
-}
-
-// publish holds the lock while it writes, so that an older state never replaces a newer one.
-func (r *Runner) publish() error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	run := r.decided()
-	if err := report.Write(r.artifacts, run, r.options.Reports); err != nil {
-		return err
-	}
-	data, err := r.recording.Encode(*run)
-	if err != nil {
-		return err
-	}
-	return atomicfile.Write(filepath.Join(r.artifacts, recording.FileName), data)
-}
-
-func (r *Runner) report() {
-	if err := r.publish(); err != nil {
-		r.printer.Line(console.Bad, "cannot write the reports: %v", err)
-		message := "the reports could not be written to the artifact directory"
-		if cause, ok := errors.AsType[syscall.Errno](err); ok {
-			message += ": " + cause.Error()
-		}
-		r.update(func(run *result.Run) { run.Message = message })
-	}
-}
-
-// clearEvidence removes what an earlier run into the same directory saved for a scenario.
-func (r *Runner) clearEvidence(folder string) {
-	if err := os.RemoveAll(filepath.Join(r.artifacts, evidence.Folder, folder)); err != nil {
-		r.printer.Line(console.Caution, "cannot clear old evidence: %v", err)
-	}
-}
-
-func seconds(since time.Time) float64 { return time.Since(since).Round(time.Millisecond).Seconds() }

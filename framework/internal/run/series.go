@@ -1,24 +1,28 @@
 package run
 
 import (
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"time"
 
+	"github.com/nodelife/nodelife/framework/internal/catalogue"
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
+	"github.com/nodelife/nodelife/framework/internal/diagnose/evidence"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
 // series is all the repeats of one scenario.
 type series struct {
-	Selected
-	record result.Scenario
+	scenario catalogue.Selected
+	record   result.Scenario
 	// decided is the repeat that the scenario's result comes from.
 	decided *result.Scenario
-	// over is true once no further repeat may run.
+	// over is true repeat no further repeat may run.
 	over bool
-	// harmed is true if another node was seen to be harmed after a repeat. onHarm, if set, is told at once.
+	// harmed is true if another node was seen to be harmed after a repeat. onHarm, if set, is told at repeat.
 	harmed bool
 	onHarm func()
 	// failedByHarm is true if that is why the scenario has failed, its own steps not having.
@@ -29,12 +33,12 @@ type series struct {
 
 // begin opens a scenario's record, unless the run can take no more scenarios.
 func (r *Runner) begin(s *series) {
-	s.record = unfinished(s.Selected)
-	if r.lostLease() {
-		r.standing.halt("not run, as " + ledger.ErrLeaseLost.Error())
+	s.record = unfinished(s.scenario)
+	if r.session.LostLease() {
+		r.state.halt("not run, as " + ledger.ErrLeaseLost.Error())
 	}
-	switch halted := r.standing.get().halted; {
-	case r.signals.Interrupted():
+	switch halted := r.state.get().halted; {
+	case r.session.Signals.Interrupted():
 		s.over = true
 	case halted != "":
 		s.record.Result, s.record.Message, s.over = result.Inconclusive, halted, true
@@ -45,29 +49,49 @@ func (r *Runner) begin(s *series) {
 	r.storeOf(s, s.record)
 }
 
+// clearEvidence removes what an earlier run into the same directory saved for a scenario.
+func (r *Runner) clearEvidence(folder string) {
+	if err := os.RemoveAll(filepath.Join(r.session.Artifacts, evidence.Folder, folder)); err != nil {
+		r.caution("cannot clear old evidence: %v", err)
+	}
+}
+
+// noteHarm records that another node was harmed after a repeat, which may have failed by itself as well.
+func (s *series) noteHarm(failedItself bool) {
+	s.harmed = true
+	if !failedItself && (s.decided == nil || s.decided.Result != result.Failed) {
+		s.failedByHarm = true
+	}
+	if s.onHarm != nil {
+		s.onHarm()
+	}
+}
+
 // folder is where its evidence goes.
 func (s *series) folder() string {
 	if s.again {
-		return path.Join(s.ID, "alone")
+		return path.Join(s.scenario.ID, "alone")
 	}
-	return s.ID
+	return s.scenario.ID
 }
 
 func (r *Runner) storeOf(s *series, record result.Scenario) {
 	if !s.again {
-		r.store(record)
+		r.results.store(record)
 	}
 }
 
 // count adds a finished repeat to the scenario's record.
-func (r *Runner) count(s *series, once result.Scenario, last bool) {
-	s.decided = worse(s.decided, once)
-	s.record = tally(s.record, s.decided, once)
-	s.over = last || once.Result == result.Skipped || once.Result == result.Inconclusive || r.standing.get().halted != "" || r.signals.Work.Err() != nil
+func (r *Runner) count(s *series, repeat result.Scenario, last bool) {
+	s.decided = worse(s.decided, repeat)
+	s.record = tally(s.record, s.decided, repeat)
+	untested := repeat.Result == result.Skipped || repeat.Result == result.Inconclusive
+	runEnds := r.state.get().halted != "" || r.session.Signals.Work.Err() != nil
+	s.over = last || untested || runEnds
 	if !s.over {
 		return
 	}
-	if s.record.Result == result.Passed && s.record.Passes < r.options.Repeat {
+	if s.record.Result == result.Passed && s.record.Passes < r.session.Options.Repeat {
 		s.record.Result, s.record.Message = result.Inconclusive, "the run ended before every repeat had run"
 	}
 	r.storeOf(s, s.record)
@@ -86,15 +110,16 @@ func worse(decided *result.Scenario, next result.Scenario) *result.Scenario {
 }
 
 // tally adds one repeat to a scenario's record.
-func tally(record result.Scenario, decided *result.Scenario, once result.Scenario) result.Scenario {
+func tally(record result.Scenario, decided *result.Scenario, repeat result.Scenario) result.Scenario {
 	record.Result, record.Stage, record.Node, record.Message = decided.Result, decided.Stage, decided.Node, decided.Message
 	record.Cause, record.LikelyCause, record.RestsOn, record.Try = decided.Cause, decided.LikelyCause, decided.RestsOn, decided.Try
-	record.Steps, record.Trigger, record.Observations, record.Evidence = decided.Steps, decided.Trigger, decided.Observations, decided.Evidence
-	record.Spans = slices.Concat(record.Spans, once.Spans)
-	record.Unchecked = slices.Concat(record.Unchecked, state.Missing(once.Unchecked, record.Unchecked))
+	record.Steps, record.Trigger = decided.Steps, decided.Trigger
+	record.Observations, record.Evidence = decided.Observations, decided.Evidence
+	record.Spans = slices.Concat(record.Spans, repeat.Spans)
+	record.Unchecked = slices.Concat(record.Unchecked, state.Missing(repeat.Unchecked, record.Unchecked))
 	record.Seconds = seconds(record.Started)
-	record.Runs += once.Runs
-	if once.Result == result.Passed {
+	record.Runs += repeat.Runs
+	if repeat.Result == result.Passed {
 		record.Passes++
 	}
 	return record

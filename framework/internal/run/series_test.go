@@ -10,7 +10,10 @@ func TestOneFailureDecidesAllRepeats(t *testing.T) {
 	var record result.Scenario
 	var decided *result.Scenario
 	for _, once := range []result.Scenario{
-		{Result: result.Passed, Runs: 1}, {Result: result.Failed, Node: "first", Runs: 1}, {Result: result.Failed, Node: "second", Runs: 1}, {Result: result.Passed, Runs: 1},
+		{Result: result.Passed, Runs: 1},
+		{Result: result.Failed, Node: "first", Runs: 1},
+		{Result: result.Failed, Node: "second", Runs: 1},
+		{Result: result.Passed, Runs: 1},
 	} {
 		decided = worse(decided, once)
 		record = tally(record, decided, once)

@@ -1,43 +1,43 @@
 package run
 
 import (
+	"context"
 	"reflect"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/onsi/ginkgo/v2"
-	ginkgotypes "github.com/onsi/ginkgo/v2/types"
+	"github.com/onsi/ginkgo/v2/types"
 
+	"github.com/nodelife/nodelife/framework/internal/attempt/driver"
+	"github.com/nodelife/nodelife/framework/internal/catalogue"
 	"github.com/nodelife/nodelife/framework/result"
+	"github.com/nodelife/nodelife/framework/scenario"
 )
 
 // RunSpecs registers a spec for each repeat of each scenario, has Ginkgo run those that its filters
 // select, and returns the finished run. Ginkgo allows that once in a process.
-func (r *Runner) RunSpecs(t ginkgo.GinkgoTestingT, scenarios []Selected) *result.Run {
+func (r *Runner) RunSpecs(t ginkgo.GinkgoTestingT, scenarios []catalogue.Selected) *result.Run {
 	// With --parallel, those that look at the cluster as it was found go first, and those that must run alone go last.
-	first, last := scenarios, []Selected(nil)
-	if r.options.Parallel > 1 {
-		first = slices.DeleteFunc(slices.Clone(scenarios), Selected.Disruptive)
-		last = slices.DeleteFunc(slices.Clone(scenarios), func(s Selected) bool { return !s.Disruptive() })
+	first, last := scenarios, []catalogue.Selected(nil)
+	if r.session.Options.Parallel > 1 {
+		first = slices.DeleteFunc(slices.Clone(scenarios), catalogue.Selected.Disruptive)
+		last = slices.DeleteFunc(slices.Clone(scenarios), func(s catalogue.Selected) bool { return !s.Disruptive() })
 		r.planned = slices.Concat(first, last)
 	}
 	ginkgo.BeforeSuite(r.start)
 	ginkgo.Describe("", ginkgo.Ordered, ginkgo.ContinueOnFailure, func() {
-		var current *repeat
-		ginkgo.BeforeEach(func() { current = nil })
-		ginkgo.JustAfterEach(func() {
-			if current != nil && current.attempt != nil {
-				current.reviewSpec()
-			}
-		})
 		for _, selected := range first {
-			r.register(selected, &current)
+			r.register(selected)
 		}
 		if len(last) > 0 {
-			ginkgo.It("the scenarios that can run side by side", func() { r.overlap(last) })
+			ginkgo.It("the scenarios that can run side by side", func() {
+				driver.HostPlain(func() { r.runSideBySide(r.session.Signals.Work, last) }, r.noteMisuse)
+			})
 		}
 		for _, selected := range last {
-			r.register(selected, &current)
+			r.register(selected)
 		}
 	})
 	suite, reporter := ginkgo.GinkgoConfiguration()
@@ -49,12 +49,12 @@ func (r *Runner) RunSpecs(t ginkgo.GinkgoTestingT, scenarios []Selected) *result
 	return r.finish()
 }
 
-// register adds a spec for each repeat of a scenario. A spec that runs sets current.
-func (r *Runner) register(selected Selected, current **repeat) {
-	s := &series{Selected: selected}
-	for number := 1; number <= r.options.Repeat; number++ {
-		ginkgo.It(s.TestName(), ginkgo.Label(s.Labels()...), locate(s.Run), func() {
-			if r.overlapped[s.ID] {
+// register adds a spec for each repeat of a scenario.
+func (r *Runner) register(selected catalogue.Selected) {
+	s := &series{scenario: selected}
+	for number := 1; number <= r.session.Options.Repeat; number++ {
+		ginkgo.It(selected.TestName(), ginkgo.Label(selected.Labels()...), locate(selected.Run), func() {
+			if r.inLanes[selected.ID] {
 				ginkgo.Skip("it has run beside others")
 			}
 			if number == 1 {
@@ -62,8 +62,7 @@ func (r *Runner) register(selected Selected, current **repeat) {
 			}
 			switch {
 			case !s.over:
-				*current = r.main.newRepeat(s, number)
-				(*current).startSpec()
+				r.runInMain(r.session.Signals.Work, s, number)
 			case number == 1:
 				endSpec(s.record)
 			default:
@@ -73,39 +72,50 @@ func (r *Runner) register(selected Selected, current **repeat) {
 	}
 }
 
-func (p *repeat) startSpec() {
-	if p.open() {
-		ginkgo.DeferCleanup(p.finishSpec) // The first to be registered is the last to run.
-		p.attempt.Execute(p.steps)
+// runInMain runs one repeat as the current spec. The driver follows from the scenario's declaration and not from --parallel,
+// so a scenario behaves in a serial run as it will in a lane.
+func (r *Runner) runInMain(ctx context.Context, s *series, number int) {
+	if s.scenario.Alone != scenario.Nothing {
+		driver.InSpec(func(d driver.Driver) { endSpec(newLife(r.main, s, number, d).live(ctx)) })
+		return
 	}
+	var record result.Scenario
+	driver.HostPlain(func() { record = newLife(r.main, s, number, &driver.Plain{}).live(ctx) }, func(misuse error) {
+		r.noteMisuse(misuse)
+		endSpec(record)
+	})
 }
 
-func (p *repeat) reviewSpec() { p.review(p.attempt.Err(ginkgo.CurrentSpecReport())) }
-
-func (p *repeat) finishSpec() {
-	if p.once.Result == result.Passed && ginkgo.CurrentSpecReport().Failed() { // One of the scenario's own cleanups has failed.
-		p.reviewSpec()
+// noteMisuse keeps a run from passing if Ginkgo may have swallowed a scenario's step, failure or cleanup.
+func (r *Runner) noteMisuse(misuse error) {
+	if misuse == nil {
+		return
 	}
-	p.finish()
+	message := r.session.Redactor.Clean(misuse.Error())
+	r.results.update(func(run *result.Run) {
+		if !strings.Contains(run.Message, message) {
+			run.Message = strings.TrimSpace(run.Message + "\n" + message)
+		}
+	})
 }
 
 // endSpec gives Ginkgo the result of the current spec. If the spec has failed already, the
 // result is attached to it, since a review may since have found that the product is not to blame.
-func endSpec(once result.Scenario) {
+func endSpec(record result.Scenario) {
 	switch state := ginkgo.CurrentSpecReport().State; {
-	case once.Result == result.Passed:
-	case state.Is(ginkgotypes.SpecStateFailureStates | ginkgotypes.SpecStateSkipped):
-		ginkgo.AddReportEntry(string(once.Result), once.Message)
-	case once.Result == result.Skipped:
-		ginkgo.Skip(once.Message)
+	case record.Result == result.Passed:
+	case state.Is(types.SpecStateFailureStates | types.SpecStateSkipped):
+		ginkgo.AddReportEntry(string(record.Result), record.Message)
+	case record.Result == result.Skipped:
+		ginkgo.Skip(record.Message)
 	default:
-		ginkgo.Fail(once.Message)
+		ginkgo.Fail(record.Message)
 	}
 }
 
 // locate points Ginkgo's reports and --focus-file at the scenario's own file.
-func locate(function any) ginkgotypes.CodeLocation {
+func locate(function any) types.CodeLocation {
 	entry := reflect.ValueOf(function).Pointer()
 	file, line := runtime.FuncForPC(entry).FileLine(entry)
-	return ginkgotypes.CodeLocation{FileName: file, LineNumber: line}
+	return types.CodeLocation{FileName: file, LineNumber: line}
 }

@@ -116,3 +116,11 @@ func (p Patch) check(specType reflect.Type, spec, patched []byte) error {
 	}
 	return err
 }
+
+// WhyUnchecked says why the patch's keys could not be checked on a platform, or returns "".
+func (p *Patch) WhyUnchecked(platform configv1.PlatformType) string {
+	if p.JSON == "" || Knows(platform) {
+		return ""
+	}
+	return fmt.Sprintf("nodelife does not know the provider spec of %s, and the Machine API ignores a key that is misspelt", platform)
+}

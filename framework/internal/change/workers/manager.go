@@ -112,11 +112,6 @@ func (s *Manager) Refill(ctx context.Context) (sets []string, err error) {
 // Expect replaces the demands that Begin was told would follow.
 func (s *Manager) Expect(upcoming []Demand) { s.planner.upcoming = upcoming }
 
-// Adopt takes over the idle workers of a manager that serves no further scenario.
-func (s *Manager) Adopt(other *Manager) {
-	s.planner.idle, other.planner.idle = append(s.planner.idle, other.planner.idle...), nil
-}
-
 // Replaced frees the room that was kept for a Machine to overlap with its replacement.
 func (s *Manager) Replaced() { s.planner.current.Replaces = false }
 

@@ -38,8 +38,8 @@ func NewRecorder(redactor text.Redactor) *Recorder {
 	return &Recorder{tape: &tape{sifter: newSifter(redactor), made: Recording{Schema: Schema}}}
 }
 
-// Beside returns a recorder of the same run, for the waits of a scenario that runs beside others.
-func (r *Recorder) Beside() *Recorder {
+// ForLane returns a recorder of the same run, for the waits of a scenario that runs beside others.
+func (r *Recorder) ForLane() *Recorder {
 	if r == nil {
 		return nil
 	}

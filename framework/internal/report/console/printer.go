@@ -69,8 +69,8 @@ func New(out io.Writer, redactor text.Redactor, broken func(error)) *Printer {
 	return p
 }
 
-// Beside returns a printer to the same output, with a clock and a label of its own.
-func (p *Printer) Beside() *Printer { return &Printer{screen: p.screen, since: time.Now()} }
+// ForLane returns a printer to the same output, with a clock and a label of its own.
+func (p *Printer) ForLane() *Printer { return &Printer{screen: p.screen, since: time.Now()} }
 
 // Label names a scenario on each Timed line from now on, since lines of several scenarios come mixed.
 func (p *Printer) Label(scenario string) {

@@ -1,0 +1,96 @@
+package flags
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/nodelife/nodelife/framework/internal/text"
+	"github.com/nodelife/nodelife/framework/scenario"
+)
+
+// Command writes a command line of this binary that would reach the same cluster.
+func (o *Options) Command(words ...string) string {
+	line := append([]string{o.program()}, words...)
+	for _, given := range o.clusterFlags() {
+		line = append(line, given.words()...)
+	}
+	return shellLine(line)
+}
+
+// Rerun writes the command line that runs one scenario again as this run did.
+// Bug is the one that the run was given, if any.
+func (o *Options) Rerun(s scenario.Scenario, bug string) string {
+	shaping := o.shapingFlags(s)
+	if o.UnderGoTest {
+		line := []string{"go", "test", "-timeout=0", "-ginkgo.focus=nodelife " + s.ID + ":"}
+		for _, given := range append(shaping, o.clusterFlags()...) {
+			line = append(line, "-e2e."+strings.TrimPrefix(strings.Join(given.words(), "="), "--"))
+		}
+		return shellLine(line) + "   # in the suite's package"
+	}
+	words := []string{"run", s.ID}
+	if bug != "" {
+		words = append(words, "--bug", bug)
+	}
+	for _, given := range shaping {
+		words = append(words, given.words()...)
+	}
+	return o.Command(words...)
+}
+
+// givenFlag is a flag that does not have its default. A switch has no value.
+type givenFlag struct{ name, value string }
+
+func (g givenFlag) words() []string {
+	if g.value == "" {
+		return []string{"--" + g.name}
+	}
+	return []string{"--" + g.name, g.value}
+}
+
+// shapingFlags goes by the values, so that a variable of a CI job becomes a flag on somebody's laptop.
+func (o *Options) shapingFlags(s scenario.Scenario) (given []givenFlag) {
+	o.shaping.VisitAll(func(flag *pflag.Flag) {
+		switch {
+		case flag.Value.String() == flag.DefValue:
+		case flag.Name == "allow-disruption" && !s.Disruptive():
+		case flag.Value.Type() == "bool":
+			given = append(given, givenFlag{name: flag.Name})
+		default:
+			given = append(given, givenFlag{flag.Name, flag.Value.String()})
+		}
+	})
+	return given
+}
+
+func (o *Options) clusterFlags() (given []givenFlag) {
+	if o.Kubeconfig != "" {
+		given = append(given, givenFlag{"kubeconfig", o.Kubeconfig})
+	}
+	if o.Context != "" {
+		given = append(given, givenFlag{"context", o.Context})
+	}
+	return given
+}
+
+// program names this binary as the user typed it. An absolute path is another program's doing, and means nothing on another machine.
+func (o *Options) program() string {
+	switch {
+	case o.UnderGoTest:
+		return "nodelife"
+	case filepath.IsAbs(os.Args[0]):
+		return filepath.Base(os.Args[0])
+	}
+	return os.Args[0]
+}
+
+func shellLine(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = text.ShellWord(word)
+	}
+	return strings.Join(quoted, " ")
+}

@@ -1,0 +1,56 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodelife/nodelife/framework/internal/change/ledger"
+	"github.com/nodelife/nodelife/framework/internal/change/workers"
+)
+
+// describeCluster prints the head of a plan.
+func (p *planner) describeCluster(ctx context.Context) {
+	c := p.client.Cluster
+	p.say("cluster   %s (%s)", c.ID(), c.Config.Host)
+	p.say("version   %s (%s)", c.Version.Status.Desired.Version, c.Version.Status.Desired.Image)
+	p.say("platform  %s", c.Platform())
+	p.say("workers   %s", p.extraWorkers(ctx))
+	if source, err := p.client.SourceMachineSet(ctx); err == nil {
+		p.say("cloning   MachineSet %s", source.Name)
+	}
+	if patch := p.client.Source.Patch.JSON; patch != "" {
+		p.say("patch     %s", patch)
+	}
+	if why := p.client.Source.Patch.WhyUnchecked(c.Platform()); why != "" {
+		p.say("          its keys are not checked: %s", why)
+	}
+	if _, err := p.client.Provider(ctx); err != nil {
+		p.say("provider  not consulted: %v", err)
+	}
+	if held, err := c.Kube.CoordinationV1().Leases(metav1.NamespaceDefault).Get(ctx, ledger.LeaseName, metav1.GetOptions{}); err == nil {
+		p.say("in use    by %s", ledger.LeaseHolder(held))
+	}
+	if doc, err := ledger.Read(ctx, c); err != nil {
+		p.say("ledger    %v", err)
+	} else if len(doc.Entries) > 0 {
+		left := strings.Join(ledger.Describe(doc.Entries), "; ")
+		p.say("ledger    only harmless scenarios would run until nodelife cleanup has undone: %s", left)
+	}
+}
+
+func (p *planner) extraWorkers(ctx context.Context) string {
+	limit := p.options.MaxExtraWorkers
+	line := fmt.Sprintf("at most %d extra at a time (--max-extra-workers), besides one that is being deleted", limit)
+	switch {
+	case limit == 0:
+		return "none may be added (--max-extra-workers)"
+	case p.options.FreshWorkers || workers.LacksMachineSet(ctx, p.client):
+		return line + "; each serves one scenario"
+	case limit == 1 || p.client.Traits.Physical:
+		return line + "; a healthy one serves several scenarios"
+	}
+	return line + "; a healthy one serves several scenarios, and the next boots ahead of need"
+}

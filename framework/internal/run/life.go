@@ -1,0 +1,150 @@
+package run
+
+import (
+	"context"
+
+	"github.com/nodelife/nodelife/framework/internal/attempt"
+	"github.com/nodelife/nodelife/framework/internal/attempt/driver"
+	"github.com/nodelife/nodelife/framework/internal/diagnose/evidence"
+	"github.com/nodelife/nodelife/framework/result"
+	"github.com/nodelife/nodelife/framework/scenario"
+)
+
+// life is one repeat of one scenario.
+type life struct {
+	lane   *lane
+	series *series
+	driver driver.Driver
+	// number counts the repeats from 1.
+	number    int
+	title     string
+	collector *evidence.Collector
+
+	attempt *attempt.Attempt
+	// bystanders is nil for a harmless scenario, and for one that could not begin.
+	bystanders *attempt.Bystanders
+	// record is the repeat's result so far, and announced is the outcome that has been printed.
+	record    result.Scenario
+	announced result.Outcome
+}
+
+// live takes the scenario through its six steps, and returns the result.
+func (l *life) live(ctx context.Context) result.Scenario {
+	l.open()
+	if err := l.preflight(ctx); err != nil {
+		l.record = l.lane.runner.diagnose(l.series.scenario, result.Scenario{}, err, l.collector)
+		return l.close()
+	}
+	err := l.runSteps()
+	err = l.review(ctx, err)
+	l.saveEvidence(err)
+	undone := l.cleanUp(ctx)
+	l.judgeInvariants(ctx, undone)
+	return l.close()
+}
+
+// preflight is step 1. It makes room among the run's workers, and decides whether the scenario can run on this cluster.
+func (l *life) preflight(ctx context.Context) error {
+	selected, options := l.series.scenario, l.lane.options
+	admission, notes, err := l.lane.admit(ctx, selected, l.repeatsLeft())
+	if err != nil {
+		return err
+	}
+	l.lane.recorder.begin(l.driver)
+	for _, note := range notes {
+		l.lane.recorder.Observe(note)
+	}
+	l.attempt = attempt.New(ctx, l.lane.client, l.lane.workers, l.lane.recorder, attempt.Request{
+		ScenarioID:      selected.ID,
+		AssertsAt:       selected.FailsAt[0],
+		Settle:          options.Settle,
+		MaxWorkers:      admission.Workers,
+		BorrowsExisting: admission.BorrowsExisting,
+		Node:            options.Node,
+		Invariants:      options.Suite.InvariantsOf(selected.Scenario),
+		Driver:          l.driver,
+		Joins:           l.lane.runner.joins,
+	})
+	return nil
+}
+
+// runSteps is step 2. It notes how the other nodes stand, and calls the scenario's Run.
+func (l *life) runSteps() error {
+	selected := l.series.scenario
+	return l.attempt.Run(func(ctx context.Context) {
+		err := l.attempt.Begin(ctx)
+		if err == nil && selected.Disruptive() {
+			l.bystanders, err = l.attempt.NoteBystanders(ctx, &l.lane.lastProbe)
+			l.lane.state.update(func(now *runState) { now.disturbed = true })
+		}
+		if err != nil {
+			l.attempt.Stop(err)
+		}
+		selected.Run(ctx, scenario.NewEnv(l.attempt, selected.Scenario))
+	})
+}
+
+// review is step 3. It asks who caused a failure, and judges every change to the scenario's workers.
+// [attempt.OutcomeOf] turns the error that it returns into the scenario's result.
+func (l *life) review(ctx context.Context, err error) error {
+	err = l.attempt.Review(ctx, err, l.bystanders != nil)
+	l.attempt.CountJoin(err)
+	return err
+}
+
+// saveEvidence is step 4. It writes the result and its diagnosis while nothing has been undone.
+// Bad news is given at once, since cleanup takes minutes and a kill may cut it short.
+func (l *life) saveEvidence(err error) {
+	l.diagnose(err)
+	if l.record.Result != result.Passed {
+		l.publish()
+	}
+}
+
+// cleanUp is step 5. It runs the scenario's own cleanups, and undoes its entries in the ledger. It reports whether all is undone.
+func (l *life) cleanUp(ctx context.Context) (undone bool) {
+	if err := l.attempt.RunDeferred(); err != nil && l.passed() {
+		l.saveEvidence(l.review(ctx, err))
+	}
+	l.attempt.End()
+	selected := l.series.scenario
+	l.lane.lookAhead(ctx, selected, l.repeatsLeft())
+	return !l.lane.runner.keepsForInspection(l.record) && l.lane.tidy(selected, l.passed())
+}
+
+// judgeInvariants is step 6. It judges the other nodes after cleanup, so that harm from removing
+// the scenario's workers fails the scenario that added them. A harmless scenario's review has judged them already.
+func (l *life) judgeInvariants(ctx context.Context, undone bool) {
+	if l.bystanders == nil {
+		return
+	}
+	if !undone {
+		l.lane.runner.recheckLater(pendingCheck{l.series.scenario, l.bystanders, l.collector})
+	}
+	l.lane.recorder.Step("checking that the other nodes were not affected")
+	err := l.bystanders.Check(ctx)
+	harmed := attempt.OutcomeOf(err) == result.Failed
+	if harmed {
+		l.series.noteHarm(l.record.Result == result.Failed)
+	}
+	// A scenario that did not pass keeps its own result, unless that is "could not test" and another node was harmed.
+	if l.record.Result == result.Failed || (!l.passed() && !harmed) {
+		l.lane.noteBystanders(err)
+		return
+	}
+	l.diagnose(err)
+	if err == nil {
+		return
+	}
+	// The workers that were kept for later scenarios go too.
+	if l.lane.workers.Held() > 0 {
+		l.publish()
+	}
+	if !l.lane.runner.keepsForInspection(l.record) && undone {
+		l.lane.tidy(l.series.scenario, false)
+	}
+}
+
+func (l *life) passed() bool { return l.record.Result == result.Passed }
+
+func (l *life) repeatsLeft() int { return l.lane.options.Repeat - l.number }

@@ -1,0 +1,74 @@
+package run
+
+import (
+	"fmt"
+	"path"
+	"strconv"
+	"time"
+
+	"github.com/nodelife/nodelife/framework/internal/attempt/driver"
+	"github.com/nodelife/nodelife/framework/internal/diagnose/evidence"
+	"github.com/nodelife/nodelife/framework/internal/report/console"
+	"github.com/nodelife/nodelife/framework/internal/session"
+	"github.com/nodelife/nodelife/framework/result"
+)
+
+// This file has the bookkeeping around the six steps of life.go.
+
+func newLife(in *lane, of *series, number int, d driver.Driver) *life {
+	title, folder := of.scenario.ID, of.folder()
+	if in.options.Repeat > 1 {
+		title = fmt.Sprintf("%s (%d of %d)", title, number, in.options.Repeat)
+		folder = path.Join(folder, strconv.Itoa(number))
+	}
+	collector := &evidence.Collector{
+		Started:     time.Now(),
+		Client:      in.client,
+		Redactor:    in.runner.session.Redactor,
+		ArtifactDir: in.runner.session.Artifacts,
+		Subfolder:   folder,
+	}
+	return &life{lane: in, series: of, driver: d, number: number, title: title, collector: collector}
+}
+
+func (l *life) open() {
+	l.lane.printer.Restart()
+	l.lane.client.Recorder.During(l.series.scenario.ID)
+	l.lane.printer.Line(console.Heading, "\n%s: %s", l.title, l.series.scenario.Claim)
+}
+
+// diagnose makes the repeat's record from what has been recorded so far, and from the error that it ended in.
+func (l *life) diagnose(err error) {
+	l.collector.Timeline()
+	l.record = l.lane.runner.diagnose(l.series.scenario, l.lane.recorder.soFar(), err, l.collector)
+}
+
+// publish prints the result so far, and writes it to the reports.
+func (l *life) publish() {
+	s := l.series
+	l.lane.runner.storeOf(s, tally(s.record, worse(s.decided, l.record), l.record))
+	l.announce()
+}
+
+func (l *life) announce() {
+	session.Announce(l.lane.printer, l.title, l.record)
+	l.announced = l.record.Result
+}
+
+// close completes the record, and counts the repeat.
+func (l *life) close() result.Scenario {
+	if l.attempt != nil {
+		l.attempt.Release(l.passed())
+		// Cleanup and the invariants have added to the record since the result was decided.
+		recorded := l.lane.recorder.end()
+		l.record.Steps, l.record.Spans = recorded.Steps, recorded.Spans
+		l.record.Observations, l.record.Unchecked = recorded.Observations, recorded.Unchecked
+		l.record = l.lane.runner.requireBugChecked(l.series.scenario, l.record)
+	}
+	if l.announced != l.record.Result {
+		l.announce()
+	}
+	l.lane.client.Recorder.During("")
+	l.lane.runner.count(l.series, l.record, l.repeatsLeft() == 0)
+	return l.record
+}

@@ -1,0 +1,59 @@
+package watch
+
+import (
+	"context"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/observe/monitor"
+	"github.com/nodelife/nodelife/framework/internal/observe/recording"
+	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// This file has what a watch learns besides the events of its objects.
+
+const (
+	versionEvery = 3 * time.Second
+	// investigationTime fits the grace period that CI gives a step after its signal.
+	investigationTime = 10 * time.Second
+	// evidenceAge is how far back a log counts.
+	evidenceAge = time.Hour
+)
+
+func versionOf(v *configv1.ClusterVersion) recording.Version {
+	// Progressing is also true while the operator merely reconciles a change of capabilities. The history tells of upgrades alone.
+	history := v.Status.History
+	return recording.Version{
+		Desired: v.Status.Desired.Version, Image: v.Status.Desired.Image, Completed: len(history) == 0 || history[0].State == configv1.CompletedUpdate,
+	}
+}
+
+func (w *watcher) followVersion(ctx context.Context) {
+	last := versionOf(w.cluster.Version)
+	for cluster.Sleep(ctx, versionEvery) == nil {
+		// If the API is away, the watches say so.
+		read, err := w.cluster.OpenShift.ClusterVersions().Get(ctx, "version", metav1.GetOptions{})
+		if err == nil && versionOf(read) != last {
+			last = versionOf(read)
+			w.note(time.Now(), recording.Note{Version: new(last)})
+		}
+	}
+}
+
+// investigate reads the logs and events about each test's first finding, if the user may. It does not wait for them.
+func (w *watcher) investigate() {
+	w.with(func(m *monitor.Monitor) {
+		for test, host := m.Unexplained(); test != ""; test, host = m.Unexplained() {
+			w.helpers.Go(func() {
+				ctx, cancel := context.WithTimeout(cluster.WithRetryFor(w.session.Signals.Cleanup, 0), investigationTime)
+				defer cancel()
+				evidence := snapshot.Investigate(ctx, w.cluster, []state.Host{host})
+				w.note(time.Now(), recording.Note{Clues: &recording.Clues{Test: test, Lines: evidence.CluesOf(host, w.cluster.Now().Add(-evidenceAge))}})
+			})
+		}
+	})
+}
