@@ -112,14 +112,16 @@ func scaledUp(set string, pod *corev1.Pod, settings autoscalerSettings) check.Ch
 		case seen.Replicas > 0:
 			return silent
 		case seen.PodGone:
-			return check.CouldNotTest(check.Terminal, "somebody else removed the scenario's pod", "pod "+pod.Name)
+			return podRemovedByOthers.CouldNotTest(check.Terminal, "pod "+pod.Name)
 		case !seen.HasCapacity:
-			return check.Unmet(check.Waiting, "the provider has not told the autoscaler the capacity of the MachineSet's workers",
-				"MachineSet "+set+" lacks the annotation machine.openshift.io/vCPU")
+			return check.NewFault("capacity-not-reported", "the provider has not told the autoscaler the capacity of the MachineSet's workers").
+				Unmet(check.Waiting, "MachineSet "+set+" lacks the annotation machine.openshift.io/vCPU")
 		case len(settings.ResourceLimits) > 0:
-			return check.CouldNotTest(check.Waiting, "the autoscaler has added no worker, and may have reached its resourceLimits", "MachineSet "+set)
+			return check.NewFault("autoscaler-may-be-at-limit", "the autoscaler has added no worker, and may have reached its resourceLimits").
+				CouldNotTest(check.Waiting, "MachineSet "+set)
 		}
-		return check.Unmet(check.Waiting, "the autoscaler has not added a worker for a pending pod", "MachineSet "+set, "pod "+pod.Name)
+		return check.NewFault("autoscaler-added-no-worker", "the autoscaler has not added a worker for a pending pod").
+			Unmet(check.Waiting, "MachineSet "+set, "pod "+pod.Name)
 	})
 }
 
@@ -127,9 +129,10 @@ func hasItsPod(pending *corev1.Pod) check.Check {
 	return check.Polled(stage.Workload, "pending", podNow(pending), func(_ state.Host, pod *corev1.Pod) check.Verdict {
 		switch {
 		case pod == nil:
-			return check.CouldNotTest(check.Terminal, "somebody else removed the scenario's pod", "pod "+pending.Name)
+			return podRemovedByOthers.CouldNotTest(check.Terminal, "pod "+pending.Name)
 		case pod.Status.Phase != corev1.PodRunning:
-			return check.Unmet(check.Waiting, "the pod that the worker was added for is not running", fmt.Sprintf("pod %s is %s", pod.Name, pod.Status.Phase))
+			return check.NewFault("pending-pod-not-running", "the pod that the worker was added for is not running").
+				Unmet(check.Waiting, fmt.Sprintf("pod %s is %s", pod.Name, pod.Status.Phase))
 		}
 		return check.Met()
 	})
@@ -141,8 +144,10 @@ func scaledDown(machine string, settings autoscalerSettings) check.Check {
 		case isLeaving(host.Cluster.Machines[machine]):
 			return silent
 		case settings.theirs:
-			return check.CouldNotTest(check.Waiting, "the cluster's own autoscaler has kept the empty worker, as it may after scaling any other MachineSet")
+			return check.NewFault("autoscaler-may-be-cooling-down", "the cluster's own autoscaler has kept the empty worker, as it may after scaling any other MachineSet").
+				CouldNotTest(check.Waiting)
 		}
-		return check.Unmet(check.Waiting, "the autoscaler has not removed a worker that nothing needs", "Machine "+machine)
+		return check.NewFault("autoscaler-kept-idle-worker", "the autoscaler has not removed a worker that nothing needs").
+			Unmet(check.Waiting, "Machine "+machine)
 	}}
 }

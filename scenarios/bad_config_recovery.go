@@ -22,17 +22,18 @@ import (
 // A config can be bad in two ways. A file whose owner does not exist fails on the node, which the pool must then rescue.
 // A new group is refused by the render controller from OpenShift 4.16, and by the daemon before. Either way the pool must say Degraded.
 var badConfigRecovery = scenario.Scenario{
-	ID:            "bad-config-recovery",
-	Claim:         "a MachineConfig that cannot be applied degrades only its pool, which recovers when it is deleted",
-	Owner:         scenario.MachineConfigOperator,
-	Impact:        scenario.DisruptsNode,
-	Bugs:          []string{"1707212"},
-	FailsAt:       []stage.Stage{stage.MachineConfig, stage.Ready, stage.Identity, stage.Drain},
-	BugSignatures: map[string][]result.Signature{"1707212": {{Stage: stage.MachineConfig, Cause: "has not given it to its degraded node"}}},
-	Workers:       scenario.SpendsOne(scenario.DisposableHost),
-	Alone:         scenario.WorkerPool,
-	Needs:         []scenario.Need{scenario.SettledPool, ownPool(), degradesPool},
-	Takes:         24 * time.Minute,
+	ID:      "bad-config-recovery",
+	Claim:   "a MachineConfig that cannot be applied degrades only its pool, which recovers when it is deleted",
+	Owner:   scenario.MachineConfigOperator,
+	Impact:  scenario.DisruptsNode,
+	FailsAt: []stage.Stage{stage.MachineConfig, stage.Ready, stage.Identity, stage.Drain},
+	BugSignatures: map[string][]result.Signature{
+		"1707212": {{Stage: stage.MachineConfig, Code: "degraded-node-not-rescued"}},
+	},
+	Workers: scenario.SpendsOne(scenario.DisposableHost),
+	Alone:   scenario.WorkerPool,
+	Needs:   []scenario.Need{scenario.SettledPool, ownPool(), degradesPool},
+	Takes:   24 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
 		env.By("moving a disposable worker into a pool of its own")
 		pool := env.UniqueName()
@@ -72,7 +73,8 @@ func fileOfNobody(pool string) *mcfgv1.MachineConfig {
 // the pool recover. It reports whether the node itself was failing in between.
 func degradeAndMend(ctx context.Context, env *scenario.Env, worker *scenario.Worker, config *mcfgv1.MachineConfig) (nodeFailed bool) {
 	pool := config.Name
-	unharmed := sameBoot(worker.Node().Status.NodeInfo.BootID, "the node rebooted for a config that cannot be applied")
+	rebooted := check.NewFault("rebooted-for-bad-config", "the node rebooted for a config that cannot be applied")
+	unharmed := sameBoot(worker.Node().Status.NodeInfo.BootID, rebooted)
 	createForRollout(ctx, env, config)
 	degraded := []check.Check{unharmed, notAskedToDrain(pool), degradedAlone(pool)}
 	Expect(worker.Settle(ctx, append(degraded, check.Of(stage.Ready)...)...)).To(Succeed())
@@ -82,7 +84,8 @@ func degradeAndMend(ctx context.Context, env *scenario.Env, worker *scenario.Wor
 	env.By("deleting the MachineConfig, and following the pool until it has settled")
 	env.Delete(ctx, config)
 	Expect(worker.Await(ctx, rendered(pool, false), check.AmongNeighbours(rescued(pool)))).To(Succeed())
-	Expect(worker.Await(ctx, doneAgain(env.Now(), "the node has a good config again, and its daemon has not recovered"))).To(Succeed())
+	stillFailing := check.NewFault("daemon-stuck-after-good-config", "the node has a good config again, and its daemon has not recovered")
+	Expect(worker.Await(ctx, doneAgain(env.Now(), stillFailing))).To(Succeed())
 	Expect(worker.Await(ctx, notDegraded(pool))).To(Succeed())
 	Expect(worker.AwaitRecovered(ctx)).To(Succeed())
 	Expect(worker.Await(ctx, check.PoolSettled())).To(Succeed())
@@ -103,14 +106,16 @@ func complaintOfPool(pool *mcfgv1.MachineConfigPool) (complaint string, degraded
 // degradedAlone holds while the pool is Degraded, and no other pool complains of its config or of its node.
 func degradedAlone(name string) check.Check {
 	return check.Check{Stage: stage.MachineConfig, Judge: func(host state.Host) check.Verdict {
-		v := check.Unmet(check.Waiting, "a config that cannot be applied has not degraded its pool", "pool "+name)
+		v := check.NewFault("bad-config-unnoticed", "a config that cannot be applied has not degraded its pool").
+			Unmet(check.Waiting, "pool "+name)
 		for _, pool := range state.Sorted(host.Cluster.Pools) {
 			switch complaint, degraded := complaintOfPool(pool); {
 			case !degraded:
 			case pool.Name == name:
 				v = silent
 			case strings.Contains(complaint, name), strings.Contains(complaint, "Node "+host.Name+" "):
-				return check.Unmet(check.Terminal, "one pool's bad config has degraded another pool", "pool "+pool.Name+" says: "+complaint)
+				return check.NewFault("bad-config-spread", "one pool's bad config has degraded another pool").
+					Unmet(check.Terminal, "pool "+pool.Name+" says: "+complaint)
 			}
 		}
 		return v
@@ -122,7 +127,7 @@ func rescued(pool string) check.Check {
 	return check.Check{Stage: stage.MachineConfig, Judge: check.OnNode(func(host state.Host) check.Verdict {
 		v := assigned(pool).Judge(host)
 		if v.Status == check.Waiting {
-			v.Cause = "the pool has a good config again, and has not given it to its degraded node"
+			return v.Because(check.NewFault("degraded-node-not-rescued", "the pool has a good config again, and has not given it to its degraded node"))
 		}
 		return v
 	})}
@@ -132,10 +137,11 @@ func notDegraded(name string) check.Check {
 	return check.Check{Stage: stage.MachineConfig, Judge: func(host state.Host) check.Verdict {
 		pool := host.Cluster.Pools[name]
 		if pool == nil {
-			return check.Unmet(check.Blocked, "the pool does not exist", "pool "+name)
+			return poolMissing.Unmet(check.Blocked, "pool "+name)
 		}
 		if complaint, degraded := complaintOfPool(pool); degraded {
-			return check.Unmet(check.Waiting, "the pool is still Degraded after its trouble has gone", "pool "+name+" says: "+complaint)
+			return check.NewFault("pool-stays-degraded", "the pool is still Degraded after its trouble has gone").
+				Unmet(check.Waiting, "pool "+name+" says: "+complaint)
 		}
 		return silent
 	}}

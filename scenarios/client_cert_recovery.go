@@ -55,8 +55,8 @@ func askedAgain(earlier []*state.CSR, judge func(*state.CSR) check.Verdict) chec
 	return check.Check{Stage: stage.ClientCSR, Judge: check.OnNode(func(host state.Host) check.Verdict {
 		last := len(host.ClientCSRs) - 1
 		if last < 0 || slices.ContainsFunc(earlier, func(csr *state.CSR) bool { return csr.Name == host.ClientCSRs[last].Name }) {
-			return check.Unmet(check.Waiting, "the kubelet has lost its client certificate, and has not asked for another",
-				"it asks with the token in /etc/kubernetes/kubeconfig, which must still be valid")
+			return check.NewFault("client-cert-not-requested-again", "the kubelet has lost its client certificate, and has not asked for another").
+				Unmet(check.Waiting, "it asks with the token in /etc/kubernetes/kubeconfig, which must still be valid")
 		}
 		return judge(host.ClientCSRs[last])
 	})}
@@ -65,9 +65,11 @@ func askedAgain(earlier []*state.CSR, judge func(*state.CSR) check.Verdict) chec
 func issued(request *state.CSR) check.Verdict {
 	switch {
 	case request.Refused:
-		return check.Unmet(check.Terminal, "the kubelet's request for another client certificate was refused", request.Name+": "+request.Reason)
+		return check.NewFault("new-client-cert-refused", "the kubelet's request for another client certificate was refused").
+			Unmet(check.Terminal, request.Name+": "+request.Reason)
 	case !request.Issued:
-		return check.Unmet(check.Waiting, "the kubelet's request for another client certificate has not been issued", request.Name+" is "+request.Status())
+		return check.NewFault("new-client-cert-not-issued", "the kubelet's request for another client certificate has not been issued").
+			Unmet(check.Waiting, request.Name+" is "+request.Status())
 	}
 	return check.Met()
 }

@@ -44,7 +44,8 @@ var configDrift = scenario.Scenario{
 
 		env.By("putting the file back, and following the worker until its pool has settled")
 		worker.Run(ctx, "printf "+pool+" >"+rolloutFile)
-		Expect(worker.Await(ctx, doneAgain(env.Now(), "the file has been put back, and the daemon has not recovered"))).To(Succeed())
+		stillFailing := check.NewFault("daemon-stuck-after-drift", "the file has been put back, and the daemon has not recovered")
+		Expect(worker.Await(ctx, doneAgain(env.Now(), stillFailing))).To(Succeed())
 		Expect(worker.Await(ctx, notDegraded(pool))).To(Succeed())
 		Expect(worker.AwaitRecovered(ctx)).To(Succeed())
 		Expect(worker.Await(ctx, check.PoolSettled())).To(Succeed())
@@ -56,9 +57,11 @@ func noticesDrift(file string) check.Check {
 	return check.Check{Stage: stage.MachineConfig, Judge: check.OnNode(func(host state.Host) check.Verdict {
 		switch daemon, reason := host.Node.Annotations[state.ConfigState], host.Node.Annotations[state.ConfigReason]; {
 		case daemon != "Degraded":
-			return check.Unmet(check.Waiting, "the daemon has not noticed a change to a file that it manages", file, "the daemon is "+daemon)
+			return check.NewFault("drift-unnoticed", "the daemon has not noticed a change to a file that it manages").
+				Unmet(check.Waiting, file, "the daemon is "+daemon)
 		case !strings.Contains(reason, file):
-			return check.Unmet(check.Waiting, "the daemon is Degraded, and does not name the file that was changed", file, reason)
+			return check.NewFault("drifted-file-not-named", "the daemon is Degraded, and does not name the file that was changed").
+				Unmet(check.Waiting, file, reason)
 		}
 		return silent
 	})}

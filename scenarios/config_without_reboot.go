@@ -45,7 +45,8 @@ var configWithoutReboot = scenario.Scenario{
 		env.By("moving the worker into the pool, and following it until it has the file")
 		before := beforeUpdate(ctx, worker)
 		joinPool(ctx, env, worker, pool)
-		undisturbed := []check.Check{notAskedToDrain(pool), sameBoot(before.boot, "the node rebooted for a change that needs no reboot")}
+		rebooted := check.NewFault("needless-reboot", "the node rebooted for a change that needs no reboot")
+		undisturbed := []check.Check{notAskedToDrain(pool), sameBoot(before.boot, rebooted)}
 		Expect(worker.Await(ctx, check.AmongNeighbours(assigned(pool)))).To(Succeed())
 		env.Triggered("%s was given the config of pool %s, which adds %s", worker.Name(), pool, signingKeyFile)
 		Expect(worker.Await(ctx, slices.Concat(undisturbed, check.Of(stage.MachineConfig))...)).To(Succeed())
@@ -87,7 +88,8 @@ func hasNoSigningKeys(ctx context.Context, client dynamic.Interface) error {
 func notAskedToDrain(pool string) check.Check {
 	return check.Check{Stage: stage.Drain, Judge: check.OnNode(func(host state.Host) check.Verdict {
 		if request := host.Node.Annotations[state.DesiredDrain]; strings.HasPrefix(request, "drain-rendered-"+pool) {
-			return check.Unmet(check.Terminal, "the daemon asked for a drain for a change that needs none", "desiredDrain is "+request)
+			return check.NewFault("needless-drain", "the daemon asked for a drain for a change that needs none").
+				Unmet(check.Terminal, "desiredDrain is "+request)
 		}
 		return silent
 	})}
@@ -98,9 +100,10 @@ func stillRuns(canary *corev1.Pod) check.Check {
 	return check.Polled(stage.Workload, "canary", podNow(canary), func(_ state.Host, pod *corev1.Pod) check.Verdict {
 		switch {
 		case pod == nil || pod.DeletionTimestamp != nil:
-			return check.CouldNotTest(check.Terminal, "somebody else removed the scenario's pod", "pod "+canary.Name+" has gone, and the daemon asked for no drain")
+			return podRemovedByOthers.CouldNotTest(check.Terminal, "pod "+canary.Name+" has gone, and the daemon asked for no drain")
 		case pod.Status.Phase != corev1.PodRunning:
-			return check.Unmet(check.Terminal, "a change that needs no reboot has stopped a running pod", fmt.Sprintf("pod %s is %s", pod.Name, pod.Status.Phase))
+			return check.NewFault("config-change-stopped-pod", "a change that needs no reboot has stopped a running pod").
+				Unmet(check.Terminal, fmt.Sprintf("pod %s is %s", pod.Name, pod.Status.Phase))
 		}
 		return check.Met()
 	})

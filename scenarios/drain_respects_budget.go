@@ -86,7 +86,7 @@ func protect(ctx context.Context, env *scenario.Env, worker *scenario.Worker, po
 	}
 	counted := check.Polled(stage.Workload, "budget", read, func(_ state.Host, now *policyv1.PodDisruptionBudget) check.Verdict {
 		if now.Status.CurrentHealthy != 1 || now.Status.DisruptionsAllowed != 0 {
-			return check.Unmet(check.Waiting, "the disruption budget does not cover the pod")
+			return check.NewFault("budget-does-not-cover-pod", "the disruption budget does not cover the pod").Unmet(check.Waiting)
 		}
 		return check.Met()
 	})
@@ -107,16 +107,16 @@ func heldByHook(name string, pod *corev1.Pod) check.Check {
 		}
 		switch {
 		case isPastDrain(machine) || host.Node == nil || (host.Node.Spec.Unschedulable && !state.CordonedBy(host.Node).IsStranger()):
-			return check.Unmet(check.Terminal, "the drain began in spite of a pre-drain hook",
-				"Machine "+name+" did not wait", "evicted so far: "+evicted)
+			return check.NewFault("drain-ignored-hook", "the drain began in spite of a pre-drain hook").
+				Unmet(check.Terminal, "Machine "+name+" did not wait", "evicted so far: "+evicted)
 		case evicted == pod.Name:
 			// A drain cordons first. This is not terminal, as the news of the cordon may come after the news of the pod.
-			return check.CouldNotTest(check.Blocked, "somebody else removed the scenario's pod",
+			return podRemovedByOthers.CouldNotTest(check.Blocked,
 				"pod "+pod.Name+" has gone, and the Machine API has not cordoned the node")
 		case state.Phase(machine) != machinev1.PhaseDeleting ||
 			state.MachineCondition(machine, machinev1.MachineDrainable).Status != corev1.ConditionFalse:
-			return check.Unmet(check.Waiting, "its Machine does not say that a hook holds its deletion",
-				fmt.Sprintf("Machine %s is %s", name, state.Phase(machine)))
+			return check.NewFault("pre-drain-hook-not-reported", "its Machine does not say that a hook holds its deletion").
+				Unmet(check.Waiting, fmt.Sprintf("Machine %s is %s", name, state.Phase(machine)))
 		}
 		return check.Met()
 	})
@@ -128,11 +128,13 @@ func heldByBudget(machine string, protected, free *corev1.Pod) check.Check {
 	return whileDraining([]*corev1.Pod{protected, free}, func(host state.Host, staying []string) check.Verdict {
 		switch {
 		case !slices.Contains(staying, protected.Name):
-			return check.Unmet(check.Terminal, check.IgnoredBudget, "pod "+protected.Name)
+			return check.IgnoredBudget.Unmet(check.Terminal, "pod "+protected.Name)
 		case isPastDrain(host.Cluster.Machines[machine]):
-			return check.Unmet(check.Terminal, "the drain ended with a protected pod still on the node", "pod "+protected.Name)
+			return check.NewFault("drain-left-protected-pod", "the drain ended with a protected pod still on the node").
+				Unmet(check.Terminal, "pod "+protected.Name)
 		case slices.Contains(staying, free.Name):
-			return check.Unmet(check.Waiting, "the drain has not evicted a pod that nothing protects", free.Name)
+			return check.NewFault("unprotected-pod-not-evicted", "the drain has not evicted a pod that nothing protects").
+				Unmet(check.Waiting, free.Name)
 		}
 		return check.Met()
 	})

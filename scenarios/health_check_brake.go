@@ -59,7 +59,7 @@ var healthCheckBrake = scenario.Scenario{
 		env.PatchStatus(ctx, node, func() {
 			node.Status.Conditions = slices.DeleteFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == unhealthyCondition })
 		})
-		Expect(sick.Await(ctx, chosen(sickMachine, healedMachine, "the unhealthy one"))).To(Succeed())
+		Expect(sick.Await(ctx, chosen(sickMachine, healedMachine, unhealthySpared))).To(Succeed())
 		Expect(sick.AwaitRemoved(ctx)).To(Succeed())
 
 		env.By("following its replacement until it is healthy, and checking that the healed worker was left alone")
@@ -74,7 +74,8 @@ func neitherRemediated(machines ...string) check.Check {
 	return check.Check{Stage: stage.Removed, Judge: func(host state.Host) check.Verdict {
 		for _, name := range machines {
 			if isLeaving(host.Cluster.Machines[name]) {
-				return check.Unmet(check.Terminal, "a Machine was remediated while more were unhealthy than maxUnhealthy", "Machine "+name+" was deleted")
+				return check.NewFault("remediated-over-max-unhealthy", "a Machine was remediated while more were unhealthy than maxUnhealthy").
+					Unmet(check.Terminal, "Machine "+name+" was deleted")
 			}
 		}
 		return silent
@@ -98,8 +99,8 @@ func holdsBack(healthCheck *machinev1.MachineHealthCheck) check.Check {
 			return c.Type == machinev1.RemediationAllowedCondition && c.Status == corev1.ConditionFalse
 		})
 		if counted != 2 || healthy != 0 || !refuses {
-			return check.Unmet(check.Waiting, "the health check does not say that too many Machines are unhealthy",
-				fmt.Sprintf("it counts %d, of which %d are healthy", counted, healthy))
+			return check.NewFault("max-unhealthy-not-reported", "the health check does not say that too many Machines are unhealthy").
+				Unmet(check.Waiting, fmt.Sprintf("it counts %d, of which %d are healthy", counted, healthy))
 		}
 		return silent
 	})

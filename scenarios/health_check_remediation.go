@@ -36,7 +36,7 @@ var healthCheckRemediation = scenario.Scenario{
 		env.AssumeUnchanged(healthCheck, stage.Removed)
 		healthyMachine, sickMachine := healthy.Machine().Name, sick.Machine().Name
 		env.Triggered("MachineHealthCheck %s covers the unhealthy %s and the healthy %s", healthCheck.Name, sickMachine, healthyMachine)
-		Expect(sick.Await(ctx, chosen(sickMachine, healthyMachine, "the unhealthy one"))).To(Succeed())
+		Expect(sick.Await(ctx, chosen(sickMachine, healthyMachine, unhealthySpared))).To(Succeed())
 		Expect(sick.AwaitRemoved(ctx)).To(Succeed())
 		// A controller that finds fault with every Machine may have taken the sick one first.
 		Expect(healthy.Settle(ctx, leftAlone(healthy)...)).To(Succeed())

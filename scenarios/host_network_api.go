@@ -19,10 +19,9 @@ var hostNetworkAPI = scenario.Scenario{
 	Owner:   scenario.Networking,
 	Impact:  scenario.Harmless,
 	Tags:    []string{scenario.Core},
-	Bugs:    []string{"1881660"},
 	FailsAt: []stage.Stage{stage.ServiceNetwork},
 	BugSignatures: map[string][]result.Signature{
-		"1881660": {{Cause: "the kubernetes Service"}},
+		"1881660": apiServiceLost(""),
 	},
 	Takes: time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {

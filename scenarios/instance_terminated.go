@@ -20,10 +20,9 @@ var instanceTerminated = scenario.Scenario{
 	Claim:   "a Machine whose instance is removed at the provider turns Failed",
 	Owner:   scenario.CloudCompute,
 	Impact:  scenario.DisruptsNode,
-	Bugs:    []string{"OCPBUGS-15255"},
 	FailsAt: []stage.Stage{stage.Instance},
 	BugSignatures: map[string][]result.Signature{
-		"OCPBUGS-15255": {{Cause: "its Machine has not failed"}},
+		"OCPBUGS-15255": {{Code: "lost-instance-unnoticed"}},
 	},
 	Workers: scenario.SpendsOne(scenario.DisposableMachine),
 	Alone:   scenario.Nothing,
@@ -49,6 +48,7 @@ var instanceTerminated = scenario.Scenario{
 // failedForLostInstance can take the machine controller's ten-minute resync to hold, which the instance stage's timeout allows for.
 func failedForLostInstance(machine string) check.Check {
 	return check.Check{Stage: stage.Instance, Judge: func(host state.Host) check.Verdict {
-		return failedWithMessage(host.Cluster.Machines[machine], "its instance is gone, yet its Machine has not failed")
+		unnoticed := check.NewFault("lost-instance-unnoticed", "its instance is gone, yet its Machine has not failed")
+		return failedWithMessage(host.Cluster.Machines[machine], unnoticed)
 	}}
 }

@@ -26,11 +26,10 @@ var invalidProviderSpec = scenario.Scenario{
 	Claim:   "a bad provider spec is refused, or its Machine fails with a message and can be deleted",
 	Owner:   scenario.CloudCompute,
 	Impact:  scenario.AddsNode,
-	Bugs:    []string{"1833256", "OCPBUGS-1871"},
 	FailsAt: []stage.Stage{stage.Instance},
 	BugSignatures: map[string][]result.Signature{
-		"1833256":      {{Cause: "has not failed"}},
-		"OCPBUGS-1871": {{Cause: "has not failed"}},
+		"1833256":      {{Code: "invalid-spec-unnoticed"}},
+		"OCPBUGS-1871": {{Code: "invalid-spec-unnoticed"}},
 	},
 	Workers: scenario.AddsOne(scenario.DisposableMachine),
 	Alone:   scenario.Nothing,
@@ -76,6 +75,7 @@ func breakProviderSpec(ctx context.Context, env *scenario.Env, set *machinev1.Ma
 
 	// Boot-image management rewrites the provider specs of MachineSets, and may repair this one.
 	env.Assume(scenario.Premise{
+		Code:   "spec-changed-by-others",
 		Act:    "somebody else changed the provider spec under test",
 		Stages: []stage.Stage{stage.Instance},
 		Evidence: func(_ context.Context, failed state.Host) (string, error) {
@@ -109,14 +109,15 @@ func failedForBadSpec(name string) check.Check {
 		machine := host.Cluster.Machines[name]
 		if machine != nil {
 			if phase := state.Phase(machine); phase == machinev1.PhaseProvisioned || phase == machinev1.PhaseRunning {
-				return check.Unmet(check.Terminal, "a Machine with an invalid provider spec was given an instance",
-					fmt.Sprintf("Machine %s is %s", name, phase))
+				return check.NewFault("invalid-spec-got-instance", "a Machine with an invalid provider spec was given an instance").
+					Unmet(check.Terminal, fmt.Sprintf("Machine %s is %s", name, phase))
 			}
 			// Failing for lack of room says nothing about the spec.
 			if v := check.Judge(stage.Instance, state.Host{Cluster: host.Cluster, MachineName: name, Machine: machine}); v.Inconclusive {
 				return v
 			}
 		}
-		return failedWithMessage(machine, "a Machine with an invalid provider spec has not failed")
+		unnoticed := check.NewFault("invalid-spec-unnoticed", "a Machine with an invalid provider spec has not failed")
+		return failedWithMessage(machine, unnoticed)
 	}}
 }

@@ -23,10 +23,12 @@ var kubeletRestart = scenario.Scenario{
 	Claim:   "a restarted kubelet keeps its node's identity and its running pods",
 	Owner:   scenario.Kubelet,
 	Impact:  scenario.DisruptsNode,
-	Bugs:    []string{"OCPBUGS-11997"},
 	FailsAt: []stage.Stage{stage.Ready, stage.Workload, stage.Identity},
 	BugSignatures: map[string][]result.Signature{
-		"OCPBUGS-11997": {{Stage: stage.Ready, Cause: "no new kubelet has taken over"}, {Stage: stage.Ready, Cause: "the Node is not Ready"}},
+		"OCPBUGS-11997": {
+			{Stage: stage.Ready, Code: "no-new-kubelet"},
+			{Stage: stage.Ready, Code: "node-not-ready"},
+		},
 	},
 	Workers:   scenario.SharesOne(scenario.SpareWorker),
 	Alone:     scenario.Nothing,
@@ -68,8 +70,8 @@ func newKubelet(before string) check.Check {
 		case seen.Permanent:
 			return check.NoFinding(seen)
 		case seen.Value == "" || seen.Value == before:
-			return check.Unmet(check.Waiting, "no new kubelet has taken over the node",
-				"the kubelet did not restart, or it now has another host name", seen.Unavailable)
+			return check.NewFault("no-new-kubelet", "no new kubelet has taken over the node").
+				Unmet(check.Waiting, "the kubelet did not restart, or it now has another host name", seen.Unavailable)
 		}
 		return check.Met()
 	}}
@@ -80,11 +82,11 @@ func survived(before *corev1.Pod) check.Check {
 	return check.Polled(stage.Workload, "canary", podNow(before), func(_ state.Host, now *corev1.Pod) check.Verdict {
 		if now == nil || now.DeletionTimestamp != nil {
 			// A kubelet can end a pod's containers, but deletes no pod that nobody has asked to go.
-			return check.CouldNotTest(check.Terminal, "somebody else removed the scenario's pod", "pod "+before.Name+" was deleted")
+			return podRemovedByOthers.CouldNotTest(check.Terminal, "pod "+before.Name+" was deleted")
 		}
 		if ran, runs := runningContainers(before), runningContainers(now); now.Status.Phase != corev1.PodRunning || ran != runs {
-			return check.Unmet(check.Terminal, "a running pod did not survive",
-				fmt.Sprintf("pod %s is %s; it ran %s and runs %s", now.Name, now.Status.Phase, ran, runs))
+			return check.NewFault("pod-did-not-survive", "a running pod did not survive").
+				Unmet(check.Terminal, fmt.Sprintf("pod %s is %s; it ran %s and runs %s", now.Name, now.Status.Phase, ran, runs))
 		}
 		return check.Met()
 	})

@@ -71,7 +71,7 @@ func TestChecksOfAMachinesEnd(t *testing.T) {
 	deleted, hooked, drained := (*departure).deleteMachine, (*departure).hook, (*departure).drain
 	evictFree, evictAll, machineGone := (*departure).evictFree, (*departure).evictAll, (*departure).removeMachine
 	protected, free := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "protected"}}, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "free"}}
-	chosen, hook, budget := chosen("m", "other", "the victim"), heldByHook("m", free), heldByBudget("m", protected, free)
+	chosen, hook, budget := chosen("m", "other", annotatedSpared), heldByHook("m", free), heldByBudget("m", protected, free)
 	gone := check.Gone("m", &corev1.Node{ObjectMeta: metav1.ObjectMeta{UID: "1"}})
 	lost, bad := failedForLostInstance("m"), failedForBadSpec("m")
 	for _, test := range []struct {

@@ -20,11 +20,10 @@ var machineDeleteLostNode = scenario.Scenario{
 	Claim:   "a Machine is deleted even if its Node is gone or its kubelet is dead",
 	Owner:   scenario.CloudCompute,
 	Impact:  scenario.DisruptsNode,
-	Bugs:    []string{"1733474", "1977369"},
 	FailsAt: []stage.Stage{stage.Drain, stage.Removed},
 	BugSignatures: map[string][]result.Signature{
-		"1733474": {{Stage: stage.Drain, Cause: "a node that is not Ready", LikelyCause: "no kubelet is there"}},
-		"1977369": {{Stage: stage.Removed, Cause: "its Machine is still there", LikelyCause: "whose Node has gone"}},
+		"1733474": {{Stage: stage.Drain, Code: "drain-of-unready-node-stuck", LikelyCode: "no-kubelet-to-end-pod"}},
+		"1977369": {{Stage: stage.Removed, Code: "machine-still-there", LikelyCode: "deletion-needs-node"}},
 	},
 	Workers: scenario.Workers{From: scenario.DisposableMachine, AtOnce: 1, Takes: 2, Sets: scenario.OneEach},
 	Alone:   scenario.Nothing,
@@ -52,7 +51,7 @@ var machineDeleteLostNode = scenario.Scenario{
 
 var nodeIsGone = check.Check{Stage: stage.Removed, Judge: func(host state.Host) check.Verdict {
 	if host.Node != nil {
-		return check.Unmet(check.Waiting, "its Node is still there")
+		return check.NodeStillThere.Unmet(check.Waiting)
 	}
 	return check.Verdict{Status: check.NotApplicable} // This is not the removal that the reports are about.
 }}

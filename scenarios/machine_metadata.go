@@ -49,8 +49,8 @@ var machineMetadata = scenario.Scenario{
 
 		env.By("following the Node until it has both, and stays healthy")
 		Expect(worker.Settle(ctx, append([]check.Check{
-			nodeHas(nodesKey, check.Terminal, "the Node has lost metadata that was set on it"),
-			nodeHas(machinesKey, check.Waiting, "the Machine's metadata has not reached its Node"),
+			nodeHas(nodesKey, check.Terminal, check.NewFault("node-metadata-lost", "the Node has lost metadata that was set on it")),
+			nodeHas(machinesKey, check.Waiting, check.NewFault("machine-metadata-not-on-node", "the Machine's metadata has not reached its Node")),
 		}, check.Healthy()...)...)).To(Succeed())
 	},
 }
@@ -81,10 +81,10 @@ func missingMetadata(key string, nodeLabels, annotations map[string]string, tain
 }
 
 // nodeHas holds while the Node has the label, the annotation and the taint with that key.
-func nodeHas(key string, otherwise check.Status, cause string) check.Check {
+func nodeHas(key string, otherwise check.Status, fault check.Fault) check.Check {
 	return check.Check{Stage: stage.MachineLink, Judge: check.OnNode(func(host state.Host) check.Verdict {
 		if missing := missingMetadata(key, host.Node.Labels, host.Node.Annotations, host.Node.Spec.Taints); len(missing) > 0 {
-			return check.Unmet(otherwise, cause, fmt.Sprintf("it has no %s %s", strings.Join(missing, " or "), key))
+			return fault.Unmet(otherwise, fmt.Sprintf("it has no %s %s", strings.Join(missing, " or "), key))
 		}
 		return check.Met()
 	})}

@@ -19,10 +19,9 @@ var machineReplace = scenario.Scenario{
 	Claim:   "a deleted Machine is drained and replaced, with no instance leaked",
 	Owner:   scenario.CloudCompute,
 	Impact:  scenario.DisruptsNode,
-	Bugs:    []string{"2025767"},
 	FailsAt: []stage.Stage{stage.Drain, stage.Removed},
 	BugSignatures: map[string][]result.Signature{
-		"2025767": {{Stage: stage.Removed, Cause: "the provider still holds"}},
+		"2025767": {{Stage: stage.Removed, Code: "instance-left-behind"}},
 	},
 	Workers: scenario.Workers{From: scenario.DisposableMachine, AtOnce: 1, Takes: 1, Leaves: 1, Sets: scenario.OneEach, Replaces: true},
 	Alone:   scenario.Nothing,

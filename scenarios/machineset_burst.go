@@ -37,12 +37,12 @@ var machineSetBurst = scenario.Scenario{
 			Expect(worker.AwaitApprovals(ctx)).To(Succeed())
 			names = append(names, worker.Name())
 		}
-		Expect(env.Await(ctx, state.Named(set.Name()), operators.unharmed(stage.Ready, "joined", names))).To(Succeed())
+		Expect(env.Await(ctx, state.Named(set.Name()), operators.unharmed(stage.Ready, degradedByJoins, names))).To(Succeed())
 
 		env.By("scaling it to zero at once")
 		Expect(set.RemoveAll(ctx)).To(Succeed())
 		env.Triggered("%d workers of MachineSet %s joined together and left together", len(workers), set.Name())
-		Expect(env.Settle(ctx, state.Named(set.Name()), operators.unharmed(stage.Removed, "left", names))).To(Succeed())
+		Expect(env.Settle(ctx, state.Named(set.Name()), operators.unharmed(stage.Removed, degradedByRemovals, names))).To(Succeed())
 		for _, blip := range operators.spells() {
 			if blip.unseen() {
 				env.Unchecked(stage.Removed, "why the "+blip.Operator+" operator was Degraded", "the suite could not see it then")

@@ -128,8 +128,13 @@ func (l *operatorLog) spells() []spell {
 	return slices.Clone(l.seen)
 }
 
+var (
+	degradedByJoins    = check.NewFault("operator-degraded-by-joins", "an operator became Degraded while several workers joined")
+	degradedByRemovals = check.NewFault("operator-degraded-by-removals", "an operator became Degraded while several workers left")
+)
+
 // unharmed holds if every spell is over, was brief, and mentions none of the burst's names.
-func (l *operatorLog) unharmed(at stage.Stage, did string, names []string) check.Check {
+func (l *operatorLog) unharmed(at stage.Stage, harm check.Fault, names []string) check.Check {
 	read := func(context.Context, check.Access, state.Host) ([]spell, error) { return l.spells(), nil }
 	return check.Polled(at, "operators", read, func(host state.Host, spells []spell) check.Verdict {
 		var blamed, lasting []string
@@ -145,12 +150,11 @@ func (l *operatorLog) unharmed(at stage.Stage, did string, names []string) check
 				lasting = append(lasting, s.String())
 			}
 		}
-		cause := "an operator became Degraded while several workers " + did
 		if len(blamed) > 0 {
-			return check.Unmet(check.Terminal, cause, blamed...)
+			return harm.Unmet(check.Terminal, blamed...)
 		}
 		if len(lasting) > 0 {
-			return check.Unmet(check.Waiting, cause, lasting...)
+			return harm.Unmet(check.Waiting, lasting...)
 		}
 		return silent
 	})

@@ -67,7 +67,7 @@ func TestWhichDegradedOperatorsAreTheBurstsDoing(t *testing.T) {
 				synctest.Wait()
 
 				spells := log.spells()
-				unharmed := log.unharmed(stage.Ready, "joined", []string{"burst", "worker-7"})
+				unharmed := log.unharmed(stage.Ready, degradedByJoins, []string{"burst", "worker-7"})
 				g.Expect(outcome(given(unharmed, withClock(disturbed(nil)), state.Observed[[]spell]{Value: spells}))).To(Equal(test.want))
 				if test.noted == "" {
 					g.Expect(spells).To(BeEmpty())

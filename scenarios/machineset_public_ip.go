@@ -25,10 +25,12 @@ var machineSetPublicIP = scenario.Scenario{
 	Owner:   scenario.CloudCompute,
 	Impact:  scenario.AddsNode,
 	Tags:    []string{scenario.Core},
-	Bugs:    []string{"1796599"},
 	FailsAt: []stage.Stage{stage.ServingCSR},
 	BugSignatures: map[string][]result.Signature{
-		"1796599": {{Cause: "a name that its Machine does not list", LikelyCause: "public name"}},
+		"1796599": {
+			{Code: "serving-csr-name-unlisted", LikelyCode: "machine-omits-public-name"},
+			{Code: "node-name-unlisted", LikelyCode: "machine-omits-public-name"},
+		},
 	},
 	Workers: scenario.AddsOne(scenario.NewMachine),
 	Alone:   scenario.Nothing,
@@ -92,9 +94,9 @@ func isPublic(listedOnNode bool, found *[]string) check.Check {
 		*found = slices.Concat(ips, names)
 		switch {
 		case len(ips) == 0:
-			return check.Unmet(check.Blocked, "the host has no public address")
+			return check.NewFault("no-public-address", "the host has no public address").Unmet(check.Blocked)
 		case listedOnNode && len(names) == 0:
-			return check.Unmet(check.Blocked, "the host has no public name, as in a VPC without DNS hostnames")
+			return check.NewFault("no-public-name", "the host has no public name, as in a VPC without DNS hostnames").Unmet(check.Blocked)
 		}
 		return check.Verdict{Status: check.NotApplicable} // The instance stage has its row in the reports already.
 	}}

@@ -48,7 +48,7 @@ var nodePowerCycle = scenario.Scenario{
 func missed(boot string) check.Check {
 	return check.Check{Stage: stage.Instance, Judge: func(host state.Host) check.Verdict {
 		if host.Node != nil && state.IsReady(host.Node) && host.Node.Status.NodeInfo.BootID == boot {
-			return check.Unmet(check.Waiting, "the Node is still Ready although its host is off")
+			return check.NewFault("ready-while-off", "the Node is still Ready although its host is off").Unmet(check.Waiting)
 		}
 		return check.Met()
 	}}
@@ -57,7 +57,8 @@ func missed(boot string) check.Check {
 // nodeKept holds for as long as the Node of a host that is off has not been deleted.
 var nodeKept = check.Check{Stage: stage.CloudProvider, Probes: []check.Probe{check.InstanceProbe}, Judge: func(host state.Host) check.Verdict {
 	if host.Node == nil || host.Node.UID != host.NodeBefore.UID {
-		return check.Unmet(check.Terminal, "the Node was deleted while its host was off", check.ProviderView(host))
+		return check.NewFault("node-deleted-while-off", "the Node was deleted while its host was off").
+			Unmet(check.Terminal, check.ProviderView(host))
 	}
 	return check.Met()
 }}

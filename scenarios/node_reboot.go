@@ -18,12 +18,14 @@ var nodeReboot = scenario.Scenario{
 	Claim:   "a rebooted worker is the same node, and its pods start and reach Services",
 	Owner:   scenario.Kubelet,
 	Impact:  scenario.DisruptsNode,
-	Bugs:    []string{"1845885", "1787581", "OCPBUGS-16871"},
 	FailsAt: []stage.Stage{stage.Boot, stage.MachineConfig, stage.Workload, stage.ServiceNetwork, stage.DNS, stage.Identity},
 	BugSignatures: map[string][]result.Signature{
-		"1845885":       {{Stage: stage.Boot, Cause: "has not reported a new boot"}},
-		"1787581":       {{Stage: stage.Workload, Cause: "does not start", LikelyCause: "run out of pod addresses"}},
-		"OCPBUGS-16871": {{Stage: stage.MachineConfig, Cause: "is Degraded", LikelyCause: "record of the current config is missing"}},
+		"1787581": {{Stage: stage.Workload, Code: "pod-does-not-start", LikelyCode: "out-of-pod-addresses"}},
+		"1845885": {{Stage: stage.Boot, Code: "no-new-boot"}},
+		"OCPBUGS-16871": {
+			{Stage: stage.MachineConfig, Code: "daemon-degraded", LikelyCode: "current-config-file-missing"},
+			{Stage: stage.MachineConfig, Code: "current-config-not-restored", LikelyCode: "current-config-file-missing"},
+		},
 	},
 	Workers: scenario.SharesOne(scenario.SpareWorker),
 	Alone:   scenario.Nothing,

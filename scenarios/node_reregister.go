@@ -22,11 +22,13 @@ var nodeReregister = scenario.Scenario{
 	Owner:   scenario.MachineConfigOperator,
 	Impact:  scenario.DisruptsNode,
 	Tags:    []string{scenario.Core},
-	Bugs:    []string{"1702626", "1885921"},
 	FailsAt: []stage.Stage{stage.Registered, stage.MachineConfig},
 	BugSignatures: map[string][]result.Signature{
-		"1702626": {{Stage: stage.MachineConfig, Cause: "has not restored the currentConfig", LikelyCause: "does not fall back"}},
-		"1885921": {{Stage: stage.MachineConfig, Cause: "is Degraded", LikelyCause: "has not given the Node a desiredConfig"}},
+		"1702626": {{Stage: stage.MachineConfig, Code: "current-config-not-restored", LikelyCode: "no-fallback-to-disk-config"}},
+		"1885921": {
+			{Stage: stage.MachineConfig, Code: "daemon-degraded", LikelyCode: "desired-config-not-set"},
+			{Stage: stage.MachineConfig, Code: "current-config-not-restored", LikelyCode: "desired-config-not-set"},
+		},
 	},
 	Workers:     scenario.SharesOne(scenario.SpareWorker),
 	Alone:       scenario.WorkerPool,

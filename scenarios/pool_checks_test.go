@@ -115,8 +115,8 @@ func TestChecksOfAPool(t *testing.T) {
 		"drift goes unnoticed":         {noticesDrift("/etc/x").Judge(untouched), "waiting"},
 		"Degraded for another reason":  {noticesDrift("/etc/x").Judge(daemonIs("Degraded", "disk full")), "waiting"},
 		"drift is noticed":             {noticesDrift("/etc/x").Judge(daemonIs("Degraded", `content mismatch for file "/etc/x"`)), "met"},
-		"the daemon is backing off":    {doneAgain(time.Now(), "late").Judge(withClock(daemonIs("Degraded", ""))), "patient"},
-		"the daemon has had its turn":  {doneAgain(time.Now().Add(-2*daemonBackoff), "late").Judge(withClock(daemonIs("Degraded", ""))), "waiting"},
+		"the daemon is backing off":    {doneAgain(time.Now(), check.NewFault("late", "late")).Judge(withClock(daemonIs("Degraded", ""))), "patient"},
+		"the daemon has had its turn":  {doneAgain(time.Now().Add(-2*daemonBackoff), check.NewFault("late", "late")).Judge(withClock(daemonIs("Degraded", ""))), "waiting"},
 		"only an uncordon":             {notAskedToDrain("own").Judge(asksFor("uncordon-rendered-own-1")), "met"},
 		"a needless drain":             {notAskedToDrain("own").Judge(asksFor("drain-rendered-own-1")), "failed"},
 	} {

@@ -25,15 +25,16 @@ import (
 
 // An administrator paces a rollout in three ways: by pausing the pool, by maxUnavailable, and by cordoning a node.
 var poolRolloutOrder = scenario.Scenario{
-	ID:            "pool-rollout-order",
-	Claim:         "a rollout waits while its pool is paused, keeps to maxUnavailable, and leaves an administrator's cordon",
-	Owner:         scenario.MachineConfigOperator,
-	Impact:        scenario.DisruptsNode,
-	Bugs:          []string{"OCPBUGS-33397"},
-	FailsAt:       []stage.Stage{stage.MachineConfig, stage.Drain, stage.Boot},
-	BugSignatures: map[string][]result.Signature{"OCPBUGS-33397": {{Stage: stage.MachineConfig, Cause: "that an administrator had cordoned"}}},
-	Workers:       scenario.Workers{From: scenario.DisposableMachine, AtOnce: 2, Takes: 2, Sets: scenario.OneEach},
-	Alone:         scenario.WorkerPool,
+	ID:      "pool-rollout-order",
+	Claim:   "a rollout waits while its pool is paused, keeps to maxUnavailable, and leaves an administrator's cordon",
+	Owner:   scenario.MachineConfigOperator,
+	Impact:  scenario.DisruptsNode,
+	FailsAt: []stage.Stage{stage.MachineConfig, stage.Drain, stage.Boot},
+	BugSignatures: map[string][]result.Signature{
+		"OCPBUGS-33397": {{Stage: stage.MachineConfig, Code: "cordoned-node-updated"}},
+	},
+	Workers: scenario.Workers{From: scenario.DisposableMachine, AtOnce: 2, Takes: 2, Sets: scenario.OneEach},
+	Alone:   scenario.WorkerPool,
 	Needs: []scenario.Need{scenario.SettledPool, ownPool(rebootsForFile), {
 		Name:        "pool-pause",
 		Permissions: []scenario.Permission{{Verbs: "patch", Resource: "machineconfigpools.machineconfiguration.openshift.io"}},
@@ -130,9 +131,9 @@ func waitsWhilePaused(name string, nodes []string) check.Check {
 		pool := host.Cluster.Pools[name]
 		switch given := givenConfig(host.Cluster, name, nodes); {
 		case len(given) > 0:
-			return check.Unmet(check.Terminal, "a paused pool has begun to update a node", given...)
+			return check.NewFault("paused-pool-updated-node", "a paused pool has begun to update a node").Unmet(check.Terminal, given...)
 		case pool == nil || int(pool.Status.MachineCount) != len(nodes):
-			return check.Unmet(check.Waiting, "the pool does not count its nodes", "pool "+name)
+			return check.NewFault("pool-miscounts-nodes", "the pool does not count its nodes").Unmet(check.Waiting, "pool "+name)
 		}
 		return silent
 	}}
@@ -141,7 +142,8 @@ func waitsWhilePaused(name string, nodes []string) check.Check {
 func anyAssigned(pool string, nodes []string) check.Check {
 	return check.Check{Stage: stage.MachineConfig, Judge: func(host state.Host) check.Verdict {
 		if len(givenConfig(host.Cluster, pool, nodes)) == 0 {
-			return check.Unmet(check.Waiting, "the pool is no longer paused, and has given no node its config", "pool "+pool)
+			return check.NewFault("unpaused-pool-idle", "the pool is no longer paused, and has given no node its config").
+				Unmet(check.Waiting, "pool "+pool)
 		}
 		return silent
 	}}
@@ -152,7 +154,8 @@ func oneAtATime(pool string, nodes []string) check.Check {
 	return check.Check{Stage: stage.MachineConfig, Judge: func(host state.Host) check.Verdict {
 		updating := slices.DeleteFunc(givenConfig(host.Cluster, pool, nodes), func(name string) bool { return isDone(host.Cluster.Nodes[name]) })
 		if len(updating) > 1 {
-			return check.Unmet(check.Terminal, "the pool updates more nodes at once than its maxUnavailable", "updating: "+strings.Join(updating, ", "))
+			return check.NewFault("pool-over-max-unavailable", "the pool updates more nodes at once than its maxUnavailable").
+				Unmet(check.Terminal, "updating: "+strings.Join(updating, ", "))
 		}
 		return silent
 	}}
@@ -169,7 +172,8 @@ func hasPassedOn(pool, other string) check.Check {
 func hasCounted(name string, ready int32) check.Check {
 	return check.Check{Stage: stage.MachineConfig, Judge: func(host state.Host) check.Verdict {
 		if pool := host.Cluster.Pools[name]; pool == nil || pool.Status.ReadyMachineCount != ready {
-			return check.Unmet(check.Waiting, "the pool does not count its updated node as ready", "pool "+name)
+			return check.NewFault("updated-node-not-counted", "the pool does not count its updated node as ready").
+				Unmet(check.Waiting, "pool "+name)
 		}
 		return silent
 	}}
@@ -182,10 +186,12 @@ func leftCordoned(before *corev1.Node) check.Check {
 	return check.Check{Stage: stage.MachineConfig, Judge: func(host state.Host) check.Verdict {
 		switch node := host.Cluster.Nodes[name]; {
 		case node == nil || state.CordonedBy(node) != state.Suite:
-			return check.CouldNotTest(check.Terminal, "somebody else lifted the scenario's cordon", name)
+			return check.NewFault("cordon-lifted-by-others", "somebody else lifted the scenario's cordon").
+				CouldNotTest(check.Terminal, name)
 		case node.Annotations[state.DesiredConfig] != config:
-			return check.Unmet(check.Terminal, "the pool has begun to update a node that an administrator had cordoned",
-				fmt.Sprintf("%s was given %s; the update ends by lifting the cordon", name, node.Annotations[state.DesiredConfig]))
+			return check.NewFault("cordoned-node-updated", "the pool has begun to update a node that an administrator had cordoned").
+				Unmet(check.Terminal,
+					fmt.Sprintf("%s was given %s; the update ends by lifting the cordon", name, node.Annotations[state.DesiredConfig]))
 		}
 		return silent
 	}}

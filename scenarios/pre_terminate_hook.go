@@ -61,9 +61,11 @@ func keepsInstance(name string) check.Check {
 	return check.Check{Stage: stage.Removed, Judge: func(host state.Host) check.Verdict {
 		switch machine := host.Cluster.Machines[name]; {
 		case machine == nil || host.Node == nil || !state.IsReady(host.Node):
-			return check.Unmet(check.Terminal, "the instance was removed in spite of a pre-terminate hook", "Machine "+name+" did not wait")
+			return check.NewFault("pre-terminate-hook-ignored", "the instance was removed in spite of a pre-terminate hook").
+				Unmet(check.Terminal, "Machine "+name+" did not wait")
 		case state.MachineCondition(machine, machinev1.MachineTerminable).Status != corev1.ConditionFalse:
-			return check.Unmet(check.Waiting, "its Machine does not say that a hook holds its instance", "Machine "+name)
+			return check.NewFault("pre-terminate-hook-not-reported", "its Machine does not say that a hook holds its instance").
+				Unmet(check.Waiting, "Machine "+name)
 		}
 		return silent
 	}}

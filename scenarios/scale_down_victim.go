@@ -23,11 +23,10 @@ var scaleDownVictim = scenario.Scenario{
 	Claim:   "a scale-down removes the annotated or unjoined Machine, and no other",
 	Owner:   scenario.CloudCompute,
 	Impact:  scenario.DisruptsNode,
-	Bugs:    []string{"OCPBUGS-42388", "1903733"},
 	FailsAt: []stage.Stage{stage.Removed},
 	BugSignatures: map[string][]result.Signature{
-		"OCPBUGS-42388": {{Cause: "in place of the annotated one"}},
-		"1903733":       {{Cause: "in place of the one without a Node"}},
+		"1903733":       {{Code: "unjoined-machine-spared"}},
+		"OCPBUGS-42388": {{Code: "annotated-machine-spared"}},
 	},
 	Workers: scenario.Workers{From: scenario.DisposableMachine, AtOnce: 2, Takes: 2, Leaves: 1, Sets: scenario.OneForAll},
 	Alone:   scenario.Nothing,
@@ -45,20 +44,27 @@ var scaleDownVictim = scenario.Scenario{
 		assumeKept(env, newer, stage.Removed, "annotated", func(now *machinev1.Machine) bool { return now.Annotations[deleteAnnotation] != "" })
 		set.ScaleDown(ctx)
 		env.Triggered("the set was scaled down with %s annotated", annotated.Name)
-		Expect(newer.Await(ctx, chosen(annotated.Name, kept.Name, "the annotated one"))).To(Succeed())
+		Expect(newer.Await(ctx, chosen(annotated.Name, kept.Name, annotatedSpared))).To(Succeed())
 		Expect(newer.AwaitRemoved(ctx)).To(Succeed())
 
 		env.By("scaling up, and down again under the default policy before the new host has joined")
 		setDeletePolicy(ctx, env, set, machinev1.RandomMachineSetDeletePolicy)
 		unjoined := scaleDownWhileJoining(ctx, env, set)
 		env.Triggered("the set was scaled down with %s annotated, and again while %s had no Node", annotated.Name, unjoined.Machine().Name)
-		Expect(unjoined.Await(ctx, chosen(unjoined.Machine().Name, kept.Name, "the one without a Node"))).To(Succeed())
+		Expect(unjoined.Await(ctx, chosen(unjoined.Machine().Name, kept.Name, unjoinedSpared))).To(Succeed())
 		Expect(unjoined.AwaitRemoved(ctx)).To(Succeed())
 
 		env.By("checking that the older worker was left alone")
 		Expect(older.Settle(ctx, leftAlone(older)...)).To(Succeed())
 	},
 }
+
+var (
+	annotatedSpared = check.NewFault("annotated-machine-spared",
+		"a Machine that should have stayed was deleted in place of the annotated one")
+	unjoinedSpared = check.NewFault("unjoined-machine-spared",
+		"a Machine that should have stayed was deleted in place of the one without a Node")
+)
 
 const deleteAnnotation = "machine.openshift.io/delete-machine"
 

@@ -18,10 +18,9 @@ var serviceNetworkMatrix = scenario.Scenario{
 	Claim:   "host-network and ordinary pods on every node reach the kubernetes Service, a pod-backed Service and a NodePort",
 	Owner:   scenario.Networking,
 	Impact:  scenario.Harmless,
-	Bugs:    []string{"2113861"},
 	FailsAt: []stage.Stage{stage.ServiceNetwork, stage.DNS},
 	BugSignatures: map[string][]result.Signature{
-		"2113861": {{Stage: stage.ServiceNetwork, Cause: "an ordinary pod cannot reach the kubernetes Service"}},
+		"2113861": {{Stage: stage.ServiceNetwork, Code: "pod-cannot-reach-api-service"}},
 	},
 	Needs: []scenario.Need{scenario.PodServer},
 	Takes: 2 * time.Minute,

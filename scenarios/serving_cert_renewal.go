@@ -21,10 +21,12 @@ var servingCertRenewal = scenario.Scenario{
 	Claim:   "a worker that asks for a new serving certificate gets it unaided and serves it",
 	Owner:   scenario.CloudCompute,
 	Impact:  scenario.DisruptsNode,
-	Bugs:    []string{"1779107"},
 	FailsAt: []stage.Stage{stage.ServingCSR},
 	BugSignatures: map[string][]result.Signature{
-		"1779107": {{Cause: "an address that its Machine does not list", LikelyCause: "has not learned of"}},
+		"1779107": {
+			{Code: "serving-csr-address-unlisted", LikelyCode: "machine-omits-private-address"},
+			{Code: "node-address-unlisted", LikelyCode: "machine-omits-private-address"},
+		},
 	},
 	Workers: scenario.SharesOne(scenario.DisposableMachine),
 	Alone:   scenario.Nothing,
@@ -53,11 +55,12 @@ func renewed(earlier []*state.CSR) check.Check {
 		newest := check.NewestServingCSR(host)
 		switch {
 		case newest == nil || slices.ContainsFunc(earlier, func(csr *state.CSR) bool { return csr.Name == newest.Name }):
-			return check.Unmet(check.Waiting, "the kubelet has not asked for a new serving certificate")
+			return check.NewFault("serving-cert-not-renewed", "the kubelet has not asked for a new serving certificate").
+				Unmet(check.Waiting)
 		case newest.Issued && newest.Reason != state.AutomaticApproval:
-			return check.CouldNotTest(check.Terminal,
-				"something other than OpenShift's approver approved a CSR, so automatic approval was not tested",
-				newest.Name+" has reason "+newest.Reason)
+			return check.NewFault("csr-approved-by-others",
+				"something other than OpenShift's approver approved a CSR, so automatic approval was not tested").
+				CouldNotTest(check.Terminal, newest.Name+" has reason "+newest.Reason)
 		}
 		return check.Judge(stage.ServingCSR, host)
 	})}

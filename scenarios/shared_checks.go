@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/result"
+	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -19,4 +21,23 @@ func patientUntil(end time.Time, c check.Check) check.Check {
 		v.Patient = v.Status == check.Waiting && host.Cluster.Clock().Before(end)
 		return v
 	}}
+}
+
+// These faults are found by several scenarios.
+var (
+	podRemovedByOthers = check.NewFault("pod-removed-by-others", "somebody else removed the scenario's pod")
+	poolMissing        = check.NewFault("pool-missing", "the pool does not exist")
+)
+
+// apiServiceLost returns a signature for each way in which a host fails to reach the kubernetes Service.
+// The prefix is that of a bystander's codes, or "".
+func apiServiceLost(prefix string) []result.Signature {
+	var signatures []result.Signature
+	for _, code := range []string{
+		"api-service-refused", "api-service-no-route", "api-service-times-out",
+		"api-service-stalls", "api-service-breaks", "api-service-intermittent",
+	} {
+		signatures = append(signatures, result.Signature{Stage: stage.ServiceNetwork, Code: prefix + code})
+	}
+	return signatures
 }

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -56,3 +57,6 @@ func healthCheckOf(sets ...string) *machinev1.MachineHealthCheck {
 		},
 	}
 }
+
+var unhealthySpared = check.NewFault("unhealthy-machine-spared",
+	"a Machine that should have stayed was deleted in place of the unhealthy one")

@@ -25,20 +25,21 @@ func isLeaving(machine *machinev1.Machine) bool {
 func spared(machine string) check.Check {
 	return check.Check{Stage: stage.Removed, Judge: func(host state.Host) check.Verdict {
 		if isLeaving(host.Cluster.Machines[machine]) {
-			return check.Unmet(check.Terminal, "a Machine that should have stayed was deleted", "Machine "+machine+" was deleted")
+			return check.NewFault("wrong-machine-deleted", "a Machine that should have stayed was deleted").
+				Unmet(check.Terminal, "Machine "+machine+" was deleted")
 		}
 		return check.Met()
 	}}
 }
 
-// chosen holds once the victim is being deleted, and the other Machine is not. Why says what makes it the victim.
-func chosen(victim, other, why string) check.Check {
+// chosen holds once the victim is being deleted, and the other Machine is not. It fails with wrongChoice if the other goes.
+func chosen(victim, other string, wrongChoice check.Fault) check.Check {
 	return check.Check{Stage: stage.Removed, Judge: func(host state.Host) check.Verdict {
 		v := spared(other).Judge(host)
 		if !v.Met() {
-			v.Cause += " in place of " + why
+			v = v.Because(wrongChoice)
 		} else if !isLeaving(host.Cluster.Machines[victim]) {
-			v = check.Unmet(check.Blocked, "the Machine that should go is not being deleted")
+			v = check.NewFault("victim-not-deleted", "the Machine that should go is not being deleted").Unmet(check.Blocked)
 		}
 		if !v.Met() {
 			v.Details = append(v.Details, "the one to go is Machine "+victim)
@@ -53,16 +54,18 @@ func leftAlone(worker *scenario.Worker) []check.Check {
 	return append([]check.Check{spared(worker.Machine().Name)}, check.Of(stage.MachineLink, stage.Ready, stage.Identity)...)
 }
 
-// failedWithMessage holds once a Machine is Failed and says why. Until then its cause is notYet.
-func failedWithMessage(machine *machinev1.Machine, notYet string) check.Verdict {
+// failedWithMessage holds once a Machine is Failed and says why. Until then its fault is notYet.
+func failedWithMessage(machine *machinev1.Machine, notYet check.Fault) check.Verdict {
 	switch {
 	case isLeaving(machine):
-		return check.CouldNotTest(check.Terminal, "something deleted its Machine before it was seen to fail")
+		return check.NewFault("machine-deleted-before-failing", "something deleted its Machine before it was seen to fail").
+			CouldNotTest(check.Terminal)
 	case state.Phase(machine) != machinev1.PhaseFailed:
 		phase := fmt.Sprintf("Machine %s is %s", machine.Name, cmp.Or(state.Phase(machine), "new"))
-		return check.Unmet(check.Waiting, notYet, phase, check.ComplaintOf(machine))
+		return notYet.Unmet(check.Waiting, phase, check.ComplaintOf(machine))
 	case ptr.Deref(machine.Status.ErrorMessage, "") == "":
-		return check.Unmet(check.Terminal, "its Machine has failed without saying why", "Machine "+machine.Name+" has no errorMessage")
+		return check.NewFault("machine-failed-without-message", "its Machine has failed without saying why").
+			Unmet(check.Terminal, "Machine "+machine.Name+" has no errorMessage")
 	}
 	return check.Met()
 }
@@ -74,6 +77,7 @@ func observeFailure(env *scenario.Env, machine *machinev1.Machine) {
 // assumeKept is the premise that nobody undoes the scenario's change to a worker's Machine.
 func assumeKept(env *scenario.Env, worker *scenario.Worker, at stage.Stage, change string, shows func(*machinev1.Machine) bool) (release func()) {
 	return env.Assume(scenario.Premise{
+		Code:   "machine-edit-undone-by-others",
 		Act:    "somebody else undid the scenario's change to a Machine",
 		Stages: []stage.Stage{at},
 		Evidence: func(context.Context, state.Host) (string, error) {

@@ -59,8 +59,8 @@ func awaitEvicted(ctx context.Context, worker *scenario.Worker, pod *corev1.Pod)
 func noneStaying(pods ...*corev1.Pod) check.Check {
 	return whileDraining(pods, func(_ state.Host, staying []string) check.Verdict {
 		if len(staying) > 0 {
-			return check.Unmet(check.Terminal, "the Machine's deletion went on without evicting its pods",
-				"still there: "+strings.Join(staying, ", "))
+			return check.NewFault("deletion-skipped-drain", "the Machine's deletion went on without evicting its pods").
+				Unmet(check.Terminal, "still there: "+strings.Join(staying, ", "))
 		}
 		return check.Met()
 	})

@@ -76,6 +76,7 @@ func joinPool(ctx context.Context, env *scenario.Env, worker *scenario.Worker, p
 	node := worker.Node()
 	env.Patch(ctx, node, func() { metav1.SetMetaDataLabel(&node.ObjectMeta, state.RolePrefix+pool, "") })
 	env.Assume(scenario.Premise{
+		Code:   "worker-unpooled-by-others",
 		Act:    "somebody else took the worker out of the scenario's pool",
 		Stages: []stage.Stage{stage.MachineConfig},
 		Evidence: func(context.Context, state.Host) (string, error) {
@@ -113,14 +114,15 @@ func rendered(name string, included bool) check.Check {
 	return check.Check{Stage: stage.MachineConfig, Judge: func(host state.Host) check.Verdict {
 		pool := host.Cluster.Pools[name]
 		if pool == nil {
-			return check.Unmet(check.Waiting, "the pool does not exist", "pool "+name)
+			return poolMissing.Unmet(check.Waiting, "pool "+name)
 		}
 		config := pool.Spec.Configuration
 		includes := slices.ContainsFunc(config.Source, func(source corev1.ObjectReference) bool { return source.Name == name })
 		if config.Name != "" && includes == included {
 			return check.Met()
 		}
-		v := check.Unmet(check.Waiting, "the pool's config has not been rendered again", fmt.Sprintf("pool %s has %q", name, config.Name))
+		v := check.NewFault("config-not-rendered", "the pool's config has not been rendered again").
+			Unmet(check.Waiting, fmt.Sprintf("pool %s has %q", name, config.Name))
 		if degraded := state.PoolCondition(pool, mcfgv1.MachineConfigPoolRenderDegraded); degraded != nil {
 			v.Details = append(v.Details, degraded.Message)
 		}
@@ -133,11 +135,12 @@ func assigned(name string) check.Check {
 	return check.Check{Stage: stage.MachineConfig, Judge: check.OnNode(func(host state.Host) check.Verdict {
 		pool, desired := host.Cluster.Pools[name], host.Node.Annotations[state.DesiredConfig]
 		if pool == nil {
-			return check.Unmet(check.Blocked, "the pool does not exist", "pool "+name)
+			return poolMissing.Unmet(check.Blocked, "pool "+name)
 		}
 		if desired != pool.Spec.Configuration.Name {
-			return check.Unmet(check.Waiting, "the node has not been given its pool's config",
-				fmt.Sprintf("desiredConfig is %q", desired), fmt.Sprintf("pool %s wants %s", name, pool.Spec.Configuration.Name))
+			return check.NewFault("config-not-assigned", "the node has not been given its pool's config").
+				Unmet(check.Waiting,
+					fmt.Sprintf("desiredConfig is %q", desired), fmt.Sprintf("pool %s wants %s", name, pool.Spec.Configuration.Name))
 		}
 		return check.Met()
 	})}
@@ -152,22 +155,22 @@ func isDone(node *corev1.Node) bool {
 	return node.Annotations[state.ConfigState] == "Done" && node.Annotations[state.CurrentConfig] == node.Annotations[state.DesiredConfig]
 }
 
-// doneAgain holds once a daemon that was failing is Done. Until then its cause is notYet.
+// doneAgain holds once a daemon that was failing is Done. Until then its fault is notYet.
 // The built-in stage would not wait, as a failing daemon seldom recovers by itself.
-func doneAgain(now time.Time, notYet string) check.Check {
+func doneAgain(now time.Time, notYet check.Fault) check.Check {
 	return patientUntil(now.Add(daemonBackoff), check.Check{Stage: stage.MachineConfig, Judge: check.OnNode(func(host state.Host) check.Verdict {
 		if !isDone(host.Node) {
-			return check.Unmet(check.Waiting, notYet, "the daemon is "+host.Node.Annotations[state.ConfigState], host.Node.Annotations[state.ConfigReason])
+			return notYet.Unmet(check.Waiting, "the daemon is "+host.Node.Annotations[state.ConfigState], host.Node.Annotations[state.ConfigReason])
 		}
 		return check.Met()
 	})})
 }
 
-// sameBoot holds while the node has not rebooted. Cause says what a reboot would mean.
-func sameBoot(boot, cause string) check.Check {
+// sameBoot holds while the node has not rebooted. The fault says what a reboot would mean.
+func sameBoot(boot string, rebooted check.Fault) check.Check {
 	return check.Check{Stage: stage.Identity, Judge: check.OnNode(func(host state.Host) check.Verdict {
 		if now := host.Node.Status.NodeInfo.BootID; now != boot {
-			return check.Unmet(check.Terminal, cause, fmt.Sprintf("boot ID was %s, is %s", boot, now))
+			return rebooted.Unmet(check.Terminal, fmt.Sprintf("boot ID was %s, is %s", boot, now))
 		}
 		return silent
 	})}
@@ -183,11 +186,13 @@ func evictedBeforeReboot(canary *corev1.Pod, boot string) check.Check {
 		if host.Node != nil {
 			if host.Node.Status.NodeInfo.BootID != boot {
 				// Not terminal: the look at the pod may be older than the news of the boot.
-				return check.Unmet(check.Blocked, "the node rebooted without being drained", "pod "+pod.Name+" was not evicted")
+				return check.NewFault("rebooted-undrained", "the node rebooted without being drained").
+					Unmet(check.Blocked, "pod "+pod.Name+" was not evicted")
 			}
 			daemonsReason = host.Node.Annotations[state.ConfigReason]
 		}
-		return check.Unmet(check.Waiting, "the node has not been drained for its update", "pod "+pod.Name+" is still there", daemonsReason)
+		return check.NewFault("not-drained-for-update", "the node has not been drained for its update").
+			Unmet(check.Waiting, "pod "+pod.Name+" is still there", daemonsReason)
 	})
 }
 
@@ -198,8 +203,8 @@ func fileHolds(file, wanted string) check.Check {
 	}
 	return check.Polled(stage.MachineConfig, "file", read, func(_ state.Host, content string) check.Verdict {
 		if content != wanted {
-			return check.Unmet(check.Terminal, "the node is Done, but its disk does not match its config",
-				fmt.Sprintf("%s holds %q, not %q", file, content, wanted))
+			return check.NewFault("disk-differs-from-config", "the node is Done, but its disk does not match its config").
+				Unmet(check.Terminal, fmt.Sprintf("%s holds %q, not %q", file, content, wanted))
 		}
 		return check.Met()
 	})

@@ -51,7 +51,8 @@ func newInstance(old *corev1.Node) check.Check {
 	return check.Check{Stage: stage.CloudProvider, Judge: func(host state.Host) check.Verdict {
 		v := check.Judge(stage.CloudProvider, host)
 		if v.Status == check.Holds && host.Node.Spec.ProviderID == old.Spec.ProviderID {
-			return check.Unmet(check.Terminal, "the new Node has the providerID of the host that it replaces", old.Spec.ProviderID)
+			return check.NewFault("stale-provider-id", "the new Node has the providerID of the host that it replaces").
+				Unmet(check.Terminal, old.Spec.ProviderID)
 		}
 		return v
 	}}

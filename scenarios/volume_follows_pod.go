@@ -26,15 +26,16 @@ import (
 
 // Both workers are cloned from one MachineSet, and so are in the zone that the volume is made in.
 var volumeFollowsPod = scenario.Scenario{
-	ID:            "volume-follows-pod",
-	Claim:         "a pod's data survives the drain and the deletion of its node",
-	Owner:         scenario.CloudCompute,
-	Impact:        scenario.DisruptsNode,
-	Bugs:          []string{"1883993"},
-	FailsAt:       []stage.Stage{stage.Workload, stage.Drain, stage.Removed},
-	BugSignatures: map[string][]result.Signature{"1883993": {{Stage: stage.Workload, Cause: "cannot be attached"}}},
-	Workers:       scenario.Workers{From: scenario.DisposableMachine, AtOnce: 2, Takes: 2, Leaves: 1, Sets: scenario.OneEach},
-	Alone:         scenario.Nothing,
+	ID:      "volume-follows-pod",
+	Claim:   "a pod's data survives the drain and the deletion of its node",
+	Owner:   scenario.CloudCompute,
+	Impact:  scenario.DisruptsNode,
+	FailsAt: []stage.Stage{stage.Workload, stage.Drain, stage.Removed},
+	BugSignatures: map[string][]result.Signature{
+		"1883993": {{Stage: stage.Workload, Code: "volume-cannot-be-attached"}},
+	},
+	Workers: scenario.Workers{From: scenario.DisposableMachine, AtOnce: 2, Takes: 2, Leaves: 1, Sets: scenario.OneEach},
+	Alone:   scenario.Nothing,
 	Needs: []scenario.Need{{
 		Name:   "attachable-volume",
 		Effect: "creates and deletes a volume of 1 GiB in the default StorageClass",
@@ -142,11 +143,12 @@ func runsWithVolume(writer *corev1.Pod) check.Check {
 	return check.Polled(stage.Workload, "writer", podNow(writer), func(host state.Host, pod *corev1.Pod) check.Verdict {
 		switch {
 		case pod == nil:
-			return check.CouldNotTest(check.Terminal, "somebody else removed the scenario's pod", "pod "+writer.Name)
+			return podRemovedByOthers.CouldNotTest(check.Terminal, "pod "+writer.Name)
 		case host.Node == nil || len(host.Node.Status.VolumesAttached) == 0:
-			return check.Unmet(check.Waiting, "no volume is attached to the node")
+			return check.NewFault("no-volume-attached", "no volume is attached to the node").Unmet(check.Waiting)
 		case pod.Status.Phase != corev1.PodRunning:
-			return check.Unmet(check.Waiting, "the pod with the volume is not running", fmt.Sprintf("pod %s is %s", pod.Name, pod.Status.Phase))
+			return check.NewFault("volume-pod-not-running", "the pod with the volume is not running").
+				Unmet(check.Waiting, fmt.Sprintf("pod %s is %s", pod.Name, pod.Status.Phase))
 		}
 		return silent
 	})
@@ -157,7 +159,8 @@ func runsWithVolume(writer *corev1.Pod) check.Check {
 func letsGoOfVolumes() check.Check {
 	return check.Check{Stage: stage.Removed, Judge: func(host state.Host) check.Verdict {
 		if host.Node != nil && len(host.Node.Status.VolumesAttached) > 0 {
-			return check.Unmet(check.Waiting, "a volume is still attached to the drained node", string(host.Node.Status.VolumesAttached[0].Name))
+			return check.NewFault("volume-attached-to-drained-node", "a volume is still attached to the drained node").
+				Unmet(check.Waiting, string(host.Node.Status.VolumesAttached[0].Name))
 		}
 		return silent
 	}}
@@ -203,19 +206,23 @@ func readsData(reader *corev1.Pod, claim *corev1.PersistentVolumeClaim, detached
 	return check.Polled(stage.Workload, "reader", read, func(host state.Host, seen reading) check.Verdict {
 		switch {
 		case seen.Gone:
-			return check.CouldNotTest(check.Terminal, "somebody else removed the scenario's pod", "pod "+reader.Name)
+			return podRemovedByOthers.CouldNotTest(check.Terminal, "pod "+reader.Name)
 		case seen.Ended != nil && seen.Ended.Message == claim.Name:
 			return check.Met()
 		case seen.Ended != nil:
-			return check.Unmet(check.Terminal, "the volume has lost its data", fmt.Sprintf("pod %s read %q from volume %s", reader.Name, seen.Ended.Message, volume))
+			return check.NewFault("volume-lost-data", "the volume has lost its data").
+				Unmet(check.Terminal, fmt.Sprintf("pod %s read %q from volume %s", reader.Name, seen.Ended.Message, volume))
 		case seen.AttachError != "":
-			return check.Unmet(check.Waiting, "the volume of a deleted node cannot be attached to another", "volume "+volume+": "+seen.AttachError)
+			return check.NewFault("volume-cannot-be-attached", "the volume of a deleted node cannot be attached to another").
+				Unmet(check.Waiting, "volume "+volume+": "+seen.AttachError)
 		case seen.HeldBy != "":
-			v := check.Unmet(check.Waiting, "the volume is still attached to the deleted node", "volume "+volume+" is attached to "+seen.HeldBy)
+			v := check.NewFault("volume-attached-to-deleted-node", "the volume is still attached to the deleted node").
+				Unmet(check.Waiting, "volume "+volume+" is attached to "+seen.HeldBy)
 			v.Patient = host.Cluster.Clock().Before(detachedBy)
 			return v
 		}
-		return check.Unmet(check.Waiting, "the pod with the deleted node's volume has not started", "pod "+reader.Name)
+		return check.NewFault("moved-volume-pod-not-started", "the pod with the deleted node's volume has not started").
+			Unmet(check.Waiting, "pod "+reader.Name)
 	})
 }
 
@@ -229,7 +236,8 @@ func volumeGone(name string) check.Check {
 	}
 	return check.Polled(stage.Removed, "volume", exists, func(_ state.Host, exists bool) check.Verdict {
 		if exists {
-			return check.Unmet(check.Waiting, "the volume has outlived its claim", "PersistentVolume "+name)
+			return check.NewFault("volume-outlived-claim", "the volume has outlived its claim").
+				Unmet(check.Waiting, "PersistentVolume "+name)
 		}
 		return silent
 	})

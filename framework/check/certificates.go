@@ -44,8 +44,9 @@ func boot(host state.Host) Verdict {
 	case facts.Gap(host.Cluster, state.CSRs) == state.Partial:
 		return unread(state.CSRs)
 	}
-	v := Unmet(Waiting, "the host never asked for a client certificate",
-		"its kubelet has not started or cannot reach the API: look at Ignition, DNS and kubelet.service", ProviderView(host)).
+	v := NewFault("host-never-asked", "the host never asked for a client certificate").
+		Unmet(Waiting,
+			"its kubelet has not started or cannot reach the API: look at Ignition, DNS and kubelet.service", ProviderView(host)).
 		since(provisioned(host.Machine))
 	if facts.Lacks(host.Cluster, state.CSRs) || (host.Machine != nil && facts.Age(host.Cluster, v.Since) > sweptAfter) {
 		v.Details = append(v.Details, "no request of it is on record, though one that was issued is swept after an hour")
@@ -65,18 +66,19 @@ func clientCSR(host state.Host) Verdict {
 	case facts.Gap(host.Cluster, state.CSRs) == state.Partial:
 		return unread(state.CSRs)
 	case len(host.ClientCSRs) == 0:
-		return Unmet(Waiting, "the host has filed no client CSR")
+		return NewFault("no-client-csr", "the host has filed no client CSR").Unmet(Waiting)
 	}
 	csr := host.ClientCSRs[len(host.ClientCSRs)-1]
-	v := unissued(csr, "client")
+	v := clientFaults.unissued(csr)
 	if machine := host.Machine; machine != nil && csr.Status() == "pending" {
 		names := state.Addresses(machine.Status.Addresses, corev1.NodeInternalDNS)
 		if age := csr.Created.Sub(machine.CreationTimestamp.Time); age > approvalWindow {
-			v = Unmet(Blocked, "the client CSR came too long after its Machine was created",
-				fmt.Sprintf("%s came %s after Machine %s; the approver allows %s", csr.Name, age, machine.Name, approvalWindow))
+			v = NewFault("client-csr-too-late", "the client CSR came too long after its Machine was created").
+				Unmet(Blocked,
+					fmt.Sprintf("%s came %s after Machine %s; the approver allows %s", csr.Name, age, machine.Name, approvalWindow))
 		} else if len(names) > 0 && !slices.Contains(names, state.Canonical(csr.Node)) {
-			v = Unmet(Blocked, "the host asks to join under a name that its Machine does not list",
-				fmt.Sprintf("%s wants %s", csr.Name, csr.Node), "Machine lists "+list(names))
+			v = NewFault("client-csr-name-unlisted", "the host asks to join under a name that its Machine does not list").
+				Unmet(Blocked, fmt.Sprintf("%s wants %s", csr.Name, csr.Node), "Machine lists "+list(names))
 		}
 	}
 	v.Details = append(v.Details, "until it is issued the kubelet has no identity, so its log shows system:anonymous being forbidden")
@@ -106,14 +108,30 @@ func waitingSince(requests []*state.CSR) (since time.Time) {
 	return since
 }
 
-func unissued(csr *state.CSR, kind string) Verdict {
+// csrFaults are the ways in which one kind of request is left without a certificate.
+type csrFaults struct{ refused, unsigned, unapproved Fault }
+
+var (
+	clientFaults = csrFaults{
+		refused:    NewFault("client-csr-refused", "the client CSR was denied or could not be signed"),
+		unsigned:   NewFault("client-csr-not-issued", "the client CSR was approved but never issued"),
+		unapproved: NewFault("client-csr-not-approved", "the client CSR was never approved"),
+	}
+	servingFaults = csrFaults{
+		refused:    NewFault("serving-csr-refused", "the serving CSR was denied or could not be signed"),
+		unsigned:   NewFault("serving-csr-not-issued", "the serving CSR was approved but never issued"),
+		unapproved: NewFault("serving-csr-not-approved", "the serving CSR was never approved"),
+	}
+)
+
+func (faults csrFaults) unissued(csr *state.CSR) Verdict {
 	switch {
 	case csr.Refused:
-		return Unmet(Terminal, "the "+kind+" CSR was denied or could not be signed", labelled(csr.Name, csr.Reason))
+		return faults.refused.Unmet(Terminal, labelled(csr.Name, csr.Reason))
 	case csr.Approved:
-		return Unmet(Waiting, "the "+kind+" CSR was approved but never issued", csr.Name+" awaits kube-controller-manager's signer")
+		return faults.unsigned.Unmet(Waiting, csr.Name+" awaits kube-controller-manager's signer")
 	}
-	return Unmet(Waiting, "the "+kind+" CSR was never approved", csr.Name+" is pending")
+	return faults.unapproved.Unmet(Waiting, csr.Name+" is pending")
 }
 
 func servingCSR(host state.Host) Verdict {
@@ -137,7 +155,7 @@ func servingCSR(host state.Host) Verdict {
 	}
 	return onObserved(host.Seen.Streams, func(streams probed.Streams) Verdict {
 		if streams.Refusal != "" {
-			return Unmet(Waiting, "logs and exec do not work on the node", streams.Refusal)
+			return StreamsFail.Unmet(Waiting, streams.Refusal)
 		}
 		return holds
 	})
@@ -151,11 +169,14 @@ func unissuedServing(host state.Host, csr *state.CSR) Verdict {
 	if host.Machine != nil && csr.Status() == "pending" {
 		listed := state.Addresses(host.Machine.Status.Addresses)
 		if missing := state.Missing(csr.SANs, listed); len(missing) > 0 {
-			return Unmet(unlisted(host), "the CSR asks for "+nameOrAddress(missing)+" that its Machine does not list",
-				fmt.Sprintf("%s wants %s", csr.Name, list(missing)), "Machine lists "+list(listed))
+			fault := NewFault("serving-csr-address-unlisted", "the CSR asks for an address that its Machine does not list")
+			if includesName(missing) {
+				fault = NewFault("serving-csr-name-unlisted", "the CSR asks for a name that its Machine does not list")
+			}
+			return fault.Unmet(unlisted(host), fmt.Sprintf("%s wants %s", csr.Name, list(missing)), "Machine lists "+list(listed))
 		}
 	}
-	return unissued(csr, "serving")
+	return servingFaults.unissued(csr)
 }
 
 // unlisted is how bad it is that a Machine lacks an address. One with no IP at all is merely late,
@@ -185,10 +206,13 @@ func addressesListed(host state.Host) Verdict {
 	case len(missing) == 0:
 		return holds
 	case len(listed) == 0:
-		return Unmet(Unknown, "its Machine lists no addresses")
+		return NewFault("machine-lists-no-addresses", "its Machine lists no addresses").Unmet(Unknown)
 	}
-	v := Unmet(Waiting, "the Node has "+nameOrAddress(missing)+" that its Machine does not list",
-		"Node has "+list(missing), "Machine lists "+list(listed))
+	fault := NewFault("node-address-unlisted", "the Node has an address that its Machine does not list")
+	if includesName(missing) {
+		fault = NewFault("node-name-unlisted", "the Node has a name that its Machine does not list")
+	}
+	v := fault.Unmet(Waiting, "Node has "+list(missing), "Machine lists "+list(listed))
 	return allowResync(v, host, missing)
 }
 
@@ -206,13 +230,12 @@ func NewestServingCSR(host state.Host) *state.CSR {
 	return nil
 }
 
-func nameOrAddress(values []string) string {
-	for _, value := range values {
-		if _, err := netip.ParseAddr(value); err != nil {
-			return "a name"
-		}
-	}
-	return "an address"
+// includesName reports whether any of the values is not an IP address.
+func includesName(values []string) bool {
+	return slices.ContainsFunc(values, func(value string) bool {
+		_, err := netip.ParseAddr(value)
+		return err != nil
+	})
 }
 
 // BothCSRsIssued is for a host whose join is being watched, where no sweep can explain a missing request.
@@ -220,13 +243,13 @@ func BothCSRsIssued(host state.Host) Verdict {
 	return OnNode(func(host state.Host) Verdict {
 		csr := NewestServingCSR(host)
 		if csr == nil {
-			return Unmet(Waiting, "the kubelet has filed no serving CSR")
+			return NewFault("no-serving-csr", "the kubelet has filed no serving CSR").Unmet(Waiting)
 		}
 		if v, lagging := awaitsResync(host, csr); lagging {
 			return v
 		}
 		if !csr.Issued {
-			return unissued(csr, "serving")
+			return servingFaults.unissued(csr)
 		}
 		return holds
 	})(host)

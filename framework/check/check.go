@@ -98,10 +98,10 @@ func OnNode(judge func(state.Host) Verdict) func(state.Host) Verdict {
 		case host.Node != nil:
 			return judge(host)
 		case host.DeletedNode != nil:
-			return Unmet(Blocked, "its Node was deleted")
+			return NewFault("node-deleted", "its Node was deleted").Unmet(Blocked)
 		case facts.Lacks(host.Cluster, state.Nodes):
 			return unread(state.Nodes)
 		}
-		return Unmet(Waiting, "it has no Node")
+		return noNode.Unmet(Waiting)
 	}
 }

@@ -34,12 +34,12 @@ func Drained(machine string) Check {
 		case pastDrain(found):
 			return holds
 		case !leaving(found):
-			return Unmet(Blocked, "its Machine is not being deleted", "Machine "+machine)
+			return NewFault("machine-not-being-deleted", "its Machine is not being deleted").Unmet(Blocked, "Machine "+machine)
 		case host.Node != nil && !state.IsReady(host.Node):
-			return Unmet(Waiting, "the drain of a node that is not Ready does not end", "Machine "+machine+" is not Drained",
-				"with no kubelet to confirm it, an evicted pod stays Terminating")
+			return NewFault("drain-of-unready-node-stuck", "the drain of a node that is not Ready does not end").
+				Unmet(Waiting, "Machine "+machine+" is not Drained", "with no kubelet to confirm it, an evicted pod stays Terminating")
 		}
-		return Unmet(Waiting, "the drain does not end", "Machine "+machine+" is not Drained")
+		return NewFault("drain-stuck", "the drain does not end").Unmet(Waiting, "Machine "+machine+" is not Drained")
 	}}
 }
 
@@ -51,7 +51,8 @@ func Gone(machine string, node *corev1.Node) Check {
 			host.Node = nil
 		}
 		if host.Machine == nil && host.Node != nil && host.Node.DeletionTimestamp != nil && len(host.Node.Finalizers) > 0 {
-			return Unmet(Blocked, "a finalizer keeps the Node after its Machine has gone", "finalizers: "+list(host.Node.Finalizers))
+			return NewFault("finalizer-keeps-node", "a finalizer keeps the Node after its Machine has gone").
+				Unmet(Blocked, "finalizers: "+list(host.Node.Finalizers))
 		}
 		return Judge(stage.Removed, host)
 	}}
@@ -67,6 +68,3 @@ func WhilePodsEnd(c Check) Check {
 		return v
 	}}
 }
-
-// IgnoredBudget is the cause when a pod has gone although a disruption budget protected it.
-const IgnoredBudget = "the drain removed a pod in spite of its disruption budget"

@@ -24,7 +24,8 @@ func hasPoolImage(host state.Host, pool *mcfgv1.MachineConfigPool) Verdict {
 	if !facts.ImageDue(node, pool) {
 		return holds
 	}
-	v := Unmet(Waiting, "the node's image is not its pool's", configDetails(node, pool)...).since(facts.LastTurn(node), facts.PoolTurned(pool))
+	v := NewFault("image-not-pools", "the node's image is not its pool's").
+		Unmet(Waiting, configDetails(node, pool)...).since(facts.LastTurn(node), facts.PoolTurned(pool))
 	v.Queued = pool.Spec.Paused || state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdating) != nil
 	if obstacle := imageObstacle(node, pool); obstacle != "" {
 		// The pool's controller is right to wait, so if this lasts it is no regression of this node's.

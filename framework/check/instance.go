@@ -21,10 +21,7 @@ import (
 	"github.com/nodelife/nodelife/framework/state"
 )
 
-const (
-	instanceStateAnnotation = "machine.openshift.io/instance-state"
-	excludeFromDrain        = "machine.openshift.io/exclude-node-draining"
-)
+const instanceStateAnnotation = "machine.openshift.io/instance-state"
 
 // outOfCapacity matches how AWS, Azure, vSphere and Metal3 say that they have no room.
 // The AWS actuator puts only the prose of an error on the Machine, without its code.
@@ -57,9 +54,9 @@ func instance(host state.Host) Verdict {
 		return holds
 	case seen.Value.State == platform.Gone:
 		// Not blocked: a cloud's reads may lag behind its writes.
-		return Unmet(Waiting, "the provider has no such instance")
+		return NewFault("no-such-instance", "the provider has no such instance").Unmet(Waiting)
 	}
-	return Unmet(Waiting, "the instance is not running", ProviderView(host))
+	return instanceNotRunning.Unmet(Waiting, ProviderView(host))
 }
 
 func machineInstance(host state.Host) Verdict {
@@ -68,22 +65,25 @@ func machineInstance(host state.Host) Verdict {
 	case machine == nil && host.Node != nil:
 		return holds // The host evidently runs; the dangling reference is machine-link's finding.
 	case machine == nil:
-		return Unmet(Blocked, "its Machine does not exist", "Machine "+host.MachineName)
+		return NewFault("machine-missing", "its Machine does not exist").Unmet(Blocked, "Machine "+host.MachineName)
 	case machine.DeletionTimestamp != nil:
-		return Unmet(Terminal, "its Machine is being deleted", "Machine "+machine.Name)
+		return NewFault("machine-being-deleted", "its Machine is being deleted").Unmet(Terminal, "Machine "+machine.Name)
 	}
 	phase, complaint := state.Phase(machine), ComplaintOf(machine)
-	unmet := Unmet(Waiting, "its Machine has no instance yet", fmt.Sprintf("Machine %s is %s", machine.Name, cmp.Or(phase, "new")), complaint).
+	unmet := NewFault("no-instance-yet", "its Machine has no instance yet").
+		Unmet(Waiting, fmt.Sprintf("Machine %s is %s", machine.Name, cmp.Or(phase, "new")), complaint).
 		since(machine.CreationTimestamp.Time)
 	switch {
 	case phase == machinev1.PhaseFailed:
-		unmet.Status, unmet.Cause = Terminal, "its Machine has failed"
+		unmet = unmet.Because(NewFault("machine-failed", "its Machine has failed"))
+		unmet.Status = Terminal
 	case phase == machinev1.PhaseProvisioned, phase == machinev1.PhaseRunning, host.Node != nil, state.NodeRef(machine) != "",
 		phase == "" && len(state.Addresses(machine.Status.Addresses)) > 0: // Phases came with OpenShift 4.3.
 		return powered(host)
 	}
 	if outOfCapacity.MatchString(complaint) {
-		unmet.Status, unmet.Cause, unmet.Inconclusive = max(unmet.Status, Blocked), "the provider is out of quota or capacity", true
+		unmet = unmet.Because(NewFault("out-of-capacity", "the provider is out of quota or capacity"))
+		unmet.Status, unmet.Inconclusive = max(unmet.Status, Blocked), true
 	}
 	return unmet
 }
@@ -95,7 +95,7 @@ func powered(host state.Host) Verdict {
 	if !slices.Contains(notRunning, strings.ToLower(power)) || (host.Node != nil && state.IsReady(host.Node)) { // The annotation lags by minutes.
 		return holds
 	}
-	v := Unmet(Waiting, "the instance is not running", fmt.Sprintf("Machine %s reports %s", machine.Name, power))
+	v := instanceNotRunning.Unmet(Waiting, fmt.Sprintf("Machine %s reports %s", machine.Name, power))
 	if host.Node != nil {
 		return v.since(facts.LastTurn(host.Node))
 	}
@@ -161,20 +161,22 @@ func machineDrain(host state.Host) Verdict {
 	case drained.Status == corev1.ConditionTrue:
 		return holds
 	case drainable.Status == corev1.ConditionFalse:
-		v := Unmet(Waiting, "a lifecycle hook holds the drain", labelled("Machine "+machine.Name, drainable.Message)).since(machine.DeletionTimestamp.Time)
+		v := NewFault("hook-holds-drain", "a lifecycle hook holds the drain").
+			Unmet(Waiting, labelled("Machine "+machine.Name, drainable.Message)).since(machine.DeletionTimestamp.Time)
 		if host.Node != nil && facts.IsControlPlane(host.Node) {
 			return v.spanning(stage.Instance, stage.Boot) // etcd's hook holds it until its replacement has joined.
 		}
 		return v
 	case drained.Status == corev1.ConditionFalse:
-		return Unmet(Waiting, "pods have not left the node", labelled("Machine "+machine.Name, drained.Message)).
+		return podsHaveNotLeft.Unmet(Waiting, labelled("Machine "+machine.Name, drained.Message)).
 			since(machine.DeletionTimestamp.Time, drainable.LastTransitionTime.Time)
-	case drainable.Status == corev1.ConditionTrue && host.Node != nil && state.NodeRef(machine) != "" && !metav1.HasAnnotation(machine.ObjectMeta, excludeFromDrain):
+	case drainable.Status == corev1.ConditionTrue && host.Node != nil && state.NodeRef(machine) != "" && !metav1.HasAnnotation(machine.ObjectMeta, facts.SkipDrain):
 		// The drain controller stores Drained only once it has succeeded. Why it has not is in its log and its events alone.
-		return Unmet(Waiting, "the drain has not finished", "Machine "+machine.Name+" is being deleted, and is not Drained").
+		return NewFault("drain-unfinished", "the drain has not finished").
+			Unmet(Waiting, "Machine "+machine.Name+" is being deleted, and is not Drained").
 			since(machine.DeletionTimestamp.Time, drainable.LastTransitionTime.Time)
 	}
-	return Unmet(Unknown, "its Machine does not say how the drain stands")
+	return NewFault("drain-state-unknown", "its Machine does not say how the drain stands").Unmet(Unknown)
 }
 
 func drain(host state.Host) Verdict {
@@ -183,27 +185,27 @@ func drain(host state.Host) Verdict {
 	}
 	return onObserved(host.Seen.Evictions, func(pods []string) Verdict {
 		if len(pods) > 0 {
-			return Unmet(Waiting, "pods have not left the node", pods...)
+			return podsHaveNotLeft.Unmet(Waiting, pods...)
 		}
 		return holds
 	})
 }
 
 // deletionHeldBy says what keeps a drained Machine from going, as far as the objects tell.
-func deletionHeldBy(host state.Host) (cause, detail string) {
+func deletionHeldBy(host state.Host) (fault Fault, detail string) {
 	switch machine, node := host.Machine, host.Node; {
 	case machine.DeletionTimestamp == nil || !pastDrain(machine):
 	case hasCondition(machine, machinev1.MachineTerminable, corev1.ConditionFalse):
-		return "a lifecycle hook holds the instance", ""
+		return NewFault("hook-holds-instance", "a lifecycle hook holds the instance"), ""
 	case node != nil && len(node.Status.VolumesAttached) > 0 && host.Cluster.Platform == configv1.VSpherePlatformType:
 		// Only vSphere's actuator waits for this, as destroying a VM destroys its disks.
 		var volumes []string
 		for _, volume := range node.Status.VolumesAttached {
 			volumes = append(volumes, string(volume.Name))
 		}
-		return "a volume that is still attached holds the Machine's deletion", "the Node lists " + list(volumes)
+		return NewFault("volume-holds-deletion", "a volume that is still attached holds the Machine's deletion"), "the Node lists " + list(volumes)
 	}
-	return "its Machine is still there", ""
+	return NewFault("machine-still-there", "its Machine is still there"), ""
 }
 
 func removed(host state.Host) Verdict {
@@ -218,12 +220,12 @@ func removed(host state.Host) Verdict {
 		if pinned {
 			details = append(details, labelled("its Node's finalizers", strings.Join(host.Node.Finalizers, ", ")))
 		}
-		cause, holder := deletionHeldBy(host)
-		return Unmet(Waiting, cause, append(details, holder)...).
+		fault, holder := deletionHeldBy(host)
+		return fault.Unmet(Waiting, append(details, holder)...).
 			since(facts.TimeOf(machine.DeletionTimestamp), state.MachineCondition(machine, machinev1.MachineDrained).LastTransitionTime.Time)
 	}
 	if host.Node != nil {
-		return Unmet(Waiting, "its Node is still there", labelled("finalizers", strings.Join(host.Node.Finalizers, ", "))).
+		return NodeStillThere.Unmet(Waiting, labelled("finalizers", strings.Join(host.Node.Finalizers, ", "))).
 			since(facts.TimeOf(host.Node.DeletionTimestamp))
 	}
 	if host.Seen.Remains == nil {
@@ -231,7 +233,7 @@ func removed(host state.Host) Verdict {
 	}
 	return onObserved(host.Seen.Remains, func(remains []string) Verdict {
 		if len(remains) > 0 {
-			return Unmet(Waiting, "the provider still holds its instance or parts of it", remains...)
+			return NewFault("instance-left-behind", "the provider still holds its instance or parts of it").Unmet(Waiting, remains...)
 		}
 		return holds
 	})

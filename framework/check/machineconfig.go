@@ -14,8 +14,6 @@ import (
 	"github.com/nodelife/nodelife/framework/state/probed"
 )
 
-const poolUnsettled = "the pool has not settled"
-
 func machineConfig(host state.Host) Verdict {
 	node, cluster := host.Node, host.Cluster
 	switch {
@@ -30,10 +28,12 @@ func machineConfig(host state.Host) Verdict {
 	}
 	pool, err := cluster.PoolOf(node)
 	if err != nil {
-		return Unmet(Blocked, "the node is in more than one custom pool", err.Error()).since(node.CreationTimestamp.Time)
+		return NewFault("node-in-two-pools", "the node is in more than one custom pool").
+			Unmet(Blocked, err.Error()).since(node.CreationTimestamp.Time)
 	}
 	if pool == nil {
-		return Unmet(Blocked, "no pool selects the node", "its roles are "+list(facts.Roles(node.Labels))).since(node.CreationTimestamp.Time)
+		return NewFault("node-in-no-pool", "no pool selects the node").
+			Unmet(Blocked, "its roles are "+list(facts.Roles(node.Labels))).since(node.CreationTimestamp.Time)
 	}
 	if v := daemon(node, pool); !v.Met() {
 		v.Patient = takingFirstImage(host)
@@ -43,7 +43,8 @@ func machineConfig(host state.Host) Verdict {
 		return v
 	}
 	if node.Annotations[state.CurrentConfig] != state.PoolTarget(pool) {
-		v := Unmet(Waiting, "the node's config is not its pool's", configDetails(node, pool)...).since(facts.LastTurn(node), facts.PoolTurned(pool))
+		v := NewFault("config-not-pools", "the node's config is not its pool's").
+			Unmet(Waiting, configDetails(node, pool)...).since(facts.LastTurn(node), facts.PoolTurned(pool))
 		v.Queued = pool.Spec.Paused || rollingOut(pool) || state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdating) != nil
 		return v
 	}
@@ -57,7 +58,7 @@ func machineConfig(host state.Host) Verdict {
 // new daemon has checked the disk, and for ever if no daemon starts.
 func daemonRuns(pod probed.Workload) Verdict {
 	if !pod.Running {
-		return Unmet(Waiting, "the daemon is not running", pod.Detail)
+		return NewFault("daemon-not-running", "the daemon is not running").Unmet(Waiting, pod.Detail)
 	}
 	return holds
 }
@@ -65,32 +66,32 @@ func daemonRuns(pod probed.Workload) Verdict {
 // daemon judges what the machine-config daemon says of a node. The pool may be nil.
 func daemon(node *corev1.Node, pool *mcfgv1.MachineConfigPool) Verdict {
 	current, desired, status := node.Annotations[state.CurrentConfig], node.Annotations[state.DesiredConfig], node.Annotations[state.ConfigState]
-	unmet := func(s Status, cause string) Verdict {
-		return Unmet(s, cause, configDetails(node, pool)...).since(node.CreationTimestamp.Time)
+	unmet := func(s Status, fault Fault) Verdict {
+		return fault.Unmet(s, configDetails(node, pool)...).since(node.CreationTimestamp.Time)
 	}
 	switch {
 	case status == "Unreconcilable":
-		return unmet(Blocked, "the daemon cannot apply the node's config")
+		return unmet(Blocked, NewFault("config-unreconcilable", "the daemon cannot apply the node's config"))
 	case status == "Degraded" && current == "":
-		return unmet(Blocked, "the daemon is Degraded and has not restored the currentConfig annotation")
-	case status == "Degraded" && awaitsDrain(node):
-		return unmet(Waiting, "the drain for a config update has failed").since(node.CreationTimestamp.Time, facts.CordonedAt(node))
+		return unmet(Blocked, NewFault("current-config-not-restored", "the daemon is Degraded and has not restored the currentConfig annotation"))
+	case status == "Degraded" && facts.AwaitsDrain(node):
+		return unmet(Waiting, NewFault("update-drain-failed", "the drain for a config update has failed")).since(node.CreationTimestamp.Time, facts.CordonedAt(node))
 	case status == "Degraded":
 		// Not blocked: a correct recovery from a deleted Node passes through Degraded.
-		return unmet(Waiting, "the daemon is Degraded")
+		return unmet(Waiting, NewFault("daemon-degraded", "the daemon is Degraded"))
 	case current == "" || desired == "" || status == "":
-		return unmet(Waiting, "the Node lacks its machine-config annotations").since(facts.LastTurn(node))
+		return unmet(Waiting, NewFault("config-annotations-missing", "the Node lacks its machine-config annotations")).since(facts.LastTurn(node))
 	case current == desired && !facts.ChangesImage(node) && status == "Done":
 		return holds
 	}
-	cause := "the node has not reached its desired config"
+	fault := NewFault("desired-config-not-reached", "the node has not reached its desired config")
 	if current == desired && facts.ChangesImage(node) {
-		cause = "the node has not reached its desired image"
+		fault = NewFault("desired-image-not-reached", "the node has not reached its desired image")
 	}
-	if awaitsDrain(node) {
-		cause = "the drain for a config update has not finished"
+	if facts.AwaitsDrain(node) {
+		fault = UpdateDrainUnfinished
 	}
-	v := unmet(Waiting, cause).since(facts.LastTurn(node), facts.CordonedAt(node), facts.PoolTurned(pool))
+	v := unmet(Waiting, fault).since(facts.LastTurn(node), facts.CordonedAt(node), facts.PoolTurned(pool))
 	if pool != nil && (desired == state.PoolTarget(pool) || rollingOut(pool)) {
 		if facts.ChangesImage(node) && v.Since.Equal(facts.PoolTurned(pool)) {
 			return v.spanning(append(buildSpans(), stage.Boot)...) // The pool turned when the build began.
@@ -98,12 +99,6 @@ func daemon(node *corev1.Node, pool *mcfgv1.MachineConfigPool) Verdict {
 		return v.spanning(stage.Boot)
 	}
 	return v
-}
-
-// awaitsDrain reports whether the daemon has asked for a drain that the controller has not finished.
-func awaitsDrain(node *corev1.Node) bool {
-	asked := node.Annotations[state.DesiredDrain]
-	return strings.HasPrefix(asked, "drain-") && asked != node.Annotations[facts.LastAppliedDrain]
 }
 
 func configDetails(node *corev1.Node, pool *mcfgv1.MachineConfigPool) []string {
@@ -132,7 +127,7 @@ func PoolItself(pool *mcfgv1.MachineConfigPool) Verdict {
 	for _, condition := range pool.Status.Conditions {
 		summary := condition.Type == mcfgv1.MachineConfigPoolDegraded || condition.Type == mcfgv1.MachineConfigPoolNodeDegraded
 		if condition.Status == corev1.ConditionTrue && strings.HasSuffix(string(condition.Type), "Degraded") && !summary {
-			return Unmet(Waiting, "the pool is degraded", fmt.Sprintf("pool %s is %s", pool.Name, condition.Type), condition.Message).
+			return poolDegraded.Unmet(Waiting, fmt.Sprintf("pool %s is %s", pool.Name, condition.Type), condition.Message).
 				since(condition.LastTransitionTime.Time)
 		}
 	}
@@ -164,22 +159,23 @@ func PoolOfSize(pool *mcfgv1.MachineConfigPool, members int32) Verdict {
 		pool.Name, members, status.MachineCount, status.UpdatedMachineCount, status.ReadyMachineCount, status.DegradedMachineCount)
 	for _, kind := range []mcfgv1.MachineConfigPoolConditionType{mcfgv1.MachineConfigPoolNodeDegraded, mcfgv1.MachineConfigPoolDegraded} {
 		if degraded := state.PoolCondition(pool, kind); degraded != nil {
-			return Unmet(Waiting, "the pool is degraded", counts, degraded.Message).since(degraded.LastTransitionTime.Time)
+			return poolDegraded.Unmet(Waiting, counts, degraded.Message).since(degraded.LastTransitionTime.Time)
 		}
 	}
 	switch image := state.ImageOf(pool); {
 	case status.DegradedMachineCount > 0:
-		return Unmet(Waiting, "the pool is degraded", counts).since(facts.PoolTurned(pool))
+		return poolDegraded.Unmet(Waiting, counts).since(facts.PoolTurned(pool))
 	case image.Building:
-		return Unmet(Waiting, "the pool's image is being built", counts).since(facts.PoolTurned(pool)).spanning(buildSpans()...)
+		return NewFault("pool-image-building", "the pool's image is being built").
+			Unmet(Waiting, counts).since(facts.PoolTurned(pool)).spanning(buildSpans()...)
 	case image.Layered && state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdated) == nil:
 		// No condition turns when a build ends, so the build's time may be part of this.
-		return Unmet(Waiting, poolUnsettled, counts).since(facts.PoolTurned(pool)).spanning(buildSpans()...)
+		return poolUnsettled.Unmet(Waiting, counts).since(facts.PoolTurned(pool)).spanning(buildSpans()...)
 	case state.PoolCondition(pool, mcfgv1.MachineConfigPoolUpdated) == nil:
-		return Unmet(Waiting, poolUnsettled, counts).since(facts.PoolTurned(pool))
+		return poolUnsettled.Unmet(Waiting, counts).since(facts.PoolTurned(pool))
 	case status.MachineCount != members || status.ReadyMachineCount != members:
 		// A pool that has lost a node is Updated too, with a smaller count. Nothing dates that.
-		return Unmet(Waiting, poolUnsettled, counts)
+		return poolUnsettled.Unmet(Waiting, counts)
 	}
 	return holds
 }
@@ -201,13 +197,13 @@ func poolAndOperator(host state.Host) Verdict {
 // OperatorHealth judges the machine-config ClusterOperator.
 func OperatorHealth(operator *configv1.ClusterOperator) Verdict {
 	if operator == nil {
-		return Unmet(Unknown, "there is no machine-config ClusterOperator")
+		return NewFault("no-machine-config-operator", "there is no machine-config ClusterOperator").Unmet(Unknown)
 	}
 	if degraded := facts.OperatorCondition(operator.Status.Conditions, configv1.OperatorDegraded); degraded != nil {
-		return Unmet(Waiting, "the machine-config operator is Degraded", degraded.Message)
+		return NewFault("machine-config-operator-degraded", "the machine-config operator is Degraded").Unmet(Waiting, degraded.Message)
 	}
 	if facts.OperatorCondition(operator.Status.Conditions, configv1.OperatorAvailable) == nil {
-		return Unmet(Waiting, "the machine-config operator is not Available")
+		return NewFault("machine-config-operator-unavailable", "the machine-config operator is not Available").Unmet(Waiting)
 	}
 	return holds
 }

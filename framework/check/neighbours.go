@@ -25,8 +25,9 @@ func AmongNeighbours(c Check) Check {
 		case c.Stage == stage.Ready && state.IsReady(host.Node):
 			held = strangersCordon(host)
 		case c.Stage == stage.Workload && pod != nil && pod.Unavailable == "" && !pod.Value.Scheduled:
-			if held = strangersCordon(host); strings.Contains(pod.Value.Detail, "Too many pods") {
-				held = Unmet(Unknown, "other people's pods have filled the node", pod.Value.Detail)
+			held = strangersCordon(host)
+			if strings.Contains(pod.Value.Detail, "Too many pods") {
+				held = NewFault("node-filled-by-others", "other people's pods have filled the node").Unmet(Unknown, pod.Value.Detail)
 			}
 		case c.Stage == stage.MachineConfig:
 			held = heldByPool(host, v)
@@ -41,7 +42,7 @@ func AmongNeighbours(c Check) Check {
 // strangersCordon is Unknown if managed fields trace the node's cordon to somebody else, and holds otherwise.
 func strangersCordon(host state.Host) Verdict {
 	if by := state.CordonedBy(host.Node); by.IsStranger() {
-		return Unmet(Unknown, "somebody else has cordoned the node", fmt.Sprintf("%s was cordoned with %s", host.Node.Name, by))
+		return CordonedByOthers.Unmet(Unknown, fmt.Sprintf("%s was cordoned with %s", host.Node.Name, by))
 	}
 	return holds
 }
@@ -55,7 +56,7 @@ func heldByPool(host state.Host, v Verdict) Verdict {
 	}
 	annotations := host.Node.Annotations
 	switch unassigned := annotations[state.CurrentConfig] != "" && annotations[state.DesiredConfig] != state.PoolTarget(pool); {
-	case v.Cause == poolUnsettled: // One member that is unavailable keeps a pool from being Updated.
+	case v.Code == poolUnsettled.Code: // One member that is unavailable keeps a pool from being Updated.
 		return poolHeldUp(host, pool, 1)
 	case unassigned || v.Queued:
 		return poolHeldUp(host, pool, facts.MaxUnavailable(pool, pool.Status.MachineCount))
@@ -71,12 +72,12 @@ func poolHeldUp(host state.Host, pool *mcfgv1.MachineConfigPool, enough int) Ver
 		if by != "" {
 			detail = fmt.Sprintf("pool %s was paused with %s", pool.Name, by)
 		}
-		return Unmet(Unknown, "somebody else has paused the node's pool", detail)
+		return NewFault("pool-paused-by-others", "somebody else has paused the node's pool").Unmet(Unknown, detail)
 	}
 	if v := strangersCordon(host); !v.Met() {
 		return v
 	}
-	held := Verdict{Status: Unknown, Cause: "another node holds up the node's pool"}
+	held := NewFault("pool-held-up", "another node holds up the node's pool").Unmet(Unknown)
 	for _, other := range state.Sorted(host.Cluster.Nodes) {
 		if its, _ := host.Cluster.PoolOf(other); its != pool || other.Name == host.Node.Name {
 			continue
@@ -84,7 +85,8 @@ func poolHeldUp(host state.Host, pool *mcfgv1.MachineConfigPool, enough int) Ver
 		why := unwell(other)
 		switch by := state.CordonedBy(other); {
 		case by.IsStranger():
-			held.Cause, why = "somebody else has cordoned another node of the pool", "was cordoned with "+string(by)
+			held = held.Because(NewFault("pool-held-by-others-cordon", "somebody else has cordoned another node of the pool"))
+			why = "was cordoned with " + string(by)
 		case other.Spec.Unschedulable && facts.OnItsWayOut(host.Cluster.Find(state.Existing(other))):
 			why = "is being removed"
 		case other.Annotations[state.CurrentConfig] == "":

@@ -23,9 +23,9 @@ func registered(host state.Host) Verdict {
 	case facts.Lacks(host.Cluster, state.Nodes):
 		return unread(state.Nodes)
 	case host.NodeBefore != nil:
-		return Unmet(Waiting, "the kubelet has not registered its Node again")
+		return NewFault("node-not-registered-again", "the kubelet has not registered its Node again").Unmet(Waiting)
 	}
-	return Unmet(Waiting, "no Node has appeared under the host's name").since(admitted(host))
+	return NewFault("node-not-registered", "no Node has appeared under the host's name").Unmet(Waiting).since(admitted(host))
 }
 
 // admitted returns when a host was last known to be free to register.
@@ -47,19 +47,20 @@ func cloudProvider(host state.Host) Verdict {
 	switch {
 	case node != nil && facts.HasTaint(node, facts.UninitializedTaint):
 		// On any platform the taint says that a cloud controller is expected.
-		return Unmet(Waiting, "the cloud provider has not initialised the Node", "it still has the taint "+facts.UninitializedTaint, ProviderView(host)).
+		return NewFault("node-uninitialized", "the cloud provider has not initialised the Node").
+			Unmet(Waiting, "it still has the taint "+facts.UninitializedTaint, ProviderView(host)).
 			since(node.CreationTimestamp.Time)
 	case host.Cluster.Platform == "" && node != nil && node.Spec.ProviderID == "":
-		return Unmet(Unknown, "the platform is not known")
+		return NewFault("platform-unknown", "the platform is not known").Unmet(Unknown)
 	case !facts.Traits(host.Cluster).CloudController:
 		return notApplicable
 	case host.Vanished:
-		return Unmet(Unknown, "its Node is not there to be judged")
+		return NewFault("node-not-there-to-judge", "its Node is not there to be judged").Unmet(Unknown)
 	case host.DeletedNode != nil && node == nil:
-		return Unmet(Terminal, "its Node appeared and was then deleted",
-			"the cloud provider deletes a Node that is not Ready when it cannot find the VM", ProviderView(host))
+		return NewFault("node-appeared-then-deleted", "its Node appeared and was then deleted").
+			Unmet(Terminal, "the cloud provider deletes a Node that is not Ready when it cannot find the VM", ProviderView(host))
 	case node == nil:
-		return Unmet(Waiting, "it has no Node")
+		return noNode.Unmet(Waiting)
 	case node.Spec.ProviderID != "":
 		return holds
 	case !state.IsLinux(node) && host.MachineName == "":
@@ -69,14 +70,15 @@ func cloudProvider(host state.Host) Verdict {
 	case facts.CloudUnconnected(host.Cluster):
 		return notApplicable
 	}
-	return Unmet(Waiting, "the Node has no providerID").since(node.CreationTimestamp.Time)
+	return NewFault("no-provider-id", "the Node has no providerID").Unmet(Waiting).since(node.CreationTimestamp.Time)
 }
 
 func machineLink(host state.Host) Verdict {
 	if machine := host.Machine; host.Vanished && !facts.Lacks(host.Cluster, state.Nodes) {
-		return Unmet(Blocked, "the Machine's Node is gone",
-			fmt.Sprintf("Machine %s has nodeRef %q", machine.Name, state.NodeRef(machine)),
-			"a kubelet registers only once: restart it on the host, or delete the Machine").
+		return NewFault("machines-node-gone", "the Machine's Node is gone").
+			Unmet(Blocked,
+				fmt.Sprintf("Machine %s has nodeRef %q", machine.Name, state.NodeRef(machine)),
+				"a kubelet registers only once: restart it on the host, or delete the Machine").
 			since(machine.CreationTimestamp.Time, facts.TimeOf(machine.Status.LastUpdated))
 	}
 	return OnNode(linked)(host)
@@ -92,15 +94,18 @@ func linked(host state.Host) Verdict {
 		return notApplicable
 	case machine == nil:
 		// Nodes and Machines are not read at one instant, and a removal may have ended in between.
-		return Unmet(Blocked, "the Node's Machine does not exist", "Machine "+host.MachineName).since(facts.LastTurn(node), facts.CordonedAt(node))
+		return NewFault("nodes-machine-missing", "the Node's Machine does not exist").
+			Unmet(Blocked, "Machine "+host.MachineName).since(facts.LastTurn(node), facts.CordonedAt(node))
 	case state.Phase(machine) == "" && !facts.HasMachineAPI(host.Cluster.Platform):
 		return notApplicable // An installer left it, and nothing acts on it.
 	case state.NodeRef(machine) != node.Name:
 		v = unlinked(machine, node)
 	case annotation != machine.Namespace+"/"+machine.Name:
-		v = Unmet(Waiting, "the Node does not point at its Machine", fmt.Sprintf("%s is %q, and its Machine is %s", state.MachineAnnotation, annotation, machine.Name))
+		v = NewFault("node-not-linked", "the Node does not point at its Machine").
+			Unmet(Waiting, fmt.Sprintf("%s is %q, and its Machine is %s", state.MachineAnnotation, annotation, machine.Name))
 	case state.Phase(machine) != machinev1.PhaseRunning && state.Phase(machine) != "": // Phases came with OpenShift 4.3.
-		v = Unmet(Waiting, "the Machine is not Running", fmt.Sprintf("Machine %s is %s", machine.Name, state.Phase(machine)))
+		v = NewFault("machine-not-running", "the Machine is not Running").
+			Unmet(Waiting, fmt.Sprintf("Machine %s is %s", machine.Name, state.Phase(machine)))
 	default:
 		return holds
 	}
@@ -114,19 +119,22 @@ func unlinked(machine *machinev1.Machine, node *corev1.Node) Verdict {
 	listed, own := state.Addresses(machine.Status.Addresses, corev1.NodeInternalIP), state.Addresses(node.Status.Addresses, corev1.NodeInternalIP)
 	switch {
 	case state.NodeRef(machine) != "" || (id != "" && id == node.Spec.ProviderID) || len(state.Missing(own, listed)) < len(own):
-		return Unmet(Waiting, "the Machine does not point at its Node", detail)
+		return NewFault("machine-not-linked", "the Machine does not point at its Node").Unmet(Waiting, detail)
 	case state.Phase(machine) == "" && id == "" && len(machine.Status.Addresses) == 0:
-		return Unmet(Waiting, "the Machine API has not acted on the Node's Machine", detail, "it has no phase, no providerID and no address")
+		return NewFault("machine-not-reconciled", "the Machine API has not acted on the Node's Machine").
+			Unmet(Waiting, detail, "it has no phase, no providerID and no address")
 	}
-	return Unmet(Waiting, "the Machine has neither the providerID nor an InternalIP address of its Node", detail,
-		fmt.Sprintf("Node has providerID %q and InternalIP %s", node.Spec.ProviderID, list(own)),
-		fmt.Sprintf("Machine has providerID %q and InternalIP %s", id, list(listed)))
+	return NewFault("machine-does-not-match-node", "the Machine has neither the providerID nor an InternalIP address of its Node").
+		Unmet(Waiting,
+			detail,
+			fmt.Sprintf("Node has providerID %q and InternalIP %s", node.Spec.ProviderID, list(own)),
+			fmt.Sprintf("Machine has providerID %q and InternalIP %s", id, list(listed)))
 }
 
 func ready(host state.Host) Verdict {
 	node, condition := host.Node, state.ReadyCondition(host.Node)
 	if condition.Status == "" {
-		return Unmet(Unknown, "the Node has no Ready condition")
+		return NewFault("no-ready-condition", "the Node has no Ready condition").Unmet(Unknown)
 	}
 	if condition.Status != corev1.ConditionTrue {
 		return notReady(host, condition)
@@ -135,10 +143,10 @@ func ready(host state.Host) Verdict {
 	if !node.Spec.Unschedulable || cordonedBefore || drainedForUpdate(node) {
 		return holds
 	}
-	v := Unmet(Waiting, "the Node is cordoned", "spec.unschedulable is true, and no config update needs it to be")
+	v := NewFault("node-cordoned", "the Node is cordoned").Unmet(Waiting, "spec.unschedulable is true, and no config update needs it to be")
 	if asked := node.Annotations[state.DesiredDrain]; strings.HasPrefix(asked, "uncordon-") && asked != node.Annotations[facts.LastAppliedDrain] {
-		v = Unmet(Waiting, "the machine-config controller has not uncordoned the node",
-			fmt.Sprintf("desiredDrain is %q, and lastAppliedDrain %q", asked, node.Annotations[facts.LastAppliedDrain]))
+		v = NewFault("node-not-uncordoned", "the machine-config controller has not uncordoned the node").
+			Unmet(Waiting, fmt.Sprintf("desiredDrain is %q, and lastAppliedDrain %q", asked, node.Annotations[facts.LastAppliedDrain]))
 	}
 	// The time of the cordon alone would charge an update's drain and reboot to the uncordon that follows them.
 	return v.since(facts.LastTurn(node), facts.CordonedAt(node))
@@ -146,13 +154,15 @@ func ready(host state.Host) Verdict {
 
 func notReady(host state.Host, condition corev1.NodeCondition) Verdict {
 	node := host.Node
-	v := Unmet(Waiting, "the Node is not Ready", labelled(condition.Reason, condition.Message)).since(facts.LastTurn(node))
+	v := NotReady.Unmet(Waiting, labelled(condition.Reason, condition.Message)).since(facts.LastTurn(node))
 	silent := condition.Status == corev1.ConditionUnknown
 	if request := facts.RenewalPending(host); request != nil && silent {
-		v.Cause, v.Details = facts.CertificateExpired, append(v.Details,
+		v = v.Because(CertificateExpired)
+		v.Details = append(v.Details,
 			request.Name+" asks for a first certificate again, as a kubelet does once its own has expired; only an administrator approves that")
 	} else if drained := node.Annotations[facts.LastAppliedDrain]; silent && facts.IsUpdating(node) && strings.HasPrefix(drained, "drain-") {
-		v.Cause, v.Details = "the node has not come back from the reboot of a config update", append(v.Details,
+		v = v.Because(NewFault("not-back-from-update", "the node has not come back from the reboot of a config update"))
+		v.Details = append(v.Details,
 			fmt.Sprintf("it was drained to go from %s to %s", node.Annotations[state.CurrentConfig], strings.TrimPrefix(drained, "drain-")))
 	}
 	if facts.IsUpdating(node) {
@@ -173,11 +183,13 @@ func identity(host state.Host) Verdict {
 		return notApplicable
 	}
 	if host.Settled && host.Node.UID != host.NodeBefore.UID {
-		return Unmet(Terminal, "the Node was replaced by another of the same name", fmt.Sprintf("UID was %s, is %s", host.NodeBefore.UID, host.Node.UID))
+		return NewFault("node-replaced", "the Node was replaced by another of the same name").
+			Unmet(Terminal, fmt.Sprintf("UID was %s, is %s", host.NodeBefore.UID, host.Node.UID))
 	}
 	was, is := facts.PrimaryIPs(host.NodeBefore), facts.PrimaryIPs(host.Node)
 	if len(state.Missing(was, is)) > 0 {
-		return Unmet(Blocked, "the Node's address changed", fmt.Sprintf("was %s, is %s", list(was), list(is)))
+		return NewFault("node-address-changed", "the Node's address changed").
+			Unmet(Blocked, fmt.Sprintf("was %s, is %s", list(was), list(is)))
 	}
 	return holds
 }
@@ -187,9 +199,10 @@ func kubeletService(host state.Host) Verdict {
 		detail := fmt.Sprintf("systemctl says %s, %s", unit.Enabled, unit.Active)
 		switch {
 		case unit.Enabled != "enabled":
-			return Unmet(Blocked, "kubelet.service is not enabled, so it will not survive a reboot", detail)
+			return NewFault("kubelet-service-disabled", "kubelet.service is not enabled, so it will not survive a reboot").
+				Unmet(Blocked, detail)
 		case unit.Active != "active":
-			return Unmet(Waiting, "kubelet.service is not active", detail)
+			return NewFault("kubelet-service-inactive", "kubelet.service is not active").Unmet(Waiting, detail)
 		}
 		return holds
 	})
@@ -201,24 +214,24 @@ func workload(host state.Host) Verdict {
 		case pod.Running:
 			return holds
 		case pod.Scheduled:
-			return Unmet(Waiting, "an ordinary pod does not start on the node", pod.Detail)
+			return PodDoesNotStart.Unmet(Waiting, pod.Detail)
 		}
-		return Unmet(Waiting, "the scheduler does not place an ordinary pod on the node", pod.Detail)
+		return NewFault("pod-not-scheduled", "the scheduler does not place an ordinary pod on the node").Unmet(Waiting, pod.Detail)
 	})
 }
 
-var reachCauses = map[probed.Reach]string{
-	probed.Refused:  "connections to the kubernetes Service are refused",
-	probed.NoRoute:  "the host has no route to the kubernetes Service",
-	probed.TimedOut: "connections to the kubernetes Service time out",
-	probed.Stalled:  "connections to the kubernetes Service open and then stall",
-	probed.Broken:   "connections to the kubernetes Service break before an answer",
+var reachFaults = map[probed.Reach]Fault{
+	probed.Refused:  NewFault("api-service-refused", "connections to the kubernetes Service are refused"),
+	probed.NoRoute:  NewFault("api-service-no-route", "the host has no route to the kubernetes Service"),
+	probed.TimedOut: NewFault("api-service-times-out", "connections to the kubernetes Service time out"),
+	probed.Stalled:  NewFault("api-service-stalls", "connections to the kubernetes Service open and then stall"),
+	probed.Broken:   NewFault("api-service-breaks", "connections to the kubernetes Service break before an answer"),
 }
 
 func serviceNetwork(host state.Host) Verdict {
 	return onObserved(host.Seen.ServiceNetwork, func(attempts []probed.Attempt) Verdict {
 		if len(attempts) == 0 {
-			return Unmet(Unknown, "the probe made no attempt")
+			return NoAttempt.Unmet(Unknown)
 		}
 		first := slices.IndexFunc(attempts, func(a probed.Attempt) bool { return a.Reach != probed.Answered })
 		if first < 0 {
@@ -232,9 +245,10 @@ func serviceNetwork(host state.Host) Verdict {
 		failed := attempts[first]
 		// One answer after a failure shows that the path is there, whatever the failure looked like.
 		if slices.ContainsFunc(attempts[first:], func(a probed.Attempt) bool { return a.URL == failed.URL && a.Reach == probed.Answered }) {
-			return Unmet(status, "some connections to the kubernetes Service fail, and others succeed", failed.URL+": "+probed.Tally(attempts),
-				"one of the Service's backends may be dead, or the node's rules for it stale")
+			return NewFault("api-service-intermittent", "some connections to the kubernetes Service fail, and others succeed").
+				Unmet(status,
+					failed.URL+": "+probed.Tally(attempts), "one of the Service's backends may be dead, or the node's rules for it stale")
 		}
-		return Unmet(status, reachCauses[failed.Reach], failed.URL+": "+probed.Tally(attempts))
+		return reachFaults[failed.Reach].Unmet(status, failed.URL+": "+probed.Tally(attempts))
 	})
 }

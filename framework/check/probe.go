@@ -56,18 +56,20 @@ func Finding[T any](host state.Host, name string) *state.Observed[T] {
 		return nil
 	}
 	value, _ := seen.Value.(T) // There is none while the probe has no answer.
-	return &state.Observed[T]{Value: value, Unavailable: seen.Unavailable, Permanent: seen.Permanent, Rejected: seen.Rejected}
+	return &state.Observed[T]{
+		Value: value, Unavailable: seen.Unavailable, Permanent: seen.Permanent, NotStarted: seen.NotStarted, Rejected: seen.Rejected,
+	}
 }
 
 // NoFinding is the verdict where a probe has no result. It is never a regression.
 func NoFinding[T any](seen *state.Observed[T]) Verdict {
 	switch {
 	case seen == nil:
-		return Unmet(Unknown, "it takes a probe on the node, and none was run")
+		return NewFault("no-probe-run", "it takes a probe on the node, and none was run").Unmet(Unknown)
 	case seen.Permanent:
-		return CouldNotTest(Blocked, "the probe pod never ran", seen.Unavailable)
+		return ProbeNeverRan.CouldNotTest(Blocked, seen.Unavailable)
 	}
-	return Unmet(Unknown, "the probe gave no result", seen.Unavailable)
+	return NewFault("probe-gave-no-result", "the probe gave no result").Unmet(Unknown, seen.Unavailable)
 }
 
 // onObserved guards a stage that rests on a probe alone.

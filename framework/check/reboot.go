@@ -12,7 +12,10 @@ func NewBoot(before string) Check {
 		if host.Node.Status.NodeInfo.BootID != before {
 			return holds
 		}
-		return Unmet(Waiting, "the host has not reported a new boot", "its Node still has boot ID "+before,
-			"the host is down, or its kubelet did not start or now has another host name", ProviderView(host))
+		return NewFault("no-new-boot", "the host has not reported a new boot").
+			Unmet(Waiting,
+				"its Node still has boot ID "+before,
+				"the host is down, or its kubelet did not start or now has another host name",
+				ProviderView(host))
 	})}
 }

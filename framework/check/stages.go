@@ -107,7 +107,8 @@ func DefinitionOf(s stage.Stage, added ...Definition) Definition {
 		}
 	}
 	return Definition{Check: Check{Stage: s, Judge: func(state.Host) Verdict {
-		return CouldNotTest(Terminal, "the stage is not a built-in one", "wait for the Check of its Definition")
+		return NewFault("stage-not-built-in", "the stage is not a built-in one").
+			CouldNotTest(Terminal, "wait for the Check of its Definition")
 	}}}
 }
 

@@ -90,8 +90,10 @@ func labelled(label, value string) string {
 func Met() Verdict { return holds }
 
 // Unmet is the verdict of a stage that does not hold. The cause must hold no names or times. Empty details are dropped.
+// It has no code: see [Fault.Unmet].
 func Unmet(status Status, cause string, details ...string) Verdict {
-	return Verdict{Status: status, Cause: cause, Details: slices.DeleteFunc(slices.Clone(details), func(d string) bool { return d == "" })}
+	details = slices.DeleteFunc(slices.Clone(details), func(detail string) bool { return detail == "" })
+	return Verdict{Status: status, Cause: cause, Details: details}
 }
 
 // CouldNotTest is [Unmet] for a cause that lies outside the product. A wait that ends on it is no regression.
@@ -103,5 +105,5 @@ func CouldNotTest(status Status, cause string, details ...string) Verdict {
 
 // unread is the verdict where only objects that were not read could decide.
 func unread(kind state.Kind) Verdict {
-	return Unmet(Unknown, fmt.Sprintf("the %s were not all read", kind))
+	return NewFault("objects-not-read", fmt.Sprintf("the %s were not all read", kind)).Unmet(Unknown)
 }

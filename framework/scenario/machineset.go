@@ -195,7 +195,7 @@ func (s *MachineSet) awaitNewMachine(ctx context.Context) (*Worker, error) {
 				return check.Verdict{Status: check.NotApplicable} // A MachineSet is no host, and gets no row in the reports.
 			}
 		}
-		return check.Unmet(check.Blocked, "the MachineSet has not made a Machine")
+		return check.NewFault("machineset-made-no-machine", "the MachineSet has not made a Machine").Unmet(check.Blocked)
 	}}
 	if _, err := s.env.client.Quiet().Await(ctx, wait.Request{Target: state.Named(s.Name()), Checks: []check.Check{hasNewMachine}}); err != nil {
 		return nil, attempt.Claim(err)

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/attempt"
 	"github.com/nodelife/nodelife/framework/internal/attempt/premise"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
@@ -24,6 +25,8 @@ import (
 type Premise struct {
 	// Act says what somebody else would have done. It becomes the cause, and so holds no names or times.
 	Act string
+	// Code names the act as that of a [check.Fault] does. It may be empty.
+	Code string
 	// Stages are those at which the act could make the scenario fail.
 	Stages []stage.Stage
 	// Evidence returns what shows that the act happened, or "". It must rest on something that the product does not do.
@@ -41,7 +44,7 @@ func (e *Env) Assume(p Premise) (release func()) {
 		if evidence == "" {
 			return nil, err
 		}
-		return &premise.Act{What: p.Act, Detail: evidence}, nil
+		return &premise.Act{Fault: check.NewFault(p.Code, p.Act), Detail: evidence}, nil
 	})
 }
 
@@ -61,7 +64,8 @@ func (e *Env) AssumeUnchanged(object state.Object, stages ...stage.Stage) {
 			return nil, err
 		}
 		if apierrors.IsNotFound(err) || now.GetUID() != made.GetUID() || now.GetDeletionTimestamp() != nil {
-			return premise.Actf("somebody else deleted the scenario's "+kind, "%s %s", kind, name), nil
+			deleted := check.NewFault("object-deleted-by-others", "somebody else deleted the scenario's "+kind)
+			return premise.Actf(deleted, "%s %s", kind, name), nil
 		}
 		was, wasErr := intentOf(made)
 		is, isErr := intentOf(now)
@@ -71,7 +75,8 @@ func (e *Env) AssumeUnchanged(object state.Object, stages ...stage.Stage) {
 		if changedByProduct(now, was, is) {
 			return nil, nil
 		}
-		return premise.Actf("somebody else changed or paused the scenario's "+kind, "%s %s is not as it was made", kind, name), nil
+		changed := check.NewFault("object-changed-by-others", "somebody else changed or paused the scenario's "+kind)
+		return premise.Actf(changed, "%s %s is not as it was made", kind, name), nil
 	})
 }
 

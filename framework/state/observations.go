@@ -41,6 +41,8 @@ type Observed[T any] struct {
 	Unavailable string `json:"Unavailable"`
 	// Permanent is true when trying again will not help, as with an image that cannot be pulled.
 	Permanent bool `json:"Permanent"`
+	// NotStarted is true while the probe's pod has not begun to run.
+	NotStarted bool `json:"NotStarted,omitempty"`
 	// Rejected is true when the node's kubelet had no room for the probe's pod.
 	Rejected bool `json:"Rejected"`
 }

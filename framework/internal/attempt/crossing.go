@@ -95,7 +95,7 @@ func anotherNodeAnswers(host state.Host) check.Verdict {
 	case seen == nil || seen.Unavailable != "":
 		return check.NoFinding(seen)
 	case len(seen.Value) == 0:
-		return check.Unmet(check.Unknown, "no other node has a ready DNS pod")
+		return check.NewFault("no-other-dns-pod", "no other node has a ready DNS pod").Unmet(check.Unknown)
 	case slices.ContainsFunc(seen.Value, func(a probed.Attempt) bool { return a.Reach == probed.Answered }):
 		return check.Met()
 	}
@@ -105,6 +105,6 @@ func anotherNodeAnswers(host state.Host) check.Verdict {
 	}
 	slices.Sort(asked)
 	// This is not terminal: the other nodes may just have gone, and their pods look ready for a while yet.
-	return check.Unmet(check.Blocked, "a pod gets no answer over UDP from other nodes' DNS pods",
-		strings.Join(slices.Compact(asked), ", ")+": "+probed.Tally(seen.Value))
+	return check.NewFault("no-udp-between-nodes", "a pod gets no answer over UDP from other nodes' DNS pods").
+		Unmet(check.Blocked, strings.Join(slices.Compact(asked), ", ")+": "+probed.Tally(seen.Value))
 }

@@ -48,20 +48,20 @@ func fits[T comparable](list []T, value T) bool {
 var breaches = map[journal.What]struct {
 	invariant check.Invariant
 	stage     stage.Stage
-	// cause takes "a bystander" or its like.
-	cause string
+	// code follows "bystander-" or its like, and cause takes "a bystander".
+	code, cause string
 }{
-	journal.NodeDeletion:    {check.NotRemoved, stage.Removed, "%s's Node was deleted"},
-	journal.MachineDeletion: {check.NotRemoved, stage.Removed, "%s's Machine was deleted"},
-	journal.Reboot:          {check.NotRebooted, stage.Identity, "%s rebooted"},
-	journal.Lapse:           {check.StaysReady, stage.Ready, "%s stopped being Ready"},
-	journal.NewConfig:       {check.KeepsConfig, stage.MachineConfig, "%s was given another config"},
-	journal.Degraded:        {check.KeepsConfig, stage.MachineConfig, "%s's machine-config daemon became Degraded"},
-	journal.Cordon:          {check.StaysSchedulable, stage.Drain, "%s was cordoned"},
-	journal.Drain:           {check.StaysSchedulable, stage.Drain, "%s was drained"},
-	journal.Taint:           {check.StaysSchedulable, stage.Workload, "%s was tainted"},
-	journal.Render:          {check.KeepsConfig, stage.MachineConfig, "%s was given another config"},
-	journal.Pause:           {check.KeepsConfig, stage.MachineConfig, "%s was paused"},
+	journal.NodeDeletion:    {check.NotRemoved, stage.Removed, "node-deleted", "%s's Node was deleted"},
+	journal.MachineDeletion: {check.NotRemoved, stage.Removed, "machine-deleted", "%s's Machine was deleted"},
+	journal.Reboot:          {check.NotRebooted, stage.Identity, "rebooted", "%s rebooted"},
+	journal.Lapse:           {check.StaysReady, stage.Ready, "went-unready", "%s stopped being Ready"},
+	journal.NewConfig:       {check.KeepsConfig, stage.MachineConfig, "given-config", "%s was given another config"},
+	journal.Degraded:        {check.KeepsConfig, stage.MachineConfig, "became-degraded", "%s's machine-config daemon became Degraded"},
+	journal.Cordon:          {check.StaysSchedulable, stage.Drain, "was-cordoned", "%s was cordoned"},
+	journal.Drain:           {check.StaysSchedulable, stage.Drain, "was-drained", "%s was drained"},
+	journal.Taint:           {check.StaysSchedulable, stage.Workload, "was-tainted", "%s was tainted"},
+	journal.Render:          {check.KeepsConfig, stage.MachineConfig, "given-config", "%s was given another config"},
+	journal.Pause:           {check.KeepsConfig, stage.MachineConfig, "was-paused", "%s was paused"},
 }
 
 // rulingOn applies the table, after the few exceptions that depend on the scenario.
@@ -96,42 +96,43 @@ func (a *Attempt) keeps(wanted check.Invariant) bool {
 }
 
 func verdictOn(change journal.Entry, by actor.Attribution, r ruling, ownWorker bool) check.Verdict {
-	subject := "a bystander"
+	subjectCode, subject := "bystander", "a bystander"
 	switch {
 	case change.Node == "" && change.Machine == "":
-		subject = "a pool"
+		subjectCode, subject = "pool", "a pool"
 	case ownWorker:
-		subject = "the scenario's worker"
+		subjectCode, subject = "worker", "the scenario's worker"
 	}
-	cause := fmt.Sprintf(breaches[change.What].cause, subject)
+	breach := breaches[change.What]
+	fault := check.NewFault(subjectCode+"-"+breach.code, fmt.Sprintf(breach.cause, subject))
 	switch {
 	case r == untestable:
-		return check.CouldNotTest(check.Terminal, whoseDoing(cause, by), by.Evidence, change.Detail)
+		return whoseDoing(fault, by).CouldNotTest(check.Terminal, by.Evidence, change.Detail)
 	case r == finding && by.Provisional:
-		return check.Unmet(check.Waiting, cause, change.Detail, by.Evidence)
+		return fault.Unmet(check.Waiting, change.Detail, by.Evidence)
 	case r == finding:
-		return check.Unmet(check.Terminal, cause, change.Detail, by.Evidence)
+		return fault.Unmet(check.Terminal, change.Detail, by.Evidence)
 	}
 	return check.Verdict{Status: check.NotApplicable}
 }
 
-const machineDeletedByHand = "somebody else deleted a worker's Machine"
+var machineDeletedByHand = check.NewFault("machine-deleted-by-others", "somebody else deleted a worker's Machine")
 
-// whoseDoing is the cause of "could not test". It holds no names or times.
-func whoseDoing(cause string, by actor.Attribution) string {
+// whoseDoing is why a change that is not the product's means "could not test".
+func whoseDoing(change check.Fault, by actor.Attribution) check.Fault {
 	switch {
 	case by.Course == actor.Outage:
-		return cause + " around an outage of the API"
+		return check.NewFault(change.Code+"-around-outage", change.Cause+" around an outage of the API")
 	case by.Actor == actor.Suite:
-		return cause + " for the scenario's own config"
+		return check.NewFault(change.Code+"-for-own-config", change.Cause+" for the scenario's own config")
 	case by.Actor == actor.Remediation:
-		return "a node was remediated"
+		return check.NewFault("remediated", "a node was remediated")
 	case by.Course == actor.Removal:
 		return machineDeletedByHand
 	case by.Course == actor.Update, by.Course == actor.Upgrade:
 		return configChangedByOthers
 	case by.Actor == actor.Person:
-		return "somebody else has worked on a node"
+		return check.NewFault("node-worked-on-by-others", "somebody else has worked on a node")
 	}
-	return cause + ", and nothing says by whom"
+	return check.NewFault(change.Code+"-by-unknown", change.Cause+", and nothing says by whom")
 }

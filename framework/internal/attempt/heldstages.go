@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/check"
-	"github.com/nodelife/nodelife/framework/internal/change/probe"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -101,7 +99,7 @@ func (b *Bystanders) dropUnheldStages(ctx context.Context, nodes []*corev1.Node)
 func (b *Bystanders) stillHoldStages(ctx context.Context, nodes []*corev1.Node) error {
 	_, errs := b.awaitHeldStages(ctx, nodes, func(v check.Verdict, _ stage.Stage) check.Verdict {
 		if !v.Inconclusive && v.Status != check.Unknown {
-			v.Cause = onABystander + v.Cause
+			return onABystander(v)
 		}
 		return v
 	})
@@ -169,8 +167,8 @@ func bystandersCheck(s stage.Stage) check.Check {
 // dnsPodStarts stands in for the workload stage, whose pod the scheduler may rightly keep off a bystander.
 func dnsPodStarts(host state.Host) check.Verdict {
 	seen := host.Seen.DNS
-	if seen != nil && !seen.Rejected && strings.HasPrefix(seen.Unavailable, probe.NeverRan) && host.Node != nil && state.IsReady(host.Node) {
-		return check.Unmet(check.Waiting, "an ordinary pod does not start on the node", seen.Unavailable)
+	if seen != nil && !seen.Rejected && seen.NotStarted && host.Node != nil && state.IsReady(host.Node) {
+		return check.PodDoesNotStart.Unmet(check.Waiting, seen.Unavailable)
 	}
 	return check.Met()
 }

@@ -31,7 +31,7 @@ type failedJoin struct {
 	Join
 	scenario string
 	stage    stage.Stage
-	cause    string
+	fault    check.Fault
 	// reported is true if the scenario failed for it, and was not merely kept from its own claim.
 	reported bool
 }
@@ -65,7 +65,8 @@ func (a *Attempt) CountJoin(reviewed error) {
 	failure, stuck := errors.AsType[*wait.Failure](reviewed)
 	if join, known := a.failedJoins.Load(failure); stuck && known && !failure.Inconclusive && !is[*Interference](reviewed) {
 		a.Joins.change(func(failed []failedJoin) []failedJoin {
-			return append(failed, failedJoin{join.(Join), a.ScenarioID, failure.Stage, failure.Cause, !is[*Setup](reviewed)})
+			fault := check.NewFault(failure.Code, failure.Cause)
+			return append(failed, failedJoin{join.(Join), a.ScenarioID, failure.Stage, fault, !is[*Setup](reviewed)})
 		})
 	}
 }
@@ -79,14 +80,14 @@ func (j *Joins) Hopeless(byHand bool, testsAt []stage.Stage) (err error) {
 				continue
 			}
 			same := slices.DeleteFunc(slices.Clone(failed), func(f failedJoin) bool {
-				return f.ByHand != byHand || f.stage != plain.stage || f.cause != plain.cause
+				return f.ByHand != byHand || f.stage != plain.stage || f.fault != plain.fault
 			})
 			reported := slices.IndexFunc(same, func(f failedJoin) bool { return f.reported })
 			getsThatFar := slices.ContainsFunc(testsAt, func(at stage.Stage) bool { return stage.Compare(at, plain.stage) >= 0 })
 			// Until a scenario has failed for it, one that tests the join must run, or the regression would end as "could not test".
 			if len(same) >= 2 && (len(testsAt) == 0 || (getsThatFar && reported >= 0)) {
 				err = fmt.Errorf("not run, as new workers do not join: node stuck at %s: %s\n\n  see %s; %d joins have failed so, and none has succeeded since",
-					plain.stage, plain.cause, same[max(0, reported)].scenario, len(same))
+					plain.stage, plain.fault.Cause, same[max(0, reported)].scenario, len(same))
 			}
 		}
 		return failed

@@ -21,9 +21,6 @@ import (
 	"github.com/nodelife/nodelife/framework/state"
 )
 
-// fromHost is the first kind of pod, as a failure names it.
-const fromHost = "a host-network pod"
-
 // ProbeServices requests the kubernetes Service, a pod-backed Service and its NodePort from a host-network
 // and an ordinary pod on each node, and then cluster DNS, also that of other nodes.
 // Without a server to run it leaves out the two that need one.
@@ -94,9 +91,9 @@ func (m matrix) round(ctx context.Context, avoid string) (_ ProbeResult, backend
 	}
 
 	vantages := []struct {
-		name string
-		pod  probe.Vantage
-	}{{fromHost, m.prober.Space.OnHostNetwork}, {"an ordinary pod", m.prober.Space.OnPodNetwork}}
+		origin
+		pod probe.Vantage
+	}{{hostNetworkPod, m.prober.Space.OnHostNetwork}, {ordinaryPod, m.prober.Space.OnPodNetwork}}
 	tables, probed, errs := make([]string, len(vantages)), make([]int, len(vantages)), make([]error, len(vantages))
 	var probing sync.WaitGroup
 	for i, from := range vantages {
@@ -107,7 +104,7 @@ func (m matrix) round(ctx context.Context, avoid string) (_ ProbeResult, backend
 				for _, each := range routes {
 					requests = append(requests, each.Request)
 				}
-				return check.Check{Stage: stage.ServiceNetwork, Judge: reachesAll(from.name, routes)},
+				return check.Check{Stage: stage.ServiceNetwork, Judge: reachesAll(from.origin, routes)},
 					m.prober.Reach(state.Existing(node), from.pod, m.Client.WarmUp(stage.ServiceNetwork), requests)
 			})
 			tables[i], probed[i], errs[i] = "from "+from.name+":\n"+result.Table, result.Probed, err
@@ -131,7 +128,7 @@ func allOthersFailed(err error, nodes []*corev1.Node, backend string) bool {
 	others := slices.DeleteFunc(slices.Clone(nodes), func(node *corev1.Node) bool { return node.Name == backend })
 	return len(others) > 1 && !slices.ContainsFunc(others, func(node *corev1.Node) bool {
 		return !slices.ContainsFunc(wait.Parts(failure), func(part *wait.Failure) bool {
-			return part.Node == node.Name && !part.Inconclusive && !strings.HasSuffix(part.Cause, apiService)
+			return part.Node == node.Name && !part.Inconclusive && !missesAPIService(part.Code)
 		})
 	})
 }
@@ -139,7 +136,8 @@ func allOthersFailed(err error, nodes []*corev1.Node, backend string) bool {
 // blameBackend is the failure of a node that reaches a server elsewhere, and whose own server nobody reached.
 func (a *Attempt) blameBackend(ctx context.Context, backend string) error {
 	unreachable := check.Check{Stage: stage.ServiceNetwork, Judge: func(state.Host) check.Verdict {
-		return check.Unmet(check.Terminal, "the other nodes cannot reach a pod on the node", "they all reach the same server on another node")
+		return check.NewFault("pods-on-node-unreachable", "the other nodes cannot reach a pod on the node").
+			Unmet(check.Terminal, "they all reach the same server on another node")
 	}}
 	_, err := a.Client.Quiet().Await(ctx, wait.Request{Target: state.Named(backend), Checks: []check.Check{unreachable}})
 	return err
@@ -148,19 +146,19 @@ func (a *Attempt) blameBackend(ctx context.Context, backend string) error {
 // serverDisturbed is the rule for the requests that depend on the scenario's own server.
 func (a *Attempt) serverDisturbed(server *pods.Server) Rule {
 	return func(ctx context.Context, f Failed) (*premise.Act, error) {
-		const what = "somebody else disturbed the scenario's server"
-		if f.Cause == fromHost+" cannot reach "+apiService {
+		what := check.NewFault("server-disturbed-by-others", "somebody else disturbed the scenario's server")
+		if f.Code == hostNetworkPod.cannotReach(apiService).Code {
 			return nil, nil
 		}
 		if backend := a.Client.Timeline.Find(state.Named(server.Node())); backend.Node == nil || facts.OnItsWayOut(backend) {
 			return premise.Actf(what, "its node %s is being removed", backend.Name), nil
 		}
-		detail, err := server.Disturbance(ctx)
+		detail, byPolicy, err := server.Disturbance(ctx)
 		// Of all that, only a NetworkPolicy can keep an ordinary pod from the kubernetes Service.
-		if detail == "" || (strings.HasSuffix(f.Cause, apiService) && !strings.HasPrefix(detail, "NetworkPolicy")) {
+		if detail == "" || (missesAPIService(f.Code) && !byPolicy) {
 			return nil, err
 		}
-		return &premise.Act{What: what, Detail: detail}, nil
+		return &premise.Act{Fault: what, Detail: detail}, nil
 	}
 }
 

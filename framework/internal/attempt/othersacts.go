@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/actor"
 	"github.com/nodelife/nodelife/framework/internal/attempt/premise"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -16,7 +17,7 @@ import (
 
 // This file has the rules that look in the journal for somebody else's change behind a failed wait.
 
-const configChangedByOthers = "somebody else changed the config of the node's pool"
+var configChangedByOthers = check.NewFault("config-changed-by-others", "somebody else changed the config of the node's pool")
 
 // attributed is a change with its author.
 type attributed struct {
@@ -54,13 +55,13 @@ func (a *Attempt) hostDeleted(_ context.Context, f Failed) (*premise.Act, error)
 	}) {
 		switch {
 		case deletion.by.Actor == actor.Remediation && slices.Contains(a.premises.unwatched, deletion.Machine):
-			return premise.Actf("somebody else resumed or added a health check",
+			return premise.Actf(check.NewFault("health-check-resumed-by-others", "somebody else resumed or added a health check"),
 				"%s, after the scenario had paused its checks", deletion.by.Evidence), nil
 		case !deletion.isOthers() || deletion.by.Actor == actor.Remediation:
 		case deletion.What == journal.NodeDeletion && deletion.by.Course != actor.Removal:
-			return &premise.Act{What: "somebody else deleted the worker's Node", Detail: deletion.by.Evidence}, nil
+			return &premise.Act{Fault: check.NewFault("node-deleted-by-others", "somebody else deleted the worker's Node"), Detail: deletion.by.Evidence}, nil
 		default:
-			return &premise.Act{What: machineDeletedByHand, Detail: deletion.by.Evidence}, nil
+			return &premise.Act{Fault: machineDeletedByHand, Detail: deletion.by.Evidence}, nil
 		}
 	}
 	return nil, nil
@@ -76,7 +77,7 @@ func (a *Attempt) hostTakenDown(_ context.Context, f Failed) (*premise.Act, erro
 		return e.UID == node.UID && (e.What == journal.Reboot || e.What == journal.Lapse || e.What == journal.Degraded)
 	}) {
 		if change.isOthers() && (change.by.Course == actor.Maintenance || change.by.Actor == actor.SpotMarket) {
-			return premise.Actf("somebody else has taken the node down", "%s: %s", node.Name, change.by.Evidence), nil
+			return premise.Actf(check.NewFault("node-taken-down-by-others", "somebody else has taken the node down"), "%s: %s", node.Name, change.by.Evidence), nil
 		}
 	}
 	return nil, nil
@@ -105,7 +106,7 @@ func (a *Attempt) poolChanged(_ context.Context, f Failed) (*premise.Act, error)
 		// A config that has not reached the node yet can upset only machine-config.
 		reached := f.Stage == stage.MachineConfig || slices.ContainsFunc(changes[i:], func(c attributed) bool { return c.What == journal.NewConfig })
 		if change.isOthers() && reached {
-			return &premise.Act{What: configChangedByOthers, Detail: change.by.Evidence}, nil
+			return &premise.Act{Fault: configChangedByOthers, Detail: change.by.Evidence}, nil
 		}
 	}
 	return nil, nil
@@ -116,7 +117,8 @@ func (a *Attempt) othersAct(node *corev1.Node) *premise.Act {
 	disturbing := []journal.What{journal.Reboot, journal.Lapse, journal.NewConfig, journal.Degraded, journal.NodeDeletion, journal.MachineDeletion}
 	for _, change := range a.since(func(e *journal.Entry) bool { return e.UID == node.UID && slices.Contains(disturbing, e.What) }) {
 		if change.isOthers() {
-			return &premise.Act{What: whoseDoing("a bystander was changed", change.by), Detail: change.by.Evidence}
+			changed := check.NewFault("bystander-changed", "a bystander was changed")
+			return &premise.Act{Fault: whoseDoing(changed, change.by), Detail: change.by.Evidence}
 		}
 	}
 	return nil

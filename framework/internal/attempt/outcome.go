@@ -34,7 +34,7 @@ type Interference struct {
 }
 
 func (i *Interference) Error() string {
-	message := fmt.Sprintf("%s\n\n  %s", i.Act.What, i.Act.Detail)
+	message := fmt.Sprintf("%s\n\n  %s", i.Act.Cause, i.Act.Detail)
 	if i.Err != nil {
 		message += "\n\n" + i.Err.Error()
 	}

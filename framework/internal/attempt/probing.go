@@ -59,13 +59,16 @@ func (a *Attempt) ProbeAPIService(ctx context.Context, nodes []*corev1.Node) (Pr
 	return a.probeAPIService(ctx, nodes, check.DefinitionOf(stage.ServiceNetwork).Check)
 }
 
-const onABystander = "on a bystander, "
+// onABystander makes a fault of its own of a verdict on a node that the scenario was not given.
+func onABystander(v check.Verdict) check.Verdict {
+	return v.Because(check.NewFault("on-bystander-"+v.Code, "on a bystander, "+v.Cause))
+}
 
 // stillReachesServices is for a node that reached the kubernetes Service before the scenario, and was not given to it.
 var stillReachesServices = check.Check{Stage: stage.ServiceNetwork, Judge: func(host state.Host) check.Verdict {
 	verdict := check.Judge(stage.ServiceNetwork, host)
 	if !verdict.Inconclusive && (verdict.Status == check.Blocked || verdict.Status == check.Terminal) {
-		verdict.Cause = onABystander + verdict.Cause
+		return onABystander(verdict)
 	}
 	return verdict
 }}
@@ -141,7 +144,7 @@ func ifItCanRun(stageCheck check.Check) check.Check {
 	return check.Check{Stage: stageCheck.Stage, Judge: func(host state.Host) check.Verdict {
 		verdict := stageCheck.Judge(host)
 		if !verdict.Met() && (host.Node == nil || (verdict.Status == check.Unknown && !state.IsReady(host.Node))) {
-			return check.Verdict{Status: check.Blocked, Inconclusive: true, Cause: "the probe pod never ran", Details: []string{"the node is gone or not Ready"}}
+			return check.ProbeNeverRan.CouldNotTest(check.Blocked, "the node is gone or not Ready")
 		}
 		return verdict
 	}}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/attempt/premise"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/result"
@@ -31,10 +32,10 @@ type premises struct {
 // Rule returns the act of somebody else that explains a failure, or nil.
 type Rule func(context.Context, Failed) (*premise.Act, error)
 
-// Failed is how a scenario ended. It has a cause and a host only if a wait failed.
+// Failed is how a scenario ended. It has a code and a host only if a wait failed.
 type Failed struct {
 	Stage stage.Stage
-	Cause string
+	Code  string
 	Host  state.Host
 	// blamed is true if the failure would count as a regression.
 	blamed bool
@@ -126,19 +127,19 @@ func (a *Attempt) review(ctx context.Context, err error, rules ...Rule) error {
 		return wait.Merge(reviewed)
 	}
 	if stuck {
-		f = Failed{failure.Stage, failure.Cause, wait.Hosts(failure)[0], !failure.Inconclusive && !inSetup, wait.WasTerminal(failure)}
+		f = Failed{failure.Stage, failure.Code, wait.Hosts(failure)[0], !failure.Inconclusive && !inSetup, wait.WasTerminal(failure)}
 	} else if assertion, ok := errors.AsType[*Assertion](err); ok {
 		f = Failed{Stage: assertion.Stage, blamed: true}
 	}
 	for _, rule := range rules {
 		act, readErr := rule(ctx, f)
 		if readErr != nil && f.blamed {
-			act = &premise.Act{What: "whether somebody else caused this could not be read", Detail: readErr.Error()}
+			act = &premise.Act{Fault: check.NewFault("premise-unreadable", "whether somebody else caused this could not be read"), Detail: readErr.Error()}
 		}
 		switch {
 		case act == nil:
 		case stuck && !inSetup:
-			return wait.Excuse(failure, act.What, act.Detail)
+			return wait.Excuse(failure, act.Fault, act.Detail)
 		default:
 			return &Interference{*act, err}
 		}

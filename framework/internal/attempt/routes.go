@@ -15,23 +15,46 @@ import (
 	"github.com/nodelife/nodelife/framework/state/probed"
 )
 
-// The kinds of route, as a failure names them.
-const (
-	apiService     = "the kubernetes Service"
-	podService     = "a pod-backed Service"
-	fullSizeToPods = podService + " with full-size packets, though small ones pass"
-	nodePort       = "a NodePort"
+// destination is the sort of thing that a route leads to.
+type destination struct {
+	// code ends a fault's code. A fault's sentence ends with name and caveat.
+	code, name, caveat string
+}
+
+var (
+	apiService     = destination{code: "api-service", name: "the kubernetes Service"}
+	podService     = destination{code: "pod-service", name: "a pod-backed Service"}
+	nodePort       = destination{code: "node-port", name: "a NodePort"}
+	fullSizeToPods = destination{
+		code: "pod-service-at-full-size", name: "a pod-backed Service with full-size packets", caveat: ", though small ones pass",
+	}
 )
+
+// origin is a kind of pod that makes requests.
+type origin struct{ code, name string }
+
+var (
+	hostNetworkPod = origin{code: "host", name: "a host-network pod"}
+	ordinaryPod    = origin{code: "pod", name: "an ordinary pod"}
+)
+
+func (o origin) cannotReach(to destination) check.Fault {
+	return check.NewFault(o.code+"-cannot-reach-"+to.code, o.name+" cannot reach "+to.name+to.caveat)
+}
+
+// missesAPIService reports whether a code is that of a failed request to the kubernetes Service, from either kind of pod.
+func missesAPIService(code string) bool {
+	return code == hostNetworkPod.cannotReach(apiService).Code || code == ordinaryPod.cannotReach(apiService).Code
+}
 
 // route is a request that a Service should answer.
 type route struct {
-	// kind says which sort of request it is, without names.
-	kind string
+	to destination
 	probe.Request
 }
 
 // reachesAll holds if every attempt of one kind of pod, on every route, was answered.
-func reachesAll(from string, routes []route) func(state.Host) check.Verdict {
+func reachesAll(from origin, routes []route) func(state.Host) check.Verdict {
 	return func(host state.Host) check.Verdict {
 		seen := host.Seen.ServiceNetwork
 		if seen == nil || seen.Unavailable != "" {
@@ -41,16 +64,15 @@ func reachesAll(from string, routes []route) func(state.Host) check.Verdict {
 		for _, each := range routes {
 			made := slices.DeleteFunc(slices.Clone(seen.Value), func(a probed.Attempt) bool { return a.URL != each.URL || a.Way != each.Way })
 			if len(made) == 0 {
-				return check.Unmet(check.Unknown, "the probe made no attempt", each.URL)
+				return check.NoAttempt.Unmet(check.Unknown, each.URL)
 			}
 			if !slices.ContainsFunc(made, func(a probed.Attempt) bool { return a.Reach != probed.Answered }) {
 				continue
 			}
 			if v.Met() {
-				v = check.Unmet(check.Terminal, fmt.Sprintf("%s cannot reach %s", from, each.kind))
+				v = from.cannotReach(each.to).Unmet(check.Terminal)
 			}
-			kind, _, _ := strings.Cut(each.kind, ",")
-			v.Details = append(v.Details, fmt.Sprintf("%s to %s, %s: %s", from, kind, each.URL, probed.Tally(made)))
+			v.Details = append(v.Details, fmt.Sprintf("%s to %s, %s: %s", from.name, each.to.name, each.URL, probed.Tally(made)))
 		}
 		return v
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 func TestRoutesBlameTheFirstBrokenKind(t *testing.T) {
-	judge := reachesAll("a pod", []route{{"a Service", probe.Request{URL: "service"}}, {"a NodePort", probe.Request{URL: "port"}}})
+	judge := reachesAll(ordinaryPod, []route{{podService, probe.Request{URL: "service"}}, {nodePort, probe.Request{URL: "port"}}})
 	after := func(attempts ...probed.Attempt) check.Verdict {
 		var host state.Host
 		host.Seen = state.Observations{ServiceNetwork: &state.Observed[[]probed.Attempt]{Value: attempts}}
@@ -24,10 +24,11 @@ func TestRoutesBlameTheFirstBrokenKind(t *testing.T) {
 		t.Errorf("a route that was not tried: %+v", v)
 	}
 	lost := probed.Attempt{URL: "port", Reach: probed.TimedOut}
-	if v := after(service, port, lost); v.Status != check.Terminal || v.Cause != "a pod cannot reach a NodePort" {
+	if v := after(service, port, lost); v.Status != check.Terminal || v.Code != "pod-cannot-reach-node-port" {
 		t.Errorf("one attempt lost: %+v", v)
 	}
-	if v := after(probed.Attempt{URL: "service", Reach: probed.Refused}, lost); v.Cause != "a pod cannot reach a Service" || len(v.Details) != 2 {
+	v := after(probed.Attempt{URL: "service", Reach: probed.Refused}, lost)
+	if v.Cause != "an ordinary pod cannot reach a pod-backed Service" || len(v.Details) != 2 {
 		t.Errorf("both broken: %+v", v)
 	}
 }

@@ -25,7 +25,7 @@ import (
 func (a *Attempt) namespaceDeleted(ctx context.Context, f Failed) (*premise.Act, error) {
 	// No pod of a namespace that is being deleted can be evicted, so a drain waits out the pod's whole grace period.
 	waitedForPod := a.premises.watchesPods && f.Stage == stage.Drain && !f.terminal
-	if !f.At(stage.Workload) && f.Cause != check.IgnoredBudget && !waitedForPod {
+	if !f.At(stage.Workload) && f.Code != check.IgnoredBudget.Code && !waitedForPod {
 		return nil, nil
 	}
 	name, err := a.Client.LostNamespace(ctx)
@@ -33,7 +33,7 @@ func (a *Attempt) namespaceDeleted(ctx context.Context, f Failed) (*premise.Act,
 		return nil, err
 	}
 	a.premises.lostNamespace = name
-	return premise.Actf("somebody else deleted the run's namespace", "namespace %s was deleted, and the scenario's pods with it", name), nil
+	return premise.Actf(check.NewFault("namespace-deleted-by-others", "somebody else deleted the run's namespace"), "namespace %s was deleted, and the scenario's pods with it", name), nil
 }
 
 // processSuspended excuses little, as no wait counts that time. But a drain that was held up meanwhile has backed off for as long.
@@ -43,12 +43,12 @@ func (a *Attempt) processSuspended(_ context.Context, f Failed) (*premise.Act, e
 	if timedOut := f.Stage == "" && !f.blamed && lasted > a.Client.Timeouts.Grace(stage.Workload); !backedOff && !timedOut {
 		return nil, nil
 	}
-	return premise.Actf("this process was suspended", "it did not run for %s of the scenario", lasted.Round(time.Second)), nil
+	return premise.Actf(check.NewFault("process-suspended", "this process was suspended"), "it did not run for %s of the scenario", lasted.Round(time.Second)), nil
 }
 
 // hostHeld finds somebody's hook, finalizer or disruption budget in the way of a drain or a removal.
 func (a *Attempt) hostHeld(ctx context.Context, f Failed) (*premise.Act, error) {
-	host, budgetIgnored := f.Host, f.Cause == check.IgnoredBudget
+	host, budgetIgnored := f.Host, f.Code == check.IgnoredBudget.Code
 	var act *premise.Act
 	switch {
 	case f.Stage == stage.Registered && host.NodeBefore != nil:
@@ -76,7 +76,7 @@ func (a *Attempt) hostHeld(ctx context.Context, f Failed) (*premise.Act, error) 
 	if len(protected) == 0 {
 		return nil, err
 	}
-	return &premise.Act{What: "somebody else's disruption budget holds the drain", Detail: strings.Join(protected, "; ")}, nil
+	return &premise.Act{Fault: check.NewFault("others-budget-holds-drain", "somebody else's disruption budget holds the drain"), Detail: strings.Join(protected, "; ")}, nil
 }
 
 // Rescaled finds somebody else's change to a MachineSet that the scenario has to itself, and says whether that can have deleted a Machine.

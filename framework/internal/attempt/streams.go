@@ -54,7 +54,7 @@ func streamsWork(host state.Host) check.Verdict {
 		return check.NoFinding(seen)
 	case seen.Value.Refusal != "":
 		// The node has long had its certificate, so this gets only the grace.
-		return check.Unmet(check.Blocked, "logs and exec do not work on the node", seen.Value.Refusal)
+		return check.StreamsFail.Unmet(check.Blocked, seen.Value.Refusal)
 	}
 	return check.Met()
 }

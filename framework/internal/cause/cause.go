@@ -70,7 +70,8 @@ func Likely(stuck stage.Stage, host state.Host, details []string, clues []Clue) 
 				break
 			}
 			if r.pattern.MatchString(clue.Text) && (!r.loops || endsLoop(clue, clues)) {
-				return Diagnosis{Cause: r.cause, RestsOn: string(clue.Source) + ": " + strings.TrimSpace(clue.Text), Try: r.try}
+				restsOn := string(clue.Source) + ": " + strings.TrimSpace(clue.Text)
+				return Diagnosis{Code: r.code, Cause: r.cause, RestsOn: restsOn, Try: r.try}
 			}
 		}
 	}

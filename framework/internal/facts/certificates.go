@@ -7,9 +7,6 @@ import (
 // ApproverNamespace is where the machine approver runs.
 const ApproverNamespace = "openshift-cluster-machine-approver"
 
-// CertificateExpired is the cause when a node has fallen silent, and asks for a first certificate again.
-const CertificateExpired = "the kubelet's certificate has expired, and its request for a new one has not been approved"
-
 // RenewalPending returns the request by which a host that has a Node asks to join again, if that is pending.
 // A kubelet does so once its client certificate has expired, as after a long shutdown.
 func RenewalPending(host state.Host) *state.CSR {

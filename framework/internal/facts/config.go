@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"strings"
 	"time"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
@@ -73,4 +74,10 @@ func PoolTurned(pool *mcfgv1.MachineConfigPool) (turned time.Time) {
 		}
 	}
 	return turned
+}
+
+// AwaitsDrain reports whether a node's daemon has asked for a drain that the controller has not finished.
+func AwaitsDrain(node *corev1.Node) bool {
+	asked := node.Annotations[state.DesiredDrain]
+	return strings.HasPrefix(asked, "drain-") && asked != node.Annotations[LastAppliedDrain]
 }

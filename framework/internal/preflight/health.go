@@ -7,6 +7,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/health"
@@ -20,7 +21,7 @@ func fit(ctx context.Context, s *change.Client) error {
 		return fmt.Errorf("reading the cluster's version: %w", err)
 	}
 	if progressing := facts.OperatorCondition(version.Status.Conditions, configv1.OperatorProgressing); progressing != nil {
-		return health.Unfit("it is upgrading", progressing.Message)
+		return health.Unfit(check.NewFault("unfit-upgrading", "it is upgrading"), progressing.Message)
 	}
 	s.Timeline.Read(func(c *state.Cluster) { err = health.Steady(c) })
 	return err

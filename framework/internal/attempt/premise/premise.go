@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/actor"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/state"
@@ -21,30 +22,34 @@ import (
 
 // Act is what somebody else did. A nil one means that the premise holds.
 type Act struct {
-	// What holds no names or times, so that CI can group results by it.
-	What   string
+	// Fault is the kind of act, and Detail has the names and times.
+	check.Fault
 	Detail string
 }
 
 // Actf returns an act with a formatted detail.
-func Actf(what, format string, args ...any) *Act { return &Act{what, fmt.Sprintf(format, args...)} }
+func Actf(what check.Fault, format string, args ...any) *Act {
+	return &Act{Fault: what, Detail: fmt.Sprintf(format, args...)}
+}
+
+var scaledByOthers = check.NewFault("machineset-scaled-by-others", "somebody else scaled the run's MachineSet")
 
 // Rescaled is for a clone that the run last scaled to size, and is nil for one that has gone.
 // It also reports whether the act can have deleted a Machine.
 func Rescaled(name string, set *machinev1.MachineSet, size int) (act *Act, deletes bool) {
 	if set == nil || set.DeletionTimestamp != nil {
-		return Actf("somebody else deleted the run's MachineSet", "MachineSet %s", name), true
+		return Actf(check.NewFault("machineset-deleted-by-others", "somebody else deleted the run's MachineSet"), "MachineSet %s", name), true
 	}
 	if by := state.WriterOf(set, "f:spec", "f:replicas"); by.IsStranger() {
 		replicas := int(ptr.Deref(set.Spec.Replicas, 1))
-		return Actf("somebody else scaled the run's MachineSet", "MachineSet %s was scaled to %d with %s, and the run had set %d", name, replicas, by, size),
+		return Actf(scaledByOthers, "MachineSet %s was scaled to %d with %s, and the run had set %d", name, replicas, by, size),
 			replicas <= size
 	}
 	if size > 0 && scaledToZero(set) {
-		return Actf("somebody else scaled the run's MachineSet", "MachineSet %s was scaled to 0, and the run had set %d", name, size), true
+		return Actf(scaledByOthers, "MachineSet %s was scaled to 0, and the run had set %d", name, size), true
 	}
 	if by := state.WriterOf(set, "f:spec", "f:deletePolicy"); by.IsStranger() {
-		return Actf("somebody else changed the run's MachineSet", "the delete policy of MachineSet %s was set with %s", name, by), false
+		return Actf(check.NewFault("machineset-changed-by-others", "somebody else changed the run's MachineSet"), "the delete policy of MachineSet %s was set with %s", name, by), false
 	}
 	return nil, false
 }
@@ -75,7 +80,7 @@ func DrainHeld(machine *machinev1.Machine) *Act {
 	}
 	by := state.WriterOf(machine, "f:metadata", "f:annotations", "f:"+facts.SkipDrain)
 	if _, skipped := machine.Annotations[facts.SkipDrain]; skipped && mayBeOthers(by) {
-		return Actf("somebody else asked that the node not be drained", "Machine %s has the annotation %s", machine.Name, facts.SkipDrain)
+		return Actf(check.NewFault("drain-waived-by-others", "somebody else asked that the node not be drained"), "Machine %s has the annotation %s", machine.Name, facts.SkipDrain)
 	}
 	return heldByHook(machine, "pre-drain", machine.Spec.LifecycleHooks.PreDrain)
 }
@@ -90,7 +95,7 @@ func RemovalHeld(host state.Host) *Act {
 		for _, finalizer := range machine.Finalizers {
 			products := strings.Contains(finalizer, "openshift.io") || strings.Contains(finalizer, "metal3.io") || strings.Contains(finalizer, "x-k8s.io")
 			if !products && mayBeOthers(state.WriterOf(machine, "f:metadata", "f:finalizers", fmt.Sprintf("v:%q", finalizer))) {
-				return Actf("somebody else's finalizer holds the Machine", "Machine %s has the finalizer %s", machine.Name, finalizer)
+				return Actf(check.NewFault("others-finalizer-holds-machine", "somebody else's finalizer holds the Machine"), "Machine %s has the finalizer %s", machine.Name, finalizer)
 			}
 		}
 	}
@@ -104,7 +109,7 @@ func NodeHeld(node *corev1.Node) *Act {
 	}
 	for _, finalizer := range node.Finalizers {
 		if by := state.WriterOf(node, "f:metadata", "f:finalizers", fmt.Sprintf("v:%q", finalizer)); by.IsStranger() {
-			return Actf("somebody else's finalizer holds the Node", "%s has the finalizer %s, added with %s", node.Name, finalizer, by)
+			return Actf(check.NewFault("others-finalizer-holds-node", "somebody else's finalizer holds the Node"), "%s has the finalizer %s, added with %s", node.Name, finalizer, by)
 		}
 	}
 	return nil
@@ -116,7 +121,8 @@ func heldByHook(machine *machinev1.Machine, kind string, hooks []machinev1.Lifec
 		by := cmp.Or(state.WriterOf(machine, "f:spec", "f:lifecycleHooks", "f:preDrain", key),
 			state.WriterOf(machine, "f:spec", "f:lifecycleHooks", "f:preTerminate", key))
 		if hook.Owner != state.Domain && !by.IsProduct() {
-			return Actf("somebody else's "+kind+" hook holds the Machine", "Machine %s has the hook %s of %s", machine.Name, hook.Name, hook.Owner)
+			held := check.NewFault("others-hook-holds-machine", "somebody else's "+kind+" hook holds the Machine")
+			return Actf(held, "Machine %s has the hook %s of %s", machine.Name, hook.Name, hook.Owner)
 		}
 	}
 	return nil

@@ -94,24 +94,25 @@ func isReady(pod *corev1.Pod) bool {
 func (s *Server) Node() string { return s.pod.Spec.NodeName }
 
 // Disturbance says what somebody else has done to the server that would fail requests to it, or returns "".
-func (s *Server) Disturbance(ctx context.Context) (string, error) {
+// It also reports whether that is a NetworkPolicy.
+func (s *Server) Disturbance(ctx context.Context) (detail string, byPolicy bool, err error) {
 	kube, namespace, name := s.space.Cluster.Kube, s.space.Namespace, s.pod.Name
 	pod, podErr := kube.CoreV1().Pods(namespace).Get(ctx, name, metav1.GetOptions{})
 	_, serviceErr := kube.CoreV1().Services(namespace).Get(ctx, name, metav1.GetOptions{})
 	policies, policyErr := kube.NetworkingV1().NetworkPolicies(namespace).List(ctx, metav1.ListOptions{})
 	switch err := errors.Join(cluster.IgnoreNotFound(podErr), cluster.IgnoreNotFound(serviceErr), policyErr); {
 	case err != nil:
-		return "", fmt.Errorf("checking on server %s: %w", name, err)
+		return "", false, fmt.Errorf("checking on server %s: %w", name, err)
 	case apierrors.IsNotFound(podErr) || pod.DeletionTimestamp != nil:
-		return fmt.Sprintf("pod %s/%s was deleted or evicted", namespace, name), nil
+		return fmt.Sprintf("pod %s/%s was deleted or evicted", namespace, name), false, nil
 	case pod.Status.Reason == "Evicted":
-		return fmt.Sprintf("pod %s/%s was evicted: %s", namespace, name, pod.Status.Message), nil
+		return fmt.Sprintf("pod %s/%s was evicted: %s", namespace, name, pod.Status.Message), false, nil
 	case apierrors.IsNotFound(serviceErr):
-		return fmt.Sprintf("Service %s/%s was deleted", namespace, name), nil
+		return fmt.Sprintf("Service %s/%s was deleted", namespace, name), false, nil
 	case len(policies.Items) > 0:
-		return fmt.Sprintf("NetworkPolicy %s was added to namespace %s", policies.Items[0].Name, namespace), nil
+		return fmt.Sprintf("NetworkPolicy %s was added to namespace %s", policies.Items[0].Name, namespace), true, nil
 	}
-	return "", nil
+	return "", false, nil
 }
 
 // Remove deletes the server in passing. What it misses goes with the namespace.

@@ -19,9 +19,6 @@ import (
 // pause separates two looks at something that cannot be watched.
 const pause = 2 * time.Second
 
-// NeverRan begins the reason why a probe has no finding while its pod has not started.
-const NeverRan = "the pod never ran: "
-
 // Prober makes the probes that run pods.
 type Prober struct {
 	Timeline *timeline.Timeline
@@ -44,6 +41,11 @@ func (s slot[T]) put(seen state.Observed[T]) func(*state.Observations) {
 
 func unavailable[T any](why string) state.Observed[T] { return state.Observed[T]{Unavailable: why} }
 
+// notStarted is the finding of a probe whose pod has not begun to run.
+func notStarted[T any](why string) state.Observed[T] {
+	return state.Observed[T]{Unavailable: "the pod never ran: " + why, NotStarted: true}
+}
+
 func observed[T any](value T, err error) state.Observed[T] {
 	if err != nil {
 		return state.Observed[T]{Unavailable: err.Error(), Permanent: errors.Is(err, pods.ErrUnrunnable), Rejected: errors.Is(err, pods.ErrRejected)}
@@ -58,7 +60,7 @@ type look[T any] func(ctx context.Context, node *corev1.Node, interim func(state
 // onNode looks at a host whenever it has a Ready Node that also satisfies when. A finding is
 // about one boot of one Node, and is dropped when either changes.
 func onNode[T any](p Prober, target state.Target, into slot[T], when func(state.Host) bool, look look[T]) wait.Probe {
-	blank := into.put(unavailable[T](NeverRan + "the node is not ready for it"))
+	blank := into.put(notStarted[T]("the node is not ready for it"))
 	return wait.Probe{Blank: blank, Run: func(ctx context.Context, report wait.Report, pace *wait.Pace) {
 		for ctx.Err() == nil {
 			var node *corev1.Node
@@ -129,7 +131,7 @@ func withheld[T any](store func(T), delay time.Duration) (interim func(T), stop 
 func neverRan[T any](interim func(state.Observed[T])) func(*corev1.Pod) {
 	return func(pod *corev1.Pod) {
 		if pod.Status.Phase == corev1.PodPending {
-			interim(unavailable[T](NeverRan + pods.Describe(pod)))
+			interim(notStarted[T](pods.Describe(pod)))
 		} else {
 			interim(unavailable[T]("the pod has not finished: " + pods.Describe(pod)))
 		}

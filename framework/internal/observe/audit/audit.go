@@ -158,7 +158,7 @@ func (a *auditor) explain(item *Item) {
 		clues = a.CluesOf(item.host, a.Cluster.Taken.Add(-evidenceAge))
 	}
 	likely := cause.Likely(item.Stage, item.host, item.Details, clues)
-	item.LikelyCause, item.RestsOn, item.Try = likely.Cause, likely.RestsOn, likely.Try
+	item.LikelyCode, item.LikelyCause, item.RestsOn, item.Try = likely.Code, likely.Cause, likely.RestsOn, likely.Try
 }
 
 // isInert reports whether a host is only a Machine that an installer left where nothing acts on Machines.
@@ -283,7 +283,7 @@ func (a *auditor) unknown(s stage.Stage, why string) *Unknown {
 func newItem(s stage.Stage, host state.Host, verdict check.Verdict) Item {
 	item := Item{
 		Stage: s, Node: host.Name, Machine: host.MachineName, Message: message(verdict.Cause, verdict.Details),
-		Cause: verdict.Cause, Details: verdict.Details, host: host, verdict: verdict,
+		Code: verdict.Code, Cause: verdict.Cause, Details: verdict.Details, host: host, verdict: verdict,
 	}
 	if verdict.Status != check.Terminal { // A Machine does not say when it failed.
 		item.Since = verdict.Since.UTC()

@@ -24,8 +24,8 @@ type act struct {
 
 // excuse says for how long an act is no finding.
 type excuse struct {
-	// cause is what the audit says of the act, while it is excused and afterwards.
-	cause string
+	// fault is what the audit says of the act, while it is excused and afterwards.
+	fault check.Fault
 	// spans are the stages whose time the act gets on top of its own. Without any, it is excused for good.
 	spans []stage.Stage
 }
@@ -37,20 +37,25 @@ var rebootStages = []stage.Stage{stage.Boot}
 // excuses is all that an audit excuses. It has no row for the product, nor for an unknown actor.
 // What the suite has done is judged by whether its run is alive: see runs.go.
 var excuses = map[act]excuse{
-	{journal.Cordon, actor.Person, actor.ByItself}:          {cause: "somebody else has cordoned the node"},
+	{journal.Cordon, actor.Person, actor.ByItself}:          {fault: check.CordonedByOthers},
 	{journal.Cordon, actor.Autoscaler, actor.ByItself}:      {autoscalerRemoves, leavingStages},
 	{journal.Cordon, actor.Autoscaler, actor.Removal}:       {autoscalerRemoves, leavingStages},
-	{journal.Cordon, actor.Remediation, actor.Maintenance}:  {"a remediation's cordon is still on a node that is Ready", rebootStages},
+	{journal.Cordon, actor.Remediation, actor.Maintenance}:  {remediationCordonLeft, rebootStages},
 	{journal.Taint, actor.Autoscaler, actor.Removal}:        {autoscalerRemoves, leavingStages},
-	{journal.Taint, actor.Remediation, actor.Maintenance}:   {"a remediation's taint is still on a node that is Ready", rebootStages},
-	{journal.NodeDeletion, actor.SpotMarket, actor.Removal}: {"a spot instance was taken away, and its Machine is still there", leavingStages},
-	{journal.Pause, actor.Person, actor.ByItself}:           {cause: poolPaused},
-	{journal.Pause, actor.Suite, actor.ByItself}:            {cause: poolPaused},
+	{journal.Taint, actor.Remediation, actor.Maintenance}:   {remediationTaintLeft, rebootStages},
+	{journal.NodeDeletion, actor.SpotMarket, actor.Removal}: {spotMachineLeft, leavingStages},
+	{journal.Pause, actor.Person, actor.ByItself}:           {fault: poolPaused},
+	{journal.Pause, actor.Suite, actor.ByItself}:            {fault: poolPaused},
 }
 
-const (
-	autoscalerRemoves = "the autoscaler began to remove the node, and has neither finished nor given up"
-	poolPaused        = "the pool is paused"
+var (
+	remediationCordonLeft = check.NewFault("remediation-cordon-left", "a remediation's cordon is still on a node that is Ready")
+	remediationTaintLeft  = check.NewFault("remediation-taint-left", "a remediation's taint is still on a node that is Ready")
+	spotMachineLeft       = check.NewFault("spot-machine-left", "a spot instance was taken away, and its Machine is still there")
+	poolPaused            = check.NewFault("pool-paused", "the pool is paused")
+
+	autoscalerRemoves = check.NewFault("autoscaler-removal-unfinished",
+		"the autoscaler began to remove the node, and has neither finished nor given up")
 )
 
 // excuseFor asks who made a change, and looks the answer up.
@@ -62,7 +67,7 @@ func excuseFor(c *state.Cluster, change journal.Entry) (_ excuse, _ actor.Attrib
 
 // since is the verdict on an act that has stood since the latest of some times.
 func (e excuse) since(details []string, times ...time.Time) check.Verdict {
-	verdict := dated(check.Waiting, e.cause, details, times...)
+	verdict := dated(check.Waiting, e.fault, details, times...)
 	verdict.Spans = e.spans
 	return verdict
 }
@@ -109,7 +114,8 @@ func hasLostInstance(host state.Host) bool {
 func (a *auditor) paused(pool *mcfgv1.MachineConfigPool, verdict check.Verdict) check.Verdict {
 	pause := journal.Entry{What: journal.Pause, Pool: pool.Name, By: string(state.WriterOf(pool, "f:spec", "f:paused"))}
 	_, by, excused := excuseFor(a.Cluster, pause)
-	verdict.Cause, verdict.Details = poolPaused, append(verdict.Details, by.Evidence)
+	verdict = verdict.Because(poolPaused)
+	verdict.Details = append(verdict.Details, by.Evidence)
 	verdict.Queued = excused
 	if by.Actor == actor.Unknown {
 		verdict.Status = check.Unknown

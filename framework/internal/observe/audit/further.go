@@ -80,8 +80,8 @@ func (a *auditor) drainWaitsForPod(s stage.Stage, host state.Host) bool {
 }
 
 // dated is an unmet verdict that has stood so since the latest of some times.
-func dated(status check.Status, cause string, details []string, times ...time.Time) check.Verdict {
-	v := check.Unmet(status, cause, details...)
+func dated(status check.Status, fault check.Fault, details []string, times ...time.Time) check.Verdict {
+	v := fault.Unmet(status, details...)
 	v.Since = facts.Latest(times...)
 	return v
 }

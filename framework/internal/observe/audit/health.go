@@ -15,20 +15,20 @@ import (
 	"github.com/nodelife/nodelife/framework/state"
 )
 
-var pressures = map[corev1.NodeConditionType]string{
-	corev1.NodeDiskPressure:       "the node is under disk pressure",
-	corev1.NodeMemoryPressure:     "the node is under memory pressure",
-	corev1.NodePIDPressure:        "the node is under PID pressure",
-	corev1.NodeNetworkUnavailable: "the node's network is unavailable",
+var pressures = map[corev1.NodeConditionType]check.Fault{
+	corev1.NodeDiskPressure:       check.NewFault("disk-pressure", "the node is under disk pressure"),
+	corev1.NodeMemoryPressure:     check.NewFault("memory-pressure", "the node is under memory pressure"),
+	corev1.NodePIDPressure:        check.NewFault("pid-pressure", "the node is under PID pressure"),
+	corev1.NodeNetworkUnavailable: check.NewFault("network-unavailable", "the node's network is unavailable"),
 }
 
 // noPressure finds the conditions under which a Ready node takes no pods.
 func noPressure(host state.Host) check.Verdict {
 	var found []check.Verdict
 	for _, condition := range host.Node.Status.Conditions {
-		if cause := pressures[condition.Type]; cause != "" && condition.Status == corev1.ConditionTrue {
+		if fault, known := pressures[condition.Type]; known && condition.Status == corev1.ConditionTrue {
 			detail := fmt.Sprintf("%s is True: %s: %s", condition.Type, condition.Reason, condition.Message)
-			found = append(found, dated(check.Waiting, cause, []string{detail}, condition.LastTransitionTime.Time, host.Node.CreationTimestamp.Time))
+			found = append(found, dated(check.Waiting, fault, []string{detail}, condition.LastTransitionTime.Time, host.Node.CreationTimestamp.Time))
 		}
 	}
 	return oldest(found)
@@ -82,16 +82,17 @@ func (a *auditor) heartbeat(host state.Host) check.Verdict {
 	detail := "its last heartbeat is dated " + beat.UTC().Format(time.RFC3339)
 	if request := facts.RenewalPending(host); request != nil && beat.Before(request.Created.Add(-heartbeatPeriod)) {
 		// After a long shutdown, nothing may be running that could mark the Node as not Ready.
-		return dated(check.Blocked, facts.CertificateExpired, []string{request.Name + " is pending, and only an administrator approves it", detail}, askingSince(host))
+		return dated(check.Blocked, check.CertificateExpired, []string{request.Name + " is pending, and only an administrator approves it", detail}, askingSince(host))
 	}
 	if a.NodesRead.IsZero() {
 		return check.Met()
 	}
 	if ahead := beat.Sub(facts.Latest(a.NodesRead, a.Cluster.Taken)); ahead > clockTolerance {
-		return check.Unmet(check.Terminal, "the node's clock is ahead", detail+", which is "+duration.HumanDuration(ahead)+" in the future")
+		return check.NewFault("clock-ahead", "the node's clock is ahead").
+			Unmet(check.Terminal, detail+", which is "+duration.HumanDuration(ahead)+" in the future")
 	}
 	if overdue := a.NodesRead.Sub(beat) - heartbeatPeriod; overdue > 0 {
-		return dated(check.Waiting, "the Node is Ready on a stale heartbeat", []string{
+		return dated(check.Waiting, check.NewFault("stale-heartbeat", "the Node is Ready on a stale heartbeat"), []string{
 			detail, "either the node's clock is behind, or its kubelet is silent and the controller manager has not noticed",
 		}, a.Cluster.Taken.Add(-overdue))
 	}

@@ -56,7 +56,7 @@ func (a *auditor) metadataCopied(host state.Host) check.Verdict {
 		return check.Met()
 	}
 	registered, edited := node.CreationTimestamp.Time, a.MachineEdited[machine.Name]
-	verdict := dated(check.Waiting, "the Machine's labels or taints have not reached its Node", details,
+	verdict := dated(check.Waiting, check.NewFault("metadata-not-copied", "the Machine's labels or taints have not reached its Node"), details,
 		registered, facts.TimeOf(machine.Status.LastUpdated), edited)
 	if edited.IsZero() {
 		return verdict
@@ -82,8 +82,9 @@ func (a *auditor) judgeMachineSets() {
 		if has >= wanted {
 			continue
 		}
-		verdict := check.Unmet(check.Waiting, "the MachineSet has fewer Machines than its replicas",
-			fmt.Sprintf("MachineSet %s wants %d and has %d", set.Name, wanted, has), ptr.Deref(set.Status.ErrorMessage, ""))
+		verdict := check.NewFault("machineset-lacks-machines", "the MachineSet has fewer Machines than its replicas").
+			Unmet(check.Waiting,
+				fmt.Sprintf("MachineSet %s wants %d and has %d", set.Name, wanted, has), ptr.Deref(set.Status.ErrorMessage, ""))
 		if set.Status.ObservedGeneration < set.Generation {
 			verdict.Details = append(verdict.Details, "its controller has not seen its last change")
 		}

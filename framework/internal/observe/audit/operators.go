@@ -33,10 +33,12 @@ func (a *auditor) judgeOperators() {
 		condition := func(kind configv1.ClusterStatusConditionType, status configv1.ConditionStatus) int {
 			return slices.IndexFunc(operator.Status.Conditions, func(c configv1.ClusterOperatorStatusCondition) bool { return c.Type == kind && c.Status == status })
 		}
-		i, is := condition(configv1.OperatorAvailable, configv1.ConditionFalse), "not Available"
+		i := condition(configv1.OperatorAvailable, configv1.ConditionFalse)
+		fault := check.NewFault(owner.name+"-operator-unavailable", "the "+owner.name+" operator is not Available")
 		degradedOnly := i < 0
 		if degradedOnly {
-			i, is = condition(configv1.OperatorDegraded, configv1.ConditionTrue), "Degraded"
+			i = condition(configv1.OperatorDegraded, configv1.ConditionTrue)
+			fault = check.NewFault(owner.name+"-operator-degraded", "the "+owner.name+" operator is Degraded")
 		}
 		if i < 0 {
 			continue
@@ -47,7 +49,7 @@ func (a *auditor) judgeOperators() {
 				details = append(details, fmt.Sprintf("%s is %s: %s", c.Type, c.Status, c.Message))
 			}
 		}
-		verdict := dated(check.Waiting, fmt.Sprintf("the %s operator is %s", owner.name, is), details, operator.Status.Conditions[i].LastTransitionTime.Time)
+		verdict := dated(check.Waiting, fault, details, operator.Status.Conditions[i].LastTransitionTime.Time)
 		verdict.Queued = degradedOnly && (explained || a.upgrading())
 		if !degradedOnly || !explained {
 			verdict = a.bound(owner.stage, verdict, a.operatorLimits(owner.stage, operator)...)

@@ -108,7 +108,7 @@ func (p *peers) ownAddress(host state.Host) check.Verdict {
 			continue
 		}
 		// A cloud may give a dead host's address to a new one before the old Node stops being Ready.
-		return dated(check.Blocked, "another node has the same address", []string{address + " is also the address of " + others[0].Name},
+		return dated(check.Blocked, check.NewFault("duplicate-address", "another node has the same address"), []string{address + " is also the address of " + others[0].Name},
 			facts.LastTurn(host.Node), facts.LastTurn(others[0]))
 	}
 	return check.Met()
@@ -129,7 +129,8 @@ func (p *peers) everyFamily(host state.Host) check.Verdict {
 			inUse = others >= 2 && others == kind.nodes-1
 		}
 		if inUse && !slices.Contains(own, f) {
-			return dated(check.Waiting, fmt.Sprintf("the Node has no %s address, as the other nodes have", f), []string{
+			fault := check.NewFault("address-family-missing", fmt.Sprintf("the Node has no %s address, as the other nodes have", f))
+			return dated(check.Waiting, fault, []string{
 				fmt.Sprintf("it has %s; %d of %d nodes of its kind have an %s address", strings.Join(facts.PrimaryIPs(host.Node), ", "), others, kind.nodes, f),
 			}, facts.LastTurn(host.Node))
 		}
@@ -151,6 +152,6 @@ func (p *peers) supportedKubelet(host state.Host) check.Verdict {
 		return check.Met()
 	}
 	// A host that boots from an old image may register before its first update.
-	return dated(check.Waiting, "the kubelet's version is too old for the control plane",
+	return dated(check.Waiting, check.NewFault("kubelet-too-old", "the kubelet's version is too old for the control plane"),
 		[]string{fmt.Sprintf("it is %s, and the control plane has %s", own, p.kubelet)}, host.Node.CreationTimestamp.Time)
 }

@@ -127,7 +127,7 @@ func (a *auditor) judgeRollout(pool *mcfgv1.MachineConfigPool, m *membership) ch
 	case unnoticed && !m.updating:
 		// The pool's conditions are from before its new config, so only managed fields can date this.
 		edited := a.PoolEdited[pool.Name]
-		verdict = dated(check.Waiting, "the pool's controller has not begun to roll out its config", []string{
+		verdict = dated(check.Waiting, check.NewFault("rollout-not-begun", "the pool's controller has not begun to roll out its config"), []string{
 			fmt.Sprintf("pool %s wants %s, and still says that it is Updated", pool.Name, state.PoolTarget(pool)),
 		}, edited)
 		limits = []limit{{"the pool got its config", edited, a.outer(updateStages...)}}

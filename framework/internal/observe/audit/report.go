@@ -55,6 +55,8 @@ type Item struct {
 	Run string `json:"run,omitempty"`
 	// Message is Cause followed by Details.
 	Message string `json:"message"`
+	// Code names the fault, and stays the same when Cause is reworded.
+	Code string `json:"code,omitempty"`
 	// Cause holds no names or times.
 	Cause   string    `json:"cause"`
 	Details []string  `json:"details,omitempty"`
@@ -63,6 +65,8 @@ type Item struct {
 	LikelyCause string `json:"likelyCause,omitempty"`
 	RestsOn     string `json:"restsOn,omitempty"`
 	Try         string `json:"try,omitempty"`
+	// LikelyCode is to LikelyCause what Code is to Cause.
+	LikelyCode string `json:"likelyCode,omitempty"`
 	// Inspect is the command most likely to say more.
 	Inspect string `json:"inspect,omitempty"`
 

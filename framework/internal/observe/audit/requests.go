@@ -35,7 +35,7 @@ func (a *auditor) networkCertificates(host state.Host) check.Verdict {
 			}
 			since = earlier.Created
 		}
-		found = append(found, dated(check.Waiting, "a network component's CSR has not been issued", []string{
+		found = append(found, dated(check.Waiting, check.NewFault("network-csr-not-issued", "a network component's CSR has not been issued"), []string{
 			fmt.Sprintf("%s is %s's request", newest.Name, newest.Component),
 			"the approver of these is in the namespace openshift-network-node-identity",
 		}, since))
@@ -61,7 +61,7 @@ func (a *auditor) backlog() check.Verdict {
 		return check.Met()
 	}
 	slices.SortFunc(pending, time.Time.Compare)
-	return dated(check.Blocked, "the approver has stopped under too many pending CSRs", []string{
+	return dated(check.Blocked, check.NewFault("too-many-pending-csrs", "the approver has stopped under too many pending CSRs"), []string{
 		fmt.Sprintf("%d kubelets' requests of the last hour are pending, and its limit is %d", len(pending), limit),
 		"it resumes once enough of them are approved by hand, deleted or an hour old",
 	}, pending[limit])

@@ -170,25 +170,28 @@ func (a *auditor) reportRuns() {
 				left = append(left, change.What)
 			}
 		}
-		item := func(cause string) Item {
-			item := newItem(stage.Ready, state.Host{}, dated(check.Waiting, cause, left, last))
+		item := func(fault check.Fault) Item {
+			item := newItem(stage.Ready, state.Host{}, dated(check.Waiting, fault, left, last))
 			item.Run = mark
 			return item
 		}
 		switch {
 		case r.alive:
-			a.report.InProgress = append(a.report.InProgress, item("a nodelife run is using the cluster"))
+			inUse := item(check.NewFault("run-in-progress", "a nodelife run is using the cluster"))
+			a.report.InProgress = append(a.report.InProgress, inUse)
 		case r.mayLive[mark]:
 			const format = "nodelife run %s has changed the cluster, and its Lease was not read; if it has ended, run nodelife cleanup: %s"
 			a.unknown(stage.Ready, fmt.Sprintf(format, mark, strings.Join(left, "; ")))
 		default:
-			a.report.Findings = append(a.report.Findings, withRemedy(item("a nodelife run has ended and left changes behind"), r.listed[mark]))
+			abandoned := item(check.NewFault("run-left-changes", "a nodelife run has ended and left changes behind"))
+			a.report.Findings = append(a.report.Findings, withRemedy(abandoned, r.listed[mark]))
 		}
 	}
 }
 
 func withRemedy(finding Item, listed bool) Item {
-	finding.LikelyCause, finding.Try = "the run was killed, kept its failure, or could not clean up", "nodelife cleanup"
+	finding.LikelyCode, finding.LikelyCause = "run-not-cleaned-up", "the run was killed, kept its failure, or could not clean up"
+	finding.Try = "nodelife cleanup"
 	finding.RestsOn = "ConfigMap default/" + facts.LedgerName + " lists the changes, and no live process holds the Lease"
 	finding.Inspect = "oc -n default get configmap " + facts.LedgerName + " -o yaml"
 	if !listed {

@@ -98,7 +98,7 @@ func (r *Report) WriteTable(w io.Writer) error {
 func (r *Report) groups() (groups [][]Item) {
 	index := map[[4]string]int{}
 	for _, finding := range r.Findings {
-		key := [4]string{finding.subjectKind(), string(finding.Stage), finding.Cause, finding.LikelyCause}
+		key := [4]string{finding.subjectKind(), string(finding.Stage), finding.Code, finding.LikelyCode}
 		if _, ok := index[key]; !ok {
 			index[key], groups = len(groups), append(groups, nil)
 		}

@@ -15,20 +15,22 @@ import (
 	"github.com/nodelife/nodelife/framework/state"
 )
 
+var imageRollout = check.NewFault("unfit-image-rollout", "a pool is rolling out an image")
+
 // Steady refuses a cluster whose pools or nodes are changing or already broken.
 func Steady(c *state.Cluster) error {
 	for _, pool := range state.Sorted(c.Pools) {
 		switch {
 		case pool.Spec.Paused:
-			return Unfit("a pool is paused", "pool "+pool.Name)
+			return Unfit(check.NewFault("unfit-pool-paused", "a pool is paused"), "pool "+pool.Name)
 		case state.PoolCondition(pool, mcfgv1.MachineConfigPoolDegraded) != nil || pool.Status.DegradedMachineCount > 0:
-			return Unfit("a pool is degraded", check.WholePool(c, pool).Details...)
+			return Unfit(check.NewFault("unfit-pool-degraded", "a pool is degraded"), check.WholePool(c, pool).Details...)
 		case pool.Spec.Configuration.Name != pool.Status.Configuration.Name:
-			return Unfit("a pool is rolling out a config", "pool "+pool.Name)
+			return Unfit(check.NewFault("unfit-config-rollout", "a pool is rolling out a config"), "pool "+pool.Name)
 		case state.ImageOf(pool).Building:
-			return Unfit("a pool is building an image", "pool "+pool.Name)
+			return Unfit(check.NewFault("unfit-image-build", "a pool is building an image"), "pool "+pool.Name)
 		case rollsOutUnnamedImage(c, pool):
-			return Unfit("a pool is rolling out an image", "pool "+pool.Name, "not all of its nodes have the image that it built last")
+			return Unfit(imageRollout, "pool "+pool.Name, "not all of its nodes have the image that it built last")
 		}
 	}
 	for _, node := range state.Sorted(c.Nodes) {
@@ -37,9 +39,9 @@ func Steady(c *state.Cluster) error {
 		switch {
 		case !state.IsLinux(node), state.IsReady(node) && !imageDue, comesOrGoes(c, node):
 		case imageDue:
-			return Unfit("a pool is rolling out an image", "pool "+pool.Name, node.Name+" has yet to drain and reboot for it")
+			return Unfit(imageRollout, "pool "+pool.Name, node.Name+" has yet to drain and reboot for it")
 		default:
-			return Unfit("a node is not Ready", node.Name)
+			return Unfit(check.NewFault("unfit-node-not-ready", "a node is not Ready"), node.Name)
 		}
 	}
 	return nil
@@ -82,7 +84,7 @@ func RoomForNewWorker(c *state.Cluster) error {
 		}
 	}
 	if len(blockers) >= facts.MaxUnavailable(pool, pool.Status.MachineCount+1) {
-		return Unfit("the worker pool is in image mode, and has no room to give a new worker its image", blockers...)
+		return Unfit(check.NewFault("unfit-no-room-for-image", "the worker pool is in image mode, and has no room to give a new worker its image"), blockers...)
 	}
 	return nil
 }
@@ -105,13 +107,21 @@ func PoolSettled(c *state.Cluster) error {
 	}
 	for _, verdict := range []check.Verdict{check.WholePool(c, pool), check.OperatorHealth(facts.MachineConfigOperator(c))} {
 		if !verdict.Met() {
-			return Unfit(verdict.Cause, verdict.Details...)
+			return Unfit(check.NewFault(verdict.Code, verdict.Cause), verdict.Details...)
 		}
 	}
 	return nil
 }
 
-// Unfit is the refusal of a cluster for a cause that holds no names.
-func Unfit(cause string, details ...string) error {
-	return fmt.Errorf("the cluster is not fit to be disturbed: %s\n\n  %s", cause, strings.Join(details, "\n  "))
+// UnfitError is the refusal of a cluster.
+type UnfitError struct {
+	check.Fault
+	Details []string
 }
+
+func (e *UnfitError) Error() string {
+	return fmt.Sprintf("the cluster is not fit to be disturbed: %s\n\n  %s", e.Cause, strings.Join(e.Details, "\n  "))
+}
+
+// Unfit returns an [*UnfitError].
+func Unfit(why check.Fault, details ...string) error { return &UnfitError{why, details} }

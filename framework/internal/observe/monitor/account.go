@@ -60,20 +60,20 @@ func rulingOn(by actor.Attribution) ruling {
 var breaches = map[journal.What]struct {
 	test  test
 	stage stage.Stage
-	// did follows "a node" or a name.
-	did string
+	// code follows "node-" or "pool-", and did follows "a node" or a name.
+	code, did string
 }{
-	journal.NodeDeletion:    {notRemoved, stage.Removed, "lost its Node"},
-	journal.MachineDeletion: {notRemoved, stage.Removed, "lost its Machine"},
-	journal.Reboot:          {notRebooted, stage.Identity, "rebooted"},
-	journal.Lapse:           {staysReady, stage.Ready, "stopped being Ready"},
-	journal.NewConfig:       {keepsConfig, stage.MachineConfig, "was given another config"},
-	journal.Degraded:        {keepsConfig, stage.MachineConfig, "became Degraded"},
-	journal.Cordon:          {staysSchedulable, stage.Drain, "was cordoned"},
-	journal.Drain:           {staysSchedulable, stage.Drain, "was drained"},
-	journal.Taint:           {staysSchedulable, stage.Workload, "was tainted"},
-	journal.Render:          {keepsConfig, stage.MachineConfig, "was given another config"},
-	journal.Pause:           {keepsConfig, stage.MachineConfig, "was paused"},
+	journal.NodeDeletion:    {notRemoved, stage.Removed, "deleted", "lost its Node"},
+	journal.MachineDeletion: {notRemoved, stage.Removed, "machine-deleted", "lost its Machine"},
+	journal.Reboot:          {notRebooted, stage.Identity, "rebooted", "rebooted"},
+	journal.Lapse:           {staysReady, stage.Ready, "went-unready", "stopped being Ready"},
+	journal.NewConfig:       {keepsConfig, stage.MachineConfig, "given-config", "was given another config"},
+	journal.Degraded:        {keepsConfig, stage.MachineConfig, "became-degraded", "became Degraded"},
+	journal.Cordon:          {staysSchedulable, stage.Drain, "was-cordoned", "was cordoned"},
+	journal.Drain:           {staysSchedulable, stage.Drain, "was-drained", "was drained"},
+	journal.Taint:           {staysSchedulable, stage.Workload, "was-tainted", "was tainted"},
+	journal.Render:          {keepsConfig, stage.MachineConfig, "given-config", "was given another config"},
+	journal.Pause:           {keepsConfig, stage.MachineConfig, "was-paused", "was paused"},
 }
 
 // judgeAccount rules on each change whose evidence has had time to arrive, and at the end on all the rest.
@@ -138,21 +138,25 @@ func (m *Monitor) rule(change journal.Entry, by actor.Attribution) {
 	case r == unchecked:
 		m.leaveUnchecked(breach.test, breach.stage, whoMade(change), by.Evidence)
 	case r == untestable:
-		m.cannotTell(breach.test, fmt.Sprintf("%s %s, and nothing says by whose doing", kindOf(change), breach.did), subjectOf(change)+": "+by.Evidence)
+		kind := kindOf(change)
+		fault := check.NewFault(kind+"-"+breach.code+"-unexplained", "a "+kind+" "+breach.did+", and nothing says by whose doing")
+		m.cannotTell(breach.test, fault, subjectOf(change)+": "+by.Evidence)
 	case r == aFinding && change.What == journal.Reboot && inRollout:
-		v := check.Unmet(check.Terminal, "a node rebooted more often than its update needed", change.Detail, by.Evidence)
+		v := check.NewFault("extra-reboot", "a node rebooted more often than its update needed").
+			Unmet(check.Terminal, change.Detail, by.Evidence)
 		m.find(rebootsOnce, breach.stage, m.hostOf(change), v)
 	case r == aFinding:
-		cause := fmt.Sprintf("%s %s, and nothing had asked for that", kindOf(change), breach.did)
-		m.find(breach.test, breach.stage, m.hostOf(change), check.Unmet(check.Terminal, cause, change.Detail, by.Evidence))
+		kind := kindOf(change)
+		fault := check.NewFault(kind+"-"+breach.code+"-unasked", "a "+kind+" "+breach.did+", and nothing had asked for that")
+		m.find(breach.test, breach.stage, m.hostOf(change), fault.Unmet(check.Terminal, change.Detail, by.Evidence))
 	}
 }
 
 func kindOf(change journal.Entry) string {
 	if change.Node == "" && change.Machine == "" {
-		return "a pool"
+		return "pool"
 	}
-	return "a node"
+	return "node"
 }
 
 func (m *Monitor) hostOf(change journal.Entry) state.Host {

@@ -65,17 +65,12 @@ func isDrained(node *corev1.Node) bool {
 	return node.Spec.Unschedulable && strings.HasPrefix(node.Annotations[facts.LastAppliedDrain], "drain-")
 }
 
-func awaitsDrain(node *corev1.Node) bool {
-	asked := node.Annotations[state.DesiredDrain]
-	return strings.HasPrefix(asked, "drain-") && asked != node.Annotations[facts.LastAppliedDrain]
-}
-
 // draining has no timeout. A watch sees no pods, so it cannot tell whose budget a drain waits for. The daemon gives up after an hour.
 func (c *change) draining(host state.Host) check.Verdict {
-	if !awaitsDrain(host.Node) || facts.IsFailing(host.Node) || !state.IsReady(host.Node) {
+	if !facts.AwaitsDrain(host.Node) || facts.IsFailing(host.Node) || !state.IsReady(host.Node) {
 		return check.Met()
 	}
-	v := check.Unmet(check.Waiting, "the drain for a config update has not finished")
+	v := check.UpdateDrainUnfinished.Unmet(check.Waiting)
 	v.Patient = true
 	return v
 }
@@ -114,7 +109,8 @@ func (m *Monitor) follow(c *change, before, now *corev1.Node) {
 	case m.askedBy(host) != "":
 		m.observe(drainsFirst, "%s rebooted before its drain had ended, which is no finding as %s", now.Name, m.askedBy(host))
 	default:
-		m.find(drainsFirst, stage.Drain, host, check.Unmet(check.Terminal, "a node rebooted for an update without its drain",
+		fault := check.NewFault("update-reboot-without-drain", "a node rebooted for an update without its drain")
+		m.find(drainsFirst, stage.Drain, host, fault.Unmet(check.Terminal,
 			fmt.Sprintf("before the reboot, desiredDrain was %q, lastAppliedDrain %q and spec.unschedulable %t",
 				before.Annotations[state.DesiredDrain], before.Annotations[facts.LastAppliedDrain], before.Spec.Unschedulable)))
 	}

@@ -89,7 +89,7 @@ func (r *record) scenario(t test) result.Scenario {
 		s.Observations = append(s.Observations, fmt.Sprintf("the %d earliest spans are left out", r.droppedSpans))
 	}
 	if r.failed == 0 && len(r.untestable.lines) > 0 {
-		s.Result, s.Message = result.Inconclusive, strings.Join(r.untestable.all(), "\n\n")
+		s.Result, s.Code, s.Message = result.Inconclusive, r.untestableCode, strings.Join(r.untestable.all(), "\n\n")
 		return s
 	}
 	if r.failed == 0 {

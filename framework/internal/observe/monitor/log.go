@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -46,6 +47,8 @@ type record struct {
 	observations, unchecked capped
 	spans                   []result.Span
 	droppedSpans            int
+	// untestableCode is that of the first line of untestable.
+	untestableCode string
 }
 
 type finding struct {
@@ -101,10 +104,12 @@ func (m *Monitor) leaveUnchecked(t test, s stage.Stage, claim, why string) {
 	m.say(result.Inconclusive, "unchecked: %s", line)
 }
 
-// cannotTell makes a test "could not test", unless it has a finding. The cause holds no names or times.
-func (m *Monitor) cannotTell(t test, cause, detail string) {
-	m.records[t].untestable.add(cause + "\n\n  " + text.Line(detail))
-	m.say(result.Inconclusive, "%s could not test: %s: %s", t.id, cause, text.Line(detail))
+// cannotTell makes a test "could not test", unless it has a finding.
+func (m *Monitor) cannotTell(t test, why check.Fault, detail string) {
+	r := m.records[t]
+	r.untestableCode = cmp.Or(r.untestableCode, why.Code)
+	r.untestable.add(why.Cause + "\n\n  " + text.Line(detail))
+	m.say(result.Inconclusive, "%s could not test: %s: %s", t.id, why.Cause, text.Line(detail))
 }
 
 // fail reports a host that is stuck.

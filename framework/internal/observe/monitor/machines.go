@@ -51,7 +51,8 @@ func joinChecks(stages []stage.Stage) (checks []check.Check) {
 			switch {
 			case host.Machine != nil && ptr.Deref(host.Machine.Status.ErrorReason, "") == machinev1.InvalidConfigurationMachineError && host.Node == nil &&
 				ptr.Deref(host.Machine.Spec.ProviderID, "") == "" && !v.Inconclusive:
-				return check.CouldNotTest(v.Status, "somebody gave its Machine a spec that the provider refuses", v.Details...)
+				return check.NewFault("others-spec-refused", "somebody gave its Machine a spec that the provider refuses").
+					CouldNotTest(v.Status, v.Details...)
 			case host.Node != nil && facts.IsUpdating(host.Node) && (s == stage.Ready || s == stage.MachineConfig):
 				v.Patient = true // Its update is judged by itself.
 			}

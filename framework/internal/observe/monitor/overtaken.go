@@ -41,9 +41,9 @@ func (m *Monitor) judgeOvertaken(deletion journal.Entry, by actor.Attribution) {
 		switch {
 		case by.Actor == actor.SpotMarket:
 		case cleared && !held.Verdict.Inconclusive:
-			cause := cmp.Or(held.Verdict.Cause, "the Node is not Ready")
+			fault := cmp.Or(check.NewFault(held.Verdict.Code, held.Verdict.Cause), check.NotReady)
 			removed := fmt.Sprintf("it %s before %s had ended: %s", breaches[deletion.What].did, each.what, by.Evidence)
-			m.find(each.test, held.Stage, each.last, check.Unmet(check.Terminal, cause, append([]string{removed}, held.Verdict.Details...)...))
+			m.find(each.test, held.Stage, each.last, fault.Unmet(check.Terminal, append([]string{removed}, held.Verdict.Details...)...))
 		default:
 			m.leaveUnchecked(each.test, held.Stage, fmt.Sprintf("how %s of %s would end", each.what, each.host), "it "+breaches[deletion.What].did+" first")
 		}

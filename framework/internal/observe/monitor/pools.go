@@ -43,7 +43,8 @@ func (m *Monitor) beginStall(pool string) *episode {
 func (m *Monitor) poolMoves(pool *mcfgv1.MachineConfigPool) check.Verdict {
 	if v := check.PoolItself(pool); !v.Met() {
 		if by := actor.OfConfigs(m.cluster, pool.Name); (by.Actor == actor.Person && by.Course != actor.Upgrade) || by.Actor == actor.Suite {
-			return check.CouldNotTest(v.Status, "a pool cannot render the MachineConfigs that somebody gave it", append(v.Details, by.Evidence)...)
+			return check.NewFault("others-config-unrenderable", "a pool cannot render the MachineConfigs that somebody gave it").
+				CouldNotTest(v.Status, append(v.Details, by.Evidence)...)
 		}
 		return v
 	}
@@ -70,8 +71,10 @@ func (m *Monitor) poolMoves(pool *mcfgv1.MachineConfigPool) check.Verdict {
 	}
 	switch {
 	case len(queued) > 0 && unavailable < facts.MaxUnavailable(pool, members):
-		return check.Unmet(check.Waiting, "the pool has a new config, and gives it to no node", fmt.Sprintf(
-			"pool %s wants %s; no node is updating, and %d await their turn, such as %s", pool.Name, state.PoolTarget(pool), len(queued), slices.Min(queued)))
+		return check.NewFault("rollout-stalled", "the pool has a new config, and gives it to no node").
+			Unmet(check.Waiting,
+				fmt.Sprintf(
+					"pool %s wants %s; no node is updating, and %d await their turn, such as %s", pool.Name, state.PoolTarget(pool), len(queued), slices.Min(queued)))
 	case len(queued) == 0 && unavailable == 0 && !image.Layered:
 		return check.PoolOfSize(pool, members)
 	}

@@ -112,7 +112,8 @@ func (m *Monitor) confirmExcesses(before time.Time) {
 		}
 		if len(e.taken) > e.limit {
 			host := m.cluster.Find(state.Existing(e.node))
-			m.find(withinLimit, stage.MachineConfig, host, check.Unmet(check.Terminal, "a rollout took more nodes at a time than maxUnavailable",
+			fault := check.NewFault("rollout-over-max-unavailable", "a rollout took more nodes at a time than maxUnavailable")
+			m.find(withinLimit, stage.MachineConfig, host, fault.Unmet(check.Terminal,
 				fmt.Sprintf("pool %s allows %d, and %d were updating: %s", e.pool, e.limit, len(e.taken), strings.Join(e.taken, ", "))))
 		}
 		return true

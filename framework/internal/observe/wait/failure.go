@@ -136,9 +136,10 @@ func (f *Failure) FormattedGomegaError() string { return f.Error() }
 
 // Excuse returns the failure as one that the product is not to blame for. The act becomes its cause,
 // and so holds no names or times; the detail has them.
-func Excuse(f *Failure, act, detail string) *Failure {
+func Excuse(f *Failure, act check.Fault, detail string) *Failure {
 	excused := *f
-	excused.Inconclusive, excused.Cause, excused.hosts = true, act, slices.Clone(f.hosts)
+	excused.Code, excused.Cause = act.Code, act.Cause
+	excused.Inconclusive, excused.hosts = true, slices.Clone(f.hosts)
 	excused.parts, excused.excused = nil, true
 	excused.hosts[0].table = fmt.Sprintf("  %s\n\n%s", text.Line(detail), f.hosts[0].table)
 	return &excused

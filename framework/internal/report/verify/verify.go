@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/nodelife/nodelife/framework/internal/conclusion"
@@ -100,7 +101,7 @@ func (r *Record) checkBefore() {
 				s.ID, cmp.Or(s.Stage, "no stage"), stageList(declared))
 		case guarded && len(r.guard(s).Signatures) > 0 && conclusion.Compare(*r.guard(s), s) == conclusion.Differs:
 			r.object("In the first run %s failed with %s, but bug %s shows as %s: that is a different failure.",
-				s.ID, describe(result.Signature{Cause: s.Cause, LikelyCause: s.LikelyCause}), r.Bug, describe(r.guard(s).Signatures...))
+				s.ID, describe(signatureOf(s)), r.Bug, describe(r.guard(s).Signatures...))
 		default:
 			r.reproduced = append(r.reproduced, s)
 		}
@@ -123,19 +124,35 @@ func (r *Record) weighCause(was result.Scenario) {
 	}
 }
 
+// signatureOf returns all that a failure shows, for a reader to compare with a bug's signatures.
+func signatureOf(failure result.Scenario) result.Signature {
+	return result.Signature{Code: failure.Code, Cause: failure.Cause, LikelyCode: failure.LikelyCode, LikelyCause: failure.LikelyCause}
+}
+
 func describe(signatures ...result.Signature) string {
 	var each []string
 	for _, signature := range signatures {
 		var parts []string
-		if signature.Cause != "" {
-			parts = append(parts, fmt.Sprintf("the cause %q", signature.Cause))
+		if cause := describeCause(signature.Code, signature.Cause); cause != "" {
+			parts = append(parts, "the cause "+cause)
 		}
-		if signature.LikelyCause != "" {
-			parts = append(parts, fmt.Sprintf("the likely cause %q", signature.LikelyCause))
+		if likely := describeCause(signature.LikelyCode, signature.LikelyCause); likely != "" {
+			parts = append(parts, "the likely cause "+likely)
 		}
 		each = append(each, strings.Join(parts, " and "))
 	}
 	return strings.Join(each, ", or ")
+}
+
+// describeCause gives the sentence, the code or both. It is "" if there is neither.
+func describeCause(code, sentence string) string {
+	switch {
+	case sentence == "":
+		return code
+	case code == "":
+		return strconv.Quote(sentence)
+	}
+	return fmt.Sprintf("%q (%s)", sentence, code)
 }
 
 func (r *Record) checkAfter() {
