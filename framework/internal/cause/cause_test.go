@@ -1,6 +1,7 @@
 package cause
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -201,6 +202,20 @@ func TestALineConcernsAHostByItsWholeName(t *testing.T) {
 	} {
 		if got := Concerns(line, []string{"worker-1"}); got != want {
 			t.Errorf("%q: got %t", line, got)
+		}
+	}
+}
+
+func TestEveryRuleHasACodeThatStandsForOneCause(t *testing.T) {
+	plain := regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
+	for i, r := range rules {
+		if !plain.MatchString(r.code) {
+			t.Errorf("%q has the code %q", r.cause, r.code)
+		}
+		for _, other := range rules[:i] {
+			if (r.code == other.code) != (r.cause == other.cause) {
+				t.Errorf("%s is %q, and %s is %q", r.code, r.cause, other.code, other.cause)
+			}
 		}
 	}
 }

@@ -31,3 +31,31 @@ func TestABugIsComparedByStageCauseAndLikelyCause(t *testing.T) {
 		}
 	}
 }
+
+func TestABugIsComparedByCodesWhateverTheWording(t *testing.T) {
+	bug := result.Bug{FailsAt: []stage.Stage{stage.Boot, stage.ClientCSR, stage.Ready}, Signatures: []result.Signature{
+		{Stage: stage.ClientCSR, Code: "not-approved", LikelyCode: "letter-case"},
+		{Stage: stage.Boot},
+	}}
+	for _, test := range []struct {
+		at           stage.Stage
+		code, likely string
+		want         conclusion.Likeness
+	}{
+		{stage.ClientCSR, "not-approved", "letter-case", conclusion.Resembles},
+		{stage.ClientCSR, "not-approved", "", conclusion.Undecided},
+		{stage.ClientCSR, "not-approved", "key-usage", conclusion.Differs},
+		{stage.ClientCSR, "refused", "letter-case", conclusion.Differs},
+		{stage.ClientCSR, "", "letter-case", conclusion.Differs},
+		{stage.Ready, "not-approved", "letter-case", conclusion.Differs},
+		{stage.Boot, "anything", "at-all", conclusion.Resembles},
+	} {
+		failure := result.Scenario{Stage: test.at, Code: test.code, Cause: "any words", LikelyCode: test.likely}
+		if test.likely != "" {
+			failure.LikelyCause = "any words"
+		}
+		if got := conclusion.Compare(bug, failure); got != test.want {
+			t.Errorf("%+v: got %d", test, got)
+		}
+	}
+}

@@ -1,11 +1,13 @@
 package wait
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
+	"github.com/nodelife/nodelife/framework/internal/released"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -61,7 +63,7 @@ func Again(w *recording.Wait, at func(recording.Frame) state.Host) error {
 			}
 			v := own[next]
 			verdicts[i] = check.Verdict{
-				Status: v.Status, Code: v.Code, Cause: v.Cause, Details: v.Details,
+				Status: v.Status, Code: cmp.Or(v.Code, released.Code(v.Cause)), Cause: v.Cause, Details: v.Details,
 				Inconclusive: v.Inconclusive, Patient: v.Patient, Spans: v.Spans,
 			}
 			next++

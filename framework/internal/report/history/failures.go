@@ -101,8 +101,9 @@ func (s Series) failures() (found []Finding) {
 func (s Series) about(kind Kind, points []Point) Finding {
 	f := Finding{Kind: kind, Subject: s.Subject, Failure: points[len(points)-1].Failure, Runs: len(points)}
 	for _, point := range slices.Backward(points) {
-		if f.Bugs = with(f.Bugs, point.Bug); f.LikelyCause == "" && point.signature() == f.signature() {
-			f.LikelyCause = point.LikelyCause
+		f.Bugs = with(f.Bugs, point.Bug)
+		if f.LikelyCause == "" && point.signature() == f.signature() {
+			f.LikelyCode, f.LikelyCause = point.LikelyCode, point.LikelyCause
 		}
 	}
 	return f

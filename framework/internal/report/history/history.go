@@ -73,13 +73,25 @@ type Point struct {
 
 // Failure is why a scenario failed, or why it could not test.
 type Failure struct {
-	Stage       stage.Stage `json:"stage,omitempty"`
-	Cause       string      `json:"cause,omitempty"`
-	LikelyCause string      `json:"likelyCause,omitempty"`
+	Stage stage.Stage `json:"stage,omitempty"`
+	// Code is empty if the check gave none. Results from before there were codes get today's.
+	Code        string `json:"code,omitempty"`
+	Cause       string `json:"cause,omitempty"`
+	LikelyCode  string `json:"likelyCode,omitempty"`
+	LikelyCause string `json:"likelyCause,omitempty"`
+
+	// untestedAt is the stage that a scenario which could not test had got to, if any.
+	untestedAt stage.Stage
 }
 
-// signature is the same for failures of one cause. The likely cause is left out, as a run has one only if the logs could be read.
+// signature is the same for failures of one cause, however they word it.
+// The likely cause is left out, as a run has one only if the logs could be read.
 func (f Failure) signature() string {
+	return string(cmp.Or(f.Stage, f.untestedAt)) + ": " + cmp.Or(f.Code, f.Cause)
+}
+
+// describe is the failure in words.
+func (f Failure) describe() string {
 	if f.Stage == "" {
 		return f.Cause
 	}
@@ -209,19 +221,31 @@ type group struct {
 	Findings []Finding
 }
 
+// hasSameCause reports whether two findings belong in one group. All slowdowns do.
+func (f Finding) hasSameCause(other Finding) bool {
+	return f.Kind == other.Kind && (f.Kind == Slowdown || f.signature() == other.signature())
+}
+
 func (r *Report) groups() (groups []group) {
-	for _, f := range r.Findings {
-		cause := f.signature()
-		if f.Kind == Slowdown {
-			cause = ""
+	for i, f := range r.Findings {
+		if i == 0 || !f.hasSameCause(r.Findings[i-1]) {
+			groups = append(groups, group{Kind: f.Kind})
 		}
-		if last := len(groups) - 1; last < 0 || groups[last].Kind != f.Kind || groups[last].Cause != cause {
-			groups = append(groups, group{Kind: f.Kind, Cause: cause})
-		}
-		g := &groups[len(groups)-1]
-		g.Findings, g.Likely = append(g.Findings, f), with(g.Likely, f.LikelyCause)
+		groups[len(groups)-1].add(f)
 	}
 	return groups
+}
+
+// add words the group's cause, and each likely cause, as the first finding that has it does.
+func (g *group) add(f Finding) {
+	if len(g.Findings) == 0 && f.Kind != Slowdown {
+		g.Cause = f.describe()
+	}
+	sameLikely := func(other Finding) bool { return other.LikelyCode == f.LikelyCode }
+	if f.LikelyCode == "" || !slices.ContainsFunc(g.Findings, sameLikely) {
+		g.Likely = with(g.Likely, f.LikelyCause)
+	}
+	g.Findings = append(g.Findings, f)
 }
 
 // with adds a value that is neither blank nor there already.

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/nodelife/nodelife/framework/internal/released"
 	"github.com/nodelife/nodelife/framework/internal/report/variant"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/result"
@@ -129,17 +130,38 @@ func reduce(path string, record *result.Run) *run {
 		case result.Passed:
 			point.Seconds = stageTimes(s.Spans)
 		case result.Failed:
-			// The first release wrote the cause only in the message.
-			headline, _ := text.SplitFirstLine(s.Message)
-			point.Stage, point.LikelyCause = s.Stage, s.LikelyCause
-			point.Cause = cmp.Or(s.Cause, strings.TrimPrefix(headline, "node stuck at "+string(s.Stage)+": "), "no cause was recorded")
+			point.Failure = failureOf(s)
 		default:
-			point.Result = result.Inconclusive
-			point.Cause, _ = text.SplitFirstLine(cmp.Or(s.Message, record.Message, "no reason was recorded"))
+			point.Result, point.Failure = result.Inconclusive, whyUntested(s, record)
 		}
 		r.points[s.ID] = point
 	}
 	return r
+}
+
+func failureOf(s result.Scenario) Failure {
+	cause := causeOf(s)
+	return Failure{
+		Stage:       s.Stage,
+		Code:        cmp.Or(s.Code, released.Code(cause)),
+		Cause:       cmp.Or(cause, "no cause was recorded"),
+		LikelyCode:  cmp.Or(s.LikelyCode, released.LikelyCode(s.LikelyCause)),
+		LikelyCause: s.LikelyCause,
+	}
+}
+
+// whyUntested takes the message's first line for the cause, as that also says what the scenario was trying to do.
+func whyUntested(s result.Scenario, record *result.Run) Failure {
+	headline, _ := text.SplitFirstLine(cmp.Or(s.Message, record.Message, "no reason was recorded"))
+	return Failure{Code: cmp.Or(s.Code, released.Code(causeOf(s))), Cause: headline, untestedAt: s.Stage}
+}
+
+// causeOf also reads the results of the first release, which wrote the cause only in the message.
+func causeOf(s result.Scenario) string {
+	headline, _ := text.SplitFirstLine(s.Message)
+	headline = strings.TrimPrefix(headline, "node stuck at "+string(s.Stage)+": ")
+	headline = strings.TrimPrefix(headline, "could not judge "+string(s.Stage)+": ")
+	return cmp.Or(s.Cause, headline)
 }
 
 // stageTimes takes the longest wait for each stage, which depends least on how many repeats a run had.

@@ -141,7 +141,7 @@ func cellOf(points []Point) (c cell) {
 	var said []string
 	had := map[result.Outcome]bool{}
 	for _, point := range points {
-		had[point.Result], said = true, with(said, strings.TrimSpace(string(point.Result)+" "+point.signature()))
+		had[point.Result], said = true, with(said, strings.TrimSpace(string(point.Result)+" "+point.describe()))
 	}
 	for _, outcome := range []result.Outcome{result.Failed, result.Passed, result.Inconclusive} {
 		if had[outcome] {

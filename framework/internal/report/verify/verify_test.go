@@ -237,3 +237,20 @@ func TestTheTitleNamesOnlyWhatHadFailed(t *testing.T) {
 		t.Error(record)
 	}
 }
+
+func TestABugWithCodesIsToldByThem(t *testing.T) {
+	p := fixed()
+	p.was.Bugs[0].Signatures = []result.Signature{{Code: "daemon-degraded", LikelyCode: "no-fallback"}}
+	p.was.Code, p.was.Cause, p.was.LikelyCode = "daemon-degraded", "reworded", "no-fallback"
+	if r := Compare(p.before, p.after); !r.Verified || len(r.Caveats) > 0 {
+		t.Errorf("the same codes: objections %q, caveats %q", r.Objections, r.Caveats)
+	}
+
+	p.was.Code = "daemon-not-running"
+	r := Compare(p.before, p.after)
+	namesBoth := says(r.Objections, `the cause "reworded" (daemon-not-running)`) &&
+		says(r.Objections, "shows as the cause daemon-degraded and the likely cause no-fallback")
+	if r.Verified || !namesBoth {
+		t.Errorf("another code: objections %q", r.Objections)
+	}
+}
