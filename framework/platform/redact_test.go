@@ -2,6 +2,7 @@ package platform
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"testing"
 
@@ -17,7 +18,7 @@ func TestRedact(t *testing.T) {
 		"key and keychain":                              "[redacted] and [redacted]",
 		"is it https://host.test/path, or not?":         "is it https://host.test/path, or not?",
 	} {
-		NewWithT(t).Expect(redact(text, "", `a"b c`, "key", "keychain")).To(Equal(want))
+		NewWithT(t).Expect(RedactError(errors.New(text), "", `a"b c`, "key", "keychain")).To(MatchError(want))
 	}
 }
 

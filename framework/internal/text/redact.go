@@ -35,13 +35,17 @@ func NewRedactor(environ []string, values ...string) Redactor {
 			values = append(values, value)
 		}
 	}
+	// A very short value would match ordinary words, and so give itself away.
+	return RedactorOf(slices.DeleteFunc(values, func(value string) bool { return len(value) < 6 })...)
+}
+
+// RedactorOf also removes the given values, however short. It suits a text that is likely to quote them.
+func RedactorOf(values ...string) Redactor {
 	var forms []string
 	for _, value := range values {
-		// A very short value would match ordinary words, and so give itself away.
-		if len(value) >= 6 {
-			forms = append(forms, spellings(value)...)
-		}
+		forms = append(forms, spellings(value)...)
 	}
+	forms = slices.DeleteFunc(forms, func(form string) bool { return form == "" })
 	// The longest goes first, or a secret that starts with another would be left half shown.
 	slices.SortFunc(forms, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	// The mask stands for itself, so that no value is found inside it.
@@ -77,6 +81,11 @@ func (r Redactor) Clean(s string) string {
 	}
 	return redacted
 }
+
+var urlQuery = regexp.MustCompile(`(://[^\s"?]*)\?[^\s"]*`)
+
+// WithoutQueries masks the query of every URL in s, since a signed URL holds its signature there.
+func WithoutQueries(s string) string { return urlQuery.ReplaceAllString(s, "$1?"+redacted) }
 
 // span is the bytes of a text from one offset up to another.
 type span struct{ from, to int }
