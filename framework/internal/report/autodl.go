@@ -14,13 +14,24 @@ func autodl(w io.Writer, run *result.Run) error {
 		for _, span := range s.Spans {
 			if drawable(span) {
 				rows = append(rows, map[string]string{
-					"Scenario": s.ID, "Result": string(s.Result), "Stage": string(span.Stage), "Platform": run.Cluster.Platform, "Version": run.Cluster.Version,
-					"Met": strconv.FormatBool(span.Met), "Seconds": strconv.FormatFloat(span.To.Sub(span.From).Seconds(), 'f', 1, 64),
+					"Scenario": s.ID,
+					"Result":   string(s.Result),
+					"Stage":    string(span.Stage),
+					"Platform": run.Cluster.Platform,
+					"Version":  run.Cluster.Version,
+					"Met":      strconv.FormatBool(span.Met),
+					"Seconds":  strconv.FormatFloat(span.To.Sub(span.From).Seconds(), 'f', 1, 64),
 				})
 			}
 		}
 	}
 	return writeJSON(w, map[string]any{"table_name": "nodelife_stage_durations", "rows": rows, "schema": map[string]string{
-		"Scenario": "string", "Result": "string", "Stage": "string", "Platform": "string", "Version": "string", "Met": "string", "Seconds": "float64",
+		"Scenario": "string",
+		"Result":   "string",
+		"Stage":    "string",
+		"Platform": "string",
+		"Version":  "string",
+		"Met":      "string",
+		"Seconds":  "float64",
 	}})
 }

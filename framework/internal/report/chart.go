@@ -1,27 +1,26 @@
 package report
 
 import (
-	"cmp"
-	"maps"
+	"math"
 	"slices"
 	"time"
 
 	"github.com/nodelife/nodelife/framework/result"
-	"github.com/nodelife/nodelife/framework/stage"
 )
 
-const (
-	// maxLanes is how many nodes a chart shows before it folds the rest away.
-	maxLanes = 8
-	maxTicks = 6
-)
+const maxTicks = 6
 
-// chart is a scenario's timeline. Positions are percentages of its width.
+// chart is a timeline of bars, of a scenario or of a watch. Positions are percentages of its width.
 type chart struct {
 	Ticks []tick
 	// TickGap is the distance between grid lines.
 	TickGap       float64
 	Lanes, Folded []lane
+	// OfWatch is true if the bars are coloured by stage, and so need a legend. Unseen is when the watch could not see.
+	OfWatch bool
+	Unseen  []bar
+
+	start, end time.Time
 }
 
 type tick struct {
@@ -29,26 +28,27 @@ type tick struct {
 	Label string
 }
 
-// lane is one node's stages.
+// lane is one node's rows. It has no heading if its row is labelled with the node.
 type lane struct {
-	Node  string
-	Rows  []row
-	unmet int
+	Heading string
+	Rows    []row
 }
 
-// row is one stage, with a bar for each time that it was waited for.
 type row struct {
-	Stage stage.Stage
+	Label string
 	Bars  []bar
-	// Worst is the bar whose state and duration label the row: an unmet one, else the longest.
-	Worst bar
+	// Took and Remark follow the bars.
+	Took    time.Duration
+	Remark  string
+	State   spanState
+	Slowest bool
 }
 
 type bar struct {
 	Left, Width float64
 	Took        time.Duration
-	State       spanState
-	Detail      string
+	// Class gives the bar its colour, and Detail is its tooltip.
+	Class, Detail string
 }
 
 // spanState is how a wait for a stage ended. The values are also class names in the style sheet.
@@ -57,82 +57,59 @@ type spanState string
 const (
 	met   spanState = "met"
 	unmet spanState = "unmet"
-	// stuck is unmet, at the stage where the scenario failed.
+	// stuck is unmet, where the scenario or the watch's test failed.
 	stuck spanState = "stuck"
 )
 
-// newChart returns nil for a scenario that waited for nothing.
-func newChart(s result.Scenario) *chart {
-	spans := slices.DeleteFunc(slices.Clone(s.Spans), func(span result.Span) bool { return !drawable(span) })
-	if len(spans) == 0 {
-		return nil
+func stateOf(span result.Span, failedHere bool) spanState {
+	switch {
+	case span.Met:
+		return met
+	case failedHere:
+		return stuck
 	}
-	start, end := spans[0].From, spans[0].To
-	if !s.Started.IsZero() && s.Started.Before(start) {
-		start = s.Started
-	}
-	for _, span := range spans {
-		if span.From.Before(start) {
-			start = span.From
-		}
-		if span.To.After(end) {
-			end = span.To
-		}
-	}
-	total := max(end.Sub(start), time.Second)
-	percent := func(d time.Duration) float64 { return float64(int(10000*d.Seconds()/total.Seconds())) / 100 }
+	return unmet
+}
 
-	bars := map[string]map[stage.Stage][]bar{}
-	for _, span := range spans {
-		if bars[span.Node] == nil {
-			bars[span.Node] = map[stage.Stage][]bar{}
-		}
-		took := span.To.Sub(span.From)
-		bars[span.Node][span.Stage] = append(bars[span.Node][span.Stage], bar{
-			Left: percent(span.From.Sub(start)), Width: percent(took), Took: took,
-			State: stateOf(s, span), Detail: span.Detail,
-		})
-	}
-
-	gap := tickGap(total)
-	c := &chart{TickGap: percent(gap)}
-	for i := range total/gap + 1 {
-		c.Ticks = append(c.Ticks, tick{At: percent(i * gap), Label: short(i * gap)})
-	}
-	for _, node := range slices.Sorted(maps.Keys(bars)) {
-		c.Lanes = append(c.Lanes, newLane(node, bars[node]))
-	}
-	slices.SortStableFunc(c.Lanes, func(a, b lane) int { return cmp.Compare(b.unmet, a.unmet) })
-	if len(c.Lanes) > maxLanes {
-		c.Lanes, c.Folded = c.Lanes[:maxLanes], c.Lanes[maxLanes:]
+// newChart returns a chart that has its axis, and no lanes yet.
+func newChart(start time.Time, length time.Duration) *chart {
+	length = max(length, time.Second)
+	c := &chart{start: start, end: start.Add(length)}
+	gap := tickGap(length)
+	c.TickGap = c.percent(gap)
+	for i := range length/gap + 1 {
+		c.Ticks = append(c.Ticks, tick{At: c.percent(i * gap), Label: short(i * gap)})
 	}
 	return c
 }
 
-func stateOf(s result.Scenario, span result.Span) spanState {
-	switch {
-	case span.Met:
-		return met
-	case s.Result == result.Failed && span.Stage == s.Stage:
-		return stuck
-	default:
-		return unmet
-	}
+// percent rounds down to two decimals, and stays within the chart.
+func (c *chart) percent(d time.Duration) float64 {
+	share := min(1, max(0, d.Seconds()/c.end.Sub(c.start).Seconds()))
+	return math.Floor(10000*share) / 100
 }
 
-func newLane(node string, bars map[stage.Stage][]bar) lane {
-	l := lane{Node: node}
-	for _, st := range slices.SortedFunc(maps.Keys(bars), stage.Compare) {
-		r := row{Stage: st, Bars: bars[st]}
-		if i := slices.IndexFunc(r.Bars, func(b bar) bool { return b.State != met }); i >= 0 {
-			r.Worst = r.Bars[i]
-			l.unmet++
-		} else {
-			r.Worst = slices.MaxFunc(r.Bars, func(a, b bar) int { return cmp.Compare(a.Took, b.Took) })
+// bar draws the part of a period that is within the chart.
+func (c *chart) bar(from, to time.Time, class, detail string) bar {
+	left, right := max(0, from.Sub(c.start)), min(to.Sub(c.start), c.end.Sub(c.start))
+	return bar{Left: c.percent(left), Width: c.percent(right - left), Took: to.Sub(from), Class: class, Detail: detail}
+}
+
+// spansByNode leaves out the spans that cannot be drawn.
+func spansByNode(scenarios ...result.Scenario) map[string][]result.Span {
+	byNode := map[string][]result.Span{}
+	for _, s := range scenarios {
+		for _, span := range s.Spans {
+			if drawable(span) {
+				byNode[span.Node] = append(byNode[span.Node], span)
+			}
 		}
-		l.Rows = append(l.Rows, r)
 	}
-	return l
+	return byNode
+}
+
+func firstStart(spans []result.Span) time.Time {
+	return slices.MinFunc(spans, func(a, b result.Span) int { return a.From.Compare(b.From) }).From
 }
 
 // tickGap returns a round interval that divides total into at most maxTicks parts.

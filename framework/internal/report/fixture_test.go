@@ -66,7 +66,8 @@ func hostileRun() *result.Run {
 
 // watchedRun is an upgrade of three nodes, of which the last does not come back.
 func watchedRun(lost string) *result.Run {
-	updated, failed := scenario("watch-updates", result.Passed, ""), scenario("watch-comes-back", result.Failed, "node stuck at boot: no new boot\n\n  "+lost)
+	updated := scenario("watch-updates", result.Passed, "")
+	failed := scenario("watch-comes-back", result.Failed, "node stuck at boot: no new boot\n\n  "+lost)
 	failed.Stage, failed.Node = stage.Boot, lost
 	for i, node := range []string{"master-0", "worker-a", lost} {
 		from := 20 + 180*i
@@ -82,6 +83,11 @@ func watchedRun(lost string) *result.Run {
 		}
 	}
 	run := runOf(result.Failed, updated, failed)
-	run.Watch = &result.Watch{FromVersion: lost, Slowest: "worker-a", SlowestSeconds: 171, Unseen: []result.Period{{From: at(5), To: at(18)}}}
+	run.Watch = &result.Watch{
+		FromVersion:    lost,
+		Slowest:        "worker-a",
+		SlowestSeconds: 171,
+		Unseen:         []result.Period{{From: at(5), To: at(18)}},
+	}
 	return run
 }

@@ -33,9 +33,9 @@ type page struct {
 	// NotChecked is every unchecked claim of the run.
 	NotChecked []string
 	Cards      []card
-	// Lanes and Facts are a watch's.
-	Lanes *lanes
-	Facts []string
+	// WatchChart and Facts are a watch's.
+	WatchChart *chart
+	Facts      []string
 }
 
 type count struct {
@@ -66,12 +66,12 @@ func HTML(w io.Writer, run *result.Run) error {
 func newPage(run *result.Run) page {
 	p := page{Run: run, NotChecked: conclusion.AllUnchecked(run)}
 	if run.Watch != nil {
-		p.Lanes, p.Facts = newLanes(run), WatchFacts(run)
+		p.WatchChart, p.Facts = watchChart(run), WatchFacts(run)
 	}
 	for _, s := range run.Scenarios {
 		c := card{Scenario: s}
 		if run.Watch == nil {
-			c.Chart = newChart(s)
+			c.Chart = scenarioChart(s)
 		}
 		c.Headline, c.Diagnosis = text.SplitFirstLine(cmp.Or(Untested(s), s.Message))
 		if !slices.Contains(outcomes, c.Result) {

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -18,7 +21,8 @@ func TestHTMLPutsTheVerdictAndTheFailureFirst(t *testing.T) {
 		`<a href="./public-ip/csr%20%231.json">`, `class="mono">../outside</p>`, "<h2>host-network</h2>",
 	} {
 		var found bool
-		if _, rest, found = strings.Cut(rest, want); !found {
+		_, rest, found = strings.Cut(rest, want)
+		if !found {
 			t.Fatalf("%q is missing or out of order", want)
 		}
 	}
@@ -39,8 +43,27 @@ func TestChartOfALargeClusterShowsTheStuckNodeFirst(t *testing.T) {
 	for i := range 100 {
 		s.Spans = append(s.Spans, result.Span{Node: fmt.Sprintf("n%02d", i), Stage: s.Stage, From: epoch, To: epoch, Met: i != 77})
 	}
-	c := newChart(s)
-	if first := c.Lanes[0]; first.Node != "n77" || first.Rows[0].Worst.State != stuck || len(c.Lanes) != maxLanes || len(c.Folded) != 100-maxLanes {
+	c := scenarioChart(s)
+	first := c.Lanes[0]
+	if first.Heading != "n77" || first.Rows[0].State != stuck || len(c.Lanes) != maxScenarioLanes || len(c.Folded) != 100-maxScenarioLanes {
 		t.Errorf("%d lanes and %d folded, beginning with %+v", len(c.Lanes), len(c.Folded), first)
 	}
+}
+
+func TestChartOfAWatchNeverFoldsAwayAFailedOrTheSlowestNode(t *testing.T) {
+	g := NewWithT(t)
+	s := scenario("watch-comes-back", result.Failed, "")
+	s.Node = "n77"
+	for i := range 100 {
+		from := epoch.Add(time.Duration(i) * time.Second)
+		span := result.Span{Node: fmt.Sprintf("n%02d", i), Stage: stage.Boot, From: from, To: from.Add(20 * time.Second), Met: i != 77}
+		s.Spans = append(s.Spans, span)
+	}
+	c := watchChart(&result.Run{Started: epoch, Seconds: 100, Scenarios: []result.Scenario{s}, Watch: &result.Watch{Slowest: "n90"}})
+	g.Expect(c.Lanes).To(HaveLen(maxWatchLanes + 2))
+	failed, slowest := c.Lanes[maxWatchLanes].Rows[0], c.Lanes[maxWatchLanes+1].Rows[0]
+	g.Expect(failed).To(And(HaveField("Label", "n77"), HaveField("State", stuck), HaveField("Remark", "failed")))
+	g.Expect(slowest).To(And(HaveField("Label", "n90"), HaveField("Remark", "slowest")))
+	g.Expect(slowest.Bars).To(Equal([]bar{{Left: 90, Width: 10, Took: 20 * time.Second, Class: "reboot", Detail: "at boot, in "}}),
+		"a bar ends with the chart")
 }

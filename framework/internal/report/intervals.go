@@ -86,7 +86,7 @@ func scenarioInterval(s result.Scenario) interval {
 
 func stageInterval(s result.Scenario, span result.Span) interval {
 	level, reason := "Info", "StageMet"
-	switch stateOf(s, span) {
+	switch stateWithin(s, span) {
 	case stuck:
 		level, reason = "Error", "StageUnmet"
 	case unmet:

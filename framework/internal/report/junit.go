@@ -154,7 +154,7 @@ func cleanedUp(run *result.Run) junitCase {
 		c.Skipped = note("the run was interrupted, perhaps before its cleanup ended")
 	case len(unchecked) > 0:
 		c.Skipped = notChecked(unchecked)
-	case !slices.ContainsFunc(run.Scenarios, func(s result.Scenario) bool { return s.Result == result.Passed || s.Result == result.Failed }):
+	case !slices.ContainsFunc(run.Scenarios, judged):
 		c.Skipped = note("no scenario ran to its end")
 	}
 	return c
@@ -171,3 +171,5 @@ func note(content string) *junitNote {
 }
 
 func junitSeconds(seconds float64) string { return fmt.Sprintf("%.3f", seconds) }
+
+func judged(s result.Scenario) bool { return s.Result == result.Passed || s.Result == result.Failed }

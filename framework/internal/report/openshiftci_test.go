@@ -29,7 +29,11 @@ func TestStageTimesFitTheLoader(t *testing.T) {
 	g.Expect(json.Unmarshal([]byte(written(t, stuckRun(), autodlFile)), &table)).To(Succeed())
 	g.Expect(table.Rows).To(HaveLen(3))
 	g.Expect(table.Rows[0]).To(HaveLen(len(table.Schema)))
-	g.Expect(table.Rows[0]).To(And(HaveKeyWithValue("Stage", "serving-csr"), HaveKeyWithValue("Seconds", "300.0"), HaveKeyWithValue("Met", "false")))
+	g.Expect(table.Rows[0]).To(And(
+		HaveKeyWithValue("Stage", "serving-csr"),
+		HaveKeyWithValue("Seconds", "300.0"),
+		HaveKeyWithValue("Met", "false"),
+	))
 	for column := range table.Rows[0] {
 		g.Expect(table.Schema).To(HaveKey(column))
 	}

@@ -40,7 +40,13 @@ func assertFiles(t *testing.T, dir string) {
 			t.Errorf("another user cannot read %s: %v", e.Name(), err)
 		}
 	}
-	want := []string{"e2e-timelines_spyglass_nodelife.json", "junit_nodelife.xml", "nodelife-stages-autodl.json", "nodelife-summary.html", "result.json"}
+	want := []string{
+		"e2e-timelines_spyglass_nodelife.json",
+		"junit_nodelife.xml",
+		"nodelife-stages-autodl.json",
+		"nodelife-summary.html",
+		"result.json",
+	}
 	if !slices.Equal(names, want) {
 		t.Errorf("the directory holds %v, want %v", names, want)
 	}
@@ -111,7 +117,8 @@ func TestIntervals(t *testing.T) {
 	}
 	var got []string
 	for _, i := range doc.Items {
-		got = append(got, fmt.Sprintln(i.Display, i.Level, i.Source, i.Locator.Keys["node"]+i.Message.Annotations["status"], i.To.Sub(i.From)))
+		subject := i.Locator.Keys["node"] + i.Message.Annotations["status"]
+		got = append(got, fmt.Sprintln(i.Display, i.Level, i.Source, subject, i.To.Sub(i.From)))
 	}
 	want := []string{
 		"true Info E2ETest Passed 1m0s\n", "true Error E2ETest Failed 6m40s\n", "true Info NodeLifecycle worker-c 1m40s\n",
@@ -126,7 +133,8 @@ func TestIntervalsHoldNoMarkupFromTheCluster(t *testing.T) {
 	run := stuckRun()
 	s := &run.Scenarios[1]
 	s.Message, s.Spans[0].Detail, s.Spans[0].Node = hostile, hostile, hostile
-	if text := written(t, run, intervalsFile); !json.Valid([]byte(text)) || strings.Contains(text, `\u003c`) || !strings.Contains(text, "‹script›") {
+	text := written(t, run, intervalsFile)
+	if !json.Valid([]byte(text)) || strings.Contains(text, `\u003c`) || !strings.Contains(text, "‹script›") {
 		t.Error(text)
 	}
 }

@@ -63,9 +63,8 @@ func obstacles(run *result.Run) []string {
 	if run.Message != "" {
 		found = append(found, run.Message)
 	}
-	judged, failed := false, false
+	failed := false
 	for _, s := range run.Scenarios {
-		judged = judged || s.Result == result.Passed || s.Result == result.Failed
 		failed = failed || s.Result == result.Failed
 		if why := Untested(s); why != "" {
 			found = append(found, s.ID+": "+why)
@@ -78,7 +77,7 @@ func obstacles(run *result.Run) []string {
 		return found
 	case run.Verdict == result.Interrupted:
 		return []string{"the run was interrupted"}
-	case !judged:
+	case !slices.ContainsFunc(run.Scenarios, judged):
 		return []string{"no scenario ran"}
 	case run.Verdict != result.Passed && !failed && len(run.Leftovers) == 0:
 		return []string{fmt.Sprintf("the run's verdict is %q", run.Verdict)}
@@ -101,8 +100,22 @@ func Except(unchecked []string) string {
 func uncheckedRemovals(run *result.Run) []string {
 	cleanup := conclusion.CleanupUnchecked(run)
 	return slices.DeleteFunc(conclusion.AllUnchecked(run), func(claim string) bool {
-		return !slices.Contains(cleanup, claim) && len(conclusion.UncheckedAt([]string{claim}, stage.Removed)) == 0
+		return !slices.Contains(cleanup, claim) && conclusion.ParseUnchecked(claim).Stage != stage.Removed
 	})
+}
+
+// WatchFacts says which node was slowest, and what the watch could not see.
+func WatchFacts(run *result.Run) (lines []string) {
+	watch := run.Watch
+	if watch.Slowest != "" {
+		took := Seconds(watch.SlowestSeconds)
+		lines = append(lines, fmt.Sprintf("The slowest update was that of %s, which took %s.", watch.Slowest, took))
+	}
+	for _, period := range watch.Unseen {
+		length, from := short(period.To.Sub(period.From)), period.From.UTC().Format(time.RFC3339)
+		lines = append(lines, fmt.Sprintf("The watch could not see the cluster for %s from %s.", length, from))
+	}
+	return lines
 }
 
 func passCount(s result.Scenario) string {
@@ -115,7 +128,8 @@ func duration(seconds float64) time.Duration {
 
 // short writes a duration to the precision that a reader wants: 0.4s, 42s, 3m41s, 1h05m.
 func short(d time.Duration) string {
-	if d = max(d, 0); d < 9950*time.Millisecond {
+	d = max(d, 0)
+	if d < 9950*time.Millisecond {
 		return strings.TrimSuffix(fmt.Sprintf("%.1f", d.Seconds()), ".0") + "s"
 	}
 	switch s := int(d.Round(time.Second).Seconds()); {

@@ -70,7 +70,8 @@ func TestAnUncheckedRemovalDoesNotPassAsNothingLeft(t *testing.T) {
 
 func TestAnUncheckedClaimStaysText(t *testing.T) {
 	for _, file := range []string{htmlFile, intervalsFile} {
-		if got := written(t, passedWith([]string{hostile}, nil), file); strings.Contains(got, "<script") || strings.Contains(got, `\u003c`) {
+		got := written(t, passedWith([]string{hostile}, nil), file)
+		if strings.Contains(got, "<script") || strings.Contains(got, `\u003c`) {
 			t.Errorf("%s holds markup from the cluster", file)
 		}
 	}

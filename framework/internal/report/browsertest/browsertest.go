@@ -79,7 +79,8 @@ func Check(t *testing.T, all ...Page) {
 	for i, page := range all {
 		pages[fmt.Sprint("/usual", i)], pages[fmt.Sprint("/hostile", i)] = page.Usual, page.Hostile
 		// Spyglass escapes only quotes when it puts a page in srcdoc, so entities are decoded twice.
-		pages["/"] += fmt.Sprintf(`<iframe name=wide%[1]d width=1100 src=/usual%[1]d></iframe><iframe name=phone%[1]d width=390 src=/usual%[1]d></iframe>`+
+		pages["/"] += fmt.Sprintf(`<iframe name=wide%[1]d width=1100 src=/usual%[1]d></iframe>`+
+			`<iframe name=phone%[1]d width=390 src=/usual%[1]d></iframe>`+
 			`<iframe name=hostile%[1]d width=1100 src=/hostile%[1]d></iframe><iframe name=spyglass%[1]d width=1100 srcdoc="%s"></iframe>`,
 			i, strings.ReplaceAll(page.Hostile, `"`, "&quot;"))
 	}
@@ -154,8 +155,9 @@ func browse(t *testing.T, browser string, scheme int, pages map[string]string) m
 	cmd.WaitDelay = 5 * time.Second
 	var log strings.Builder
 	cmd.Stderr = &log
-	if err := cmd.Run(); len(seen) == 0 {
-		t.Fatalf("the page reported nothing (%v):\n%s", err, &log)
+	runErr := cmd.Run()
+	if len(seen) == 0 {
+		t.Fatalf("the page reported nothing (%v):\n%s", runErr, &log)
 	}
 	return <-seen
 }

@@ -56,7 +56,10 @@ type screen struct {
 
 // New returns a printer that calls broken whenever out fails.
 func New(out io.Writer, redactor text.Redactor, broken func(error)) *Printer {
-	p := &Printer{since: time.Now(), screen: &screen{out: out, redactor: redactor, broken: broken, lastPrint: time.Now(), waiting: map[string]string{}}}
+	p := &Printer{
+		since:  time.Now(),
+		screen: &screen{out: out, redactor: redactor, broken: broken, lastPrint: time.Now(), waiting: map[string]string{}},
+	}
 	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
 		p.colour = os.Getenv("NO_COLOR") == ""
 		p.width = func() int {
@@ -128,7 +131,8 @@ func (p *Printer) write(s string) {
 func (p *Printer) Waiting(who, what string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if who = p.label + who; what == "" {
+	who = p.label + who
+	if what == "" {
 		delete(p.waiting, who)
 	} else {
 		p.waiting[who] = what

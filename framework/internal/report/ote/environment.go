@@ -17,7 +17,8 @@ type Environment struct {
 // Bind adds all of the protocol's environment flags. Those that no test depends on are accepted and hidden.
 func (e *Environment) Bind(flags *pflag.FlagSet) {
 	flags.StringVar(&e.Platform, "platform", "", "list only what can run on this platform: aws, azure, vsphere, baremetal, ...")
-	flags.StringVar(&e.Topology, "topology", "", "list only what can run on this control-plane topology: HighlyAvailable, SingleReplica, External, ...")
+	flags.StringVar(&e.Topology, "topology", "",
+		"list only what can run on this control-plane topology: HighlyAvailable, SingleReplica, External, ...")
 	for _, name := range []string{
 		"api-group", "architecture", "external-connectivity", "fact", "feature-gate",
 		"network", "network-stack", "optional-capability", "upgrade", "version",

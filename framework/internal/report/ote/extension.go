@@ -76,8 +76,9 @@ func suites(tests []Test) []suite {
 		ours, tests = ours+` && !labels.exists(l, l == "on-request")`, slices.DeleteFunc(slices.Clone(tests), onRequest)
 	}
 	all := []suite{{
-		Name:             SuiteAll,
-		Description:      "Every node lifecycle scenario, apart from those that run on request. Those that add or disturb a node need NODELIFE_ALLOW_DISRUPTION=true.",
+		Name: SuiteAll,
+		Description: "Every node lifecycle scenario, apart from those that run on request. " +
+			"Those that add or disturb a node need NODELIFE_ALLOW_DISRUPTION=true.",
 		Qualifiers:       []string{ours},
 		ClusterStability: "Disruptive",
 		tests:            tests,

@@ -14,7 +14,14 @@ import (
 
 var tests = []Test{
 	{Name: "harmless", Timeout: time.Minute},
-	{Name: "cloud", Labels: []string{"csr"}, Timeout: time.Hour, Duration: 10 * time.Minute, Disruptive: true, Platforms: []string{"aws", "azure"}},
+	{
+		Name:       "cloud",
+		Labels:     []string{"csr"},
+		Timeout:    time.Hour,
+		Duration:   10 * time.Minute,
+		Disruptive: true,
+		Platforms:  []string{"aws", "azure"},
+	},
 	{Name: "metal", Disruptive: true, Platforms: []string{"baremetal"}},
 }
 
@@ -65,7 +72,8 @@ func TestInfoShape(t *testing.T) {
 		"source":     {`"commit":`, `"build_date":`, `"git_tree_state":`},
 		"images":     {`[]`},
 		"suites": {
-			`"qualifiers":["source == \"openshift:external:nodelife\""],"parallelism":1,"clusterStability":"Disruptive","testTimeout":3600000000000}`,
+			`"qualifiers":["source == \"openshift:external:nodelife\""],"parallelism":1,` +
+				`"clusterStability":"Disruptive","testTimeout":3600000000000}`,
 			`&& !labels.exists(l, l == \"Disruptive\")"],"parallelism":1,"clusterStability":"Stable","testTimeout":60000000000}`,
 		},
 	} {

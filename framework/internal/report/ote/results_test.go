@@ -54,7 +54,8 @@ func TestEveryEndingHasOneOfTheProtocolsThreeResults(t *testing.T) {
 }
 
 func TestReadNames(t *testing.T) {
-	if got, err := ReadNames(strings.NewReader("[sig-node] a b\r\n\n c")); err != nil || !slices.Equal(got, []string{"[sig-node] a b", "c"}) {
+	got, err := ReadNames(strings.NewReader("[sig-node] a b\r\n\n c"))
+	if err != nil || !slices.Equal(got, []string{"[sig-node] a b", "c"}) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
