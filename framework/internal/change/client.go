@@ -3,7 +3,6 @@ package change
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"os"
 	"sync"
@@ -15,6 +14,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/change/pods"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/conclusion"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/observe/timeline"
@@ -128,7 +128,7 @@ func (s *Client) Definition(of stage.Stage) check.Definition {
 // NoteUnchecked says that a claim at a stage could not be checked, and why.
 func (s *Client) NoteUnchecked(at stage.Stage, claim, why string) {
 	if s.Unchecked != nil {
-		s.Unchecked(fmt.Sprintf("%s: %s: %s", at, claim, text.Line(why)))
+		s.Unchecked(conclusion.Unchecked{Stage: at, Claim: claim, Why: text.Line(why)}.String())
 	}
 }
 

@@ -185,18 +185,14 @@ func (r *Record) checkAfter() {
 // checkSameClaims objects if the second run may have passed only because it did not look where the first failed.
 // A claim that the first run could not check either is not the one that failed there.
 func (r *Record) checkSameClaims(was, now result.Scenario) {
-	for _, item := range conclusion.UncheckedAt(now.Unchecked, was.Stage) {
-		if !slices.ContainsFunc(was.Unchecked, func(earlier string) bool { return claimOf(earlier) == claimOf(item) }) {
+	for _, line := range conclusion.UncheckedAt(now.Unchecked, was.Stage) {
+		unchecked := conclusion.ParseUnchecked(line)
+		sameClaim := func(earlier string) bool { return conclusion.ParseUnchecked(earlier).Claim == unchecked.Claim }
+		if !slices.ContainsFunc(conclusion.UncheckedAt(was.Unchecked, was.Stage), sameClaim) {
 			r.object("The runs cannot tell whether the fix works: %s failed at %s in the first, and the second did not check %s.",
-				was.ID, was.Stage, strings.TrimSpace(strings.TrimPrefix(item, string(was.Stage)+":")))
+				was.ID, was.Stage, conclusion.Unchecked{Claim: unchecked.Claim, Why: unchecked.Why})
 		}
 	}
-}
-
-// claimOf drops the reason from an unchecked item, "STAGE: the claim: why".
-func claimOf(item string) string {
-	parts := strings.SplitN(item, ": ", 3)
-	return strings.Join(parts[:min(2, len(parts))], ": ")
 }
 
 func (r *Record) noteUnchecked() {
