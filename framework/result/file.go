@@ -7,13 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/nodelife/nodelife/internal/userfile"
 )
@@ -24,30 +18,10 @@ const mostMiB = 64
 // Load reads a run's record from an artifact directory, or from the file itself.
 // It opens every schema up to this release's, and ignores fields that it does not know. It refuses a file of over 64 MiB.
 func Load(dir string) (*Run, error) {
-	path := dir
-	if info, err := os.Stat(dir); err == nil && info.IsDir() {
-		path = filepath.Join(dir, FileName)
-	}
-	data, err := userfile.Read(path, mostMiB)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s: %w: name the --artifact-dir of a run, or its %s", path, fs.ErrNotExist, FileName)
-	}
-	if err != nil {
-		return nil, err // It names the file.
-	}
-	run, err := decode(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return run, nil
+	return userfile.LoadArtifact(dir, FileName, mostMiB, decode)
 }
 
 func decode(data []byte) (*Run, error) {
-	// Windows editors add a byte order mark, and PowerShell's redirection writes UTF-16.
-	data, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	if err != nil {
-		return nil, fmt.Errorf("decoding the text: %w", err)
-	}
 	var run Run
 	// A sound file is parsed only once, since a history reads thousands.
 	if err := json.Unmarshal(data, &run); err != nil || run.Schema < 1 || run.Schema > Schema || run.Verdict == "" {

@@ -35,7 +35,7 @@ func beneathDNS(err error, byAddress func(*corev1.Node) error) error {
 	if !failed || failure.Inconclusive || failure.Stage != stage.DNS {
 		return err
 	}
-	node := wait.Hosts(failure)[0].Node
+	node := failure.Host().Node
 	if node == nil {
 		return err
 	}

@@ -127,7 +127,7 @@ func allOthersFailed(err error, nodes []*corev1.Node, backend string) bool {
 	}
 	others := slices.DeleteFunc(slices.Clone(nodes), func(node *corev1.Node) bool { return node.Name == backend })
 	return len(others) > 1 && !slices.ContainsFunc(others, func(node *corev1.Node) bool {
-		return !slices.ContainsFunc(wait.Parts(failure), func(part *wait.Failure) bool {
+		return !slices.ContainsFunc(failure.Parts(), func(part *wait.Failure) bool {
 			return part.Node == node.Name && !part.Inconclusive && !missesAPIService(part.Code)
 		})
 	})

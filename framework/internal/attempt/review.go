@@ -119,15 +119,15 @@ func (a *Attempt) review(ctx context.Context, err error, rules ...Rule) error {
 	var f Failed
 	failure, stuck := errors.AsType[*wait.Failure](err)
 	_, inSetup := errors.AsType[*Setup](err)
-	if stuck && !inSetup && len(wait.Parts(failure)) > 1 { // One host's excuse is not another's.
+	if stuck && !inSetup && len(failure.Parts()) > 1 { // One host's excuse is not another's.
 		var reviewed []error
-		for _, part := range wait.Parts(failure) {
+		for _, part := range failure.Parts() {
 			reviewed = append(reviewed, a.review(ctx, part, rules...))
 		}
 		return wait.Merge(reviewed)
 	}
 	if stuck {
-		f = Failed{failure.Stage, failure.Code, wait.Hosts(failure)[0], !failure.Inconclusive && !inSetup, wait.WasTerminal(failure)}
+		f = Failed{failure.Stage, failure.Code, failure.Host(), !failure.Inconclusive && !inSetup, failure.Terminal}
 	} else if assertion, ok := errors.AsType[*Assertion](err); ok {
 		f = Failed{Stage: assertion.Stage, blamed: true}
 	}
@@ -139,7 +139,7 @@ func (a *Attempt) review(ctx context.Context, err error, rules ...Rule) error {
 		switch {
 		case act == nil:
 		case stuck && !inSetup:
-			return wait.Excuse(failure, act.Fault, act.Detail)
+			return failure.Excuse(act.Fault, act.Detail)
 		default:
 			return &Interference{*act, err}
 		}

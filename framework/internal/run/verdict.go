@@ -31,12 +31,12 @@ func (r *Runner) diagnose(selected catalogue.Selected, once result.Scenario, err
 		}
 	} else if failure, ok := errors.AsType[*wait.Failure](err); ok {
 		found := collector.Failure(r.session.Signals.Work, failure)
-		likely := cause.Likely(failure.Stage, wait.Hosts(failure)[0], wait.Details(failure), found.Clues)
+		likely := cause.Likely(failure.Stage, failure.Host(), failure.Details, found.Clues)
 		once.Stage, once.Node, once.Cause = failure.Stage, failure.Node, failure.Cause
 		once.LikelyCause, once.RestsOn, once.Try = likely.Cause, text.Line(r.session.Redactor.Clean(likely.RestsOn)), likely.Try
-		excused := wait.WasExcused(failure) || (once.Result == result.Inconclusive && !failure.Inconclusive)
-		wait.TakeOf(failure).Decide(recording.Decision{Scenario: selected.ID, Result: once.Result, Excused: excused, Clues: found.Clues})
-		once.Message += r.advice(selected, once, wait.Hosts(failure)[0], found.Excerpt)
+		excused := failure.Excused || (once.Result == result.Inconclusive && !failure.Inconclusive)
+		failure.Record.Decide(recording.Decision{Scenario: selected.ID, Result: once.Result, Excused: excused, Clues: found.Clues})
+		once.Message += r.advice(selected, once, failure.Host(), found.Excerpt)
 	} else if assertion, ok := errors.AsType[*attempt.Assertion](err); ok {
 		once.Stage, once.Cause = assertion.Stage, r.session.Redactor.Clean(assertion.Cause)
 		if len(assertion.Hosts) > 0 {

@@ -43,7 +43,9 @@ type machineRecord struct {
 
 func (c *Collector) describe(host state.Host) hostRecord {
 	record := hostRecord{CSRs: slices.Concat(host.ClientCSRs, host.ServingCSRs)}
-	condition := func(parts ...string) string { return c.Redactor.Clean(strings.TrimSpace(strings.Join(parts, " "))) }
+	condition := func(kind, status, reason, message string) string {
+		return c.Redactor.Clean(strings.TrimSpace(kind + "=" + status + " " + reason + " " + message))
+	}
 	node := host.Node
 	if node == nil {
 		node = host.DeletedNode
@@ -65,16 +67,21 @@ func (c *Collector) describe(host state.Host) hostRecord {
 			}
 		}
 		for _, is := range node.Status.Conditions {
-			record.Node.Conditions = append(record.Node.Conditions, condition(string(is.Type)+"="+string(is.Status), is.Reason, is.Message))
+			record.Node.Conditions = append(record.Node.Conditions, condition(string(is.Type), string(is.Status), is.Reason, is.Message))
 		}
 	}
 	if machine := host.Machine; machine != nil {
 		record.Machine = &machineRecord{
-			Name: machine.Name, Phase: state.Phase(machine), ProviderID: ptr.Deref(machine.Spec.ProviderID, ""), NodeRef: state.NodeRef(machine),
-			Addresses: machine.Status.Addresses, Error: c.Redactor.Clean(ptr.Deref(machine.Status.ErrorMessage, "")),
+			Name:       machine.Name,
+			Phase:      state.Phase(machine),
+			ProviderID: ptr.Deref(machine.Spec.ProviderID, ""),
+			NodeRef:    state.NodeRef(machine),
+			Addresses:  machine.Status.Addresses,
+			Error:      c.Redactor.Clean(ptr.Deref(machine.Status.ErrorMessage, "")),
 		}
 		for _, is := range machine.Status.Conditions {
-			record.Machine.Conditions = append(record.Machine.Conditions, condition(string(is.Type)+"="+string(is.Status), is.Reason, is.Message))
+			line := condition(string(is.Type), string(is.Status), is.Reason, is.Message)
+			record.Machine.Conditions = append(record.Machine.Conditions, line)
 		}
 	}
 	return record

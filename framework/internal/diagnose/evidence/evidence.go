@@ -19,9 +19,10 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/cause"
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
-	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
+	"github.com/nodelife/nodelife/framework/internal/diagnose"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/internal/text"
+	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -74,69 +75,51 @@ func (c *Collector) Timeline() {
 	c.saveJSON("timeline.json", c.Client.Timeline.Since(c.Started))
 }
 
-// Findings are what the evidence says of the first host that failed.
-type Findings struct {
-	// Excerpt holds the few lines that say most.
-	Excerpt []string
-	// Clues are all that a likely cause may rest on.
-	Clues []cause.Clue
-}
-
-// Failure saves what is known of the hosts that failed.
-func (c *Collector) Failure(ctx context.Context, failure *wait.Failure) (found Findings) {
+// Collect saves what is known of the hosts that failed at a stage, and returns the evidence about the first of them.
+// What it saves, what it quotes and the clues all come from one reading, and are redacted.
+func (c *Collector) Collect(ctx context.Context, at stage.Stage, hosts []state.Host) diagnose.Evidence {
+	if len(hosts) == 0 {
+		return diagnose.Evidence{}
+	}
 	// Evidence must not hold up cleanup for long.
 	ctx, cancel := context.WithTimeout(cluster.WithRetryFor(ctx, 10*time.Second), 2*time.Minute)
 	defer cancel()
-	hosts := wait.Hosts(failure)
-	for i, host := range hosts[:min(len(hosts), mostHosts)] {
-		c.saveJSON(host.Name+"-state.json", c.describe(host))
-		for _, source := range sources {
-			content, err := source.read(ctx, c.Client, host)
-			if err != nil {
-				content = fmt.Sprintf("not collected: %v\n", err)
-			}
-			if content = c.Redactor.Clean(content); strings.TrimSpace(content) == "" {
-				continue
-			}
-			c.save(host.Name+"-"+string(source.name)+".log", content)
-			if i > 0 || err != nil {
-				continue
-			}
-			if slices.Contains(c.Client.Definition(failure.Stage).Logs, source.name) {
-				found.Excerpt = append(found.Excerpt, source.quoteFrom(content)...)
-			}
-			if source.name == check.ConsoleLog {
-				found.Clues = cause.OfConsole(content)
-			}
-		}
+	hosts = hosts[:min(len(hosts), mostHosts)]
+	found := read(ctx, c.Client, hosts)
+
+	logs := c.saveHost(found, hosts[0])
+	for _, other := range hosts[1:] {
+		c.saveHost(found, other)
 	}
-	around := snapshot.Investigate(cluster.WithRetryFor(ctx, 0), c.Client.Cluster, hosts[:1])
-	for _, clue := range around.CluesOf(hosts[0], c.Client.Cluster.Now().Add(-time.Since(c.Started))) {
+
+	evidence := diagnose.Evidence{Clues: cause.OfConsole(logs[check.ConsoleLog])}
+	startedByServer := c.Client.Cluster.Now().Add(-time.Since(c.Started))
+	for _, clue := range found.cluster.CluesOf(hosts[0], startedByServer) {
 		clue.Text = c.Redactor.Clean(clue.Text)
-		found.Clues = append(found.Clues, clue)
+		evidence.Clues = append(evidence.Clues, clue)
 	}
-	return found
-}
-
-// source is a log that may explain a failure at some stages.
-type source struct {
-	name check.Log
-	read func(context.Context, *change.Client, state.Host) (string, error)
-	// worthQuoting picks the lines worth quoting, and quote says how many of the last.
-	worthQuoting *regexp.Regexp
-	quote        int
-}
-
-func (s source) quoteFrom(content string) []string {
-	var picked strings.Builder
-	for line := range strings.Lines(content) {
-		if s.worthQuoting.MatchString(line) {
-			picked.WriteString(line)
+	for _, source := range sources {
+		if slices.Contains(c.Client.Definition(at).Logs, source.name) {
+			evidence.Excerpt = append(evidence.Excerpt, source.quote(logs[source.name])...)
 		}
 	}
-	lines := text.LastLines(picked.String(), s.quote)
-	for i, line := range lines {
-		lines[i] = string(s.name) + ": " + text.Line(line)
+	return evidence
+}
+
+// saveHost saves a host's state and its logs. It returns the logs that could be read, as they were saved.
+func (c *Collector) saveHost(found reading, host state.Host) map[check.Log]string {
+	c.saveJSON(host.Name+"-state.json", c.describe(host))
+	logs := map[check.Log]string{}
+	for _, source := range sources {
+		file := host.Name + "-" + string(source.name) + ".log"
+		log, err := source.about(found, host)
+		switch {
+		case err != nil:
+			c.save(file, c.Redactor.Clean(fmt.Sprintf("not collected: %v\n", err)))
+		case strings.TrimSpace(log) != "":
+			logs[source.name] = c.Redactor.Clean(log)
+			c.save(file, logs[source.name])
+		}
 	}
-	return lines
+	return logs
 }

@@ -6,110 +6,123 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
-
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/cause"
 	"github.com/nodelife/nodelife/framework/internal/change"
-	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
-var sources = []source{
-	{
-		name: check.ConsoleLog, read: consoleLog,
-		worthQuoting: regexp.MustCompile(``), quote: 5,
-	},
-	{
-		name: check.ApproverLog, read: approverLog,
-		worthQuoting: regexp.MustCompile(`(?i)not in machine|cannot approve|failed to find machine|already has node ref|not in range|flow is disabled|too many recent`), quote: 1,
-	},
-	{
-		name: check.DaemonLog, read: daemonLog,
-		worthQuoting: regexp.MustCompile(`(?i)degraded|error|failed`), quote: 1,
-	},
-	{
-		name: check.EventsLog, read: events,
-		worthQuoting: regexp.MustCompile(` Warning |DeletingNode`), quote: 2,
-	},
+// savedLines is how much is saved of the end of a console, or of a daemon's log.
+const savedLines = 200
+
+// reading is all that is fetched for one failure. Nothing in it is redacted.
+type reading struct {
+	cluster *snapshot.Investigation
+	// consoles holds each host's, by its name.
+	consoles map[string]console
 }
 
-func consoleLog(ctx context.Context, s *change.Client, host state.Host) (string, error) {
-	reader, ok := s.Adapter.(platform.ConsoleReader)
+type console struct {
+	output string
+	err    error
+}
+
+// read asks the cluster and the provider at the same time, so that neither can use up the other's time.
+func read(ctx context.Context, client *change.Client, hosts []state.Host) reading {
+	r := reading{consoles: map[string]console{}}
+	var investigating sync.WaitGroup
+	investigating.Go(func() { r.cluster = snapshot.Investigate(ctx, client.Cluster, hosts) })
+	for _, host := range hosts {
+		output, err := readConsole(ctx, client, host)
+		r.consoles[host.Name] = console{output, err}
+	}
+	investigating.Wait()
+	return r
+}
+
+func readConsole(ctx context.Context, client *change.Client, host state.Host) (string, error) {
+	reader, ok := client.Adapter.(platform.ConsoleReader)
 	if !ok || host.Machine == nil {
 		return "", nil
 	}
-	if _, err := s.Provider(ctx); err != nil {
+	if _, err := client.Provider(ctx); err != nil {
 		return "", err
 	}
-	output, err := reader.Console(ctx, change.RefOf(host.Machine))
-	return strings.Join(text.LastLines(cause.Uncoloured(output), 200), "\n") + "\n", err
+	return reader.Console(ctx, change.RefOf(host.Machine))
 }
 
-// approverLog keeps the lines about this host, and those that explain why nothing is approved.
-func approverLog(ctx context.Context, s *change.Client, host state.Host) (string, error) {
-	log, err := podLogs(ctx, s, facts.ApproverNamespace, metav1.ListOptions{LabelSelector: "app=machine-approver"}, "machine-approver-controller", 2000)
-	about := []string{host.Name, "too many recent pending"}
-	for _, csr := range slices.Concat(host.ClientCSRs, host.ServingCSRs) {
-		about = append(about, csr.Name)
+// source is a log that is saved, and that may explain a failure at some stages.
+type source struct {
+	name check.Log
+	// about returns one host's part of a reading.
+	about func(reading, state.Host) (string, error)
+	// worthQuoting picks the lines worth quoting, and quoted says how many of the last are quoted.
+	worthQuoting *regexp.Regexp
+	quoted       int
+}
+
+var sources = []source{
+	{name: check.ConsoleLog, about: reading.consoleLog, worthQuoting: regexp.MustCompile(``), quoted: 5},
+	{name: check.ApproverLog, about: reading.approverLog, worthQuoting: approverRefusal, quoted: 1},
+	{name: check.DaemonLog, about: reading.daemonLog, worthQuoting: regexp.MustCompile(`(?i)degraded|error|failed`), quoted: 1},
+	{name: check.EventsLog, about: reading.eventsLog, worthQuoting: regexp.MustCompile(` Warning |DeletingNode`), quoted: 2},
+}
+
+var approverRefusal = regexp.MustCompile(
+	`(?i)not in machine|cannot approve|failed to find machine|already has node ref|not in range|flow is disabled|too many recent`)
+
+func (s source) quote(log string) []string {
+	lines := text.LastLines(keepLines(log, s.worthQuoting.MatchString), s.quoted)
+	for i, line := range lines {
+		lines[i] = string(s.name) + ": " + text.Line(line)
 	}
+	return lines
+}
+
+func (r reading) consoleLog(host state.Host) (string, error) {
+	console := r.consoles[host.Name]
+	return strings.Join(text.LastLines(cause.Uncoloured(console.output), savedLines), "\n") + "\n", console.err
+}
+
+// approverLog keeps the lines that the rules may read, and also those about the requests that have been granted.
+func (r reading) approverLog(host state.Host) (string, error) {
+	names := cause.NamesOf(host)
+	for _, csr := range slices.Concat(host.ClientCSRs, host.ServingCSRs) {
+		names = append(names, csr.Name)
+	}
+	log, err := r.cluster.ControllerLog(cause.Approver)
+	return keepLines(log, func(line string) bool { return cause.Concerns(line, names) }), err
+}
+
+func (r reading) daemonLog(host state.Host) (string, error) {
+	log, err := r.cluster.DaemonLog(host)
+	lines := slices.Collect(strings.Lines(log))
+	return strings.Join(lines[max(0, len(lines)-savedLines):], ""), err
+}
+
+func (r reading) eventsLog(host state.Host) (string, error) {
+	events, err := r.cluster.EventsOf(host)
+	var lines []string
+	for _, event := range events {
+		created := event.CreationTimestamp.UTC().Format(time.RFC3339)
+		lines = append(lines, fmt.Sprintf("%s %s %s: %s\n", created, event.Type, event.Reason, text.OneLine(event.Message)))
+	}
+	slices.Sort(lines)
+	return strings.Join(lines, ""), err
+}
+
+func keepLines(log string, keep func(line string) bool) string {
 	var kept strings.Builder
 	for line := range strings.Lines(log) {
-		if slices.ContainsFunc(about, func(word string) bool { return strings.Contains(line, word) }) {
+		if keep(line) {
 			kept.WriteString(line)
 		}
 	}
-	return kept.String(), err
-}
-
-func daemonLog(ctx context.Context, s *change.Client, host state.Host) (string, error) {
-	return podLogs(ctx, s, state.MCONamespace, change.DaemonPodsOn(host.Name), state.DaemonName, 200)
-}
-
-func podLogs(ctx context.Context, s *change.Client, namespace string, which metav1.ListOptions, container string, lines int64) (string, error) {
-	client := s.Cluster.Kube.CoreV1().Pods(namespace)
-	pods, err := client.List(ctx, which)
-	if err != nil {
-		return "", err
-	}
-	var logs strings.Builder
-	for _, pod := range pods.Items {
-		if len(pod.Status.ContainerStatuses) == 0 || pod.Status.Phase == corev1.PodFailed {
-			continue // A refused or evicted replica has no log, and must not hide its replacement's.
-		}
-		answer := client.GetLogs(pod.Name, &corev1.PodLogOptions{Container: container, TailLines: &lines}).Do(ctx)
-		if err := answer.Error(); err != nil {
-			return "", err
-		}
-		log, _ := answer.Raw()
-		logs.Write(log)
-	}
-	return logs.String(), nil
-}
-
-// events selects by name: a kubelet's events carry the Node's name where its UID should be.
-func events(ctx context.Context, s *change.Client, host state.Host) (string, error) {
-	var lines []string
-	for namespace, name := range map[string]string{metav1.NamespaceDefault: host.Name, state.MachineNamespace: host.MachineName} {
-		if name == "" {
-			continue
-		}
-		list, err := s.Cluster.Kube.CoreV1().Events(namespace).List(ctx, metav1.ListOptions{
-			FieldSelector: fields.OneTermEqualSelector("involvedObject.name", name).String(),
-		})
-		if err != nil {
-			return "", err
-		}
-		for _, event := range list.Items {
-			lines = append(lines, fmt.Sprintf("%s %s %s: %s\n", event.CreationTimestamp.UTC().Format(time.RFC3339), event.Type, event.Reason, text.Line(event.Message)))
-		}
-	}
-	slices.Sort(lines)
-	return strings.Join(lines, ""), nil
+	return kept.String()
 }

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/nodelife/nodelife/framework/check"
-	"github.com/nodelife/nodelife/framework/internal/cause"
+	"github.com/nodelife/nodelife/framework/internal/diagnose"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/dump"
 	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
@@ -153,12 +153,11 @@ const evidenceAge = time.Hour
 
 // explain gives a finding its likely cause, if there is evidence.
 func (a *auditor) explain(item *Item) {
-	var clues []cause.Clue
-	if item.host.Name != "" {
-		clues = a.CluesOf(item.host, a.Cluster.Taken.Add(-evidenceAge))
+	var evidence diagnose.Evidence
+	if item.Host.Name != "" {
+		evidence.Clues = a.CluesOf(item.Host, a.Cluster.Taken.Add(-evidenceAge))
 	}
-	likely := cause.Likely(item.Stage, item.host, item.Details, clues)
-	item.LikelyCode, item.LikelyCause, item.RestsOn, item.Try = likely.Code, likely.Cause, likely.RestsOn, likely.Try
+	item.Diagnosis = diagnose.New(item.Symptom, evidence)
 }
 
 // isInert reports whether a host is only a Machine that an installer left where nothing acts on Machines.
@@ -281,9 +280,14 @@ func (a *auditor) unknown(s stage.Stage, why string) *Unknown {
 }
 
 func newItem(s stage.Stage, host state.Host, verdict check.Verdict) Item {
-	item := Item{
-		Stage: s, Node: host.Name, Machine: host.MachineName, Message: message(verdict.Cause, verdict.Details),
-		Code: verdict.Code, Cause: verdict.Cause, Details: verdict.Details, host: host, verdict: verdict,
+	item := Item{Machine: host.MachineName, Message: message(verdict.Cause, verdict.Details), verdict: verdict}
+	item.Symptom = diagnose.Symptom{
+		Stage:   s,
+		Node:    host.Name,
+		Code:    verdict.Code,
+		Cause:   verdict.Cause,
+		Details: verdict.Details,
+		Host:    host,
 	}
 	if verdict.Status != check.Terminal { // A Machine does not say when it failed.
 		item.Since = verdict.Since.UTC()

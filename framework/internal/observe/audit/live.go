@@ -31,11 +31,11 @@ func Live(ctx context.Context, c *cluster.Cluster, options Options) (*Report, er
 	}
 	var hosts []state.Host
 	for _, finding := range report.Findings[:min(len(report.Findings), mostInvestigated)] {
-		hosts = append(hosts, finding.host)
+		hosts = append(hosts, finding.Host)
 	}
 	// A log that a broken kubelet cannot serve is not worth a second try.
 	ctx, cancel := context.WithTimeout(cluster.WithRetryFor(ctx, 0), investigationTime)
 	defer cancel()
-	s.Evidence = snapshot.Investigate(ctx, c, hosts)
+	s.Evidence = snapshot.Investigate(ctx, c, hosts).Evidence
 	return Of(s, options), nil
 }

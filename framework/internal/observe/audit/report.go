@@ -4,10 +4,10 @@ import (
 	"time"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/diagnose"
 	"github.com/nodelife/nodelife/framework/internal/observe/dump"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
-	"github.com/nodelife/nodelife/framework/state"
 )
 
 // Schema is the version of a report's JSON.
@@ -44,9 +44,8 @@ type Cluster struct {
 
 // Item is the unmet stage of one host, pool, MachineSet, operator or run. A CSR backlog names none of them.
 type Item struct {
-	Stage stage.Stage `json:"stage"`
-	// Node is the host's name. For a pool it is the first node that the pool holds up, if there is one.
-	Node       string `json:"node"`
+	// Diagnosis is only a symptom in an item that is in progress. A pool's Node is the first that the pool holds up, if any.
+	diagnose.Diagnosis
 	Machine    string `json:"machine,omitempty"`
 	Pool       string `json:"pool,omitempty"`
 	MachineSet string `json:"machineSet,omitempty"`
@@ -54,23 +53,9 @@ type Item struct {
 	// Run is the mark of a nodelife run that has left changes behind.
 	Run string `json:"run,omitempty"`
 	// Message is Cause followed by Details.
-	Message string `json:"message"`
-	// Code names the fault, and stays the same when Cause is reworded.
-	Code string `json:"code,omitempty"`
-	// Cause holds no names or times.
-	Cause   string    `json:"cause"`
-	Details []string  `json:"details,omitempty"`
+	Message string    `json:"message"`
 	Since   time.Time `json:"since,omitzero"`
-	// LikelyCause holds no names or times either. It rests on the line in RestsOn, and Try says what to do about it.
-	LikelyCause string `json:"likelyCause,omitempty"`
-	RestsOn     string `json:"restsOn,omitempty"`
-	Try         string `json:"try,omitempty"`
-	// LikelyCode is to LikelyCause what Code is to Cause.
-	LikelyCode string `json:"likelyCode,omitempty"`
-	// Inspect is the command most likely to say more.
-	Inspect string `json:"inspect,omitempty"`
 
-	host    state.Host
 	verdict check.Verdict
 }
 

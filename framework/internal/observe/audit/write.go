@@ -32,13 +32,8 @@ func (r *Report) Scrub(redactor text.Redactor) {
 	for _, items := range [][]Item{r.Findings, r.InProgress} {
 		for i := range items {
 			item := &items[i]
-			redact(&item.RestsOn)
-			flatten(&item.Node, &item.Machine, &item.Pool, &item.MachineSet, &item.Run, &item.RestsOn)
-			item.Inspect = strings.ReplaceAll(text.Printable(item.Inspect), "\n", `\n`)
-			for j := range item.Details {
-				redact(&item.Details[j])
-				flatten(&item.Details[j])
-			}
+			item.Scrub(redactor.Clean)
+			flatten(&item.Machine, &item.Pool, &item.MachineSet, &item.Run)
 			item.Message = message(item.Cause, item.Details)
 		}
 	}
@@ -114,17 +109,14 @@ func (r *Report) writeGroup(out *strings.Builder, group []Item) {
 	}
 	fmt.Fprintln(out, first.Cause)
 	for _, finding := range group[:shown] {
-		fmt.Fprintln(out, r.diagnosis(finding))
+		fmt.Fprintln(out, r.describe(finding))
 	}
 	var others []string
 	for _, finding := range group[shown:] {
 		others = append(others, finding.subject())
 	}
 	out.WriteString(wait.Likewise(others))
-	if first.LikelyCause != "" {
-		fmt.Fprintf(out, "  likely   %s\n  because  %s\n  try      %s\n", first.LikelyCause, first.RestsOn, first.Try)
-	}
-	fmt.Fprintf(out, "  inspect  %s\n\n", first.Inspect)
+	fmt.Fprintf(out, "%s\n\n", first.Explanation())
 }
 
 var cellText = map[Mark]string{"": ".", NotApplicable: "-", Stuck: "STUCK"}
@@ -227,12 +219,12 @@ func count(n int, noun string) string {
 func (r *Report) Err() error {
 	var failures []error
 	for _, finding := range r.Findings {
-		failures = append(failures, wait.Found(finding.Stage, finding.host, finding.verdict, r.diagnosis(finding)+"\n"))
+		failures = append(failures, wait.Found(finding.Stage, finding.Host, finding.verdict, r.describe(finding)+"\n"))
 	}
 	return wait.Merge(failures)
 }
 
-func (r *Report) diagnosis(finding Item) string {
+func (r *Report) describe(finding Item) string {
 	lines := finding.Details
 	if len(lines) == 0 {
 		lines = []string{finding.Cause}

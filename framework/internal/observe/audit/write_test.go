@@ -46,7 +46,7 @@ node-1.example.internal  ok        ok       ok          ok          ok          
 waiting     boot of machine-9, for up to 3m: the host never asked for a client certificate
 
 ` + strings.Replace(diagnosis, "\n\n", "\n", 1) + `
-  inspect  oc -n openshift-cluster-machine-approver logs deploy/machine-approver -c machine-approver-controller
+  inspect    oc -n openshift-cluster-machine-approver logs deploy/machine-approver -c machine-approver-controller
 
 2 nodes and 1 host without a Node: 1 finding, 1 in progress
 `))

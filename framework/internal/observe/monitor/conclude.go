@@ -7,10 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodelife/nodelife/framework/check"
-	"github.com/nodelife/nodelife/framework/internal/cause"
 	"github.com/nodelife/nodelife/framework/internal/conclusion"
-	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/internal/diagnose"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -60,7 +58,7 @@ func (m *Monitor) Fill(run *result.Run, clean func(string) string) {
 	}
 	watched := m.now.Sub(m.began)
 	for _, t := range m.tests {
-		s := m.records[t].scenario(t)
+		s := m.records[t].scenario(t, clean)
 		switch {
 		case s.Result == result.Failed:
 		case m.began.IsZero():
@@ -80,7 +78,7 @@ func (m *Monitor) Fill(run *result.Run, clean func(string) string) {
 	conclusion.Decide(run)
 }
 
-func (r *record) scenario(t test) result.Scenario {
+func (r *record) scenario(t test, clean func(string) string) result.Scenario {
 	s := result.Scenario{
 		ID: t.id, Name: t.name(), Claim: t.claim, Result: result.Passed,
 		Observations: r.observations.all(), Unchecked: r.unchecked.all(), Spans: slices.Clone(r.spans),
@@ -101,16 +99,11 @@ func (r *record) scenario(t test) result.Scenario {
 		}
 		return s
 	}
-	first := r.findings[0]
-	host := wait.Hosts(first.Failure)[0]
-	likely := cause.Likely(first.Stage, host, wait.Details(first.Failure), r.clues)
-	s.Result, s.Stage, s.Node, s.Cause = result.Failed, first.Stage, first.Node, first.Cause
-	s.LikelyCause, s.RestsOn, s.Try = likely.Cause, text.Line(likely.RestsOn), likely.Try
-	inspect := check.DefinitionOf(s.Stage).Command(host)
-	if pool, isPool := strings.CutPrefix(host.Name, "pool "); isPool {
-		inspect = "oc describe machineconfigpool " + text.ShellWord(pool)
-	}
-	texts := []string{fmt.Sprintf("%s%s\n  %-10s %s", first.text, wait.Explanation(s.LikelyCause, s.RestsOn, s.Try), "inspect", inspect)}
+	diagnosis := r.diagnoseFirst()
+	diagnosis.Scrub(clean)
+	diagnosis.Fill(&s)
+	s.Result = result.Failed
+	texts := []string{r.findings[0].text + "\n" + diagnosis.Explanation()}
 	for _, other := range r.findings[1:] {
 		texts = append(texts, other.text)
 	}
@@ -121,8 +114,17 @@ func (r *record) scenario(t test) result.Scenario {
 	return s
 }
 
+// diagnoseFirst explains the first finding, which is the one that clues were gathered for.
+func (r *record) diagnoseFirst() diagnose.Diagnosis {
+	symptom := r.findings[0].Symptom()
+	if pool, isPool := strings.CutPrefix(symptom.Node, "pool "); isPool {
+		symptom.Inspect = "oc describe machineconfigpool " + text.ShellWord(pool)
+	}
+	return diagnose.New(symptom, diagnose.Evidence{Clues: r.clues})
+}
+
 func cleanScenario(s *result.Scenario, clean func(string) string) {
-	s.Node, s.Message, s.RestsOn = clean(s.Node), clean(s.Message), clean(s.RestsOn)
+	s.Node, s.Message = clean(s.Node), clean(s.Message)
 	for _, lines := range [][]string{s.Observations, s.Unchecked} {
 		for i := range lines {
 			lines[i] = clean(lines[i])

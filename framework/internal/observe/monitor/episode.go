@@ -58,7 +58,7 @@ func (m *Monitor) step(e *episode, charged time.Duration) (over bool) {
 	case e.excuse != "":
 		m.observe(blamed, "%s is stuck at %s, which is no finding as %s: %s", e.host, failure.Stage, e.excuse, failure.Cause)
 	case failure.Inconclusive && e.test == rollsOut:
-		m.cannotTell(blamed, check.NewFault(failure.Code, failure.Cause), strings.Join(wait.Details(failure), "; "))
+		m.cannotTell(blamed, check.NewFault(failure.Code, failure.Cause), strings.Join(failure.Details, "; "))
 	case failure.Inconclusive:
 		m.leaveUnchecked(blamed, failure.Stage, fmt.Sprintf("how %s of %s would end", e.what, e.host), failure.Cause)
 	default:

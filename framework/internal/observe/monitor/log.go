@@ -8,6 +8,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/cause"
+	"github.com/nodelife/nodelife/framework/internal/conclusion"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/internal/text"
@@ -53,7 +54,7 @@ type record struct {
 
 type finding struct {
 	*wait.Failure
-	// text is the whole diagnosis.
+	// text describes the finding in full.
 	text string
 }
 
@@ -99,7 +100,7 @@ func (m *Monitor) observe(t test, format string, args ...any) {
 }
 
 func (m *Monitor) leaveUnchecked(t test, s stage.Stage, claim, why string) {
-	line := fmt.Sprintf("%s: %s: %s", s, claim, why)
+	line := conclusion.Unchecked{Stage: s, Claim: claim, Why: why}.String()
 	m.records[t].unchecked.add(line)
 	m.say(result.Inconclusive, "unchecked: %s", line)
 }
@@ -137,7 +138,7 @@ func (m *Monitor) Unexplained() (testID string, host state.Host) {
 	for _, t := range m.tests {
 		if r := m.records[t]; r.failed > 0 && !r.investigated {
 			r.investigated = true
-			return t.id, wait.Hosts(r.findings[0].Failure)[0]
+			return t.id, r.findings[0].Host()
 		}
 	}
 	return "", state.Host{}

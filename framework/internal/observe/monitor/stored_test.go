@@ -2,6 +2,7 @@ package monitor_test
 
 import (
 	"compress/gzip"
+	"io"
 	"os"
 	"testing"
 
@@ -20,7 +21,9 @@ func TestAWatchOfSchema1StillPasses(t *testing.T) {
 	defer file.Close()
 	unzipped, err := gzip.NewReader(file)
 	g.Expect(err).To(Succeed())
-	recorded, err := recording.Read(unzipped)
+	data, err := io.ReadAll(unzipped)
+	g.Expect(err).To(Succeed())
+	recorded, err := recording.Decode(data)
 	g.Expect(err).To(Succeed())
 	g.Expect(recorded.Schema).To(Equal(1))
 

@@ -77,8 +77,8 @@ func (r *Recorder) Events() (n int) {
 	return n
 }
 
-// Take is the recording of one wait. A nil one records nothing.
-type Take struct {
+// WaitRecord is the recording of one wait. A nil one records nothing.
+type WaitRecord struct {
 	recorder *Recorder
 	wait     *Wait
 	// seen and verdicts are the last frame's, and repeats is true if that frame only added time.
@@ -88,7 +88,7 @@ type Take struct {
 }
 
 // Begin starts the recording of a wait.
-func (r *Recorder) Begin(target state.Target, checks []check.Check, settle time.Duration) (take *Take) {
+func (r *Recorder) Begin(target state.Target, checks []check.Check, settle time.Duration) (record *WaitRecord) {
 	r.with(func() {
 		w := &Wait{Scenario: r.scenario, Settle: settle}
 		w.Target = Target{Node: target.Node, Machine: target.Machine, Since: target.Since, Replaced: target.Replaced}
@@ -98,14 +98,14 @@ func (r *Recorder) Begin(target state.Target, checks []check.Check, settle time.
 		for _, c := range checks {
 			w.Checks = append(w.Checks, Check{c.Stage, c.Origin})
 		}
-		r.made.Waits, take = append(r.made.Waits, w), &Take{recorder: r, wait: w}
+		r.made.Waits, record = append(r.made.Waits, w), &WaitRecord{recorder: r, wait: w}
 	})
-	return take
+	return record
 }
 
 // Frame records one judgement of the wait's host, and the timeouts that the host has by then.
-func (t *Take) Frame(frame Frame, timeouts map[stage.Stage]time.Duration, seen state.Observations, judged []check.Verdict) {
-	if t == nil {
+func (w *WaitRecord) Frame(frame Frame, timeouts map[stage.Stage]time.Duration, seen state.Observations, judged []check.Verdict) {
+	if w == nil {
 		return
 	}
 	seen.Polled = nil // These are a scenario's own, as are the checks that read them.
@@ -113,31 +113,31 @@ func (t *Take) Frame(frame Frame, timeouts map[stage.Stage]time.Duration, seen s
 	for i, v := range judged {
 		verdicts[i] = Verdict{v.Status, v.Code, v.Cause, v.Details, v.Inconclusive, v.Patient, v.Spans}
 	}
-	t.recorder.with(func() {
-		t.wait.Timeouts = timeouts
-		frames, scrubber := t.wait.Frames, t.recorder.scrubber
-		newSeen, newVerdicts := len(frames) == 0 || !reflect.DeepEqual(seen, t.seen), !reflect.DeepEqual(verdicts, t.verdicts)
+	w.recorder.with(func() {
+		w.wait.Timeouts = timeouts
+		frames, scrubber := w.wait.Frames, w.recorder.scrubber
+		newSeen, newVerdicts := len(frames) == 0 || !reflect.DeepEqual(seen, w.seen), !reflect.DeepEqual(verdicts, w.verdicts)
 		if newSeen {
 			frame.Seen = scrubbed(scrubber, &seen)
 		}
-		for i, c := range t.wait.Checks {
+		for i, c := range w.wait.Checks {
 			if newVerdicts && c.Origin == check.Own {
 				frame.Verdicts = append(frame.Verdicts, scrubbed(scrubber, verdicts[i]))
 			}
 		}
 		repeats := !newSeen && !newVerdicts && frames[len(frames)-1].Events == frame.Events && frames[len(frames)-1].Stale == frame.Stale
-		if repeats && t.repeats {
+		if repeats && w.repeats {
 			frame.Charged += frames[len(frames)-1].Charged
 			frames = frames[:len(frames)-1]
 		}
-		t.wait.Frames, t.seen, t.verdicts, t.repeats = append(frames, frame), seen, verdicts, repeats
+		w.wait.Frames, w.seen, w.verdicts, w.repeats = append(frames, frame), seen, verdicts, repeats
 	})
 }
 
 // Pass records that the wait passed.
-func (t *Take) Pass() {
-	if t != nil {
-		t.recorder.with(func() { t.wait.Passed = true })
+func (w *WaitRecord) Pass() {
+	if w != nil {
+		w.recorder.with(func() { w.wait.Passed = true })
 	}
 }
 
@@ -145,10 +145,10 @@ func (t *Take) Pass() {
 const mostClues = 500
 
 // Decide records what the run made of the wait's failure.
-func (t *Take) Decide(decision Decision) {
-	if t != nil {
+func (w *WaitRecord) Decide(decision Decision) {
+	if w != nil {
 		decision.Clues = decision.Clues[max(0, len(decision.Clues)-mostClues):]
-		t.recorder.with(func() { t.wait.Decision = scrubbed(t.recorder.scrubber, &decision) })
+		w.recorder.with(func() { w.wait.Decision = scrubbed(w.recorder.scrubber, &decision) })
 	}
 }
 

@@ -2,20 +2,14 @@
 package recording
 
 import (
-	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/cause"
@@ -23,6 +17,7 @@ import (
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/internal/userfile"
 )
 
 const (
@@ -31,8 +26,8 @@ const (
 	Schema = 2
 	// FileName is a recording's name in an artifact directory.
 	FileName = "recording.json"
-	// mostBytes is far above the recording of a whole run on 500 nodes.
-	mostBytes = 256 << 20
+	// mostMiB is far above the recording of a whole run on 500 nodes.
+	mostMiB = 256
 )
 
 // Recording is the whole of the file.
@@ -163,34 +158,15 @@ type Decision struct {
 
 // Load reads a recording from an artifact directory, or from the file itself.
 func Load(dir string) (*Recording, error) {
-	path := dir
-	if info, err := os.Stat(dir); err == nil && info.IsDir() {
-		path = filepath.Join(dir, FileName)
-	}
-	file, err := os.Open(path)
+	r, err := userfile.LoadArtifact(dir, FileName, mostMiB, Decode)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s: %w: name the --artifact-dir of a run, or its %s; the first release wrote none", path, fs.ErrNotExist, FileName)
+		return nil, fmt.Errorf("%w; the first release wrote none", err)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("reading the recording: %w", err)
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.Size() > mostBytes {
-		return nil, fmt.Errorf("%s is larger than the %d MiB that a recording may be", path, mostBytes>>20)
-	}
-	r, err := Read(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return r, nil
+	return r, err
 }
 
-// Read decodes a recording of any schema up to this release's.
-func Read(from io.Reader) (*Recording, error) {
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(bufio.NewReader(from), unicode.BOMOverride(transform.Nop)), mostBytes))
-	if err != nil {
-		return nil, err
-	}
+// Decode reads a recording of any schema up to this release's.
+func Decode(data []byte) (*Recording, error) {
 	// The schema is read alone first, since a newer one may give other fields other types.
 	var head struct {
 		Schema int             `json:"schema"`

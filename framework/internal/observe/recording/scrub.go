@@ -59,7 +59,10 @@ func (s scrubber) object(object state.Object) (recorded json.RawMessage, essence
 		config.Generation = typed.Generation
 		kept = config
 	case *configv1.ClusterOperator:
-		kept = configv1.ClusterOperator{ObjectMeta: trimMeta(typed.ObjectMeta), Status: configv1.ClusterOperatorStatus{Conditions: typed.Status.Conditions}}
+		kept = configv1.ClusterOperator{
+			ObjectMeta: trimMeta(typed.ObjectMeta),
+			Status:     configv1.ClusterOperatorStatus{Conditions: typed.Status.Conditions},
+		}
 	default:
 		return nil, ""
 	}
@@ -71,8 +74,13 @@ func (s scrubber) object(object state.Object) (recorded json.RawMessage, essence
 func (s scrubber) request(csr *certificatesv1.CertificateSigningRequest) certificatesv1.CertificateSigningRequest {
 	kept := certificatesv1.CertificateSigningRequest{
 		ObjectMeta: scrubbed(s, trimMeta(csr.ObjectMeta)),
-		Spec:       certificatesv1.CertificateSigningRequestSpec{Request: csr.Spec.Request, SignerName: csr.Spec.SignerName, Usages: csr.Spec.Usages, Username: csr.Spec.Username},
-		Status:     certificatesv1.CertificateSigningRequestStatus{Conditions: scrubbed(s, csr.Status.Conditions)},
+		Spec: certificatesv1.CertificateSigningRequestSpec{
+			Request:    csr.Spec.Request,
+			SignerName: csr.Spec.SignerName,
+			Usages:     csr.Spec.Usages,
+			Username:   csr.Spec.Username,
+		},
+		Status: certificatesv1.CertificateSigningRequestStatus{Conditions: scrubbed(s, csr.Status.Conditions)},
 	}
 	if len(csr.Status.Certificate) > 0 {
 		kept.Status.Certificate = []byte("issued")
@@ -82,9 +90,16 @@ func (s scrubber) request(csr *certificatesv1.CertificateSigningRequest) certifi
 
 func trimMeta(meta metav1.ObjectMeta) metav1.ObjectMeta {
 	kept := metav1.ObjectMeta{
-		Name: meta.Name, Namespace: meta.Namespace, UID: meta.UID, CreationTimestamp: meta.CreationTimestamp, DeletionTimestamp: meta.DeletionTimestamp,
-		Labels: meta.Labels, Annotations: maps.Clone(meta.Annotations), Finalizers: meta.Finalizers,
-		ManagedFields: meta.ManagedFields, // The state has kept only those that say who made a change.
+		Name:              meta.Name,
+		Namespace:         meta.Namespace,
+		UID:               meta.UID,
+		CreationTimestamp: meta.CreationTimestamp,
+		DeletionTimestamp: meta.DeletionTimestamp,
+		Labels:            meta.Labels,
+		Annotations:       maps.Clone(meta.Annotations),
+		Finalizers:        meta.Finalizers,
+		ManagedFields:     meta.ManagedFields,
+		// The state has kept only those that say who made a change.,
 	}
 	maps.DeleteFunc(kept.Annotations, func(key, _ string) bool {
 		read := []string{state.MCOPrefix, "machine.openshift.io/", "cluster.x-k8s.io/", "host.metal3.io/external-remediation"}
@@ -104,7 +119,11 @@ func trimNode(node *corev1.Node) *corev1.Node {
 func trimMachine(machine *machinev1.Machine) machinev1.Machine {
 	kept := machinev1.Machine{
 		ObjectMeta: trimMeta(machine.ObjectMeta), Status: machine.Status,
-		Spec: machinev1.MachineSpec{ProviderID: machine.Spec.ProviderID, LifecycleHooks: machine.Spec.LifecycleHooks, Taints: machine.Spec.Taints},
+		Spec: machinev1.MachineSpec{
+			ProviderID:     machine.Spec.ProviderID,
+			LifecycleHooks: machine.Spec.LifecycleHooks,
+			Taints:         machine.Spec.Taints,
+		},
 	}
 	if raw := kept.Status.ProviderStatus; raw != nil {
 		kept.Status.ProviderStatus = &runtime.RawExtension{Raw: encode(decode[struct {

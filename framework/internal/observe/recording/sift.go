@@ -26,8 +26,10 @@ func (s sifter) sift(kind state.Kind, event store.Event) (_ Event, changed bool)
 	if object == nil || (!event.Deleted && s.latest[key] == digest) {
 		return Event{}, false
 	}
-	if s.latest[key] = digest; event.Deleted {
+	if event.Deleted {
 		delete(s.latest, key)
+	} else {
+		s.latest[key] = digest
 	}
 	return Event{Kind: kind, Object: object, Deleted: event.Deleted, NearOutage: event.NearOutage}, true
 }

@@ -30,7 +30,9 @@ type Stream struct {
 }
 
 // NewStream starts a recording in dir, and removes that of an earlier run.
-func NewStream(dir string, redactor text.Redactor, platformType configv1.PlatformType, traits platform.Traits, watch Watch) (*Stream, error) {
+func NewStream(
+	dir string, redactor text.Redactor, platformType configv1.PlatformType, traits platform.Traits, watch Watch,
+) (*Stream, error) {
 	s := &Stream{sifter: newSifter(redactor), path: filepath.Join(dir, FileName)}
 	var err error
 	if s.file, err = os.Create(s.path + ".partial"); err != nil {
@@ -38,7 +40,8 @@ func NewStream(dir string, redactor text.Redactor, platformType configv1.Platfor
 	}
 	_ = os.Remove(s.path) // Usually there is none, and Close replaces one that stays.
 	s.out = bufio.NewWriter(s.file)
-	fmt.Fprintf(s.out, `{"schema":%d,"platform":%s,"traits":%s,"watch":%s,"events":[`, Schema, encode(platformType), encode(traits), encode(watch))
+	fmt.Fprintf(s.out, `{"schema":%d,"platform":%s,"traits":%s,"watch":%s,"events":[`,
+		Schema, encode(platformType), encode(traits), encode(watch))
 	return s, nil
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/cause"
 	"github.com/nodelife/nodelife/framework/internal/conclusion"
+	"github.com/nodelife/nodelife/framework/internal/diagnose"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
@@ -96,18 +97,19 @@ func (p player) judge(s *result.Scenario) error {
 }
 
 func blame(s *result.Scenario, failure *wait.Failure, clues []cause.Clue) {
-	if s.Result = result.Failed; failure.Inconclusive {
+	s.Result = result.Failed
+	if failure.Inconclusive {
 		s.Result = result.Inconclusive
 	}
-	likely := cause.Likely(failure.Stage, wait.Hosts(failure)[0], wait.Details(failure), clues)
-	s.Stage, s.Node, s.Cause, s.Message = failure.Stage, failure.Node, failure.Cause, failure.Error()
-	s.LikelyCause, s.RestsOn, s.Try = likely.Cause, text.Line(likely.RestsOn), likely.Try
-	s.Message += wait.Explanation(s.LikelyCause, s.RestsOn, s.Try)
+	diagnosis := diagnose.New(failure.Symptom(), diagnose.Evidence{Clues: clues})
+	diagnosis.Scrub(text.Redactor{}.Clean)
+	diagnosis.Fill(s)
+	s.Message = failure.Error() + "\n" + diagnosis.Explanation()
 }
 
 func cannotTell(s *result.Scenario, why string) {
 	s.Result, s.Message = result.Inconclusive, why
-	s.Stage, s.Node, s.Cause, s.LikelyCause, s.RestsOn, s.Try = "", "", "", "", "", ""
+	diagnose.Diagnosis{}.Fill(s)
 }
 
 // follow returns a function that brings a new state up to each frame in turn, and finds the target in it.

@@ -46,7 +46,8 @@ func record(t *testing.T, readyAfter time.Duration) (data []byte) {
 		node, machine := st.Node(1), st.Machine(1)
 		st.SetReady(node, corev1.ConditionFalse, 0)
 		node.Status.Conditions[0].Message = "PLEG is not healthy, " + secret
-		node.Annotations["example.test/token"], machine.Spec.ProviderSpec.Value = "unknown-secret", &runtime.RawExtension{Raw: []byte(`{"a":"unknown-secret"}`)}
+		node.Annotations["example.test/token"] = "unknown-secret"
+		machine.Spec.ProviderSpec.Value = &runtime.RawExtension{Raw: []byte(`{"a":"unknown-secret"}`)}
 		apply(state.Nodes, node)
 		apply(state.Machines, machine)
 		defer time.AfterFunc(readyAfter, func() { apply(state.Nodes, st.Node(1)) }).Stop()
@@ -54,11 +55,12 @@ func record(t *testing.T, readyAfter time.Duration) (data []byte) {
 		recorder.During("a-scenario")
 		own := check.Check{Stage: stage.Identity, Judge: func(state.Host) check.Verdict { return check.Met() }}
 		waiter := wait.Waiter{Timeline: line, Timeouts: wait.DefaultTimeouts(platform.Traits{}), Recorder: recorder}
-		_, err := waiter.Await(t.Context(), wait.Request{Target: state.Existing(node), Checks: append(check.Of(stage.Ready), own), Settle: time.Minute})
+		request := wait.Request{Target: state.Existing(node), Checks: append(check.Of(stage.Ready), own), Settle: time.Minute}
+		_, err := waiter.Await(t.Context(), request)
 		run := result.Run{Scenarios: []result.Scenario{{ID: "a-scenario", Result: result.Passed}}}
 		if failure, ok := errors.AsType[*wait.Failure](err); ok {
 			run.Scenarios[0].Result = result.Failed
-			wait.TakeOf(failure).Decide(recording.Decision{Scenario: "a-scenario", Result: result.Failed})
+			failure.Record.Decide(recording.Decision{Scenario: "a-scenario", Result: result.Failed})
 		}
 		data, err = recorder.Encode(run)
 		NewWithT(t).Expect(err).To(Succeed())
@@ -68,7 +70,7 @@ func record(t *testing.T, readyAfter time.Duration) (data []byte) {
 
 func judge(t *testing.T, data []byte, edit func(*recording.Recording)) *result.Run {
 	t.Helper()
-	recorded, err := recording.Read(bytes.NewReader(data))
+	recorded, err := recording.Decode(data)
 	NewWithT(t).Expect(err).To(Succeed())
 	edit(recorded)
 	run, err := replay.Judge(recorded)
@@ -82,7 +84,10 @@ func TestARunIsJudgedAgainFromItsObjects(t *testing.T) {
 	g.Expect(judge(t, passed, asItIs).ExitCode()).To(Equal(0))
 	again := judge(t, failed, asItIs)
 	g.Expect(again.ExitCode()).To(Equal(10))
-	g.Expect(again.Scenarios[0]).To(And(HaveField("Cause", "the Node is not Ready"), HaveField("LikelyCause", ContainSubstring("container runtime"))))
+	g.Expect(again.Scenarios[0]).To(And(
+		HaveField("Cause", "the Node is not Ready"),
+		HaveField("LikelyCause", ContainSubstring("container runtime")),
+	))
 	g.Expect(string(failed)).NotTo(Or(ContainSubstring(secret), ContainSubstring("unknown-secret")))
 
 	// Each edit stands for a release that judges the same objects otherwise.
@@ -99,7 +104,7 @@ func TestWhatIsNoRecordingIsRefused(t *testing.T) {
 		`{"schema": 3, "run": 1}`:                                "upgrade nodelife",
 		strings.Replace(whole, `"events":2,`, `"events":99,`, 1): "does not fit",
 	} {
-		_, err := recording.Read(strings.NewReader(content))
+		_, err := recording.Decode([]byte(content))
 		NewWithT(t).Expect(err).To(MatchError(ContainSubstring(want)))
 	}
 }
@@ -126,14 +131,18 @@ func TestTheProofsFailAsTheyDidOnTheLab(t *testing.T) {
 	for _, path := range proofs(t) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			g := NewWithT(t)
-			recorded, err := recording.Read(bytes.NewReader(unzipped(t, path)))
+			recorded, err := recording.Decode(unzipped(t, path))
 			g.Expect(err).To(Succeed())
 			run, err := replay.Judge(recorded)
 			g.Expect(err).To(Succeed())
 			was := recorded.Run.Scenarios[0]
 			g.Expect(run.ExitCode()).To(Equal(10))
 			g.Expect(run.Scenarios[0]).To(And(
-				HaveField("Stage", was.Stage), HaveField("Node", was.Node), HaveField("Cause", was.Cause), HaveField("LikelyCause", was.LikelyCause)))
+				HaveField("Stage", was.Stage),
+				HaveField("Node", was.Node),
+				HaveField("Cause", was.Cause),
+				HaveField("LikelyCause", was.LikelyCause),
+			))
 		})
 	}
 }
@@ -141,7 +150,7 @@ func TestTheProofsFailAsTheyDidOnTheLab(t *testing.T) {
 func FuzzReplay(f *testing.F) {
 	f.Add(unzipped(f, proofs(f)[0]))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		recorded, err := recording.Read(bytes.NewReader(data))
+		recorded, err := recording.Decode(data)
 		if err != nil {
 			return
 		}

@@ -48,7 +48,8 @@ func reduceClusterAPIMachine(object *unstructured.Unstructured) func(*Snapshot) 
 	}
 	if machine.DeletionTimestamp != nil {
 		draining := slices.ContainsFunc(from.Status.Conditions, func(c machinev1.Condition) bool {
-			return (c.Type == "DrainingSucceeded" && c.Status == corev1.ConditionFalse) || (c.Type == "Deleting" && c.Reason == "DrainingNode")
+			return (c.Type == "DrainingSucceeded" && c.Status == corev1.ConditionFalse) ||
+				(c.Type == "Deleting" && c.Reason == "DrainingNode")
 		})
 		if draining {
 			machine.Status.Conditions = []machinev1.Condition{{Type: machinev1.MachineDrainable, Status: corev1.ConditionTrue}}

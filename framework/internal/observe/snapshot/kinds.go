@@ -50,7 +50,12 @@ type Kind struct {
 }
 
 func config(kind, plural, short string) store.Resource {
-	return store.Resource{Name: state.Kind(kind + "s"), GroupVersionKind: configv1.GroupVersion.WithKind(kind), Plural: plural, ShortName: short}
+	return store.Resource{
+		Name:             state.Kind(kind + "s"),
+		GroupVersionKind: configv1.GroupVersion.WithKind(kind),
+		Plural:           plural,
+		ShortName:        short,
+	}
 }
 
 func judged(name state.Kind, marks ...string) *Kind {
@@ -94,8 +99,10 @@ var Kinds = []*Kind{
 	judged(state.CSRs, "spec.request"),
 	judged(state.Pools, "spec.machineConfigSelector", "status.machineCount"),
 	{
-		Resource: config("Infrastructure", "infrastructures", "infrastructure"), Use: Describes,
-		Empty: func() state.Object { return &configv1.Infrastructure{} }, Marks: []string{"status.infrastructureName", "status.platformStatus"},
+		Resource: config("Infrastructure", "infrastructures", "infrastructure"),
+		Use:      Describes,
+		Empty:    func() state.Object { return &configv1.Infrastructure{} },
+		Marks:    []string{"status.infrastructureName", "status.platformStatus"},
 	},
 	{
 		Resource: config("ClusterVersion", "clusterversions", "clusterversion"), Use: Describes,
@@ -111,7 +118,10 @@ var Kinds = []*Kind{
 	},
 	{
 		Resource: store.Resource{
-			Name: "MachineSets", GroupVersionKind: machinev1.GroupVersion.WithKind("MachineSet"), Plural: "machinesets", Namespace: state.MachineNamespace,
+			Name:             "MachineSets",
+			GroupVersionKind: machinev1.GroupVersion.WithKind("MachineSet"),
+			Plural:           "machinesets",
+			Namespace:        state.MachineNamespace,
 		},
 		Use: Surrounds, Stage: stage.Instance,
 		Empty: func() state.Object { return &machinev1.MachineSet{} }, Marks: []string{"spec.template.spec.providerSpec"},
@@ -124,8 +134,10 @@ var Kinds = []*Kind{
 		Gathered: append(slices.Clone(nodeNamespaces), "openshift-ingress"),
 	},
 	{
-		Resource: store.Resource{Name: "Events", GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Event"), Plural: "events"}, Use: Explains,
-		Empty: func() state.Object { return &corev1.Event{} }, Marks: []string{"involvedObject"},
+		Resource: store.Resource{Name: "Events", GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Event"), Plural: "events"},
+		Use:      Explains,
+		Empty:    func() state.Object { return &corev1.Event{} },
+		Marks:    []string{"involvedObject"},
 		Gathered: []string{corev1.NamespaceDefault, state.MachineNamespace},
 	},
 }

@@ -25,8 +25,9 @@ func Again(w *recording.Wait, at func(recording.Frame) state.Host) error {
 	}
 	checks := make([]check.Check, len(w.Checks))
 	for i, c := range w.Checks {
-		switch checks[i].Stage = c.Stage; c.Origin {
+		switch c.Origin {
 		case check.Own:
+			checks[i] = check.Check{Stage: c.Stage} // Its verdicts are played back.
 		case check.Strict:
 			checks[i] = check.Strictly(c.Stage)[0]
 		default:
@@ -42,7 +43,8 @@ func Again(w *recording.Wait, at func(recording.Frame) state.Host) error {
 		// Today's timeout may end between two frames, where the run had no reason to look.
 		late := min(frame.Charged, lateness)
 		track.charge(frame.Charged - late)
-		if result, _ = track.decide(); i > 0 && result == failed && !frame.Stale && !w.Frames[i-1].Stale {
+		result, _ = track.decide()
+		if i > 0 && result == failed && !frame.Stale && !w.Frames[i-1].Stale {
 			return newFailure(host, track, frame.Clock)
 		}
 		track.charge(late)
@@ -70,7 +72,8 @@ func Again(w *recording.Wait, at func(recording.Frame) state.Host) error {
 		}
 		host.Cluster = nil
 		track.update(verdicts, frame.Clock)
-		if result, _ = track.decide(); result == failed && !frame.Stale {
+		result, _ = track.decide()
+		if result == failed && !frame.Stale {
 			return newFailure(host, track, frame.Clock)
 		}
 	}

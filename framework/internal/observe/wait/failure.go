@@ -9,13 +9,14 @@ import (
 	"time"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/diagnose"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
-// Failure is the diagnosis of a wait that did not pass.
+// Failure is the error of a wait that did not pass.
 type Failure struct {
 	// Stage is the first unmet one.
 	Stage stage.Stage
@@ -28,14 +29,16 @@ type Failure struct {
 	// Inconclusive is true when the product is not to blame: the stage could not be seen,
 	// or the provider had no room.
 	Inconclusive bool
+	// Details are those of the named host's verdict.
+	Details []string
+	// Terminal is true if the stage had become impossible, and false if it was not reached in time.
+	Terminal bool
+	// Excused is true if Cause is somebody else's act, which explains why the host was stuck.
+	Excused bool
+	// Record is the recording of the named host's wait, and may be nil.
+	Record *recording.WaitRecord
 
-	// details are those of the named host's verdict.
-	details  []string
-	hosts    []stuckHost
-	terminal bool
-	excused  bool
-	// take is the recording of the named host's wait, and may be nil.
-	take *recording.Take
+	hosts []stuckHost
 	// parts holds the failures that were merged into this one.
 	parts []*Failure
 }
@@ -72,12 +75,10 @@ func newFailure(host state.Host, t *tracker, now time.Time) *Failure {
 			line("unmet", row.Stage, row.Verdict.Cause)
 		}
 	}
-	return &Failure{
-		Stage: stuck.Stage, Node: host.Name, Code: stuck.Verdict.Code, Cause: stuck.Verdict.Cause, details: stuck.Verdict.Details,
-		Inconclusive: stuck.Verdict.Inconclusive || stuck.Verdict.Status == check.Unknown,
-		hosts:        []stuckHost{{host: host, table: table.String()}},
-		terminal:     stuck.Verdict.Status == check.Terminal,
-	}
+	failure := Found(stuck.Stage, host, stuck.Verdict, table.String())
+	failure.Inconclusive = stuck.Verdict.Inconclusive || stuck.Verdict.Status == check.Unknown
+	failure.Terminal = stuck.Verdict.Status == check.Terminal
+	return failure
 }
 
 // Clock writes a duration as 4m07s.
@@ -131,55 +132,43 @@ func Likewise(others []string) string {
 	return fmt.Sprintf("  and %d more: %s\n", len(others), strings.Join(others, ", "))
 }
 
-// FormattedGomegaError makes Gomega's Succeed print the diagnosis and not a dump of this struct.
+// FormattedGomegaError makes Gomega's Succeed print the text and not a dump of this struct.
 func (f *Failure) FormattedGomegaError() string { return f.Error() }
 
 // Excuse returns the failure as one that the product is not to blame for. The act becomes its cause,
 // and so holds no names or times; the detail has them.
-func Excuse(f *Failure, act check.Fault, detail string) *Failure {
+func (f *Failure) Excuse(act check.Fault, detail string) *Failure {
 	excused := *f
+	excused.Inconclusive, excused.Excused = true, true
 	excused.Code, excused.Cause = act.Code, act.Cause
-	excused.Inconclusive, excused.hosts = true, slices.Clone(f.hosts)
-	excused.parts, excused.excused = nil, true
+	excused.hosts, excused.parts = slices.Clone(f.hosts), nil
 	excused.hosts[0].table = fmt.Sprintf("  %s\n\n%s", text.Line(detail), f.hosts[0].table)
 	return &excused
 }
 
 // Parts returns a failure for each wait that went into f.
-func Parts(f *Failure) []*Failure {
+func (f *Failure) Parts() []*Failure {
 	if f.parts == nil {
 		return []*Failure{f}
 	}
 	return f.parts
 }
 
-// WasTerminal reports whether the stage had become impossible, as opposed to not being reached in time.
-func WasTerminal(f *Failure) bool { return f.terminal }
+// Host returns the named host as it was last judged.
+func (f *Failure) Host() state.Host { return f.hosts[0].host }
 
-// WasExcused reports whether [Excuse] has laid the failure at somebody else's door.
-func WasExcused(f *Failure) bool { return f.excused }
-
-// TakeOf returns the recording of the wait that a failure is named after. It is nil if there is none.
-func TakeOf(f *Failure) *recording.Take { return f.take }
-
-// Explanation is the lines that follow a failure which has a likely cause, or "" if it has none.
-func Explanation(likelyCause, restsOn, try string) string {
-	if likelyCause == "" {
-		return ""
-	}
-	return fmt.Sprintf("\n  %-10s %s\n  %-10s %s\n  %-10s %s", "likely", likelyCause, "because", restsOn, "try", try)
-}
-
-// Details returns those of the named host's verdict.
-func Details(f *Failure) []string { return f.details }
-
-// Hosts returns the hosts of a failure as they were last judged, the named one first.
-func Hosts(f *Failure) []state.Host {
+// Hosts returns all the hosts that failed, the named one first.
+func (f *Failure) Hosts() []state.Host {
 	hosts := make([]state.Host, len(f.hosts))
 	for i, stuck := range f.hosts {
 		hosts[i] = stuck.host
 	}
 	return hosts
+}
+
+// Symptom returns what is wrong with the named host.
+func (f *Failure) Symptom() diagnose.Symptom {
+	return diagnose.Symptom{Stage: f.Stage, Node: f.Node, Code: f.Code, Cause: f.Cause, Details: f.Details, Host: f.Host()}
 }
 
 // Merge makes one error of several waits' errors. A host that is at fault outranks one that
@@ -188,7 +177,7 @@ func Merge(errs []error) error {
 	var failures []*Failure
 	for _, err := range errs {
 		if failure, ok := errors.AsType[*Failure](err); ok {
-			failures = append(failures, Parts(failure)...)
+			failures = append(failures, failure.Parts()...)
 		}
 	}
 	if len(failures) == 0 {

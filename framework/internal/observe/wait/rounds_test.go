@@ -31,7 +31,8 @@ func TestAProbedStageMustHoldThroughTheSettlingTime(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				g, start := NewWithT(t), time.Now()
 				status := check.Unknown
-				stageCheck := check.Check{Stage: stage.ServiceNetwork, Judge: func(state.Host) check.Verdict { return check.Verdict{Status: status} }}
+				judge := func(state.Host) check.Verdict { return check.Verdict{Status: status} }
+				stageCheck := check.Check{Stage: stage.ServiceNetwork, Judge: judge}
 				probe := Probe{Run: func(ctx context.Context, report Report, pace *Pace) {
 					for again := true; again; again = pace.Next(ctx, nil) {
 						pace.Look(func() {

@@ -19,12 +19,12 @@ func (b Timeouts) Allowance(s stage.Stage, verdict check.Verdict) time.Duration 
 	return b[s] + b.spanned(verdict)
 }
 
-// Found returns the failure of a host that was judged without waiting. The diagnosis is printed as it is given.
-func Found(s stage.Stage, host state.Host, verdict check.Verdict, diagnosis string) *Failure {
+// Found returns the failure of a host that was judged without waiting. The table is printed as it is given.
+func Found(s stage.Stage, host state.Host, verdict check.Verdict, table string) *Failure {
 	host.Cluster = nil
 	return &Failure{
 		Stage: s, Node: host.Name, Code: verdict.Code, Cause: verdict.Cause, Inconclusive: verdict.Inconclusive,
-		details: verdict.Details,
-		hosts:   []stuckHost{{host: host, table: diagnosis}},
+		Details: verdict.Details,
+		hosts:   []stuckHost{{host: host, table: table}},
 	}
 }

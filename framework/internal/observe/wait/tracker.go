@@ -102,7 +102,8 @@ func (t *tracker) update(verdicts []check.Verdict, now time.Time) (met []Row) {
 			met = append(met, *row)
 		}
 	}
-	if t.current = t.blame(); t.current >= 0 {
+	t.current = t.blame()
+	if t.current >= 0 {
 		t.held = 0
 		if row := &t.rows[t.current]; row.From.IsZero() {
 			row.From = now

@@ -69,7 +69,7 @@ func (w *Waiter) Await(ctx context.Context, request Request) (state.Host, error)
 	defer w.startProbes(ctx, request.Probes, &seen, again)()
 
 	track := newTracker(request.Checks, w.Timeouts, request.Settle, time.Now())
-	take := w.Recorder.Begin(request.Target, request.Checks, request.Settle)
+	record := w.Recorder.Begin(request.Target, request.Checks, request.Settle)
 	var host state.Host
 	defer func() { w.progress().Ended(host.Name, track.rows) }()
 
@@ -101,7 +101,7 @@ func (w *Waiter) Await(ctx context.Context, request Request) (state.Host, error)
 		frame.Recovering = w.Timeline.Recovering()
 		// A host shows its type only once it has an instance. It keeps its timeouts when its Machine and Node have gone.
 		track.timeouts = track.timeouts.For(host, w.MetalTimeouts)
-		take.Frame(frame, track.timeouts, host.Seen, verdicts)
+		record.Frame(frame, track.timeouts, host.Seen, verdicts)
 		track.charge(frame.Charged)
 		track.recovering = frame.Recovering
 		unreachableFor += outage - lastOutage
@@ -122,17 +122,19 @@ func (w *Waiter) Await(ctx context.Context, request Request) (state.Host, error)
 		switch {
 		case unreachable:
 			// What we hold may be stale, so nothing is decided on it.
-			if next = w.Timeouts[stage.Ready] - unreachableFor; next <= 0 {
+			next = w.Timeouts[stage.Ready] - unreachableFor
+			if next <= 0 {
 				return host, fmt.Errorf("the API has been unreachable for %s", unreachableFor.Round(time.Second))
 			}
 			w.progress().Waiting(host.Name, "the API is unreachable; this time is not counted")
 		case result == passed && (lookedAgain || request.Settle == 0 || len(request.Probes) == 0):
-			take.Pass()
+			record.Pass()
 			return host, nil
 		case result == passed && again.complete():
 			continue // The last look ended while the host was being judged.
 		case result == passed:
-			if next = request.Settle + w.Timeouts[stage.Workload] - track.held; next <= 0 {
+			next = request.Settle + w.Timeouts[stage.Workload] - track.held
+			if next <= 0 {
 				return host, fmt.Errorf("a probe did not end its last look at a host that had settled\n\n  %s", host.Name)
 			}
 			w.progress().Waiting(host.Name, "settled: probing once more")
@@ -141,7 +143,7 @@ func (w *Waiter) Await(ctx context.Context, request Request) (state.Host, error)
 			w.progress().Waiting(host.Name, "this process was suspended, and is catching up")
 		case result == failed:
 			failure := newFailure(host, track, now)
-			failure.take = take
+			failure.Record = record
 			return host, failure
 		default:
 			w.progress().Waiting(host.Name, track.status())

@@ -68,27 +68,51 @@ func TestWhenAWaitEnds(t *testing.T) {
 		stuck        stage.Stage
 		inconclusive bool
 	}{
-		"it passes as soon as all have held for the settling time": {events: []event{csr(m, check.Holds), ready(2*m, check.Holds)}, took: 3 * m},
+		"it passes as soon as all have held for the settling time": {
+			events: []event{csr(m, check.Holds), ready(2*m, check.Holds)},
+			took:   3 * m,
+		},
 		"a relapse restarts the settling time": {
 			events: []event{csr(0, check.Holds), ready(m, check.Holds), ready(m+m/2, check.Waiting), ready(4*m, check.Holds)}, took: 5 * m,
 		},
 		"the first unmet stage is named":     {took: 10 * m, stuck: stage.Ready},
 		"each stage gets a budget to itself": {events: []event{ready(9*m, check.Holds)}, took: 19 * m, stuck: stage.ServingCSR},
 		"flapping does not refill a budget": {
-			events: []event{csr(0, check.Holds), ready(9*m, check.Holds), ready(9*m+m/2, check.Waiting)}, took: 10*m + m/2, stuck: stage.Ready,
+			events: []event{csr(0, check.Holds), ready(9*m, check.Holds), ready(9*m+m/2, check.Waiting)},
+			took:   10*m + m/2,
+			stuck:  stage.Ready,
 		},
 		"a terminal state ends it at once, at its own stage": {events: []event{csr(m, check.Terminal)}, took: m, stuck: stage.ServingCSR},
-		"a hopeless state ends it after the grace":           {events: []event{ready(0, check.Holds), csr(m, check.Blocked)}, took: 3 * m, stuck: stage.ServingCSR},
-		"a hopeless state that comes right is forgiven": {
-			events: []event{ready(0, check.Holds), csr(0, check.Blocked), csr(m, check.Waiting), csr(2*m, check.Blocked), csr(3*m+m/2, check.Holds)}, took: 4*m + m/2,
+		"a hopeless state ends it after the grace": {
+			events: []event{ready(0, check.Holds), csr(m, check.Blocked)},
+			took:   3 * m,
+			stuck:  stage.ServingCSR,
 		},
-		"what cannot be seen is inconclusive": {events: []event{ready(0, check.Holds), csr(0, check.Unknown)}, took: 10 * m, stuck: stage.ServingCSR, inconclusive: true},
+		"a hopeless state that comes right is forgiven": {
+			events: []event{
+				ready(0, check.Holds),
+				csr(0, check.Blocked),
+				csr(m, check.Waiting),
+				csr(2*m, check.Blocked),
+				csr(3*m+m/2, check.Holds),
+			},
+			took: 4*m + m/2,
+		},
+		"what cannot be seen is inconclusive": {
+			events:       []event{ready(0, check.Holds), csr(0, check.Unknown)},
+			took:         10 * m,
+			stuck:        stage.ServingCSR,
+			inconclusive: true,
+		},
 		"time that was somebody else's is not the product's": {
 			events: []event{csr(0, check.Holds), ready(0, check.Unknown), ready(9*m, check.Waiting)}, took: 19 * m, stuck: stage.Ready,
 		},
-		"a real fault outranks what is not seen":  {events: []event{ready(0, check.Unknown)}, took: 10 * m, stuck: stage.ServingCSR},
-		"an outage is not charged to the stage":   {events: []event{{at: m, cutOff: true}, {at: 8 * m}}, took: 17 * m, stuck: stage.Ready},
-		"an outage does not count as settling in": {events: []event{ready(0, check.Holds), csr(0, check.Holds), {at: m / 2, cutOff: true}, {at: 5 * m}}, took: 5*m + m/2},
+		"a real fault outranks what is not seen": {events: []event{ready(0, check.Unknown)}, took: 10 * m, stuck: stage.ServingCSR},
+		"an outage is not charged to the stage":  {events: []event{{at: m, cutOff: true}, {at: 8 * m}}, took: 17 * m, stuck: stage.Ready},
+		"an outage does not count as settling in": {
+			events: []event{ready(0, check.Holds), csr(0, check.Holds), {at: m / 2, cutOff: true}, {at: 5 * m}},
+			took:   5*m + m/2,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			took, err := play(t, c.events...)
@@ -113,7 +137,9 @@ func TestALastingOutageBlamesNoStage(t *testing.T) {
 }
 
 func TestTheMessage(t *testing.T) {
-	_, err := play(t, event{at: 221 * time.Second, stage: stage.Ready, status: check.Holds}, event{at: 5 * time.Minute, stage: stage.ServingCSR, status: check.Blocked})
+	_, err := play(t,
+		event{at: 221 * time.Second, stage: stage.Ready, status: check.Holds},
+		event{at: 5 * time.Minute, stage: stage.ServingCSR, status: check.Blocked})
 	const want = `node stuck at serving-csr: the cause
 
   worker-0, last change 2m00s ago
@@ -128,7 +154,8 @@ func TestMergeNamesTheFirstNodeAtFaultAndListsAll(t *testing.T) {
 	failure := func(node string, inconclusive bool) error {
 		return &Failure{Node: node, Inconclusive: inconclusive, hosts: []stuckHost{{table: node + "\n"}}}
 	}
-	merged, _ := errors.AsType[*Failure](Merge([]error{nil, failure("c", false), context.Canceled, failure("a", true), failure("b", false)}))
+	errs := []error{nil, failure("c", false), context.Canceled, failure("a", true), failure("b", false)}
+	merged, _ := errors.AsType[*Failure](Merge(errs))
 	if merged == nil || merged.Node != "b" || merged.Inconclusive || !strings.HasSuffix(merged.Error(), "b\nc\n\ncould not judge : \n\na") {
 		t.Errorf("got %+v", merged)
 	}
@@ -142,7 +169,12 @@ func TestTimeoutsAsAFlag(t *testing.T) {
 	if err := timeouts.Set("gpu=2s,ready=90s, boot=1h"); err != nil || timeouts.String() != "boot=1h0m0s,ready=1m30s,gpu=2s" {
 		t.Errorf("got %s, %v", timeouts, err)
 	}
-	for value, want := range map[string]string{"30m": "STAGE=DURATION", "redy=1m": "unknown stage", "ready=0s": "positive", "ready=5": "positive"} {
+	for value, want := range map[string]string{
+		"30m":      "STAGE=DURATION",
+		"redy=1m":  "unknown stage",
+		"ready=0s": "positive",
+		"ready=5":  "positive",
+	} {
 		if err := timeouts.Set(value); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", value, err)
 		}
@@ -161,9 +193,12 @@ func TestAnOutagesAftermathUsesNoGrace(t *testing.T) {
 		"the controller returns late": {
 			events: append(outage(m, m+12*s), event{at: 4 * m, stage: stage.Ready, status: check.Holds}), took: 5 * m, passes: true,
 		},
-		"it never acts":                  {events: outage(m, m+12*s), took: 4*m + 12*s},
-		"a watch that is only renewed":   {events: outage(m, m+s), took: 2*m + s},
-		"the stage's timeout still runs": {events: slices.Concat(outage(m, 2*m), outage(4*m, 5*m), outage(7*m, 8*m), outage(10*m, 11*m), outage(13*m, 14*m)), took: 15 * m},
+		"it never acts":                {events: outage(m, m+12*s), took: 4*m + 12*s},
+		"a watch that is only renewed": {events: outage(m, m+s), took: 2*m + s},
+		"the stage's timeout still runs": {
+			events: slices.Concat(outage(m, 2*m), outage(4*m, 5*m), outage(7*m, 8*m), outage(10*m, 11*m), outage(13*m, 14*m)),
+			took:   15 * m,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			took, err := play(t, append(c.events, blocked...)...)
