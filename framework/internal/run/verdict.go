@@ -6,43 +6,44 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/attempt"
 	"github.com/nodelife/nodelife/framework/internal/catalogue"
-	"github.com/nodelife/nodelife/framework/internal/cause"
 	"github.com/nodelife/nodelife/framework/internal/conclusion"
+	"github.com/nodelife/nodelife/framework/internal/diagnose"
 	"github.com/nodelife/nodelife/framework/internal/diagnose/evidence"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/internal/report/console"
-	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/result"
+	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
-// diagnose completes a repeat's record from how it ended, collecting evidence if a node was stuck.
+// diagnose completes a repeat's record from how it ended. A failed wait and a failed assertion both get a diagnosis.
 func (r *Runner) diagnose(selected catalogue.Selected, once result.Scenario, err error, collector *evidence.Collector) result.Scenario {
 	once.Result = attempt.OutcomeOf(err)
 	if err != nil {
 		once.Message = err.Error()
 	}
-	if ended := context.Cause(r.session.Signals.Work); ended != nil && once.Result == result.Inconclusive {
-		if once.Message = fmt.Sprintf("%v\n\n  %s", ended, once.Message); r.session.Signals.Interrupted() {
+	runEnded := context.Cause(r.session.Signals.Work)
+	failure, stuck := errors.AsType[*wait.Failure](err)
+	assertion, asserted := errors.AsType[*attempt.Assertion](err)
+	switch {
+	case runEnded != nil && once.Result == result.Inconclusive:
+		once.Message = fmt.Sprintf("%v\n\n  %s", runEnded, once.Message)
+		if r.session.Signals.Interrupted() {
 			once.Result = result.Interrupted
 		}
-	} else if failure, ok := errors.AsType[*wait.Failure](err); ok {
-		found := collector.Failure(r.session.Signals.Work, failure)
-		likely := cause.Likely(failure.Stage, failure.Host(), failure.Details, found.Clues)
-		once.Stage, once.Node, once.Cause = failure.Stage, failure.Node, failure.Cause
-		once.LikelyCause, once.RestsOn, once.Try = likely.Cause, text.Line(r.session.Redactor.Clean(likely.RestsOn)), likely.Try
+	case stuck:
+		found := collector.Collect(r.session.Signals.Work, failure.Stage, failure.Hosts())
 		excused := failure.Excused || (once.Result == result.Inconclusive && !failure.Inconclusive)
 		failure.Record.Decide(recording.Decision{Scenario: selected.ID, Result: once.Result, Excused: excused, Clues: found.Clues})
-		once.Message += r.advice(selected, once, failure.Host(), found.Excerpt)
-	} else if assertion, ok := errors.AsType[*attempt.Assertion](err); ok {
-		once.Stage, once.Cause = assertion.Stage, r.session.Redactor.Clean(assertion.Cause)
-		if len(assertion.Hosts) > 0 {
-			once.Node = assertion.Hosts[0].Name
-		}
-		once.Message += fmt.Sprintf("\n\n  %-10s %s", "rerun", r.session.Options.Rerun(selected.Scenario, r.bug))
+		r.explain(selected, &once, failure.Symptom(), found)
+	case asserted:
+		symptom, found := r.examine(assertion, collector)
+		once.Message += "\n" // Gomega's text has no indentation to set it apart from what follows.
+		r.explain(selected, &once, symptom, found)
 	}
 	if err := collector.Err(); err != nil {
 		r.session.Printer.Line(console.Caution, "cannot save evidence: %v", err)
@@ -51,29 +52,61 @@ func (r *Runner) diagnose(selected catalogue.Selected, once result.Scenario, err
 	return once
 }
 
-// advice is the end of a failure's message: what the logs say, and what to do next.
-func (r *Runner) advice(selected catalogue.Selected, once result.Scenario, host state.Host, excerpt []string) string {
-	var advice strings.Builder
-	add := func(label, value string) { fmt.Fprintf(&advice, "\n  %-10s %s", label, value) }
-	if once.LikelyCause != "" {
-		advice.WriteString(wait.Explanation(once.LikelyCause, once.RestsOn, once.Try))
-		excerpt = nil // The saved logs have the rest.
+// examine saves the evidence of a failed assertion. The rules for likely causes say why a host is stuck at a stage,
+// so they get clues only if the host is. An assertion can fail on a host whose logs hold complaints that have been answered.
+func (r *Runner) examine(assertion *attempt.Assertion, collector *evidence.Collector) (diagnose.Symptom, diagnose.Evidence) {
+	symptom := diagnose.Symptom{Stage: assertion.Stage, Code: attempt.AssertionFailed, Cause: assertion.Cause}
+	if len(assertion.Hosts) == 0 {
+		return symptom, diagnose.Evidence{}
 	}
-	label := "evidence"
-	for _, line := range excerpt {
-		add(label, line)
-		label = ""
+	symptom.Host = assertion.Hosts[0]
+	symptom.Node = symptom.Host.Name
+	details, stuck := r.stuckAt(assertion.Stage, symptom.Host)
+	found := collector.Collect(r.session.Signals.Work, assertion.Stage, assertion.Hosts)
+	if !stuck {
+		return symptom, diagnose.Evidence{Excerpt: found.Excerpt}
 	}
+	symptom.Details = details
+	return symptom, found
+}
+
+// stuckAt reports whether the objects alone show that a host does not meet a built-in stage, and what they say of it.
+func (r *Runner) stuckAt(at stage.Stage, host state.Host) (details []string, stuck bool) {
+	definition := check.DefinitionOf(at)
+	if definition.NeedsProbe {
+		return nil, false
+	}
+	var verdict check.Verdict
+	r.session.Client.Timeline.Read(func(c *state.Cluster) {
+		host.Cluster = c
+		verdict = definition.Judge(host)
+	})
+	return verdict.Details, !verdict.Met() && verdict.Status != check.Unknown && !verdict.Inconclusive
+}
+
+// explain puts the diagnosis into a repeat's record, and ends its message with what the logs say and what to do next.
+func (r *Runner) explain(selected catalogue.Selected, once *result.Scenario, symptom diagnose.Symptom, found diagnose.Evidence) {
+	if symptom.Node != "" {
+		symptom.Inspect = r.session.Client.Definition(symptom.Stage).Command(symptom.Host) // The suite may have added the stage.
+	}
+	diagnosis := diagnose.New(symptom, found)
+	diagnosis.Scrub(r.session.Redactor.Clean)
+	diagnosis.Fill(once)
+	diagnosis.Resembles = resemblance(selected, *once)
+	diagnosis.Rerun = r.session.Options.Rerun(selected.Scenario, r.bug)
+	once.Message += "\n" + diagnosis.Explanation()
+}
+
+// resemblance names those of a scenario's bugs that its failure is like, or returns "".
+func resemblance(selected catalogue.Selected, once result.Scenario) string {
 	var bugs []string
 	for _, bug := range selected.AllBugs() {
 		if conclusion.Compare(bug, once) == conclusion.Resembles {
 			bugs = append(bugs, bug.ID)
 		}
 	}
-	if once.Result == result.Failed && len(bugs) > 0 {
-		add("resembles", fmt.Sprintf("bug %s (component: %s)", strings.Join(bugs, ", "), selected.Owner.Component))
+	if once.Result != result.Failed || len(bugs) == 0 {
+		return ""
 	}
-	add("inspect", r.session.Client.Definition(once.Stage).Command(host))
-	add("rerun", r.session.Options.Rerun(selected.Scenario, r.bug))
-	return advice.String()
+	return fmt.Sprintf("bug %s (component: %s)", strings.Join(bugs, ", "), selected.Owner.Component)
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/conclusion"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/flags"
 	"github.com/nodelife/nodelife/framework/internal/observe/monitor"
@@ -23,6 +24,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/internal/version"
 	"github.com/nodelife/nodelife/framework/result"
+	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -112,7 +114,8 @@ func (w *watcher) watch() error {
 	switch {
 	case unfinished == "" || !w.request.UntilUpgraded:
 	case w.session.Signals.Interrupted():
-		w.run.Unchecked = []string{"machine-config: how the upgrade would end: the watch was stopped, and " + unfinished}
+		why := "the watch was stopped, and " + unfinished
+		w.run.Unchecked = []string{conclusion.Unchecked{Stage: stage.MachineConfig, Claim: "how the upgrade would end", Why: why}.String()}
 	default:
 		return fmt.Errorf("the time of --for has run out, and %s", unfinished)
 	}
