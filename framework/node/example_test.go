@@ -43,7 +43,8 @@ var _ = Describe("the cluster", Ordered, func() {
 		watcher, err = node.Watch(watching, config, node.WithSettle(time.Second))
 		Expect(err).To(Succeed())
 
-		nodes, err := kubernetes.NewForConfigOrDie(config).CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: "node-role.kubernetes.io/worker"})
+		ofWorkers := metav1.ListOptions{LabelSelector: "node-role.kubernetes.io/worker"}
+		nodes, err := kubernetes.NewForConfigOrDie(config).CoreV1().Nodes().List(ctx, ofWorkers)
 		Expect(err).To(Succeed())
 		for _, worker := range nodes.Items {
 			workers = append(workers, worker.Name)

@@ -75,7 +75,10 @@ func Watch(ctx context.Context, config *rest.Config, options ...Option) (*Watche
 		return nil, err
 	}
 	timeouts := wait.DefaultTimeouts(facts.DefaultTraits(c.Platform()))
-	base := Watcher{waiter: wait.Waiter{Timeline: line, Timeouts: timeouts, MetalTimeouts: wait.MetalTimeouts(nil)}, settle: wait.DefaultSettle}
+	base := Watcher{
+		waiter: wait.Waiter{Timeline: line, Timeouts: timeouts, MetalTimeouts: wait.MetalTimeouts(nil)},
+		settle: wait.DefaultSettle,
+	}
 	return base.With(options...), nil
 }
 

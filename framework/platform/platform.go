@@ -92,7 +92,8 @@ type PowerSwitch interface {
 	Start(ctx context.Context, ref Ref) error
 }
 
-// ManagedPower is for hosts whose power an operator in the cluster controls. The suite prefers it to [PowerSwitch], whose act the operator would undo.
+// ManagedPower is for hosts whose power an operator in the cluster controls.
+// The suite prefers it to [PowerSwitch], because the operator would undo a switch made behind its back.
 type ManagedPower interface {
 	// PowerObject returns the object whose spec.online switches a host, or nil if no such object manages the host.
 	PowerObject(ctx context.Context, ref Ref) (*unstructured.Unstructured, error)

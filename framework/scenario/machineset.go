@@ -197,14 +197,17 @@ func (s *MachineSet) awaitNewMachine(ctx context.Context) (*Worker, error) {
 		}
 		return check.NewFault("machineset-made-no-machine", "the MachineSet has not made a Machine").Unmet(check.Blocked)
 	}}
-	if _, err := s.env.client.Quiet().Await(ctx, wait.Request{Target: state.Named(s.Name()), Checks: []check.Check{hasNewMachine}}); err != nil {
+	request := wait.Request{Target: state.Named(s.Name()), Checks: []check.Check{hasNewMachine}}
+	if _, err := s.env.client.Quiet().Await(ctx, request); err != nil {
 		return nil, attempt.Claim(err)
 	}
 	s.given = append(s.given, made.Name)
 	// Only now, so that in a full account it is the later scenario's worker that gets no instance.
 	s.env.refill(ctx)
 	w := s.env.newWorker(state.OfMachine(made.Name))
-	if w.set, w.machine = s, made; !slices.Contains(s.clone.Proven, made.Name) {
+	w.set = s
+	w.machine = made
+	if !slices.Contains(s.clone.Proven, made.Name) {
 		w.join = &attempt.Join{Special: s.special}
 	}
 	return w, nil

@@ -146,7 +146,8 @@ func (e *Env) prepare(ctx context.Context, object state.Object) (cluster.Resourc
 		return resource, err
 	}
 	if uid != "" && uid != object.GetUID() {
-		return resource, fmt.Errorf("another object has taken its name: %w", apierrors.NewNotFound(resource.GroupResource(), object.GetName()))
+		notFound := apierrors.NewNotFound(resource.GroupResource(), object.GetName())
+		return resource, fmt.Errorf("another object has taken its name: %w", notFound)
 	}
 	if release := e.unchanged[object.GetUID()]; release != nil {
 		release()

@@ -43,7 +43,8 @@ func (e *Env) TakeWorkers(ctx context.Context, count int) []*Worker {
 }
 
 func (e *Env) countTaken(more int) {
-	if e.taken += more; e.taken > e.scenario.Workers.Takes {
+	e.taken += more
+	if e.taken > e.scenario.Workers.Takes {
 		e.Must("take a worker", fmt.Errorf("the scenario's Workers.Takes is %d, and it asks for more", e.scenario.Workers.Takes))
 	}
 }

@@ -26,7 +26,9 @@ func (w *Worker) PowerOn(ctx context.Context) {
 	w.power(ctx, "start", platform.Running, platform.PowerSwitch.Start)
 }
 
-func (w *Worker) power(ctx context.Context, verb string, want platform.State, set func(platform.PowerSwitch, context.Context, platform.Ref) error) {
+func (w *Worker) power(
+	ctx context.Context, verb string, want platform.State, set func(platform.PowerSwitch, context.Context, platform.Ref) error,
+) {
 	w.actOnDisposable(ctx, verb+" the host", fmt.Sprintf("had the provider %s %s", verb, w.Name()), func() error {
 		ctx, cancel := context.WithTimeout(ctx, w.env.client.TimeoutsOf(w.Host())[stage.Instance])
 		defer cancel()

@@ -63,7 +63,9 @@ func (w *Worker) ApproveRejoin(ctx context.Context) {
 		w.env.Must(doing, fmt.Errorf("%s has no Node", found.Name))
 	}
 	if request := facts.RenewalPending(found); request != nil {
-		w.actOnDisposable(ctx, doing, "approved "+request.Name, func() error { return w.env.client.ApproveRejoin(ctx, found.Node, request.Name) })
+		w.actOnDisposable(ctx, doing, "approved "+request.Name, func() error {
+			return w.env.client.ApproveRejoin(ctx, found.Node, request.Name)
+		})
 		w.env.Observe("approved %s for %s", request.Name, request.Node)
 	}
 }

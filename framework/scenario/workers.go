@@ -81,11 +81,14 @@ func (w Workers) needs() []Need {
 	case "":
 		return nil
 	case HostByHand:
-		source.Platforms, source.Capable = []string{"vsphere", "baremetal"}, Has[platform.Provisioner]
+		source.Platforms = []string{"vsphere", "baremetal"}
+		source.Capable = Has[platform.Provisioner]
 	case VirtualMachine:
-		source.Platforms, source.Capable = []string{"vsphere"}, func(c *Cluster) bool { return Has[platform.Provisioner](c) && !physical(c) }
+		source.Platforms = []string{"vsphere"}
+		source.Capable = func(c *Cluster) bool { return Has[platform.Provisioner](c) && !physical(c) }
 	case SpareHost:
-		source.Platforms, source.Capable = []string{"baremetal"}, func(c *Cluster) bool { return c.Adapter() != nil && physical(c) }
+		source.Platforms = []string{"baremetal"}
+		source.Capable = func(c *Cluster) bool { return c.Adapter() != nil && physical(c) }
 	}
 	if w.AtOnce < 2 {
 		return []Need{source}
@@ -99,7 +102,8 @@ func severalMachines(count int) Need {
 	if count == 2 {
 		words = "two"
 	}
-	return Need{Name: words + "-machines", Effect: "runs " + words + " of them at once", Check: func(ctx context.Context, c *Cluster) error {
+	effect := "runs " + words + " of them at once"
+	return Need{Name: words + "-machines", Effect: effect, Check: func(ctx context.Context, c *Cluster) error {
 		spares, physical := c.Adapter().(platform.SpareHosts)
 		if !physical {
 			return nil

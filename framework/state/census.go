@@ -74,7 +74,8 @@ func newCensus(c *Cluster) *census {
 			keys = append(Addresses(machine.Status.Addresses), ptr.Deref(machine.Spec.ProviderID, ""), machine.Name)
 		}
 		for _, key := range keys {
-			if key = Canonical(key); key != "" {
+			key = Canonical(key)
+			if key != "" {
 				s.machines[key] = append(s.machines[key], machine)
 			}
 		}
@@ -94,7 +95,8 @@ func (s *census) ofNode(node *corev1.Node) Host {
 	if machine := s.cluster.Machines[annotatedMachine(node)]; machine != nil {
 		machines = append(machines, machine)
 	}
-	for _, key := range append(Addresses(node.Status.Addresses, corev1.NodeInternalIP), node.Name, firstLabel(node.Name), node.Spec.ProviderID) {
+	keys := append(Addresses(node.Status.Addresses, corev1.NodeInternalIP), node.Name, firstLabel(node.Name), node.Spec.ProviderID)
+	for _, key := range keys {
 		machines = append(machines, s.machines[Canonical(key)]...)
 	}
 	return s.find(Named(node.Name), node, machines, Canonical(node.Name))

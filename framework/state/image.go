@@ -39,7 +39,8 @@ func ImageOf(pool *mcfgv1.MachineConfigPool) PoolImage {
 			hasTarget, image.Name = true, match[1]
 		} else if layeredOnly.MatchString(condition.Message) {
 			image.Layered = true
-			image.Building = strings.HasPrefix(condition.Message, "Pool is waiting") && strings.Contains(condition.Message, "OS image build")
+			waiting := strings.HasPrefix(condition.Message, "Pool is waiting")
+			image.Building = waiting && strings.Contains(condition.Message, "OS image build")
 		}
 	}
 	image.Layered = image.Layered || image.Name != ""

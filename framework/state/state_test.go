@@ -41,9 +41,12 @@ func TestBacks(t *testing.T) {
 			m.Status.Addresses, n.Spec.ProviderID = nil, "AWS:///ZONE-A/I-1"
 		}, true},
 		"another instance, same address": {func(_ *machinev1.Machine, n *corev1.Node) { n.Spec.ProviderID += "0" }, false},
-		"nodeRef to another":             {func(m *machinev1.Machine, _ *corev1.Node) { m.Status.NodeRef = &corev1.ObjectReference{Name: "other"} }, false},
+		"nodeRef to another": {func(m *machinev1.Machine, _ *corev1.Node) {
+			m.Status.NodeRef = &corev1.ObjectReference{Name: "other"}
+		}, false},
 		"name with a trailing dot": {func(m *machinev1.Machine, n *corev1.Node) {
-			n.Spec.ProviderID, m.Status.Addresses = "", []corev1.NodeAddress{{Type: corev1.NodeInternalDNS, Address: "NODE-1.example.internal."}}
+			n.Spec.ProviderID = ""
+			m.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalDNS, Address: "NODE-1.example.internal."}}
 		}, true},
 		"address alone": {func(_ *machinev1.Machine, n *corev1.Node) { n.Spec.ProviderID, n.Name = "", "renamed" }, true},
 		"empty addresses on both": {func(m *machinev1.Machine, n *corev1.Node) {
@@ -102,12 +105,14 @@ func TestParseCSR(t *testing.T) {
 		"client without a signer":  {nil, func(o *object) { o.Spec.SignerName = "" }, "w false [] pending"},
 		"serving without a signer": {sans, func(o *object) { o.Spec.SignerName = "" }, "w true [worker.example 192.0.2.1] pending"},
 		"approved":                 {nil, decided(certificatesv1.CertificateApproved), "w false [] approved"},
-		"approved, then failed":    {nil, decided(certificatesv1.CertificateApproved, certificatesv1.CertificateFailed), "w false [] refused"},
-		"issued":                   {nil, func(o *object) { o.Status.Certificate = []byte("x") }, "w false [] issued"},
-		"client renewal":           {nil, func(o *object) { o.Spec.Username = "system:node:w" }, ""},
-		"the network plugin's":     {nil, func(o *object) { o.Spec.SignerName = certificatesv1.KubeAPIServerClientSignerName }, ""},
-		"serving for another":      {sans, func(o *object) { o.Spec.Username = "system:node:other" }, ""},
-		"garbled":                  {nil, func(o *object) { o.Spec.Request = []byte("redacted") }, ""},
+		"approved, then failed": {
+			nil, decided(certificatesv1.CertificateApproved, certificatesv1.CertificateFailed), "w false [] refused",
+		},
+		"issued":               {nil, func(o *object) { o.Status.Certificate = []byte("x") }, "w false [] issued"},
+		"client renewal":       {nil, func(o *object) { o.Spec.Username = "system:node:w" }, ""},
+		"the network plugin's": {nil, func(o *object) { o.Spec.SignerName = certificatesv1.KubeAPIServerClientSignerName }, ""},
+		"serving for another":  {sans, func(o *object) { o.Spec.Username = "system:node:other" }, ""},
+		"garbled":              {nil, func(o *object) { o.Spec.Request = []byte("redacted") }, ""},
 	} {
 		request := st.Request("csr", "w", time.Minute, test.sans...)
 		test.change(request)
@@ -120,7 +125,11 @@ func TestParseCSR(t *testing.T) {
 }
 
 func TestWithinOneSecondTheIssuedRequestSortsLast(t *testing.T) {
-	csrs := []*state.CSR{{Name: "a", Issued: true, Created: st.Now}, {Name: "b", Created: st.Now}, {Name: "c", Created: st.Now.Add(-time.Second)}}
+	csrs := []*state.CSR{
+		{Name: "a", Issued: true, Created: st.Now},
+		{Name: "b", Created: st.Now},
+		{Name: "c", Created: st.Now.Add(-time.Second)},
+	}
 	state.SortCSRs(csrs)
 	NewWithT(t).Expect(csrs[0].Name + csrs[1].Name + csrs[2].Name).To(Equal("cba"))
 }
@@ -132,7 +141,8 @@ func TestFindTellsAHostFromItsNamesake(t *testing.T) {
 	st.Ask(c, old.Name, time.Hour)
 	g.Expect(c.Find(state.Existing(old))).To(And(HaveField("Node", old), HaveField("Settled", true), HaveField("MachineName", "machine-1")))
 	g.Expect(c.Find(state.Replacing(old)).Node).To(BeNil())
-	g.Expect(c.Find(facts.Joining(old.Name, st.Ago(time.Minute).Time))).To(And(HaveField("Node", BeNil()), HaveField("ClientCSRs", BeEmpty())))
+	g.Expect(c.Find(facts.Joining(old.Name, st.Ago(time.Minute).Time))).
+		To(And(HaveField("Node", BeNil()), HaveField("ClientCSRs", BeEmpty())))
 
 	delete(c.Nodes, old.Name)
 	c.DeletedNodes = append(c.DeletedNodes, old)
@@ -141,7 +151,8 @@ func TestFindTellsAHostFromItsNamesake(t *testing.T) {
 	again := st.Node(1)
 	again.UID, again.CreationTimestamp, again.Annotations = "new", st.Ago(0), nil
 	store.Add(c, again)
-	g.Expect(c.Find(state.Replacing(old))).To(And(HaveField("Node", again), HaveField("Settled", false), HaveField("MachineName", "machine-1")))
+	g.Expect(c.Find(state.Replacing(old))).
+		To(And(HaveField("Node", again), HaveField("Settled", false), HaveField("MachineName", "machine-1")))
 }
 
 func TestHosts(t *testing.T) {
@@ -166,7 +177,9 @@ func TestHosts(t *testing.T) {
 			old.Name = "old"
 			store.Add(c, old)
 		}, []string{member, "old old vanished"}},
-		"an annotation that names the wrong Machine": {func(c *state.Cluster) { c.Nodes[name].Annotations[state.MachineAnnotation] = "x/gone" }, []string{member}},
+		"an annotation that names the wrong Machine": {func(c *state.Cluster) {
+			c.Nodes[name].Annotations[state.MachineAnnotation] = "x/gone"
+		}, []string{member}},
 		"a deleted Node": {func(c *state.Cluster) { delete(c.Nodes, name) }, []string{name + " machine-1 vanished"}},
 		"a Machine's host under another domain": {func(c *state.Cluster) {
 			store.Add(c, st.Joining(2, time.Hour))
@@ -177,8 +190,14 @@ func TestHosts(t *testing.T) {
 			c.Machines["machine-2"].Status.Addresses = nil
 			st.Ask(c, "machine-2", time.Minute)
 		}, []string{"machine-2 machine-2", member}},
-		"a host known by its requests": {func(c *state.Cluster) { st.Ask(c, "upi", time.Hour); st.Ask(c, "upi", time.Minute) }, []string{member, "upi "}},
-		"what a scale-down leaves":     {func(c *state.Cluster) { st.Ask(c, "gone", time.Hour); st.Issue(st.Ask(c, "gone", time.Minute)) }, []string{member}},
+		"a host known by its requests": {func(c *state.Cluster) {
+			st.Ask(c, "upi", time.Hour)
+			st.Ask(c, "upi", time.Minute)
+		}, []string{member, "upi "}},
+		"what a scale-down leaves": {func(c *state.Cluster) {
+			st.Ask(c, "gone", time.Hour)
+			st.Issue(st.Ask(c, "gone", time.Minute))
+		}, []string{member}},
 		"a removed host's serving CSR": {func(c *state.Cluster) { st.Ask(c, "gone", time.Hour, "gone") }, []string{member}},
 		"a denied stranger":            {func(c *state.Cluster) { st.Ask(c, "stranger", time.Hour).Refused = true }, []string{member}},
 	} {

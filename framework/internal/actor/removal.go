@@ -62,7 +62,8 @@ func (s story) autoscalersTaint() *Attribution {
 // spotLoss finds the lapse or the deletion of a spot instance that has gone for good.
 func (s story) spotLoss() *Attribution {
 	machine := s.cluster.Machines[s.change.Machine]
-	gone := len(s.later(journal.MachineDeletion, journal.NodeDeletion)) > 0 || (machine != nil && state.Phase(machine) == machinev1.PhaseFailed)
+	failed := machine != nil && state.Phase(machine) == machinev1.PhaseFailed
+	gone := failed || len(s.later(journal.MachineDeletion, journal.NodeDeletion)) > 0
 	switch {
 	case !s.change.Spot:
 	case s.change.What == journal.Lapse && gone && s.stillDown(), s.change.What == journal.NodeDeletion && s.change.Down:
@@ -74,7 +75,8 @@ func (s story) spotLoss() *Attribution {
 func (s story) machineDeletion() *Attribution {
 	answer := firstOf(s.step, s.autoscalersTaint, s.scaleDown, s.anotherRun, s.markedForDeletion, s.replacement, s.maintenance)
 	if answer == nil {
-		return s.own(Unknown, Removal, "Machine %s was deleted, and neither a scale-down nor a health check had asked for that", s.change.Machine)
+		return s.own(Unknown, Removal,
+			"Machine %s was deleted, and neither a scale-down nor a health check had asked for that", s.change.Machine)
 	}
 	if answer.Course == ByItself {
 		answer.Course = Removal
@@ -89,7 +91,8 @@ func (s story) replacement() *Attribution {
 	case s.change.Spot && (s.change.UID != "" || s.change.Failed || s.change.HealthCheck == ""):
 		return s.own(SpotMarket, Removal, bySpotMarket)
 	case s.change.HealthCheck != "":
-		return s.own(Remediation, Removal, "MachineHealthCheck %s had a reason to delete Machine %s", s.change.HealthCheck, s.change.Machine)
+		return s.own(Remediation, Removal,
+			"MachineHealthCheck %s had a reason to delete Machine %s", s.change.HealthCheck, s.change.Machine)
 	}
 	return nil
 }
@@ -109,7 +112,8 @@ const scaleDownLasts = 10 * time.Minute
 func (s story) scaleDown() *Attribution {
 	ofSet := func(what journal.What) []*journal.Entry {
 		return s.all(func(e *journal.Entry) bool {
-			return e.What == what && s.change.Set != "" && e.Set == s.change.Set && s.change.At.Sub(e.At) < scaleDownLasts && s.mayPrecede(e)
+			sameSet := s.change.Set != "" && e.Set == s.change.Set
+			return e.What == what && sameSet && s.change.At.Sub(e.At) < scaleDownLasts && s.mayPrecede(e)
 		})
 	}
 	var owed []*journal.Entry

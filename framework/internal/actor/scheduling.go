@@ -117,7 +117,10 @@ func Tolerable(host state.Host) []string {
 		return keys
 	}
 	for _, taint := range host.Node.Spec.Taints {
-		if !facts.IsSystemTaint(taint) && !slices.Contains(keys, taint.Key) && Of(host.Cluster, StandingTaint(host, taint.Key)).Actor != Product {
+		if facts.IsSystemTaint(taint) || slices.Contains(keys, taint.Key) {
+			continue
+		}
+		if Of(host.Cluster, StandingTaint(host, taint.Key)).Actor != Product {
 			keys = append(keys, taint.Key)
 		}
 	}

@@ -153,7 +153,8 @@ func (s story) configEdit(edit *journal.Entry) *Attribution {
 	case edit.Deleted && !edit.Generated:
 		return s.own(Person, Update, "MachineConfig %s was deleted, and the product deletes only those that it generates", edit.Value)
 	case edit.Generated && (who == Product || edit.Deleted):
-		return s.own(Unknown, Update, "MachineConfig %s has changed, and is generated from settings that anybody may have changed", edit.Value)
+		return s.own(Unknown, Update,
+			"MachineConfig %s has changed, and is generated from settings that anybody may have changed", edit.Value)
 	}
 	return s.own(who, Update, "MachineConfig %s was written with %s", edit.Value, cmp.Or(edit.By, "no field manager"))
 }

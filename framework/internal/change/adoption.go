@@ -65,7 +65,8 @@ func (s *Client) whyAdopted(ctx context.Context, object *unstructured.Unstructur
 		return fmt.Sprintf("somebody else now manages it, with %s", writer), nil
 	}
 	// Deleting a BareMetalHost erases the worker that it has become.
-	if consumer, _, _ := unstructured.NestedString(object.Object, "spec", "consumerRef", "name"); consumer != "" && !s.isRunsName(consumer) {
+	consumer, _, _ := unstructured.NestedString(object.Object, "spec", "consumerRef", "name")
+	if consumer != "" && !s.isRunsName(consumer) {
 		return "it now serves " + consumer, nil
 	}
 	for _, reference := range object.GetOwnerReferences() {
@@ -112,14 +113,16 @@ func (s *Client) deleteUnlessAdopted(ctx context.Context, entry ledger.Entry, ad
 			found = nil
 			return cluster.IgnoreNotFound(err)
 		}
-		if theirs = !ours(found, entry); theirs || found.GetDeletionTimestamp() != nil {
+		theirs = !ours(found, entry)
+		if theirs || found.GetDeletionTimestamp() != nil {
 			return nil
 		}
 		why, err := s.whyAdopted(ctx, found, entry.Run)
 		if err != nil {
 			return err
 		}
-		if theirs = why != ""; theirs {
+		theirs = why != ""
+		if theirs {
 			return s.handOver(ctx, client, found, fmt.Sprintf("%s: %s", entry, why))
 		}
 		// The version is a precondition too, so that nobody can adopt it between the look and the deletion.
@@ -149,7 +152,9 @@ func (s *Client) refusePoolInUse(ctx context.Context, run string) error {
 		return entry.Run == run && (entry.MachineSet != nil || entry.Host != nil)
 	})
 	members := s.Timeline.Nodes(func(node *corev1.Node) bool {
-		isMember := slices.ContainsFunc(facts.Roles(node.Labels), func(role string) bool { return strings.HasPrefix(role, ledger.NameOf(run)) })
+		isMember := slices.ContainsFunc(facts.Roles(node.Labels), func(role string) bool {
+			return strings.HasPrefix(role, ledger.NameOf(run))
+		})
 		return isMember && (!removesWorkers || node.Labels[state.MarkLabel] != run)
 	})
 	for _, member := range members {

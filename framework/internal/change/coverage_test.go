@@ -31,7 +31,9 @@ func TestAHealthCheckIsPausedOnlyIfTheCloneCannotStayOutOfIt(t *testing.T) {
 			w.Add(check)
 			clustertest.Edit(w.Server, source, func(set *machinev1.MachineSet) {
 				labels := set.Spec.Template.Labels
-				labels[role], labels[kind], labels["example.com/heal"], labels[machinev1.MachineClusterIDLabel] = "worker", "worker", "yes", "infra"
+				labels[role], labels[kind] = "worker", "worker"
+				labels["example.com/heal"] = "yes"
+				labels[machinev1.MachineClusterIDLabel] = "infra"
 			})
 			planned, err := w.run.PausesForClone(t.Context(), clustertest.Get(w.Server, source))
 			w.Expect(err).To(Succeed())

@@ -45,11 +45,18 @@ func (h approvableHost) Vet(object *certificatesv1.CertificateSigningRequest, no
 		return errors.New("it is not this host's")
 	}
 	request := store.ParseRequest(object)
-	groups, usages := sets.New(object.Spec.Groups...), sets.New(object.Spec.Usages...).Delete(certificatesv1.UsageKeyEncipherment)
+	groups := sets.New(object.Spec.Groups...)
+	usages := sets.New(object.Spec.Usages...).Delete(certificatesv1.UsageKeyEncipherment)
 	purpose := certificatesv1.UsageClientAuth
-	rightGroups := groups.Equal(sets.New("system:serviceaccounts", "system:serviceaccounts:openshift-machine-config-operator", "system:authenticated"))
+	bootstrapperGroups := sets.New(
+		"system:serviceaccounts",
+		"system:serviceaccounts:openshift-machine-config-operator",
+		"system:authenticated",
+	)
+	rightGroups := groups.Equal(bootstrapperGroups)
 	if csr.Serving {
-		purpose, rightGroups = certificatesv1.UsageServerAuth, groups.HasAll("system:nodes", "system:authenticated")
+		purpose = certificatesv1.UsageServerAuth
+		rightGroups = groups.HasAll("system:nodes", "system:authenticated")
 	}
 	switch {
 	case csr.Status() != "pending":

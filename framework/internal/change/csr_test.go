@@ -26,7 +26,8 @@ type draft struct {
 var newHost = approvableHost{Name: "new-0", Since: time.Unix(1000, 0), SANs: []string{"192.0.2.7"}}
 
 func kubelets(serving bool) draft {
-	d := draft{request: x509.CertificateRequest{Subject: pkix.Name{CommonName: "system:node:new-0", Organization: []string{"system:nodes"}}}}
+	subject := pkix.Name{CommonName: "system:node:new-0", Organization: []string{"system:nodes"}}
+	d := draft{request: x509.CertificateRequest{Subject: subject}}
 	d.object.CreationTimestamp = metav1.Unix(1000, 0)
 	d.object.Spec = certificatesv1.CertificateSigningRequestSpec{
 		SignerName: certificatesv1.KubeAPIServerClientKubeletSignerName, Username: store.Bootstrapper,
@@ -34,10 +35,14 @@ func kubelets(serving bool) draft {
 		Usages: []certificatesv1.KeyUsage{"digital signature", "client auth"},
 	}
 	if serving {
-		d.nodeExists, d.request.DNSNames, d.request.IPAddresses = true, []string{"new-0"}, []net.IP{net.ParseIP("192.0.2.7")}
+		d.nodeExists = true
+		d.request.DNSNames = []string{"new-0"}
+		d.request.IPAddresses = []net.IP{net.ParseIP("192.0.2.7")}
 		d.object.Spec = certificatesv1.CertificateSigningRequestSpec{
-			SignerName: certificatesv1.KubeletServingSignerName, Username: "system:node:new-0", Groups: []string{"system:nodes", "system:authenticated"},
-			Usages: []certificatesv1.KeyUsage{"digital signature", "key encipherment", "server auth"},
+			SignerName: certificatesv1.KubeletServingSignerName,
+			Username:   "system:node:new-0",
+			Groups:     []string{"system:nodes", "system:authenticated"},
+			Usages:     []certificatesv1.KeyUsage{"digital signature", "key encipherment", "server auth"},
 		}
 	}
 	return d
@@ -73,17 +78,21 @@ func TestOnlyTheHostsOwnRequestsPass(t *testing.T) {
 			"an earlier request": func(d *draft) { d.object.CreationTimestamp = metav1.Unix(999, 0) },
 			"a forged signature": func(d *draft) { d.forged = true },
 			"a denied request": func(d *draft) {
-				d.object.Status.Conditions = []certificatesv1.CertificateSigningRequestCondition{{Type: certificatesv1.CertificateDenied, Status: "True"}}
+				d.object.Status.Conditions = []certificatesv1.CertificateSigningRequestCondition{
+					{Type: certificatesv1.CertificateDenied, Status: "True"},
+				}
 			},
 		} {
 			d := kubelets(serving)
-			if spoil(&d); d.vet(t) == nil {
+			spoil(&d)
+			if d.vet(t) == nil {
 				t.Errorf("serving=%t: %s passed", serving, name)
 			}
 		}
 	}
 	second := kubelets(false)
-	if second.nodeExists = true; second.vet(t) == nil {
+	second.nodeExists = true
+	if second.vet(t) == nil {
 		t.Error("a bootstrap request for a Node that exists passed")
 	}
 }

@@ -20,7 +20,10 @@ import (
 
 // DaemonPodsOn selects the machine-config daemon's pods on a node, in [state.MCONamespace].
 func DaemonPodsOn(node string) metav1.ListOptions {
-	return metav1.ListOptions{LabelSelector: "k8s-app=" + state.DaemonName, FieldSelector: fields.OneTermEqualSelector("spec.nodeName", node).String()}
+	return metav1.ListOptions{
+		LabelSelector: "k8s-app=" + state.DaemonName,
+		FieldSelector: fields.OneTermEqualSelector("spec.nodeName", node).String(),
+	}
 }
 
 // daemonProbe returns the probe of a host's daemon, or none for a user who may not list the daemons' pods.
@@ -49,7 +52,11 @@ func (s *Client) daemonPod(target state.Target) func(context.Context) (probed.Wo
 			return status.Name == state.DaemonName && status.State.Running != nil
 		}
 		for _, pod := range list.Items {
-			seen = probed.Workload{Scheduled: true, Running: slices.ContainsFunc(pod.Status.ContainerStatuses, running), Detail: pods.Describe(&pod)}
+			seen = probed.Workload{
+				Scheduled: true,
+				Running:   slices.ContainsFunc(pod.Status.ContainerStatuses, running),
+				Detail:    pods.Describe(&pod),
+			}
 			if seen.Running {
 				break
 			}

@@ -22,22 +22,34 @@ func TestDoneCountsOnlyWhileTheDaemonRuns(t *testing.T) {
 	daemon := func(node int, own, proxy corev1.ContainerState) *corev1.Pod {
 		pod := clustertest.Pod(state.MCONamespace, state.DaemonName+"-x7k2p", statetest.NodeName(node))
 		pod.Labels = map[string]string{"k8s-app": state.DaemonName}
-		pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "kube-rbac-proxy", State: proxy}, {Name: state.DaemonName, State: own}}
+		pod.Status.ContainerStatuses = []corev1.ContainerStatus{
+			{Name: "kube-rbac-proxy", State: proxy},
+			{Name: state.DaemonName, State: own},
+		}
 		return pod
 	}
 	await := func(w *world) error {
 		w.run.Timeouts[stage.MachineConfig] = time.Second
-		_, err := w.run.AwaitProbed(w.t.Context(), wait.Request{Target: state.Named(statetest.NodeName(1)), Checks: check.Of(stage.MachineConfig)})
+		_, err := w.run.AwaitProbed(w.t.Context(), wait.Request{
+			Target: state.Named(statetest.NodeName(1)),
+			Checks: check.Of(stage.MachineConfig),
+		})
 		return err
 	}
 	for name, test := range map[string]struct {
 		pod  *corev1.Pod
 		want OmegaMatcher
 	}{
-		"it runs":                  {daemon(1, running, running), Succeed()},
-		"only its proxy crashes":   {daemon(1, running, crashing), Succeed()},
-		"it crashes":               {daemon(1, crashing, running), MatchError(MatchRegexp("(?s)the daemon is not running.*CrashLoopBackOff"))},
-		"only another node has it": {daemon(2, running, running), MatchError(ContainSubstring("the node has no machine-config-daemon pod"))},
+		"it runs":                {daemon(1, running, running), Succeed()},
+		"only its proxy crashes": {daemon(1, running, crashing), Succeed()},
+		"it crashes": {
+			daemon(1, crashing, running),
+			MatchError(MatchRegexp("(?s)the daemon is not running.*CrashLoopBackOff")),
+		},
+		"only another node has it": {
+			daemon(2, running, running),
+			MatchError(ContainSubstring("the node has no machine-config-daemon pod")),
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -22,7 +22,8 @@ func (s *Client) Drain(ctx context.Context, node *corev1.Node) error {
 	if err := Cordon(ctx, s.Cluster.Kube, node.Name); err != nil {
 		return err
 	}
-	return s.awaitEvictions(ctx, node, func(ctx context.Context) ([]corev1.Pod, error) { return MovablePods(ctx, s.Cluster.Kube, node.Name) })
+	movable := func(ctx context.Context) ([]corev1.Pod, error) { return MovablePods(ctx, s.Cluster.Kube, node.Name) }
+	return s.awaitEvictions(ctx, node, movable)
 }
 
 // OthersPods returns the pods on a node that are not the run's own, and that a drain would have to move.
@@ -68,7 +69,8 @@ func (s *Client) AwaitDetached(ctx context.Context, node string) error {
 	defer cancel()
 	var attached []corev1.AttachedVolume
 	err := s.Timeline.Until(limited, func(c *state.Cluster) bool {
-		if attached = nil; c.Nodes[node] != nil {
+		attached = nil
+		if c.Nodes[node] != nil {
 			attached = c.Nodes[node].Status.VolumesAttached
 		}
 		return len(attached) == 0

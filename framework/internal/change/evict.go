@@ -38,7 +38,8 @@ func Uncordon(ctx context.Context, kube kubernetes.Interface, name string) error
 
 // PodsOn returns all the pods that are bound to a node.
 func PodsOn(ctx context.Context, kube kubernetes.Interface, node string) ([]corev1.Pod, error) {
-	all, err := kube.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", node).String()})
+	onNode := fields.OneTermEqualSelector("spec.nodeName", node)
+	all, err := kube.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: onNode.String()})
 	if err != nil {
 		return nil, fmt.Errorf("listing the pods on %s: %w", node, err)
 	}

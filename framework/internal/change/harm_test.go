@@ -117,7 +117,9 @@ func TestOnlyTheNodesThatTheRunAddsAreTainted(t *testing.T) {
 	failed.Labels, failed.Spec.ProviderID = map[string]string{state.MarkLabel: s.Ledger.Mark()}, new("aws:///zone-a/i-terminated")
 	server.Add(failed)
 	server.CatchUp(s)
-	byHand, strangers, successor := clustertest.Fresh(statetest.Node(7)), clustertest.Fresh(statetest.Node(8)), clustertest.Fresh(statetest.Node(9))
+	byHand := clustertest.Fresh(statetest.Node(7))
+	strangers := clustertest.Fresh(statetest.Node(8))
+	successor := clustertest.Fresh(statetest.Node(9))
 	byHand.Annotations, successor.Annotations = nil, nil
 	server.Add(strangers, successor)
 	server.CatchUp(s)
@@ -155,7 +157,8 @@ func TestADeletedNamespaceIsReportedOnceAndReplaced(t *testing.T) {
 func TestTheTaintDoesNotWaitForOtherWriters(t *testing.T) {
 	g, server, s := open(t)
 	node := clustertest.Fresh(statetest.Node(7))
-	node.Name, node.Spec.Taints = s.Ledger.Name()+"-vm", []corev1.Taint{{Key: corev1.TaintNodeNotReady, Effect: corev1.TaintEffectNoSchedule}}
+	node.Name = s.Ledger.Name() + "-vm"
+	node.Spec.Taints = []corev1.Taint{{Key: corev1.TaintNodeNotReady, Effect: corev1.TaintEffectNoSchedule}}
 	var writes atomic.Int64
 	server.Before("patch nodes", func(clustertest.Request) {
 		if !facts.HasTaint(clustertest.Get(server, node), state.MarkLabel) {

@@ -69,15 +69,18 @@ func covering(checks []machinev1.MachineHealthCheck, labels map[string]string) [
 	})
 }
 
-// samePauses returns the open entries by which a run pauses the health check that an entry names. Each scenario that relies on the pause has one.
+// samePauses returns the open entries by which a run pauses the health check that an entry names.
+// Each scenario that relies on the pause has one.
 func (s *Client) samePauses(run string, entry ledger.Entry) []ledger.Entry {
 	return slices.DeleteFunc(s.Ledger.Entries(), func(other ledger.Entry) bool {
-		return other.Run != run || !ptr.Equal(other.HealthCheck, entry.HealthCheck) || !ptr.Equal(other.NodeHealthCheck, entry.NodeHealthCheck)
+		sameCheck := ptr.Equal(other.HealthCheck, entry.HealthCheck) && ptr.Equal(other.NodeHealthCheck, entry.NodeHealthCheck)
+		return other.Run != run || !sameCheck
 	})
 }
 
 func (s *Client) recordPause(ctx context.Context, entry ledger.Entry) (err error) {
-	if !slices.ContainsFunc(s.samePauses(s.Ledger.Mark(), entry), func(other ledger.Entry) bool { return other.Scenario == entry.Scenario }) {
+	sameScenario := func(other ledger.Entry) bool { return other.Scenario == entry.Scenario }
+	if !slices.ContainsFunc(s.samePauses(s.Ledger.Mark(), entry), sameScenario) {
 		_, err = s.Ledger.Record(ctx, entry)
 	}
 	return err
@@ -160,7 +163,8 @@ func (s *Client) setPauseRequest(ctx context.Context, name, request string, want
 	client := cluster.Untyped{ResourceInterface: s.Cluster.Dynamic.Resource(NodeHealthChecks)}
 	err := cluster.Edit(ctx, client, name, func(object *unstructured.Unstructured) {
 		var check nodeHealthCheck
-		if check, editErr = decodeNodeHealthCheck(object); editErr != nil || slices.Contains(check.Spec.PauseRequests, request) == wanted {
+		check, editErr = decodeNodeHealthCheck(object)
+		if editErr != nil || slices.Contains(check.Spec.PauseRequests, request) == wanted {
 			return
 		}
 		requests := state.Missing(check.Spec.PauseRequests, []string{request})

@@ -39,7 +39,9 @@ func (s *Client) WorkerIgnition(ctx context.Context) ([]byte, error) {
 }
 
 // Provision boots a planned host, and returns its ledger entry.
-func (s *Client) Provision(ctx context.Context, scenario string, provisioner platform.Provisioner, plan platform.Plan) (ledger.Entry, error) {
+func (s *Client) Provision(
+	ctx context.Context, scenario string, provisioner platform.Provisioner, plan platform.Plan,
+) (ledger.Entry, error) {
 	ignition, err := s.WorkerIgnition(ctx)
 	if err != nil {
 		return ledger.Entry{}, err
@@ -104,7 +106,8 @@ func (s *Client) Approve(ctx context.Context, entry ledger.Entry, approved func(
 			if err != nil {
 				return err
 			}
-			if done[request.Name] = true; ok {
+			done[request.Name] = true
+			if ok {
 				approved(request)
 			}
 		}
@@ -119,7 +122,8 @@ func (s *Client) Approve(ctx context.Context, entry ledger.Entry, approved func(
 // Destroy removes an added host, after giving the cluster time to detach its volumes.
 // One that is still attached then is the adapter's to detach and keep.
 func (s *Client) Destroy(ctx context.Context, provisioner platform.Provisioner, plan platform.Plan) error {
-	if err := s.AwaitDetached(ctx, plan.NodeName); ctx.Err() != nil {
+	err := s.AwaitDetached(ctx, plan.NodeName)
+	if ctx.Err() != nil {
 		return cmp.Or(err, context.Cause(ctx))
 	}
 	if err := s.Cluster.MayWrite(ctx); err != nil {

@@ -23,7 +23,8 @@ func TestADrainStopsAtAPodThatWouldLoseData(t *testing.T) {
 			g, server, s := open(t, clustertest.Pod("shop", "web", node))
 			once := sync.OnceFunc(func() { server.Add(pod("metrics", withData)) })
 			server.Before(arrives, func(clustertest.Request) { once() })
-			g.Expect(s.Drain(t.Context(), statetest.Node(1))).To(MatchError(ContainSubstring("pod shop/metrics keeps data in the emptyDir data")))
+			g.Expect(s.Drain(t.Context(), statetest.Node(1))).
+				To(MatchError(ContainSubstring("pod shop/metrics keeps data in the emptyDir data")))
 			g.Expect(server.Names("pods")).To(ContainElement("metrics"))
 		})
 	}

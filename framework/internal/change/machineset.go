@@ -57,7 +57,8 @@ func (s *Client) Clone(ctx context.Context, scenario, from string, edit SpecEdit
 	}
 	clone := cloneOf(source, name, entry.Run, providerSpec)
 	clone.Spec.Template.Labels = outsideHealthChecks(clone, healthChecks)
-	if err := cluster.IgnoreExists(s.Cluster.MachineAPI.MachineSets(state.MachineNamespace).Create(ctx, clone, metav1.CreateOptions{})); err != nil {
+	machineSets := s.Cluster.MachineAPI.MachineSets(state.MachineNamespace)
+	if err := cluster.IgnoreExists(machineSets.Create(ctx, clone, metav1.CreateOptions{})); err != nil {
 		return entry, fmt.Errorf("creating MachineSet %s from %s: %w", name, source.Name, err)
 	}
 	if s.Cloned != nil {
@@ -71,7 +72,8 @@ func (s *Client) Scale(ctx context.Context, clone ledger.Entry, replicas int) er
 	if _, err := s.NoteHosts(ctx, clone); err != nil {
 		return err
 	}
-	err := cluster.Edit(ctx, s.Cluster.MachineAPI.MachineSets(state.MachineNamespace), clone.MachineSet.Name, func(set *machinev1.MachineSet) {
+	machineSets := s.Cluster.MachineAPI.MachineSets(state.MachineNamespace)
+	err := cluster.Edit(ctx, machineSets, clone.MachineSet.Name, func(set *machinev1.MachineSet) {
 		set.Spec.Replicas = new(int32(replicas))
 	})
 	if err != nil {

@@ -44,7 +44,8 @@ func (s *Client) Create(ctx context.Context, scenario string, object state.Objec
 	if err != nil {
 		// A repeated request finds its own work; anything else of that name is not ours to use.
 		var getErr error
-		if stored, getErr = client.Get(ctx, address.Name, metav1.GetOptions{}); getErr != nil || !ours(stored, entry) {
+		stored, getErr = client.Get(ctx, address.Name, metav1.GetOptions{})
+		if getErr != nil || !ours(stored, entry) {
 			return fmt.Errorf("creating %s: %w", entry, err)
 		}
 	}
@@ -90,5 +91,6 @@ func addressOf(resource cluster.Resource, object metav1.Object) ledger.Object {
 }
 
 func (s *Client) clientFor(o ledger.Object) dynamic.ResourceInterface {
-	return s.Cluster.Dynamic.Resource(schema.GroupVersionResource{Group: o.Group, Version: o.Version, Resource: o.Resource}).Namespace(o.Namespace)
+	resource := schema.GroupVersionResource{Group: o.Group, Version: o.Version, Resource: o.Resource}
+	return s.Cluster.Dynamic.Resource(resource).Namespace(o.Namespace)
 }

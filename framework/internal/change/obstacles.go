@@ -22,7 +22,8 @@ func ProtectedPods(ctx context.Context, kube kubernetes.Interface, pods []corev1
 			continue // The API evicts these without asking a budget.
 		}
 		if budgets[pod.Namespace] == nil {
-			if budgets[pod.Namespace], err = kube.PolicyV1().PodDisruptionBudgets(pod.Namespace).List(ctx, metav1.ListOptions{}); err != nil {
+			budgets[pod.Namespace], err = kube.PolicyV1().PodDisruptionBudgets(pod.Namespace).List(ctx, metav1.ListOptions{})
+			if err != nil {
 				return nil, fmt.Errorf("listing the disruption budgets of namespace %s: %w", pod.Namespace, err)
 			}
 		}

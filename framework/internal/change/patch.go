@@ -59,7 +59,8 @@ func (s *Client) PatchAndRestore(ctx context.Context, scenario string, edit Edit
 		}
 		saved := &ledger.Patch{Object: address, UID: before.GetUID(), Fields: changedFields(nil, intended(before), intended(after))}
 		if i := slices.IndexFunc(saved.Fields, holdsSecret); i >= 0 {
-			return fmt.Errorf("%s looks like a secret, and restoring it would put its content in the ledger", strings.Join(saved.Fields[i].Path, "."))
+			secretPath := strings.Join(saved.Fields[i].Path, ".")
+			return fmt.Errorf("%s looks like a secret, and restoring it would put its content in the ledger", secretPath)
 		}
 		if entry.ID != 0 { // The last try lost to another writer.
 			return s.Ledger.Amend(ctx, entry.ID, func(entry *ledger.Entry) { entry.Patch = saved })

@@ -34,9 +34,15 @@ func TestAPatchIsChangedBackAroundWhatOthersDidSince(t *testing.T) {
 		labels map[string]string
 		taints []corev1.Taint
 	}{
-		"nothing":              {func(*corev1.Node) {}, map[string]string{"changed": "old", "removed": "old"}, nil},
-		"another label":        {func(n *corev1.Node) { n.Labels["x"] = "y" }, map[string]string{"changed": "old", "removed": "old", "x": "y"}, nil},
-		"a value of their own": {func(n *corev1.Node) { n.Labels["changed"] = "theirs" }, map[string]string{"changed": "theirs", "removed": "old"}, nil},
+		"nothing": {func(*corev1.Node) {}, map[string]string{"changed": "old", "removed": "old"}, nil},
+		"another label": {
+			func(n *corev1.Node) { n.Labels["x"] = "y" },
+			map[string]string{"changed": "old", "removed": "old", "x": "y"}, nil,
+		},
+		"a value of their own": {
+			func(n *corev1.Node) { n.Labels["changed"] = "theirs" },
+			map[string]string{"changed": "theirs", "removed": "old"}, nil,
+		},
 		"another taint": {
 			func(n *corev1.Node) { n.Spec.Taints = append(n.Spec.Taints, theirsTaint) },
 			map[string]string{"changed": "old", "removed": "old"}, []corev1.Taint{theirsTaint},
@@ -44,7 +50,9 @@ func TestAPatchIsChangedBackAroundWhatOthersDidSince(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			g, server, s := open(t)
-			clustertest.Edit(server, statetest.Node(1), func(n *corev1.Node) { n.Labels = map[string]string{"changed": "old", "removed": "old"} })
+			clustertest.Edit(server, statetest.Node(1), func(n *corev1.Node) {
+				n.Labels = map[string]string{"changed": "old", "removed": "old"}
+			})
 			node := clustertest.Get(server, statetest.Node(1))
 			g.Expect(patchAndRestore(t, s, node, func() {
 				node.Labels = map[string]string{"changed": "new", "added": ""}
@@ -95,8 +103,10 @@ func TestASuccessorOfAPatchedObjectIsLeft(t *testing.T) {
 
 func TestNoSecretIsWrittenToTheLedger(t *testing.T) {
 	g, server, s := open(t)
-	secret := clustertest.Get(server, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: state.MachineNamespace, Name: "worker-user-data-managed"}})
-	g.Expect(patchAndRestore(t, s, secret, func() { secret.Data = nil })).To(MatchError(ContainSubstring("would put its content in the ledger")))
+	userData := metav1.ObjectMeta{Namespace: state.MachineNamespace, Name: "worker-user-data-managed"}
+	secret := clustertest.Get(server, &corev1.Secret{ObjectMeta: userData})
+	g.Expect(patchAndRestore(t, s, secret, func() { secret.Data = nil })).
+		To(MatchError(ContainSubstring("would put its content in the ledger")))
 	g.Expect(server.Writes()).To(BeEmpty())
 
 	settings := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "settings"}, Data: map[string]string{
@@ -105,7 +115,8 @@ func TestNoSecretIsWrittenToTheLedger(t *testing.T) {
 	server.Add(settings)
 	settings = clustertest.Get(server, settings)
 	for _, key := range []string{"password", "app.ini"} {
-		g.Expect(patchAndRestore(t, s, settings, func() { delete(settings.Data, key) })).To(MatchError(HavePrefix("data." + key + " looks like a secret")))
+		g.Expect(patchAndRestore(t, s, settings, func() { delete(settings.Data, key) })).
+			To(MatchError(HavePrefix("data." + key + " looks like a secret")))
 	}
 	g.Expect(server.Entries()).To(BeEmpty())
 	g.Expect(clustertest.Get(server, settings).Data).To(HaveLen(3))

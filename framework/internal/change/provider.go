@@ -42,7 +42,8 @@ func (s *Client) ProviderForLeaks(ctx context.Context) (platform.Inspector, erro
 	for attempt := 1; ; attempt++ {
 		inspector, err := s.provenProvider(ctx, 0)
 		_, refused := errors.AsType[*platform.SettingError](err)
-		if err == nil || refused || Unconfigured(err) || attempt == attempts || cluster.Sleep(ctx, s.Timeouts.Grace(stage.Removed)/8) != nil {
+		final := err == nil || refused || Unconfigured(err) || attempt == attempts
+		if final || cluster.Sleep(ctx, s.Timeouts.Grace(stage.Removed)/8) != nil {
 			return inspector, err
 		}
 	}
@@ -87,7 +88,8 @@ func (s *Client) proveProvider(ctx context.Context, inspector platform.Inspector
 	}
 	instance, err := inspector.Instance(ctx, platform.Ref{ProviderID: known.ProviderID})
 	if err == nil && instance.State == platform.Gone {
-		return fmt.Errorf("the %s credentials cannot see the instance of node %s: are they for this cluster's account?", s.Adapter.Name(), known.Name)
+		return fmt.Errorf("the %s credentials cannot see the instance of node %s: are they for this cluster's account?",
+			s.Adapter.Name(), known.Name)
 	}
 	return err
 }

@@ -78,7 +78,8 @@ func (s *Client) evictIntruders(ctx context.Context, saved *ledger.Worker) error
 	}
 	// A taint that somebody has changed since is theirs, and so is what it lets in.
 	restored := slices.DeleteFunc(slices.Clone(saved.Taints), func(taint corev1.Taint) bool {
-		return !slices.ContainsFunc(node.Spec.Taints, func(has corev1.Taint) bool { return has.MatchTaint(&taint) && has.Value == taint.Value })
+		unchanged := func(has corev1.Taint) bool { return has.MatchTaint(&taint) && has.Value == taint.Value }
+		return !slices.ContainsFunc(node.Spec.Taints, unchanged)
 	})
 	list := func(ctx context.Context) ([]corev1.Pod, error) { return s.intruders(ctx, node.Name, restored) }
 	found, err := list(ctx)

@@ -62,7 +62,10 @@ func (s *Client) undoRestart(ctx context.Context, entry ledger.Entry) error {
 	// Once the Node has gone the restart is what brings it back, and a transient unit does not outlive its boot.
 	// The borrowed worker's own entry waits for a node that is down.
 	pastDisarming := func(node *corev1.Node) bool {
-		return node == nil || node.UID != armed.UID || !state.IsReady(node) || (armed.BootID != "" && node.Status.NodeInfo.BootID != armed.BootID)
+		if node == nil || node.UID != armed.UID || !state.IsReady(node) {
+			return true
+		}
+		return armed.BootID != "" && node.Status.NodeInfo.BootID != armed.BootID
 	}
 	nodes := s.Cluster.Kube.CoreV1().Nodes()
 	node, err := nodes.Get(ctx, armed.Node, metav1.GetOptions{})

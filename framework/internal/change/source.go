@@ -77,7 +77,8 @@ func (s *Client) MachineSets(ctx context.Context) ([]machinev1.MachineSet, error
 	} else if err != nil {
 		return nil, nil //nolint:nilerr // A cluster that does not serve the kind has none.
 	}
-	return slices.DeleteFunc(sets.Items, func(set machinev1.MachineSet) bool { return metav1.HasLabel(set.ObjectMeta, state.MarkLabel) }), nil
+	isClone := func(set machinev1.MachineSet) bool { return metav1.HasLabel(set.ObjectMeta, state.MarkLabel) }
+	return slices.DeleteFunc(sets.Items, isClone), nil
 }
 
 func firstPlain(sets []machinev1.MachineSet) (*machinev1.MachineSet, error) {
@@ -98,7 +99,8 @@ func firstPlain(sets []machinev1.MachineSet) (*machinev1.MachineSet, error) {
 func named(sets []machinev1.MachineSet, name string) (*machinev1.MachineSet, error) {
 	var names []string
 	for i, set := range sets {
-		if names = append(names, set.Name); set.Name != name {
+		names = append(names, set.Name)
+		if set.Name != name {
 			continue
 		}
 		if why := WhyNotClonable(&set); why != "" {
@@ -146,7 +148,8 @@ func WhyNotClonable(set *machinev1.MachineSet) string {
 		return "is managed by Cluster API"
 	case facts.MakesWindows(template.Labels):
 		return "makes Windows nodes"
-	case template.Labels[machineRoleLabel] == "master", facts.IsControlPlane(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: template.Spec.Labels}}):
+	case template.Labels[machineRoleLabel] == "master",
+		facts.IsControlPlane(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: template.Spec.Labels}}):
 		return "makes control-plane nodes"
 	}
 	for _, device := range optionsOf(set).Network.Devices {

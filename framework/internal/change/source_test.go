@@ -22,7 +22,9 @@ func liveSet() *machinev1.MachineSet {
 		state.MachineSetLabel: "live", machinev1.MachineClusterIDLabel: "infra", "machine.openshift.io/cluster-api-machine-role": "worker",
 	}
 	set.Spec.Template.Spec.LifecycleHooks.PreDrain = []machinev1.LifecycleHook{{Name: "theirs", Owner: "them"}}
-	set.Spec.Template.Spec.ProviderSpec.Value = &runtime.RawExtension{Raw: []byte(`{"spotMarketOptions":null,"network":"a string on some platforms"}`)}
+	set.Spec.Template.Spec.ProviderSpec.Value = &runtime.RawExtension{
+		Raw: []byte(`{"spotMarketOptions":null,"network":"a string on some platforms"}`),
+	}
 	return set
 }
 
@@ -34,7 +36,10 @@ func TestACloneAndItsSourceShareNoMachine(t *testing.T) {
 	g.Expect(state.Selects(&clone.Spec.Selector, clone.Spec.Template.Labels)).To(BeTrue())
 	g.Expect(state.Selects(&clone.Spec.Selector, source.Spec.Template.Labels)).To(BeFalse())
 	g.Expect(state.Selects(&source.Spec.Selector, clone.Spec.Template.Labels)).To(BeFalse())
-	g.Expect(clone.ObjectMeta).To(Equal(metav1.ObjectMeta{Name: "ours", Labels: map[string]string{state.MarkLabel: "mark", machinev1.MachineClusterIDLabel: "infra"}}))
+	g.Expect(clone.ObjectMeta).To(Equal(metav1.ObjectMeta{
+		Name:   "ours",
+		Labels: map[string]string{state.MarkLabel: "mark", machinev1.MachineClusterIDLabel: "infra"},
+	}))
 	g.Expect(clone.Spec.Template.Labels).To(HaveKeyWithValue("machine.openshift.io/cluster-api-machine-role", "worker"))
 	g.Expect(clone.Spec.Template.Spec.Labels).To(Equal(map[string]string{
 		state.MarkLabel: "mark", corev1.LabelNodeExcludeBalancers: "true", "remediation.medik8s.io/exclude-from-remediation": "true",
@@ -63,7 +68,8 @@ func TestSetsThatAreNotCloned(t *testing.T) {
 		"Cluster API":      func(t *machinev1.MachineTemplateSpec) { t.Spec.AuthoritativeAPI = "ClusterAPI" },
 	} {
 		set := liveSet()
-		if change(&set.Spec.Template); !strings.Contains(whyNotPicked(set), want) {
+		change(&set.Spec.Template)
+		if !strings.Contains(whyNotPicked(set), want) {
 			t.Errorf("want %q, got %q", want, whyNotPicked(set))
 		}
 	}
@@ -83,7 +89,11 @@ func TestANamedSetMayBeSpecial(t *testing.T) {
 	if set, err := named(sets, "worker-gpu"); err != nil || set.Name != "worker-gpu" {
 		t.Errorf("got %v, %v", set, err)
 	}
-	for name, want := range map[string]string{"worker-gpus": "did you mean worker-gpu?", "worker-windows": "makes Windows nodes", "control": "control-plane"} {
+	for name, want := range map[string]string{
+		"worker-gpus":    "did you mean worker-gpu?",
+		"worker-windows": "makes Windows nodes",
+		"control":        "control-plane",
+	} {
 		if _, err := named(sets, name); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", name, err, want)
 		}

@@ -43,7 +43,8 @@ func (s *Client) ensureSpareHost(ctx context.Context, source *machinev1.MachineS
 			return err
 		}
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, s.Timeouts[stage.Instance], errors.New("the enrolled BareMetalHost did not become available"))
+	tooLate := errors.New("the enrolled BareMetalHost did not become available")
+	ctx, cancel := context.WithTimeoutCause(ctx, s.Timeouts[stage.Instance], tooLate)
 	defer cancel()
 	for {
 		free, err := s.Adapter.(platform.SpareHosts).AvailableHosts(ctx, source.Spec.Template.Spec.ProviderSpec.Value.Raw)

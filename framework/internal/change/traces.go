@@ -74,7 +74,9 @@ func (s *Client) forgetHosts(ctx context.Context, entry ledger.Entry) error {
 		s.Timeline.Read(func(c *state.Cluster) {
 			for _, machine := range c.Machines {
 				names := state.Addresses(machine.Status.Addresses, corev1.NodeInternalDNS)
-				reused = reused || (machine.Labels[state.MachineSetLabel] != entry.MachineSet.Name && len(state.Missing(names, host.Names)) < len(names))
+				ofAnotherSet := machine.Labels[state.MachineSetLabel] != entry.MachineSet.Name
+				sharesAName := len(state.Missing(names, host.Names)) < len(names)
+				reused = reused || (ofAnotherSet && sharesAName)
 			}
 		})
 		if !reused {

@@ -26,8 +26,11 @@ import (
 
 var (
 	// controllerKey matches the annotations that controllers keep their state in. They must write those afresh on a new Node.
-	controllerKey = regexp.MustCompile(`^((machineconfiguration|machine|tuned|sriovnetwork|cloud\.network|network)\.openshift\.io|k8s\.ovn\.org|` +
-		`(csi\.volume|volumes|alpha|node\.alpha|nfd\.node)\.kubernetes\.io|cluster\.x-k8s\.io|metal3\.io)/`)
+	controllerKey = regexp.MustCompile(`^(` +
+		`(machineconfiguration|machine|tuned|sriovnetwork|cloud\.network|network)\.openshift\.io|` +
+		`k8s\.ovn\.org|` +
+		`(csi\.volume|volumes|alpha|node\.alpha|nfd\.node)\.kubernetes\.io|` +
+		`cluster\.x-k8s\.io|metal3\.io)/`)
 	// handTool matches the programs with which people and their playbooks edit a Node. The web console writes as Mozilla.
 	handTool = regexp.MustCompile(`^(oc|kubectl.*|Mozilla|OpenAPI-Generator|Terraform|argocd-.*)(\.exe)?$`)
 	// daemonState is never restored, whoever last edited it: rebuilding it is what is under test.
@@ -115,7 +118,8 @@ func (s *Client) DeleteBorrowedNode(ctx context.Context, borrowed ledger.Entry) 
 		case err != nil:
 			return fmt.Errorf("reading Node %s: %w", saved.Name, err)
 		case len(node.Finalizers) > 0:
-			return fmt.Errorf("the worker has been given a finalizer, so its Node is not deleted\n\n  %s has %s", node.Name, strings.Join(node.Finalizers, ", "))
+			return fmt.Errorf("the worker has been given a finalizer, so its Node is not deleted\n\n  %s has %s",
+				node.Name, strings.Join(node.Finalizers, ", "))
 		}
 		if err := stillDrained(node); err != nil {
 			return err
@@ -141,7 +145,8 @@ func (s *Client) undoWorker(ctx context.Context, saved *ledger.Worker) error {
 	}
 	// The Node that was borrowed has lost nothing, so what it lacks now was taken off on purpose.
 	if node.UID != saved.UID {
-		if err := cluster.Edit(ctx, s.Cluster.Kube.CoreV1().Nodes(), saved.Name, func(node *corev1.Node) { restore(node, saved) }); err != nil {
+		err := cluster.Edit(ctx, s.Cluster.Kube.CoreV1().Nodes(), saved.Name, func(node *corev1.Node) { restore(node, saved) })
+		if err != nil {
 			return fmt.Errorf("restoring its labels and taints: %w", err)
 		}
 	}
@@ -150,7 +155,10 @@ func (s *Client) undoWorker(ctx context.Context, saved *ledger.Worker) error {
 	}
 	// Any cordon that is left is somebody else's, and a wait accepts one that its target has had from the start.
 	node.Spec.Unschedulable = true
-	_, err = s.Await(ctx, wait.Request{Target: state.Existing(node), Checks: check.Strictly(stage.CloudProvider, stage.MachineLink, stage.Ready)})
+	_, err = s.Await(ctx, wait.Request{
+		Target: state.Existing(node),
+		Checks: check.Strictly(stage.CloudProvider, stage.MachineLink, stage.Ready),
+	})
 	// An entry of the first release has no UID, and so cannot tell whether the Node was ever without its taints.
 	if err != nil || saved.UID == "" || saved.UID == node.UID {
 		return err
@@ -192,7 +200,10 @@ func (s *Client) replaced(ctx context.Context, saved *ledger.Worker, node *corev
 		if cluster.IgnoreNotFound(err) != nil {
 			return false, fmt.Errorf("reading its Machine: %w", err)
 		}
-		return apierrors.IsNotFound(err) || machine.DeletionTimestamp != nil || (node == nil && state.Phase(machine) == machinev1.PhaseFailed), nil
+		if apierrors.IsNotFound(err) || machine.DeletionTimestamp != nil {
+			return true, nil
+		}
+		return node == nil && state.Phase(machine) == machinev1.PhaseFailed, nil
 	}
 	if saved.ProviderID == "" {
 		return false, nil

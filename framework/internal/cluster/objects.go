@@ -110,7 +110,9 @@ func (c *Cluster) ListWatch(kind store.Resource) (*cache.ListWatch, error) {
 		options.LabelSelector = kind.Selector
 		// Protobuf is far cheaper to decode, and only the kinds of Kubernetes itself have it.
 		get := client.Get().UseProtobufAsDefaultIfPreferred(kubescheme.Scheme.IsGroupRegistered(kind.Group))
-		return get.NamespaceIfScoped(kind.Namespace, kind.Namespace != "").Resource(kind.Plural).VersionedParams(&options, metav1.ParameterCodec)
+		return get.NamespaceIfScoped(kind.Namespace, kind.Namespace != "").
+			Resource(kind.Plural).
+			VersionedParams(&options, metav1.ParameterCodec)
 	}
 	return &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {

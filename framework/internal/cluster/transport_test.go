@@ -21,7 +21,9 @@ func TestWhatIsAskedAgain(t *testing.T) {
 		want     int
 	}{
 		"a dropped connection": {"/nodes", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, time.Minute, 200},
-		"half an answer":       {"/nodes", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Length", "9") }, time.Minute, 200},
+		"half an answer": {
+			"/nodes", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Length", "9") }, time.Minute, 200,
+		},
 		"throttling":           {"/nodes", status(429), time.Minute, 200},
 		"a server starting":    {"/nodes", status(503), time.Minute, 200},
 		"not a refusal":        {"/nodes", status(403), time.Minute, 403},
@@ -38,7 +40,8 @@ func TestWhatIsAskedAgain(t *testing.T) {
 				}
 			}))
 			defer server.Close()
-			req, _ := http.NewRequestWithContext(WithRetryFor(t.Context(), c.retryFor), http.MethodPost, server.URL+c.path, strings.NewReader("body"))
+			ctx := WithRetryFor(t.Context(), c.retryFor)
+			req, _ := http.NewRequestWithContext(ctx, http.MethodPost, server.URL+c.path, strings.NewReader("body"))
 			resp, err := retryingTransport{server.Client().Transport, new(atomic.Int64), new(Cluster).MayWrite}.RoundTrip(req)
 			if err != nil {
 				t.Fatal(err)

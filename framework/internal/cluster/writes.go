@@ -72,7 +72,9 @@ func MergePatch(object metav1.Object, edit func()) ([]byte, error) {
 // Editor is the part of a typed client that Edit needs.
 type Editor[T metav1.Object] interface {
 	Get(ctx context.Context, name string, options metav1.GetOptions) (T, error)
-	Patch(ctx context.Context, name string, kind types.PatchType, data []byte, options metav1.PatchOptions, subresources ...string) (T, error)
+	Patch(
+		ctx context.Context, name string, kind types.PatchType, data []byte, options metav1.PatchOptions, subresources ...string,
+	) (T, error)
 }
 
 // Edit reads an object, has edit change it, and sends the difference. It starts again if another writer came in between.

@@ -86,7 +86,11 @@ func (s *Server) discovery(path string) metav1.APIResourceList {
 	list := metav1.APIResourceList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "APIResourceList"}}
 	for resource, kind := range s.kinds {
 		if version := resource.GroupVersion().String(); path == "/apis/"+version || path == "/api/"+version {
-			list.APIResources = append(list.APIResources, metav1.APIResource{Name: resource.Resource, Kind: kind, Namespaced: !clusterScoped.Has(kind)})
+			list.APIResources = append(list.APIResources, metav1.APIResource{
+				Name:       resource.Resource,
+				Kind:       kind,
+				Namespaced: !clusterScoped.Has(kind),
+			})
 		}
 	}
 	return list
@@ -211,7 +215,8 @@ func (s *Server) patch(r Request) (any, error) {
 			return nil, err
 		}
 		if data, err = operations.Apply(data); err != nil {
-			return nil, apierrors.NewGenericServerResponse(http.StatusUnprocessableEntity, "", r.key().resource, r.Name, err.Error(), 0, false)
+			const status = http.StatusUnprocessableEntity
+			return nil, apierrors.NewGenericServerResponse(status, "", r.key().resource, r.Name, err.Error(), 0, false)
 		}
 	default:
 		err = s.unsupported(r, r.contentType)

@@ -24,7 +24,8 @@ func Healthy(n int) []Object {
 	}}
 	for i := range n {
 		machine := statetest.Machine(i)
-		if machine.Finalizers = []string{machinev1.MachineFinalizer}; i > 0 {
+		machine.Finalizers = []string{machinev1.MachineFinalizer}
+		if i > 0 {
 			machine.Labels = map[string]string{state.MachineSetLabel: workerSet}
 		}
 		objects = append(objects, statetest.Node(i), machine)

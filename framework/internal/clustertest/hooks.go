@@ -84,7 +84,8 @@ func (s *Server) Do(r Request, serve func() error) error {
 	hooks := slices.Clone(s.hooks)
 	s.mu.Unlock()
 	for _, h := range hooks {
-		if inner := next; h.pattern.MatchString(r.String()) {
+		if h.pattern.MatchString(r.String()) {
+			inner := next
 			next = func() error { return h.around(r, inner) }
 		}
 	}

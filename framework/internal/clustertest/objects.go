@@ -32,7 +32,8 @@ func Fresh[T Object](object T) T {
 
 func (s *Server) kindOf(object Object) schema.GroupVersionKind {
 	kinds, _, err := cluster.Scheme.ObjectKinds(object)
-	if s.must(err); err != nil {
+	s.must(err)
+	if err != nil {
 		return schema.GroupVersionKind{}
 	}
 	return kinds[0]
@@ -59,7 +60,8 @@ func (s *Server) Add(objects ...Object) {
 		s.mu.Lock()
 		created, err := s.create(s.keyOf(object), s.untyped(object))
 		s.mu.Unlock()
-		if s.must(err); err == nil {
+		s.must(err)
+		if err == nil {
 			object.SetUID(created.GetUID())
 			object.SetCreationTimestamp(created.GetCreationTimestamp())
 		}

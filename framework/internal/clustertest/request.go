@@ -84,7 +84,8 @@ func parse(req *http.Request) (Request, error) {
 	path = append(path, "", "")
 	r.Resource, r.Name, r.Subresource = path[0], path[1], path[2]
 
-	switch r.Verb = strings.ToLower(req.Method); {
+	r.Verb = strings.ToLower(req.Method)
+	switch {
 	case r.query.Get("watch") == "true":
 		r.Verb = "watch"
 	case req.Method == http.MethodGet && r.Name == "":

@@ -34,7 +34,8 @@ type filter func(key, *unstructured.Unstructured) bool
 func (s *Server) commit(change watch.EventType, k key, object *unstructured.Unstructured) *unstructured.Unstructured {
 	object = object.DeepCopy()
 	object.SetResourceVersion(strconv.Itoa(len(s.events) + 1))
-	if s.objects[k] = object; change == watch.Deleted {
+	s.objects[k] = object
+	if change == watch.Deleted {
 		delete(s.objects, k)
 	}
 	s.events = append(s.events, event{change, object, k})

@@ -78,7 +78,8 @@ func Node(i int) *corev1.Node {
 		Status: corev1.NodeStatus{
 			Addresses: addresses(i), NodeInfo: corev1.NodeSystemInfo{BootID: "boot-1"},
 			Conditions: []corev1.NodeCondition{{
-				Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastHeartbeatTime: Ago(time.Minute), LastTransitionTime: Ago(Installed - 6*time.Minute),
+				Type: corev1.NodeReady, Status: corev1.ConditionTrue,
+				LastHeartbeatTime: Ago(time.Minute), LastTransitionTime: Ago(Installed - 6*time.Minute),
 			}},
 		},
 	}
@@ -94,10 +95,15 @@ func Machine(i int) *machinev1.Machine {
 // Joining is the Machine of host i, of that age, with an instance and no Node.
 func Joining(i int, age time.Duration) *machinev1.Machine {
 	return &machinev1.Machine{
-		TypeMeta:   metav1.TypeMeta{APIVersion: "machine.openshift.io/v1beta1", Kind: "Machine"},
-		ObjectMeta: metav1.ObjectMeta{Name: MachineName(i), Namespace: namespace, CreationTimestamp: Ago(age), Annotations: map[string]string{}},
-		Spec:       machinev1.MachineSpec{ProviderID: new(providerID(i))},
-		Status:     machinev1.MachineStatus{Phase: new(machinev1.PhaseProvisioned), Addresses: addresses(i)},
+		TypeMeta: metav1.TypeMeta{APIVersion: "machine.openshift.io/v1beta1", Kind: "Machine"},
+		ObjectMeta: metav1.ObjectMeta{
+			Name:              MachineName(i),
+			Namespace:         namespace,
+			CreationTimestamp: Ago(age),
+			Annotations:       map[string]string{},
+		},
+		Spec:   machinev1.MachineSpec{ProviderID: new(providerID(i))},
+		Status: machinev1.MachineStatus{Phase: new(machinev1.PhaseProvisioned), Addresses: addresses(i)},
 	}
 }
 
@@ -132,7 +138,11 @@ func SetReady(node *corev1.Node, status corev1.ConditionStatus, ago time.Duratio
 // Cordon cordons a node, that long ago.
 func Cordon(node *corev1.Node, ago time.Duration) {
 	node.Spec.Unschedulable = true
-	node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule, TimeAdded: new(Ago(ago))})
+	node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{
+		Key:       corev1.TaintNodeUnschedulable,
+		Effect:    corev1.TaintEffectNoSchedule,
+		TimeAdded: new(Ago(ago)),
+	})
 }
 
 // Healthy is a snapshot of hosts 0 to n-1, whose CSRs have been swept.
@@ -160,7 +170,8 @@ func Issue(csr *state.CSR) { csr.Approved, csr.Issued, csr.Decided = true, true,
 
 // Request is Ask's request as an API object.
 func Request(name, node string, age time.Duration, sans ...string) *certificatesv1.CertificateSigningRequest {
-	template := &x509.CertificateRequest{Subject: pkix.Name{CommonName: store.NodeUserPrefix + node, Organization: []string{"system:nodes"}}}
+	subject := pkix.Name{CommonName: store.NodeUserPrefix + node, Organization: []string{"system:nodes"}}
+	template := &x509.CertificateRequest{Subject: subject}
 	for _, san := range sans {
 		if ip := net.ParseIP(san); ip != nil {
 			template.IPAddresses = append(template.IPAddresses, ip)
@@ -177,7 +188,9 @@ func Request(name, node string, age time.Duration, sans ...string) *certificates
 		SignerName: certificatesv1.KubeAPIServerClientKubeletSignerName, Usages: []certificatesv1.KeyUsage{certificatesv1.UsageClientAuth},
 	}
 	if len(sans) > 0 {
-		spec.Username, spec.SignerName, spec.Usages[0] = template.Subject.CommonName, certificatesv1.KubeletServingSignerName, certificatesv1.UsageServerAuth
+		spec.Username = template.Subject.CommonName
+		spec.SignerName = certificatesv1.KubeletServingSignerName
+		spec.Usages[0] = certificatesv1.UsageServerAuth
 	}
 	return &certificatesv1.CertificateSigningRequest{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "certificates.k8s.io/v1", Kind: "CertificateSigningRequest"},
@@ -189,7 +202,8 @@ func Request(name, node string, age time.Duration, sans ...string) *certificates
 func Pad(node *corev1.Node) *corev1.Node {
 	for i := range 50 {
 		name := fmt.Sprintf("registry.example/release/component@sha256:%064d", i)
-		node.Status.Images = append(node.Status.Images, corev1.ContainerImage{Names: []string{name, name + "-a", name + "-b"}, SizeBytes: 1 << 28})
+		image := corev1.ContainerImage{Names: []string{name, name + "-a", name + "-b"}, SizeBytes: 1 << 28}
+		node.Status.Images = append(node.Status.Images, image)
 	}
 	return node
 }

@@ -26,7 +26,8 @@ func describeNode(node *corev1.Node) string {
 }
 
 func describeMachine(machine *machinev1.Machine) string {
-	return fmt.Sprintf("phase=%s node=%s addresses=%v", state.Phase(machine), state.NodeRef(machine), state.Addresses(machine.Status.Addresses))
+	return fmt.Sprintf("phase=%s node=%s addresses=%v",
+		state.Phase(machine), state.NodeRef(machine), state.Addresses(machine.Status.Addresses))
 }
 
 func describeCSR(csr *state.CSR) string {

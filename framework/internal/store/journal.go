@@ -103,7 +103,8 @@ func mirrorsHealth(taint corev1.Taint) bool {
 	}, taint.Key)
 }
 
-// Forget keeps a long watch's journal from growing. It drops the entries about what went before a moment, and all but the latest of the rest.
+// Forget keeps a long watch's journal from growing. It drops the entries about hosts that were removed before the given time,
+// and all but the latest of the other entries.
 func Forget(c *state.Cluster, before time.Time) {
 	// An update takes about six entries, and an upgrade generates about twenty MachineConfigs.
 	const ofAHost, ofABusyHost, ofTheRest = 16, 256, 128

@@ -44,7 +44,8 @@ var resources = []Resource{{
 		reduce: trimNode, describe: describeNode, follow: followNode,
 	},
 }, {
-	Name: state.Machines, Plural: "machines", GroupVersionKind: machinev1.GroupVersion.WithKind("Machine"), Namespace: state.MachineNamespace,
+	Name: state.Machines, Plural: "machines",
+	GroupVersionKind: machinev1.GroupVersion.WithKind("Machine"), Namespace: state.MachineNamespace,
 	keeper: rules[*machinev1.Machine, *machinev1.Machine]{
 		in:     func(c *state.Cluster) map[string]*machinev1.Machine { return c.Machines },
 		reduce: trimMachine, describe: describeMachine, follow: followMachine,

@@ -193,7 +193,8 @@ func (f field) quoted(at int, opening string) span {
 		case strings.HasPrefix(rest, mark) && backslashes%(2*depth+2) == depth:
 			return span{from, i - depth}
 		}
-		if backslashes++; f.text[i] != '\\' {
+		backslashes++
+		if f.text[i] != '\\' {
 			backslashes = 0
 		}
 	}

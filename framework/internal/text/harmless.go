@@ -27,7 +27,8 @@ var (
 		`can(?:not|'t)?|could(?:n't)?|does(?:n't)?|unable|failed|failure|error|invalid|incorrect|wrong|missing|empty|unset|required|` +
 		`expired|denied|rejected|unauthorized|forbidden|unknown|unexpected|illegal|permission|authentication|connection|context|` +
 		`timed|timeout|i/o|(?:not)?ready|eof|dial|too)[.,:;)]?(?:\s|\\*"|$)|` +
-		`(?i:secrets?|serviceaccounts?|get|post|put) \\*"|(?:open|read|stat) /|(?i:token|password) (?:has|is|was|expired|not)\b|[45]\d\d [A-Z]|` +
+		`(?i:secrets?|serviceaccounts?|get|post|put) \\*"|(?:open|read|stat) /|` +
+		`(?i:token|password) (?:has|is|was|expired|not)\b|[45]\d\d [A-Z]|` +
 		`(?:[A-Za-z/]+|x509|oauth2|ec2imds|AADSTS\d+): )`)
 	// sentence is a plain word with more to come.
 	sentence = regexp.MustCompile(`^(?:[A-Za-z][a-z]{0,13}|[A-Z]{2,5}|[A-Z][a-z]+(?:[A-Z][a-z]{2,})+)` +

@@ -74,7 +74,8 @@ func (r Redactor) Clean(s string) string {
 		if r.known != nil {
 			next = r.known.Replace(next)
 		}
-		if next = mask(next, secrets(next)); next == s {
+		next = mask(next, secrets(next))
+		if next == s {
 			return s
 		}
 		s = next

@@ -52,7 +52,11 @@ func TestAShellReadsAWordBackUnchanged(t *testing.T) {
 
 func TestNearest(t *testing.T) {
 	names := []string{"host-network-api", "machineset-scale", "machineset-public-ip", "node-reregister"}
-	for typed, want := range map[string]string{"node-register": "node-reregister", "public-ip": "machineset-public-ip", "Host_Network_API": "host-network-api"} {
+	for typed, want := range map[string]string{
+		"node-register":    "node-reregister",
+		"public-ip":        "machineset-public-ip",
+		"Host_Network_API": "host-network-api",
+	} {
 		if got := Nearest(typed, names); got != want {
 			t.Errorf("%s: got %s", typed, got)
 		}

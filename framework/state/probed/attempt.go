@@ -56,7 +56,8 @@ func Tally(attempts []Attempt) string {
 		if attempt.Reach == Answered && attempt.Way != Query {
 			end = fmt.Sprintf("%s %d", end, attempt.Status)
 		}
-		if counts[end]++; counts[end] == 1 {
+		counts[end]++
+		if counts[end] == 1 {
 			ends = append(ends, end)
 		}
 	}

@@ -56,7 +56,8 @@ func (m *configMap) try(ctx context.Context, content string) (*corev1.ConfigMap,
 	case m.last == nil && content == "":
 		return nil, nil
 	case m.last == nil:
-		return m.client.Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: configMapName}, Data: data}, metav1.CreateOptions{})
+		first := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: configMapName}, Data: data}
+		return m.client.Create(ctx, first, metav1.CreateOptions{})
 	case content == "":
 		unchanged := &metav1.Preconditions{UID: &m.last.UID, ResourceVersion: &m.last.ResourceVersion}
 		return nil, m.client.Delete(ctx, configMapName, metav1.DeleteOptions{Preconditions: unchanged})

@@ -66,7 +66,8 @@ func decode(data []byte, source string) (Document, error) {
 		return doc, fmt.Errorf("%s is not a nodelife ledger: it has no schema", source)
 	}
 	if header.Schema > Schema {
-		return doc, fmt.Errorf("the ledger in %s has schema %d and this release reads up to %d: use a newer nodelife", source, header.Schema, Schema)
+		return doc, fmt.Errorf("the ledger in %s has schema %d and this release reads up to %d: use a newer nodelife",
+			source, header.Schema, Schema)
 	}
 	if err := json.Unmarshal(data, &doc); err != nil {
 		return doc, fmt.Errorf("the ledger in %s is damaged: %w", source, err)
@@ -91,7 +92,8 @@ func read(ctx context.Context, c *cluster.Cluster) (Document, *corev1.ConfigMap,
 	}
 	doc, err := Decode(stored)
 	if err == nil && doc.ClusterID != c.ID() {
-		return Document{}, nil, fmt.Errorf("the ledger in %s was written for cluster %s, and this is %s: check what it lists, then delete it",
+		return Document{}, nil, fmt.Errorf(
+			"the ledger in %s was written for cluster %s, and this is %s: check what it lists, then delete it",
 			configMapSource, doc.ClusterID, c.ID())
 	}
 	return doc, stored, err

@@ -67,7 +67,8 @@ func TestAHolderThatWasSuspendedAsksBeforeItWrites(t *testing.T) {
 			time.Sleep(duration)
 			if !overtaken {
 				g.Expect(first.Confirm(t.Context())).To(Succeed())
-				g.Expect(client.Get(t.Context(), LeaseName, metav1.GetOptions{})).To(HaveField("Spec.RenewTime.Time", BeTemporally("==", time.Now())))
+				g.Expect(client.Get(t.Context(), LeaseName, metav1.GetOptions{})).
+					To(HaveField("Spec.RenewTime.Time", BeTemporally("==", time.Now())))
 				return
 			}
 			second, err := AcquireLease(t.Context(), client, func(string) {}, nil)

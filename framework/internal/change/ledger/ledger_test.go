@@ -39,7 +39,11 @@ func TestWhatIsNotALedgerIsNamed(t *testing.T) {
 
 func TestAnotherProcessSeesWhatIsOpen(t *testing.T) {
 	g, kube, dir := NewWithT(t), fake.NewClientset(), t.TempDir()
-	c := &cluster.Cluster{Kube: kube, Infrastructure: &configv1.Infrastructure{}, Version: &configv1.ClusterVersion{Spec: configv1.ClusterVersionSpec{ClusterID: "one"}}}
+	c := &cluster.Cluster{
+		Kube:           kube,
+		Infrastructure: &configv1.Infrastructure{},
+		Version:        &configv1.ClusterVersion{Spec: configv1.ClusterVersionSpec{ClusterID: "one"}},
+	}
 	stored := func() []string {
 		inCluster, err := Read(t.Context(), c)
 		g.Expect(err).To(Succeed())

@@ -47,7 +47,8 @@ func DaemonImage(ctx context.Context, c *cluster.Cluster) (string, error) {
 			}
 		}
 	}
-	return "", errors.New("the cluster has no machine-config daemon to take an image from: pass --image with one that has bash, curl and chroot")
+	return "", errors.New("the cluster has no machine-config daemon to take an image from: " +
+		"pass --image with one that has bash, curl and chroot")
 }
 
 // Prepare creates the namespace, which must be in the ledger already, and waits until OpenShift admits pods to it.
@@ -74,7 +75,8 @@ func Prepare(ctx context.Context, c *cluster.Cluster, name, mark, image string) 
 	space := &Space{Cluster: c, Namespace: name, Image: image}
 	var deleted bool
 	err = cluster.Until(ctx, namespaces, name, func(namespace *corev1.Namespace) bool {
-		if deleted = namespace == nil || namespace.DeletionTimestamp != nil; deleted {
+		deleted = namespace == nil || namespace.DeletionTimestamp != nil
+		if deleted {
 			return true
 		}
 		// The range is written as first/count or first-last.

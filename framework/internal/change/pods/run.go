@@ -58,13 +58,15 @@ func (s *Space) follow(ctx context.Context, pod *corev1.Pod, seen func(*corev1.P
 			problem = fmt.Errorf("pod %s was deleted before it had run", pod.Name)
 			return true
 		}
-		if last = current; seen != nil {
+		last = current
+		if seen != nil {
 			seen(current)
 		}
 		if unrunnable(current) {
 			problem = fmt.Errorf("%w (see --image): %s", ErrUnrunnable, Describe(current))
 		}
-		if status := current.Status; status.Phase == corev1.PodFailed && (status.Reason == "Evicted" || strings.HasPrefix(status.Reason, "OutOf")) {
+		status := current.Status
+		if status.Phase == corev1.PodFailed && (status.Reason == "Evicted" || strings.HasPrefix(status.Reason, "OutOf")) {
 			problem = fmt.Errorf("%w: %s", ErrRejected, cmp.Or(status.Message, status.Reason))
 		}
 		return problem != nil || slices.Contains(until, current.Status.Phase)
@@ -92,7 +94,8 @@ func (s *Space) RemoveAll(ctx context.Context, purpose string) (unfinished bool,
 	all, err := s.withPurpose(ctx, purpose)
 	for _, pod := range all {
 		unfinished = unfinished || !hasEnded(&pod)
-		err = errors.Join(err, cluster.IgnoreNotFound(client.Delete(ctx, pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))})))
+		atOnce := metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))}
+		err = errors.Join(err, cluster.IgnoreNotFound(client.Delete(ctx, pod.Name, atOnce)))
 	}
 	return unfinished, err
 }

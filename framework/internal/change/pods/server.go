@@ -45,7 +45,11 @@ func (s *Space) Serve(ctx context.Context, template *corev1.PodSpec, node string
 	name, container := "server-"+rand.String(5), template.Containers[0].DeepCopy()
 	labels, port := map[string]string{"app": name}, intstr.FromInt32(container.Ports[0].ContainerPort)
 	// The original's probe waits half a minute before its first look.
-	container.ReadinessProbe = &corev1.Probe{ProbeHandler: corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: port}}, PeriodSeconds: 1, TimeoutSeconds: 10}
+	container.ReadinessProbe = &corev1.Probe{
+		ProbeHandler:   corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: port}},
+		PeriodSeconds:  1,
+		TimeoutSeconds: 10,
+	}
 	// A node whose CPU is all booked would reject a pod that asks for some.
 	container.Resources = corev1.ResourceRequirements{}
 	server := &Server{space: s, pod: s.OnPodNetwork("server", node, "")}

@@ -70,7 +70,9 @@ func (s *Space) Ordinary(purpose string, node *corev1.Node, tolerated []string, 
 	pod := s.Unplaced(purpose, script, args...)
 	pod.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
 		RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
-			MatchFields: []corev1.NodeSelectorRequirement{{Key: "metadata.name", Operator: corev1.NodeSelectorOpIn, Values: []string{node.Name}}},
+			MatchFields: []corev1.NodeSelectorRequirement{
+				{Key: "metadata.name", Operator: corev1.NodeSelectorOpIn, Values: []string{node.Name}},
+			},
 		}}},
 	}}
 	for _, key := range tolerated {

@@ -25,8 +25,9 @@ func (s *Space) Log(ctx context.Context, pod string) (string, error) {
 
 // Exec runs a command in a pod and returns what it printed.
 func (s *Space) Exec(ctx context.Context, pod string, command ...string) (string, error) {
+	options := &corev1.PodExecOptions{Container: containerName, Command: command, Stdout: true, Stderr: true}
 	address := s.Cluster.Kube.CoreV1().RESTClient().Post().Namespace(s.Namespace).Resource("pods").Name(pod).SubResource("exec").
-		VersionedParams(&corev1.PodExecOptions{Container: containerName, Command: command, Stdout: true, Stderr: true}, scheme.ParameterCodec).URL()
+		VersionedParams(options, scheme.ParameterCodec).URL()
 	websocket, err := remotecommand.NewWebSocketExecutor(s.Cluster.Config, http.MethodGet, address.String())
 	if err != nil {
 		return "", fmt.Errorf("exec: %w", err)

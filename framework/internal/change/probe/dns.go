@@ -34,7 +34,8 @@ func (p Prober) DNS(target state.Target, warmUp time.Duration, lookups int) wait
 	return onNode(p, target, field(func(o *state.Observations) **reached { return &o.DNS }), nil,
 		func(ctx context.Context, node *corev1.Node, interim func(reached)) (reached, bool) {
 			seen, good := p.request(ctx, p.Space.OnPodNetwork, node, warmUp, requests, next, interim)
-			if warmUp = 0; !good && lookups == FewLookups && p.judgeDNS(target, seen).Status == check.Unknown {
+			warmUp = 0
+			if !good && lookups == FewLookups && p.judgeDNS(target, seen).Status == check.Unknown {
 				// Another node's departure explains the lookups that failed, and those that were answered show the path.
 				// A cluster that often removes nodes would otherwise keep every scenario waiting.
 				if answered := withoutUnresolved(seen); p.judgeDNS(target, answered).Met() {

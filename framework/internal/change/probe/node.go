@@ -38,10 +38,12 @@ func (p Prober) Streams(target state.Target) wait.Probe {
 			// The kubelet takes a moment to pick up a certificate, so one pod serves several tries.
 			var last seen
 			for range 15 {
-				if last = p.tryStreams(ctx, pod.Name); last == (seen{}) {
+				last = p.tryStreams(ctx, pod.Name)
+				if last == (seen{}) {
 					return last, true
 				}
-				if interim(last); cluster.Sleep(ctx, pause/2) != nil {
+				interim(last)
+				if cluster.Sleep(ctx, pause/2) != nil {
 					break
 				}
 			}
@@ -133,7 +135,11 @@ func (p Prober) placePod(ctx context.Context, node *corev1.Node, interim func(st
 	defer p.Space.Remove(ctx, pod)
 	var last probed.Workload
 	_, err := p.Space.Start(ctx, pod, func(pod *corev1.Pod) {
-		last = probed.Workload{Scheduled: pod.Spec.NodeName != "", Running: pod.Status.Phase == corev1.PodRunning, Detail: pods.Describe(pod)}
+		last = probed.Workload{
+			Scheduled: pod.Spec.NodeName != "",
+			Running:   pod.Status.Phase == corev1.PodRunning,
+			Detail:    pods.Describe(pod),
+		}
 		interim(observed(last, nil))
 	})
 	if err != nil && ctx.Err() != nil {

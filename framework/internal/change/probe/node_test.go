@@ -23,7 +23,10 @@ const namespace = "nodelife-probes"
 func awaitWorkload(t *testing.T, server *clustertest.Server, node *corev1.Node) error {
 	t.Helper()
 	client := server.Client(nil)
-	prober := probe.Prober{Timeline: client.Timeline, Space: &pods.Space{Cluster: client.Cluster, Namespace: namespace, Image: client.Image}}
+	prober := probe.Prober{
+		Timeline: client.Timeline,
+		Space:    &pods.Space{Cluster: client.Cluster, Namespace: namespace, Image: client.Image},
+	}
 	target := state.Existing(node)
 	_, err := client.Await(t.Context(), wait.Request{
 		Target: target, Checks: check.Of(stage.Workload), Probes: []wait.Probe{prober.Workload(target)},

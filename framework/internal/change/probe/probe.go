@@ -48,7 +48,11 @@ func notStarted[T any](why string) state.Observed[T] {
 
 func observed[T any](value T, err error) state.Observed[T] {
 	if err != nil {
-		return state.Observed[T]{Unavailable: err.Error(), Permanent: errors.Is(err, pods.ErrUnrunnable), Rejected: errors.Is(err, pods.ErrRejected)}
+		return state.Observed[T]{
+			Unavailable: err.Error(),
+			Permanent:   errors.Is(err, pods.ErrUnrunnable),
+			Rejected:    errors.Is(err, pods.ErrRejected),
+		}
 	}
 	return state.Observed[T]{Value: value}
 }
@@ -86,14 +90,17 @@ func onNode[T any](p Prober, target state.Target, into slot[T], when func(state.
 }
 
 // keepLooking looks until ctx ends: soon after a bad finding, and when the wait asks after a good one.
-func keepLooking[T any](ctx context.Context, node *corev1.Node, look look[T], pace *wait.Pace, overdue time.Duration, store func(state.Observed[T])) {
+func keepLooking[T any](
+	ctx context.Context, node *corev1.Node, look look[T], pace *wait.Pace, overdue time.Duration, store func(state.Observed[T]),
+) {
 	interim, stop := store, func() {}
 	for {
 		var good bool
 		pace.Look(func() {
 			var seen state.Observed[T]
 			seen, good = look(ctx, node, interim)
-			if stop(); ctx.Err() == nil {
+			stop()
+			if ctx.Err() == nil {
 				store(seen)
 			}
 		})
@@ -118,7 +125,8 @@ func withheld[T any](store func(T), delay time.Duration) (interim func(T), stop 
 	update := func(change func()) {
 		mu.Lock()
 		defer mu.Unlock()
-		if change(); released && !stopped && latest != nil {
+		change()
+		if released && !stopped && latest != nil {
 			store(*latest)
 		}
 	}
@@ -140,10 +148,12 @@ func neverRan[T any](interim func(state.Observed[T])) func(*corev1.Pod) {
 
 // poll asks something outside the cluster again and again.
 func poll[T any](into slot[T], ask func(context.Context) (T, error)) wait.Probe {
-	return wait.Probe{Blank: into.put(unavailable[T]("not asked yet")), Run: func(ctx context.Context, report wait.Report, pace *wait.Pace) {
+	blank := into.put(unavailable[T]("not asked yet"))
+	return wait.Probe{Blank: blank, Run: func(ctx context.Context, report wait.Report, pace *wait.Pace) {
 		for again := true; again; again = pace.Next(ctx, time.After(pause)) {
 			pace.Look(func() {
-				if seen := observed(ask(ctx)); ctx.Err() == nil {
+				seen := observed(ask(ctx))
+				if ctx.Err() == nil {
 					report(into.put(seen))
 				}
 			})

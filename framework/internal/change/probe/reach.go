@@ -111,12 +111,17 @@ func parseAttempts(output string, requests []Request, each int) ([]probed.Attemp
 		var position, exit, status int
 		var seconds float64
 		var how string
-		if _, err := fmt.Sscanf(line, "%d %d %d %f %s", &position, &exit, &status, &seconds, &how); err != nil || position < 1 || position > len(requests) {
+		_, err := fmt.Sscanf(line, "%d %d %d %f %s", &position, &exit, &status, &seconds, &how)
+		if err != nil || position < 1 || position > len(requests) {
 			return nil, fmt.Errorf("the probe pod wrote %q", line)
 		}
 		request := requests[position-1]
 		made = append(made, probed.Attempt{
-			URL: request.URL, Way: request.Way, Reach: classify(exit, status, how), Status: status, Took: time.Duration(seconds * float64(time.Second)),
+			URL:    request.URL,
+			Way:    request.Way,
+			Reach:  classify(exit, status, how),
+			Status: status,
+			Took:   time.Duration(seconds * float64(time.Second)),
 		})
 	}
 	if len(made) != each*len(requests) {

@@ -123,7 +123,9 @@ func TestEachWayOfFailingIsToldApart(t *testing.T) {
 		t.Cleanup(func() { listener.Close() })
 		return listener
 	}
-	forbidding := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }))
+	forbidding := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusForbidden)
+	}))
 	defer forbidding.Close()
 	silent, rude, closed := listen(), listen(), listen()
 	closed.Close()
@@ -133,7 +135,12 @@ func TestEachWayOfFailingIsToldApart(t *testing.T) {
 		}
 	}()
 
-	urls := []string{forbidding.URL, "https://" + closed.Addr().String(), "https://" + silent.Addr().String(), "https://" + rude.Addr().String()}
+	urls := []string{
+		forbidding.URL,
+		"https://" + closed.Addr().String(),
+		"https://" + silent.Addr().String(),
+		"https://" + rude.Addr().String(),
+	}
 	want := []probed.Reach{probed.Answered, probed.Refused, probed.Stalled, probed.Broken}
 	made, output := reach(t, 1, 3, urls, "https_proxy=http://"+closed.Addr().String(), "no_proxy=", "NO_PROXY=")
 	for _, attempt := range made {
@@ -146,8 +153,11 @@ func TestEachWayOfFailingIsToldApart(t *testing.T) {
 func TestReportsThatLoopbackCannotProduce(t *testing.T) {
 	urls := Small("https://[2001:db8::1]:443/")
 	for line, want := range map[string]probed.Reach{
-		"1 7 000 0.000 no-route\n": probed.NoRoute, "1 28 000 8.001 unconnected\n": probed.TimedOut, "1 28 401 15.0 connected\n": probed.Answered,
-		"1 6 000 0.002 unresolved\n": probed.Unresolved, "1 28 000 8.001 unresolved\n": probed.Unresolved,
+		"1 7 000 0.000 no-route\n":     probed.NoRoute,
+		"1 28 000 8.001 unconnected\n": probed.TimedOut,
+		"1 28 401 15.0 connected\n":    probed.Answered,
+		"1 6 000 0.002 unresolved\n":   probed.Unresolved,
+		"1 28 000 8.001 unresolved\n":  probed.Unresolved,
 	} {
 		if made, err := parseAttempts(line, urls, 1); err != nil || made[0].Reach != want {
 			t.Errorf("%q: got %+v, %v", line, made, err)
@@ -186,7 +196,8 @@ func TestEachLookupIsAnAttemptOfItsOwn(t *testing.T) {
 	if requests.Load() != 6 || isPatchy(made) {
 		t.Errorf("%d requests gave:\n%s", requests.Load(), output)
 	}
-	if made[0].Reach = probed.Unresolved; !isPatchy(made) {
+	made[0].Reach = probed.Unresolved
+	if !isPatchy(made) {
 		t.Error("one lookup that failed went unnoticed")
 	}
 }

@@ -77,7 +77,8 @@ func checkKeys(path string, patch, existing any, t reflect.Type) (err error) {
 		case path == "" && slices.Contains([]string{"spec", "providerSpec", "value"}, key):
 			err = errors.Join(err, fmt.Errorf("it has no key %q: give only what belongs under providerSpec.value", key))
 		default:
-			err = errors.Join(err, fmt.Errorf("it has no key %q: did you mean %q?", path+key, path+text.Nearest(key, slices.Sorted(maps.Keys(fields)))))
+			nearest := text.Nearest(key, slices.Sorted(maps.Keys(fields)))
+			err = errors.Join(err, fmt.Errorf("it has no key %q: did you mean %q?", path+key, path+nearest))
 		}
 	}
 	return err

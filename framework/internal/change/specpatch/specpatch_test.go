@@ -62,7 +62,10 @@ func TestApply(t *testing.T) {
 		platform             configv1.PlatformType
 		patch, gives, refuse string
 	}{
-		{aws, "{publicIp: true, ami: {id: ami-2, arn: null}}", `{"instanceType":"m6i.large","ami":{"id":"ami-2"},"newerThanUs":1,"publicIp":true}`, ""},
+		{
+			aws, "{publicIp: true, ami: {id: ami-2, arn: null}}",
+			`{"instanceType":"m6i.large","ami":{"id":"ami-2"},"newerThanUs":1,"publicIp":true}`, "",
+		},
 		{aws, "{kind: K, newerThanUs: 2, ami: null, instanceType: null}", `{"kind":"K","newerThanUs":2}`, ""},
 		{aws, "publicIP: true", "", `no key "publicIP": did you mean "publicIp"?`},
 		{aws, "instancetype: null", "", `did you mean "instanceType"?`},
@@ -71,7 +74,10 @@ func TestApply(t *testing.T) {
 		{aws, `publicIp: "true"`, "", "publicIp takes a value of type bool, and the patch gives it a string"},
 		{configv1.AzurePlatformType, "publicIp: true", "", `did you mean "publicIP"?`},
 		{configv1.AzurePlatformType, "zone: 1", "", "zone takes a value of type string"},
-		{configv1.AzurePlatformType, "{tags: {anyKey: x}, ami: null}", `{"instanceType":"m6i.large","newerThanUs":1,"tags":{"anyKey":"x"}}`, ""},
+		{
+			configv1.AzurePlatformType, "{tags: {anyKey: x}, ami: null}",
+			`{"instanceType":"m6i.large","newerThanUs":1,"tags":{"anyKey":"x"}}`, "",
+		},
 		{configv1.VSpherePlatformType, "numCpus: 8", "", `did you mean "numCPUs"?`},
 		{configv1.BareMetalPlatformType, "hostSelector: {labels: {a: b}}", "", `did you mean "hostSelector.matchLabels"?`},
 		{configv1.NutanixPlatformType, "{anything: 1, ami: null}", `{"instanceType":"m6i.large","newerThanUs":1,"anything":1}`, ""},
@@ -80,7 +86,8 @@ func TestApply(t *testing.T) {
 			g := NewWithT(t)
 			patch, err := read(t, test.patch)
 			g.Expect(err).NotTo(HaveOccurred())
-			if patched, err := patch.Apply(test.platform, []byte(spec)); test.refuse != "" {
+			patched, err := patch.Apply(test.platform, []byte(spec))
+			if test.refuse != "" {
 				g.Expect(err).To(MatchError(ContainSubstring(test.refuse)))
 			} else {
 				g.Expect(patched, err).To(MatchJSON(test.gives))

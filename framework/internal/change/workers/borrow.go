@@ -54,7 +54,10 @@ func Borrowable(ctx context.Context, s *change.Client, name string, deletesNode 
 		}
 		if why != "" {
 			reasons = append(reasons, node.Name+" "+why)
-		} else if costs = append(costs, price); price.isNothing() {
+			continue
+		}
+		costs = append(costs, price)
+		if price.isNothing() {
 			break // None could be cheaper, and a large cluster has many more.
 		}
 	}
@@ -83,7 +86,7 @@ func protected(c *state.Cluster, node *corev1.Node) string {
 	case !slices.Equal(facts.Roles(node.Labels), []string{"worker"}) || (len(c.Pools) > 0 && (pool == nil || pool.Name != "worker")):
 		// Without its labels it would fall into the worker pool, which would drain and reboot it.
 		return "is not a plain member of the worker pool"
-	case strings.Contains(node.Status.NodeInfo.OSImage, "Red Hat Enterprise Linux") && !strings.Contains(node.Status.NodeInfo.OSImage, "CoreOS"):
+	case runsRHEL(node):
 		return "runs RHEL, not CoreOS"
 	case !slices.ContainsFunc(state.Sorted(c.Nodes), func(other *corev1.Node) bool { return other.Name != node.Name && takesWork(other) }):
 		return "is the last worker that can take pods"
@@ -98,7 +101,8 @@ func protected(c *state.Cluster, node *corev1.Node) string {
 	if facts.OnItsWayOut(host) {
 		return "is being removed"
 	}
-	for _, stageCheck := range check.Strictly(stage.Instance, stage.CloudProvider, stage.MachineLink, stage.Ready, stage.ServingCSR, stage.MachineConfig) {
+	healthy := check.Strictly(stage.Instance, stage.CloudProvider, stage.MachineLink, stage.Ready, stage.ServingCSR, stage.MachineConfig)
+	for _, stageCheck := range healthy {
 		if verdict := stageCheck.Judge(host); !verdict.Met() {
 			return "is already unhealthy: " + verdict.Cause
 		}
@@ -108,8 +112,15 @@ func protected(c *state.Cluster, node *corev1.Node) string {
 
 func takesWork(node *corev1.Node) bool {
 	_, disposable := node.Labels[state.MarkLabel]
-	repels := slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule })
+	repels := slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
+		return taint.Effect != corev1.TaintEffectPreferNoSchedule
+	})
 	return facts.IsWorker(node) && state.IsReady(node) && !node.Spec.Unschedulable && !repels && !disposable
+}
+
+func runsRHEL(node *corev1.Node) bool {
+	image := node.Status.NodeInfo.OSImage
+	return strings.Contains(image, "Red Hat Enterprise Linux") && !strings.Contains(image, "CoreOS")
 }
 
 // LacksMachineSet reports whether the cluster has no MachineSet to clone, so that the suite must boot its hosts itself.

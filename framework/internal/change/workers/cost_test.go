@@ -20,7 +20,9 @@ func podOn(i int, grace int64) *corev1.Pod {
 }
 
 func volumeOn(key string, values ...string) *corev1.PersistentVolume {
-	term := corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{{Key: key, Operator: corev1.NodeSelectorOpIn, Values: values}}}
+	term := corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{
+		{Key: key, Operator: corev1.NodeSelectorOpIn, Values: values},
+	}}
 	return &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: "volume"}, Spec: corev1.PersistentVolumeSpec{
 		ClaimRef:     &corev1.ObjectReference{Namespace: "shop", Name: "data"},
 		NodeAffinity: &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{term}}},
@@ -48,10 +50,15 @@ func TestWhichWorkerIsBorrowed(t *testing.T) {
 		"a volume that both can reach costs nothing": {objects: objects{volumeOn(corev1.LabelOSStable, "linux")}, want: 1},
 		"a finalizer rules out a deletion":           {first: pin, deletesNode: true, want: 2},
 		"but not a reboot":                           {first: pin, want: 1},
-		"nor does --node overrule it":                {first: pin, deletesNode: true, named: statetest.NodeName(1), says: "finalizer topolvm.io/node"},
-		"--node overrules the cost":                  {objects: objects{podOn(1, 3600)}, named: statetest.NodeName(1), want: 1, says: "up to 1h0m0s"},
+		"nor does --node overrule it": {
+			first: pin, deletesNode: true, named: statetest.NodeName(1), says: "finalizer topolvm.io/node",
+		},
+		"--node overrules the cost": {
+			objects: objects{podOn(1, 3600)}, named: statetest.NodeName(1), want: 1, says: "up to 1h0m0s",
+		},
 		"one under disk pressure is left": {want: 2, first: func(node *corev1.Node) {
-			node.Status.Conditions = append(node.Status.Conditions, corev1.NodeCondition{Type: corev1.NodeDiskPressure, Status: corev1.ConditionTrue})
+			pressure := corev1.NodeCondition{Type: corev1.NodeDiskPressure, Status: corev1.ConditionTrue}
+			node.Status.Conditions = append(node.Status.Conditions, pressure)
 		}},
 		"so is a full one": {objects: objects{podOn(1, 1), podOn(2, 30)}, want: 2, first: func(node *corev1.Node) {
 			node.Status.Allocatable = corev1.ResourceList{corev1.ResourcePods: resource.MustParse("1")}
@@ -93,8 +100,11 @@ func TestAWorkerWithSomethingToLoseIsNeverBorrowed(t *testing.T) {
 		deletesNode bool
 		says        string
 	}{
-		"an emptyDir":                 {edits: edits{emptyDir}, says: "emptyDir data"},
-		"an ephemeral volume":         {edits: edits{volume(corev1.VolumeSource{Ephemeral: &corev1.EphemeralVolumeSource{}})}, says: "ephemeral"},
+		"an emptyDir": {edits: edits{emptyDir}, says: "emptyDir data"},
+		"an ephemeral volume": {
+			edits: edits{volume(corev1.VolumeSource{Ephemeral: &corev1.EphemeralVolumeSource{}})},
+			says:  "ephemeral",
+		},
 		"a Job":                       {edits: edits{job}, says: "running Job"},
 		"a task":                      {edits: edits{runsOnce}, says: "runs once"},
 		"no owner":                    {edits: edits{noOwner}, says: "no controller"},

@@ -125,7 +125,9 @@ func (s *Manager) Joining() bool {
 func (s *Manager) End(scenario string, passed bool) []ledger.Entry {
 	for _, set := range slices.Clone(s.planner.taken) {
 		// Only a worker that was ordered for a later scenario may be short of healthy.
-		if set.Served, set.Proven = append(set.Served, scenario), s.healthy(set); len(set.Proven) == 0 {
+		set.Served = append(set.Served, scenario)
+		set.Proven = s.healthy(set)
+		if len(set.Proven) == 0 {
 			s.planner.discard(set)
 		}
 	}
@@ -139,7 +141,8 @@ func (s *Manager) order(ctx context.Context, onto *[]*Set) (*Set, error) {
 		return nil, err
 	}
 	set := &Set{Entry: entry}
-	if *onto = append(*onto, set); err != nil {
+	*onto = append(*onto, set)
+	if err != nil {
 		return nil, err
 	}
 	return set, s.grow(ctx, set)
@@ -218,7 +221,10 @@ func (s *Manager) awaitJoined(ctx context.Context, set *Set) error {
 	})
 	for _, machine := range machines {
 		if err == nil {
-			_, err = s.client.Quiet().Await(ctx, wait.Request{Target: state.OfMachine(machine.Name), Checks: check.Strictly(check.JoinedStages()...)})
+			_, err = s.client.Quiet().Await(ctx, wait.Request{
+				Target: state.OfMachine(machine.Name),
+				Checks: check.Strictly(check.JoinedStages()...),
+			})
 		}
 	}
 	return err

@@ -69,7 +69,8 @@ func (s *planner) use(set *Set) int {
 // usable counts the idle workers that would fill the current scenario's own room.
 func (s *planner) usable() (workers int) {
 	for _, set := range s.idle {
-		if workers += s.use(set); s.current.Sets != OneEach {
+		workers += s.use(set)
+		if s.current.Sets != OneEach {
 			break
 		}
 	}
@@ -78,7 +79,8 @@ func (s *planner) usable() (workers int) {
 
 // take hands the current scenario an idle set, or nil if none will do.
 func (s *planner) take() *Set {
-	if s.owed = max(0, s.owed-1); s.current.Sets == OneForAll {
+	s.owed = max(0, s.owed-1)
+	if s.current.Sets == OneForAll {
 		s.owed = 0
 	}
 	i := slices.IndexFunc(s.idle, func(set *Set) bool { return s.use(set) > 0 })

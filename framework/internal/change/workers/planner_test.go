@@ -40,7 +40,8 @@ func play(g Gomega, limit int, demands []Demand, fails func(int) bool) (cost tal
 		count()
 	}
 	for i, demand := range demands {
-		if evicted := s.begin(demand, demands[i+1:]); limit == 1 {
+		evicted := s.begin(demand, demands[i+1:])
+		if limit == 1 {
 			g.Expect(evicted).To(BeEmpty(), "a worker was kept only to be removed")
 		}
 		if demand.Takes == 0 && demand.AtOnce > 0 {
@@ -71,7 +72,8 @@ func play(g Gomega, limit int, demands []Demand, fails func(int) bool) (cost tal
 			s.current.Replaces = false
 			refill()
 		}
-		if s.end(!fails(i)); fails(i) {
+		s.end(!fails(i))
+		if fails(i) {
 			g.Expect(s.idle).To(BeEmpty(), "a worker outlived a failure")
 		}
 	}

@@ -85,7 +85,8 @@ func checkSameCluster(parts []*part) error {
 	for _, p := range parts {
 		s := &snapshot.Snapshot{Version: &configv1.ClusterVersion{}, Infrastructure: &configv1.Infrastructure{}}
 		p.fill(s, func(kind *snapshot.Kind) bool { return kind.Use == snapshot.Describes })
-		for what, identity := range map[string]string{"ID": string(s.Version.Spec.ClusterID), "name": s.Infrastructure.Status.InfrastructureName} {
+		identities := map[string]string{"ID": string(s.Version.Spec.ClusterID), "name": s.Infrastructure.Status.InfrastructureName}
+		for what, identity := range identities {
 			switch known, ok := first[what]; {
 			case identity == "":
 			case !ok:

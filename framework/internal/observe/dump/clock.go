@@ -32,14 +32,16 @@ func parseSpan(data []byte) span {
 		}
 		// The offset is enough, and the zone's name takes forms that Go cannot read back.
 		at, err := time.Parse("2006-01-02 15:04:05 -0700", strings.Join(fields[:3], " "))
-		if at = at.UTC(); err != nil {
+		if err != nil {
 			continue
 		}
+		at = at.UTC()
 		if s.start.IsZero() {
 			s.start = at
 			continue
 		}
-		if s.end = facts.Latest(s.start, s.end, at); at.Before(s.start) {
+		s.end = facts.Latest(s.start, s.end, at)
+		if at.Before(s.start) {
 			s.start = at
 		}
 	}

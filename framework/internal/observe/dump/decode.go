@@ -113,7 +113,8 @@ func (d *decoded) object(document json.RawMessage, inList bool) error {
 		d.answer(like)
 		return fmt.Errorf("it holds an object with the fields of a %s and the kind %q", like.Kind, head.Kind)
 	}
-	if d.foreign++; d.foreignKind == "" {
+	d.foreign++
+	if d.foreignKind == "" {
 		d.foreignKind = head.Kind
 	}
 	if !inList && d.foreign > patienceDocuments && len(d.answered) == 0 {
@@ -129,7 +130,8 @@ func nameIn(document json.RawMessage) string {
 	return object.Metadata.Name
 }
 
-// recognise tells an object's kind by its fields. The API leaves the kind out of the items of a typed list, and Insights out of every object.
+// recognise tells an object's kind by its fields.
+// The API leaves the kind out of the items of a typed list, and an Insights archive leaves it out of every object.
 func (d *decoded) recognise(document json.RawMessage, inList bool) *snapshot.Kind {
 	var fields map[string]any
 	if json.Unmarshal(document, &fields) != nil {

@@ -49,12 +49,22 @@ func TestEveryWayOfSavingADumpReadsTheSame(t *testing.T) {
 			return must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(s))
 		}),
 		"one typed list": withoutNodes.with(files{
-			scoped + "core/nodes.yaml": asYAML(map[string]any{"apiVersion": "v1", "kind": "NodeList", "items": []any{st.Node(0), kindless}}),
+			scoped + "core/nodes.yaml": asYAML(map[string]any{
+				"apiVersion": "v1",
+				"kind":       "NodeList",
+				"items":      []any{st.Node(0), kindless},
+			}),
 		}),
 		"several documents":    withoutNodes.with(files{scoped + "core/nodes.yml": asYAML(st.Node(0)) + asYAML(st.Node(1)) + "---\n"}),
 		"a list and its items": base.with(files{scoped + "core/nodes.yaml": asYAML(listOf(st.Node(0), st.Node(1)))}),
-		"a nested inspection":  base.with(files{root + "inspect.local.2/cluster-scoped-resources/core/nodes/0.yaml": base[nodeDir+"0.yaml"]}),
-		"from a Mac":           base.with(files{nodeDir + "._0.yaml": "\x00\x05\x16\x07", "__MACOSX/" + nodeDir + "1.yaml": "\x00", nodeDir + ".DS_Store": "\x00"}),
+		"a nested inspection": base.with(files{
+			root + "inspect.local.2/cluster-scoped-resources/core/nodes/0.yaml": base[nodeDir+"0.yaml"],
+		}),
+		"from a Mac": base.with(files{
+			nodeDir + "._0.yaml":             "\x00\x05\x16\x07",
+			"__MACOSX/" + nodeDir + "1.yaml": "\x00",
+			nodeDir + ".DS_Store":            "\x00",
+		}),
 		"among namesakes": base.with(files{
 			configDir + "nodes.yaml": "apiVersion: config.openshift.io/v1\nkind: Node\nmetadata:\n  name: cluster\n",
 			scoped + "apiextensions.k8s.io/customresourcedefinitions/machines.machine.openshift.io.yaml": "{",
@@ -86,7 +96,10 @@ func TestTheLaterOfTwoCopiesCounts(t *testing.T) {
 	older, newer := st.Node(1), st.Node(1)
 	older.ResourceVersion, newer.ResourceVersion, newer.Spec.Unschedulable = "99", "100", true
 	other := "other/cluster-scoped-resources/core/nodes/1.yaml"
-	for _, f := range []files{{nodeDir + "1.yaml": asYAML(older), other: asYAML(newer)}, {nodeDir + "1.yaml": asYAML(newer), other: asYAML(older)}} {
+	for _, f := range []files{
+		{nodeDir + "1.yaml": asYAML(older), other: asYAML(newer)},
+		{nodeDir + "1.yaml": asYAML(newer), other: asYAML(older)},
+	} {
 		NewWithT(t).Expect(must(Read(t.Context(), f.directory(t))).Cluster.Nodes[newer.Name].Spec.Unschedulable).To(BeTrue())
 	}
 }
@@ -94,11 +107,15 @@ func TestTheLaterOfTwoCopiesCounts(t *testing.T) {
 func TestACorruptFileIsNamedAndLeavesAGap(t *testing.T) {
 	node := asYAML(st.Node(1))
 	for name, content := range map[string]string{
-		"bad YAML": "a: [", "bad JSON": `{"kind": "Node"`, "binary": "\x00\x01\x02", "an error message": "error: the server is busy\nretry\n",
-		"cut before its status": node[:strings.Index(node, "status:")], "cut before its kind": "apiVersion: v1\n",
-		"a mistyped kind":    strings.Replace(node, "kind: Node", "kind: NODE", 1),
-		"a wrong type":       strings.Replace(node, "spec:\n", "spec:\n  unschedulable: [1]\n", 1),
-		"swollen by aliases": node + "x: &x " + strings.Repeat("a", 3000) + "\nz: [" + strings.Repeat("*x,", 900) + "]\n",
+		"bad YAML":              "a: [",
+		"bad JSON":              `{"kind": "Node"`,
+		"binary":                "\x00\x01\x02",
+		"an error message":      "error: the server is busy\nretry\n",
+		"cut before its status": node[:strings.Index(node, "status:")],
+		"cut before its kind":   "apiVersion: v1\n",
+		"a mistyped kind":       strings.Replace(node, "kind: Node", "kind: NODE", 1),
+		"a wrong type":          strings.Replace(node, "spec:\n", "spec:\n  unschedulable: [1]\n", 1),
+		"swollen by aliases":    node + "x: &x " + strings.Repeat("a", 3000) + "\nz: [" + strings.Repeat("*x,", 900) + "]\n",
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
@@ -125,7 +142,10 @@ func TestEmptyIsUnknownAndAnEmptyListIsNone(t *testing.T) {
 	delete(f, poolDir+"worker.yaml")
 	g.Expect(read(f).Cluster.Gaps).To(Equal(gaps(state.Pools, state.Partial)))
 
-	hosted := files{nodeDir + "1.yaml": asYAML(st.Node(1)), configDir + "infrastructures.yaml": infrastructure + "  controlPlaneTopology: External\n"}
+	hosted := files{
+		nodeDir + "1.yaml":                 asYAML(st.Node(1)),
+		configDir + "infrastructures.yaml": infrastructure + "  controlPlaneTopology: External\n",
+	}
 	g.Expect(read(hosted).Cluster.Gaps).To(Equal(gaps(state.CSRs, state.Absent)))
 }
 
@@ -217,7 +237,8 @@ func BenchmarkRead(b *testing.B) {
 	mustGather(100).writeTar(archive)
 	var log strings.Builder
 	for log.Len() < 1<<20 {
-		fmt.Fprintf(&log, "2025-03-04T12:00:00.%09dZ I0304 controller.go:%d] synced object %x\n", rand.IntN(1e9), rand.IntN(500), rand.Uint64())
+		fmt.Fprintf(&log, "2025-03-04T12:00:00.%09dZ I0304 controller.go:%d] synced object %x\n",
+			rand.IntN(1e9), rand.IntN(500), rand.Uint64())
 	}
 	for i := range 256 {
 		files{fmt.Sprint(root, "namespaces/a/pods/", i, "/c/c/logs/current.log"): log.String()}.writeTar(archive)

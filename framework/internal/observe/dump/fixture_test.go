@@ -33,7 +33,14 @@ const (
 	configDir  = scoped + "config.openshift.io/"
 	machineDir = root + "namespaces/openshift-machine-api/machine.openshift.io/machines/"
 
-	infrastructure = "apiVersion: config.openshift.io/v1\nkind: Infrastructure\nmetadata:\n  name: cluster\nstatus:\n  infrastructureName: one\n  platform: AWS\n"
+	infrastructure = `apiVersion: config.openshift.io/v1
+kind: Infrastructure
+metadata:
+  name: cluster
+status:
+  infrastructureName: one
+  platform: AWS
+`
 )
 
 func must[T any](value T, err error) T {
@@ -83,7 +90,8 @@ func (f files) with(more files) files {
 func (f files) each(change func(path, content string) (string, string)) files {
 	changed := files{}
 	for path, content := range f {
-		if path, content = change(path, content); path != "" {
+		path, content = change(path, content)
+		if path != "" {
 			changed[path] = content
 		}
 	}

@@ -13,7 +13,8 @@ import (
 
 func FuzzArchive(f *testing.F) {
 	small := files{nodeDir + "1.yaml": asYAML(st.Node(1)), root + "timestamp": mustGather(0)[root+"timestamp"]}
-	for _, seed := range [][]byte{small.tar(), gzipped(small.tar()), small.zip(), gatherExtra().zip(), []byte(asYAML(listOf(st.Node(0), st.Machine(0))))} {
+	list := []byte(asYAML(listOf(st.Node(0), st.Machine(0))))
+	for _, seed := range [][]byte{small.tar(), gzipped(small.tar()), small.zip(), gatherExtra().zip(), list} {
 		f.Add(seed)
 	}
 	tight := limits{files: 100, file: 1 << 20, total: 1 << 22, yamlFile: 1 << 16, jsonFile: 1 << 16, objects: 1 << 20}

@@ -60,7 +60,8 @@ func locate(name string) place {
 	case ".log":
 		found, ok = locateLog(folders, stem)
 	case ".yaml", ".yml", ".json":
-		if found, ok = locateObjects(folders, stem); !ok {
+		found, ok = locateObjects(folders, stem)
+		if !ok {
 			found.kind = promisedBy(stem)
 		}
 	}
@@ -121,7 +122,8 @@ func locateLog(folders []string, stem string) (found place, ok bool) {
 	default:
 		return place{}, false
 	}
-	if found.logger, ok = snapshot.LogOf(namespace, found.pod); !ok || container != found.logger.Container {
+	found.logger, ok = snapshot.LogOf(namespace, found.pod)
+	if !ok || container != found.logger.Container {
 		return place{}, true
 	}
 	found.role = log

@@ -49,7 +49,8 @@ func (m *meter) pass(file entry) error {
 	case file.size > m.limits.file:
 		return &limitError{fmt.Sprintf("%s is larger than %s", file.path, size(m.limits.file))}
 	}
-	if m.total += file.size; m.total > m.limits.total {
+	m.total += file.size
+	if m.total > m.limits.total {
 		return &limitError{"it unpacks to more than " + size(m.limits.total)}
 	}
 	return nil

@@ -57,7 +57,8 @@ func (p *part) store(path string, found *decoded, err error) {
 		return
 	}
 	p.used++
-	if file := (Unreadable{Path: path, Reason: withoutPath(err).Error()}); slices.ContainsFunc(kinds, isNeeded) {
+	file := Unreadable{Path: path, Reason: withoutPath(err).Error()}
+	if slices.ContainsFunc(kinds, isNeeded) {
 		p.unreadable = append(p.unreadable, file)
 	} else {
 		p.passedOver = append(p.passedOver, file)
@@ -93,7 +94,8 @@ func (p *part) fill(s *snapshot.Snapshot, wanted func(*snapshot.Kind) bool) {
 			continue
 		}
 		k := key{found.kind, found.namespace, found.name}
-		if known := latest[k]; known == nil || cmp.Or(len(found.revision)-len(known.revision), cmp.Compare(found.revision, known.revision)) >= 0 {
+		known := latest[k]
+		if known == nil || cmp.Or(len(found.revision)-len(known.revision), cmp.Compare(found.revision, known.revision)) >= 0 {
 			latest[k] = found
 		}
 	}

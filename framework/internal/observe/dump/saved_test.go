@@ -56,9 +56,10 @@ func TestOneFileOfObjectsReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"yq .items":           items,
 		"indented by yq":      "apiVersion: v1\nitems:\n  " + strings.ReplaceAll(strings.TrimSpace(items), "\n", "\n  ") + "\nkind: List\n",
 		"under a comment":     "# oc get nodes\n\n" + list,
-		"PowerShell":          must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(list, "\n", "\r\n"))),
-		"gzipped":             string(gzipped([]byte(list))),
-		"among other kinds":   asYAML(listOf(append([]any{map[string]any{"apiVersion": "v1", "kind": "Secret"}}, all...)...)),
+		"PowerShell": must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().
+			String(strings.ReplaceAll(list, "\n", "\r\n"))),
+		"gzipped":           string(gzipped([]byte(list))),
+		"among other kinds": asYAML(listOf(append([]any{map[string]any{"apiVersion": "v1", "kind": "Secret"}}, all...)...)),
 	} {
 		for _, file := range []string{"output", "nodes.txt", "machines.json", "case 1.log", "pods.yaml"} {
 			folder := files{file: content}.directory(t)
@@ -82,9 +83,14 @@ func TestAFolderMayHoldAnythingElse(t *testing.T) {
 	manifest := st.Machine(7)
 	manifest.CreationTimestamp.Reset()
 	others := files{
-		"README.md": "# notes", "oc-get-nodes.txt": "NAME STATUS\na Ready\n", "screenshot.png": "\x89PNG\x00", "empty": "", "broken.yaml": "kind: [",
-		"csr.json": `{"CN": "a config of cfssl"}`, "machine-to-apply.yaml": asYAML(manifest),
-		"audit.log": strings.Repeat(`{"kind":"Event","apiVersion":"audit.k8s.io/v1"}`+"\n", 1000),
+		"README.md":             "# notes",
+		"oc-get-nodes.txt":      "NAME STATUS\na Ready\n",
+		"screenshot.png":        "\x89PNG\x00",
+		"empty":                 "",
+		"broken.yaml":           "kind: [",
+		"csr.json":              `{"CN": "a config of cfssl"}`,
+		"machine-to-apply.yaml": asYAML(manifest),
+		"audit.log":             strings.Repeat(`{"kind":"Event","apiVersion":"audit.k8s.io/v1"}`+"\n", 1000),
 	}
 	d := must(Read(t.Context(), saved(t, gzipped(f.with(others).tar()))))
 	g.Expect(summary(d)).To(Equal(whole))
@@ -121,7 +127,8 @@ func TestARefusalNamesTheReason(t *testing.T) {
 }
 
 func TestASelectionIsNotTakenForTheWholeCluster(t *testing.T) {
-	nodes, machines := []any{st.Node(0), st.Node(1), st.Node(2), st.Node(3)}, []any{st.Machine(0), st.Machine(1), st.Machine(2), st.Machine(3)}
+	nodes := []any{st.Node(0), st.Node(1), st.Node(2), st.Node(3)}
+	machines := []any{st.Machine(0), st.Machine(1), st.Machine(2), st.Machine(3)}
 	for name, test := range map[string]struct {
 		nodes, machines []any
 		partial         []state.Kind
@@ -156,9 +163,16 @@ func TestEvidenceIsReadFromEitherLayout(t *testing.T) {
 	const pod = state.DaemonName + "-x7k2p"
 	daemon := &corev1.Pod{Spec: corev1.PodSpec{NodeName: st.NodeName(1)}}
 	daemon.Kind, daemon.APIVersion, daemon.Namespace, daemon.Name = "Pod", "v1", state.MCONamespace, pod
-	event := &corev1.Event{InvolvedObject: corev1.ObjectReference{Kind: "Node", Name: st.NodeName(1)}, Type: "Warning", Reason: "Rebooted", LastTimestamp: st.Ago(0)}
+	event := &corev1.Event{
+		InvolvedObject: corev1.ObjectReference{Kind: "Node", Name: st.NodeName(1)},
+		Type:           "Warning",
+		Reason:         "Rebooted",
+		LastTimestamp:  st.Ago(0),
+	}
 	event.Kind, event.APIVersion, event.Name = "Event", "v1", "an-event"
-	const log = "2025-03-04T09:00:00Z E0304 failed long ago\n2025-03-04T11:58:00Z I0304 all is well\n2025-03-04T11:59:00.5Z E0304 failed just now\n"
+	const log = "2025-03-04T09:00:00Z E0304 failed long ago\n" +
+		"2025-03-04T11:58:00Z I0304 all is well\n" +
+		"2025-03-04T11:59:00.5Z E0304 failed just now\n"
 	const namespace = root + "namespaces/" + state.MCONamespace
 	for name, f := range map[string]files{
 		"must-gather": mustGather(2).with(files{

@@ -146,7 +146,8 @@ func walkTar(stream io.Reader, visit visitor) error {
 		switch {
 		case errors.Is(err, io.EOF):
 			// A gzip stream's checksum is verified only at its very end. Zeros may follow it.
-			if _, err := io.CopyN(io.Discard, stream, mostPadding); err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, gzip.ErrHeader) {
+			_, err := io.CopyN(io.Discard, stream, mostPadding)
+			if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, gzip.ErrHeader) {
 				return &cutShort{last, err}
 			}
 			return nil

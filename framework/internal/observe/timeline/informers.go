@@ -43,7 +43,8 @@ func Start(ctx context.Context, c *cluster.Cluster, recorder *recording.Recorder
 // Handler takes an event under the timeline's lock.
 type Handler func(kind state.Kind, event store.Event)
 
-// Follow is [Start] for a caller that keeps the state itself. The timeline keeps nothing that grows, and only tells of outages and suspensions.
+// Follow is [Start] for a caller that keeps the state itself.
+// The timeline then keeps nothing that grows, and only reports outages of the API and suspensions of the process.
 func Follow(ctx context.Context, c *cluster.Cluster, handle Handler) (*Timeline, error) {
 	t := New(nil)
 	t.handle = handle
@@ -133,7 +134,8 @@ func (f *feed) inform(ctx context.Context, resource store.Resource, client *cach
 	// This is an informer's own engine. A whole informer would fix the back-off at up to a
 	// minute, and leave a wait without news long after the API is back.
 	reflector := cache.NewReflectorWithOptions(source, resource.New(), store, cache.ReflectorOptions{
-		Name: kind, Backoff: &wait.Backoff{Duration: 100 * time.Millisecond, Factor: 1.5, Jitter: 0.5, Cap: 500 * time.Millisecond, Steps: 10},
+		Name:    kind,
+		Backoff: &wait.Backoff{Duration: 100 * time.Millisecond, Factor: 1.5, Jitter: 0.5, Cap: 500 * time.Millisecond, Steps: 10},
 	})
 	go func() {
 		defer stop()
