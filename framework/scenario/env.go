@@ -95,7 +95,7 @@ func (e *Env) await(ctx context.Context, request wait.Request) error {
 		}
 	}
 	if e.awaitsReboot(request) {
-		e.client.Ask(request.Target, "wait for a reboot", ofAReboot...)
+		e.askReboot(request.Target, "wait for a reboot")
 	}
 	request.Checks = inOrderOfBlame(request.Checks, e.client.Stages)
 	_, err := e.client.AwaitProbed(ctx, request)

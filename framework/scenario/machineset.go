@@ -174,7 +174,7 @@ func (s *MachineSet) PauseHealthChecks(ctx context.Context) {
 }
 
 func (s *MachineSet) scaleBy(ctx context.Context, replicas int) error {
-	// This write would erase the evidence of somebody else's.
+	// Scaling would overwrite the replicas, which are the only evidence that somebody else has scaled the MachineSet.
 	if act, _, err := s.env.attempt.Rescaled(ctx, s.clone); err != nil {
 		return err
 	} else if act != nil {
@@ -202,7 +202,7 @@ func (s *MachineSet) awaitNewMachine(ctx context.Context) (*Worker, error) {
 		return nil, attempt.Claim(err)
 	}
 	s.given = append(s.given, made.Name)
-	// Only now, so that in a full account it is the later scenario's worker that gets no instance.
+	// Later scenarios' workers are ordered only now, so that if the cloud's quota runs out, this scenario still gets its instance.
 	s.env.refill(ctx)
 	w := s.env.newWorker(state.OfMachine(made.Name))
 	w.set = s

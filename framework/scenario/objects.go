@@ -82,7 +82,8 @@ func (e *Env) patch(ctx context.Context, object state.Object, edit func(), subre
 	if err != nil {
 		return err
 	}
-	kind, request := kindOf(resource), change.Edit{Resource: resource, Object: object, Change: edit, Subresource: subresource}
+	kind := kindOf(resource)
+	request := change.Edit{Resource: resource, Object: object, Change: edit, Subresource: subresource}
 	switch {
 	case e.isOwn(kind, object):
 		err = e.client.PatchOwn(ctx, e.scenario.ID, request)

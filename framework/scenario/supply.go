@@ -170,8 +170,8 @@ func (e *Env) boot(ctx context.Context, name string) *Worker {
 	return w
 }
 
-// reserve proves every stage of a disposable worker afresh. It then makes sure that what the
-// scenario does to the worker hits nobody else, and sets nothing off.
+// reserve checks every stage of a disposable worker again. It then moves other people's pods off the worker and pauses
+// the health checks that cover it, so that the scenario's steps harm nobody and trigger no remediation.
 func (w *Worker) reserve(ctx context.Context) {
 	const doing = "get a healthy disposable worker"
 	e, checks := w.env, check.Healthy()
@@ -184,7 +184,9 @@ func (w *Worker) reserve(ctx context.Context) {
 	if found.Node == nil || (w.set != nil && found.Machine == nil) {
 		e.Must(doing, fmt.Errorf("%s went as soon as it was healthy", found.Name))
 	}
-	w.target, w.node, w.machine = state.Existing(found.Node), found.Node, found.Machine
+	w.target = state.Existing(found.Node)
+	w.node = found.Node
+	w.machine = found.Machine
 	if w.set != nil {
 		_, err := e.client.NoteHosts(ctx, w.set.clone.Entry)
 		e.Must(doing, err)

@@ -147,16 +147,18 @@ func (w *Worker) Uncordon(ctx context.Context) {
 
 func (w *Worker) borrowed() bool { return w.env.attempt.Borrows(w.Name()) }
 
-// ask says that a step is about to cause these changes to the worker. Any other is a finding, unless somebody else made it.
-func (w *Worker) ask(step string, changes ...journal.What) {
-	w.env.client.Ask(w.target, step, changes...)
+// ask announces a step that is about to change the worker. Any other change is a finding, unless somebody else made it.
+func (w *Worker) ask(step string, purpose journal.What, sideEffects ...journal.What) {
+	w.env.client.Ask(w.target, step, purpose, sideEffects...)
 }
 
-// What a reboot and a restart of the kubelet may cause, until the worker has run a pod again.
-var (
-	ofAReboot  = []journal.What{journal.Reboot, journal.Lapse, journal.Degraded}
-	ofARestart = []journal.What{journal.Lapse, journal.Degraded}
-)
+// askRestart announces a step that restarts the kubelet, or may do so. It holds until the worker has run a pod again.
+func (w *Worker) askRestart(step string) { w.ask(step, journal.Lapse, journal.Degraded) }
+
+// askReboot announces a step that reboots a host. It holds until the host has rebooted and has run a pod again.
+func (e *Env) askReboot(target state.Target, step string) {
+	e.client.Ask(target, step, journal.Reboot, journal.Lapse, journal.Degraded)
+}
 
 // act writes a change to the worker in the ledger, and makes it.
 func (w *Worker) act(ctx context.Context, doing, done string, act func() error) {

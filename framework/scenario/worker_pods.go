@@ -31,7 +31,8 @@ func (w *Worker) StartPod(ctx context.Context, edits ...func(*corev1.Pod)) *core
 	for _, edit := range edits {
 		edit(pod)
 	}
-	pod.Namespace, pod.Spec.NodeName = space.Namespace, w.Name() // Only there is the pod accounted for.
+	pod.Namespace = space.Namespace // Only there is the pod accounted for.
+	pod.Spec.NodeName = w.Name()
 	e.attempt.WatchesPods()
 	e.removeAtEnd(space, pod)
 	ctx, cancel := context.WithTimeout(ctx, e.client.Timeouts[stage.Workload])

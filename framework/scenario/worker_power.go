@@ -17,11 +17,11 @@ import (
 // PowerOff stops a disposable worker through its provider. The scenario must need [PowerSwitch].
 func (w *Worker) PowerOff(ctx context.Context) {
 	w.evictOthers(ctx)
-	w.ask("stop the host", ofAReboot...)
+	w.env.askReboot(w.target, "stop the host")
 	w.power(ctx, "stop", platform.Stopped, platform.PowerSwitch.Stop)
 }
 
-// PowerOn starts it again.
+// PowerOn starts a worker that [Worker.PowerOff] has stopped.
 func (w *Worker) PowerOn(ctx context.Context) {
 	w.power(ctx, "start", platform.Running, platform.PowerSwitch.Start)
 }

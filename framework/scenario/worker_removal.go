@@ -103,7 +103,9 @@ func (w *Worker) Remove(ctx context.Context) error {
 
 // removeByHand follows the documented order: drain, destroy, delete the Node.
 func (w *Worker) removeByHand(ctx context.Context) error {
-	client, node, host := w.env.client, w.Node(), w.byHand.Host
+	client := w.env.client
+	node := w.Node()
+	host := w.byHand.Host
 	if _, err := client.NoteHost(ctx, w.byHand.ID); err != nil {
 		return err
 	}

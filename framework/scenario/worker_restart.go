@@ -46,9 +46,9 @@ func (w *Worker) RestartKubeletOnceNodeIsGone(ctx context.Context) {
 
 func (w *Worker) arm(ctx context.Context, doing string, reboots bool, start func(context.Context, *pods.Space, string) error) {
 	if reboots {
-		w.ask(doing, ofAReboot...)
+		w.env.askReboot(w.target, doing)
 	} else {
-		w.ask(doing, ofARestart...)
+		w.askRestart(doing)
 	}
 	arming := change.Arming{Node: w.Node(), Borrowed: w.borrowed(), Reboots: reboots, Start: start}
 	w.env.Must(doing, w.env.client.Arm(ctx, w.env.scenario.ID, arming))
@@ -79,7 +79,7 @@ func (w *Worker) StopKubelet(ctx context.Context) {
 	const doing = "make the node unreachable"
 	e, name, space := w.env, w.Node().Name, w.env.pods(ctx)
 	w.evictOthers(ctx)
-	w.ask(doing, ofARestart...)
+	w.askRestart(doing)
 	w.actOnDisposable(ctx, doing, "stopped the kubelet on "+name, func() error {
 		limited, cancel := context.WithTimeout(ctx, e.client.Timeouts[stage.Workload])
 		defer cancel()

@@ -20,7 +20,7 @@ const runningScript = "run a script on the worker"
 // If the script exits non-zero, the scenario could not test. Use [Worker.RunStatus] where that would be the bug.
 func (w *Worker) Run(ctx context.Context, script string) (output string) {
 	ginkgo.GinkgoHelper()
-	w.ask(runningScript, ofARestart...)
+	w.askRestart(runningScript)
 	w.actOnDisposable(ctx, runningScript, "ran a script on "+w.Name(), func() error {
 		output = w.mustSucceed(ctx, script, "RunStatus")
 		return nil
@@ -31,7 +31,7 @@ func (w *Worker) Run(ctx context.Context, script string) (output string) {
 // RunStatus is [Worker.Run] for a script whose exit status is to be asserted on. See [Worker.ReadStatus].
 func (w *Worker) RunStatus(ctx context.Context, script string) (output string, status int) {
 	ginkgo.GinkgoHelper()
-	w.ask(runningScript, ofARestart...)
+	w.askRestart(runningScript)
 	w.actOnDisposable(ctx, runningScript, "ran a script on "+w.Name(), func() error {
 		output, status = w.ReadStatus(ctx, script)
 		return nil

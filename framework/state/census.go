@@ -40,7 +40,7 @@ func (c *Cluster) Hosts() []Host {
 	return hosts
 }
 
-// isWaiting tells a host that has neither Node nor Machine from the requests that a removed one left.
+// isWaiting reports whether a host with neither Node nor Machine is still trying to join. Otherwise its CSRs are a removed host's.
 func (c *Cluster) isWaiting(host Host) bool {
 	requests := slices.Concat(host.ClientCSRs, host.ServingCSRs)
 	if len(requests) == 0 {

@@ -75,7 +75,8 @@ func (c *Cluster) Find(target Target) Host {
 		host.MachineName, host.Machine = target.Machine, c.Machines[target.Machine]
 		is = func(*corev1.Node) bool { return false }
 		if host.Machine != nil {
-			host.Name, target.Since = NodeRef(host.Machine), host.Machine.CreationTimestamp.Time
+			host.Name = NodeRef(host.Machine)
+			target.Since = host.Machine.CreationTimestamp.Time
 			is = func(node *corev1.Node) bool { return backs(host.Machine, node) }
 		}
 	}

@@ -37,7 +37,7 @@ type Course string
 
 // The courses.
 const (
-	// ByItself is a part of nothing.
+	// ByItself is for a change that belongs to no larger event.
 	ByItself Course = ""
 	Join     Course = "join"
 	Update   Course = "update"
@@ -116,7 +116,7 @@ func StandingCordon(host state.Host) journal.Entry {
 	return entry
 }
 
-// StandingTaint is a taint that a host has now. Only if the journal saw it come does it have a writer.
+// StandingTaint returns the entry for a taint that a host has now. It names a field manager only if the journal saw the taint added.
 func StandingTaint(host state.Host, key string) journal.Entry {
 	standing := store.About(journal.Taint, host)
 	standing.Value = key
@@ -127,12 +127,12 @@ func StandingTaint(host state.Host, key string) journal.Entry {
 	return standing
 }
 
-// own is an answer for which the change is its own root.
+// own attributes the change directly, with no earlier entry as its root.
 func (s story) own(who Actor, course Course, format string, args ...any) *Attribution {
 	return &Attribution{Actor: who, Course: course, Evidence: fmt.Sprintf(format, args...), Root: s.change.Seq}
 }
 
-// written goes by the change's field manager alone.
+// written attributes the change to the owner of its field manager. what describes the change, for the evidence.
 func (s story) written(what string) *Attribution {
 	if s.change.By == "" {
 		return s.own(Unknown, ByItself, "%s, and managed fields do not say by whom", what)

@@ -1,7 +1,6 @@
 package actor
 
 import (
-	"slices"
 	"time"
 
 	"github.com/nodelife/nodelife/framework/internal/facts"
@@ -14,24 +13,25 @@ func (s story) unwritten() *Attribution {
 	return firstOf(s.step, s.removal, s.anotherRun, s.remediation, s.maintenance, s.update, s.spotLoss, s.sameSpell, s.outage, s.unasked)
 }
 
-// actsWithin is how long a host may take over a step that it was told to take "in a moment".
+// actsWithin is how long a host may take to begin a kubelet restart that a step has asked for.
 const actsWithin = 20 * time.Second
 
 // step finds a step of this run that asked for the change. A step covers one reboot, and lasts until the host has run a pod again.
-// Leave to delete a Machine lasts for as long as the scenario has the host.
+// A step that asks for a Machine's deletion lasts for as long as the scenario has the host.
 func (s story) step() *Attribution {
 	entries := s.earlier(journal.Ask, journal.Proof, journal.Reboot, journal.Handover)
 	for i, ask := range entries {
-		if ask.What == journal.Ask && slices.Contains(ask.Asks, s.change.What) && s.stillAsks(ask, entries[i+1:]) {
+		if ask.AsksFor(s.change.What) && s.stillAsks(ask, entries[i+1:]) {
 			return &Attribution{Actor: Suite, Evidence: ask.Detail, Root: ask.Seq}
 		}
 	}
 	return nil
 }
 
+// stillAsks reports whether an ask still covers the change, given the host's entries since the ask.
 func (s story) stillAsks(ask *journal.Entry, since []*journal.Entry) bool {
-	// A pod that runs before the reboot has begun proves nothing. A step that names the reboot first is sure to cause one.
-	rebootDue := ask.Asks[0] == journal.Reboot
+	// While a reboot is still due, a pod that starts does not show that the step is over.
+	rebootDue := ask.Purpose == journal.Reboot
 	for _, entry := range since {
 		switch {
 		case entry.What == journal.Handover, entry.What == journal.Reboot && s.change.What == journal.Reboot:
@@ -40,14 +40,14 @@ func (s story) stillAsks(ask *journal.Entry, since []*journal.Entry) bool {
 		case entry.What == journal.Reboot:
 			rebootDue = false
 		case entry.What == journal.Proof && !rebootDue:
-			// So too a kubelet that is about to restart may start one more pod.
-			return ask.Asks[0] == journal.Lapse && s.change.What == journal.Lapse && s.change.At.Sub(ask.At) < actsWithin
+			// A kubelet that is about to restart may also start one more pod first.
+			return ask.Purpose == journal.Lapse && s.change.What == journal.Lapse && s.change.At.Sub(ask.At) < actsWithin
 		}
 	}
 	return true
 }
 
-// anotherRun finds a host that a run has made or borrowed, and that that run judges itself.
+// anotherRun finds a host that another run of nodelife has made or borrowed. That run judges the host itself.
 func (s story) anotherRun() *Attribution {
 	made := s.change.Mark != "" && s.change.Mark != s.journal.Run
 	borrowed := s.journal.Run == "" && state.Writer(s.change.CordonedBy) == state.Suite
@@ -76,7 +76,8 @@ func (s story) maintenance() *Attribution {
 	return s.own(Person, Maintenance, "it was cordoned with %s", s.change.CordonedBy)
 }
 
-// sameSpell gives the end of a spell of not being Ready to whoever began the spell, as when a cordon is lifted before the node is back.
+// sameSpell attributes the reboot or deletion of a NotReady node to whoever made it NotReady.
+// For example, an administrator may uncordon a node before it is back from maintenance.
 func (s story) sameSpell() *Attribution {
 	began := last(s.earlier(journal.Lapse, journal.Reboot))
 	ends := s.change.What == journal.Reboot || s.change.What == journal.NodeDeletion
@@ -98,7 +99,7 @@ func (s story) outage() *Attribution {
 	}
 	switch {
 	case s.change.NearOutage && lasts:
-		// If the outage was all, the node recovers.
+		// The answer is provisional: if the outage was the only cause, the node will recover.
 		answer := s.own(Product, ByItself, "it has not recovered since an outage of the API")
 		answer.Provisional = !gone
 		return answer

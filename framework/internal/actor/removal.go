@@ -18,7 +18,8 @@ const (
 	bySpotMarket = "it was a spot instance"
 )
 
-// removal finds a removal that had begun before the change. One that began afterwards may be the answer to the change, and excuses nothing.
+// removal finds a removal of the host that had begun before the change.
+// A removal that began afterwards may be a controller's reaction to the change, and so does not explain it.
 func (s story) removal() *Attribution {
 	deletion := last(s.all(func(e *journal.Entry) bool {
 		return e.What == journal.MachineDeletion && s.change.Machine != "" && e.Machine == s.change.Machine
@@ -27,7 +28,7 @@ func (s story) removal() *Attribution {
 		return s.partOf(Removal, deletion)
 	}
 	if s.change.LeavingClusterAPI {
-		// Its Machine is out of sight. A scale-down or the upgrade of a NodePool is the usual reason.
+		// The Machine is in the management cluster. A scale-down or the upgrade of a NodePool is the usual reason.
 		return s.own(Person, Removal, "Cluster API is removing it")
 	}
 	return s.autoscalersTaint()
@@ -84,8 +85,8 @@ func (s story) machineDeletion() *Attribution {
 	return answer
 }
 
-// replacement finds a health check's reason to delete a Machine. That is also how a spot instance goes once it has had its notice.
-// One that still runs and has never joined is not the market's doing.
+// replacement finds a MachineHealthCheck's reason to delete a Machine. A spot Machine's deletion is put down to the spot market,
+// unless a health check deleted a Machine that had neither joined nor failed.
 func (s story) replacement() *Attribution {
 	switch {
 	case s.change.Spot && (s.change.UID != "" || s.change.Failed || s.change.HealthCheck == ""):
@@ -131,7 +132,8 @@ func (s story) scaleDown() *Attribution {
 	if len(owed) == 0 {
 		return nil
 	}
-	// The scale subresource leaves no manager of a zero, nor of any size after that. Only people and autoscalers write through it.
+	// A scale to zero through the scale subresource leaves no field manager, and nor do later scales.
+	// Only people and autoscalers write through that subresource.
 	by := state.Writer(cmp.Or(owed[0].By, "the scale subresource"))
 	// A scale-down takes the Machine that is marked. If the product or an autoscaler has marked it, the choice is theirs.
 	if marked := s.markedForDeletion(); marked != nil && (marked.Actor == Product || marked.Actor == Autoscaler) {

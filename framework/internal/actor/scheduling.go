@@ -12,7 +12,7 @@ import (
 	"github.com/nodelife/nodelife/framework/state/journal"
 )
 
-// cordonOrDrain lets the product cordon and drain a node only for an update or a removal.
+// cordonOrDrain attributes a cordon or a drain request. The product has a reason for one only during an update or a removal.
 func (s story) cordonOrDrain() *Attribution {
 	written := s.written("it was cordoned")
 	if s.change.What == journal.Drain {
@@ -27,18 +27,14 @@ func (s story) cordonOrDrain() *Attribution {
 	return written
 }
 
-const (
-	// updateTaint is on each node that awaits its turn in a rollout.
-	updateTaint = "UpdateInProgress"
-	// maintenanceTaint comes with the cordon for a person's NodeMaintenance.
-	maintenanceTaint = "medik8s.io/drain"
-)
+// maintenanceTaint comes with the cordon for a person's NodeMaintenance.
+const maintenanceTaint = "medik8s.io/drain"
 
 func isRemediationTaint(key string) bool {
 	return key == corev1.TaintNodeOutOfService || (strings.Contains(key, "medik8s.io/") && key != maintenanceTaint)
 }
 
-// productAdded keeps the product from excusing itself with somebody else's taint.
+// productAdded reports whether the product itself added a taint. An autoscaler's or a remediation's taint then explains nothing.
 func (s story) productAdded(key string) bool {
 	entry := s.taintEntry(key)
 	return entry != nil && state.Writer(entry.By).IsProduct()
@@ -75,7 +71,7 @@ func (s story) taint() *Attribution {
 	return written
 }
 
-// configuredTaint finds a taint that the product only passes on.
+// configuredTaint finds a taint that somebody has configured, as in a Machine's spec, and that the product only copies to the Node.
 func (s story) configuredTaint() *Attribution {
 	key := s.change.Value
 	machine := cmp.Or(s.cluster.Machines[s.change.Machine], s.cluster.DeletedMachines[s.change.Machine])
@@ -96,7 +92,7 @@ func (s story) configuredTaint() *Attribution {
 // systemTaint is for the taints with which the product mirrors a rollout or a condition.
 func (s story) systemTaint() *Attribution {
 	switch s.change.Value {
-	case updateTaint:
+	case facts.UpdateTaint:
 		return firstOf(s.update, s.queued)
 	case corev1.TaintNodeNetworkUnavailable:
 		lapse := *s.change

@@ -9,14 +9,14 @@ import (
 	"github.com/nodelife/nodelife/framework/state/journal"
 )
 
-// story looks around one change in the journal.
+// story is one change, with the journal and the cluster in which the rules look for its cause.
 type story struct {
 	cluster *state.Cluster
 	journal *journal.Journal
 	change  *journal.Entry
 }
 
-// rule returns nil if it does not explain the change.
+// rule is one possible explanation of a change. It returns nil if it does not apply.
 type rule func() *Attribution
 
 func firstOf(rules ...rule) *Attribution {
@@ -27,6 +27,9 @@ func firstOf(rules ...rule) *Attribution {
 	}
 	return nil
 }
+
+// has reports whether one of the journal's entries matches.
+func (s story) has(matches func(*journal.Entry) bool) bool { return len(s.all(matches)) > 0 }
 
 // all returns the journal's entries that match, the oldest first.
 func (s story) all(matches func(*journal.Entry) bool) (entries []*journal.Entry) {
@@ -96,7 +99,7 @@ func (s story) stillDown() bool {
 	return node != nil && !state.IsReady(node) && len(s.later(journal.Lapse)) == 0
 }
 
-// owner is who made the host: a run, or else somebody.
+// owner returns who made the host: the suite if the host has a run's mark, and otherwise a person.
 func (s story) owner() Actor {
 	if s.change.Mark != "" {
 		return Suite

@@ -8,7 +8,7 @@ import (
 	"github.com/nodelife/nodelife/framework/state/journal"
 )
 
-// update finds a config update that was under way. Each config is worth one reboot, and so is each upgrade.
+// update finds a config update that was under way. Each new config explains one reboot, and a whole upgrade explains only one.
 func (s story) update() *Attribution {
 	if s.change.What == journal.NodeDeletion {
 		return nil
@@ -18,7 +18,8 @@ func (s story) update() *Attribution {
 	for _, entry := range s.earlier(journal.NewConfig, journal.UpdateEnd, journal.Reboot) {
 		switch {
 		case entry.What == journal.NewConfig:
-			config, rebootsLeft = entry, max(rebootsLeft, 0)+1
+			config = entry
+			rebootsLeft = max(rebootsLeft, 0) + 1
 		case entry.What == journal.Reboot:
 			rebootsLeft--
 		case s.change.What == journal.Lapse && s.change.At.Sub(entry.At) < Lag:
@@ -58,10 +59,10 @@ func (s story) newConfig() *Attribution {
 		return s.own(Unknown, Update, "it was given another config, and the cluster has no pool that could say why")
 	}
 	// The controller may act on a pool, or on a Node's labels, that this process has not yet seen or no longer sees.
-	known := s.change.OnTarget || (pool != nil && state.PoolTarget(pool) == config) || len(s.all(func(e *journal.Entry) bool {
+	known := s.change.OnTarget || (pool != nil && state.PoolTarget(pool) == config) || s.has(func(e *journal.Entry) bool {
 		justMoved := e.What == journal.PoolMove && e.SameHost(s.change) && e.At.Sub(s.change.At).Abs() <= Lag
 		return justMoved || (e.What == journal.Render && e.Pool == s.change.Pool && e.Value == config)
-	})) > 0
+	})
 	if config != "" && !known {
 		written.Evidence += ", and that is not its pool's config"
 		return cmp.Or(s.anotherRun(), written)
@@ -71,16 +72,16 @@ func (s story) newConfig() *Attribution {
 
 // queued finds the rollout in which a node awaits its turn.
 func (s story) queued() *Attribution {
-	justRendered := len(s.all(func(e *journal.Entry) bool {
+	justRendered := s.has(func(e *journal.Entry) bool {
 		return e.What == journal.Render && e.Pool == s.change.Pool && e.At.Sub(s.change.At).Abs() <= Lag
-	})) > 0
+	})
 	if !s.change.Behind && !justRendered {
 		return nil
 	}
 	return s.rollout(!s.change.OnTarget || justRendered)
 }
 
-// rollout finds why a node is due its pool's config or image: the node is new, or new to the pool, or the pool's config is.
+// rollout finds why a node is due its pool's config or image: the node is new, it has moved to the pool, or the pool has a new config.
 func (s story) rollout(ofConfig bool) *Attribution {
 	cause := last(s.all(func(e *journal.Entry) bool {
 		switch e.What {
@@ -91,7 +92,7 @@ func (s story) rollout(ofConfig bool) *Attribution {
 		}
 		return false
 	}))
-	// An image can come at any time, so a cause that has had its update does not explain one.
+	// A new OS image can come at any time. A cause whose update has already ended does not explain it.
 	if ended := last(s.earlier(journal.UpdateEnd)); cause != nil && ended != nil && cause.Seq < ended.Seq && !ofConfig {
 		cause = nil
 	}
@@ -116,7 +117,7 @@ func (s story) rollout(ofConfig bool) *Attribution {
 	return answer
 }
 
-// render goes by the pool's MachineConfigs that have changed since its last render.
+// render attributes a pool's new rendered config to whoever changed the pool's MachineConfigs since the previous render.
 func (s story) render() *Attribution {
 	previous := last(s.all(func(e *journal.Entry) bool {
 		return e.What == journal.Render && e.Pool == s.change.Pool && e.Seq < s.change.Seq

@@ -59,7 +59,7 @@ const (
 func (a *Attempt) Give(worker state.Target) {
 	a.account.given = append(a.account.given, worker)
 	if joining := a.handOver(worker, a.account.name); joining {
-		a.Client.Ask(worker, "add the worker", journal.Degraded, journal.Lapse)
+		a.Client.Ask(worker, "add the worker", journal.Registration, journal.Degraded, journal.Lapse)
 	}
 }
 

@@ -32,7 +32,7 @@ func (s *Client) AddedBy(mark string, host state.Host) bool {
 	})
 }
 
-// outlivedBy reports whether a Node only has the name or the address that a Machine's lost instance had.
+// outlivedBy reports whether a Node belongs to a later instance, which has been given the name or address of the Machine's lost one.
 func outlivedBy(machine *machinev1.Machine, node *corev1.Node) bool {
 	if node == nil {
 		return false
@@ -55,14 +55,15 @@ func (s *Client) RepelWorkloads(ctx context.Context, failed func(error)) {
 	go func() {
 		for {
 			var added *corev1.Node
-			if s.Timeline.Until(ctx, func(c *state.Cluster) bool {
+			err := s.Timeline.Until(ctx, func(c *state.Cluster) bool {
 				for _, node := range c.Nodes {
 					if !handled[node.UID] && s.AddedBy(mark, c.Find(state.Existing(node))) {
 						added = node
 					}
 				}
 				return added != nil
-			}) != nil {
+			})
+			if err != nil {
 				return
 			}
 			handled[added.UID] = true
@@ -78,8 +79,9 @@ func (s *Client) RepelWorkloads(ctx context.Context, failed func(error)) {
 // addToNewNode gives a Node that has just registered the taints and labels that it lacks, the taints first.
 func (s *Client) addToNewNode(ctx context.Context, added *corev1.Node, taints []corev1.Taint, labels map[string]string) error {
 	nodes := s.Cluster.Kube.CoreV1().Nodes()
-	// A Node that registers again can be Ready within a second, and many controllers write it meanwhile. An edit
-	// would lose to them again and again. This append cannot: it fails only if a taint is there, or none at all is.
+	// A Node that registers again can be Ready within a second, and many controllers write it meanwhile, so a read and an update
+	// would conflict again and again. A JSON patch that appends cannot conflict. It fails only if the Node already has
+	// one of the taints, or has no list of taints.
 	operations := []patchOperation{{"test", "/metadata/uid", added.UID}}
 	for _, taint := range missingTaints(added, taints) {
 		operations = append(operations, patchOperation{"add", "/spec/taints/-", taint})

@@ -21,10 +21,10 @@ import (
 	"github.com/nodelife/nodelife/framework/state"
 )
 
-// operators start the names of the controllers, besides the product's, that write the spec of an object of the run's as part of serving it.
+// operators are prefixes of field managers that write the spec of the run's objects in their normal work. That is no adoption.
 var operators = []string{"cluster-baremetal-operator", "cluster-autoscaler"}
 
-// adopter returns a stranger who manages what an object says, or "" if there is none.
+// adopter returns a field manager other than the suite and the product that manages an object's content, or "" if there is none.
 func adopter(object metav1.Object) state.Writer {
 	for _, entry := range object.GetManagedFields() {
 		writer := state.Writer(entry.Manager)
@@ -37,7 +37,7 @@ func adopter(object metav1.Object) state.Writer {
 }
 
 // claimsContent reports whether a manager's fields amount to taking an object over.
-// Backup tools label everything, and people pause or scale what is in their way, so none of that does.
+// Labels, pausing and scaling do not: backup tools label everything, and people pause or scale what is in their way.
 func claimsContent(managed []byte) bool {
 	var fields map[string]map[string]map[string]any
 	if json.Unmarshal(managed, &fields) != nil {
@@ -125,7 +125,7 @@ func (s *Client) deleteUnlessAdopted(ctx context.Context, entry ledger.Entry, ad
 		if theirs {
 			return s.handOver(ctx, client, found, fmt.Sprintf("%s: %s", entry, why))
 		}
-		// The version is a precondition too, so that nobody can adopt it between the look and the deletion.
+		// The resourceVersion is a precondition too, so that nobody can adopt the object between the read and the deletion.
 		// The default propagation for a Job or a ReplicationController would leave its pods behind.
 		return cluster.IgnoreNotFound(client.Delete(ctx, address.Name, metav1.DeleteOptions{
 			Preconditions:     &metav1.Preconditions{UID: new(found.GetUID()), ResourceVersion: new(found.GetResourceVersion())},

@@ -46,7 +46,7 @@ func (s *Client) awaitProbed(ctx context.Context, waiter *wait.Waiter, request w
 	return waiter.Await(ctx, request)
 }
 
-// probesFor returns the probe, or none if there is nothing that it could ask.
+// probesFor returns the probe that a check wants. It returns none if the provider or the daemon's pods cannot be read.
 func (s *Client) probesFor(ctx context.Context, target state.Target, wanted check.Probe) ([]wait.Probe, error) {
 	switch {
 	case wanted.Ask != nil:

@@ -81,7 +81,8 @@ func cloneOf(source *machinev1.MachineSet, name, mark string, providerSpec []byt
 	spec.Taints = append(spec.Taints, RunTaint(mark))
 
 	if id := source.Spec.Template.Labels[machinev1.MachineClusterIDLabel]; id != "" {
-		marked[machinev1.MachineClusterIDLabel], members[machinev1.MachineClusterIDLabel] = id, id
+		marked[machinev1.MachineClusterIDLabel] = id
+		members[machinev1.MachineClusterIDLabel] = id
 	}
 	if stream, ok := source.Labels[osStreamLabel]; ok {
 		marked[osStreamLabel] = stream

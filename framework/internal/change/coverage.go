@@ -17,8 +17,6 @@ import (
 
 const (
 	machineTypeLabel = "machine.openshift.io/cluster-api-machine-type"
-	// spotLabel is set by a provider on a spot Machine, for the health check that OpenShift ships for those.
-	spotLabel = "machine.openshift.io/interruptible-instance"
 	// outsider is a label value that no health check of the cluster's asks for.
 	outsider = "nodelife"
 )
@@ -50,7 +48,7 @@ func (s *Client) PausesForClone(ctx context.Context, source *machinev1.MachineSe
 	const mark = "plan"
 	labels := outsideHealthChecks(cloneOf(source, ledger.NameOf(mark), mark, nil), checks)
 	if optionsOf(source).isSpot() {
-		labels[spotLabel] = ""
+		labels[facts.SpotLabel] = ""
 	}
 	return runningChecks(covering(checks, labels)), nil
 }

@@ -22,8 +22,8 @@ type grants struct {
 	missing map[platform.Use][]string
 }
 
-// Allowed asks whether the provider's credentials permit a use. The refusal names what they lack.
-// If that could not be told, there is no refusal, and doubt says why.
+// Allowed asks the provider whether its credentials permit a use. refusal names the permissions that they lack.
+// If the provider could not tell, refusal is nil and doubt says why.
 func (s *Client) Allowed(ctx context.Context, use platform.Use) (refusal, doubt error) {
 	missing, err := s.missingPermissions(ctx, use)
 	switch {

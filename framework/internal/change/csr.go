@@ -26,7 +26,7 @@ type approvableHost struct {
 	Name string
 	// Since is when it was switched on, by the API server's clock.
 	Since time.Time
-	// SANs are its canonical names and addresses according to its provider or the user, never to itself.
+	// SANs are the host's canonical names and addresses, as the provider or the user gives them. The host's own word never counts.
 	SANs []string
 	// Rejoins is true if the run has taken the client certificate from a host that has a Node.
 	Rejoins bool

@@ -46,7 +46,7 @@ func (s *Client) EvictOthers(ctx context.Context, scenario string, node *corev1.
 // podLister returns the pods that are to leave a node, as they are now.
 type podLister func(context.Context) ([]corev1.Pod, error)
 
-// evictOnce evicts the pods that were found. A successor that comes straight back is not chased.
+// evictOnce evicts the pods that were found. A replacement pod that lands on the node again is left there.
 func (s *Client) evictOnce(ctx context.Context, node *corev1.Node, found []corev1.Pod, list podLister) error {
 	return s.awaitEvictions(ctx, node, func(ctx context.Context) ([]corev1.Pod, error) {
 		pods, err := list(ctx)
@@ -81,7 +81,8 @@ func (s *Client) AwaitDetached(ctx context.Context, node string) error {
 	return err
 }
 
-// awaitEvictions looks for losses in every round, since a pod can arrive after the worker was chosen, and even after its cordon.
+// awaitEvictions evicts the listed pods, round by round, until none is left. It stops at a pod that would lose data or work.
+// Every round checks for that, since a pod can arrive after the worker was chosen, and even after its cordon.
 func (s *Client) awaitEvictions(ctx context.Context, node *corev1.Node, list podLister) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)

@@ -58,7 +58,7 @@ func (s *Client) Provision(
 	return entry, nil
 }
 
-// NoteHost adds what is now known of an added host to its entry, and returns whose CSRs are its own.
+// NoteHost adds an added host's addresses and Node UID to its ledger entry. It returns the identity that the host's CSRs must match.
 func (s *Client) NoteHost(ctx context.Context, id int) (approvableHost, error) {
 	entry, ok := s.Ledger.Entry(id)
 	if !ok {
@@ -76,20 +76,21 @@ func (s *Client) NoteHost(ctx context.Context, id int) (approvableHost, error) {
 	return host, s.Ledger.Amend(ctx, id, func(entry *ledger.Entry) { entry.Host = &noted })
 }
 
-// Approve does an administrator's part for an added host until ctx ends or a call fails,
-// telling approved of each request that it approves.
+// Approve approves an added host's CSRs, as the administrator of a UPI cluster would, until ctx ends or a call fails.
+// It calls approved with each request that it has approved.
 func (s *Client) Approve(ctx context.Context, entry ledger.Entry, approved func(*state.CSR)) error {
 	target := facts.Joining(entry.Host.Plan.NodeName, entry.At)
 	done := map[string]bool{}
 	for {
 		var pending []*state.CSR
-		if err := s.Timeline.Until(ctx, func(c *state.Cluster) bool {
+		err := s.Timeline.Until(ctx, func(c *state.Cluster) bool {
 			host := c.Find(target)
 			pending = slices.DeleteFunc(slices.Concat(host.ClientCSRs, host.ServingCSRs), func(request *state.CSR) bool {
 				return request.Status() != "pending" || done[request.Name]
 			})
 			return len(pending) > 0
-		}); err != nil {
+		})
+		if err != nil {
 			return err
 		}
 		host, err := s.NoteHost(ctx, entry.ID)
@@ -120,7 +121,7 @@ func (s *Client) Approve(ctx context.Context, entry ledger.Entry, approved func(
 }
 
 // Destroy removes an added host, after giving the cluster time to detach its volumes.
-// One that is still attached then is the adapter's to detach and keep.
+// The adapter must detach and keep any volume that is still attached then.
 func (s *Client) Destroy(ctx context.Context, provisioner platform.Provisioner, plan platform.Plan) error {
 	err := s.AwaitDetached(ctx, plan.NodeName)
 	if ctx.Err() != nil {
@@ -129,8 +130,7 @@ func (s *Client) Destroy(ctx context.Context, provisioner platform.Provisioner, 
 	if err := s.Cluster.MayWrite(ctx); err != nil {
 		return err
 	}
-	limit := s.Timeouts[stage.Removed]
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it was not done after %s", limit))
+	ctx, cancel := s.bounded(ctx)
 	defer cancel()
 	// A cloud provider may delete the Node as soon as the host has gone.
 	s.Ask(state.Named(plan.NodeName), "destroy it", journal.NodeDeletion, journal.Lapse)
@@ -189,8 +189,8 @@ func (s *Client) isSomeoneElses(node *corev1.Node, entry ledger.Entry) bool {
 	}
 }
 
-// vacate drains an added host. A pod that will not end must not keep the host alive for ever,
-// but one that its owner's budget protects does, and so does one that would lose data or work.
+// vacate drains an added host before it is destroyed. A pod that merely will not end does not prevent that.
+// It is an error if a PodDisruptionBudget protects a pod, or if a pod would lose data or work.
 func (s *Client) vacate(ctx context.Context, node *corev1.Node) error {
 	if err := s.awaitNothingToLose(ctx, node.Name); err != nil {
 		return err

@@ -6,12 +6,14 @@ import (
 	"github.com/nodelife/nodelife/framework/state/journal"
 )
 
-// Ask says in the journal that a step is about to cause some changes to a host, so that they are not taken for the product's.
-// The change that the step is for comes first.
-func (s *Client) Ask(target state.Target, step string, changes ...journal.What) {
+// Ask enters in the journal that a step is about to change a host, so that the change is not blamed on the product.
+// purpose is what the step is meant to cause, and sideEffects are the changes that may come with that.
+func (s *Client) Ask(target state.Target, step string, purpose journal.What, sideEffects ...journal.What) {
 	s.Timeline.Update(func(c *state.Cluster) {
 		entry := store.OfHost(journal.Ask, c.Find(target))
-		entry.Detail, entry.Asks = "the scenario had asked to "+step, changes
+		entry.Detail = "the scenario had asked to " + step
+		entry.Purpose = purpose
+		entry.SideEffects = sideEffects
 		c.Journal.Add(entry)
 	})
 }

@@ -81,8 +81,8 @@ func (s *Client) refuseLoss(node string, pods []corev1.Pod) error {
 	return nil
 }
 
-// NothingToLose refuses a node whose drain would lose somebody's data or work.
-// A node that is not Ready is past that: the control plane removes its pods whatever the suite does.
+// NothingToLose returns an error if draining a node would lose somebody's data or work.
+// It accepts a node that is not Ready, since the control plane removes that node's pods whatever the suite does.
 func (s *Client) NothingToLose(ctx context.Context, name string) error {
 	if node := s.Timeline.Find(state.Named(name)).Node; node == nil || !state.IsReady(node) {
 		return nil
@@ -94,7 +94,7 @@ func (s *Client) NothingToLose(ctx context.Context, name string) error {
 	return s.refuseLoss(name, pods)
 }
 
-// awaitNothingToLose gives such pods on an added worker the time of a removal in which to finish.
+// awaitNothingToLose waits for the pods that would lose data or work to finish, for up to the timeout of the removed stage.
 func (s *Client) awaitNothingToLose(ctx context.Context, node string) error {
 	limited, cancel := s.bounded(ctx)
 	defer cancel()

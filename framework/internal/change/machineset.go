@@ -212,7 +212,8 @@ func (s *Client) ReleaseHooks(ctx context.Context, name string) error {
 	ours := func(hook machinev1.LifecycleHook) bool { return hook.Owner == state.Domain }
 	err := cluster.Edit(ctx, s.Cluster.MachineAPI.Machines(state.MachineNamespace), name, func(machine *machinev1.Machine) {
 		hooks := &machine.Spec.LifecycleHooks
-		hooks.PreDrain, hooks.PreTerminate = slices.DeleteFunc(hooks.PreDrain, ours), slices.DeleteFunc(hooks.PreTerminate, ours)
+		hooks.PreDrain = slices.DeleteFunc(hooks.PreDrain, ours)
+		hooks.PreTerminate = slices.DeleteFunc(hooks.PreTerminate, ours)
 	})
 	if cluster.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("changing the lifecycle hooks of Machine %s: %w", name, err)

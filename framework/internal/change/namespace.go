@@ -45,7 +45,7 @@ func (s *Client) Pods(ctx context.Context) (*pods.Space, error) {
 }
 
 // LostNamespace returns the name of the run's namespace if it has been deleted, and otherwise "".
-// Having said so once, it leaves the next call of Pods to make another.
+// It reports each loss once, and the next call of Pods makes a new namespace.
 func (s *Client) LostNamespace(ctx context.Context) (string, error) {
 	s.spaceMu.Lock()
 	defer s.spaceMu.Unlock()

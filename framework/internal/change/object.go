@@ -42,7 +42,7 @@ func (s *Client) Create(ctx context.Context, scenario string, object state.Objec
 	client := s.clientFor(address)
 	stored, err := client.Create(ctx, wanted, metav1.CreateOptions{})
 	if err != nil {
-		// A repeated request finds its own work; anything else of that name is not ours to use.
+		// A retried request may find the object that its first try created. Any other object of that name is somebody else's.
 		var getErr error
 		stored, getErr = client.Get(ctx, address.Name, metav1.GetOptions{})
 		if getErr != nil || !ours(stored, entry) {
@@ -52,7 +52,7 @@ func (s *Client) Create(ctx context.Context, scenario string, object state.Objec
 	return cluster.Fill(object, stored)
 }
 
-// Delete deletes this very object, which another entry must account for.
+// Delete deletes the object with this UID. Nothing restores it, so it must be part of something that is in the ledger already.
 func (s *Client) Delete(ctx context.Context, scenario string, resource cluster.Resource, object state.Object) error {
 	return s.Act(ctx, scenario, fmt.Sprintf("deleted %s %s", resource.Kind, object.GetName()), func() error {
 		return deleteExactly(ctx, s.clientFor(addressOf(resource, object)), object)

@@ -33,7 +33,7 @@ type Edit struct {
 	Subresource string
 }
 
-// PatchOwn changes an object that another entry will remove.
+// PatchOwn changes an object that cleanup will delete anyway, and so saves no old values.
 func (s *Client) PatchOwn(ctx context.Context, scenario string, edit Edit) error {
 	return s.Act(ctx, scenario, fmt.Sprintf("changed %s %s", edit.Resource.Kind, edit.Object.GetName()), func() error {
 		return s.patch(ctx, edit, func(*unstructured.Unstructured, []byte) error { return nil })
@@ -70,7 +70,7 @@ func (s *Client) PatchAndRestore(ctx context.Context, scenario string, edit Edit
 	})
 }
 
-// holdsSecret asks the scrubber about a field's name and values. More people may read the ledger than the object.
+// holdsSecret reports whether the redactor would mask a field's old or new value. More people may read the ledger than the object.
 func holdsSecret(field ledger.Field) bool {
 	return slices.ContainsFunc([]any{field.Before, field.After}, func(value any) bool {
 		named, err := json.Marshal(map[string]any{field.Path[len(field.Path)-1]: value})

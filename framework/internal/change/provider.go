@@ -20,7 +20,7 @@ import (
 // LeakClaim is what only the provider can confirm of a removed host.
 const LeakClaim = "whether the provider still holds the instance or parts of it"
 
-// failureStands is how long a failure to reach the provider is the answer, so that each wait does not sit through the same timeout.
+// failureStands is how long a failure to reach the provider is cached, so that each wait does not sit through the same timeout.
 const failureStands = 10 * time.Second
 
 // providerProof is the outcome of the last attempt to use the provider.
@@ -36,7 +36,7 @@ func (s *Client) Provider(ctx context.Context) (platform.Inspector, error) {
 	return s.provenProvider(ctx, failureStands)
 }
 
-// ProviderForLeaks is Provider for the check that nothing else can make. It asks a few times before it gives up.
+// ProviderForLeaks is Provider with a few retries and no cached failure, since only the provider can tell whether an instance leaked.
 func (s *Client) ProviderForLeaks(ctx context.Context) (platform.Inspector, error) {
 	const attempts = 3
 	for attempt := 1; ; attempt++ {

@@ -26,10 +26,11 @@ var productLabel = regexp.MustCompile(`^((beta\.|failure-domain\.beta\.|topology
 func (s *Client) ProtectOnReturn(ctx context.Context, borrowed ledger.Entry) error {
 	saved := borrowed.Worker
 	var node *corev1.Node
-	if err := s.Timeline.Until(ctx, func(c *state.Cluster) bool {
+	err := s.Timeline.Until(ctx, func(c *state.Cluster) bool {
 		node = c.Nodes[saved.Name]
 		return node != nil && node.UID != saved.UID
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
 	if isAnotherHost(node, saved) {

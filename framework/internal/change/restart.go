@@ -25,13 +25,15 @@ type Arming struct {
 	Start func(ctx context.Context, space *pods.Space, unit string) error
 }
 
-// Arm writes the unit down, and starts it.
+// Arm enters the transient unit in the ledger, and then starts it on the host.
 func (s *Client) Arm(ctx context.Context, scenario string, arming Arming) error {
 	space, err := s.Pods(ctx)
 	if err != nil {
 		return err
 	}
-	node, unit, what := arming.Node, s.Ledger.Name()+"-restart-"+rand.String(3), "a kubelet restart"
+	node := arming.Node
+	unit := s.Ledger.Name() + "-restart-" + rand.String(3)
+	what := "a kubelet restart"
 	if arming.Reboots {
 		what = "a reboot"
 	}
@@ -59,8 +61,8 @@ func (s *Client) Arm(ctx context.Context, scenario string, arming Arming) error 
 // lets the unit fire: a kubelet's restart harms nobody, and a reboot is waited for while the worker is still cordoned.
 func (s *Client) undoRestart(ctx context.Context, entry ledger.Entry) error {
 	armed := entry.Restart
-	// Once the Node has gone the restart is what brings it back, and a transient unit does not outlive its boot.
-	// The borrowed worker's own entry waits for a node that is down.
+	// The unit is not disarmed once the Node has gone, since only the restart brings the Node back, nor after a reboot,
+	// which ends a transient unit. If the node is down, undoing the borrowed worker's own entry waits for it.
 	pastDisarming := func(node *corev1.Node) bool {
 		if node == nil || node.UID != armed.UID || !state.IsReady(node) {
 			return true

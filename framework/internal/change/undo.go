@@ -103,7 +103,7 @@ func ours(object metav1.Object, entry ledger.Entry) bool {
 	return object.GetLabels()[state.MarkLabel] == entry.Run
 }
 
-// bounded limits a step that is not a wait for a stage, and so has no timeout of its own.
+// bounded gives the timeout of the removed stage to a step that waits for no stage, and so has no timeout of its own.
 func (s *Client) bounded(ctx context.Context) (context.Context, context.CancelFunc) {
 	return within(ctx, s.Timeouts[stage.Removed])
 }

@@ -97,7 +97,8 @@ func Fill(object runtime.Object, from *unstructured.Unstructured) error {
 // ListWatch lists and watches one of the kinds that a [state.Cluster] holds, as its Go type.
 func (c *Cluster) ListWatch(kind store.Resource) (*cache.ListWatch, error) {
 	config := rest.CopyConfig(c.Config)
-	config.GroupVersion, config.APIPath = new(kind.GroupVersion()), apiPath(kind.Group)
+	config.GroupVersion = new(kind.GroupVersion())
+	config.APIPath = apiPath(kind.Group)
 	config.NegotiatedSerializer = serializer.NewCodecFactory(Scheme).WithoutConversion()
 	client, err := rest.RESTClientForConfigAndClient(config, c.http)
 	if err != nil {

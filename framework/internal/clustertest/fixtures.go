@@ -36,7 +36,9 @@ func Healthy(n int) []Object {
 // MachineSet is a set of that many ready workers.
 func MachineSet(name string, replicas int) *machinev1.MachineSet {
 	set := &machinev1.MachineSet{ObjectMeta: metav1.ObjectMeta{Namespace: state.MachineNamespace, Name: name}}
-	set.Spec.Replicas, set.Status.Replicas, set.Status.ReadyReplicas = new(int32(replicas)), int32(replicas), int32(replicas)
+	set.Spec.Replicas = new(int32(replicas))
+	set.Status.Replicas = int32(replicas)
+	set.Status.ReadyReplicas = int32(replicas)
 	set.Spec.Selector.MatchLabels = map[string]string{state.MachineSetLabel: name}
 	set.Spec.Template.Labels = map[string]string{state.MachineSetLabel: name}
 	set.Spec.Template.Spec.ProviderSpec.Value = &runtime.RawExtension{Raw: []byte(`{"instanceType":"m6i.xlarge"}`)}
@@ -46,7 +48,8 @@ func MachineSet(name string, replicas int) *machinev1.MachineSet {
 // Member is statetest's Machine i as a set would have made it just now. Its name is the set's, a dash and its own.
 func Member(set *machinev1.MachineSet, i int) *machinev1.Machine {
 	machine := Fresh(statetest.Machine(i))
-	machine.Name, machine.Labels = set.Name+"-"+machine.Name, set.Spec.Template.DeepCopy().Labels
+	machine.Name = set.Name + "-" + machine.Name
+	machine.Labels = set.Spec.Template.DeepCopy().Labels
 	machine.Finalizers = []string{machinev1.MachineFinalizer}
 	return machine
 }

@@ -80,7 +80,8 @@ func (p *Provider) CheckAccess(ctx context.Context) error {
 
 // Instance implements [platform.Inspector].
 func (p *Provider) Instance(ctx context.Context, ref platform.Ref) (platform.Instance, error) {
-	id, found := cmp.Or(ref.ID, ref.ProviderID), platform.Instance{State: platform.Gone}
+	id := cmp.Or(ref.ID, ref.ProviderID)
+	found := platform.Instance{State: platform.Gone}
 	err := p.call(ctx, Request{Verb: "get", Resource: "instances", Name: cmp.Or(id, ref.Name)}, func() {
 		for _, instance := range p.Instances() {
 			if instance.ID == id || (id == "" && instance.Name == ref.Name) {

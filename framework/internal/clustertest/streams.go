@@ -48,7 +48,8 @@ func (s *Server) askKubelet(r Request) (http.HandlerFunc, error) {
 // streamOutput answers an exec over a WebSocket, for a command that has succeeded.
 func streamOutput(w http.ResponseWriter, req *http.Request, output string) {
 	channels := make([]wsstream.ChannelType, remotecommand.StreamResize+1)
-	channels[remotecommand.StreamStdOut], channels[remotecommand.StreamErr] = wsstream.WriteChannel, wsstream.WriteChannel
+	channels[remotecommand.StreamStdOut] = wsstream.WriteChannel
+	channels[remotecommand.StreamErr] = wsstream.WriteChannel
 	conn := wsstream.NewConn(map[string]wsstream.ChannelProtocolConfig{
 		remotecommand.StreamProtocolV5Name: {Binary: true, Channels: channels},
 	})

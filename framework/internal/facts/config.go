@@ -18,6 +18,9 @@ const (
 	LastAppliedDrain = state.MCOPrefix + "lastAppliedDrain"
 )
 
+// UpdateTaint is put by the machine-config controller on each node that awaits its turn in a rollout.
+const UpdateTaint = "UpdateInProgress"
+
 // IsUpdating reports whether a node has been told to move from one config or image to another.
 func IsUpdating(node *corev1.Node) bool {
 	current, desired := node.Annotations[state.CurrentConfig], node.Annotations[state.DesiredConfig]

@@ -54,7 +54,7 @@ func IsWorker(node *corev1.Node) bool {
 // IsSystemTaint reports whether a controller sets and lifts a taint to mirror a node's health.
 func IsSystemTaint(taint corev1.Taint) bool {
 	return strings.HasPrefix(taint.Key, "node.kubernetes.io/") ||
-		strings.HasPrefix(taint.Key, "node.cloudprovider.kubernetes.io/") || taint.Key == "UpdateInProgress"
+		strings.HasPrefix(taint.Key, "node.cloudprovider.kubernetes.io/") || taint.Key == UpdateTaint
 }
 
 // PrimaryIPs returns the first InternalIP of each family, by which the cluster reaches a node.

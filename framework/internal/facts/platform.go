@@ -11,6 +11,9 @@ import (
 // UninitializedTaint keeps pods off a Node until the cloud controller has seen it.
 const UninitializedTaint = "node.cloudprovider.kubernetes.io/uninitialized"
 
+// SpotLabel is set by the provider on a spot Machine and its Node. The health check that OpenShift ships for those selects by it.
+const SpotLabel = "machine.openshift.io/interruptible-instance"
+
 // CloudUnconnected reports whether a vSphere cluster works without its cloud controller: no Node has a providerID,
 // and yet some are rid of the taint. The assisted and agent installers leave a cluster so until it is given a vCenter.
 func CloudUnconnected(cluster *state.Cluster) bool {

@@ -28,7 +28,8 @@ func Layer(c *state.Cluster) {
 	pool.Status.Conditions[0].Message = "All nodes are updated with MachineConfig " + state.PoolTarget(pool) + " / Image " + Image
 	for _, node := range c.Nodes {
 		if facts.IsWorker(node) {
-			node.Annotations[facts.CurrentImage], node.Annotations[facts.DesiredImage] = Image, Image
+			node.Annotations[facts.CurrentImage] = Image
+			node.Annotations[facts.DesiredImage] = Image
 		}
 	}
 }
@@ -60,8 +61,10 @@ func JoinOnBaseImage(c *state.Cluster, node *corev1.Node, ago time.Duration) {
 // DrainForImage has a node's daemon at work on an image, with the node cordoned that long ago.
 func DrainForImage(node *corev1.Node, image string, ago time.Duration) {
 	request := "drain-" + node.Annotations[state.DesiredConfig]
-	node.Annotations[facts.DesiredImage], node.Annotations[state.ConfigState] = image, "Working"
-	node.Annotations[state.DesiredDrain], node.Annotations[facts.LastAppliedDrain] = request, request
+	node.Annotations[facts.DesiredImage] = image
+	node.Annotations[state.ConfigState] = "Working"
+	node.Annotations[state.DesiredDrain] = request
+	node.Annotations[facts.LastAppliedDrain] = request
 	Cordon(node, ago)
 }
 

@@ -88,7 +88,8 @@ func Node(i int) *corev1.Node {
 // Machine is the Machine of host i.
 func Machine(i int) *machinev1.Machine {
 	machine := Joining(i, Installed)
-	machine.Status.Phase, machine.Status.NodeRef = new(machinev1.PhaseRunning), &corev1.ObjectReference{Name: NodeName(i)}
+	machine.Status.Phase = new(machinev1.PhaseRunning)
+	machine.Status.NodeRef = &corev1.ObjectReference{Name: NodeName(i)}
 	return machine
 }
 
@@ -116,7 +117,9 @@ func Pool(name string, size int) *mcfgv1.MachineConfigPool {
 	pool.Spec.NodeSelector = &metav1.LabelSelector{MatchLabels: map[string]string{state.RolePrefix + name: ""}}
 	pool.Spec.Configuration.Name = "rendered-" + name + "-1"
 	pool.Status.Configuration = pool.Spec.Configuration
-	pool.Status.MachineCount, pool.Status.UpdatedMachineCount, pool.Status.ReadyMachineCount = int32(size), int32(size), int32(size)
+	pool.Status.MachineCount = int32(size)
+	pool.Status.UpdatedMachineCount = int32(size)
+	pool.Status.ReadyMachineCount = int32(size)
 	Turn(pool, Installed, mcfgv1.MachineConfigPoolUpdated)
 	return pool
 }
@@ -132,7 +135,8 @@ func Turn(pool *mcfgv1.MachineConfigPool, ago time.Duration, kinds ...mcfgv1.Mac
 
 // SetReady changes a node's readiness, that long ago.
 func SetReady(node *corev1.Node, status corev1.ConditionStatus, ago time.Duration) {
-	node.Status.Conditions[0].Status, node.Status.Conditions[0].LastTransitionTime = status, Ago(ago)
+	node.Status.Conditions[0].Status = status
+	node.Status.Conditions[0].LastTransitionTime = Ago(ago)
 }
 
 // Cordon cordons a node, that long ago.

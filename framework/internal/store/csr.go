@@ -68,9 +68,13 @@ func ParseCSR(object *certificatesv1.CertificateSigningRequest) *state.CSR {
 		}
 		switch condition.Type {
 		case certificatesv1.CertificateApproved:
-			csr.Approved, csr.Reason, csr.Decided = true, condition.Reason, condition.LastUpdateTime.Time
+			csr.Approved = true
+			csr.Reason = condition.Reason
+			csr.Decided = condition.LastUpdateTime.Time
 		case certificatesv1.CertificateDenied, certificatesv1.CertificateFailed:
-			csr.Refused, csr.Reason, csr.Decided = true, condition.Reason, condition.LastUpdateTime.Time
+			csr.Refused = true
+			csr.Reason = condition.Reason
+			csr.Decided = condition.LastUpdateTime.Time
 			return csr
 		}
 	}

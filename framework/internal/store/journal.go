@@ -13,13 +13,11 @@ import (
 	"github.com/nodelife/nodelife/framework/state/journal"
 )
 
-const (
-	spotLabel = "machine.openshift.io/interruptible-instance"
-	// Through this annotation on a Machine, a MachineHealthCheck asks Metal3 for a reboot.
-	remediationAnnotation = "host.metal3.io/external-remediation"
-)
+// remediationAnnotation on a Machine is how a MachineHealthCheck asks Metal3 for a reboot.
+const remediationAnnotation = "host.metal3.io/external-remediation"
 
-// OpenJournal is called once the cluster has been read in full. It enters what is under way as found, and every change from then on.
+// OpenJournal is called once the cluster has been read in full. It adds a Found entry for everything that is already under way.
+// From then on, [Apply] adds an entry for every change.
 func OpenJournal(c *state.Cluster) {
 	c.Journal.Open = true
 	found := func(entry journal.Entry) {
@@ -62,8 +60,9 @@ func About(what journal.What, host state.Host) journal.Entry {
 	entry := journal.Entry{Seq: c.Journal.Last + 1, What: what, At: c.Clock(), Machine: host.MachineName}
 	machine := cmp.Or(host.Machine, c.DeletedMachines[host.MachineName])
 	if machine != nil {
-		entry.Set, entry.Mark = machine.Labels[state.MachineSetLabel], machine.Labels[state.MarkLabel]
-		entry.Spot = metav1.HasLabel(machine.ObjectMeta, spotLabel)
+		entry.Set = machine.Labels[state.MachineSetLabel]
+		entry.Mark = machine.Labels[state.MarkLabel]
+		entry.Spot = metav1.HasLabel(machine.ObjectMeta, facts.SpotLabel)
 		entry.Remediating = metav1.HasAnnotation(machine.ObjectMeta, remediationAnnotation)
 	}
 	node := cmp.Or(host.Node, host.DeletedNode)
@@ -75,7 +74,7 @@ func About(what journal.What, host state.Host) journal.Entry {
 	entry.CordonedBy = string(state.CordonedBy(node))
 	entry.Down = !state.IsReady(node)
 	entry.ControlPlane = facts.IsControlPlane(node)
-	entry.Spot = entry.Spot || metav1.HasLabel(node.ObjectMeta, spotLabel)
+	entry.Spot = entry.Spot || metav1.HasLabel(node.ObjectMeta, facts.SpotLabel)
 	entry.LeavingClusterAPI = machine == nil && facts.LeavingClusterAPI(node)
 	for _, taint := range node.Spec.Taints {
 		if !mirrorsHealth(taint) {
@@ -103,31 +102,41 @@ func mirrorsHealth(taint corev1.Taint) bool {
 	}, taint.Key)
 }
 
-// Forget keeps a long watch's journal from growing. It drops the entries about hosts that were removed before the given time,
-// and all but the latest of the other entries.
+// Forget keeps a long watch's journal from growing. Of the entries from before the given time, it keeps only
+// the latest few about each host or pool that still exists.
 func Forget(c *state.Cluster, before time.Time) {
-	// An update takes about six entries, and an upgrade generates about twenty MachineConfigs.
-	const ofAHost, ofABusyHost, ofTheRest = 16, 256, 128
-	kept := map[string]int{}
+	seen := map[string]int{}
 	var entries []journal.Entry
 	for _, entry := range slices.Backward(c.Journal.Entries) {
-		subject, most, exists := string(entry.What)+entry.Pool, ofTheRest, entry.Pool == "" || c.Pools[entry.Pool] != nil
-		switch progress := c.Journal.Nodes[entry.UID]; {
-		case entry.What == journal.ScaleDown:
-			subject, exists = entry.Set, false
-		case entry.UID == "" && entry.Machine == "":
-		case progress != nil && progress.Updating:
-			subject, most, exists = string(entry.UID), ofABusyHost, true
-		default:
-			subject, most, exists = string(entry.UID)+entry.Machine, ofAHost, progress != nil || c.Machines[entry.Machine] != nil
-		}
-		kept[subject]++
-		if entry.At.After(before) || (exists && kept[subject] <= most) {
+		subject, limit := retention(c, entry)
+		seen[subject]++
+		if entry.At.After(before) || seen[subject] <= limit {
 			entries = append(entries, entry)
 		}
 	}
 	slices.Reverse(entries)
 	c.Journal.Entries = entries
+}
+
+// retention returns what an entry is about, and how many of the latest entries about that subject are kept however old they are.
+func retention(c *state.Cluster, entry journal.Entry) (subject string, limit int) {
+	// An update takes about six entries, and an upgrade generates about twenty MachineConfigs.
+	const ofAHost, ofAnUpdatingHost, ofTheRest = 16, 256, 128
+	progress := c.Journal.Nodes[entry.UID]
+	switch {
+	case entry.What == journal.ScaleDown:
+		return entry.Set, 0
+	case entry.UID == "" && entry.Machine == "":
+		if entry.Pool == "" || c.Pools[entry.Pool] != nil {
+			limit = ofTheRest
+		}
+		return string(entry.What) + entry.Pool, limit
+	case progress != nil && progress.Updating:
+		return string(entry.UID), ofAnUpdatingHost
+	case progress != nil || c.Machines[entry.Machine] != nil:
+		limit = ofAHost
+	}
+	return string(entry.UID) + entry.Machine, limit
 }
 
 func poolName(c *state.Cluster, node *corev1.Node) string {
@@ -137,7 +146,7 @@ func poolName(c *state.Cluster, node *corev1.Node) string {
 	return ""
 }
 
-// OfHost is [About] for what concerns a host whichever Node it has, and before it has one.
+// OfHost is [About] for an entry that is tied to no Node UID, so that it also covers a Node that registers later or again.
 func OfHost(what journal.What, host state.Host) journal.Entry {
 	entry := About(what, host)
 	entry.Node, entry.UID = host.Name, ""

@@ -26,7 +26,8 @@ func followMachine(c *state.Cluster, before, now *machinev1.Machine, event Event
 	host := c.Find(state.OfMachine(now.Name))
 	host.Machine, host.Node = now, cmp.Or(host.Node, c.Nodes[state.NodeRef(now)])
 	entry := About(journal.MachineDeletion, host)
-	entry.Stamp, entry.Detail = facts.TimeOf(now.DeletionTimestamp), "Machine "+now.Name
+	entry.Stamp = facts.TimeOf(now.DeletionTimestamp)
+	entry.Detail = "Machine " + now.Name
 	entry.Failed = state.Phase(cmp.Or(before, now)) == machinev1.PhaseFailed
 	entry.Unseen = event.Listed && event.NearOutage
 	if i := slices.IndexFunc(deleteAnnotations, func(key string) bool { return now.Annotations[key] != "" }); i >= 0 {

@@ -31,13 +31,14 @@ func followNode(c *state.Cluster, before, now *corev1.Node, event Event) (replac
 }
 
 func enterDeletion(c *state.Cluster, node *corev1.Node, event Event) {
-	// A cloud controller decides on an earlier look at the Node.
+	// A cloud controller may delete a Node that it last saw as NotReady, just after the Node has become Ready.
 	const decidingTakes = 2 * time.Second
 	if c.Journal.Nodes[node.UID] == nil {
 		return
 	}
 	host := c.Find(state.Existing(node))
-	host.Node, host.MachineName = node, cmp.Or(host.MachineName, c.Journal.Nodes[node.UID].Machine)
+	host.Node = node
+	host.MachineName = cmp.Or(host.MachineName, c.Journal.Nodes[node.UID].Machine)
 	entry := About(journal.NodeDeletion, host)
 	entry.Down = entry.Down || entry.At.Sub(facts.LastTurn(node)) < decidingTakes
 	entry.Unseen = event.Listed && event.NearOutage
@@ -120,7 +121,8 @@ func (n nodeChange) enterTaints(progress *journal.Progress) {
 			continue
 		}
 		n.add(journal.Taint, func(e *journal.Entry) {
-			e.Value, e.Detail = taint.Key, fmt.Sprintf("the taint is %s:%s", taint.Key, taint.Effect)
+			e.Value = taint.Key
+			e.Detail = fmt.Sprintf("the taint is %s:%s", taint.Key, taint.Effect)
 			// All the taints have one manager, so only the event that adds a taint says who did.
 			if !n.event.Listed {
 				e.By = string(state.WriterOf(n.now, "f:spec", "f:taints"))
@@ -170,7 +172,7 @@ func (n nodeChange) enterHealth(progress *journal.Progress) {
 		return
 	}
 	was, is := state.ReadyCondition(n.before), state.ReadyCondition(n.now)
-	// A spell of not being Ready that a broken watch hid still moves the condition's timestamp.
+	// A NotReady period that a broken watch missed still moves the condition's timestamp.
 	stayedReady := state.IsReady(n.now) && was.LastTransitionTime.Equal(&is.LastTransitionTime)
 	if progress.Joining || !state.IsReady(n.before) || stayedReady {
 		return

@@ -29,12 +29,15 @@ func followPool(c *state.Cluster, before, now *mcfgv1.MachineConfigPool, event E
 	entry := journal.Entry{At: c.Clock(), Pool: now.Name, Situation: journal.Situation{Mark: now.Labels[state.MarkLabel]}}
 	if now.Spec.Paused && !before.Spec.Paused {
 		pause := entry
-		pause.What, pause.By = journal.Pause, string(state.WriterOf(now, "f:spec", "f:paused"))
+		pause.What = journal.Pause
+		pause.By = string(state.WriterOf(now, "f:spec", "f:paused"))
 		c.Journal.Add(pause)
 	}
 	// A new pool's first config changes nothing for a node, unless the pool takes the node from another.
 	if was, is := state.PoolTarget(before), state.PoolTarget(now); was != "" && was != is {
-		entry.What, entry.Value, entry.Detail = journal.Render, is, "its config was "+was+", and is "+is
+		entry.What = journal.Render
+		entry.Value = is
+		entry.Detail = "its config was " + was + ", and is " + is
 		c.Journal.Add(entry)
 	}
 	return false

@@ -15,7 +15,7 @@ type What string
 // The changes, each of which somebody must answer for.
 const (
 	Cordon What = "cordon"
-	// Drain is the machine-config daemon's request for one.
+	// Drain is the machine-config daemon's request for a drain.
 	Drain What = "drain"
 	Taint What = "taint"
 	// NewConfig is another desiredConfig or desiredImage on a Node.
@@ -29,7 +29,7 @@ const (
 	MachineDeletion What = "Machine deletion"
 	// Render is another rendered config for a pool.
 	Render What = "render"
-	// Pause is that of a pool.
+	// Pause is a MachineConfigPool that was paused.
 	Pause What = "pause"
 )
 
@@ -79,12 +79,13 @@ type Entry struct {
 	Count int
 	// Pools are those that select an edited MachineConfig.
 	Pools []string
-	// Asks are the changes that a step may cause.
-	Asks []What
+	// Purpose is what the step of an Ask is meant to cause, and SideEffects are the other changes that the step may cause.
+	Purpose     What
+	SideEffects []What
 
 	// Found is true if it was under way when the journal was opened.
 	Found bool
-	// Unseen is true if it happened while the API was out of sight, so that whatever explains it may have come and gone.
+	// Unseen is true if it happened while the API was unreachable, so that the watches may have missed its cause.
 	Unseen bool
 	// NearOutage is true of a lapse or a Degraded daemon that a loss of the API could cause.
 	NearOutage bool
@@ -92,7 +93,7 @@ type Entry struct {
 	Deleted bool
 	// Generated is true of a MachineConfig that a controller makes out of other settings.
 	Generated bool
-	// FromSettings is true if those are a KubeletConfig or its like, and the controller's own version has not changed.
+	// FromSettings is true of one that comes from a KubeletConfig or its like, if the controller's own version has not changed.
 	FromSettings bool
 	// HealthCheck names a MachineHealthCheck that had a reason to delete the Machine.
 	HealthCheck string
@@ -102,11 +103,11 @@ type Entry struct {
 
 // Situation is how a host stood when an entry was made.
 type Situation struct {
-	// Mark is that of the run which made the host, or the entry's own subject.
+	// Mark identifies the run that made the host, or the pool, MachineSet or MachineConfig that the entry is about.
 	Mark string
 	// CordonedBy is the field manager of its cordon, if it has one.
 	CordonedBy string
-	// Taints are the keys of those that do not just mirror its health.
+	// Taints are the keys of the Node's taints, without those that only mirror its readiness or its cordon.
 	Taints []string
 	// Down is true if its Node was not Ready just before, or had only just become so.
 	Down bool
@@ -128,6 +129,11 @@ type Situation struct {
 
 // IsChange reports whether somebody must answer for the entry.
 func (e *Entry) IsChange() bool { return !e.Found && slices.Contains(Changes, e.What) }
+
+// AsksFor reports whether the entry is an Ask whose step may cause that kind of change.
+func (e *Entry) AsksFor(change What) bool {
+	return e.What == Ask && (e.Purpose == change || slices.Contains(e.SideEffects, change))
+}
 
 // SameHost reports whether two entries are about one host. A cloud gives a name out again, so the name counts last.
 func (e *Entry) SameHost(other *Entry) bool {
@@ -154,7 +160,7 @@ type Journal struct {
 	Nodes map[types.UID]*Progress
 }
 
-// Progress is what one form of a Node does not say of it.
+// Progress is what the journal remembers of a Node between events, because the Node object does not say it.
 type Progress struct {
 	Pool string
 	// Machine is the one that the Node had when it registered. If that is deleted at once, the Node never comes to name it.
@@ -163,7 +169,7 @@ type Progress struct {
 	Joining, Updating, Failing bool
 }
 
-// Add gives an entry its place.
+// Add appends an entry, with the next Seq.
 func (j *Journal) Add(entry Entry) {
 	j.Last++
 	entry.Seq = j.Last

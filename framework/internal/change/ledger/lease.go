@@ -82,7 +82,7 @@ func (l *Lease) ours(lease *coordinationv1.Lease) bool {
 	return ptr.Deref(lease.Spec.HolderIdentity, "") == l.holder
 }
 
-// take judges a holder by whether it renews, and so trusts neither its clock nor ours.
+// take acquires the Lease. It tells a live holder by watching for a renewal, and so trusts neither the holder's clock nor ours.
 func (l *Lease) take(ctx context.Context, waiting func(string)) (*coordinationv1.Lease, error) {
 	now := metav1.NowMicro()
 	claim := &coordinationv1.Lease{
@@ -124,7 +124,7 @@ func (l *Lease) take(ctx context.Context, waiting func(string)) (*coordinationv1
 	}
 }
 
-// keep outlives any outage: while the API is down nobody else can take the lease either.
+// keep renews the Lease until ctx ends. It never gives up during an outage: while the API is down, nobody else can take the Lease.
 func (l *Lease) keep(ctx context.Context) {
 	defer close(l.done)
 	for cluster.Sleep(ctx, renewEvery) == nil {

@@ -110,8 +110,8 @@ func (l *Ledger) Close(ctx context.Context, ids ...int) error {
 	})
 }
 
-// change errs towards remembering: a failed write may have landed, so an addition is kept
-// in memory either way, and a removal only once it is stored.
+// change edits the entries and stores them. A failed write may still have reached the API, so an added entry stays in memory
+// whether or not the write succeeds, and a removed entry leaves memory only after a successful write.
 func (l *Ledger) change(ctx context.Context, adds bool, edit func([]Entry) []Entry) error {
 	l.writing.Lock()
 	defer l.writing.Unlock()

@@ -53,7 +53,8 @@ func DaemonImage(ctx context.Context, c *cluster.Cluster) (string, error) {
 
 // Prepare creates the namespace, which must be in the ledger already, and waits until OpenShift admits pods to it.
 func Prepare(ctx context.Context, c *cluster.Cluster, name, mark, image string) (*Space, error) {
-	namespaces, accounts := c.Kube.CoreV1().Namespaces(), c.Kube.CoreV1().ServiceAccounts(name)
+	namespaces := c.Kube.CoreV1().Namespaces()
+	accounts := c.Kube.CoreV1().ServiceAccounts(name)
 	err := cluster.IgnoreExists(namespaces.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
 		Name: name,
 		Labels: map[string]string{

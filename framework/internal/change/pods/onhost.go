@@ -9,8 +9,8 @@ import (
 	"github.com/nodelife/nodelife/framework/check"
 )
 
-// inHostRoot ends well whatever the script does, so a pod that fails never ran the script to its end. The status of a script
-// that fails goes last in the termination log, as the kubelet keeps the end of a log that is too long.
+// inHostRoot exits 0 whatever the script does, so a failed pod means that the script never ran to its end.
+// A failed script's exit status goes last in the termination log, as the kubelet keeps the end of a log that is too long.
 const inHostRoot = `command -v chroot >/dev/null || exit 127
 chroot /host /bin/bash -c : || exit
 chroot /host /bin/bash -c "$1" >/dev/termination-log 2>/dev/shm/stderr && exit

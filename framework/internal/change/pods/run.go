@@ -123,7 +123,7 @@ func (s *Space) withPurpose(ctx context.Context, purpose string) ([]corev1.Pod, 
 	return slices.DeleteFunc(all.Items, func(pod corev1.Pod) bool { return !strings.HasPrefix(pod.Name, purpose+"-") }), nil
 }
 
-// Remove deletes a pod in passing. One that it misses goes with the namespace.
+// Remove deletes a pod and ignores any error. A pod that is left goes with the namespace.
 func (s *Space) Remove(ctx context.Context, pod *corev1.Pod) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()

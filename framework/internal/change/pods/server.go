@@ -43,8 +43,9 @@ type Server struct {
 // Serve starts a server on a node. The caller must Remove it, also after an error.
 func (s *Space) Serve(ctx context.Context, template *corev1.PodSpec, node string) (*Server, error) {
 	name, container := "server-"+rand.String(5), template.Containers[0].DeepCopy()
-	labels, port := map[string]string{"app": name}, intstr.FromInt32(container.Ports[0].ContainerPort)
-	// The original's probe waits half a minute before its first look.
+	labels := map[string]string{"app": name}
+	port := intstr.FromInt32(container.Ports[0].ContainerPort)
+	// The template's readiness probe has an initial delay of half a minute.
 	container.ReadinessProbe = &corev1.Probe{
 		ProbeHandler:   corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: port}},
 		PeriodSeconds:  1,
@@ -54,7 +55,10 @@ func (s *Space) Serve(ctx context.Context, template *corev1.PodSpec, node string
 	container.Resources = corev1.ResourceRequirements{}
 	server := &Server{space: s, pod: s.OnPodNetwork("server", node, "")}
 	pod := server.pod
-	pod.Name, pod.Labels, pod.Spec.Containers, pod.Spec.Volumes = name, labels, []corev1.Container{*container}, template.Volumes
+	pod.Name = name
+	pod.Labels = labels
+	pod.Spec.Containers = []corev1.Container{*container}
+	pod.Spec.Volumes = template.Volumes
 	s.restrict(pod)
 
 	core := s.Cluster.Kube.CoreV1()
@@ -100,7 +104,9 @@ func (s *Server) Node() string { return s.pod.Spec.NodeName }
 // Disturbance says what somebody else has done to the server that would fail requests to it, or returns "".
 // It also reports whether that is a NetworkPolicy.
 func (s *Server) Disturbance(ctx context.Context) (detail string, byPolicy bool, err error) {
-	kube, namespace, name := s.space.Cluster.Kube, s.space.Namespace, s.pod.Name
+	kube := s.space.Cluster.Kube
+	namespace := s.space.Namespace
+	name := s.pod.Name
 	pod, podErr := kube.CoreV1().Pods(namespace).Get(ctx, name, metav1.GetOptions{})
 	_, serviceErr := kube.CoreV1().Services(namespace).Get(ctx, name, metav1.GetOptions{})
 	policies, policyErr := kube.NetworkingV1().NetworkPolicies(namespace).List(ctx, metav1.ListOptions{})
@@ -119,7 +125,7 @@ func (s *Server) Disturbance(ctx context.Context) (detail string, byPolicy bool,
 	return "", false, nil
 }
 
-// Remove deletes the server in passing. What it misses goes with the namespace.
+// Remove deletes the server's pod and Service, and ignores any error. What is left goes with the namespace.
 func (s *Server) Remove(ctx context.Context) {
 	s.space.Remove(ctx, s.pod)
 	_ = s.space.Cluster.Kube.CoreV1().Services(s.space.Namespace).Delete(ctx, s.pod.Name, metav1.DeleteOptions{})

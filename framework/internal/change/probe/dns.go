@@ -24,13 +24,14 @@ const (
 	FewLookups = 2
 	// ManyLookups also show a stale backend.
 	ManyLookups = attempts
-	// lookupsInDoubt are made once some have failed. A wait looks until one look is good, and must not get that by luck.
+	// lookupsInDoubt is the number of lookups after one has failed. A wait ends at the first good round, which must not come by luck.
 	lookupsInDoubt = 48
 )
 
 // DNS has an ordinary pod on the node request the kubernetes Service by name. See [Prober.Reach] for warmUp.
 func (p Prober) DNS(target state.Target, warmUp time.Duration, lookups int) wait.Probe {
-	requests, next := []Request{{apiByName, probed.OverUDP}, {apiByName, probed.OverTCP}}, lookups
+	requests := []Request{{apiByName, probed.OverUDP}, {apiByName, probed.OverTCP}}
+	next := lookups
 	return onNode(p, target, field(func(o *state.Observations) **reached { return &o.DNS }), nil,
 		func(ctx context.Context, node *corev1.Node, interim func(reached)) (reached, bool) {
 			seen, good := p.request(ctx, p.Space.OnPodNetwork, node, warmUp, requests, next, interim)

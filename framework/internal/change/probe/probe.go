@@ -23,7 +23,7 @@ const pause = 2 * time.Second
 type Prober struct {
 	Timeline *timeline.Timeline
 	Space    *pods.Space
-	// Overdue is how long a good finding stands while the look that is to confirm it is under way.
+	// Overdue is how long a good result stays valid while the probe runs again to confirm it.
 	Overdue time.Duration
 }
 
@@ -108,7 +108,7 @@ func keepLooking[T any](
 		case good && pace.Next(ctx, nil):
 			interim, stop = withheld(store, overdue)
 		case !good && cluster.Sleep(ctx, pause) == nil:
-			// The last whole finding stands until the next, or a blocked stage would never stay so.
+			// From now on only finished results are stored. Progress reports would keep resetting the time for which the stage is blocked.
 			interim = func(state.Observed[T]) {}
 		default:
 			return
@@ -116,8 +116,8 @@ func keepLooking[T any](
 	}
 }
 
-// withheld keeps a look's progress back for a while. Every pod is Pending at first, which is no
-// relapse of a node that has run one before. A pod that stays so is.
+// withheld delays a probe pod's progress reports. Every pod is Pending at first, and that must not count against a node
+// that has already run a pod. Only a pod that is still Pending after the delay does.
 func withheld[T any](store func(T), delay time.Duration) (interim func(T), stop func()) {
 	var mu sync.Mutex
 	var latest *T

@@ -20,7 +20,7 @@ import (
 	"github.com/nodelife/nodelife/framework/state/probed"
 )
 
-// attempts finds one unreachable backend among three 99 times in 100.
+// attempts is enough requests to hit one unreachable backend among three, 99 times in 100.
 const attempts = 12
 
 //go:embed reach.sh

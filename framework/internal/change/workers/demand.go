@@ -17,7 +17,7 @@ type Demand struct {
 	ByHand bool
 }
 
-// Sets is a scenario's interest in its workers' MachineSets.
+// Sets says how a scenario's workers must be spread over MachineSets.
 type Sets int
 
 const (
@@ -29,12 +29,12 @@ const (
 	OneForAll
 )
 
-// wanted reports whether a worker that is held beside some others would be taken before it is in the way.
+// wanted reports whether one more idle worker, on top of the others, would save an upcoming scenario a boot.
 func wanted(others int, upcoming []Demand, limit int) bool {
 	return boots(others+1, upcoming, limit) < boots(others, upcoming, limit)
 }
 
-// boots counts the workers that scenarios must still wait for, if that many are held before the first.
+// boots counts the workers whose boot the upcoming scenarios must wait for, if held workers are idle before the first scenario.
 func boots(held int, upcoming []Demand, limit int) (total int) {
 	for _, demand := range upcoming {
 		if demand.AtOnce > limit {
@@ -49,7 +49,7 @@ func boots(held int, upcoming []Demand, limit int) (total int) {
 	return total
 }
 
-// nextSets returns what the next scenario that minds wants of the MachineSets.
+// nextSets returns the Sets of the next scenario that does not accept AnySet.
 func nextSets(upcoming []Demand) Sets {
 	for _, demand := range upcoming {
 		if demand.Sets != AnySet {

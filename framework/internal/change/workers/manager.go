@@ -134,7 +134,7 @@ func (s *Manager) End(scenario string, passed bool) []ledger.Entry {
 	return entries(s.planner.end(passed && !s.fresh))
 }
 
-// order makes a set of one. Once it is in the ledger it is on the planner too, whatever else goes wrong.
+// order makes a clone with one replica, and appends it to onto. A clone that reached the ledger is appended even if a later step fails.
 func (s *Manager) order(ctx context.Context, onto *[]*Set) (*Set, error) {
 	entry, err := s.client.Clone(ctx, "", "", nil)
 	if entry.MachineSet == nil {

@@ -42,31 +42,38 @@ func size(sets []*Set) (workers int) {
 
 func (s *planner) discard(set *Set) {
 	is := func(other *Set) bool { return other == set }
-	s.idle, s.taken, s.discarded = slices.DeleteFunc(s.idle, is), slices.DeleteFunc(s.taken, is), append(s.discarded, set)
+	s.idle = slices.DeleteFunc(s.idle, is)
+	s.taken = slices.DeleteFunc(s.taken, is)
+	s.discarded = append(s.discarded, set)
 }
 
-// begin turns to a scenario, and returns the sets that are in its way.
+// begin starts on a scenario. It returns the sets that must be removed first: the discarded ones, and any that exceed the limit.
 func (s *planner) begin(demand Demand, upcoming []Demand) (surplus []*Set) {
-	s.current, s.upcoming, s.owed = demand, upcoming, demand.Takes
+	s.current = demand
+	s.upcoming = upcoming
+	s.owed = demand.Takes
 	surplus, s.discarded = s.discarded, nil
-	// The fittest go first, where take finds them.
+	// The sets that suit this scenario best go first, since take picks the first that will do.
 	slices.SortStableFunc(s.idle, func(a, b *Set) int { return s.use(b) - s.use(a) })
 	for len(s.idle) > 0 && size(s.idle)-s.usable()+demand.AtOnce > s.limit {
 		last := len(s.idle) - 1
-		surplus, s.idle = append(surplus, s.idle[last]), s.idle[:last]
+		surplus = append(surplus, s.idle[last])
+		s.idle = s.idle[:last]
 	}
 	return surplus
 }
 
 // use counts the workers of a set that the current scenario could take.
 func (s *planner) use(set *Set) int {
-	if set.Size > s.current.Takes && s.current.Sets != AnySet || set.Size > 1 && s.current.Sets == OneEach {
+	tooLarge := set.Size > s.current.Takes && s.current.Sets != AnySet
+	shared := set.Size > 1 && s.current.Sets == OneEach
+	if tooLarge || shared {
 		return 0
 	}
 	return min(set.Size, s.current.Takes)
 }
 
-// usable counts the idle workers that would fill the current scenario's own room.
+// usable counts the idle workers that the current scenario will take, and that are therefore part of its AtOnce.
 func (s *planner) usable() (workers int) {
 	for _, set := range s.idle {
 		workers += s.use(set)
@@ -88,7 +95,8 @@ func (s *planner) take() *Set {
 		return nil
 	}
 	set := s.idle[i]
-	s.idle, s.taken = slices.Delete(s.idle, i, i+1), append(s.taken, set)
+	s.idle = slices.Delete(s.idle, i, i+1)
+	s.taken = append(s.taken, set)
 	return set
 }
 
@@ -103,9 +111,11 @@ func (s *planner) next() (order bool, grow *Set) {
 		room++
 	}
 	ahead := append([]Demand{{AtOnce: s.current.AtOnce, Takes: s.owed, Leaves: s.current.Leaves}}, s.upcoming...)
+	full := held+room >= s.limit
+	sawBadWorker := len(s.discarded) > 0
 	// A scenario that needs all its workers at once boots what it lacks itself.
-	// After one bad worker, the scenario orders no more.
-	if held+room >= s.limit || len(s.discarded) > 0 || s.owed > 0 && s.current.AtOnce > 1 || !wanted(held, ahead, s.limit) {
+	bootsItsOwn := s.owed > 0 && s.current.AtOnce > 1
+	if full || sawBadWorker || bootsItsOwn || !wanted(held, ahead, s.limit) {
 		return false, nil
 	}
 	if s.owed > 0 || nextSets(s.upcoming) != OneForAll || held+s.current.Leaves == 0 {
@@ -118,8 +128,8 @@ func (s *planner) next() (order bool, grow *Set) {
 	return false, nil
 }
 
-// end takes back what a scenario leaves, and returns the sets that no later one would take.
-// After anything but a pass that is all of them: a worker that saw a failure proves nothing.
+// end takes back the sets that a scenario leaves, and returns those that no later scenario would take.
+// Unless the scenario passed, it returns them all: a worker that was there during a failure is not trusted again.
 func (s *planner) end(passed bool) (surplus []*Set) {
 	surplus, s.discarded = s.discarded, nil
 	for _, set := range s.taken {
@@ -135,7 +145,8 @@ func (s *planner) end(passed bool) (surplus []*Set) {
 		if passed && wanted(size(s.idle[:last]), s.upcoming, s.limit) {
 			break
 		}
-		surplus, s.idle = append(surplus, s.idle[last]), s.idle[:last]
+		surplus = append(surplus, s.idle[last])
+		s.idle = s.idle[:last]
 	}
 	return surplus
 }

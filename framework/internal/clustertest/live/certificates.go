@@ -47,7 +47,8 @@ func (c *Cluster) approveRequests() {
 		approver, known, linked := Person, true, true
 		if h.machine != "" {
 			machine := c.machineNamed(h.machine)
-			approver, known = MachineApprover, machine != nil && len(machine.Status.Addresses) > 0
+			approver = MachineApprover
+			known = machine != nil && len(machine.Status.Addresses) > 0
 			linked = known && state.NodeRef(machine) == h.name
 		}
 		if known && !h.faults.Has(ClientCSRNeverApproved) {

@@ -61,7 +61,8 @@ func (c *Cluster) renderConfigs() {
 			c.As(MachineConfigController).Add(rendered)
 		}
 		edit(c, MachineConfigController, pool, func(pool *mcfgv1.MachineConfigPool) {
-			pool.Spec.Configuration.Name, pool.Spec.Configuration.Source = rendered.Name, sources
+			pool.Spec.Configuration.Name = rendered.Name
+			pool.Spec.Configuration.Source = sources
 		})
 	}
 }

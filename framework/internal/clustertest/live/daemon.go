@@ -32,7 +32,8 @@ func (c *Cluster) runDaemons() {
 // stepDaemon takes one step of an update: Working, the drain, the reboot, the uncordon, Done.
 func (c *Cluster) stepDaemon(h *host, node *corev1.Node) {
 	write := func(change func(*corev1.Node)) { edit(c, MachineConfigDaemon, node, change) }
-	desired, asked := node.Annotations[state.DesiredConfig], node.Annotations[state.DesiredDrain]
+	desired := node.Annotations[state.DesiredConfig]
+	asked := node.Annotations[state.DesiredDrain]
 	changesDisk := !sameContent(h.config, desired)
 	switch {
 	case desired == "":

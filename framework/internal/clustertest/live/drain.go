@@ -66,7 +66,8 @@ func (c *Cluster) statusOfBudget(budget *policyv1.PodDisruptionBudget) policyv1.
 	if err != nil {
 		c.t.Errorf("disruption budget %s: this cluster knows only minAvailable: %v", budget.Name, err)
 	}
-	status.DesiredHealthy, status.DisruptionsAllowed = int32(needed), max(0, status.CurrentHealthy-int32(needed))
+	status.DesiredHealthy = int32(needed)
+	status.DisruptionsAllowed = max(0, status.CurrentHealthy-int32(needed))
 	return status
 }
 

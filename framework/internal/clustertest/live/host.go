@@ -49,7 +49,9 @@ func (c *Cluster) launch(role, machine string) *host {
 // boot starts a host, or starts it again.
 func (c *Cluster) boot(h *host) {
 	c.stopKubelet(h)
-	h.powered, h.bootID, h.units = true, string(uuid.NewUUID()), map[string]func() bool{}
+	h.powered = true
+	h.bootID = string(uuid.NewUUID())
+	h.units = map[string]func() bool{}
 	if !h.faults.Has(KubeletNeverStarts) {
 		h.startsAt = time.Now().Add(c.options.BootTime)
 		c.roundIn(c.options.BootTime)

@@ -24,7 +24,8 @@ type kubeletProcess struct {
 var uninitialized = corev1.Taint{Key: facts.UninitializedTaint, Value: "true", Effect: corev1.TaintEffectNoSchedule}
 
 func (c *Cluster) restartKubelet(h *host) {
-	h.kubelet, h.startsAt = &kubeletProcess{invocationID: strings.ReplaceAll(string(uuid.NewUUID()), "-", "")}, time.Time{}
+	h.kubelet = &kubeletProcess{invocationID: strings.ReplaceAll(string(uuid.NewUUID()), "-", "")}
+	h.startsAt = time.Time{}
 	c.roundIn(0)
 }
 
@@ -97,7 +98,11 @@ func setReady(node *corev1.Node, status corev1.ConditionStatus, reason, message 
 	was := state.ReadyCondition(node)
 	now := was
 	if was.Status != status {
-		now.Type, now.Status, now.Reason, now.Message, now.LastTransitionTime = corev1.NodeReady, status, reason, message, metav1.Now()
+		now.Type = corev1.NodeReady
+		now.Status = status
+		now.Reason = reason
+		now.Message = message
+		now.LastTransitionTime = metav1.Now()
 	}
 	if status != corev1.ConditionUnknown && (was.Status != status || time.Since(was.LastHeartbeatTime.Time) > statusPeriod) {
 		now.LastHeartbeatTime = metav1.Now()

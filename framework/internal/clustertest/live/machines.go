@@ -69,7 +69,8 @@ func describeInstance(machine *machinev1.Machine, h *host) {
 	if state.NodeRef(machine) != "" {
 		phase = machinev1.PhaseRunning
 	}
-	machine.Spec.ProviderID, machine.Status.Addresses = new(h.providerID), h.addresses()
+	machine.Spec.ProviderID = new(h.providerID)
+	machine.Status.Addresses = h.addresses()
 	metav1.SetMetaDataAnnotation(&machine.ObjectMeta, instanceStateAnnotation, power)
 	setMachineCondition(machine, machinev1.InstanceExistsCondition, "", "")
 	setPhase(machine, phase)

@@ -32,7 +32,8 @@ func (c *Cluster) scaleMachineSets() {
 			}
 		}
 		edit(c, MachineSetController, set, func(now *machinev1.MachineSet) {
-			now.Status.Replicas, now.Status.FullyLabeledReplicas = int32(len(members)), int32(len(members))
+			now.Status.Replicas = int32(len(members))
+			now.Status.FullyLabeledReplicas = int32(len(members))
 			now.Status.ReadyReplicas, now.Status.AvailableReplicas = ready, ready
 			now.Status.ObservedGeneration = set.Generation
 		})

@@ -42,13 +42,15 @@ func (h *host) postPodStatus(pod *corev1.Pod, end *corev1.ContainerStateTerminat
 	container.State.Terminated = end
 	switch {
 	case end == nil:
-		pod.Status.Phase, container.State.Running = corev1.PodRunning, &corev1.ContainerStateRunning{StartedAt: metav1.Now()}
+		pod.Status.Phase = corev1.PodRunning
+		container.State.Running = &corev1.ContainerStateRunning{StartedAt: metav1.Now()}
 	case end.ExitCode == 0:
 		pod.Status.Phase = corev1.PodSucceeded
 	default:
 		pod.Status.Phase = corev1.PodFailed
 	}
-	pod.Status.HostIP, pod.Status.ContainerStatuses = h.ip, []corev1.ContainerStatus{container}
+	pod.Status.HostIP = h.ip
+	pod.Status.ContainerStatuses = []corev1.ContainerStatus{container}
 	pod.Status.Conditions = []corev1.PodCondition{
 		{Type: corev1.PodScheduled, Status: corev1.ConditionTrue}, {Type: corev1.PodReady, Status: statusOf(container.Ready)},
 	}

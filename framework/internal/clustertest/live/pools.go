@@ -62,7 +62,8 @@ func countMembers(pool *mcfgv1.MachineConfigPool, members []*corev1.Node) {
 		return isDone(node) && node.Annotations[state.CurrentConfig] == pool.Spec.Configuration.Name
 	}
 	status := &pool.Status
-	status.ObservedGeneration, status.MachineCount = pool.Generation, int32(len(members))
+	status.ObservedGeneration = pool.Generation
+	status.MachineCount = int32(len(members))
 	status.UpdatedMachineCount = count(members, isUpdated)
 	status.ReadyMachineCount = count(members, func(node *corev1.Node) bool { return isUpdated(node) && takesPods(node) })
 	status.UnavailableMachineCount = count(members, isUnavailable)

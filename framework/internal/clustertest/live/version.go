@@ -52,7 +52,8 @@ func (c *Cluster) finishUpgrade() {
 	}
 	edit(c, ClusterVersionOperator, clusterVersion(), func(v *configv1.ClusterVersion) {
 		if update := &v.Status.History[0]; update.State == configv1.PartialUpdate {
-			update.State, update.CompletionTime = configv1.CompletedUpdate, new(metav1.Now())
+			update.State = configv1.CompletedUpdate
+			update.CompletionTime = new(metav1.Now())
 			v.Status.Conditions = operatorConditions(false)
 		}
 	})

@@ -77,7 +77,8 @@ func (c *Cluster) schedulePods() {
 		}
 		edit(c, Scheduler, pod, func(pod *corev1.Pod) {
 			pod.Spec.NodeName = chosen
-			pod.Status.Phase, pod.Status.Conditions = corev1.PodPending, []corev1.PodCondition{scheduled}
+			pod.Status.Phase = corev1.PodPending
+			pod.Status.Conditions = []corev1.PodCondition{scheduled}
 		})
 	}
 }
@@ -121,7 +122,8 @@ func (c *Cluster) collectGarbage() {
 }
 
 func deleteOrphans[Dependent, Owner clustertest.Object](c *Cluster) {
-	dependents, owners := clustertest.List[Dependent](c.Server), clustertest.List[Owner](c.Server)
+	dependents := clustertest.List[Dependent](c.Server)
+	owners := clustertest.List[Owner](c.Server)
 	for _, dependent := range dependents {
 		owned := slices.ContainsFunc(owners, func(owner Owner) bool { return metav1.IsControlledBy(dependent, owner) })
 		if metav1.GetControllerOf(dependent) != nil && !owned {

@@ -33,14 +33,14 @@ type item struct {
 type decoded struct {
 	place place
 	items []item
-	// answered holds the kinds of which the file speaks, if only by an empty list.
+	// answered holds the kinds that the file lists, even if a list is empty.
 	answered []*snapshot.Kind
 	// foreign counts the objects that are of no kind that is read, and foreignKind is the first one's.
 	foreign     int
 	foreignKind string
 }
 
-// A file that no layout vouches for is given up once this much of it has held nothing that is read.
+// A file whose path does not say what it holds is abandoned if this much of it has no object that an audit reads.
 // Beside a must-gather's objects lie audit logs and metrics of gigabytes, in JSON too.
 const (
 	patienceBytes     = 8 << 20
@@ -75,7 +75,9 @@ func (d *decoded) answer(kind *snapshot.Kind) {
 
 func (d *decoded) list(fields map[string]json.RawMessage, items int) error {
 	var head metav1.TypeMeta
-	_, _ = json.Unmarshal(fields["kind"], &head.Kind), json.Unmarshal(fields["apiVersion"], &head.APIVersion) // Either may be missing.
+	// Either field may be missing.
+	_ = json.Unmarshal(fields["kind"], &head.Kind)
+	_ = json.Unmarshal(fields["apiVersion"], &head.APIVersion)
 	switch {
 	case head.Kind == "" && head.APIVersion != "": // oc writes the kind after the items.
 		return errors.New("it holds a list without a kind, as a file that was cut short does")

@@ -44,7 +44,8 @@ type place struct {
 func locate(name string) place {
 	name = strings.ReplaceAll(name, `\`, "/") // Some Windows tools write archives so.
 	folder, base := path.Split(name)
-	folders, stem := split(folder), strings.TrimSuffix(strings.ToLower(base), ".gz")
+	folders := split(folder)
+	stem := strings.TrimSuffix(strings.ToLower(base), ".gz")
 	extension := path.Ext(stem)
 	stem = strings.TrimSuffix(stem, extension)
 	switch {
@@ -66,7 +67,8 @@ func locate(name string) place {
 		}
 	}
 	if !ok {
-		found.role, found.origin = objects, origin{root: join(append(folders, base)), flat: true}
+		found.role = objects
+		found.origin = origin{root: join(append(folders, base)), flat: true}
 	}
 	found.json = extension != ".yaml" && extension != ".yml"
 	return found
@@ -80,7 +82,9 @@ func locateObjects(folders []string, stem string) (place, bool) {
 		if len(tail) < depth {
 			break
 		}
-		above, group, plural := tail[:len(tail)-depth], tail[len(tail)-depth], tail[len(tail)-depth+1]
+		above := tail[:len(tail)-depth]
+		group := tail[len(tail)-depth]
+		plural := tail[len(tail)-depth+1]
 		root, namespace, ok := scope(above)
 		if !ok {
 			continue
@@ -113,12 +117,18 @@ func locateLog(folders []string, stem string) (found place, ok bool) {
 	var namespace, container string
 	switch n, words := len(folders), strings.Split(stem, "_"); {
 	case n >= 7 && folders[n-7] == "namespaces" && folders[n-5] == "pods":
-		found.root, namespace, found.pod, container = join(folders[:n-7]), folders[n-6], folders[n-4], folders[n-3]
+		found.root = join(folders[:n-7])
+		namespace = folders[n-6]
+		found.pod = folders[n-4]
+		container = folders[n-3]
 		if stem != "current" && stem != "previous" {
 			return place{}, true
 		}
 	case n >= 1 && folders[n-1] == "pods" && len(words) >= 3:
-		found.origin, namespace, found.pod, container = origin{root: join(folders), flat: true}, words[0], words[1], words[2]
+		found.origin = origin{root: join(folders), flat: true}
+		namespace = words[0]
+		found.pod = words[1]
+		container = words[2]
 	default:
 		return place{}, false
 	}

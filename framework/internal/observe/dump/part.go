@@ -42,7 +42,8 @@ func (p *part) store(path string, found *decoded, err error) {
 	promised := found.place.kind
 	if err == nil && len(found.answered) > 0 {
 		p.used++
-		p.items, p.answered = append(p.items, found.items...), union(p.answered, found.answered...)
+		p.items = append(p.items, found.items...)
+		p.answered = union(p.answered, found.answered...)
 		return
 	}
 	if found.place.flat && (err == nil || errors.Is(err, errForeign)) {
@@ -76,9 +77,13 @@ func union(kinds []*snapshot.Kind, more ...*snapshot.Kind) []*snapshot.Kind {
 
 // absorb adds another gathering of the same cluster.
 func (p *part) absorb(other *part) {
-	p.items, p.logs, p.used = append(p.items, other.items...), append(p.logs, other.logs...), p.used+other.used
-	p.unreadable, p.passedOver = append(p.unreadable, other.unreadable...), append(p.passedOver, other.passedOver...)
-	p.answered, p.damaged = union(p.answered, other.answered...), union(p.damaged, other.damaged...)
+	p.items = append(p.items, other.items...)
+	p.logs = append(p.logs, other.logs...)
+	p.used += other.used
+	p.unreadable = append(p.unreadable, other.unreadable...)
+	p.passedOver = append(p.passedOver, other.passedOver...)
+	p.answered = union(p.answered, other.answered...)
+	p.damaged = union(p.damaged, other.damaged...)
 }
 
 // fill adds to a snapshot the latest revision of each object that wanted accepts, as dumps hold some objects twice.

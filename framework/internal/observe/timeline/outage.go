@@ -26,7 +26,7 @@ func Aftermath(outage time.Duration) time.Duration {
 func (t *Timeline) Recovering() time.Duration {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return max(0, time.Until(t.shakenUntil))
+	return max(0, time.Until(t.recoveredAt))
 }
 
 // SetWatching notes whether a kind's watch is open. While any is not, the state may be stale.
@@ -42,15 +42,16 @@ func (t *Timeline) SetWatching(kind string, open bool) {
 			t.cutOffSince = time.Now()
 		} else if wasCutOff && !isCutOff {
 			lasted := time.Since(t.cutOffSince)
-			t.cutOffTotal, t.quietSince = t.cutOffTotal+lasted, time.Now()
-			if shaken := Aftermath(lasted); shaken > 0 {
-				t.shakenUntil = time.Now().Add(shaken)
+			t.cutOffTotal += lasted
+			t.quietSince = time.Now()
+			if recovery := Aftermath(lasted); recovery > 0 {
+				t.recoveredAt = time.Now().Add(recovery)
 			}
 		}
 	})
 }
 
-// Outage returns how long the API has been out of sight in all, and whether it is now.
+// Outage returns how long the API has been unreachable in all, and whether it is now.
 func (t *Timeline) Outage() (total time.Duration, now bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -62,5 +63,5 @@ func (t *Timeline) Outage() (total time.Duration, now bool) {
 
 // nearOutage reports whether a node's heartbeats may have been lost with the API. It must be called within Update.
 func (t *Timeline) nearOutage() bool {
-	return (len(t.unwatched) > 0 && time.Since(t.cutOffSince) >= heartbeat) || time.Now().Before(t.shakenUntil)
+	return (len(t.unwatched) > 0 && time.Since(t.cutOffSince) >= heartbeat) || time.Now().Before(t.recoveredAt)
 }

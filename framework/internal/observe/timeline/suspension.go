@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// pulse is how often a process that is running shows it.
+	// pulse is how often the process notes the time. A long gap between two pulses means that it was suspended.
 	pulse = 500 * time.Millisecond
 	// longestPause is the longest gap between two pulses that is not taken for a suspension.
 	longestPause = 3 * time.Second
@@ -26,14 +26,14 @@ type Wakefulness struct {
 	CatchingUp time.Duration
 }
 
-// watchdog keeps the pulse. Its fields are guarded by the timeline's lock.
+// watchdog holds the time of the last pulse, and the totals so far. Its fields are guarded by the timeline's lock.
 type watchdog struct {
 	running          bool
 	last, caughtUp   time.Time
 	awake, suspended time.Duration
 }
 
-// NoticeSuspensions keeps the pulse until ctx ends.
+// NoticeSuspensions starts a goroutine that notes the time at each pulse, until ctx ends.
 func (t *Timeline) NoticeSuspensions(ctx context.Context) {
 	setRunning := func(running bool) {
 		t.Wakefulness()
@@ -50,14 +50,16 @@ func (t *Timeline) NoticeSuspensions(ctx context.Context) {
 	}()
 }
 
-// Wakefulness takes a pulse itself, since its caller may be the first goroutine to wake.
+// Wakefulness returns the totals so far. It counts as a pulse, since its caller may be the first goroutine to run after a suspension.
 func (t *Timeline) Wakefulness() Wakefulness {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	w, now := &t.watchdog, time.Now()
 	// The wall clock is asked too, as the monotonic one stops while a laptop sleeps.
 	if gap := max(now.Sub(w.last), now.Round(0).Sub(w.last.Round(0))); w.running && gap > longestPause {
-		w.suspended, w.caughtUp, t.quietSince = w.suspended+gap, now.Add(min(gap, deadConnection)), now
+		w.suspended += gap
+		w.caughtUp = now.Add(min(gap, deadConnection))
+		t.quietSince = now
 	} else {
 		w.awake += now.Sub(w.last)
 	}

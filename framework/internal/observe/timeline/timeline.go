@@ -51,8 +51,8 @@ type Timeline struct {
 	unwatched   map[string]bool
 	cutOffSince time.Time
 	cutOffTotal time.Duration
-	// shakenUntil is the end of the last outage's aftermath.
-	shakenUntil time.Time
+	// recoveredAt is the end of the last outage's aftermath.
+	recoveredAt time.Time
 
 	watchdog watchdog
 }
@@ -142,7 +142,7 @@ func (t *Timeline) Since(from time.Time) Saved {
 	return saved
 }
 
-// QuietFor returns how long nothing is known to have changed. Time in which the API was out of sight does not count.
+// QuietFor returns how long nothing is known to have changed. Time in which the API was unreachable does not count.
 func (t *Timeline) QuietFor() time.Duration {
 	t.mu.Lock()
 	defer t.mu.Unlock()
