@@ -51,6 +51,14 @@ func TestTheDocsListEveryStageInOrder(t *testing.T) {
 	NewWithT(t).Expect(matches("(?m)^\\| `([a-z-]+)` \\|", table)).To(Equal(stages))
 }
 
+func TestTheDocsDescribeEveryScenario(t *testing.T) {
+	var ids []string
+	for _, s := range scenarios.All() {
+		ids = append(ids, s.ID)
+	}
+	NewWithT(t).Expect(matches("(?m)^\\*\\*`([a-z-]+)`\\*\\*", page(t, "scenarios.md"))).To(ConsistOf(ids))
+}
+
 func TestEveryLinkOfTheDocsLeadsSomewhere(t *testing.T) {
 	for _, pattern := range []string{"../*.md", "*.md", "*/*.md"} {
 		paths, err := filepath.Glob(pattern)

@@ -71,7 +71,10 @@ func versionOf(t *testing.T, program string) string {
 	required := func(module string, dir ...string) string {
 		return find(t, `(?m)^\s*`+regexp.QuoteMeta(module)+` (v\S+)`, append(dir, "go.mod")...)
 	}
-	for _, p := range []upstream.Program{upstream.MachineConfigController, upstream.MachineConfigDaemon, upstream.AWSCloudController, upstream.VSphereCloudController} {
+	pinned := []upstream.Program{
+		upstream.MachineConfigController, upstream.MachineConfigDaemon, upstream.AWSCloudController, upstream.VSphereCloudController,
+	}
+	for _, p := range pinned {
 		if p.Name() == program {
 			return required(p.Path, checkout, "hack/lab/real", p.Pin)
 		}
