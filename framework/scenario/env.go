@@ -102,7 +102,8 @@ func (e *Env) await(ctx context.Context, request wait.Request) error {
 	return attempt.Claim(e.attempt.LookBeneathDNS(ctx, err))
 }
 
-// awaitsReboot reports whether a wait is for a boot that has yet to come. The scenario may have caused it with a script or a pod of its own.
+// awaitsReboot reports whether a wait is for a boot that has yet to come.
+// The scenario may have caused it with a script or a pod of its own.
 func (e *Env) awaitsReboot(request wait.Request) (awaits bool) {
 	e.Read(func(c *state.Cluster) {
 		host := c.Find(request.Target)

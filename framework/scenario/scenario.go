@@ -191,7 +191,8 @@ func (s Scenario) Labels() []string {
 	for _, platform := range s.Platforms() {
 		labels = append(labels, "platform:"+platform)
 	}
-	if labels = append(labels, s.Tags...); s.OnRequest {
+	labels = append(labels, s.Tags...)
+	if s.OnRequest {
 		labels = append(labels, "on-request")
 	}
 	return slices.Compact(labels)

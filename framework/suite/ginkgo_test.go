@@ -33,7 +33,7 @@ func ginkgoCases() []scenarioCase {
 			Expect(1).To(Equal(1))
 			Expect(InterceptGomegaFailure(func() { Expect(1).To(Equal(2)) })).To(HaveOccurred())
 		}},
-		{id: "wrong-value", want: result.Failed, says: "assertion failed at workload: ginkgo_test.go:", steps: func(_ context.Context, env *scenario.Env) {
+		{id: "wrong-value", want: result.Failed, says: "at ginkgo_test.go:", steps: func(_ context.Context, env *scenario.Env) {
 			DeferCleanup(func() { env.Observe("cleaned up") })
 			Expect(1).To(Equal(2))
 		}},

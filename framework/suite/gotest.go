@@ -104,7 +104,8 @@ func (g *GoTest) timeLimit(t *testing.T) time.Duration {
 	reserve := cmp.Or(g.options.Timeouts[stage.Removed], check.DefinitionOf(stage.Removed).Timeout)
 	limit := time.Until(deadline) - reserve
 	if limit < reserve {
-		t.Fatalf("go test would stop in %s, and cleanup alone may take %s: pass -timeout=0", time.Until(deadline).Round(time.Second), reserve)
+		t.Fatalf("go test would stop in %s, and cleanup alone may take %s: pass -timeout=0",
+			time.Until(deadline).Round(time.Second), reserve)
 	}
 	return limit
 }

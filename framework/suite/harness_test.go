@@ -41,6 +41,8 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	case stockProgram:
 		os.Exit(stockMain())
+	case lanesProgram:
+		os.Exit(mainOf(laneScenarios()))
 	}
 	s := suite.Suite{Stages: []check.Definition{labelled}, Invariants: []check.Invariant{keepsLabel}}
 	for _, c := range slices.Concat(ginkgoCases(), envCases(), uncheckedCases()) {
@@ -130,7 +132,8 @@ func runCases(t *testing.T, server *clustertest.Server, cases []scenarioCase, fl
 	results := map[string]result.Scenario{}
 	for i, c := range cases {
 		got := run.Scenarios[i]
-		if results[c.id] = got; got.Result != c.want || !strings.Contains(got.Message, c.says) {
+		results[c.id] = got
+		if got.Result != c.want || !strings.Contains(got.Message, c.says) {
 			t.Errorf("%s is %s, want %s with %q:\n%s", c.id, got.Result, c.want, c.says, got.Message)
 		}
 	}

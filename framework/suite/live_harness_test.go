@@ -19,6 +19,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/clustertest"
 	"github.com/nodelife/nodelife/framework/internal/clustertest/live"
 	"github.com/nodelife/nodelife/framework/result"
+	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/suite"
 	"github.com/nodelife/nodelife/scenarios"
@@ -29,9 +30,11 @@ import (
 // stockProgram is the value of asProgram that makes this binary the stock nodelife.
 const stockProgram = "stock"
 
-func stockMain() int {
-	stock := suite.Suite{Scenarios: scenarios.All(), Adapter: live.Adapter}
-	return stock.Main(context.Background(), os.Args[1:], strings.NewReader(""), lockstep{}, lockstep{})
+func stockMain() int { return mainOf(scenarios.All()) }
+
+func mainOf(all []scenario.Scenario) int {
+	own := suite.Suite{Scenarios: all, Adapter: live.Adapter}
+	return own.Main(context.Background(), os.Args[1:], strings.NewReader(""), lockstep{}, lockstep{})
 }
 
 // lockstep prints, and returns only when the test has answered each line. So a test can act at a line before the command goes on.
@@ -49,6 +52,8 @@ func (lockstep) Write(text []byte) (int, error) {
 type command struct {
 	t       *testing.T
 	cluster *live.Cluster
+	// program is the value of asProgram.
+	program string
 	args    []string
 	cues    []cue
 	process *os.Process
@@ -62,7 +67,7 @@ type cue struct {
 
 // newCommand has no settling time. Its timeouts only end a test that has gone wrong: to see a stage fail, give it a shorter one.
 func newCommand(t *testing.T, cluster *live.Cluster, args ...string) *command {
-	return &command{t: t, cluster: cluster, args: args}
+	return &command{t: t, cluster: cluster, program: stockProgram, args: args}
 }
 
 // shortLimit is for a stage that is to fail. It outlasts the pause between two looks of a probe, so a healthy host still passes.
@@ -97,7 +102,7 @@ func (c *command) run() outcome {
 		timeouts = append(timeouts, fmt.Sprintf("%s=40s", each))
 	}
 	cmd, dir := program(c.t, c.cluster.Server, c.args...)
-	cmd.Env = append(cmd.Env, asProgram+"="+stockProgram, live.CloudVariable+"="+c.cluster.CloudURL(),
+	cmd.Env = append(cmd.Env, asProgram+"="+c.program, live.CloudVariable+"="+c.cluster.CloudURL(),
 		"NODELIFE_TIMEOUT="+strings.Join(timeouts, ","))
 	answers, err := cmd.StdinPipe()
 	g.Expect(err).To(Succeed())

@@ -29,7 +29,9 @@ type Suite struct {
 
 // InvariantsOf returns the invariants that a scenario has not waived.
 func (s Suite) InvariantsOf(each scenario.Scenario) []check.Invariant {
-	return slices.DeleteFunc(s.allInvariants(each), func(invariant check.Invariant) bool { return slices.Contains(each.Waives, invariant.Name) })
+	return slices.DeleteFunc(s.allInvariants(each), func(invariant check.Invariant) bool {
+		return slices.Contains(each.Waives, invariant.Name)
+	})
 }
 
 func (s Suite) allInvariants(each scenario.Scenario) []check.Invariant {
@@ -118,7 +120,8 @@ func mistakesOfWorkers(each scenario.Scenario) (found mistakes) {
 	found.unless(each.Disruptive(), "it has Workers, so its Impact cannot be harmless")
 	found.unless(slices.Contains(sources, w.From), "Workers.From must be one of %v", sources)
 	found.unless(w.AtOnce > 0, "Workers.AtOnce must be at least 1")
-	found.unless(w.UpTo == 0 || (w.UpTo > w.AtOnce && w.Takes == 0), "Workers.UpTo must be above AtOnce, and is for workers that the scenario adds itself")
+	found.unless(w.UpTo == 0 || (w.UpTo > w.AtOnce && w.Takes == 0),
+		"Workers.UpTo must be above AtOnce, and is for workers that the scenario adds itself")
 	found.unless(w.Leaves <= w.AtOnce, "it cannot leave more workers than it has at once")
 	found.unless(w.From != scenario.SpareWorker || w == scenario.SharesOne(scenario.SpareWorker),
 		"a spare worker may be one of the cluster's own, so the scenario must declare SharesOne")

@@ -121,7 +121,8 @@ func cleanCluster(s *session.Session, saved ledger.Document, request Request) (i
 	defer context.AfterFunc(ctx, func() { s.Signals.Abort(context.Cause(ctx)) })()
 	if !s.Undo(s.Client, s.Printer, kept) {
 		s.PrintLeftovers(numbered(s.Client.Ledger.Entries()))
-		s.Printer.Line(console.Plain, "to drop an entry that you have dealt with yourself, run: %s", s.Options.Command("cleanup", "--forget", "ID"))
+		forget := s.Options.Command("cleanup", "--forget", "ID")
+		s.Printer.Line(console.Plain, "to drop an entry that you have dealt with yourself, run: %s", forget)
 		if s.LostLease() {
 			return result.ExitInconclusive, ledger.ErrLeaseLost
 		}

@@ -36,7 +36,9 @@ func onlyInCopy(saved ledger.Document, open []ledger.Entry) (lost []ledger.Entry
 		lastID = max(lastID, entry.ID)
 	}
 	for _, entry := range saved.Entries {
-		isOpen := slices.ContainsFunc(open, func(other ledger.Entry) bool { return other.Run == entry.Run && other.String() == entry.String() })
+		isOpen := slices.ContainsFunc(open, func(other ledger.Entry) bool {
+			return other.Run == entry.Run && other.String() == entry.String()
+		})
 		if entry.Marked() && !isOpen {
 			entry.ID = lastID + len(lost) + 1
 			lost = append(lost, entry)

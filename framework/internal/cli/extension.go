@@ -28,7 +28,8 @@ func (a *app) extensionTests() []ote.Test {
 	var tests []ote.Test
 	for _, each := range a.suite.Scenarios {
 		tests = append(tests, ote.Test{
-			Name: each.TestName(), Labels: each.Labels(), Disruptive: each.Disruptive(), OnRequest: each.OnRequest, Platforms: each.Platforms(),
+			Name: each.TestName(), Labels: each.Labels(),
+			Disruptive: each.Disruptive(), OnRequest: each.OnRequest, Platforms: each.Platforms(),
 			// Room for one stage to use up its timeout, and for cleanup after it.
 			Duration: each.Takes, Timeout: 3*each.Takes + 40*time.Minute,
 		})
@@ -53,7 +54,9 @@ func describing(use, short string, write func(io.Writer) error) *cobra.Command {
 }
 
 func (a *app) info() *cobra.Command {
-	return describing("info", "Describe the extension and its suites", func(w io.Writer) error { return ote.WriteInfo(w, a.extensionTests()) })
+	return describing("info", "Describe the extension and its suites", func(w io.Writer) error {
+		return ote.WriteInfo(w, a.extensionTests())
+	})
 }
 
 func (a *app) images() *cobra.Command {
@@ -81,7 +84,8 @@ func (a *app) runTest() *cobra.Command {
 		Use:   "run-test [NAME]",
 		Short: "Run tests by their full names; consent is NODELIFE_ALLOW_DISRUPTION=true",
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if names = append(names, args...); len(names) == 0 {
+			names = append(names, args...)
+			if len(names) == 0 {
 				if names, err = ote.ReadNames(cmd.InOrStdin()); err != nil {
 					return err
 				}
@@ -132,7 +136,8 @@ func (a *app) runNamed(cmd *cobra.Command, p protocolRun, names []string) error 
 	record, err := execute(cmd.Context(), request)
 	if err != nil {
 		// The caller expects one result per name, whatever went wrong.
-		record = &result.Run{Schema: result.Schema, Verdict: result.Inconclusive, Started: time.Now(), Message: text.NewRedactor(os.Environ()).Clean(err.Error())}
+		why := text.NewRedactor(os.Environ()).Clean(err.Error())
+		record = &result.Run{Schema: result.Schema, Verdict: result.Inconclusive, Started: time.Now(), Message: why}
 	}
 	names = nil
 	for _, selected := range request.Planned {

@@ -25,7 +25,8 @@ type selection struct {
 
 func (s *selection) bind(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&s.bug, "bug", "", "the bug to verify: a number, OCPBUGS-n or a URL; unless scenarios are named, it selects those that catch it")
+	flags.StringVar(&s.bug, "bug", "",
+		"the bug to verify: a number, OCPBUGS-n or a URL; unless scenarios are named, it selects those that catch it")
 	flags.StringVar(&s.labelFilter, "label-filter", "", "select by a Ginkgo label expression, such as '!disruptive'")
 	flags.StringVar(&s.shard, "shard", "", "run share I of N, written I/N, balanced by duration")
 	flags.StringSliceVar(&s.require, "require", nil, "scenarios that must not be skipped, without leaving the others out")
@@ -45,7 +46,8 @@ func (s *selection) choose(named []string) (selected []catalogue.Selected, bug s
 	all := s.all
 	for _, name := range slices.Concat(named, s.require) {
 		if !slices.Contains(ids(all), name) {
-			return nil, "", fmt.Errorf("unknown scenario %q: did you mean %s? nodelife list shows them all", name, text.Nearest(name, ids(all)))
+			return nil, "", fmt.Errorf("unknown scenario %q: did you mean %s? nodelife list shows them all",
+				name, text.Nearest(name, ids(all)))
 		}
 	}
 	if s.bug != "" {
@@ -87,7 +89,8 @@ func checkBug(all []scenario.Scenario, bug string) error {
 	if slices.Contains(known, bug) {
 		return nil
 	}
-	return fmt.Errorf("no scenario is tied to bug %s: name the scenario that shows it, as in nodelife run SCENARIO --bug %[1]s; those tied to a bug are for %[2]s", bug, strings.Join(known, ", "))
+	return fmt.Errorf("no scenario is tied to bug %s: name the scenario that shows it, as in nodelife run SCENARIO --bug %[1]s; "+
+		"those tied to a bug are for %[2]s", bug, strings.Join(known, ", "))
 }
 
 func (s *selection) share(selected []catalogue.Selected) ([]catalogue.Selected, error) {
@@ -110,7 +113,8 @@ func (s *selection) share(selected []catalogue.Selected) ([]catalogue.Selected, 
 func checkConsent(selected []catalogue.Selected, options flags.Options) error {
 	for _, each := range selected {
 		if each.Required && each.Disruptive() && !options.AllowDisruption {
-			return errors.New(each.ID + " adds or disturbs a node: pass --allow-disruption to consent; nodelife plan shows what it would do")
+			return errors.New(each.ID + " adds or disturbs a node: pass --allow-disruption to consent; " +
+				"nodelife plan shows what it would do")
 		}
 	}
 	return nil

@@ -40,6 +40,7 @@ Exit codes: 0 passed, 10 a finding, 11 could not test, 2 wrong usage.`,
 	}
 	request.Options.BindWatch(cmd.Flags())
 	cmd.Flags().DurationVar(&request.For, "for", 0, "end after this long; beside --until, it is the limit")
-	cmd.Flags().StringVar(&until, "until", "", "`upgraded`: end once the version and every unpaused pool have settled, after an upgrade that the watch saw")
+	cmd.Flags().StringVar(&until, "until", "",
+		"`upgraded`: end once the version and every unpaused pool have settled, after an upgrade that the watch saw")
 	return cmd
 }

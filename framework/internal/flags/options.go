@@ -90,14 +90,18 @@ func (o *Options) BindWatch(set *pflag.FlagSet) {
 // BindPlan adds the flags that decide what a scenario would do.
 func (o *Options) BindPlan(set *pflag.FlagSet) {
 	set.BoolVar(&o.AllowDisruption, "allow-disruption", false, "consent to scenarios that add or disturb a node")
-	set.StringVar(&o.Node, "node", "", "an existing worker for the scenarios that can borrow one (label needs:spare-worker); others still add their own")
+	set.StringVar(&o.Node, "node", "",
+		"an existing worker for the scenarios that can borrow one (label needs:spare-worker); others still add their own")
 	set.IntVar(&o.MaxExtraWorkers, "max-extra-workers", workers.DefaultLimit,
 		"how many workers the run may add at a time, those that boot ahead of need included")
-	set.IntVar(&o.Parallel, "parallel", 1, "how many scenarios may run at once, where they cannot affect each other; they share --max-extra-workers")
+	set.IntVar(&o.Parallel, "parallel", 1,
+		"how many scenarios may run at once, where they cannot affect each other; they share --max-extra-workers")
 	set.BoolVar(&o.FreshWorkers, "fresh-workers", false, "boot every disposable worker when it is needed, and use it for one scenario only")
-	set.StringVar(&o.Source.MachineSet, "machineset", "", "the MachineSet that disposable workers are cloned from (default: the first with a ready plain worker)")
+	set.StringVar(&o.Source.MachineSet, "machineset", "",
+		"the MachineSet that disposable workers are cloned from (default: the first with a ready plain worker)")
 	set.Var(&o.Source.Patch, "provider-spec-patch", "a merge patch in YAML or JSON for the provider spec of those workers")
-	set.StringVar(&o.Image, "image", "", "image for the suite's pods, with bash, curl, sleep and chroot (default: the machine-config daemon's)")
+	set.StringVar(&o.Image, "image", "",
+		"image for the suite's pods, with bash, curl, sleep and chroot (default: the machine-config daemon's)")
 }
 
 // BindRun adds the flags of a run.
@@ -106,7 +110,8 @@ func (o *Options) BindRun(set *pflag.FlagSet) {
 	o.BindPlan(o.shaping)
 	o.bindTimeouts(o.shaping)
 	o.shaping.IntVar(&o.Repeat, "repeat", 1, "run each scenario this many times, and count the passes")
-	o.shaping.BoolVar(&o.KeepOnFailure, "keep-on-failure", false, "stop at the first failure and leave the cluster as it is, for inspection")
+	o.shaping.BoolVar(&o.KeepOnFailure, "keep-on-failure", false,
+		"stop at the first failure and leave the cluster as it is, for inspection")
 	o.shaping.DurationVar(&o.Settle, "settle", wait.DefaultSettle, "how long a node must stay healthy to count as healthy")
 	set.AddFlagSet(o.shaping)
 	o.BindArtifacts(set, filesOfARun)

@@ -86,7 +86,12 @@ func Admit(ctx context.Context, client *change.Client, s scenario.Scenario, requ
 	if err != nil {
 		return Admission{}, err
 	}
-	return Admission{append(needs.effects, "runs short-lived pods in a namespace of its own"), cautions, c.borrowsExisting(ctx), c.demand(ctx).AtOnce}, nil
+	return Admission{
+		Effects:         append(needs.effects, "runs short-lived pods in a namespace of its own"),
+		Cautions:        cautions,
+		BorrowsExisting: c.borrowsExisting(ctx),
+		Workers:         c.demand(ctx).AtOnce,
+	}, nil
 }
 
 // Forecast returns what a scenario would do with extra workers on this cluster, and whether it could run at all.
@@ -199,7 +204,8 @@ func (c candidate) platformCan(readOnly *scenario.Cluster, need scenario.Need) e
 	case need.Platforms == nil:
 		return platform.NotApplicable("it needs %s, which platform %s does not offer", need.Name, c.client.Cluster.Platform())
 	}
-	return platform.NotApplicable("it is for %s only, and this cluster is on %s", strings.Join(need.Platforms, ", "), c.client.Cluster.Platform())
+	return platform.NotApplicable("it is for %s only, and this cluster is on %s",
+		strings.Join(need.Platforms, ", "), c.client.Cluster.Platform())
 }
 
 // demand returns what the scenario will do with extra workers on this cluster.
@@ -216,7 +222,11 @@ func (c candidate) demand(ctx context.Context) workers.Demand {
 		return workers.Demand{AtOnce: declared.AtOnce, ByHand: true} // Such hosts are not kept.
 	default:
 		return workers.Demand{
-			AtOnce: declared.AtOnce, Takes: declared.Takes, Leaves: declared.Leaves, Sets: workers.Sets(declared.Sets), Replaces: declared.Replaces,
+			AtOnce:   declared.AtOnce,
+			Takes:    declared.Takes,
+			Leaves:   declared.Leaves,
+			Sets:     workers.Sets(declared.Sets),
+			Replaces: declared.Replaces,
 		}
 	}
 }

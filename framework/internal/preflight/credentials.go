@@ -13,12 +13,14 @@ import (
 	"github.com/nodelife/nodelife/framework/scenario"
 )
 
-// checkCredentials refuses a scenario whose steps the provider would deny. Its cautions are about the rest of what the run may ask of the provider.
+// checkCredentials refuses a scenario whose steps the provider would deny.
+// Its cautions are about the rest of what the run may ask of the provider.
 func (c candidate) checkCredentials(ctx context.Context, uses []platform.Use) (cautions []string, _ error) {
 	var refusals []error
 	for _, use := range uses {
 		refusal, doubt := c.client.Allowed(ctx, use)
-		if refusals = append(refusals, refusal); doubt != nil {
+		refusals = append(refusals, refusal)
+		if doubt != nil {
 			cautions = append(cautions, doubt.Error())
 		}
 	}
@@ -39,7 +41,10 @@ func (c candidate) checkCredentials(ctx context.Context, uses []platform.Use) (c
 		applies bool
 		without string
 	}{
-		{platform.Terminating, sweeps && !slices.Contains(uses, platform.Provisioning), "cleanup could not remove an instance that the Machine API leaks"},
+		{
+			platform.Terminating, sweeps && !slices.Contains(uses, platform.Provisioning),
+			"cleanup could not remove an instance that the Machine API leaks",
+		},
 		{platform.ReadingConsoles, hasConsoles, "a host that never joins would be reported without its console"},
 	} {
 		if !optional.applies || slices.Contains(uses, optional.use) {
@@ -54,7 +59,8 @@ func (c candidate) checkCredentials(ctx context.Context, uses []platform.Use) (c
 	return cautions, nil
 }
 
-// preferManagedPower asks for the right to an object in place of the provider's power switch, where the cluster's workers have such an object.
+// preferManagedPower asks for the right to an object in place of the provider's power switch,
+// where the cluster's workers have such an object.
 func (c candidate) preferManagedPower(ctx context.Context, needs *needsResult) {
 	managed, ok := c.client.Adapter.(platform.ManagedPower)
 	at := slices.Index(needs.uses, platform.SwitchingPower)
@@ -65,6 +71,8 @@ func (c candidate) preferManagedPower(ctx context.Context, needs *needsResult) {
 	if object, err := managed.PowerObject(ctx, c.client.SampleWorker()); err == nil && object != nil {
 		resource, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind())
 		needs.uses = slices.Delete(needs.uses, at, at+1)
-		needs.permissions = append(needs.permissions, scenario.Permission{Verbs: "patch", Resource: resource.GroupResource().String(), Namespace: object.GetNamespace()})
+		needs.permissions = append(needs.permissions, scenario.Permission{
+			Verbs: "patch", Resource: resource.GroupResource().String(), Namespace: object.GetNamespace(),
+		})
 	}
 }

@@ -35,12 +35,18 @@ func TestCredentialsAreJudgedBeforeAnythingIsMade(t *testing.T) {
 		uses             []platform.Use
 		refusal, caution string
 	}{
-		"all is granted":                      {uses: terminates},
-		"the steps would be denied":           {lacks: platform.Terminating, uses: terminates, refusal: "lack permissions for removing instances: cloud:Act"},
-		"only a leak could not be removed":    {lacks: platform.Terminating, caution: "cleanup could not remove an instance that the Machine API leaks.*cloud:Act"},
+		"all is granted": {uses: terminates},
+		"the steps would be denied": {
+			lacks: platform.Terminating, uses: terminates, refusal: "lack permissions for removing instances: cloud:Act",
+		},
+		"only a leak could not be removed": {
+			lacks: platform.Terminating, caution: "cleanup could not remove an instance that the Machine API leaks.*cloud:Act",
+		},
 		"leaks could not be listed":           {lacks: platform.Reading, caution: "will not be asked about instances or leaks.*cloud:Act"},
 		"another scenario's permission lacks": {lacks: platform.SwitchingPower, uses: terminates},
-		"it cannot be told":                   {hides: platform.Terminating, uses: terminates, caution: "could not tell .* removing instances: throttled"},
+		"it cannot be told": {
+			hides: platform.Terminating, uses: terminates, caution: "could not tell .* removing instances: throttled",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g, server := NewWithT(t), clustertest.New(t, clustertest.Healthy(2)...)

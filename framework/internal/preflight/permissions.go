@@ -22,7 +22,8 @@ func missingPermissions(ctx context.Context, c *cluster.Cluster, permissions []s
 		for verb := range strings.SplitSeq(permission.Verbs, ",") {
 			review, err := c.Kube.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
 				Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &authorizationv1.ResourceAttributes{
-					Verb: verb, Group: group, Resource: resource, Subresource: subresource, Namespace: permission.Namespace, Name: permission.Name,
+					Verb: verb, Group: group, Resource: resource, Subresource: subresource,
+					Namespace: permission.Namespace, Name: permission.Name,
 				}},
 			}, metav1.CreateOptions{})
 			if err != nil {

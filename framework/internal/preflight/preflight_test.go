@@ -17,7 +17,9 @@ import (
 )
 
 func TestTopologiesThatAreRefused(t *testing.T) {
-	rosa := &configv1.PlatformStatus{AWS: &configv1.AWSPlatformStatus{ResourceTags: []configv1.AWSResourceTag{{Key: "red-hat-managed", Value: "true"}}}}
+	rosa := &configv1.PlatformStatus{AWS: &configv1.AWSPlatformStatus{
+		ResourceTags: []configv1.AWSResourceTag{{Key: "red-hat-managed", Value: "true"}},
+	}}
 	for want, status := range map[string]configv1.InfrastructureStatus{
 		"":            {ControlPlaneTopology: "HighlyAvailable"},
 		"single-node": {ControlPlaneTopology: "SingleReplica"},
@@ -30,7 +32,8 @@ func TestTopologiesThatAreRefused(t *testing.T) {
 			Waiter:  &wait.Waiter{Timeline: timeline.New(statetest.Healthy(3))},
 			Cluster: &cluster.Cluster{Kube: fake.NewClientset(), Infrastructure: &configv1.Infrastructure{Status: status}},
 		})
-		if skip, ok := errors.AsType[*platform.NotApplicableError](err); (want == "") != (err == nil) || (err != nil && (!ok || !strings.Contains(skip.Reason, want))) {
+		skip, ok := errors.AsType[*platform.NotApplicableError](err)
+		if (want == "") != (err == nil) || (err != nil && (!ok || !strings.Contains(skip.Reason, want))) {
 			t.Errorf("want %q, got %v", want, err)
 		}
 	}

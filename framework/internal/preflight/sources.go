@@ -65,7 +65,8 @@ func (c candidate) checkSource(ctx context.Context) (effect, error) {
 		// No field says IPI or UPI. A cluster that scales by itself can still be given a worker
 		// by hand, but its nightly job should not need the platform's settings for that.
 		if _, err := c.client.SourceMachineSet(ctx); err == nil && !c.request.Required {
-			return effect{}, platform.NotApplicable("this cluster's workers come from MachineSets; name the scenario to add one by hand all the same")
+			return effect{}, platform.NotApplicable(
+				"this cluster's workers come from MachineSets; name the scenario to add one by hand all the same")
 		}
 		return c.byHand(ctx)
 	}
@@ -77,7 +78,8 @@ func (c candidate) fromMachineSet(ctx context.Context) (effect, error) {
 	if err != nil {
 		return effect{}, err
 	}
-	supply := effect{"uses workers from clones of MachineSet " + source.Name + ", which the run creates and removes", machinePermissions, nil}
+	what := "uses workers from clones of MachineSet " + source.Name + ", which the run creates and removes"
+	supply := effect{what, machinePermissions, nil}
 	if c.request.HoldsWorker {
 		return supply, nil // The one spare host may be that worker's.
 	}
@@ -168,7 +170,9 @@ func describePauses(checks []string) string {
 
 // disturbing adds what it takes to drain a worker and to hold off the cluster's health checks.
 func (c candidate) disturbing(supply effect, what string) effect {
-	pausing := []scenario.Permission{{Verbs: "patch", Resource: "machinehealthchecks.machine.openshift.io", Namespace: state.MachineNamespace}}
+	pausing := []scenario.Permission{
+		{Verbs: "patch", Resource: "machinehealthchecks.machine.openshift.io", Namespace: state.MachineNamespace},
+	}
 	if c.client.Cluster.Serves(change.NodeHealthChecks.Group) {
 		pausing = append(pausing, scenario.Permission{Verbs: "list,patch", Resource: change.NodeHealthChecks.GroupResource().String()})
 	}

@@ -27,7 +27,8 @@ func TestAPlanNamesTheHealthChecksThatWouldBePaused(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			supply, err := candidate{client, scenario.Scenario{Workers: scenario.SharesOne(c.from)}, Request{Node: c.node}}.checkSource(t.Context())
+			asking := candidate{client, scenario.Scenario{Workers: scenario.SharesOne(c.from)}, Request{Node: c.node}}
+			supply, err := asking.checkSource(t.Context())
 			NewWithT(t).Expect(supply.what, err).To(ContainSubstring(c.says))
 		})
 	}

@@ -54,7 +54,8 @@ func TestWhoIsBlamedForHarm(t *testing.T) {
 	parse := func(letters string) (all []*series) {
 		for i, letter := range letters {
 			s := &series{scenario: named(string(rune('a'+i)), 1), harmed: strings.ContainsRune("hb", letter), failedByHarm: letter == 'h'}
-			s.record = result.Scenario{ID: s.scenario.ID, Result: map[rune]result.Outcome{'p': result.Passed, '?': result.Inconclusive}[letter]}
+			outcome := map[rune]result.Outcome{'p': result.Passed, '?': result.Inconclusive}[letter]
+			s.record = result.Scenario{ID: s.scenario.ID, Result: outcome}
 			if s.record.Result == "" {
 				s.record.Result = result.Failed
 			}

@@ -28,7 +28,9 @@ func versionOf(v *configv1.ClusterVersion) recording.Version {
 	// Progressing is also true while the operator merely reconciles a change of capabilities. The history tells of upgrades alone.
 	history := v.Status.History
 	return recording.Version{
-		Desired: v.Status.Desired.Version, Image: v.Status.Desired.Image, Completed: len(history) == 0 || history[0].State == configv1.CompletedUpdate,
+		Desired:   v.Status.Desired.Version,
+		Image:     v.Status.Desired.Image,
+		Completed: len(history) == 0 || history[0].State == configv1.CompletedUpdate,
 	}
 }
 
@@ -52,7 +54,8 @@ func (w *watcher) investigate() {
 				ctx, cancel := context.WithTimeout(cluster.WithRetryFor(w.session.Signals.Cleanup, 0), investigationTime)
 				defer cancel()
 				evidence := snapshot.Investigate(ctx, w.cluster, []state.Host{host})
-				w.note(time.Now(), recording.Note{Clues: &recording.Clues{Test: test, Lines: evidence.CluesOf(host, w.cluster.Now().Add(-evidenceAge))}})
+				clues := evidence.CluesOf(host, w.cluster.Now().Add(-evidenceAge))
+				w.note(time.Now(), recording.Note{Clues: &recording.Clues{Test: test, Lines: clues}})
 			})
 		}
 	})

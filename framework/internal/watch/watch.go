@@ -134,12 +134,14 @@ func (w *watcher) open(ctx context.Context) (err error) {
 	metal := wait.MetalTimeouts(w.session.Options.Timeouts)
 	w.run.Cluster = session.Describe(c)
 	w.run.Variant = w.session.VariantOf(ctx, c)
-	w.session.Printer.Line(console.Plain, "nodelife %s watches OpenShift %s, platform %s, cluster %s", version.String(), w.run.Cluster.Version, c.Platform(), c.ID())
+	w.session.Printer.Line(console.Plain, "nodelife %s watches OpenShift %s, platform %s, cluster %s",
+		version.String(), w.run.Cluster.Version, c.Platform(), c.ID())
 	w.monitor = monitor.New(monitor.Settings{
 		Platform: c.Platform(), Traits: traits, Timeouts: timeouts, MetalTimeouts: metal, Invariants: w.session.Options.Suite.Invariants,
 		Say: func(outcome result.Outcome, line string) { w.session.Printer.Timed(session.Tones[outcome], "%s", line) },
 	})
-	w.stream, err = recording.NewStream(w.session.Artifacts, w.session.Redactor, c.Platform(), traits, recording.Watch{Timeouts: timeouts, MetalTimeouts: metal})
+	limits := recording.Watch{Timeouts: timeouts, MetalTimeouts: metal}
+	w.stream, err = recording.NewStream(w.session.Artifacts, w.session.Redactor, c.Platform(), traits, limits)
 	return err
 }
 
@@ -182,7 +184,8 @@ func (w *watcher) with(use func(*monitor.Monitor)) {
 
 func (w *watcher) apply(kind state.Kind, event store.Event) {
 	w.with(func(m *monitor.Monitor) {
-		if now := time.Now(); w.stream != nil && !m.Ended() {
+		if w.stream != nil && !m.Ended() {
+			now := time.Now()
 			m.Apply(now, event)
 			w.stream.Event(now, kind, event)
 		}
