@@ -11,6 +11,7 @@ linters:
     - copyloopvar
     - depguard
     - errorlint
+    - lll
     - misspell
     - nilerr
     - noctx
@@ -20,6 +21,9 @@ linters:
     - unparam
     - usestdlibvars
   settings:
+    lll:
+      line-length: 140
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -53,94 +57,6 @@ linters:
           deny:
             - pkg: github.com/nodelife/nodelife/scenarios
               desc: adapters and the framework know no scenario
-        # Imports go down this list of layers and never up. CONTRIBUTING.md has the table.
-        layer-run:
-          files: ["**/framework/internal/run/**", "!$test"]
-          deny:
-            - {pkg: github.com/nodelife/nodelife/framework/suite, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/internal/cli, desc: it is in a higher layer}
-        layer-report:
-          files: ["**/framework/internal/report/**", "!$test"]
-          deny:
-            - {pkg: github.com/nodelife/nodelife/framework/suite, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/internal/cli, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/internal/run, desc: it is in a higher layer}
-        layer-scenario:
-          files: ["**/framework/scenario/**", "**/framework/node/**", "!$test"]
-          deny:
-            - {pkg: github.com/nodelife/nodelife/framework/suite, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/internal/cli, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/internal/run, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/internal/report, desc: it is in a higher layer}
-        layer-attempt:
-          files: ["**/framework/internal/attempt/**", "!$test"]
-          deny:
-            - {pkg: github.com/nodelife/nodelife/framework/suite, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/internal/cli, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/internal/run, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/internal/report, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/scenario, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/node, desc: it is in a higher layer}
-        layer-change:
-          files: ["**/framework/internal/change/**", "!$test"]
-          deny:
-            - {pkg: github.com/nodelife/nodelife/framework/suite, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/internal/cli, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/internal/run, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/internal/report, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/scenario, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/node, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/internal/attempt, desc: it is in a higher layer}
-        layer-observe:
-          files: ["**/framework/internal/observe/**", "!$test"]
-          deny:
-            - {pkg: github.com/nodelife/nodelife/framework/suite, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/internal/cli, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/internal/run, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/internal/report, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/scenario, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/node, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/internal/attempt, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/internal/change, desc: it is in a higher layer}
-        layer-check:
-          files: ["**/framework/check/**", "**/framework/result/**", "**/framework/internal/conclusion/**", "!$test"]
-          deny:
-            - {pkg: github.com/nodelife/nodelife/framework/suite, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/internal/cli, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/internal/run, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/internal/report, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/scenario, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/node, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/internal/attempt, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/internal/change, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/internal/observe, desc: it is in a higher layer}
-        layer-state:
-          files:
-            - "**/framework/state/**"
-            - "**/framework/stage/**"
-            - "**/framework/platform/**"
-            - "**/framework/internal/actor/**"
-            - "**/framework/internal/cause/**"
-            - "**/framework/internal/cluster/**"
-            - "**/framework/internal/facts/**"
-            - "**/framework/internal/statetest/**"
-            - "**/framework/internal/store/**"
-            - "**/framework/internal/text/**"
-            - "**/framework/internal/atomicfile/**"
-            - "**/framework/internal/version/**"
-            - "!$test"
-          deny:
-            - {pkg: github.com/nodelife/nodelife/framework/suite, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/internal/cli, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/internal/run, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/internal/report, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/scenario, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/node, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/internal/attempt, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/internal/change, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/internal/observe, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/check, desc: it is in a higher layer}
-            - {pkg: github.com/nodelife/nodelife/framework/result, desc: it is in a higher layer}
         sdks-stay-in-adapters:
           files: ["$all", "!**/platforms/**", "!**/hack/lab/**"]
           deny:

@@ -1,0 +1,73 @@
+package framework_test
+
+import (
+	"go/build"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// layers lists the framework's packages from the top down. A package may import those of its own layer and of any below.
+// Each name stands for the packages beneath it too, unless those are listed.
+var layers = [][]string{
+	// Help for tests.
+	{"internal/clustertest", "internal/statetest", "state/statetest"},
+	// The way in: the command line, and go test.
+	{"suite", "internal/cli"},
+	// One package for each command that uses a cluster over time.
+	{"internal/run", "internal/plan", "internal/cleanup", "internal/watch"},
+	// What those share: signals and the lease, admission, flags, and the suite's declarations.
+	{"internal/session", "internal/preflight", "internal/flags", "internal/catalogue"},
+	// The console, JUnit, HTML, verify, history and the extension protocol.
+	{"internal/report"},
+	// What a scenario is written with, and read-only assertions for other suites.
+	{"scenario", "node"},
+	// How a scenario's steps ended, who caused that, and the evidence.
+	{"internal/attempt", "internal/diagnose/evidence"},
+	// Every write. Each kind of change is in one file with its undoing.
+	{"internal/change"},
+	// Filling a state from watches or files, judging it, and explaining a failure.
+	{"internal/observe", "internal/diagnose"},
+	// The stages and invariants; result.json, the run's verdict and the exit codes.
+	{"check", "result", "internal/conclusion"},
+	// A cluster at one moment: its clients, how objects get into it, who changed them, single facts, and the likely causes.
+	{"state", "internal/store", "internal/actor", "internal/facts", "internal/cause", "internal/cluster"},
+	// The stages' names, what adapters implement, and plumbing.
+	{"stage", "platform", "internal/text", "internal/atomicfile", "internal/version"},
+}
+
+// layerOf returns the position of a package's layer, or -1.
+func layerOf(dir string) int {
+	for ; dir != "."; dir = filepath.Dir(dir) {
+		if i := slices.IndexFunc(layers, func(layer []string) bool { return slices.Contains(layer, dir) }); i >= 0 {
+			return i
+		}
+	}
+	return -1
+}
+
+func TestImportsGoDown(t *testing.T) {
+	err := filepath.WalkDir(".", func(dir string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			return err
+		}
+		found, err := build.ImportDir(dir, 0)
+		if len(found.GoFiles) == 0 {
+			return nil
+		}
+		if layerOf(dir) < 0 {
+			t.Errorf("%s is in no layer", dir)
+		}
+		for _, path := range found.Imports {
+			if _, imported, ours := strings.Cut(path, "/nodelife/framework/"); ours && layerOf(imported) < layerOf(dir) {
+				t.Errorf("%s imports %s, which is in a higher layer", dir, imported)
+			}
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
