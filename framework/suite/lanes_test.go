@@ -3,6 +3,7 @@ package suite_test
 import (
 	"context"
 	"fmt"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -75,7 +76,7 @@ func laneScenarios() (all []scenario.Scenario) {
 	for _, cases := range [][]scenarioCase{rightUses, misuses, {wrongValue}} {
 		for _, c := range cases {
 			s := c.scenario()
-			disruptive()(&s)
+			s.Impact = scenario.DisruptsNode
 			s.Workers, s.Alone = scenario.Workers{From: scenario.DisposableMachine, AtOnce: 1}, scenario.Nothing
 			if c.id == wrongValue.id {
 				s.Workers = scenario.SharesOne(scenario.DisposableMachine)
@@ -134,6 +135,7 @@ func TestACallOfGinkgoIsNamedInSerialAndParallelRuns(t *testing.T) {
 				run := runLanes(t, parallel, c.id, "passes")
 				g.Expect(run.scenario(c.id).Result).To(Equal(c.want))
 				g.Expect(run.scenario("passes").Result).To(Equal(result.Passed))
+				g.Expect(strings.Contains(run.output, "run side by side")).To(Equal(parallel != "--parallel=1"))
 				g.Expect(run.Message).To(ContainSubstring(c.says))
 				g.Expect(run.output).To(ContainSubstring("lanes_test.go:"))
 				if c.want == result.Failed {

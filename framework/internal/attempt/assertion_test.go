@@ -3,7 +3,7 @@ package attempt
 import (
 	"testing"
 
-	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega"
 
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -22,6 +22,6 @@ func TestWhichHostsAnAssertionWasAbout(t *testing.T) {
 		"only the step names one":    {"Expected 1", "reading worker-10", []state.Host{ten}},
 		"the message beats the step": {"master.example lacks it", "reading worker-10", []state.Host{other}},
 	} {
-		NewWithT(t).Expect(subjects(workers, everyNode, test.message, test.step)).To(Equal(test.want), name)
+		gomega.NewWithT(t).Expect(subjects(workers, everyNode, test.message, test.step)).To(gomega.Equal(test.want), name)
 	}
 }
