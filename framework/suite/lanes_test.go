@@ -154,6 +154,7 @@ func TestAFailedExpectNamesItsWorkerAndHowToRunItAgain(t *testing.T) {
 	run := runLanes(t, wrongValue.id, "--fresh-workers", "--max-extra-workers=1", "--bug=OCPBUGS-1", "--junit-suite=other")
 	failed := run.scenario(wrongValue.id)
 	g.Expect(failed).To(And(HaveField("Result", result.Failed), HaveField("Stage", stage.Workload), HaveField("Node", addedWorker)))
+	g.Expect(failed.Code).To(Equal("assertion-failed"))
 	g.Expect(failed.Cause).To(Equal(`assertion failed at workload: in the step "reading the mode of NODE"`))
 	g.Expect(failed.Message).To(HavePrefix("%s\n\n  %s, at lanes_test.go:", failed.Cause, failed.Node))
 	// The consent, the settling time and the timeouts have come from variables.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nodelife/nodelife/framework/internal/diagnose"
 	"github.com/nodelife/nodelife/framework/result"
 )
 
@@ -59,8 +60,8 @@ func blame(together, alone []*series) []result.Scenario {
 			record.Message += fmt.Sprintf("\n\n  The harm to another node counts against all of %s. "+
 				"They ran together, and none was seen to cause it alone.", namesOf(together))
 		case !ownFailure && record.Result != result.Skipped:
-			record.Result, record.Stage, record.Node, record.Passes = result.Inconclusive, "", "", 0
-			record.Cause, record.LikelyCause, record.RestsOn, record.Try = "", "", "", ""
+			record.Result, record.Passes = result.Inconclusive, 0
+			diagnose.Diagnosis{}.Fill(&record)
 			record.Message = "another node was harmed while it ran beside other scenarios\n\n" +
 				"  the failure is reported once, under " + together[bearer].scenario.ID
 		}

@@ -109,16 +109,15 @@ func worse(decided *result.Scenario, next result.Scenario) *result.Scenario {
 	return &next
 }
 
-// tally adds one repeat to a scenario's record.
-func tally(record result.Scenario, decided *result.Scenario, repeat result.Scenario) result.Scenario {
-	record.Result, record.Stage, record.Node, record.Message = decided.Result, decided.Stage, decided.Node, decided.Message
-	record.Cause, record.LikelyCause, record.RestsOn, record.Try = decided.Cause, decided.LikelyCause, decided.RestsOn, decided.Try
-	record.Steps, record.Trigger = decided.Steps, decided.Trigger
-	record.Observations, record.Evidence = decided.Observations, decided.Evidence
-	record.Spans = slices.Concat(record.Spans, repeat.Spans)
-	record.Unchecked = slices.Concat(record.Unchecked, state.Missing(repeat.Unchecked, record.Unchecked))
-	record.Seconds = seconds(record.Started)
-	record.Runs += repeat.Runs
+// tally adds one repeat to a scenario's record. All that tells how the scenario ended comes from the deciding repeat.
+func tally(before result.Scenario, decided *result.Scenario, repeat result.Scenario) result.Scenario {
+	record := *decided
+	record.ID, record.Name, record.Claim = before.ID, before.Name, before.Claim
+	record.Required, record.FailsAt, record.Bugs = before.Required, before.FailsAt, before.Bugs
+	record.Started, record.Seconds = before.Started, seconds(before.Started)
+	record.Spans = slices.Concat(before.Spans, repeat.Spans)
+	record.Unchecked = slices.Concat(before.Unchecked, state.Missing(repeat.Unchecked, before.Unchecked))
+	record.Runs, record.Passes = before.Runs+repeat.Runs, before.Passes
 	if repeat.Result == result.Passed {
 		record.Passes++
 	}
