@@ -30,8 +30,8 @@ var layers = [][]string{
 	{"internal/change"},
 	// Filling a state from watches or files, judging it, and explaining a failure.
 	{"internal/observe", "internal/diagnose"},
-	// The stages and invariants; result.json, the run's verdict and the exit codes.
-	{"check", "result", "internal/conclusion"},
+	// The stages and invariants; result.json, the run's verdict, the exit codes, and the codes of released results.
+	{"check", "result", "internal/conclusion", "internal/released"},
 	// A cluster at one moment: its clients, how objects get into it, who changed them, single facts, and the likely causes.
 	{"state", "internal/store", "internal/actor", "internal/facts", "internal/cause", "internal/cluster"},
 	// The stages' names, what adapters implement, and plumbing.
