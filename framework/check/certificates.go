@@ -39,16 +39,16 @@ func boot(host state.Host) Verdict {
 	switch {
 	case hasIdentity(host) || len(host.ClientCSRs) > 0:
 		return holds
-	case facts.Lacks(host.Cluster, state.Nodes):
+	case host.Cluster.Lacks(state.Nodes):
 		return unread(state.Nodes)
-	case facts.Gap(host.Cluster, state.CSRs) == state.Partial:
+	case host.Cluster.Gap(state.CSRs) == state.Partial:
 		return unread(state.CSRs)
 	}
 	v := NewFault("host-never-asked", "the host never asked for a client certificate").
 		Unmet(Waiting,
 			"its kubelet has not started or cannot reach the API: look at Ignition, DNS and kubelet.service", ProviderView(host)).
 		since(provisioned(host.Machine))
-	if facts.Lacks(host.Cluster, state.CSRs) || (host.Machine != nil && facts.Age(host.Cluster, v.Since) > sweptAfter) {
+	if host.Cluster.Lacks(state.CSRs) || (host.Machine != nil && host.Cluster.Age(v.Since) > sweptAfter) {
 		v.Details = append(v.Details, "no request of it is on record, though one that was issued is swept after an hour")
 	}
 	if host.Machine != nil && facts.MakesWindows(host.Machine.Labels) {
@@ -61,9 +61,9 @@ func clientCSR(host state.Host) Verdict {
 	switch {
 	case hasIdentity(host):
 		return holds
-	case facts.Lacks(host.Cluster, state.Nodes):
+	case host.Cluster.Lacks(state.Nodes):
 		return unread(state.Nodes)
-	case facts.Gap(host.Cluster, state.CSRs) == state.Partial:
+	case host.Cluster.Gap(state.CSRs) == state.Partial:
 		return unread(state.CSRs)
 	case len(host.ClientCSRs) == 0:
 		return NewFault("no-client-csr", "the host has filed no client CSR").Unmet(Waiting)
@@ -88,7 +88,7 @@ func clientCSR(host state.Host) Verdict {
 // overRequests dates a verdict on the newest of a host's requests.
 func overRequests(v Verdict, cluster *state.Cluster, requests []*state.CSR) Verdict {
 	newest := requests[len(requests)-1]
-	if newest.Status() == "pending" && facts.Age(cluster, newest.Created) > sweptAfter {
+	if newest.Status() == "pending" && cluster.Age(newest.Created) > sweptAfter {
 		v.Details = append(v.Details, "a waiting kubelet asks again every 15 minutes and this one has not: if the host is gone or works, delete the request")
 	}
 	return v.since(waitingSince(requests))
@@ -136,7 +136,7 @@ func (faults csrFaults) unissued(csr *state.CSR) Verdict {
 
 func servingCSR(host state.Host) Verdict {
 	if csr := NewestServingCSR(host); csr != nil && !csr.Issued {
-		if facts.Gap(host.Cluster, state.CSRs) == state.Partial {
+		if host.Cluster.Gap(state.CSRs) == state.Partial {
 			return unread(state.CSRs) // A later request may have been issued.
 		}
 		if v, lagging := awaitsResync(host, csr); lagging {
@@ -147,7 +147,7 @@ func servingCSR(host state.Host) Verdict {
 	if v := addressesListed(host); !v.Met() {
 		return v
 	}
-	if facts.Lacks(host.Cluster, state.CSRs) {
+	if host.Cluster.Lacks(state.CSRs) {
 		return unread(state.CSRs)
 	}
 	if host.Seen.Streams == nil {
@@ -195,7 +195,7 @@ func addressesListed(host state.Host) Verdict {
 		// A bare-metal Machine lists what inspection saw before the system was installed, which on healthy
 		// clusters is often not what the host goes by. Windows nodes have an approver of their own.
 		return notApplicable
-	case host.Machine == nil && host.MachineName != "" && facts.Lacks(host.Cluster, state.Machines):
+	case host.Machine == nil && host.MachineName != "" && host.Cluster.Lacks(state.Machines):
 		return unread(state.Machines)
 	case host.Machine == nil:
 		return notApplicable
@@ -223,7 +223,7 @@ func NewestServingCSR(host state.Host) *state.CSR {
 		// A kubelet asks only for its Node's addresses. Where an administrator does the
 		// approving, a request for anything else is rightly left pending. So is an old one
 		// for addresses that the Node has since lost: its issued successor has been swept.
-		if (host.Machine != nil && facts.Age(host.Cluster, csr.Created) <= sweptAfter) || len(state.Missing(csr.SANs, addresses)) == 0 {
+		if (host.Machine != nil && host.Cluster.Age(csr.Created) <= sweptAfter) || len(state.Missing(csr.SANs, addresses)) == 0 {
 			return csr
 		}
 	}

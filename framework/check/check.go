@@ -10,7 +10,6 @@ package check
 import (
 	"slices"
 
-	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -99,7 +98,7 @@ func OnNode(judge func(state.Host) Verdict) func(state.Host) Verdict {
 			return judge(host)
 		case host.DeletedNode != nil:
 			return NewFault("node-deleted", "its Node was deleted").Unmet(Blocked)
-		case facts.Lacks(host.Cluster, state.Nodes):
+		case host.Cluster.Lacks(state.Nodes):
 			return unread(state.Nodes)
 		}
 		return noNode.Unmet(Waiting)

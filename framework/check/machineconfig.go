@@ -17,9 +17,9 @@ import (
 func machineConfig(host state.Host) Verdict {
 	node, cluster := host.Node, host.Cluster
 	switch {
-	case !state.IsLinux(node), len(cluster.Pools) == 0 && !facts.Lacks(cluster, state.Pools):
+	case !state.IsLinux(node), len(cluster.Pools) == 0 && !cluster.Lacks(state.Pools):
 		return notApplicable // Windows nodes and hosted clusters have no pools.
-	case facts.Lacks(cluster, state.Pools):
+	case cluster.Lacks(state.Pools):
 		// The daemon's own complaint needs no pool to be believed.
 		if v := daemon(node, nil); node.Annotations[state.ConfigState] == "Degraded" || v.Status == Blocked {
 			return v
@@ -190,7 +190,7 @@ func poolAndOperator(host state.Host) Verdict {
 		if v := WholePool(host.Cluster, pool); !v.Met() {
 			return v
 		}
-		return OperatorHealth(facts.MachineConfigOperator(host.Cluster))
+		return OperatorHealth(host.Cluster.Operators[state.MachineConfigOperator])
 	})(host)
 }
 

@@ -20,7 +20,7 @@ func registered(host state.Host) Verdict {
 	switch {
 	case host.Node != nil || host.DeletedNode != nil || host.Vanished:
 		return holds
-	case facts.Lacks(host.Cluster, state.Nodes):
+	case host.Cluster.Lacks(state.Nodes):
 		return unread(state.Nodes)
 	case host.NodeBefore != nil:
 		return NewFault("node-not-registered-again", "the kubelet has not registered its Node again").Unmet(Waiting)
@@ -65,7 +65,7 @@ func cloudProvider(host state.Host) Verdict {
 		return holds
 	case !state.IsLinux(node) && host.MachineName == "":
 		return notApplicable // A Windows host that its owner brought need not be in the cloud at all.
-	case facts.CloudUnconnected(host.Cluster) && facts.Lacks(host.Cluster, state.Nodes):
+	case facts.CloudUnconnected(host.Cluster) && host.Cluster.Lacks(state.Nodes):
 		return unread(state.Nodes)
 	case facts.CloudUnconnected(host.Cluster):
 		return notApplicable
@@ -74,7 +74,7 @@ func cloudProvider(host state.Host) Verdict {
 }
 
 func machineLink(host state.Host) Verdict {
-	if machine := host.Machine; host.Vanished && !facts.Lacks(host.Cluster, state.Nodes) {
+	if machine := host.Machine; host.Vanished && !host.Cluster.Lacks(state.Nodes) {
 		return NewFault("machines-node-gone", "the Machine's Node is gone").
 			Unmet(Blocked,
 				fmt.Sprintf("Machine %s has nodeRef %q", machine.Name, state.NodeRef(machine)),
@@ -88,7 +88,7 @@ func linked(host state.Host) Verdict {
 	node, machine, annotation := host.Node, host.Machine, host.Node.Annotations[state.MachineAnnotation]
 	var v Verdict
 	switch {
-	case machine == nil && facts.Lacks(host.Cluster, state.Machines) && (host.MachineName != "" || facts.HasMachineAPI(host.Cluster.Platform)):
+	case machine == nil && host.Cluster.Lacks(state.Machines) && (host.MachineName != "" || facts.HasMachineAPI(host.Cluster.Platform)):
 		return unread(state.Machines)
 	case host.MachineName == "":
 		return notApplicable

@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/nodelife/nodelife/framework/check"
-	"github.com/nodelife/nodelife/framework/internal/facts"
 	st "github.com/nodelife/nodelife/framework/internal/statetest"
 	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/platform"
@@ -316,7 +315,7 @@ func TestPoolAndOperatorTogether(t *testing.T) {
 		return func(h *state.Host) {
 			h.Cluster.Operators["machine-config"] = &configv1.ClusterOperator{}
 			for _, kind := range kinds {
-				status := &facts.MachineConfigOperator(h.Cluster).Status
+				status := &h.Cluster.Operators[state.MachineConfigOperator].Status
 				status.Conditions = append(status.Conditions, configv1.ClusterOperatorStatusCondition{Type: kind, Status: configv1.ConditionTrue})
 			}
 		}

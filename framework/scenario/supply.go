@@ -165,7 +165,7 @@ func (e *Env) boot(ctx context.Context, name string) *Worker {
 		}
 		return err
 	})
-	w := e.newWorker(facts.Joining(plan.NodeName, entry.At))
+	w := e.newWorker(state.Joining(plan.NodeName, entry.At))
 	w.byHand, w.join = &entry, &attempt.Join{ByHand: true}
 	return w
 }

@@ -8,6 +8,8 @@ import (
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodelife/nodelife/framework/state/journal"
 )
 
 // Target says which host to follow. Its Node need not exist yet.
@@ -37,6 +39,17 @@ func Replacing(old *corev1.Node) Target {
 
 // OfMachine follows the host that a Machine makes.
 func OfMachine(machine string) Target { return Target{Machine: machine} }
+
+// Joining follows a host that has no Machine. It ignores the Nodes and CSRs of that name from before since.
+func Joining(node string, since time.Time) Target { return Target{Node: node, Since: since} }
+
+// OfChange follows the host that a change in the journal is to. For a change to a pool, it finds nothing but the pool's name.
+func OfChange(change journal.Entry) Target {
+	if change.Node == "" && change.Machine != "" {
+		return OfMachine(change.Machine)
+	}
+	return Named(change.Subject())
+}
 
 // Host is everything known about one host. Any part may be missing.
 type Host struct {

@@ -99,9 +99,21 @@ func (c *Cluster) Clock() time.Time {
 	return c.ServerTime()
 }
 
+// Gap returns what is wrong with a snapshot's record of a kind.
+// Like Lacks and Age, it accepts the nil cluster of a host that is no longer being judged.
+func (c *Cluster) Gap(kind Kind) Gap {
+	if c == nil {
+		return Complete
+	}
+	return c.Gaps[kind]
+}
+
+// Lacks reports whether objects of a kind may exist that the cluster does not hold.
+func (c *Cluster) Lacks(kind Kind) bool { return c.Gap(kind) != Complete }
+
 // Age returns how long before the snapshot something happened, or 0 for a state that is kept current.
 func (c *Cluster) Age(of time.Time) time.Duration {
-	if c.Taken.IsZero() {
+	if c == nil || c.Taken.IsZero() {
 		return 0
 	}
 	return max(0, c.Taken.Sub(of))

@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/nodelife/nodelife/framework/internal/facts"
 	st "github.com/nodelife/nodelife/framework/internal/statetest"
 	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/state"
@@ -141,7 +140,7 @@ func TestFindTellsAHostFromItsNamesake(t *testing.T) {
 	st.Ask(c, old.Name, time.Hour)
 	g.Expect(c.Find(state.Existing(old))).To(And(HaveField("Node", old), HaveField("Settled", true), HaveField("MachineName", "machine-1")))
 	g.Expect(c.Find(state.Replacing(old)).Node).To(BeNil())
-	g.Expect(c.Find(facts.Joining(old.Name, st.Ago(time.Minute).Time))).
+	g.Expect(c.Find(state.Joining(old.Name, st.Ago(time.Minute).Time))).
 		To(And(HaveField("Node", BeNil()), HaveField("ClientCSRs", BeEmpty())))
 
 	delete(c.Nodes, old.Name)

@@ -1,7 +1,6 @@
 package attempt
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,7 +20,7 @@ import (
 type account struct {
 	// from is the journal's last entry before the scenario began.
 	from int
-	// name stands in the handovers of the attempt's workers, and given holds those workers.
+	// name identifies the attempt in the journal's handovers, and given holds the workers that it was handed.
 	name  string
 	given []state.Target
 	// closed is true once the changes to those workers need no more judging, as the scenario has failed anyway.
@@ -36,7 +35,8 @@ type account struct {
 func (a *Attempt) openAccount() {
 	mark := a.Client.Ledger.Mark()
 	a.Client.Timeline.Update(func(c *state.Cluster) {
-		c.Journal.Run, a.account.from = mark, c.Journal.Last
+		c.Journal.Run = mark
+		a.account.from = c.Journal.Last
 	})
 	a.account.name = fmt.Sprintf("%s after entry %d", a.ScenarioID, a.account.from)
 	a.account.shown = map[string]bool{}
@@ -76,7 +76,8 @@ func (a *Attempt) handOver(worker state.Target, to string) (joining bool) {
 	a.Client.Timeline.Update(func(c *state.Cluster) {
 		host := c.Find(worker)
 		entry := store.OfHost(journal.Handover, host)
-		entry.Value, joining = to, host.Node == nil || entry.Joining
+		entry.Value = to
+		joining = host.Node == nil || entry.Joining
 		c.Journal.Add(entry)
 	})
 	return joining
@@ -92,7 +93,7 @@ func holderOf(c *state.Cluster, change journal.Entry) string {
 	return ""
 }
 
-// changes returns those that the attempt answers for, the gravest first.
+// changes returns the journal's changes that the attempt must judge, the gravest first.
 func (a *Attempt) changes(c *state.Cluster, of scope) (changes []journal.Entry) {
 	for _, entry := range c.Journal.After(a.account.from) {
 		if !entry.IsChange() {
@@ -110,8 +111,8 @@ func (a *Attempt) changes(c *state.Cluster, of scope) (changes []journal.Entry) 
 	return changes
 }
 
-// hearsay is how long a change that nothing explains waits for an event of another kind that does.
-const hearsay = 2 * time.Second
+// explanationLag is how long an unexplained change waits for an event from another watch that may explain it.
+const explanationLag = 2 * time.Second
 
 // judgeAccount returns an error for each host with a change that is not excused.
 func (a *Attempt) judgeAccount(ctx context.Context, of scope) error {
@@ -120,13 +121,13 @@ func (a *Attempt) judgeAccount(ctx context.Context, of scope) error {
 		return nil
 	}
 	newest := slices.MaxFunc(open, func(x, y journal.Entry) int { return x.Seq - y.Seq })
-	if err := cluster.Sleep(ctx, hearsay-a.Client.Cluster.Now().Sub(newest.At)); err != nil {
+	if err := cluster.Sleep(ctx, explanationLag-a.Client.Cluster.Now().Sub(newest.At)); err != nil {
 		return err
 	}
 	// A host gets one line in the failure: its gravest finding, or else the gravest change that kept it from being tested.
 	byHost := map[string]error{}
 	for _, change := range open {
-		host := cmp.Or(change.Node, change.Machine, change.Pool)
+		host := change.Subject()
 		if isFinding(byHost[host]) {
 			continue
 		}
@@ -168,23 +169,18 @@ func (a *Attempt) unexcused(of scope) (open []journal.Entry) {
 }
 
 func observation(change journal.Entry, by actor.Attribution) string {
-	host := cmp.Or(change.Node, change.Machine, "pool "+change.Pool)
 	if by.Course == actor.Removal {
-		return fmt.Sprintf("%s left the cluster meanwhile, which is no finding: %s", host, by.Evidence)
+		return fmt.Sprintf("%s left the cluster meanwhile, which is no finding: %s", change.Subject(), by.Evidence)
 	}
-	return fmt.Sprintf("%s was changed meanwhile, which is no finding: %s", host, by.Evidence)
+	return fmt.Sprintf("%s was changed meanwhile, which is no finding: %s", change.Subject(), by.Evidence)
 }
 
 // judgeChange is a wait, so that an answer that may yet change gets its stage's timeout, and so that a recording holds the verdict.
 func (a *Attempt) judgeChange(ctx context.Context, change journal.Entry) error {
-	judged := check.Check{Stage: breaches[change.What].stage, Judge: func(host state.Host) check.Verdict {
+	judged := check.Check{Stage: change.What.Stage(), Judge: func(host state.Host) check.Verdict {
 		by := actor.Of(host.Cluster, change)
 		return verdictOn(change, by, a.rulingOn(host.Cluster, change, by), holderOf(host.Cluster, change) != "")
 	}}
-	target := state.Named(cmp.Or(change.Node, change.Pool))
-	if change.Node == "" && change.Machine != "" {
-		target = state.OfMachine(change.Machine)
-	}
-	_, err := a.Client.Quiet().Await(ctx, wait.Request{Target: target, Checks: []check.Check{judged}})
+	_, err := a.Client.Quiet().Await(ctx, wait.Request{Target: state.OfChange(change), Checks: []check.Check{judged}})
 	return err
 }

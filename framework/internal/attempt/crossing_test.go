@@ -14,9 +14,13 @@ import (
 func TestANodeQueriesOnlyOtherNodes(t *testing.T) {
 	var pods []corev1.Pod
 	for _, node := range []string{"1", "2", "3", "4", "5"} {
-		ports := []corev1.ContainerPort{{ContainerPort: 9154, Protocol: corev1.ProtocolTCP}, {ContainerPort: 5353, Protocol: corev1.ProtocolUDP}}
+		ports := []corev1.ContainerPort{
+			{ContainerPort: 9154, Protocol: corev1.ProtocolTCP},
+			{ContainerPort: 5353, Protocol: corev1.ProtocolUDP},
+		}
 		pods = append(pods, corev1.Pod{
-			Spec: corev1.PodSpec{NodeName: node, Containers: []corev1.Container{{Ports: ports}}}, Status: corev1.PodStatus{PodIP: "fd01::" + node},
+			Spec:   corev1.PodSpec{NodeName: node, Containers: []corev1.Container{{Ports: ports}}},
+			Status: corev1.PodStatus{PodIP: "fd01::" + node},
 		})
 	}
 	for name, test := range map[string]struct {

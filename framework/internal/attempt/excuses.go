@@ -6,7 +6,6 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/actor"
-	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 	"github.com/nodelife/nodelife/framework/state/journal"
 )
@@ -36,7 +35,11 @@ var excuses = []struct {
 	{actors: []actor.Actor{actor.Autoscaler, actor.SpotMarket}, ruling: shown},
 	// Nodes come and go in any cluster, and none of these changes can hide what the scenario does to a node.
 	{actors: []actor.Actor{actor.Person}, courses: []actor.Course{actor.Join, actor.Removal}, ruling: shown},
-	{actors: []actor.Actor{actor.Person}, changes: []journal.What{journal.Cordon, journal.Taint, journal.Pause, journal.Render}, ruling: shown},
+	{
+		actors:  []actor.Actor{actor.Person},
+		changes: []journal.What{journal.Cordon, journal.Taint, journal.Pause, journal.Render},
+		ruling:  shown,
+	},
 	{actors: []actor.Actor{actor.Person, actor.Remediation, actor.Unknown}, ruling: untestable},
 }
 
@@ -44,24 +47,23 @@ func fits[T comparable](list []T, value T) bool {
 	return len(list) == 0 || slices.Contains(list, value)
 }
 
-// breaches says how each kind of change is reported.
+// breaches says how each kind of change is reported. Its stage is [journal.What.Stage].
 var breaches = map[journal.What]struct {
 	invariant check.Invariant
-	stage     stage.Stage
 	// code follows "bystander-" or its like, and cause takes "a bystander".
 	code, cause string
 }{
-	journal.NodeDeletion:    {check.NotRemoved, stage.Removed, "node-deleted", "%s's Node was deleted"},
-	journal.MachineDeletion: {check.NotRemoved, stage.Removed, "machine-deleted", "%s's Machine was deleted"},
-	journal.Reboot:          {check.NotRebooted, stage.Identity, "rebooted", "%s rebooted"},
-	journal.Lapse:           {check.StaysReady, stage.Ready, "went-unready", "%s stopped being Ready"},
-	journal.NewConfig:       {check.KeepsConfig, stage.MachineConfig, "given-config", "%s was given another config"},
-	journal.Degraded:        {check.KeepsConfig, stage.MachineConfig, "became-degraded", "%s's machine-config daemon became Degraded"},
-	journal.Cordon:          {check.StaysSchedulable, stage.Drain, "was-cordoned", "%s was cordoned"},
-	journal.Drain:           {check.StaysSchedulable, stage.Drain, "was-drained", "%s was drained"},
-	journal.Taint:           {check.StaysSchedulable, stage.Workload, "was-tainted", "%s was tainted"},
-	journal.Render:          {check.KeepsConfig, stage.MachineConfig, "given-config", "%s was given another config"},
-	journal.Pause:           {check.KeepsConfig, stage.MachineConfig, "was-paused", "%s was paused"},
+	journal.NodeDeletion:    {check.NotRemoved, "node-deleted", "%s's Node was deleted"},
+	journal.MachineDeletion: {check.NotRemoved, "machine-deleted", "%s's Machine was deleted"},
+	journal.Reboot:          {check.NotRebooted, "rebooted", "%s rebooted"},
+	journal.Lapse:           {check.StaysReady, "went-unready", "%s stopped being Ready"},
+	journal.NewConfig:       {check.KeepsConfig, "given-config", "%s was given another config"},
+	journal.Degraded:        {check.KeepsConfig, "became-degraded", "%s's machine-config daemon became Degraded"},
+	journal.Cordon:          {check.StaysSchedulable, "was-cordoned", "%s was cordoned"},
+	journal.Drain:           {check.StaysSchedulable, "was-drained", "%s was drained"},
+	journal.Taint:           {check.StaysSchedulable, "was-tainted", "%s was tainted"},
+	journal.Render:          {check.KeepsConfig, "given-config", "%s was given another config"},
+	journal.Pause:           {check.KeepsConfig, "was-paused", "%s was paused"},
 }
 
 // rulingOn applies the table, after the few exceptions that depend on the scenario.
@@ -85,7 +87,8 @@ func (a *Attempt) rulingOn(c *state.Cluster, change journal.Entry, by actor.Attr
 	return finding
 }
 
-// waives covers what comes with a waived change too: the drain before a reboot or a removal.
+// waives reports whether the scenario has waived a change's invariant.
+// Waiving reboots covers the rest of an update too, and waiving removals covers the drain before one.
 func (a *Attempt) waives(change journal.Entry, by actor.Attribution) bool {
 	return !a.keeps(breaches[change.What].invariant) ||
 		(by.Course == actor.Update && !a.keeps(check.NotRebooted)) || (by.Course == actor.Removal && !a.keeps(check.NotRemoved))
@@ -98,7 +101,7 @@ func (a *Attempt) keeps(wanted check.Invariant) bool {
 func verdictOn(change journal.Entry, by actor.Attribution, r ruling, ownWorker bool) check.Verdict {
 	subjectCode, subject := "bystander", "a bystander"
 	switch {
-	case change.Node == "" && change.Machine == "":
+	case change.IsAboutPool():
 		subjectCode, subject = "pool", "a pool"
 	case ownWorker:
 		subjectCode, subject = "worker", "the scenario's worker"

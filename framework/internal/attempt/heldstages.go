@@ -19,7 +19,8 @@ import (
 // keptStages are those that a bystander must hold afterwards if it held them before.
 // The account covers ready, and service-network has a probe of its own, without which no scenario begins.
 var keptStages = []stage.Stage{
-	stage.CloudProvider, stage.MachineLink, stage.ServingCSR, stage.MachineConfig, stage.KubeletService, stage.Workload, stage.DNS, stage.Identity,
+	stage.CloudProvider, stage.MachineLink, stage.ServingCSR, stage.MachineConfig,
+	stage.KubeletService, stage.Workload, stage.DNS, stage.Identity,
 }
 
 // noteHeldStages goes by the API's objects. It takes the stages that need a pod for held, until a probe says otherwise.

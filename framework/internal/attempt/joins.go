@@ -86,7 +86,8 @@ func (j *Joins) Hopeless(byHand bool, testsAt []stage.Stage) (err error) {
 			getsThatFar := slices.ContainsFunc(testsAt, func(at stage.Stage) bool { return stage.Compare(at, plain.stage) >= 0 })
 			// Until a scenario has failed for it, one that tests the join must run, or the regression would end as "could not test".
 			if len(same) >= 2 && (len(testsAt) == 0 || (getsThatFar && reported >= 0)) {
-				err = fmt.Errorf("not run, as new workers do not join: node stuck at %s: %s\n\n  see %s; %d joins have failed so, and none has succeeded since",
+				err = fmt.Errorf("not run, as new workers do not join: node stuck at %s: %s\n\n"+
+					"  see %s; %d joins have failed so, and none has succeeded since",
 					plain.stage, plain.fault.Cause, same[max(0, reported)].scenario, len(same))
 			}
 		}

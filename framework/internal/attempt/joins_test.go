@@ -22,7 +22,9 @@ func TestWhenAJoinIsHopeless(t *testing.T) {
 	asItIs := func(err error) error { return err }
 	inSetup := func(err error) error { return &Setup{"get a worker", err} }
 	passes := func(join Join, checks []check.Check) event { return func(a *Attempt) { a.NoteJoin(join, checks, nil) } }
-	tested, taken, special := fails(Join{}, "unapproved", asItIs), fails(Join{}, "unapproved", inSetup), fails(Join{Special: true}, "unapproved", asItIs)
+	tested := fails(Join{}, "unapproved", asItIs)
+	taken := fails(Join{}, "unapproved", inSetup)
+	special := fails(Join{Special: true}, "unapproved", asItIs)
 	excused := fails(Join{}, "unapproved", func(err error) error { return &Interference{Err: err} })
 
 	for name, test := range map[string]struct {
@@ -30,14 +32,20 @@ func TestWhenAJoinIsHopeless(t *testing.T) {
 		testsAt  []stage.Stage
 		hopeless bool
 	}{
-		"one failure":                              {events: []event{tested}},
-		"two":                                      {events: []event{tested, taken}, hopeless: true},
-		"two causes":                               {events: []event{tested, fails(Join{}, "denied", asItIs)}},
-		"one was somebody else's doing":            {events: []event{tested, excused}},
-		"a success between":                        {events: []event{tested, passes(Join{}, check.Healthy()), taken}},
-		"a step on the way is no success":          {events: []event{tested, passes(Join{}, check.Of(stage.Instance)), taken}, hopeless: true},
-		"nor is a host by hand":                    {events: []event{tested, taken, passes(Join{ByHand: true}, check.Healthy())}, hopeless: true},
-		"hosts by hand fail":                       {events: []event{fails(Join{ByHand: true}, "x", asItIs), fails(Join{ByHand: true}, "x", asItIs)}},
+		"one failure":                   {events: []event{tested}},
+		"two":                           {events: []event{tested, taken}, hopeless: true},
+		"two causes":                    {events: []event{tested, fails(Join{}, "denied", asItIs)}},
+		"one was somebody else's doing": {events: []event{tested, excused}},
+		"a success between":             {events: []event{tested, passes(Join{}, check.Healthy()), taken}},
+		"a step on the way is no success": {
+			events: []event{tested, passes(Join{}, check.Of(stage.Instance)), taken}, hopeless: true,
+		},
+		"nor is a host by hand": {
+			events: []event{tested, taken, passes(Join{ByHand: true}, check.Healthy())}, hopeless: true,
+		},
+		"hosts by hand fail": {
+			events: []event{fails(Join{ByHand: true}, "x", asItIs), fails(Join{ByHand: true}, "x", asItIs)},
+		},
 		"only edited MachineSets fail":             {events: []event{special, special}},
 		"an edited one and a plain one":            {events: []event{special, taken}, hopeless: true},
 		"nobody has reported the regression yet":   {events: []event{taken, taken}, testsAt: check.HealthyStages()},
@@ -49,7 +57,8 @@ func TestWhenAJoinIsHopeless(t *testing.T) {
 			for _, happens := range test.events {
 				happens(&Attempt{Request: Request{ScenarioID: "earlier", Joins: joins}})
 			}
-			if err := joins.Hopeless(false, test.testsAt); test.hopeless {
+			err := joins.Hopeless(false, test.testsAt)
+			if test.hopeless {
 				g.Expect(err).To(gomega.MatchError(gomega.MatchRegexp(`(?s)stuck at client-csr: unapproved.*see earlier`)))
 			} else {
 				g.Expect(err).To(gomega.Succeed())

@@ -28,7 +28,8 @@ func (a *Attempt) ProbeServices(ctx context.Context, nodes ...*corev1.Node) (Pro
 	m, err := a.newMatrix(ctx, nodes)
 	a.Must("prepare the probes", err)
 	if m.template == nil {
-		a.Client.NoteUnchecked(stage.ServiceNetwork, "whether pods reach a pod-backed Service and a NodePort", "the cluster's network diagnostics are off")
+		a.Client.NoteUnchecked(stage.ServiceNetwork,
+			"whether pods reach a pod-backed Service and a NodePort", "the cluster's network diagnostics are off")
 	}
 	services, backend, err := m.round(ctx, "")
 	// A fault of the server's own node makes all the others fail. A server elsewhere shows whose fault it is.
@@ -94,7 +95,9 @@ func (m matrix) round(ctx context.Context, avoid string) (_ ProbeResult, backend
 		origin
 		pod probe.Vantage
 	}{{hostNetworkPod, m.prober.Space.OnHostNetwork}, {ordinaryPod, m.prober.Space.OnPodNetwork}}
-	tables, probed, errs := make([]string, len(vantages)), make([]int, len(vantages)), make([]error, len(vantages))
+	tables := make([]string, len(vantages))
+	probed := make([]int, len(vantages))
+	errs := make([]error, len(vantages))
 	var probing sync.WaitGroup
 	for i, from := range vantages {
 		probing.Go(func() {
@@ -107,7 +110,9 @@ func (m matrix) round(ctx context.Context, avoid string) (_ ProbeResult, backend
 				return check.Check{Stage: stage.ServiceNetwork, Judge: reachesAll(from.origin, routes)},
 					m.prober.Reach(state.Existing(node), from.pod, m.Client.WarmUp(stage.ServiceNetwork), requests)
 			})
-			tables[i], probed[i], errs[i] = "from "+from.name+":\n"+result.Table, result.Probed, err
+			tables[i] = "from " + from.name + ":\n" + result.Table
+			probed[i] = result.Probed
+			errs[i] = err
 		})
 	}
 	probing.Wait()

@@ -18,7 +18,9 @@ func TestTheBackendIsAReadyNodeThatIsNotProbed(t *testing.T) {
 		n.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: ready}}
 		return n
 	}
-	worker, master, down := node("a", "worker", corev1.ConditionTrue), node("b", "master", corev1.ConditionTrue), node("c", "worker", corev1.ConditionUnknown)
+	worker := node("a", "worker", corev1.ConditionTrue)
+	master := node("b", "master", corev1.ConditionTrue)
+	down := node("c", "worker", corev1.ConditionUnknown)
 	all := []*corev1.Node{worker, master, down}
 	if got := backendFor(all, all); got != worker {
 		t.Errorf("with every node probed: got %v", got)
@@ -38,7 +40,10 @@ func TestEveryFamilyOfTheServiceIsAsked(t *testing.T) {
 		{Type: corev1.NodeInternalIP, Address: "2001:db8::1"},
 		{Type: corev1.NodeInternalIP, Address: "2001:db8::2"},
 	}}}
-	service := &corev1.Service{Spec: corev1.ServiceSpec{ClusterIPs: []string{"fd02::5", "172.30.0.5"}, Ports: []corev1.ServicePort{{Port: 80, NodePort: 30001}}}}
+	service := &corev1.Service{Spec: corev1.ServiceSpec{
+		ClusterIPs: []string{"fd02::5", "172.30.0.5"},
+		Ports:      []corev1.ServicePort{{Port: 80, NodePort: 30001}},
+	}}
 	want := []route{
 		{podService, probe.Request{URL: "http://[fd02::5]:80/"}},
 		{nodePort, probe.Request{URL: "http://[2001:db8::1]:30001/"}},

@@ -59,7 +59,8 @@ func (a *Attempt) hostDeleted(_ context.Context, f Failed) (*premise.Act, error)
 				"%s, after the scenario had paused its checks", deletion.by.Evidence), nil
 		case !deletion.isOthers() || deletion.by.Actor == actor.Remediation:
 		case deletion.What == journal.NodeDeletion && deletion.by.Course != actor.Removal:
-			return &premise.Act{Fault: check.NewFault("node-deleted-by-others", "somebody else deleted the worker's Node"), Detail: deletion.by.Evidence}, nil
+			fault := check.NewFault("node-deleted-by-others", "somebody else deleted the worker's Node")
+			return &premise.Act{Fault: fault, Detail: deletion.by.Evidence}, nil
 		default:
 			return &premise.Act{Fault: machineDeletedByHand, Detail: deletion.by.Evidence}, nil
 		}
@@ -77,7 +78,8 @@ func (a *Attempt) hostTakenDown(_ context.Context, f Failed) (*premise.Act, erro
 		return e.UID == node.UID && (e.What == journal.Reboot || e.What == journal.Lapse || e.What == journal.Degraded)
 	}) {
 		if change.isOthers() && (change.by.Course == actor.Maintenance || change.by.Actor == actor.SpotMarket) {
-			return premise.Actf(check.NewFault("node-taken-down-by-others", "somebody else has taken the node down"), "%s: %s", node.Name, change.by.Evidence), nil
+			fault := check.NewFault("node-taken-down-by-others", "somebody else has taken the node down")
+			return premise.Actf(fault, "%s: %s", node.Name, change.by.Evidence), nil
 		}
 	}
 	return nil, nil
@@ -104,7 +106,8 @@ func (a *Attempt) poolChanged(_ context.Context, f Failed) (*premise.Act, error)
 	})
 	for i, change := range changes {
 		// A config that has not reached the node yet can upset only machine-config.
-		reached := f.Stage == stage.MachineConfig || slices.ContainsFunc(changes[i:], func(c attributed) bool { return c.What == journal.NewConfig })
+		isNewConfig := func(c attributed) bool { return c.What == journal.NewConfig }
+		reached := f.Stage == stage.MachineConfig || slices.ContainsFunc(changes[i:], isNewConfig)
 		if change.isOthers() && reached {
 			return &premise.Act{Fault: configChangedByOthers, Detail: change.by.Evidence}, nil
 		}
@@ -114,7 +117,9 @@ func (a *Attempt) poolChanged(_ context.Context, f Failed) (*premise.Act, error)
 
 // othersAct finds a change by somebody else that has taken a bystander down, or is about to.
 func (a *Attempt) othersAct(node *corev1.Node) *premise.Act {
-	disturbing := []journal.What{journal.Reboot, journal.Lapse, journal.NewConfig, journal.Degraded, journal.NodeDeletion, journal.MachineDeletion}
+	disturbing := []journal.What{
+		journal.Reboot, journal.Lapse, journal.NewConfig, journal.Degraded, journal.NodeDeletion, journal.MachineDeletion,
+	}
 	for _, change := range a.since(func(e *journal.Entry) bool { return e.UID == node.UID && slices.Contains(disturbing, e.What) }) {
 		if change.isOthers() {
 			changed := check.NewFault("bystander-changed", "a bystander was changed")

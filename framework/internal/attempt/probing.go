@@ -94,7 +94,9 @@ func (a *Attempt) prober(ctx context.Context) (_ probe.Prober, apiURLs []string,
 }
 
 // fromEach runs and judges a probe of the service network on each node.
-func (a *Attempt) fromEach(ctx context.Context, nodes []*corev1.Node, plan func(*corev1.Node) (check.Check, wait.Probe)) (ProbeResult, error) {
+func (a *Attempt) fromEach(
+	ctx context.Context, nodes []*corev1.Node, plan func(*corev1.Node) (check.Check, wait.Probe),
+) (ProbeResult, error) {
 	hosts, errs := make([]state.Host, len(nodes)), make([]error, len(nodes))
 	var group errgroup.Group
 	group.SetLimit(atOnce)
@@ -112,10 +114,12 @@ func (a *Attempt) fromEach(ctx context.Context, nodes []*corev1.Node, plan func(
 	}
 	_ = group.Wait() // Each node's error is kept apart.
 	for _, host := range hosts {
+		lacksPadding := func(made probed.Attempt) bool { return made.Way == probed.FullSize && made.Status == http.StatusOK }
 		if seen := attemptsOf(host); seen != nil && seen.Rejected {
 			a.Client.NoteUnchecked(stage.ServiceNetwork, "whether "+host.Name+" reaches Services", pods.ErrRejected.Error())
-		} else if seen != nil && slices.ContainsFunc(seen.Value, func(a probed.Attempt) bool { return a.Way == probed.FullSize && a.Status == http.StatusOK }) {
-			a.Client.NoteUnchecked(stage.ServiceNetwork, "whether full-size answers pass", "the server took full-size requests, and did not send their padding back")
+		} else if seen != nil && slices.ContainsFunc(seen.Value, lacksPadding) {
+			a.Client.NoteUnchecked(stage.ServiceNetwork, "whether full-size answers pass",
+				"the server took full-size requests, and did not send their padding back")
 		}
 	}
 	table, count := tabulate(hosts, errs)

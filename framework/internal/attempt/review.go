@@ -134,7 +134,8 @@ func (a *Attempt) review(ctx context.Context, err error, rules ...Rule) error {
 	for _, rule := range rules {
 		act, readErr := rule(ctx, f)
 		if readErr != nil && f.blamed {
-			act = &premise.Act{Fault: check.NewFault("premise-unreadable", "whether somebody else caused this could not be read"), Detail: readErr.Error()}
+			fault := check.NewFault("premise-unreadable", "whether somebody else caused this could not be read")
+			act = &premise.Act{Fault: fault, Detail: readErr.Error()}
 		}
 		switch {
 		case act == nil:

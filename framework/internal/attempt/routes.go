@@ -62,7 +62,9 @@ func reachesAll(from origin, routes []route) func(state.Host) check.Verdict {
 		}
 		v := check.Met()
 		for _, each := range routes {
-			made := slices.DeleteFunc(slices.Clone(seen.Value), func(a probed.Attempt) bool { return a.URL != each.URL || a.Way != each.Way })
+			made := slices.DeleteFunc(slices.Clone(seen.Value), func(a probed.Attempt) bool {
+				return a.URL != each.URL || a.Way != each.Way
+			})
 			if len(made) == 0 {
 				return check.NoAttempt.Unmet(check.Unknown, each.URL)
 			}
@@ -92,13 +94,15 @@ func routesFrom(node *corev1.Node, apiURLs []string, service *corev1.Service) []
 	urlOf := func(ip string, port int32) string {
 		return "http://" + net.JoinHostPort(ip, strconv.Itoa(int(port))) + "/"
 	}
-	port, own := service.Spec.Ports[0], state.Addresses(node.Status.Addresses, corev1.NodeInternalIP)
+	port := service.Spec.Ports[0]
+	own := state.Addresses(node.Status.Addresses, corev1.NodeInternalIP)
 	for _, clusterIP := range service.Spec.ClusterIPs {
 		url := urlOf(clusterIP, port.Port)
 		routes = append(routes, route{podService, probe.Request{URL: url}})
 		fullSize = append(fullSize, route{fullSizeToPods, probe.Request{URL: url, Way: probed.FullSize}})
 		// A network plugin need not open the port on a node's further addresses.
-		if i := slices.IndexFunc(own, func(ip string) bool { return strings.Contains(ip, ":") == strings.Contains(clusterIP, ":") }); i >= 0 {
+		sameFamily := func(ip string) bool { return strings.Contains(ip, ":") == strings.Contains(clusterIP, ":") }
+		if i := slices.IndexFunc(own, sameFamily); i >= 0 {
 			routes = append(routes, route{nodePort, probe.Request{URL: urlOf(own[i], port.NodePort)}})
 		}
 	}

@@ -29,21 +29,26 @@ func (a *Attempt) namespaceDeleted(ctx context.Context, f Failed) (*premise.Act,
 		return nil, nil
 	}
 	name, err := a.Client.LostNamespace(ctx)
-	if name = cmp.Or(name, a.premises.lostNamespace); name == "" {
+	name = cmp.Or(name, a.premises.lostNamespace)
+	if name == "" {
 		return nil, err
 	}
 	a.premises.lostNamespace = name
-	return premise.Actf(check.NewFault("namespace-deleted-by-others", "somebody else deleted the run's namespace"), "namespace %s was deleted, and the scenario's pods with it", name), nil
+	fault := check.NewFault("namespace-deleted-by-others", "somebody else deleted the run's namespace")
+	return premise.Actf(fault, "namespace %s was deleted, and the scenario's pods with it", name), nil
 }
 
-// processSuspended excuses little, as no wait counts that time. But a drain that was held up meanwhile has backed off for as long.
+// processSuspended finds a suspension of this process. It excuses few failures, since no wait counts suspended time.
+// But the Machine API backs off a drain that the scenario held up meanwhile, and that delay outlasts the suspension.
 func (a *Attempt) processSuspended(_ context.Context, f Failed) (*premise.Act, error) {
 	lasted := a.Client.Timeline.Wakefulness().Suspended - a.premises.suspended
 	backedOff := f.Stage == stage.Drain && lasted > a.Client.Timeouts[stage.Drain]/2
-	if timedOut := f.Stage == "" && !f.blamed && lasted > a.Client.Timeouts.Grace(stage.Workload); !backedOff && !timedOut {
+	timedOut := f.Stage == "" && !f.blamed && lasted > a.Client.Timeouts.Grace(stage.Workload)
+	if !backedOff && !timedOut {
 		return nil, nil
 	}
-	return premise.Actf(check.NewFault("process-suspended", "this process was suspended"), "it did not run for %s of the scenario", lasted.Round(time.Second)), nil
+	fault := check.NewFault("process-suspended", "this process was suspended")
+	return premise.Actf(fault, "it did not run for %s of the scenario", lasted.Round(time.Second)), nil
 }
 
 // hostHeld finds somebody's hook, finalizer or disruption budget in the way of a drain or a removal.
@@ -76,7 +81,8 @@ func (a *Attempt) hostHeld(ctx context.Context, f Failed) (*premise.Act, error) 
 	if len(protected) == 0 {
 		return nil, err
 	}
-	return &premise.Act{Fault: check.NewFault("others-budget-holds-drain", "somebody else's disruption budget holds the drain"), Detail: strings.Join(protected, "; ")}, nil
+	fault := check.NewFault("others-budget-holds-drain", "somebody else's disruption budget holds the drain")
+	return &premise.Act{Fault: fault, Detail: strings.Join(protected, "; ")}, nil
 }
 
 // Rescaled finds somebody else's change to a MachineSet that the scenario has to itself, and says whether that can have deleted a Machine.

@@ -28,7 +28,9 @@ func (a *Attempt) ProbeStreams(ctx context.Context, nodes []*corev1.Node) (count
 		group.Go(func() error {
 			target := state.Existing(node)
 			hosts[i], errs[i] = a.Client.Quiet().Await(ctx, wait.Request{
-				Target: target, Checks: []check.Check{{Stage: stage.ServingCSR, Judge: streamsWork}}, Probes: []wait.Probe{prober.Streams(target)},
+				Target: target,
+				Checks: []check.Check{{Stage: stage.ServingCSR, Judge: streamsWork}},
+				Probes: []wait.Probe{prober.Streams(target)},
 			})
 			return nil
 		})

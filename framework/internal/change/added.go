@@ -20,14 +20,14 @@ import (
 )
 
 // AddedBy reports whether the run with that mark asked for a host.
-func (s *Client) AddedBy(mark string, host state.Host) bool {
+func (c *Client) AddedBy(mark string, host state.Host) bool {
 	if strings.Contains(host.Name, ledger.NameOf(mark)) || (host.Node != nil && host.Node.Labels[state.MarkLabel] == mark) {
 		return true
 	}
 	if host.Machine != nil {
 		return host.Machine.Labels[state.MarkLabel] == mark && !outlivedBy(host.Machine, host.Node)
 	}
-	return slices.ContainsFunc(s.Ledger.Entries(), func(entry ledger.Entry) bool {
+	return slices.ContainsFunc(c.Ledger.Entries(), func(entry ledger.Entry) bool {
 		return entry.Host != nil && entry.Run == mark && state.Canonical(entry.Host.Plan.NodeName) == state.Canonical(host.Name)
 	})
 }
@@ -46,18 +46,18 @@ func outlivedBy(machine *machinev1.Machine, node *corev1.Node) bool {
 // RepelWorkloads taints and labels each Node that the run adds, as soon as it registers and until ctx ends.
 // A host added by hand has no other way to a taint, and a Machine's reaches its Node only once the two are linked.
 // The Node goes with the host's own ledger entry, so there is nothing to undo.
-func (s *Client) RepelWorkloads(ctx context.Context, failed func(error)) {
-	mark, handled := s.Ledger.Mark(), map[types.UID]bool{}
+func (c *Client) RepelWorkloads(ctx context.Context, failed func(error)) {
+	mark, handled := c.Ledger.Mark(), map[types.UID]bool{}
 	// A Node that is older than the run is not looked at again, which keeps this cheap on a large cluster.
-	for _, node := range s.Timeline.Nodes(func(*corev1.Node) bool { return true }) {
+	for _, node := range c.Timeline.Nodes(func(*corev1.Node) bool { return true }) {
 		handled[node.UID] = true
 	}
 	go func() {
 		for {
 			var added *corev1.Node
-			err := s.Timeline.Until(ctx, func(c *state.Cluster) bool {
-				for _, node := range c.Nodes {
-					if !handled[node.UID] && s.AddedBy(mark, c.Find(state.Existing(node))) {
+			err := c.Timeline.Until(ctx, func(current *state.Cluster) bool {
+				for _, node := range current.Nodes {
+					if !handled[node.UID] && c.AddedBy(mark, current.Find(state.Existing(node))) {
 						added = node
 					}
 				}
@@ -68,8 +68,8 @@ func (s *Client) RepelWorkloads(ctx context.Context, failed func(error)) {
 			}
 			handled[added.UID] = true
 			// On Azure only the Machine can tell whether its Node may leave the load balancer, and it labels the Node itself.
-			labels := addedNodeLabels(mark, s.Cluster.Platform() == configv1.AzurePlatformType)
-			if err := s.addToNewNode(ctx, added, []corev1.Taint{RunTaint(mark)}, labels); err != nil && ctx.Err() == nil {
+			labels := addedNodeLabels(mark, c.Cluster.Platform() == configv1.AzurePlatformType)
+			if err := c.addToNewNode(ctx, added, []corev1.Taint{RunTaint(mark)}, labels); err != nil && ctx.Err() == nil {
 				failed(fmt.Errorf("tainting %s: %w", added.Name, err))
 			}
 		}
@@ -77,8 +77,8 @@ func (s *Client) RepelWorkloads(ctx context.Context, failed func(error)) {
 }
 
 // addToNewNode gives a Node that has just registered the taints and labels that it lacks, the taints first.
-func (s *Client) addToNewNode(ctx context.Context, added *corev1.Node, taints []corev1.Taint, labels map[string]string) error {
-	nodes := s.Cluster.Kube.CoreV1().Nodes()
+func (c *Client) addToNewNode(ctx context.Context, added *corev1.Node, taints []corev1.Taint, labels map[string]string) error {
+	nodes := c.Cluster.Kube.CoreV1().Nodes()
 	// A Node that registers again can be Ready within a second, and many controllers write it meanwhile, so a read and an update
 	// would conflict again and again. A JSON patch that appends cannot conflict. It fails only if the Node already has
 	// one of the taints, or has no list of taints.

@@ -57,7 +57,7 @@ func claimsContent(managed []byte) bool {
 }
 
 // whyAdopted says how somebody else has come to rely on an object that a run made, or returns "".
-func (s *Client) whyAdopted(ctx context.Context, object *unstructured.Unstructured, run string) (string, error) {
+func (c *Client) whyAdopted(ctx context.Context, object *unstructured.Unstructured, run string) (string, error) {
 	if strings.HasPrefix(object.GetNamespace(), ledger.NameOf(run)) {
 		return "", nil // It goes with the run's namespace in any case.
 	}
@@ -66,11 +66,11 @@ func (s *Client) whyAdopted(ctx context.Context, object *unstructured.Unstructur
 	}
 	// Deleting a BareMetalHost erases the worker that it has become.
 	consumer, _, _ := unstructured.NestedString(object.Object, "spec", "consumerRef", "name")
-	if consumer != "" && !s.isRunsName(consumer) {
+	if consumer != "" && !c.isRunsName(consumer) {
 		return "it now serves " + consumer, nil
 	}
 	for _, reference := range object.GetOwnerReferences() {
-		owner, err := s.ownerOf(ctx, object, reference)
+		owner, err := c.ownerOf(ctx, object, reference)
 		if err != nil {
 			return "", err
 		}
@@ -82,19 +82,19 @@ func (s *Client) whyAdopted(ctx context.Context, object *unstructured.Unstructur
 }
 
 // ownerOf returns nil for an owner that has gone.
-func (s *Client) ownerOf(ctx context.Context, object metav1.Object, reference metav1.OwnerReference) (*unstructured.Unstructured, error) {
+func (c *Client) ownerOf(ctx context.Context, object metav1.Object, reference metav1.OwnerReference) (*unstructured.Unstructured, error) {
 	// An owner that the run named itself is no sign of adoption.
 	if state.WriterOf(object, "f:metadata", "f:ownerReferences", fmt.Sprintf(`k:{"uid":%q}`, reference.UID)) == state.Suite {
 		return nil, nil
 	}
 	owner := &unstructured.Unstructured{Object: map[string]any{"apiVersion": reference.APIVersion, "kind": reference.Kind}}
 	owner.SetName(reference.Name)
-	resource, err := s.Cluster.ResourceOf(ctx, owner)
+	resource, err := c.Cluster.ResourceOf(ctx, owner)
 	if err == nil {
 		if resource.Namespaced {
 			owner.SetNamespace(object.GetNamespace())
 		}
-		err = s.Cluster.Get(ctx, resource, owner)
+		err = c.Cluster.Get(ctx, resource, owner)
 	}
 	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) || (err == nil && owner.GetUID() != reference.UID) {
 		return nil, nil
@@ -104,10 +104,10 @@ func (s *Client) ownerOf(ctx context.Context, object metav1.Object, reference me
 
 // deleteUnlessAdopted deletes what an entry made, and returns it. An object that somebody has adopted loses the run's mark instead.
 // The object is nil if there was none, and theirs is true if there is one that must stay.
-func (s *Client) deleteUnlessAdopted(ctx context.Context, entry ledger.Entry, address ledger.Object) (
+func (c *Client) deleteUnlessAdopted(ctx context.Context, entry ledger.Entry, address ledger.Object) (
 	found *unstructured.Unstructured, theirs bool, _ error,
 ) {
-	client := s.clientFor(address)
+	client := c.clientFor(address)
 	err := cluster.RetryOnConflict(func() (err error) {
 		if found, err = client.Get(ctx, address.Name, metav1.GetOptions{}); err != nil {
 			found = nil
@@ -117,13 +117,13 @@ func (s *Client) deleteUnlessAdopted(ctx context.Context, entry ledger.Entry, ad
 		if theirs || found.GetDeletionTimestamp() != nil {
 			return nil
 		}
-		why, err := s.whyAdopted(ctx, found, entry.Run)
+		why, err := c.whyAdopted(ctx, found, entry.Run)
 		if err != nil {
 			return err
 		}
 		theirs = why != ""
 		if theirs {
-			return s.handOver(ctx, client, found, fmt.Sprintf("%s: %s", entry, why))
+			return c.handOver(ctx, client, found, fmt.Sprintf("%s: %s", entry, why))
 		}
 		// The resourceVersion is a precondition too, so that nobody can adopt the object between the read and the deletion.
 		// The default propagation for a Job or a ReplicationController would leave its pods behind.
@@ -135,23 +135,23 @@ func (s *Client) deleteUnlessAdopted(ctx context.Context, entry ledger.Entry, ad
 	return found, theirs, err
 }
 
-func (s *Client) handOver(ctx context.Context, client dynamic.ResourceInterface, object metav1.Object, what string) error {
+func (c *Client) handOver(ctx context.Context, client dynamic.ResourceInterface, object metav1.Object, what string) error {
 	err := cluster.Edit(ctx, cluster.Untyped{ResourceInterface: client}, object.GetName(), func(now *unstructured.Unstructured) {
 		unstructured.RemoveNestedField(now.Object, "metadata", "labels", state.MarkLabel)
 	})
-	if err == nil && s.LeftAlone != nil {
-		s.LeftAlone(what)
+	if err == nil && c.LeftAlone != nil {
+		c.LeftAlone(what)
 	}
 	return cluster.IgnoreNotFound(err)
 }
 
 // refusePoolInUse keeps a run's pools and configs while a node that the run will not remove is in one of the pools.
 // Without its pool or its config, that node would be drained and rebooted.
-func (s *Client) refusePoolInUse(ctx context.Context, run string) error {
-	removesWorkers := slices.ContainsFunc(s.Ledger.Entries(), func(entry ledger.Entry) bool {
+func (c *Client) refusePoolInUse(ctx context.Context, run string) error {
+	removesWorkers := slices.ContainsFunc(c.Ledger.Entries(), func(entry ledger.Entry) bool {
 		return entry.Run == run && (entry.MachineSet != nil || entry.Host != nil)
 	})
-	members := s.Timeline.Nodes(func(node *corev1.Node) bool {
+	members := c.Timeline.Nodes(func(node *corev1.Node) bool {
 		isMember := slices.ContainsFunc(facts.Roles(node.Labels), func(role string) bool {
 			return strings.HasPrefix(role, ledger.NameOf(run))
 		})
@@ -159,7 +159,7 @@ func (s *Client) refusePoolInUse(ctx context.Context, run string) error {
 	})
 	for _, member := range members {
 		// The timeline may not have heard that the run's own worker has gone.
-		_, err := s.Cluster.Kube.CoreV1().Nodes().Get(ctx, member.Name, metav1.GetOptions{})
+		_, err := c.Cluster.Kube.CoreV1().Nodes().Get(ctx, member.Name, metav1.GetOptions{})
 		if err == nil {
 			return fmt.Errorf("it stays while node %s is in the run's pool", member.Name)
 		}
@@ -182,11 +182,11 @@ var tenancies = []ledger.Object{
 
 // refuseNamespaceInUse keeps a run's namespace while it holds somebody else's work or data.
 // The namespace allows privileged pods, so it is not handed over: its entry stays open.
-func (s *Client) refuseNamespaceInUse(ctx context.Context, namespace string) error {
+func (c *Client) refuseNamespaceInUse(ctx context.Context, namespace string) error {
 	var theirs []string
 	for _, kind := range tenancies {
 		kind.Namespace = namespace
-		list, err := s.clientFor(kind).List(ctx, metav1.ListOptions{})
+		list, err := c.clientFor(kind).List(ctx, metav1.ListOptions{})
 		// The suite asks for no right to list most of these kinds.
 		if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
 			continue

@@ -24,7 +24,7 @@ func wrote(program string, path ...string) func(*unstructured.Unstructured) {
 // cleansUpAround expects cleanup to close every entry, and returns what it said that it had left.
 func (w *world) cleansUpAround() (said []string) {
 	w.t.Helper()
-	w.Expect(w.cleanup(func(s *change.Client) { s.LeftAlone = func(what string) { said = append(said, what) } })).To(Succeed())
+	w.Expect(w.cleanup(func(client *change.Client) { client.LeftAlone = func(what string) { said = append(said, what) } })).To(Succeed())
 	w.Expect(w.Entries()).To(BeEmpty())
 	return said
 }

@@ -199,4 +199,4 @@ func TestAnObjectThatAFinalizerHoldsStaysOpen(t *testing.T) {
 	w.Expect(w.Names("machineconfigs")).To(BeEmpty())
 }
 
-func impatient(s *change.Client) { s.Timeouts[stage.Removed] = briefly }
+func impatient(client *change.Client) { client.Timeouts[stage.Removed] = briefly }

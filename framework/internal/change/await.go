@@ -17,16 +17,16 @@ import (
 )
 
 // AwaitProbed is Await with the probes that the request's checks ask for.
-func (s *Client) AwaitProbed(ctx context.Context, request wait.Request) (state.Host, error) {
-	return s.awaitProbed(ctx, s.Waiter, request)
+func (c *Client) AwaitProbed(ctx context.Context, request wait.Request) (state.Host, error) {
+	return c.awaitProbed(ctx, c.Waiter, request)
 }
 
 // AwaitProbedQuietly is AwaitProbed without a line for each stage that comes to hold.
-func (s *Client) AwaitProbedQuietly(ctx context.Context, request wait.Request) (state.Host, error) {
-	return s.awaitProbed(ctx, s.Quiet(), request)
+func (c *Client) AwaitProbedQuietly(ctx context.Context, request wait.Request) (state.Host, error) {
+	return c.awaitProbed(ctx, c.Quiet(), request)
 }
 
-func (s *Client) awaitProbed(ctx context.Context, waiter *wait.Waiter, request wait.Request) (state.Host, error) {
+func (c *Client) awaitProbed(ctx context.Context, waiter *wait.Waiter, request wait.Request) (state.Host, error) {
 	started := map[string]bool{}
 	for _, each := range request.Checks {
 		for _, wanted := range each.Probes {
@@ -36,7 +36,7 @@ func (s *Client) awaitProbed(ctx context.Context, waiter *wait.Waiter, request w
 				continue
 			}
 			started[wanted.Name] = true
-			probes, err := s.probesFor(ctx, request.Target, wanted)
+			probes, err := c.probesFor(ctx, request.Target, wanted)
 			if err != nil {
 				return state.Host{}, err
 			}
@@ -47,21 +47,21 @@ func (s *Client) awaitProbed(ctx context.Context, waiter *wait.Waiter, request w
 }
 
 // probesFor returns the probe that a check wants. It returns none if the provider or the daemon's pods cannot be read.
-func (s *Client) probesFor(ctx context.Context, target state.Target, wanted check.Probe) ([]wait.Probe, error) {
+func (c *Client) probesFor(ctx context.Context, target state.Target, wanted check.Probe) ([]wait.Probe, error) {
 	switch {
 	case wanted.Ask != nil:
-		return []wait.Probe{probe.Polled(wanted.Name, func(ctx context.Context) (any, error) { return s.ask(ctx, target, wanted) })}, nil
+		return []wait.Probe{probe.Polled(wanted.Name, func(ctx context.Context) (any, error) { return c.ask(ctx, target, wanted) })}, nil
 	case wanted.Name == probed.PodsEndingProbe:
-		return []wait.Probe{probe.PodsEnding(s.podsEnding(target))}, nil
+		return []wait.Probe{probe.PodsEnding(c.podsEnding(target))}, nil
 	case wanted.Name == probed.DaemonProbe:
-		return s.daemonProbe(ctx, target), nil
+		return c.daemonProbe(ctx, target), nil
 	case wanted.Name == check.InstanceProbe.Name:
-		if ask := s.askProvider(ctx, target); ask != nil {
+		if ask := c.askProvider(ctx, target); ask != nil {
 			return []wait.Probe{probe.Instance(ask)}, nil
 		}
 		return nil, nil
 	}
-	prober, err := s.Prober(ctx)
+	prober, err := c.Prober(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -73,38 +73,38 @@ func (s *Client) probesFor(ctx context.Context, target state.Target, wanted chec
 	case probed.WorkloadProbe:
 		return []wait.Probe{prober.Workload(target)}, nil
 	case probed.DNSProbe:
-		return []wait.Probe{prober.DNS(target, s.WarmUp(stage.DNS), probe.FewLookups)}, nil
+		return []wait.Probe{prober.DNS(target, c.WarmUp(stage.DNS), probe.FewLookups)}, nil
 	case probed.ServiceNetworkProbe:
-		urls, err := probe.APIServiceURLs(ctx, s.Cluster)
+		urls, err := probe.APIServiceURLs(ctx, c.Cluster)
 		return []wait.Probe{prober.ServiceNetwork(target, urls)}, err
 	}
 	return nil, fmt.Errorf("probe %q has no Ask, and is not a built-in one", wanted.Name)
 }
 
 // Prober returns what makes the probes that run pods.
-func (s *Client) Prober(ctx context.Context) (probe.Prober, error) {
-	space, err := s.Pods(ctx)
-	return probe.Prober{Timeline: s.Timeline, Space: space, Overdue: s.Timeouts[stage.Workload] / 2}, err
+func (c *Client) Prober(ctx context.Context) (probe.Prober, error) {
+	space, err := c.Pods(ctx)
+	return probe.Prober{Timeline: c.Timeline, Space: space, Overdue: c.Timeouts[stage.Workload] / 2}, err
 }
 
 // WarmUp is how long a probe waits for a first answer. It is a quarter of the stage's timeout, so that the attempts which count still fit.
-func (s *Client) WarmUp(at stage.Stage) time.Duration { return min(s.Timeouts[at]/4, time.Minute) }
+func (c *Client) WarmUp(at stage.Stage) time.Duration { return min(c.Timeouts[at]/4, time.Minute) }
 
 // ask calls a check's own probe. That runs on a goroutine of its own, where a panic would end the process with no cleanup.
-func (s *Client) ask(ctx context.Context, target state.Target, wanted check.Probe) (finding any, err error) {
+func (c *Client) ask(ctx context.Context, target state.Target, wanted check.Probe) (finding any, err error) {
 	defer func() {
 		if value := recover(); value != nil {
 			err = fmt.Errorf("probe %s panicked: %v", wanted.Name, value)
 		}
 	}()
-	host := s.Timeline.Find(target)
+	host := c.Timeline.Find(target)
 	return wanted.Ask(ctx, check.Access{
-		Kube: s.Cluster.ReadOnly.Kube, Dynamic: s.Cluster.ReadOnly.Dynamic,
+		Kube: c.Cluster.ReadOnly.Kube, Dynamic: c.Cluster.ReadOnly.Dynamic,
 		OnHost: func(ctx context.Context, script string) (string, error) {
 			if host.Node == nil {
 				return "", errors.New("the host has no Node to run a pod on")
 			}
-			space, err := s.Pods(ctx)
+			space, err := c.Pods(ctx)
 			if err != nil {
 				return "", err
 			}
@@ -118,10 +118,10 @@ func (s *Client) ask(ctx context.Context, target state.Target, wanted check.Prob
 }
 
 // askProvider returns how to get the provider's view of a host, or nil if there is none.
-func (s *Client) askProvider(ctx context.Context, target state.Target) func(context.Context) (platform.Instance, error) {
-	found := s.Timeline.Find(target)
-	if entry, added := s.AddedHost(found.Name); added {
-		inspector, ok := s.Adapter.(platform.Inspector)
+func (c *Client) askProvider(ctx context.Context, target state.Target) func(context.Context) (platform.Instance, error) {
+	found := c.Timeline.Find(target)
+	if entry, added := c.AddedHost(found.Name); added {
+		inspector, ok := c.Adapter.(platform.Inspector)
 		if !ok {
 			return nil
 		}
@@ -132,12 +132,12 @@ func (s *Client) askProvider(ctx context.Context, target state.Target) func(cont
 	if found.MachineName == "" {
 		return nil
 	}
-	inspector, err := s.Provider(ctx)
+	inspector, err := c.Provider(ctx)
 	if err != nil {
 		return nil
 	}
 	return func(ctx context.Context) (platform.Instance, error) {
-		machine := s.Timeline.Find(target).Machine
+		machine := c.Timeline.Find(target).Machine
 		if machine == nil {
 			return platform.Instance{}, errors.New("there is no Machine to ask about")
 		}

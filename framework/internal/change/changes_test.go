@@ -30,13 +30,16 @@ func open(t *testing.T, more ...clustertest.Object) (*WithT, *clustertest.Server
 }
 
 // pause holds off the health checks that cover worker 1.
-func pause(ctx context.Context, s *change.Client) error {
-	return s.PauseHealthChecks(ctx, scenario, s.Timeline.Find(state.Named(statetest.NodeName(1))).Machine)
+func pause(ctx context.Context, client *change.Client) error {
+	return client.PauseHealthChecks(ctx, scenario, client.Timeline.Find(state.Named(statetest.NodeName(1))).Machine)
 }
 
-func provision(ctx context.Context, s *change.Client) (ledger.Entry, error) {
-	return s.Provision(ctx, scenario, s.Adapter.(platform.Provisioner), platform.Plan{
-		ID: "spare", NodeName: statetest.NodeName(7), Mark: s.Ledger.Mark(), Addresses: []netip.Addr{netip.MustParseAddr(statetest.IP(7))},
+func provision(ctx context.Context, client *change.Client) (ledger.Entry, error) {
+	return client.Provision(ctx, scenario, client.Adapter.(platform.Provisioner), platform.Plan{
+		ID:        "spare",
+		NodeName:  statetest.NodeName(7),
+		Mark:      client.Ledger.Mark(),
+		Addresses: []netip.Addr{netip.MustParseAddr(statetest.IP(7))},
 	})
 }
 
@@ -45,25 +48,25 @@ var changes = map[string]struct {
 	request string
 	make    func(context.Context, *change.Client) error
 }{
-	"namespace": {"create namespaces", func(ctx context.Context, s *change.Client) error {
-		_, err := s.Pods(ctx)
+	"namespace": {"create namespaces", func(ctx context.Context, client *change.Client) error {
+		_, err := client.Pods(ctx)
 		return err
 	}},
-	"clone": {"create machinesets", func(ctx context.Context, s *change.Client) error {
-		_, err := s.Clone(ctx, scenario, "", nil)
+	"clone": {"create machinesets", func(ctx context.Context, client *change.Client) error {
+		_, err := client.Clone(ctx, scenario, "", nil)
 		return err
 	}},
-	"host": {"provision hosts", func(ctx context.Context, s *change.Client) error {
-		_, err := provision(ctx, s)
+	"host": {"provision hosts", func(ctx context.Context, client *change.Client) error {
+		_, err := provision(ctx, client)
 		return err
 	}},
-	"object": {"create machineconfigs", func(ctx context.Context, s *change.Client) error {
-		return s.Create(ctx, scenario, machineConfig("99-test"))
+	"object": {"create machineconfigs", func(ctx context.Context, client *change.Client) error {
+		return client.Create(ctx, scenario, machineConfig("99-test"))
 	}},
 	"pause": {"patch machinehealthchecks", pause},
-	"act": {"patch nodes", func(ctx context.Context, s *change.Client) error {
-		return s.Act(ctx, scenario, "cordoned "+statetest.NodeName(1), func() error {
-			return change.Cordon(ctx, s.Cluster.Kube, statetest.NodeName(1))
+	"act": {"patch nodes", func(ctx context.Context, client *change.Client) error {
+		return client.Act(ctx, scenario, "cordoned "+statetest.NodeName(1), func() error {
+			return change.Cordon(ctx, client.Cluster.Kube, statetest.NodeName(1))
 		})
 	}},
 }
@@ -71,13 +74,14 @@ var changes = map[string]struct {
 func TestEachChangeIsInTheLedgerBeforeItIsMade(t *testing.T) {
 	for name, change := range changes {
 		t.Run(name, func(t *testing.T) {
-			g, server, s := open(t, clustertest.HealthCheck("check"))
+			g, server, client := open(t, clustertest.HealthCheck("check"))
 			var target string
 			var stored []ledger.Entry
 			server.Before(change.request, func(r clustertest.Request) { target, stored = r.Name, server.Entries() })
-			g.Expect(change.make(t.Context(), s)).To(Succeed())
+			g.Expect(change.make(t.Context(), client)).To(Succeed())
 			g.Expect(server.Changes()).To(Equal([]string{change.request + " " + target}))
-			g.Expect(stored).To(HaveExactElements(And(HaveField("Run", s.Ledger.Mark()), HaveField("String()", ContainSubstring(target)))))
+			g.Expect(stored).
+				To(HaveExactElements(And(HaveField("Run", client.Ledger.Mark()), HaveField("String()", ContainSubstring(target)))))
 		})
 	}
 }
@@ -85,9 +89,9 @@ func TestEachChangeIsInTheLedgerBeforeItIsMade(t *testing.T) {
 func TestNoChangeIsMadeIfTheLedgerCannotBeWritten(t *testing.T) {
 	for name, change := range changes {
 		t.Run(name, func(t *testing.T) {
-			g, server, s := open(t, clustertest.HealthCheck("check"))
+			g, server, client := open(t, clustertest.HealthCheck("check"))
 			server.Refuse(clustertest.LedgerWrite)
-			g.Expect(change.make(t.Context(), s)).To(MatchError(ContainSubstring(clustertest.Refused)))
+			g.Expect(change.make(t.Context(), client)).To(MatchError(ContainSubstring(clustertest.Refused)))
 			g.Expect(server.Writes()).To(BeEmpty())
 		})
 	}
@@ -97,9 +101,9 @@ func TestNoChangeIsMadeIfTheLedgerCannotBeWritten(t *testing.T) {
 func TestAFailedChangeIsReportedAndStaysInTheLedger(t *testing.T) {
 	for name, change := range changes {
 		t.Run(name, func(t *testing.T) {
-			g, server, s := open(t, clustertest.HealthCheck("check"))
+			g, server, client := open(t, clustertest.HealthCheck("check"))
 			server.Refuse(change.request)
-			g.Expect(change.make(t.Context(), s)).To(MatchError(ContainSubstring(clustertest.Refused)))
+			g.Expect(change.make(t.Context(), client)).To(MatchError(ContainSubstring(clustertest.Refused)))
 			g.Expect(server.Entries()).To(HaveLen(1))
 		})
 	}
@@ -108,82 +112,82 @@ func TestAFailedChangeIsReportedAndStaysInTheLedger(t *testing.T) {
 func TestARepeatedRequestFindsItsOwnWork(t *testing.T) {
 	for name, change := range changes {
 		t.Run(name, func(t *testing.T) {
-			g, server, s := open(t, clustertest.HealthCheck("check"))
+			g, server, client := open(t, clustertest.HealthCheck("check"))
 			server.Repeat(change.request)
-			g.Expect(change.make(t.Context(), s)).To(Succeed())
+			g.Expect(change.make(t.Context(), client)).To(Succeed())
 			g.Expect(server.Entries()).To(HaveLen(1))
 		})
 	}
 }
 
 func TestTheNamespaceIsMadeOnceAndMarked(t *testing.T) {
-	g, server, s := open(t)
+	g, server, client := open(t)
 	g.Expect(server.Writes()).To(BeEmpty(), "opening changes nothing")
 	var callers sync.WaitGroup
 	errs := make([]error, 3)
 	for i := range errs {
-		callers.Go(func() { _, errs[i] = s.Pods(t.Context()) })
+		callers.Go(func() { _, errs[i] = client.Pods(t.Context()) })
 	}
 	callers.Wait()
 	g.Expect(errs).To(HaveEach(Succeed()))
 	g.Expect(server.Entries()).To(HaveLen(1))
-	made := clustertest.Get(server, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Ledger.Name()}})
-	g.Expect(made.Labels).To(HaveKeyWithValue(state.MarkLabel, s.Ledger.Mark()))
+	made := clustertest.Get(server, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: client.Ledger.Name()}})
+	g.Expect(made.Labels).To(HaveKeyWithValue(state.MarkLabel, client.Ledger.Mark()))
 }
 
 func TestACreatedObjectIsMarkedAndKeepsItsLabels(t *testing.T) {
-	g, server, s := open(t)
+	g, server, client := open(t)
 	object := machineConfig("99-test")
 	object.SetLabels(map[string]string{"role": "x"})
-	g.Expect(s.Create(t.Context(), scenario, object)).To(Succeed())
-	g.Expect(clustertest.Get(server, object).GetLabels()).To(Equal(map[string]string{"role": "x", state.MarkLabel: s.Ledger.Mark()}))
+	g.Expect(client.Create(t.Context(), scenario, object)).To(Succeed())
+	g.Expect(clustertest.Get(server, object).GetLabels()).To(Equal(map[string]string{"role": "x", state.MarkLabel: client.Ledger.Mark()}))
 }
 
 func TestSomebodyElsesObjectOfThatNameIsNotUsed(t *testing.T) {
 	for _, labels := range []map[string]string{nil, {state.MarkLabel: "other"}} {
 		theirs := machineConfig("99-test")
 		theirs.SetLabels(labels)
-		g, server, s := open(t, theirs)
-		g.Expect(s.Create(t.Context(), scenario, machineConfig("99-test"))).To(MatchError(ContainSubstring("already exists")))
+		g, server, client := open(t, theirs)
+		g.Expect(client.Create(t.Context(), scenario, machineConfig("99-test"))).To(MatchError(ContainSubstring("already exists")))
 		g.Expect(server.Changes()).To(BeEmpty())
 	}
 }
 
 func TestACloneStartsEmptyAndItsHostsAreNotedBeforeItShrinks(t *testing.T) {
-	g, server, s := open(t)
-	entry, err := s.Clone(t.Context(), scenario, "", func(context.Context, []byte) ([]byte, error) {
+	g, server, client := open(t)
+	entry, err := client.Clone(t.Context(), scenario, "", func(context.Context, []byte) ([]byte, error) {
 		return []byte(`{"edited":true}`), nil
 	})
 	g.Expect(err).To(Succeed())
 	clone := clustertest.Get(server, clustertest.MachineSet(entry.MachineSet.Name, 0))
-	g.Expect(clone.Labels).To(HaveKeyWithValue(state.MarkLabel, s.Ledger.Mark()))
+	g.Expect(clone.Labels).To(HaveKeyWithValue(state.MarkLabel, client.Ledger.Mark()))
 	g.Expect(clone.Spec.Replicas).To(HaveValue(BeZero()))
 	g.Expect(clone.Spec.Template.Spec.ProviderSpec.Value.Raw).To(MatchJSON(`{"edited":true}`))
-	g.Expect(s.Scale(t.Context(), entry, 1)).To(Succeed())
+	g.Expect(client.Scale(t.Context(), entry, 1)).To(Succeed())
 	machine := clustertest.Member(clone, 7)
 	server.Add(machine)
 	server.ClearWrites()
 
-	g.Expect(s.Scale(t.Context(), entry, 0)).To(Succeed())
+	g.Expect(client.Scale(t.Context(), entry, 0)).To(Succeed())
 	g.Expect(server.Writes()).To(HaveExactElements(MatchRegexp(clustertest.LedgerWrite), "patch machinesets "+clone.Name))
 	g.Expect(server.Entries()[0].MachineSet.Hosts).To(HaveExactElements(
 		And(HaveField("ProviderID", *machine.Spec.ProviderID), HaveField("Names", ContainElement(statetest.NodeName(7))))))
 }
 
 func TestACloneIsNotScaledIfItsHostsCannotBeNoted(t *testing.T) {
-	g, server, s := open(t)
-	entry, err := s.Clone(t.Context(), scenario, "", nil)
+	g, server, client := open(t)
+	entry, err := client.Clone(t.Context(), scenario, "", nil)
 	g.Expect(err).To(Succeed())
-	g.Expect(s.Scale(t.Context(), entry, 1)).To(Succeed())
+	g.Expect(client.Scale(t.Context(), entry, 1)).To(Succeed())
 	clone := clustertest.Get(server, clustertest.MachineSet(entry.MachineSet.Name, 0))
 	server.Add(clustertest.Member(clone, 7))
 	server.Refuse(clustertest.LedgerWrite)
-	g.Expect(s.Scale(t.Context(), entry, 0)).To(MatchError(ContainSubstring(clustertest.Refused)))
+	g.Expect(client.Scale(t.Context(), entry, 0)).To(MatchError(ContainSubstring(clustertest.Refused)))
 	g.Expect(clustertest.Get(server, clone).Spec.Replicas).To(HaveValue(BeEquivalentTo(1)))
 }
 
 func TestOnlyOurLifecycleHooksAreReleased(t *testing.T) {
-	g, server, s := open(t)
+	g, server, client := open(t)
 	machine := statetest.Machine(1)
 	ours := machinev1.LifecycleHook{Name: "hold", Owner: state.Domain}
 	theirs, late := machinev1.LifecycleHook{Name: "backup", Owner: "storage"}, machinev1.LifecycleHook{Name: "late", Owner: "storage"}
@@ -198,12 +202,12 @@ func TestOnlyOurLifecycleHooksAreReleased(t *testing.T) {
 	})
 	server.Before("(patch|update) machines", func(clustertest.Request) { addLate() })
 	for range 2 {
-		g.Expect(s.ReleaseHooks(t.Context(), machine.Name)).To(Succeed())
+		g.Expect(client.ReleaseHooks(t.Context(), machine.Name)).To(Succeed())
 		g.Expect(clustertest.Get(server, machine).Spec.LifecycleHooks).To(Equal(machinev1.LifecycleHooks{
 			PreDrain: []machinev1.LifecycleHook{theirs}, PreTerminate: []machinev1.LifecycleHook{late},
 		}))
 	}
-	g.Expect(s.ReleaseHooks(t.Context(), "gone")).To(Succeed())
+	g.Expect(client.ReleaseHooks(t.Context(), "gone")).To(Succeed())
 	g.Expect(server.Writes()).To(HaveLen(1))
 }
 
@@ -212,25 +216,25 @@ func TestOnlyActiveHealthChecksThatCoverTheMachineArePaused(t *testing.T) {
 	paused := clustertest.HealthCheck("paused")
 	paused.Annotations = map[string]string{facts.HealthCheckPaused: ""}
 	unrelated.Spec.Selector.MatchLabels[state.MachineSetLabel] = "infra"
-	g, server, s := open(t, covering, paused, unrelated)
-	g.Expect(pause(t.Context(), s)).To(Succeed())
+	g, server, client := open(t, covering, paused, unrelated)
+	g.Expect(pause(t.Context(), client)).To(Succeed())
 	g.Expect(server.Changes()).To(Equal([]string{"patch machinehealthchecks covering"}))
-	g.Expect(clustertest.Get(server, covering).Annotations).To(HaveKeyWithValue(facts.HealthCheckPaused, s.Ledger.Name()))
+	g.Expect(clustertest.Get(server, covering).Annotations).To(HaveKeyWithValue(facts.HealthCheckPaused, client.Ledger.Name()))
 	g.Expect(server.Entries()).To(HaveExactElements(HaveField("HealthCheck.Name", "covering")))
 }
 
 func TestAHostGetsTheIgnitionStubAndTheLedgerDoesNot(t *testing.T) {
-	g, server, s := open(t)
+	g, server, client := open(t)
 	booted := make(chan []byte, 1)
 	server.After("provision hosts", func(r clustertest.Request) { booted <- r.Body })
-	g.Expect(provision(t.Context(), s)).Error().To(Succeed())
+	g.Expect(provision(t.Context(), client)).Error().To(Succeed())
 	g.Expect(booted).To(Receive(MatchJSON(clustertest.Ignition)))
 	g.Expect(clustertest.Get(server, clustertest.LedgerMap()).Data).NotTo(ContainElement(ContainSubstring("ignition")))
 }
 
 func TestOnlyTheAddedHostsOwnRequestIsApproved(t *testing.T) {
-	g, server, s := open(t)
-	entry, err := provision(t.Context(), s)
+	g, server, client := open(t)
+	entry, err := provision(t.Context(), client)
 	g.Expect(err).To(Succeed())
 	serving := func(name string, host, address int) *certificatesv1.CertificateSigningRequest {
 		request := statetest.Request(name, statetest.NodeName(host), 0, statetest.IP(address))
@@ -241,8 +245,8 @@ func TestOnlyTheAddedHostsOwnRequestIsApproved(t *testing.T) {
 	// The host's own is last in every order, so the others have been looked at when it is approved.
 	server.Add(serving("a-earlier", 7, 7), clustertest.Fresh(serving("b-other-host", 8, 8)),
 		clustertest.Fresh(serving("c-other-address", 7, 1)), clustertest.Fresh(serving("d-own", 7, 7)))
-	ctx, cancel := context.WithTimeout(t.Context(), s.Timeouts[stage.Registered])
+	ctx, cancel := context.WithTimeout(t.Context(), client.Timeouts[stage.Registered])
 	defer cancel()
-	g.Expect(s.Approve(ctx, entry, func(*state.CSR) { cancel() })).To(MatchError(context.Canceled))
+	g.Expect(client.Approve(ctx, entry, func(*state.CSR) { cancel() })).To(MatchError(context.Canceled))
 	g.Expect(server.Changes()[1:]).To(Equal([]string{"update certificatesigningrequests/approval d-own"}))
 }

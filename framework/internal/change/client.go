@@ -76,15 +76,15 @@ type common struct {
 	pausing sync.Mutex
 }
 
-func (s *Client) common() *common { return &cmp.Or(s.first, s).own }
+func (c *Client) common() *common { return &cmp.Or(c.first, c).own }
 
 // ForLane returns a client of the same run for a scenario that runs beside others. It has a namespace of its own,
 // and the caller gives it its own Progress, Cloned, Unchecked and LeftAlone.
-func (s *Client) ForLane() *Client {
+func (c *Client) ForLane() *Client {
 	return &Client{
-		Waiter:  &wait.Waiter{Timeline: s.Timeline, Timeouts: s.Timeouts, MetalTimeouts: s.MetalTimeouts, Recorder: s.Recorder.ForLane()},
-		Cluster: s.Cluster, Adapter: s.Adapter, Traits: s.Traits, Stages: s.Stages, Ledger: s.Ledger, Image: s.Image, Source: s.Source,
-		first: cmp.Or(s.first, s),
+		Waiter:  &wait.Waiter{Timeline: c.Timeline, Timeouts: c.Timeouts, MetalTimeouts: c.MetalTimeouts, Recorder: c.Recorder.ForLane()},
+		Cluster: c.Cluster, Adapter: c.Adapter, Traits: c.Traits, Stages: c.Stages, Ledger: c.Ledger, Image: c.Image, Source: c.Source,
+		first: cmp.Or(c.first, c),
 	}
 }
 
@@ -110,31 +110,41 @@ func Open(ctx context.Context, config *rest.Config, settings Settings) (*Client,
 	if err != nil {
 		return nil, err
 	}
-	s := &Client{Cluster: c, Adapter: settings.Adapters.For(c), Stages: settings.Stages, Image: settings.Image, Source: settings.Source}
-	s.Traits = facts.TraitsOf(s.Adapter, c.Platform())
-	line.Update(func(all *state.Cluster) { all.Described = &s.Traits })
-	s.Waiter = &wait.Waiter{Timeline: line, Timeouts: wait.DefaultTimeouts(s.Traits, s.Stages...), Recorder: settings.Recorder}
-	settings.Recorder.Describe(c.Platform(), s.Traits)
-	maps.Copy(s.Timeouts, settings.Timeouts)
-	s.MetalTimeouts = wait.MetalTimeouts(settings.Timeouts, s.Stages...)
-	return s, nil
+	client := &Client{
+		Cluster: c,
+		Adapter: settings.Adapters.For(c),
+		Stages:  settings.Stages,
+		Image:   settings.Image,
+		Source:  settings.Source,
+	}
+	client.Traits = facts.TraitsOf(client.Adapter, c.Platform())
+	line.Update(func(all *state.Cluster) { all.Described = &client.Traits })
+	settings.Recorder.Describe(c.Platform(), client.Traits)
+	client.Waiter = &wait.Waiter{
+		Timeline:      line,
+		Timeouts:      wait.DefaultTimeouts(client.Traits, client.Stages...),
+		MetalTimeouts: wait.MetalTimeouts(settings.Timeouts, client.Stages...),
+		Recorder:      settings.Recorder,
+	}
+	maps.Copy(client.Timeouts, settings.Timeouts)
+	return client, nil
 }
 
 // Definition returns the definition of a built-in or an added stage.
-func (s *Client) Definition(of stage.Stage) check.Definition {
-	return check.DefinitionOf(of, s.Stages...)
+func (c *Client) Definition(of stage.Stage) check.Definition {
+	return check.DefinitionOf(of, c.Stages...)
 }
 
 // NoteUnchecked says that a claim at a stage could not be checked, and why.
-func (s *Client) NoteUnchecked(at stage.Stage, claim, why string) {
-	if s.Unchecked != nil {
-		s.Unchecked(conclusion.Unchecked{Stage: at, Claim: claim, Why: text.Line(why)}.String())
+func (c *Client) NoteUnchecked(at stage.Stage, claim, why string) {
+	if c.Unchecked != nil {
+		c.Unchecked(conclusion.Unchecked{Stage: at, Claim: claim, Why: text.Line(why)}.String())
 	}
 }
 
 // Act makes a change to something that another entry will remove or restore.
-func (s *Client) Act(ctx context.Context, scenario, what string, act func() error) error {
-	if _, err := s.Ledger.Record(ctx, ledger.Entry{Scenario: scenario, Act: &ledger.Act{What: what}}); err != nil {
+func (c *Client) Act(ctx context.Context, scenario, what string, act func() error) error {
+	if _, err := c.Ledger.Record(ctx, ledger.Entry{Scenario: scenario, Act: &ledger.Act{What: what}}); err != nil {
 		return err
 	}
 	return act()

@@ -40,8 +40,8 @@ func outsideHealthChecks(clone *machinev1.MachineSet, checks []machinev1.Machine
 }
 
 // PausesForClone names the health checks that would be paused for a worker from a clone of source.
-func (s *Client) PausesForClone(ctx context.Context, source *machinev1.MachineSet) ([]string, error) {
-	checks, err := s.machineHealthChecks(ctx)
+func (c *Client) PausesForClone(ctx context.Context, source *machinev1.MachineSet) ([]string, error) {
+	checks, err := c.machineHealthChecks(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -54,15 +54,15 @@ func (s *Client) PausesForClone(ctx context.Context, source *machinev1.MachineSe
 }
 
 // PausesForBorrowed names the health checks that would be paused for an existing worker.
-func (s *Client) PausesForBorrowed(ctx context.Context, node *corev1.Node) (names []string, _ error) {
-	if machine := s.Timeline.Find(state.Existing(node)).Machine; machine != nil {
-		checks, err := s.coveringHealthChecks(ctx, machine)
+func (c *Client) PausesForBorrowed(ctx context.Context, node *corev1.Node) (names []string, _ error) {
+	if machine := c.Timeline.Find(state.Existing(node)).Machine; machine != nil {
+		checks, err := c.coveringHealthChecks(ctx, machine)
 		if err != nil {
 			return nil, err
 		}
 		names = runningChecks(checks)
 	}
-	nodeChecks, err := s.coveringNodeHealthChecks(ctx, node)
+	nodeChecks, err := c.coveringNodeHealthChecks(ctx, node)
 	for _, name := range nodeChecks {
 		names = append(names, "NodeHealthCheck "+name)
 	}

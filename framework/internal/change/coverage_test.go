@@ -52,7 +52,8 @@ func TestAHealthCheckIsPausedOnlyIfTheCloneCannotStayOutOfIt(t *testing.T) {
 }
 
 func TestThePausesForABorrowedWorkerAreKnownBeforehand(t *testing.T) {
-	g, server, s := open(t, clustertest.HealthCheck("machines"), nodeHealthCheck("nodes", "worker"), nodeHealthCheck("masters", "master"))
-	g.Expect(s.PausesForBorrowed(t.Context(), statetest.Node(1))).To(ConsistOf("MachineHealthCheck machines", "NodeHealthCheck nodes"))
+	g, server, client := open(t,
+		clustertest.HealthCheck("machines"), nodeHealthCheck("nodes", "worker"), nodeHealthCheck("masters", "master"))
+	g.Expect(client.PausesForBorrowed(t.Context(), statetest.Node(1))).To(ConsistOf("MachineHealthCheck machines", "NodeHealthCheck nodes"))
 	g.Expect(server.Writes()).To(BeEmpty())
 }

@@ -24,26 +24,26 @@ type grants struct {
 
 // Allowed asks the provider whether its credentials permit a use. refusal names the permissions that they lack.
 // If the provider could not tell, refusal is nil and doubt says why.
-func (s *Client) Allowed(ctx context.Context, use platform.Use) (refusal, doubt error) {
-	missing, err := s.missingPermissions(ctx, use)
+func (c *Client) Allowed(ctx context.Context, use platform.Use) (refusal, doubt error) {
+	missing, err := c.missingPermissions(ctx, use)
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("could not tell whether the %s credentials are enough for %s: %w", s.Adapter.Name(), use, err)
+		return nil, fmt.Errorf("could not tell whether the %s credentials are enough for %s: %w", c.Adapter.Name(), use, err)
 	case len(missing) > 0:
 		return &platform.SettingError{
 			Setting: "the least permissions on the platform's page of the docs",
-			Err:     fmt.Errorf("the %s credentials lack permissions for %s: %s", s.Adapter.Name(), use, strings.Join(missing, ", ")),
+			Err:     fmt.Errorf("the %s credentials lack permissions for %s: %s", c.Adapter.Name(), use, strings.Join(missing, ", ")),
 		}, nil
 	}
 	return nil, nil
 }
 
-func (s *Client) missingPermissions(ctx context.Context, use platform.Use) ([]string, error) {
-	checker, ok := s.Adapter.(platform.PermissionChecker)
+func (c *Client) missingPermissions(ctx context.Context, use platform.Use) ([]string, error) {
+	checker, ok := c.Adapter.(platform.PermissionChecker)
 	if !ok {
 		return nil, errors.New("the platform offers no dry run")
 	}
-	kept := &s.common().grants
+	kept := &c.common().grants
 	kept.Lock()
 	defer kept.Unlock()
 	if missing, known := kept.missing[use]; known {
@@ -51,7 +51,7 @@ func (s *Client) missingPermissions(ctx context.Context, use platform.Use) ([]st
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	missing, err := checker.MissingPermissions(ctx, use, s.SampleWorker())
+	missing, err := checker.MissingPermissions(ctx, use, c.SampleWorker())
 	if err != nil {
 		return nil, err
 	}
@@ -63,8 +63,8 @@ func (s *Client) missingPermissions(ctx context.Context, use platform.Use) ([]st
 }
 
 // SampleWorker names a worker that is known to run, one with a providerID if there is any. It is empty if there is none.
-func (s *Client) SampleWorker() (sample platform.Ref) {
-	ready := s.Timeline.Nodes(func(node *corev1.Node) bool { return facts.IsWorker(node) && state.IsReady(node) })
+func (c *Client) SampleWorker() (sample platform.Ref) {
+	ready := c.Timeline.Nodes(func(node *corev1.Node) bool { return facts.IsWorker(node) && state.IsReady(node) })
 	// A Node stays Ready for a while after its instance has gone, and the oldest is the least likely to be leaving.
 	slices.SortStableFunc(ready, func(a, b *corev1.Node) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
 	if len(ready) == 0 {

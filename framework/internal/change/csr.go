@@ -108,8 +108,8 @@ func (h approvableHost) Approve(ctx context.Context, kube kubernetes.Interface, 
 
 // ApproveRejoin approves a client CSR of one of the run's own workers, although its Node exists.
 // A request that fails [approvableHost.Vet] stays pending.
-func (s *Client) ApproveRejoin(ctx context.Context, node *corev1.Node, request string) error {
+func (c *Client) ApproveRejoin(ctx context.Context, node *corev1.Node, request string) error {
 	host := approvableHost{Name: node.Name, Since: node.CreationTimestamp.Time, Rejoins: true}
-	_, err := host.Approve(ctx, s.Cluster.Kube, request)
+	_, err := host.Approve(ctx, c.Cluster.Kube, request)
 	return err
 }

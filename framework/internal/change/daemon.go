@@ -27,23 +27,23 @@ func DaemonPodsOn(node string) metav1.ListOptions {
 }
 
 // daemonProbe returns the probe of a host's daemon, or none for a user who may not list the daemons' pods.
-func (s *Client) daemonProbe(ctx context.Context, target state.Target) []wait.Probe {
-	if _, err := s.Cluster.Kube.CoreV1().Pods(state.MCONamespace).List(ctx, metav1.ListOptions{Limit: 1}); apierrors.IsForbidden(err) {
-		s.NoteUnchecked(stage.MachineConfig, "whether the machine-config daemon runs", err.Error())
+func (c *Client) daemonProbe(ctx context.Context, target state.Target) []wait.Probe {
+	if _, err := c.Cluster.Kube.CoreV1().Pods(state.MCONamespace).List(ctx, metav1.ListOptions{Limit: 1}); apierrors.IsForbidden(err) {
+		c.NoteUnchecked(stage.MachineConfig, "whether the machine-config daemon runs", err.Error())
 		return nil
 	}
-	return []wait.Probe{probe.Daemon(s.daemonPod(target))}
+	return []wait.Probe{probe.Daemon(c.daemonPod(target))}
 }
 
 // daemonPod returns how to find out whether the machine-config daemon runs on a host.
-func (s *Client) daemonPod(target state.Target) func(context.Context) (probed.Workload, error) {
+func (c *Client) daemonPod(target state.Target) func(context.Context) (probed.Workload, error) {
 	return func(ctx context.Context) (probed.Workload, error) {
 		seen := probed.Workload{Detail: "the node has no " + state.DaemonName + " pod"}
-		node := s.Timeline.Find(target).Node
+		node := c.Timeline.Find(target).Node
 		if node == nil {
 			return seen, nil
 		}
-		list, err := s.Cluster.Kube.CoreV1().Pods(state.MCONamespace).List(ctx, DaemonPodsOn(node.Name))
+		list, err := c.Cluster.Kube.CoreV1().Pods(state.MCONamespace).List(ctx, DaemonPodsOn(node.Name))
 		if err != nil {
 			return seen, fmt.Errorf("listing the daemon's pods: %w", err)
 		}

@@ -32,32 +32,32 @@ func TestABorrowedNodeWithAFinalizerIsNeverDeleted(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			g, server, s := open(t)
-			entry, err := s.Borrow(t.Context(), scenario, statetest.Node(1))
+			g, server, client := open(t)
+			entry, err := client.Borrow(t.Context(), scenario, statetest.Node(1))
 			g.Expect(err).To(Succeed())
-			g.Expect(s.Drain(t.Context(), statetest.Node(1))).To(Succeed())
+			g.Expect(client.Drain(t.Context(), statetest.Node(1))).To(Succeed())
 			arrange(server)
-			g.Expect(s.DeleteBorrowedNode(t.Context(), entry)).To(MatchError(ContainSubstring("topolvm.io/node")))
+			g.Expect(client.DeleteBorrowedNode(t.Context(), entry)).To(MatchError(ContainSubstring("topolvm.io/node")))
 			g.Expect(clustertest.Get(server, statetest.Node(1)).DeletionTimestamp).To(BeNil())
 		})
 	}
 }
 
 func TestABorrowedNodeIsDeletedOnlyWhileDrainedAndOnceThatIsWrittenDown(t *testing.T) {
-	g, server, s := open(t)
-	entry, err := s.Borrow(t.Context(), scenario, statetest.Node(1))
+	g, server, client := open(t)
+	entry, err := client.Borrow(t.Context(), scenario, statetest.Node(1))
 	g.Expect(err).To(Succeed())
-	g.Expect(s.DeleteBorrowedNode(t.Context(), entry)).To(MatchError(ContainSubstring("lifted the borrowed worker's cordon")))
-	g.Expect(s.Drain(t.Context(), statetest.Node(1))).To(Succeed())
+	g.Expect(client.DeleteBorrowedNode(t.Context(), entry)).To(MatchError(ContainSubstring("lifted the borrowed worker's cordon")))
+	g.Expect(client.Drain(t.Context(), statetest.Node(1))).To(Succeed())
 	var atTheTime []ledger.Entry
 	server.Before("delete nodes", func(clustertest.Request) { atTheTime = server.Entries() })
-	g.Expect(s.DeleteBorrowedNode(t.Context(), entry)).To(Succeed())
+	g.Expect(client.DeleteBorrowedNode(t.Context(), entry)).To(Succeed())
 	g.Expect(atTheTime).To(HaveExactElements(HaveField("Patch.Object.Resource", "nodes"), HaveField("Worker.NodeDeleted", true)))
 	g.Expect(server.Names("nodes")).NotTo(ContainElement(statetest.NodeName(1)))
 }
 
 func TestEveryAnnotationOfAnAdministratorsIsSaved(t *testing.T) {
-	g, server, s := open(t)
+	g, server, client := open(t)
 	theirs := map[string]string{
 		"cluster-autoscaler.kubernetes.io/scale-down-disabled": "kubectl-annotate",
 		"openshift.io/description":                             "",
@@ -77,7 +77,7 @@ func TestEveryAnnotationOfAnAdministratorsIsSaved(t *testing.T) {
 			}
 		}
 	})
-	entry, err := s.Borrow(t.Context(), scenario, statetest.Node(1))
+	entry, err := client.Borrow(t.Context(), scenario, statetest.Node(1))
 	g.Expect(err).To(Succeed())
 	g.Expect(slices.Collect(maps.Keys(entry.Worker.Annotations))).To(ConsistOf(slices.Collect(maps.Keys(theirs))))
 }
@@ -92,72 +92,72 @@ func nodeHealthCheck(name, role string, requests ...any) *unstructured.Unstructu
 
 func TestOnlyTheNodeHealthChecksThatCoverAWorkerArePaused(t *testing.T) {
 	workers, masters := nodeHealthCheck("workers", "worker", "an upgrade"), nodeHealthCheck("masters", "master")
-	g, server, s := open(t, workers, masters)
+	g, server, client := open(t, workers, masters)
 	requests := func() []string {
 		all, _, _ := unstructured.NestedStringSlice(clustertest.Get(server, workers).Object, "spec", "pauseRequests")
 		return all
 	}
 	for range 2 {
-		g.Expect(s.PauseNodeHealthChecks(t.Context(), scenario, statetest.Node(1))).To(Succeed())
+		g.Expect(client.PauseNodeHealthChecks(t.Context(), scenario, statetest.Node(1))).To(Succeed())
 	}
 	g.Expect(server.Changes()).To(ConsistOf("patch nodehealthchecks workers"))
 	g.Expect(ledger.Describe(server.Entries())).To(ConsistOf("paused NodeHealthCheck workers"))
-	g.Expect(requests()).To(ConsistOf("an upgrade", s.Ledger.Name()))
+	g.Expect(requests()).To(ConsistOf("an upgrade", client.Ledger.Name()))
 
-	g.Expect(s.Undo(t.Context(), server.Entries()[0])).To(Succeed())
+	g.Expect(client.Undo(t.Context(), server.Entries()[0])).To(Succeed())
 	g.Expect(requests()).To(ConsistOf("an upgrade"))
 }
 
 func TestOnlyTheNodesThatTheRunAddsAreTainted(t *testing.T) {
-	g, server, s := open(t)
-	s.RepelWorkloads(t.Context(), func(err error) { t.Error(err) })
-	g.Expect(provision(t.Context(), s)).Error().To(Succeed())
+	g, server, client := open(t)
+	client.RepelWorkloads(t.Context(), func(err error) { t.Error(err) })
+	g.Expect(provision(t.Context(), client)).Error().To(Succeed())
 	// A Machine of the run's has lost its instance, and a stranger's host has been given that address.
 	failed := statetest.Machine(9)
-	failed.Labels, failed.Spec.ProviderID = map[string]string{state.MarkLabel: s.Ledger.Mark()}, new("aws:///zone-a/i-terminated")
+	failed.Labels, failed.Spec.ProviderID = map[string]string{state.MarkLabel: client.Ledger.Mark()}, new("aws:///zone-a/i-terminated")
 	server.Add(failed)
-	server.CatchUp(s)
+	server.CatchUp(client)
 	byHand := clustertest.Fresh(statetest.Node(7))
 	strangers := clustertest.Fresh(statetest.Node(8))
 	successor := clustertest.Fresh(statetest.Node(9))
 	byHand.Annotations, successor.Annotations = nil, nil
 	server.Add(strangers, successor)
-	server.CatchUp(s)
+	server.CatchUp(client)
 	server.Add(byHand)
 
 	g.Eventually(func() []corev1.Taint { return clustertest.Get(server, byHand).Spec.Taints }).WithTimeout(10 * time.Second).
-		Should(ConsistOf(change.RunTaint(s.Ledger.Mark())))
+		Should(ConsistOf(change.RunTaint(client.Ledger.Mark())))
 	g.Expect(change.RunTaint("").Effect).To(Equal(corev1.TaintEffectNoSchedule))
 	g.Expect(server.Changes()).To(ConsistOf("provision hosts "+byHand.Name, "patch nodes "+byHand.Name))
 }
 
 func TestOneErrorOfTheProviderDoesNotSwitchItOff(t *testing.T) {
-	g, server, s := open(t)
-	s.Timeouts[stage.Removed] = 40 * time.Millisecond
+	g, server, client := open(t)
+	client.Timeouts[stage.Removed] = 40 * time.Millisecond
 	stop := server.Refuse("get access")
-	g.Expect(s.Provider(t.Context())).Error().To(HaveOccurred())
-	g.Expect(s.ProviderForLeaks(t.Context())).Error().To(HaveOccurred())
+	g.Expect(client.Provider(t.Context())).Error().To(HaveOccurred())
+	g.Expect(client.ProviderForLeaks(t.Context())).Error().To(HaveOccurred())
 	stop()
-	g.Expect(s.ProviderForLeaks(t.Context())).NotTo(BeNil())
-	g.Expect(s.Provider(t.Context())).NotTo(BeNil())
+	g.Expect(client.ProviderForLeaks(t.Context())).NotTo(BeNil())
+	g.Expect(client.Provider(t.Context())).NotTo(BeNil())
 }
 
 func TestADeletedNamespaceIsReportedOnceAndReplaced(t *testing.T) {
-	g, server, s := open(t)
-	first, err := s.Pods(t.Context())
+	g, server, client := open(t)
+	first, err := client.Pods(t.Context())
 	g.Expect(err).To(Succeed())
-	g.Expect(s.LostNamespace(t.Context())).To(BeEmpty())
+	g.Expect(client.LostNamespace(t.Context())).To(BeEmpty())
 	server.Remove(clustertest.Untyped("v1", "Namespace", "", first.Namespace))
-	g.Expect(s.LostNamespace(t.Context())).To(Equal(first.Namespace))
-	g.Expect(s.LostNamespace(t.Context())).To(BeEmpty())
-	g.Expect(s.Pods(t.Context())).To(HaveField("Namespace", Not(Equal(first.Namespace))))
+	g.Expect(client.LostNamespace(t.Context())).To(Equal(first.Namespace))
+	g.Expect(client.LostNamespace(t.Context())).To(BeEmpty())
+	g.Expect(client.Pods(t.Context())).To(HaveField("Namespace", Not(Equal(first.Namespace))))
 }
 
 // A Node that registers again is Ready at once, while the controllers that set it up are still writing it.
 func TestTheTaintDoesNotWaitForOtherWriters(t *testing.T) {
-	g, server, s := open(t)
+	g, server, client := open(t)
 	node := clustertest.Fresh(statetest.Node(7))
-	node.Name = s.Ledger.Name() + "-vm"
+	node.Name = client.Ledger.Name() + "-vm"
 	node.Spec.Taints = []corev1.Taint{{Key: corev1.TaintNodeNotReady, Effect: corev1.TaintEffectNoSchedule}}
 	var writes atomic.Int64
 	server.Before("patch nodes", func(clustertest.Request) {
@@ -165,11 +165,11 @@ func TestTheTaintDoesNotWaitForOtherWriters(t *testing.T) {
 			clustertest.Edit(server, node, func(n *corev1.Node) { n.Annotations["writes"] = fmt.Sprint(writes.Add(1)) })
 		}
 	})
-	s.RepelWorkloads(t.Context(), func(err error) { t.Error(err) })
+	client.RepelWorkloads(t.Context(), func(err error) { t.Error(err) })
 	server.Add(node)
 	g.Eventually(func() map[string]string { return clustertest.Get(server, node).Labels }, "10s").Should(HaveKey(state.MarkLabel))
 	g.Expect(clustertest.Get(server, node).Labels).To(And(
 		HaveKey(corev1.LabelNodeExcludeBalancers), HaveKeyWithValue("remediation.medik8s.io/exclude-from-remediation", "true")))
-	g.Expect(clustertest.Get(server, node).Spec.Taints).To(ContainElement(change.RunTaint(s.Ledger.Mark())))
+	g.Expect(clustertest.Get(server, node).Spec.Taints).To(ContainElement(change.RunTaint(client.Ledger.Mark())))
 	g.Expect(writes.Load()).To(BeEquivalentTo(1))
 }

@@ -26,21 +26,21 @@ var NodeHealthChecks = schema.GroupVersionResource{Group: "remediation.medik8s.i
 
 // PauseHealthChecks suspends the health checks that cover a Machine. They would take a missing
 // Node for a dead one at once, and delete the Machine.
-func (s *Client) PauseHealthChecks(ctx context.Context, scenario string, machine *machinev1.Machine) error {
-	s.common().pausing.Lock()
-	defer s.common().pausing.Unlock()
-	checks, err := s.coveringHealthChecks(ctx, machine)
+func (c *Client) PauseHealthChecks(ctx context.Context, scenario string, machine *machinev1.Machine) error {
+	c.common().pausing.Lock()
+	defer c.common().pausing.Unlock()
+	checks, err := c.coveringHealthChecks(ctx, machine)
 	for _, check := range checks {
-		if by, paused := check.Annotations[facts.HealthCheckPaused]; paused && by != s.Ledger.Name() {
+		if by, paused := check.Annotations[facts.HealthCheckPaused]; paused && by != c.Ledger.Name() {
 			continue
 		}
-		if err := s.recordPause(ctx, ledger.Entry{Scenario: scenario, HealthCheck: &ledger.HealthCheck{Name: check.Name}}); err != nil {
+		if err := c.recordPause(ctx, ledger.Entry{Scenario: scenario, HealthCheck: &ledger.HealthCheck{Name: check.Name}}); err != nil {
 			return err
 		}
-		client := s.Cluster.MachineAPI.MachineHealthChecks(state.MachineNamespace)
+		client := c.Cluster.MachineAPI.MachineHealthChecks(state.MachineNamespace)
 		err := cluster.Edit(ctx, client, check.Name, func(now *machinev1.MachineHealthCheck) {
 			if !metav1.HasAnnotation(now.ObjectMeta, facts.HealthCheckPaused) { // Somebody may have paused it just now.
-				metav1.SetMetaDataAnnotation(&now.ObjectMeta, facts.HealthCheckPaused, s.Ledger.Name())
+				metav1.SetMetaDataAnnotation(&now.ObjectMeta, facts.HealthCheckPaused, c.Ledger.Name())
 			}
 		})
 		if cluster.IgnoreNotFound(err) != nil {
@@ -50,13 +50,13 @@ func (s *Client) PauseHealthChecks(ctx context.Context, scenario string, machine
 	return err
 }
 
-func (s *Client) coveringHealthChecks(ctx context.Context, machine *machinev1.Machine) ([]machinev1.MachineHealthCheck, error) {
-	checks, err := s.machineHealthChecks(ctx)
+func (c *Client) coveringHealthChecks(ctx context.Context, machine *machinev1.Machine) ([]machinev1.MachineHealthCheck, error) {
+	checks, err := c.machineHealthChecks(ctx)
 	return covering(checks, machine.Labels), err
 }
 
-func (s *Client) machineHealthChecks(ctx context.Context) ([]machinev1.MachineHealthCheck, error) {
-	checks, err := s.Cluster.MachineAPI.MachineHealthChecks(state.MachineNamespace).List(ctx, metav1.ListOptions{})
+func (c *Client) machineHealthChecks(ctx context.Context) ([]machinev1.MachineHealthCheck, error) {
+	checks, err := c.Cluster.MachineAPI.MachineHealthChecks(state.MachineNamespace).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, fmt.Errorf("listing MachineHealthChecks: %w", err)
 	}
@@ -71,36 +71,36 @@ func covering(checks []machinev1.MachineHealthCheck, labels map[string]string) [
 
 // samePauses returns the open entries by which a run pauses the health check that an entry names.
 // Each scenario that relies on the pause has one.
-func (s *Client) samePauses(run string, entry ledger.Entry) []ledger.Entry {
-	return slices.DeleteFunc(s.Ledger.Entries(), func(other ledger.Entry) bool {
+func (c *Client) samePauses(run string, entry ledger.Entry) []ledger.Entry {
+	return slices.DeleteFunc(c.Ledger.Entries(), func(other ledger.Entry) bool {
 		sameCheck := ptr.Equal(other.HealthCheck, entry.HealthCheck) && ptr.Equal(other.NodeHealthCheck, entry.NodeHealthCheck)
 		return other.Run != run || !sameCheck
 	})
 }
 
-func (s *Client) recordPause(ctx context.Context, entry ledger.Entry) (err error) {
+func (c *Client) recordPause(ctx context.Context, entry ledger.Entry) (err error) {
 	sameScenario := func(other ledger.Entry) bool { return other.Scenario == entry.Scenario }
-	if !slices.ContainsFunc(s.samePauses(s.Ledger.Mark(), entry), sameScenario) {
-		_, err = s.Ledger.Record(ctx, entry)
+	if !slices.ContainsFunc(c.samePauses(c.Ledger.Mark(), entry), sameScenario) {
+		_, err = c.Ledger.Record(ctx, entry)
 	}
 	return err
 }
 
 // undoPause closes an entry, and resumes its health check unless another scenario still relies on the pause.
-func (s *Client) undoPause(ctx context.Context, entry ledger.Entry) (err error) {
-	s.common().pausing.Lock()
-	defer s.common().pausing.Unlock()
+func (c *Client) undoPause(ctx context.Context, entry ledger.Entry) (err error) {
+	c.common().pausing.Lock()
+	defer c.common().pausing.Unlock()
 	switch {
-	case slices.ContainsFunc(s.samePauses(entry.Run, entry), func(other ledger.Entry) bool { return other.ID != entry.ID }):
+	case slices.ContainsFunc(c.samePauses(entry.Run, entry), func(other ledger.Entry) bool { return other.ID != entry.ID }):
 	case entry.HealthCheck != nil:
-		err = s.undoHealthCheck(ctx, entry)
+		err = c.undoHealthCheck(ctx, entry)
 	default:
-		err = s.setPauseRequest(ctx, entry.NodeHealthCheck.Name, ledger.NameOf(entry.Run), false)
+		err = c.setPauseRequest(ctx, entry.NodeHealthCheck.Name, ledger.NameOf(entry.Run), false)
 	}
 	if err != nil {
 		return err
 	}
-	return s.Ledger.Close(ctx, entry.ID)
+	return c.Ledger.Close(ctx, entry.ID)
 }
 
 // nodeHealthCheck is the part of a NodeHealthCheck that pausing needs.
@@ -120,26 +120,26 @@ func decodeNodeHealthCheck(object *unstructured.Unstructured) (check nodeHealthC
 
 // PauseNodeHealthChecks suspends the NodeHealthChecks that cover a borrowed worker. The label that excludes an added worker
 // would not do: a Node that registers again has lost it, and it takes Self Node Remediation's agent off the node.
-func (s *Client) PauseNodeHealthChecks(ctx context.Context, scenario string, node *corev1.Node) error {
-	s.common().pausing.Lock()
-	defer s.common().pausing.Unlock()
-	names, err := s.coveringNodeHealthChecks(ctx, node)
+func (c *Client) PauseNodeHealthChecks(ctx context.Context, scenario string, node *corev1.Node) error {
+	c.common().pausing.Lock()
+	defer c.common().pausing.Unlock()
+	names, err := c.coveringNodeHealthChecks(ctx, node)
 	for _, name := range names {
-		if err := s.recordPause(ctx, ledger.Entry{Scenario: scenario, NodeHealthCheck: &ledger.HealthCheck{Name: name}}); err != nil {
+		if err := c.recordPause(ctx, ledger.Entry{Scenario: scenario, NodeHealthCheck: &ledger.HealthCheck{Name: name}}); err != nil {
 			return err
 		}
-		if err := s.setPauseRequest(ctx, name, s.Ledger.Name(), true); err != nil {
+		if err := c.setPauseRequest(ctx, name, c.Ledger.Name(), true); err != nil {
 			return err
 		}
 	}
 	return err
 }
 
-func (s *Client) coveringNodeHealthChecks(ctx context.Context, node *corev1.Node) (names []string, _ error) {
-	if !s.Cluster.Serves(NodeHealthChecks.Group) {
+func (c *Client) coveringNodeHealthChecks(ctx context.Context, node *corev1.Node) (names []string, _ error) {
+	if !c.Cluster.Serves(NodeHealthChecks.Group) {
 		return nil, nil
 	}
-	objects, err := s.Cluster.Dynamic.Resource(NodeHealthChecks).List(ctx, metav1.ListOptions{})
+	objects, err := c.Cluster.Dynamic.Resource(NodeHealthChecks).List(ctx, metav1.ListOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil, nil // The group is served, and this kind is not.
 	} else if err != nil {
@@ -158,9 +158,9 @@ func (s *Client) coveringNodeHealthChecks(ctx context.Context, node *corev1.Node
 }
 
 // setPauseRequest adds a request to a NodeHealthCheck or takes it away, and leaves those of others.
-func (s *Client) setPauseRequest(ctx context.Context, name, request string, wanted bool) error {
+func (c *Client) setPauseRequest(ctx context.Context, name, request string, wanted bool) error {
 	var editErr error
-	client := cluster.Untyped{ResourceInterface: s.Cluster.Dynamic.Resource(NodeHealthChecks)}
+	client := cluster.Untyped{ResourceInterface: c.Cluster.Dynamic.Resource(NodeHealthChecks)}
 	err := cluster.Edit(ctx, client, name, func(object *unstructured.Unstructured) {
 		var check nodeHealthCheck
 		check, editErr = decodeNodeHealthCheck(object)
@@ -184,8 +184,8 @@ func (s *Client) setPauseRequest(ctx context.Context, name, request string, want
 }
 
 // undoHealthCheck lifts the run's own pause, and leaves one that somebody else has set.
-func (s *Client) undoHealthCheck(ctx context.Context, entry ledger.Entry) error {
-	client := s.Cluster.MachineAPI.MachineHealthChecks(state.MachineNamespace)
+func (c *Client) undoHealthCheck(ctx context.Context, entry ledger.Entry) error {
+	client := c.Cluster.MachineAPI.MachineHealthChecks(state.MachineNamespace)
 	return cluster.IgnoreNotFound(cluster.Edit(ctx, client, entry.HealthCheck.Name, func(check *machinev1.MachineHealthCheck) {
 		if check.Annotations[facts.HealthCheckPaused] == ledger.NameOf(entry.Run) {
 			delete(check.Annotations, facts.HealthCheckPaused)

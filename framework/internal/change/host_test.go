@@ -82,7 +82,7 @@ func TestOurVMIsDestroyedEvenIfItHasRegisteredAgain(t *testing.T) {
 func TestAHostStaysOpenWithoutAnAdapterToDestroyIt(t *testing.T) {
 	w := newWorld(t)
 	w.joinByHand(w.provision(statetest.NodeName(7)))
-	w.Expect(w.cleanup(func(s *change.Client) { s.Adapter = nil })).To(MatchError(ContainSubstring("cannot destroy hosts")))
+	w.Expect(w.cleanup(func(client *change.Client) { client.Adapter = nil })).To(MatchError(ContainSubstring("cannot destroy hosts")))
 	w.Expect(w.Changes()).To(BeEmpty())
 	w.Expect(w.Entries()).To(HaveLen(1))
 }

@@ -8,12 +8,12 @@ import (
 
 // Ask enters in the journal that a step is about to change a host, so that the change is not blamed on the product.
 // purpose is what the step is meant to cause, and sideEffects are the changes that may come with that.
-func (s *Client) Ask(target state.Target, step string, purpose journal.What, sideEffects ...journal.What) {
-	s.Timeline.Update(func(c *state.Cluster) {
-		entry := store.OfHost(journal.Ask, c.Find(target))
+func (c *Client) Ask(target state.Target, step string, purpose journal.What, sideEffects ...journal.What) {
+	c.Timeline.Update(func(current *state.Cluster) {
+		entry := store.OfHost(journal.Ask, current.Find(target))
 		entry.Detail = "the scenario had asked to " + step
 		entry.Purpose = purpose
 		entry.SideEffects = sideEffects
-		c.Journal.Add(entry)
+		current.Journal.Add(entry)
 	})
 }

@@ -18,9 +18,9 @@ import (
 )
 
 func impatientWith(stages ...stage.Stage) func(*change.Client) {
-	return func(s *change.Client) {
+	return func(client *change.Client) {
 		for _, each := range stages {
-			s.Timeouts[each] = briefly
+			client.Timeouts[each] = briefly
 		}
 	}
 }
@@ -172,9 +172,9 @@ func TestASweepThatCouldNotBeMadeIsReported(t *testing.T) {
 	w.Expect(w.run.Clone(t.Context(), scenario, "", nil)).Error().To(Succeed())
 	w.Refuse("get access")
 	var unchecked []string
-	w.Expect(w.cleanup(func(s *change.Client) {
-		s.Timeouts[stage.Removed] = 2 * time.Second
-		s.Unchecked = func(claim string) { unchecked = append(unchecked, claim) }
+	w.Expect(w.cleanup(func(client *change.Client) {
+		client.Timeouts[stage.Removed] = 2 * time.Second
+		client.Unchecked = func(claim string) { unchecked = append(unchecked, claim) }
 	})).To(Succeed())
 	w.Expect(unchecked).To(ConsistOf(HavePrefix("removed: " + change.LeakClaim)))
 }

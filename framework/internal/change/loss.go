@@ -54,9 +54,9 @@ func isPlatformNamespace(name string) bool {
 }
 
 // Losses describes each of other people's pods whose removal would lose data or work.
-func (s *Client) Losses(pods []corev1.Pod) (losses []string) {
+func (c *Client) Losses(pods []corev1.Pod) (losses []string) {
 	for _, pod := range pods {
-		if loss := lossOf(pod); loss != "" && !s.OwnsPod(pod) {
+		if loss := lossOf(pod); loss != "" && !c.OwnsPod(pod) {
 			losses = append(losses, fmt.Sprintf("pod %s/%s %s", pod.Namespace, pod.Name, loss))
 		}
 	}
@@ -74,8 +74,8 @@ func (e *lossError) Error() string {
 	return fmt.Sprintf("%s\n\n  on %s, %s", cause, e.node, strings.Join(e.losses, "; "))
 }
 
-func (s *Client) refuseLoss(node string, pods []corev1.Pod) error {
-	if losses := s.Losses(pods); len(losses) > 0 {
+func (c *Client) refuseLoss(node string, pods []corev1.Pod) error {
+	if losses := c.Losses(pods); len(losses) > 0 {
 		return &lossError{node, losses}
 	}
 	return nil
@@ -83,23 +83,23 @@ func (s *Client) refuseLoss(node string, pods []corev1.Pod) error {
 
 // NothingToLose returns an error if draining a node would lose somebody's data or work.
 // It accepts a node that is not Ready, since the control plane removes that node's pods whatever the suite does.
-func (s *Client) NothingToLose(ctx context.Context, name string) error {
-	if node := s.Timeline.Find(state.Named(name)).Node; node == nil || !state.IsReady(node) {
+func (c *Client) NothingToLose(ctx context.Context, name string) error {
+	if node := c.Timeline.Find(state.Named(name)).Node; node == nil || !state.IsReady(node) {
 		return nil
 	}
-	pods, err := s.OthersPods(ctx, name)
+	pods, err := c.OthersPods(ctx, name)
 	if err != nil {
 		return err
 	}
-	return s.refuseLoss(name, pods)
+	return c.refuseLoss(name, pods)
 }
 
 // awaitNothingToLose waits for the pods that would lose data or work to finish, for up to the timeout of the removed stage.
-func (s *Client) awaitNothingToLose(ctx context.Context, node string) error {
-	limited, cancel := s.bounded(ctx)
+func (c *Client) awaitNothingToLose(ctx context.Context, node string) error {
+	limited, cancel := c.bounded(ctx)
 	defer cancel()
 	for {
-		err := s.NothingToLose(ctx, node)
+		err := c.NothingToLose(ctx, node)
 		refusal, refused := errors.AsType[*lossError](err)
 		if !refused {
 			return err

@@ -20,10 +20,10 @@ func withData(pod *corev1.Pod) {
 func TestADrainStopsAtAPodThatWouldLoseData(t *testing.T) {
 	for name, arrives := range map[string]string{"just before the cordon": "patch nodes", "during the drain": "create pods/eviction"} {
 		t.Run(name, func(t *testing.T) {
-			g, server, s := open(t, clustertest.Pod("shop", "web", node))
+			g, server, client := open(t, clustertest.Pod("shop", "web", node))
 			once := sync.OnceFunc(func() { server.Add(pod("metrics", withData)) })
 			server.Before(arrives, func(clustertest.Request) { once() })
-			g.Expect(s.Drain(t.Context(), statetest.Node(1))).
+			g.Expect(client.Drain(t.Context(), statetest.Node(1))).
 				To(MatchError(ContainSubstring("pod shop/metrics keeps data in the emptyDir data")))
 			g.Expect(server.Names("pods")).To(ContainElement("metrics"))
 		})
@@ -31,17 +31,17 @@ func TestADrainStopsAtAPodThatWouldLoseData(t *testing.T) {
 }
 
 func TestAPodWithDataIsNotClearedOffADisposableWorker(t *testing.T) {
-	g, server, s := open(t, pod("metrics", withData), clustertest.Pod("shop", "web", node))
-	g.Expect(s.EvictOthers(t.Context(), scenario, statetest.Node(1))).To(MatchError(ContainSubstring("shop/metrics")))
+	g, server, client := open(t, pod("metrics", withData), clustertest.Pod("shop", "web", node))
+	g.Expect(client.EvictOthers(t.Context(), scenario, statetest.Node(1))).To(MatchError(ContainSubstring("shop/metrics")))
 	g.Expect(server.Changes()).To(BeEmpty())
 }
 
 func TestABorrowedNodeIsNotDeletedOverADaemonSetsData(t *testing.T) {
-	g, server, s := open(t, pod("buffer", func(p *corev1.Pod) { withData(p); p.OwnerReferences[0].Kind = "DaemonSet" }))
-	entry, err := s.Borrow(t.Context(), scenario, statetest.Node(1))
+	g, server, client := open(t, pod("buffer", func(p *corev1.Pod) { withData(p); p.OwnerReferences[0].Kind = "DaemonSet" }))
+	entry, err := client.Borrow(t.Context(), scenario, statetest.Node(1))
 	g.Expect(err).To(Succeed())
-	g.Expect(s.Drain(t.Context(), statetest.Node(1))).To(Succeed())
-	g.Expect(s.DeleteBorrowedNode(t.Context(), entry)).To(MatchError(ContainSubstring("shop/buffer")))
+	g.Expect(client.Drain(t.Context(), statetest.Node(1))).To(Succeed())
+	g.Expect(client.DeleteBorrowedNode(t.Context(), entry)).To(MatchError(ContainSubstring("shop/buffer")))
 	g.Expect(server.Names("nodes")).To(ContainElement(node))
 }
 
@@ -57,7 +57,7 @@ func TestAnAddedWorkerStaysWhileItHoldsSomebodysWork(t *testing.T) {
 			probe := clustertest.Pod(w.run.Ledger.Name(), "probe", statetest.NodeName(7))
 			job.OwnerReferences[0].Kind, probe.OwnerReferences = "Job", nil
 			w.Add(job, probe)
-			w.Expect(w.cleanup(func(s *change.Client) { s.Timeouts[stage.Removed] = 10 * briefly })).
+			w.Expect(w.cleanup(func(client *change.Client) { client.Timeouts[stage.Removed] = 10 * briefly })).
 				To(MatchError(HaveSuffix("is left running: pod shop/migrate is a running Job")))
 			w.Expect(w.Changes()).To(BeEmpty())
 

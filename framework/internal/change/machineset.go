@@ -29,10 +29,10 @@ type SpecEdit func(ctx context.Context, providerSpec []byte) ([]byte, error)
 
 // Clone creates an empty copy of the named MachineSet, or with no name of [Client.SourceMachineSet].
 // It returns the ledger entry, also with an error if it got that far.
-func (s *Client) Clone(ctx context.Context, scenario, from string, edit SpecEdit) (ledger.Entry, error) {
-	source, err := s.toClone(ctx, cmp.Or(from, s.Source.MachineSet))
+func (c *Client) Clone(ctx context.Context, scenario, from string, edit SpecEdit) (ledger.Entry, error) {
+	source, err := c.toClone(ctx, cmp.Or(from, c.Source.MachineSet))
 	if err == nil {
-		err = s.ensureSpareHost(ctx, source)
+		err = c.ensureSpareHost(ctx, source)
 	}
 	if err != nil {
 		return ledger.Entry{}, err
@@ -46,33 +46,33 @@ func (s *Client) Clone(ctx context.Context, scenario, from string, edit SpecEdit
 	if providerSpec, err = outsideLoadBalancers(providerSpec); err != nil {
 		return ledger.Entry{}, fmt.Errorf("cloning MachineSet %s: %w", source.Name, err)
 	}
-	healthChecks, err := s.machineHealthChecks(ctx)
+	healthChecks, err := c.machineHealthChecks(ctx)
 	if err != nil {
 		return ledger.Entry{}, err
 	}
-	name := s.Ledger.Name() + "-" + rand.String(3)
-	entry, err := s.Ledger.Record(ctx, ledger.Entry{Scenario: scenario, MachineSet: &ledger.MachineSet{Name: name}})
+	name := c.Ledger.Name() + "-" + rand.String(3)
+	entry, err := c.Ledger.Record(ctx, ledger.Entry{Scenario: scenario, MachineSet: &ledger.MachineSet{Name: name}})
 	if err != nil {
 		return entry, err
 	}
 	clone := cloneOf(source, name, entry.Run, providerSpec)
 	clone.Spec.Template.Labels = outsideHealthChecks(clone, healthChecks)
-	machineSets := s.Cluster.MachineAPI.MachineSets(state.MachineNamespace)
+	machineSets := c.Cluster.MachineAPI.MachineSets(state.MachineNamespace)
 	if err := cluster.IgnoreExists(machineSets.Create(ctx, clone, metav1.CreateOptions{})); err != nil {
 		return entry, fmt.Errorf("creating MachineSet %s from %s: %w", name, source.Name, err)
 	}
-	if s.Cloned != nil {
-		s.Cloned(source.Name)
+	if c.Cloned != nil {
+		c.Cloned(source.Name)
 	}
 	return entry, nil
 }
 
 // Scale sets a clone's replicas.
-func (s *Client) Scale(ctx context.Context, clone ledger.Entry, replicas int) error {
-	if _, err := s.NoteHosts(ctx, clone); err != nil {
+func (c *Client) Scale(ctx context.Context, clone ledger.Entry, replicas int) error {
+	if _, err := c.NoteHosts(ctx, clone); err != nil {
 		return err
 	}
-	machineSets := s.Cluster.MachineAPI.MachineSets(state.MachineNamespace)
+	machineSets := c.Cluster.MachineAPI.MachineSets(state.MachineNamespace)
 	err := cluster.Edit(ctx, machineSets, clone.MachineSet.Name, func(set *machinev1.MachineSet) {
 		set.Spec.Replicas = new(int32(replicas))
 	})
@@ -84,17 +84,17 @@ func (s *Client) Scale(ctx context.Context, clone ledger.Entry, replicas int) er
 
 // NoteHosts adds the identities of a clone's Machines to its entry, which must be done
 // before any of them is deleted. It returns the Machines.
-func (s *Client) NoteHosts(ctx context.Context, clone ledger.Entry) ([]machinev1.Machine, error) {
-	machines, err := machinesOfClone(ctx, s.Cluster, clone.MachineSet.Name, clone.Run)
+func (c *Client) NoteHosts(ctx context.Context, clone ledger.Entry) ([]machinev1.Machine, error) {
+	machines, err := machinesOfClone(ctx, c.Cluster, clone.MachineSet.Name, clone.Run)
 	if err != nil {
 		return nil, err
 	}
-	return machines, s.NoteMachines(ctx, clone, machines)
+	return machines, c.NoteMachines(ctx, clone, machines)
 }
 
 // NoteMachines is NoteHosts for Machines that the caller already has.
-func (s *Client) NoteMachines(ctx context.Context, clone ledger.Entry, machines []machinev1.Machine) error {
-	clone, ok := s.Ledger.Entry(clone.ID)
+func (c *Client) NoteMachines(ctx context.Context, clone ledger.Entry, machines []machinev1.Machine) error {
+	clone, ok := c.Ledger.Entry(clone.ID)
 	if !ok {
 		return errors.New("the MachineSet is no longer in the ledger")
 	}
@@ -104,7 +104,7 @@ func (s *Client) NoteMachines(ctx context.Context, clone ledger.Entry, machines 
 			ProviderID: ptr.Deref(machine.Spec.ProviderID, ""),
 			Names:      state.Addresses(machine.Status.Addresses, corev1.NodeInternalDNS, corev1.NodeHostName),
 		}
-		if node := s.Timeline.Find(state.OfMachine(machine.Name)).Name; node != machine.Name {
+		if node := c.Timeline.Find(state.OfMachine(machine.Name)).Name; node != machine.Name {
 			host.Names = append(host.Names, state.Missing([]string{state.Canonical(node)}, host.Names)...)
 		}
 		known := func(h ledger.Identity) bool {
@@ -117,21 +117,21 @@ func (s *Client) NoteMachines(ctx context.Context, clone ledger.Entry, machines 
 	if len(hosts) == len(clone.MachineSet.Hosts) {
 		return nil
 	}
-	return s.Ledger.Amend(ctx, clone.ID, func(entry *ledger.Entry) {
+	return c.Ledger.Amend(ctx, clone.ID, func(entry *ledger.Entry) {
 		entry.MachineSet = &ledger.MachineSet{Name: entry.MachineSet.Name, Hosts: hosts}
 	})
 }
 
-func (s *Client) undoMachineSet(ctx context.Context, entry ledger.Entry) error {
+func (c *Client) undoMachineSet(ctx context.Context, entry ledger.Entry) error {
 	name := entry.MachineSet.Name
-	machines, err := s.NoteHosts(ctx, entry)
+	machines, err := c.NoteHosts(ctx, entry)
 	if err != nil {
 		return err
 	}
 	// The Machine API's drain would evict any pod.
 	for _, machine := range machines {
 		if node := state.NodeRef(&machine); node != "" && machine.DeletionTimestamp == nil {
-			if err := s.awaitNothingToLose(ctx, node); err != nil {
+			if err := c.awaitNothingToLose(ctx, node); err != nil {
 				return err
 			}
 		}
@@ -140,36 +140,36 @@ func (s *Client) undoMachineSet(ctx context.Context, entry ledger.Entry) error {
 		Group: machinev1.GroupName, Version: machinev1.GroupVersion.Version, Resource: "machinesets",
 		Namespace: state.MachineNamespace, Name: name,
 	}
-	if _, theirs, err := s.deleteUnlessAdopted(ctx, entry, address); err != nil || theirs {
+	if _, theirs, err := c.deleteUnlessAdopted(ctx, entry, address); err != nil || theirs {
 		return err
 	}
 	// The set disappears before its Machines, and its controller may have been making one just then.
 	for {
-		machines, err := s.NoteHosts(ctx, entry)
+		machines, err := c.NoteHosts(ctx, entry)
 		if err != nil {
 			return err
 		}
 		if len(machines) == 0 {
 			break
 		}
-		if err := s.removeMachines(ctx, entry, machines); err != nil {
+		if err := c.removeMachines(ctx, entry, machines); err != nil {
 			return err
 		}
 	}
 
-	ctx, cancel := s.bounded(ctx)
+	ctx, cancel := c.bounded(ctx)
 	defer cancel()
-	if err := s.sweep(ctx, name+"-"); err != nil {
+	if err := c.sweep(ctx, name+"-"); err != nil {
 		return err
 	}
-	entry, _ = s.Ledger.Entry(entry.ID)
-	return s.forgetHosts(ctx, entry)
+	entry, _ = c.Ledger.Entry(entry.ID)
+	return c.forgetHosts(ctx, entry)
 }
 
-func (s *Client) removeMachines(ctx context.Context, entry ledger.Entry, machines []machinev1.Machine) error {
-	client := s.Cluster.MachineAPI.Machines(state.MachineNamespace)
+func (c *Client) removeMachines(ctx context.Context, entry ledger.Entry, machines []machinev1.Machine) error {
+	client := c.Cluster.MachineAPI.Machines(state.MachineNamespace)
 	for _, machine := range machines {
-		if err := s.ReleaseHooks(ctx, machine.Name); err != nil {
+		if err := c.ReleaseHooks(ctx, machine.Name); err != nil {
 			return err
 		}
 		if err := cluster.DeleteExactly(ctx, &machine, client.Delete); err != nil {
@@ -180,12 +180,12 @@ func (s *Client) removeMachines(ctx context.Context, entry ledger.Entry, machine
 		var others []corev1.Pod
 		var err error
 		if node := state.NodeRef(&machine); node != "" {
-			if others, err = s.OthersPods(ctx, node); err != nil {
+			if others, err = c.OthersPods(ctx, node); err != nil {
 				return err
 			}
 		}
 		// The timeline may not have heard of a Machine that is this new, so the API is asked.
-		limited, cancel := within(ctx, s.TimeoutsOf(state.Host{Machine: &machine})[stage.Removed]+LongestGrace(others))
+		limited, cancel := within(ctx, c.TimeoutsOf(state.Host{Machine: &machine})[stage.Removed]+LongestGrace(others))
 		last := &machine
 		err = cluster.Until(limited, client, machine.Name, func(now *machinev1.Machine) bool {
 			if now != nil {
@@ -196,11 +196,11 @@ func (s *Client) removeMachines(ctx context.Context, entry ledger.Entry, machine
 		cancel()
 		if err != nil {
 			stuck := check.Judge(stage.Removed, state.Host{Machine: last})
-			protected, _ := ProtectedPods(ctx, s.Cluster.Kube, others) // It only makes the message more exact.
+			protected, _ := ProtectedPods(ctx, c.Cluster.Kube, others) // It only makes the message more exact.
 			return fmt.Errorf("%s: %w", strings.Join(append(stuck.Details, protected...), "; "), err)
 		}
 		// A host that was still booting may have got its name only now.
-		if err := s.NoteMachines(ctx, entry, []machinev1.Machine{*last}); err != nil {
+		if err := c.NoteMachines(ctx, entry, []machinev1.Machine{*last}); err != nil {
 			return err
 		}
 	}
@@ -208,9 +208,9 @@ func (s *Client) removeMachines(ctx context.Context, entry ledger.Entry, machine
 }
 
 // ReleaseHooks removes the suite's lifecycle hooks from a Machine, and leaves anyone else's.
-func (s *Client) ReleaseHooks(ctx context.Context, name string) error {
+func (c *Client) ReleaseHooks(ctx context.Context, name string) error {
 	ours := func(hook machinev1.LifecycleHook) bool { return hook.Owner == state.Domain }
-	err := cluster.Edit(ctx, s.Cluster.MachineAPI.Machines(state.MachineNamespace), name, func(machine *machinev1.Machine) {
+	err := cluster.Edit(ctx, c.Cluster.MachineAPI.Machines(state.MachineNamespace), name, func(machine *machinev1.Machine) {
 		hooks := &machine.Spec.LifecycleHooks
 		hooks.PreDrain = slices.DeleteFunc(hooks.PreDrain, ours)
 		hooks.PreTerminate = slices.DeleteFunc(hooks.PreTerminate, ours)

@@ -17,8 +17,8 @@ import (
 )
 
 // Create makes an object that carries the run's mark, and fills it with what the API stored.
-func (s *Client) Create(ctx context.Context, scenario string, object state.Object) error {
-	resource, err := s.Cluster.ResourceOf(ctx, object)
+func (c *Client) Create(ctx context.Context, scenario string, object state.Object) error {
+	resource, err := c.Cluster.ResourceOf(ctx, object)
 	if err != nil {
 		return err
 	}
@@ -32,14 +32,14 @@ func (s *Client) Create(ctx context.Context, scenario string, object state.Objec
 	delete(fields, "status")
 	wanted := &unstructured.Unstructured{Object: fields}
 	wanted.SetGroupVersionKind(resource.GroupVersion().WithKind(resource.Kind))
-	wanted.SetLabels(labels.Merge(wanted.GetLabels(), labels.Set{state.MarkLabel: s.Ledger.Mark()}))
+	wanted.SetLabels(labels.Merge(wanted.GetLabels(), labels.Set{state.MarkLabel: c.Ledger.Mark()}))
 
 	address := addressOf(resource, object)
-	entry, err := s.Ledger.Record(ctx, ledger.Entry{Scenario: scenario, Object: &address})
+	entry, err := c.Ledger.Record(ctx, ledger.Entry{Scenario: scenario, Object: &address})
 	if err != nil {
 		return err
 	}
-	client := s.clientFor(address)
+	client := c.clientFor(address)
 	stored, err := client.Create(ctx, wanted, metav1.CreateOptions{})
 	if err != nil {
 		// A retried request may find the object that its first try created. Any other object of that name is somebody else's.
@@ -53,26 +53,26 @@ func (s *Client) Create(ctx context.Context, scenario string, object state.Objec
 }
 
 // Delete deletes the object with this UID. Nothing restores it, so it must be part of something that is in the ledger already.
-func (s *Client) Delete(ctx context.Context, scenario string, resource cluster.Resource, object state.Object) error {
-	return s.Act(ctx, scenario, fmt.Sprintf("deleted %s %s", resource.Kind, object.GetName()), func() error {
-		return deleteExactly(ctx, s.clientFor(addressOf(resource, object)), object)
+func (c *Client) Delete(ctx context.Context, scenario string, resource cluster.Resource, object state.Object) error {
+	return c.Act(ctx, scenario, fmt.Sprintf("deleted %s %s", resource.Kind, object.GetName()), func() error {
+		return deleteExactly(ctx, c.clientFor(addressOf(resource, object)), object)
 	})
 }
 
-func (s *Client) undoObject(ctx context.Context, entry ledger.Entry) error {
-	ctx, cancel := s.bounded(ctx)
+func (c *Client) undoObject(ctx context.Context, entry ledger.Entry) error {
+	ctx, cancel := c.bounded(ctx)
 	defer cancel()
 	if isPoolOrConfig(entry) {
-		if err := s.refusePoolInUse(ctx, entry.Run); err != nil {
+		if err := c.refusePoolInUse(ctx, entry.Run); err != nil {
 			return err
 		}
 	}
-	found, theirs, err := s.deleteUnlessAdopted(ctx, entry, *entry.Object)
+	found, theirs, err := c.deleteUnlessAdopted(ctx, entry, *entry.Object)
 	if err != nil || found == nil || theirs {
 		return err
 	}
 	isGone := func(now *unstructured.Unstructured) bool { return now == nil || now.GetUID() != found.GetUID() }
-	return cluster.Until(ctx, s.clientFor(*entry.Object), found.GetName(), isGone)
+	return cluster.Until(ctx, c.clientFor(*entry.Object), found.GetName(), isGone)
 }
 
 func deleteExactly(ctx context.Context, client dynamic.ResourceInterface, object metav1.Object) error {
@@ -90,7 +90,7 @@ func addressOf(resource cluster.Resource, object metav1.Object) ledger.Object {
 	}
 }
 
-func (s *Client) clientFor(o ledger.Object) dynamic.ResourceInterface {
+func (c *Client) clientFor(o ledger.Object) dynamic.ResourceInterface {
 	resource := schema.GroupVersionResource{Group: o.Group, Version: o.Version, Resource: o.Resource}
-	return s.Cluster.Dynamic.Resource(resource).Namespace(o.Namespace)
+	return c.Cluster.Dynamic.Resource(resource).Namespace(o.Namespace)
 }

@@ -34,14 +34,14 @@ type Edit struct {
 }
 
 // PatchOwn changes an object that cleanup will delete anyway, and so saves no old values.
-func (s *Client) PatchOwn(ctx context.Context, scenario string, edit Edit) error {
-	return s.Act(ctx, scenario, fmt.Sprintf("changed %s %s", edit.Resource.Kind, edit.Object.GetName()), func() error {
-		return s.patch(ctx, edit, func(*unstructured.Unstructured, []byte) error { return nil })
+func (c *Client) PatchOwn(ctx context.Context, scenario string, edit Edit) error {
+	return c.Act(ctx, scenario, fmt.Sprintf("changed %s %s", edit.Resource.Kind, edit.Object.GetName()), func() error {
+		return c.patch(ctx, edit, func(*unstructured.Unstructured, []byte) error { return nil })
 	})
 }
 
 // PatchAndRestore changes an object that was there before the run, after writing down how to change it back.
-func (s *Client) PatchAndRestore(ctx context.Context, scenario string, edit Edit) error {
+func (c *Client) PatchAndRestore(ctx context.Context, scenario string, edit Edit) error {
 	switch {
 	case edit.Resource.Group == "" && edit.Resource.Kind == "Secret":
 		return errors.New("a Secret that the scenario did not create cannot be changed: restoring it would put its content in the ledger")
@@ -50,10 +50,10 @@ func (s *Client) PatchAndRestore(ctx context.Context, scenario string, edit Edit
 	}
 	address := addressOf(edit.Resource, edit.Object)
 	var entry ledger.Entry
-	return s.patch(ctx, edit, func(before *unstructured.Unstructured, patch []byte) error {
+	return c.patch(ctx, edit, func(before *unstructured.Unstructured, patch []byte) error {
 		// A dry run shows the change as it will be stored, with the server's defaults.
 		dryRun := metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}}
-		after, err := s.clientFor(address).Patch(ctx, address.Name, types.MergePatchType, patch, dryRun)
+		after, err := c.clientFor(address).Patch(ctx, address.Name, types.MergePatchType, patch, dryRun)
 		if err != nil {
 			return refusal(err)
 		}
@@ -63,9 +63,9 @@ func (s *Client) PatchAndRestore(ctx context.Context, scenario string, edit Edit
 			return fmt.Errorf("%s looks like a secret, and restoring it would put its content in the ledger", secretPath)
 		}
 		if entry.ID != 0 { // The last try lost to another writer.
-			return s.Ledger.Amend(ctx, entry.ID, func(entry *ledger.Entry) { entry.Patch = saved })
+			return c.Ledger.Amend(ctx, entry.ID, func(entry *ledger.Entry) { entry.Patch = saved })
 		}
-		entry, err = s.Ledger.Record(ctx, ledger.Entry{Scenario: scenario, Patch: saved})
+		entry, err = c.Ledger.Record(ctx, ledger.Entry{Scenario: scenario, Patch: saved})
 		return err
 	})
 }
@@ -92,9 +92,9 @@ func refusal(err error) error {
 	return err
 }
 
-func (s *Client) patch(ctx context.Context, edit Edit, first func(before *unstructured.Unstructured, patch []byte) error) error {
+func (c *Client) patch(ctx context.Context, edit Edit, first func(before *unstructured.Unstructured, patch []byte) error) error {
 	name, uid := edit.Object.GetName(), edit.Object.GetUID()
-	client := s.clientFor(addressOf(edit.Resource, edit.Object))
+	client := c.clientFor(addressOf(edit.Resource, edit.Object))
 	return cluster.RetryOnConflict(func() error {
 		before, err := client.Get(ctx, name, metav1.GetOptions{})
 		if err != nil {
@@ -150,8 +150,8 @@ func changedFields(path []string, before, after map[string]any) (changed []ledge
 }
 
 // undoPatch changes the fields back. A value that somebody has set since is theirs, and stays.
-func (s *Client) undoPatch(ctx context.Context, saved *ledger.Patch) error {
-	client := cluster.Untyped{ResourceInterface: s.clientFor(saved.Object)}
+func (c *Client) undoPatch(ctx context.Context, saved *ledger.Patch) error {
+	client := cluster.Untyped{ResourceInterface: c.clientFor(saved.Object)}
 	var errs []error
 	err := cluster.Edit(ctx, client, saved.Object.Name, func(object *unstructured.Unstructured) {
 		errs = nil

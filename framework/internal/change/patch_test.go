@@ -19,13 +19,13 @@ var (
 	theirsTaint = corev1.Taint{Key: "theirs", Effect: corev1.TaintEffectNoSchedule}
 )
 
-func patchAndRestore(t *testing.T, s *change.Client, object state.Object, edit func()) error {
+func patchAndRestore(t *testing.T, client *change.Client, object state.Object, edit func()) error {
 	t.Helper()
-	resource, err := s.Cluster.ResourceOf(t.Context(), object)
+	resource, err := client.Cluster.ResourceOf(t.Context(), object)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return s.PatchAndRestore(t.Context(), scenario, change.Edit{Resource: resource, Object: object, Change: edit})
+	return client.PatchAndRestore(t.Context(), scenario, change.Edit{Resource: resource, Object: object, Change: edit})
 }
 
 func TestAPatchIsChangedBackAroundWhatOthersDidSince(t *testing.T) {
@@ -49,12 +49,12 @@ func TestAPatchIsChangedBackAroundWhatOthersDidSince(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			g, server, s := open(t)
+			g, server, client := open(t)
 			clustertest.Edit(server, statetest.Node(1), func(n *corev1.Node) {
 				n.Labels = map[string]string{"changed": "old", "removed": "old"}
 			})
 			node := clustertest.Get(server, statetest.Node(1))
-			g.Expect(patchAndRestore(t, s, node, func() {
+			g.Expect(patchAndRestore(t, client, node, func() {
 				node.Labels = map[string]string{"changed": "new", "added": ""}
 				node.Spec.Taints = append(node.Spec.Taints, oursTaint)
 			})).To(Succeed())
@@ -73,39 +73,39 @@ func TestAPatchIsChangedBackAroundWhatOthersDidSince(t *testing.T) {
 }
 
 func TestAPatchTakesSchema2AndIsNotMadeUnlessRecorded(t *testing.T) {
-	g, server, s := open(t)
+	g, server, client := open(t)
 	set := clustertest.Get(server, clustertest.MachineSet("workers", 0))
 	scale := func() { set.Spec.Replicas = new(int32(0)) }
 	before := *set.Spec.Replicas
 
 	allow := server.Refuse(clustertest.LedgerWrite)
-	g.Expect(patchAndRestore(t, s, set, scale)).To(MatchError(ContainSubstring(clustertest.Refused)))
+	g.Expect(patchAndRestore(t, client, set, scale)).To(MatchError(ContainSubstring(clustertest.Refused)))
 	g.Expect(clustertest.Get(server, set).Spec.Replicas).To(HaveValue(Equal(before)))
 	allow()
 
-	s = server.Client(nil)
-	g.Expect(patchAndRestore(t, s, set, scale)).To(Succeed())
+	client = server.Client(nil)
+	g.Expect(patchAndRestore(t, client, set, scale)).To(Succeed())
 	g.Expect(clustertest.Get(server, set).Spec.Replicas).To(HaveValue(BeZero()))
-	g.Expect(ledger.Read(t.Context(), s.Cluster)).To(HaveField("Schema", 2))
-	g.Expect(s.Undo(t.Context(), server.Entries()[0])).To(Succeed())
+	g.Expect(ledger.Read(t.Context(), client.Cluster)).To(HaveField("Schema", 2))
+	g.Expect(client.Undo(t.Context(), server.Entries()[0])).To(Succeed())
 	g.Expect(clustertest.Get(server, set).Spec.Replicas).To(HaveValue(Equal(before)))
 }
 
 func TestASuccessorOfAPatchedObjectIsLeft(t *testing.T) {
-	g, server, s := open(t)
+	g, server, client := open(t)
 	node := clustertest.Get(server, statetest.Node(1))
-	g.Expect(patchAndRestore(t, s, node, func() { node.Labels["ours"] = "" })).To(Succeed())
+	g.Expect(patchAndRestore(t, client, node, func() { node.Labels["ours"] = "" })).To(Succeed())
 	entry := server.Entries()[0]
 	entry.Patch.UID = "an earlier Node"
-	g.Expect(s.Undo(t.Context(), entry)).To(Succeed())
+	g.Expect(client.Undo(t.Context(), entry)).To(Succeed())
 	g.Expect(clustertest.Get(server, node).Labels).To(HaveKey("ours"))
 }
 
 func TestNoSecretIsWrittenToTheLedger(t *testing.T) {
-	g, server, s := open(t)
+	g, server, client := open(t)
 	userData := metav1.ObjectMeta{Namespace: state.MachineNamespace, Name: "worker-user-data-managed"}
 	secret := clustertest.Get(server, &corev1.Secret{ObjectMeta: userData})
-	g.Expect(patchAndRestore(t, s, secret, func() { secret.Data = nil })).
+	g.Expect(patchAndRestore(t, client, secret, func() { secret.Data = nil })).
 		To(MatchError(ContainSubstring("would put its content in the ledger")))
 	g.Expect(server.Writes()).To(BeEmpty())
 
@@ -115,10 +115,10 @@ func TestNoSecretIsWrittenToTheLedger(t *testing.T) {
 	server.Add(settings)
 	settings = clustertest.Get(server, settings)
 	for _, key := range []string{"password", "app.ini"} {
-		g.Expect(patchAndRestore(t, s, settings, func() { delete(settings.Data, key) })).
+		g.Expect(patchAndRestore(t, client, settings, func() { delete(settings.Data, key) })).
 			To(MatchError(HavePrefix("data." + key + " looks like a secret")))
 	}
 	g.Expect(server.Entries()).To(BeEmpty())
 	g.Expect(clustertest.Get(server, settings).Data).To(HaveLen(3))
-	g.Expect(patchAndRestore(t, s, settings, func() { settings.Data["mode"] = "slow" })).To(Succeed())
+	g.Expect(patchAndRestore(t, client, settings, func() { settings.Data["mode"] = "slow" })).To(Succeed())
 }

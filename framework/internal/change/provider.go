@@ -32,35 +32,35 @@ type providerProof struct {
 
 // Provider returns the provider's view of instances, or why there is none to be trusted.
 // Success and a missing setting are final. After any other error a later call tries again.
-func (s *Client) Provider(ctx context.Context) (platform.Inspector, error) {
-	return s.provenProvider(ctx, failureStands)
+func (c *Client) Provider(ctx context.Context) (platform.Inspector, error) {
+	return c.provenProvider(ctx, failureStands)
 }
 
 // ProviderForLeaks is Provider with a few retries and no cached failure, since only the provider can tell whether an instance leaked.
-func (s *Client) ProviderForLeaks(ctx context.Context) (platform.Inspector, error) {
+func (c *Client) ProviderForLeaks(ctx context.Context) (platform.Inspector, error) {
 	const attempts = 3
 	for attempt := 1; ; attempt++ {
-		inspector, err := s.provenProvider(ctx, 0)
+		inspector, err := c.provenProvider(ctx, 0)
 		_, refused := errors.AsType[*platform.SettingError](err)
 		final := err == nil || refused || Unconfigured(err) || attempt == attempts
-		if final || cluster.Sleep(ctx, s.Timeouts.Grace(stage.Removed)/8) != nil {
+		if final || cluster.Sleep(ctx, c.Timeouts.Grace(stage.Removed)/8) != nil {
 			return inspector, err
 		}
 	}
 }
 
-func (s *Client) provenProvider(ctx context.Context, reuseFailure time.Duration) (platform.Inspector, error) {
-	inspector, ok := s.Adapter.(platform.Inspector)
+func (c *Client) provenProvider(ctx context.Context, reuseFailure time.Duration) (platform.Inspector, error) {
+	inspector, ok := c.Adapter.(platform.Inspector)
 	if !ok {
-		return nil, &platform.NotApplicableError{Reason: fmt.Sprintf("there is no adapter for platform %s", s.Cluster.Platform())}
+		return nil, &platform.NotApplicableError{Reason: fmt.Sprintf("there is no adapter for platform %s", c.Cluster.Platform())}
 	}
-	proof := &s.common().provider
+	proof := &c.common().provider
 	proof.Lock()
 	defer proof.Unlock()
 	if proof.at.IsZero() || (proof.err != nil && !Unconfigured(proof.err) && time.Since(proof.at) >= reuseFailure) {
 		limited, cancel := context.WithTimeout(ctx, time.Minute)
 		defer cancel()
-		err := s.proveProvider(limited, inspector)
+		err := c.proveProvider(limited, inspector)
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx) // An interruption says nothing of the provider.
 		}
@@ -74,22 +74,22 @@ func (s *Client) provenProvider(ctx context.Context, reuseFailure time.Duration)
 
 // proveProvider asks about a node that is known to run. Working credentials for some other
 // account, as a laptop's default profile often is, would report every instance as gone.
-func (s *Client) proveProvider(ctx context.Context, inspector platform.Inspector) error {
+func (c *Client) proveProvider(ctx context.Context, inspector platform.Inspector) error {
 	if err := inspector.CheckAccess(ctx); err != nil {
 		return err
 	}
 	// Credentials that cannot make every read would leave each removal waiting, and each cleanup open.
-	if refusal, _ := s.Allowed(ctx, platform.Reading); refusal != nil { // A doubt is settled by the reads themselves.
+	if refusal, _ := c.Allowed(ctx, platform.Reading); refusal != nil { // A doubt is settled by the reads themselves.
 		return refusal
 	}
-	known := s.SampleWorker()
+	known := c.SampleWorker()
 	if known.ProviderID == "" {
 		return nil
 	}
 	instance, err := inspector.Instance(ctx, platform.Ref{ProviderID: known.ProviderID})
 	if err == nil && instance.State == platform.Gone {
 		return fmt.Errorf("the %s credentials cannot see the instance of node %s: are they for this cluster's account?",
-			s.Adapter.Name(), known.Name)
+			c.Adapter.Name(), known.Name)
 	}
 	return err
 }
@@ -108,18 +108,18 @@ func Unconfigured(err error) bool {
 
 // Marked lists what the provider holds for Machines whose names start with prefix. It is empty
 // where the Machine API makes nothing at a provider. The provider must have been proven.
-func (s *Client) Marked(ctx context.Context, prefix string) ([]platform.Resource, error) {
-	if sweeper, ok := s.Adapter.(platform.Sweeper); ok {
+func (c *Client) Marked(ctx context.Context, prefix string) ([]platform.Resource, error) {
+	if sweeper, ok := c.Adapter.(platform.Sweeper); ok {
 		return sweeper.Marked(ctx, prefix)
 	}
 	return nil, nil
 }
 
 // hostSANs returns what a planned host answers to, according to the user and the provider.
-func (s *Client) hostSANs(ctx context.Context, plan platform.Plan) []string {
+func (c *Client) hostSANs(ctx context.Context, plan platform.Plan) []string {
 	ips := slices.Clone(plan.Addresses)
 	var sans []string
-	if inspector, ok := s.Adapter.(platform.Inspector); ok {
+	if inspector, ok := c.Adapter.(platform.Inspector); ok {
 		// A provider that cannot be asked adds nothing, and then less is approved.
 		if instance, err := inspector.Instance(ctx, platform.Ref{ID: plan.ID}); err == nil {
 			ips = slices.Concat(ips, instance.PrivateIPs, instance.PublicIPs)

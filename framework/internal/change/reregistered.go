@@ -23,11 +23,11 @@ var productLabel = regexp.MustCompile(`^((beta\.|failure-domain\.beta\.|topology
 
 // ProtectOnReturn waits for a borrowed worker's deleted Node to register again, and at once gives the new Node what decides who may use it:
 // its taints and its owners' labels. Annotations wait for the end of the scenario, as rebuilding them is what is under test.
-func (s *Client) ProtectOnReturn(ctx context.Context, borrowed ledger.Entry) error {
+func (c *Client) ProtectOnReturn(ctx context.Context, borrowed ledger.Entry) error {
 	saved := borrowed.Worker
 	var node *corev1.Node
-	err := s.Timeline.Until(ctx, func(c *state.Cluster) bool {
-		node = c.Nodes[saved.Name]
+	err := c.Timeline.Until(ctx, func(current *state.Cluster) bool {
+		node = current.Nodes[saved.Name]
 		return node != nil && node.UID != saved.UID
 	})
 	if err != nil {
@@ -38,28 +38,28 @@ func (s *Client) ProtectOnReturn(ctx context.Context, borrowed ledger.Entry) err
 	}
 	labels := maps.Clone(saved.Labels)
 	maps.DeleteFunc(labels, func(key, _ string) bool { return productLabel.MatchString(key) })
-	if err := s.addToNewNode(ctx, node, saved.Taints, labels); err != nil {
+	if err := c.addToNewNode(ctx, node, saved.Taints, labels); err != nil {
 		return fmt.Errorf("restoring the taints and labels of %s: %w", saved.Name, err)
 	}
-	intruders, err := s.intruders(ctx, node.Name, saved.Taints)
+	intruders, err := c.intruders(ctx, node.Name, saved.Taints)
 	if err != nil {
 		return err
 	}
 	// Restoring the worker waits for these pods to go, and names any that must not be evicted.
-	Evict(ctx, s.Cluster.Kube, slices.DeleteFunc(intruders, func(pod corev1.Pod) bool { return lossOf(pod) != "" }))
-	return cluster.IgnoreNotFound(s.keepFromAutoscaler(ctx, borrowed.Scenario, node))
+	Evict(ctx, c.Cluster.Kube, slices.DeleteFunc(intruders, func(pod corev1.Pod) bool { return lossOf(pod) != "" }))
+	return cluster.IgnoreNotFound(c.keepFromAutoscaler(ctx, borrowed.Scenario, node))
 }
 
 // intruders returns other people's pods on a node that one of those taints would have kept off it. NoSchedule evicts nothing.
-func (s *Client) intruders(ctx context.Context, node string, taints []corev1.Taint) ([]corev1.Pod, error) {
+func (c *Client) intruders(ctx context.Context, node string, taints []corev1.Taint) ([]corev1.Pod, error) {
 	if len(taints) == 0 {
 		return nil, nil
 	}
-	pods, err := PodsOn(ctx, s.Cluster.Kube, node)
+	pods, err := PodsOn(ctx, c.Cluster.Kube, node)
 	return slices.DeleteFunc(pods, func(pod corev1.Pod) bool {
 		_, static := pod.Annotations[corev1.MirrorPodAnnotationKey]
 		repelled := slices.ContainsFunc(taints, func(taint corev1.Taint) bool { return repels(taint, pod) })
-		return static || HasFinished(pod) || s.OwnsPod(pod) || !repelled
+		return static || HasFinished(pod) || c.OwnsPod(pod) || !repelled
 	}), err
 }
 
@@ -72,8 +72,8 @@ func repels(taint corev1.Taint, pod corev1.Pod) bool {
 }
 
 // evictIntruders removes the pods that came while a Node lacked its taints.
-func (s *Client) evictIntruders(ctx context.Context, saved *ledger.Worker) error {
-	node, err := s.Cluster.Kube.CoreV1().Nodes().Get(ctx, saved.Name, metav1.GetOptions{})
+func (c *Client) evictIntruders(ctx context.Context, saved *ledger.Worker) error {
+	node, err := c.Cluster.Kube.CoreV1().Nodes().Get(ctx, saved.Name, metav1.GetOptions{})
 	if err != nil {
 		return fmt.Errorf("reading its Node: %w", err)
 	}
@@ -82,12 +82,12 @@ func (s *Client) evictIntruders(ctx context.Context, saved *ledger.Worker) error
 		unchanged := func(has corev1.Taint) bool { return has.MatchTaint(&taint) && has.Value == taint.Value }
 		return !slices.ContainsFunc(node.Spec.Taints, unchanged)
 	})
-	list := func(ctx context.Context) ([]corev1.Pod, error) { return s.intruders(ctx, node.Name, restored) }
+	list := func(ctx context.Context) ([]corev1.Pod, error) { return c.intruders(ctx, node.Name, restored) }
 	found, err := list(ctx)
 	if len(found) == 0 {
 		return err
 	}
-	if err := s.evictOnce(ctx, node, found, list); err != nil {
+	if err := c.evictOnce(ctx, node, found, list); err != nil {
 		return fmt.Errorf("evicting the pods that came while it lacked its taints: %w", err)
 	}
 	return nil

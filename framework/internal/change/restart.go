@@ -26,13 +26,13 @@ type Arming struct {
 }
 
 // Arm enters the transient unit in the ledger, and then starts it on the host.
-func (s *Client) Arm(ctx context.Context, scenario string, arming Arming) error {
-	space, err := s.Pods(ctx)
+func (c *Client) Arm(ctx context.Context, scenario string, arming Arming) error {
+	space, err := c.Pods(ctx)
 	if err != nil {
 		return err
 	}
 	node := arming.Node
-	unit := s.Ledger.Name() + "-restart-" + rand.String(3)
+	unit := c.Ledger.Name() + "-restart-" + rand.String(3)
 	what := "a kubelet restart"
 	if arming.Reboots {
 		what = "a reboot"
@@ -45,11 +45,11 @@ func (s *Client) Arm(ctx context.Context, scenario string, arming Arming) error 
 		}
 	}
 	if arming.Borrowed && arming.Reboots {
-		if err := s.StillDrained(ctx, node.Name); err != nil {
+		if err := c.StillDrained(ctx, node.Name); err != nil {
 			return err
 		}
 	}
-	if _, err := s.Ledger.Record(ctx, entry); err != nil {
+	if _, err := c.Ledger.Record(ctx, entry); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, pods.DeleteWithin)
@@ -59,7 +59,7 @@ func (s *Client) Arm(ctx context.Context, scenario string, arming Arming) error 
 
 // undoRestart disarms a unit that may still be waiting on a borrowed host. Where no pod can run, it
 // lets the unit fire: a kubelet's restart harms nobody, and a reboot is waited for while the worker is still cordoned.
-func (s *Client) undoRestart(ctx context.Context, entry ledger.Entry) error {
+func (c *Client) undoRestart(ctx context.Context, entry ledger.Entry) error {
 	armed := entry.Restart
 	// The unit is not disarmed once the Node has gone, since only the restart brings the Node back, nor after a reboot,
 	// which ends a transient unit. If the node is down, undoing the borrowed worker's own entry waits for it.
@@ -69,12 +69,12 @@ func (s *Client) undoRestart(ctx context.Context, entry ledger.Entry) error {
 		}
 		return armed.BootID != "" && node.Status.NodeInfo.BootID != armed.BootID
 	}
-	nodes := s.Cluster.Kube.CoreV1().Nodes()
+	nodes := c.Cluster.Kube.CoreV1().Nodes()
 	node, err := nodes.Get(ctx, armed.Node, metav1.GetOptions{})
-	if err != nil || s.Cluster.Now().Sub(entry.At) > pods.SpentAfter {
+	if err != nil || c.Cluster.Now().Sub(entry.At) > pods.SpentAfter {
 		return cluster.IgnoreNotFound(err)
 	}
-	space := &pods.Space{Cluster: s.Cluster, Namespace: armed.Namespace, Image: armed.Image}
+	space := &pods.Space{Cluster: c.Cluster, Namespace: armed.Namespace, Image: armed.Image}
 	pending, over := context.WithCancel(ctx)
 	defer over()
 	if pastDisarming(node) {
@@ -86,7 +86,7 @@ func (s *Client) undoRestart(ctx context.Context, entry ledger.Entry) error {
 		}
 	}()
 
-	limited, cancel := within(pending, s.Timeouts[stage.Workload])
+	limited, cancel := within(pending, c.Timeouts[stage.Workload])
 	defer cancel()
 	if pods.Disarm(limited, space, armed.Node, armed.Unit) == nil {
 		return nil
@@ -97,12 +97,12 @@ func (s *Client) undoRestart(ctx context.Context, entry ledger.Entry) error {
 		return err
 	}
 	armedBy := entry.At.Add(pods.DeleteWithin)
-	if now := s.Cluster.Now(); unfinished || now.Before(armedBy) {
+	if now := c.Cluster.Now(); unfinished || now.Before(armedBy) {
 		armedBy = now
 	}
 	select {
 	case <-pending.Done():
-	case <-time.After(armedBy.Add(pods.ActsWithin).Sub(s.Cluster.Now())):
+	case <-time.After(armedBy.Add(pods.ActsWithin).Sub(c.Cluster.Now())):
 	}
 	return context.Cause(ctx)
 }

@@ -30,11 +30,11 @@ type Source struct {
 }
 
 // CheckSource refuses a choice that does not fit the cluster.
-func (s *Client) CheckSource(ctx context.Context) error {
-	if s.Source == (Source{}) {
+func (c *Client) CheckSource(ctx context.Context) error {
+	if c.Source == (Source{}) {
 		return nil
 	}
-	_, err := s.SourceMachineSet(ctx)
+	_, err := c.SourceMachineSet(ctx)
 	if none, ok := errors.AsType[*platform.NotApplicableError](err); ok {
 		return fmt.Errorf("--provider-spec-patch has nothing to patch: %s", none.Reason)
 	}
@@ -43,12 +43,12 @@ func (s *Client) CheckSource(ctx context.Context) error {
 
 // SourceMachineSet returns the MachineSet to clone, with the user's patch applied. That is the one that the user named,
 // or else the first that has a ready plain worker. If there is no such one, the error is a [*platform.NotApplicableError].
-func (s *Client) SourceMachineSet(ctx context.Context) (*machinev1.MachineSet, error) {
-	return s.toClone(ctx, s.Source.MachineSet)
+func (c *Client) SourceMachineSet(ctx context.Context) (*machinev1.MachineSet, error) {
+	return c.toClone(ctx, c.Source.MachineSet)
 }
 
-func (s *Client) toClone(ctx context.Context, name string) (*machinev1.MachineSet, error) {
-	sets, err := s.MachineSets(ctx)
+func (c *Client) toClone(ctx context.Context, name string) (*machinev1.MachineSet, error) {
+	sets, err := c.MachineSets(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -62,16 +62,16 @@ func (s *Client) toClone(ctx context.Context, name string) (*machinev1.MachineSe
 		return nil, err
 	}
 	spec := set.Spec.Template.Spec.ProviderSpec.Value
-	spec.Raw, err = s.Source.Patch.Apply(s.Cluster.Platform(), spec.Raw)
+	spec.Raw, err = c.Source.Patch.Apply(c.Cluster.Platform(), spec.Raw)
 	return set, err
 }
 
 // MachineSets returns the cluster's own MachineSets, without any run's clones.
-func (s *Client) MachineSets(ctx context.Context) ([]machinev1.MachineSet, error) {
-	if !s.Cluster.Serves(machinev1.GroupName) {
+func (c *Client) MachineSets(ctx context.Context) ([]machinev1.MachineSet, error) {
+	if !c.Cluster.Serves(machinev1.GroupName) {
 		return nil, nil
 	}
-	sets, err := s.Cluster.MachineAPI.MachineSets(state.MachineNamespace).List(ctx, metav1.ListOptions{})
+	sets, err := c.Cluster.MachineAPI.MachineSets(state.MachineNamespace).List(ctx, metav1.ListOptions{})
 	if cluster.IgnoreNotFound(err) != nil {
 		return nil, fmt.Errorf("listing MachineSets: %w", err)
 	} else if err != nil {

@@ -15,8 +15,8 @@ import (
 
 // SpareHost returns the manifests that must be created before source's clone can get a physical
 // host: none if one is free, or on a platform of virtual machines.
-func (s *Client) SpareHost(ctx context.Context, source *machinev1.MachineSet) ([][]byte, error) {
-	spares, ok := s.Adapter.(platform.SpareHosts)
+func (c *Client) SpareHost(ctx context.Context, source *machinev1.MachineSet) ([][]byte, error) {
+	spares, ok := c.Adapter.(platform.SpareHosts)
 	if !ok {
 		return nil, nil
 	}
@@ -28,8 +28,8 @@ func (s *Client) SpareHost(ctx context.Context, source *machinev1.MachineSet) ([
 }
 
 // ensureSpareHost enrols a physical host if source's clone would find none: its Machine would wait for ever.
-func (s *Client) ensureSpareHost(ctx context.Context, source *machinev1.MachineSet) error {
-	manifests, err := s.SpareHost(ctx, source)
+func (c *Client) ensureSpareHost(ctx context.Context, source *machinev1.MachineSet) error {
+	manifests, err := c.SpareHost(ctx, source)
 	if err != nil || len(manifests) == 0 {
 		return err
 	}
@@ -39,15 +39,15 @@ func (s *Client) ensureSpareHost(ctx context.Context, source *machinev1.MachineS
 			return errors.New("a spare host's manifest is not a Kubernetes object") // The parser's error would quote its password.
 		}
 		// Inspection takes many minutes, so the host serves the whole run.
-		if err := s.Create(ctx, "", &object); err != nil {
+		if err := c.Create(ctx, "", &object); err != nil {
 			return err
 		}
 	}
 	tooLate := errors.New("the enrolled BareMetalHost did not become available")
-	ctx, cancel := context.WithTimeoutCause(ctx, s.Timeouts[stage.Instance], tooLate)
+	ctx, cancel := context.WithTimeoutCause(ctx, c.Timeouts[stage.Instance], tooLate)
 	defer cancel()
 	for {
-		free, err := s.Adapter.(platform.SpareHosts).AvailableHosts(ctx, source.Spec.Template.Spec.ProviderSpec.Value.Raw)
+		free, err := c.Adapter.(platform.SpareHosts).AvailableHosts(ctx, source.Spec.Template.Spec.ProviderSpec.Value.Raw)
 		if len(free) > 0 || (err != nil && ctx.Err() == nil) {
 			return err
 		}

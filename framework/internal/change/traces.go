@@ -21,13 +21,13 @@ import (
 
 // sweep removes what the provider still holds of a clone's Machines. MachineSet scenarios need no
 // cloud credentials, so a provider that cannot be asked does not keep the entry open.
-func (s *Client) sweep(ctx context.Context, prefix string) error {
-	sweeper, ok := s.Adapter.(platform.Sweeper)
+func (c *Client) sweep(ctx context.Context, prefix string) error {
+	sweeper, ok := c.Adapter.(platform.Sweeper)
 	if !ok {
 		return nil
 	}
-	if _, err := s.ProviderForLeaks(ctx); err != nil {
-		s.NoteUnchecked(stage.Removed, LeakClaim, err.Error())
+	if _, err := c.ProviderForLeaks(ctx); err != nil {
+		c.NoteUnchecked(stage.Removed, LeakClaim, err.Error())
 		return context.Cause(ctx)
 	}
 	leaked, err := sweeper.Marked(ctx, prefix)
@@ -35,7 +35,7 @@ func (s *Client) sweep(ctx context.Context, prefix string) error {
 		return fmt.Errorf("looking for leaked instances: %w", err)
 	}
 	for _, resource := range leaked {
-		if err = s.Cluster.MayWrite(ctx); err == nil {
+		if err = c.Cluster.MayWrite(ctx); err == nil {
 			err = sweeper.Terminate(ctx, prefix, resource)
 		}
 		if err != nil {
@@ -46,11 +46,11 @@ func (s *Client) sweep(ctx context.Context, prefix string) error {
 }
 
 // forgetHosts removes what a clone's hosts left in the cluster: a Node that was never linked, and CSRs.
-func (s *Client) forgetHosts(ctx context.Context, entry ledger.Entry) error {
+func (c *Client) forgetHosts(ctx context.Context, entry ledger.Entry) error {
 	// On vSphere and Azure a host is named after its Machine, which may have gone without ever saying so.
 	named := func(name string) bool { return strings.HasPrefix(name, entry.MachineSet.Name+"-") }
-	for _, node := range s.Timeline.Nodes(func(node *corev1.Node) bool { return named(node.Name) }) {
-		if err := s.deleteNode(ctx, node); err != nil {
+	for _, node := range c.Timeline.Nodes(func(node *corev1.Node) bool { return named(node.Name) }) {
+		if err := c.deleteNode(ctx, node); err != nil {
 			return err
 		}
 	}
@@ -59,20 +59,20 @@ func (s *Client) forgetHosts(ctx context.Context, entry ledger.Entry) error {
 		// A cloud hands a freed address, and the name made from it, to the next instance.
 		var reused bool
 		for _, name := range host.Names {
-			node, err := s.Cluster.Kube.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+			node, err := c.Cluster.Kube.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
 			if cluster.IgnoreNotFound(err) != nil {
 				return fmt.Errorf("looking for Node %s: %w", name, err)
 			} else if err != nil {
 				continue
 			}
-			if !s.isStray(node, host, entry) {
+			if !c.isStray(node, host, entry) {
 				reused = true
-			} else if err := s.deleteNode(ctx, node); err != nil {
+			} else if err := c.deleteNode(ctx, node); err != nil {
 				return err
 			}
 		}
-		s.Timeline.Read(func(c *state.Cluster) {
-			for _, machine := range c.Machines {
+		c.Timeline.Read(func(current *state.Cluster) {
+			for _, machine := range current.Machines {
 				names := state.Addresses(machine.Status.Addresses, corev1.NodeInternalDNS)
 				ofAnotherSet := machine.Labels[state.MachineSetLabel] != entry.MachineSet.Name
 				sharesAName := len(state.Missing(names, host.Names)) < len(names)
@@ -83,30 +83,30 @@ func (s *Client) forgetHosts(ctx context.Context, entry ledger.Entry) error {
 			names = append(names, host.Names...)
 		}
 	}
-	return s.deleteCSRs(ctx, func(csr *state.CSR) bool {
+	return c.deleteCSRs(ctx, func(csr *state.CSR) bool {
 		return !csr.Created.Before(entry.At) && (named(csr.Node) || slices.Contains(names, state.Canonical(csr.Node)))
 	})
 }
 
-func (s *Client) isStray(node *corev1.Node, host ledger.Identity, entry ledger.Entry) bool {
+func (c *Client) isStray(node *corev1.Node, host ledger.Identity, entry ledger.Entry) bool {
 	if node.Spec.ProviderID != "" && host.ProviderID != "" && !strings.EqualFold(node.Spec.ProviderID, host.ProviderID) {
 		return false
 	}
 	// A physical host keeps its providerID when a later Machine takes it.
-	owner := s.Timeline.Find(state.Named(node.Name)).MachineName
+	owner := c.Timeline.Find(state.Named(node.Name)).MachineName
 	return !node.CreationTimestamp.Time.Before(entry.At) && (owner == "" || strings.HasPrefix(owner, entry.MachineSet.Name+"-"))
 }
 
-func (s *Client) deleteNode(ctx context.Context, node *corev1.Node) error {
-	if err := cluster.DeleteExactly(ctx, node, s.Cluster.Kube.CoreV1().Nodes().Delete); err != nil {
+func (c *Client) deleteNode(ctx context.Context, node *corev1.Node) error {
+	if err := cluster.DeleteExactly(ctx, node, c.Cluster.Kube.CoreV1().Nodes().Delete); err != nil {
 		return err
 	}
-	_, err := s.Await(ctx, wait.Request{Target: state.Named(node.Name), Checks: check.Strictly(stage.Removed)})
+	_, err := c.Await(ctx, wait.Request{Target: state.Named(node.Name), Checks: check.Strictly(stage.Removed)})
 	return err
 }
 
-func (s *Client) deleteCSRs(ctx context.Context, ours func(*state.CSR) bool) error {
-	client := s.Cluster.Kube.CertificatesV1().CertificateSigningRequests()
+func (c *Client) deleteCSRs(ctx context.Context, ours func(*state.CSR) bool) error {
+	client := c.Cluster.Kube.CertificatesV1().CertificateSigningRequests()
 	all, err := client.List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return fmt.Errorf("listing CSRs: %w", err)

@@ -42,7 +42,7 @@ func isPoolOrConfig(entry ledger.Entry) bool {
 
 // UndoAll undoes entries, calling starting before each. One that fails stays open and does not stop
 // the rest, except that a pool and its config stay for as long as an added worker does.
-func (s *Client) UndoAll(ctx context.Context, entries []ledger.Entry, starting func(ledger.Entry)) error {
+func (c *Client) UndoAll(ctx context.Context, entries []ledger.Entry, starting func(ledger.Entry)) error {
 	var errs []error
 	var acts []int
 	var workerStays bool
@@ -59,44 +59,44 @@ func (s *Client) UndoAll(ctx context.Context, entries []ledger.Entry, starting f
 			continue
 		}
 		starting(entry)
-		if err := s.Undo(ctx, entry); err != nil {
+		if err := c.Undo(ctx, entry); err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", entry, err))
 			workerStays = workerStays || entry.MachineSet != nil || entry.Host != nil
 		}
 	}
 	if len(acts) > 0 {
-		errs = append(errs, s.Ledger.Close(ctx, acts...))
+		errs = append(errs, c.Ledger.Close(ctx, acts...))
 	}
 	return errors.Join(errs...)
 }
 
 // Undo undoes an entry, and closes it once the thing is seen gone or restored.
-func (s *Client) Undo(ctx context.Context, entry ledger.Entry) error {
+func (c *Client) Undo(ctx context.Context, entry ledger.Entry) error {
 	var err error
 	switch {
 	case entry.Namespace != nil:
-		err = s.undoNamespace(ctx, entry)
+		err = c.undoNamespace(ctx, entry)
 	case entry.MachineSet != nil:
-		err = s.undoMachineSet(ctx, entry)
+		err = c.undoMachineSet(ctx, entry)
 	case entry.Host != nil:
-		err = s.undoHost(ctx, entry)
+		err = c.undoHost(ctx, entry)
 	case entry.Object != nil:
-		err = s.undoObject(ctx, entry)
+		err = c.undoObject(ctx, entry)
 	case entry.Patch != nil:
-		err = s.undoPatch(ctx, entry.Patch)
+		err = c.undoPatch(ctx, entry.Patch)
 	case entry.Worker != nil:
-		err = s.undoWorker(ctx, entry.Worker)
+		err = c.undoWorker(ctx, entry.Worker)
 	case entry.HealthCheck != nil, entry.NodeHealthCheck != nil:
-		return s.undoPause(ctx, entry)
+		return c.undoPause(ctx, entry)
 	case entry.Restart != nil:
-		err = s.undoRestart(ctx, entry)
+		err = c.undoRestart(ctx, entry)
 	default:
 		err = errors.New("use a newer nodelife")
 	}
 	if err != nil {
 		return err
 	}
-	return s.Ledger.Close(ctx, entry.ID)
+	return c.Ledger.Close(ctx, entry.ID)
 }
 
 func ours(object metav1.Object, entry ledger.Entry) bool {
@@ -104,8 +104,8 @@ func ours(object metav1.Object, entry ledger.Entry) bool {
 }
 
 // bounded gives the timeout of the removed stage to a step that waits for no stage, and so has no timeout of its own.
-func (s *Client) bounded(ctx context.Context) (context.Context, context.CancelFunc) {
-	return within(ctx, s.Timeouts[stage.Removed])
+func (c *Client) bounded(ctx context.Context) (context.Context, context.CancelFunc) {
+	return within(ctx, c.Timeouts[stage.Removed])
 }
 
 func within(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {

@@ -43,9 +43,9 @@ var (
 const scaleDownDisabled = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
 
 // Borrow keeps an existing worker from the autoscaler, writes down what it would lose by being deleted, and returns the entry.
-func (s *Client) Borrow(ctx context.Context, scenario string, chosen *corev1.Node) (ledger.Entry, error) {
+func (c *Client) Borrow(ctx context.Context, scenario string, chosen *corev1.Node) (ledger.Entry, error) {
 	// The timeline's copy lacks the managed fields, which say who set each annotation.
-	node, err := s.Cluster.Kube.CoreV1().Nodes().Get(ctx, chosen.Name, metav1.GetOptions{})
+	node, err := c.Cluster.Kube.CoreV1().Nodes().Get(ctx, chosen.Name, metav1.GetOptions{})
 	if err != nil {
 		return ledger.Entry{}, fmt.Errorf("reading Node %s: %w", chosen.Name, err)
 	}
@@ -62,19 +62,19 @@ func (s *Client) Borrow(ctx context.Context, scenario string, chosen *corev1.Nod
 		byHand := handTool.MatchString(string(state.WriterOf(node, "f:metadata", "f:annotations", "f:"+key)))
 		return slices.Contains(daemonState, key) || (controllerKey.MatchString(key) && !byHand)
 	})
-	if machine := s.Timeline.Find(state.Existing(node)).Machine; machine != nil {
+	if machine := c.Timeline.Find(state.Existing(node)).Machine; machine != nil {
 		saved.Machine = machine.Name
 	}
 	// This entry is the older one, so that it is undone only once the worker takes pods again.
-	if err := s.keepFromAutoscaler(ctx, scenario, node); err != nil {
+	if err := c.keepFromAutoscaler(ctx, scenario, node); err != nil {
 		return ledger.Entry{}, err
 	}
-	return s.Ledger.Record(ctx, ledger.Entry{Scenario: scenario, Worker: saved})
+	return c.Ledger.Record(ctx, ledger.Entry{Scenario: scenario, Worker: saved})
 }
 
-func (s *Client) keepFromAutoscaler(ctx context.Context, scenario string, node *corev1.Node) error {
+func (c *Client) keepFromAutoscaler(ctx context.Context, scenario string, node *corev1.Node) error {
 	node = node.DeepCopy()
-	err := s.PatchAndRestore(ctx, scenario, Edit{
+	err := c.PatchAndRestore(ctx, scenario, Edit{
 		Resource: cluster.Resource{GroupVersionResource: corev1.SchemeGroupVersion.WithResource("nodes"), Kind: "Node"},
 		Object:   node,
 		Change:   func() { metav1.SetMetaDataAnnotation(&node.ObjectMeta, scaleDownDisabled, "true") },
@@ -86,8 +86,8 @@ func (s *Client) keepFromAutoscaler(ctx context.Context, scenario string, node *
 }
 
 // StillDrained refuses a borrowed worker that somebody has uncordoned since its drain, as their pods may be back on it.
-func (s *Client) StillDrained(ctx context.Context, name string) error {
-	node, err := s.Cluster.Kube.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+func (c *Client) StillDrained(ctx context.Context, name string) error {
+	node, err := c.Cluster.Kube.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
 		return fmt.Errorf("reading Node %s: %w", name, err)
 	}
@@ -103,13 +103,13 @@ func stillDrained(node *corev1.Node) error {
 
 // DeleteBorrowedNode deletes a borrowed worker's Node, unless it has a finalizer. A finalizer's
 // controller takes the deletion for the end of the host: LVM Storage then deletes the node's claims.
-func (s *Client) DeleteBorrowedNode(ctx context.Context, borrowed ledger.Entry) error {
+func (c *Client) DeleteBorrowedNode(ctx context.Context, borrowed ledger.Entry) error {
 	saved := *borrowed.Worker
 	saved.NodeDeleted = true
-	if err := s.Ledger.Amend(ctx, borrowed.ID, func(entry *ledger.Entry) { entry.Worker = &saved }); err != nil {
+	if err := c.Ledger.Amend(ctx, borrowed.ID, func(entry *ledger.Entry) { entry.Worker = &saved }); err != nil {
 		return err
 	}
-	nodes := s.Cluster.Kube.CoreV1().Nodes()
+	nodes := c.Cluster.Kube.CoreV1().Nodes()
 	return cluster.RetryOnConflict(func() error {
 		node, err := nodes.Get(ctx, saved.Name, metav1.GetOptions{})
 		switch {
@@ -124,11 +124,11 @@ func (s *Client) DeleteBorrowedNode(ctx context.Context, borrowed ledger.Entry) 
 		if err := stillDrained(node); err != nil {
 			return err
 		}
-		pods, err := PodsOn(ctx, s.Cluster.Kube, node.Name)
+		pods, err := PodsOn(ctx, c.Cluster.Kube, node.Name)
 		if err != nil {
 			return err
 		}
-		if err := s.refuseLoss(node.Name, pods); err != nil {
+		if err := c.refuseLoss(node.Name, pods); err != nil {
 			return err
 		}
 		// The version is a precondition too, so that no finalizer can come between the look and the deletion.
@@ -138,24 +138,24 @@ func (s *Client) DeleteBorrowedNode(ctx context.Context, borrowed ledger.Entry) 
 }
 
 // undoWorker restores a borrowed worker. One that somebody has replaced or removed needs nothing more.
-func (s *Client) undoWorker(ctx context.Context, saved *ledger.Worker) error {
-	node, err := s.awaitReturn(ctx, saved)
+func (c *Client) undoWorker(ctx context.Context, saved *ledger.Worker) error {
+	node, err := c.awaitReturn(ctx, saved)
 	if node == nil {
 		return err
 	}
 	// The Node that was borrowed has lost nothing, so what it lacks now was taken off on purpose.
 	if node.UID != saved.UID {
-		err := cluster.Edit(ctx, s.Cluster.Kube.CoreV1().Nodes(), saved.Name, func(node *corev1.Node) { restore(node, saved) })
+		err := cluster.Edit(ctx, c.Cluster.Kube.CoreV1().Nodes(), saved.Name, func(node *corev1.Node) { restore(node, saved) })
 		if err != nil {
 			return fmt.Errorf("restoring its labels and taints: %w", err)
 		}
 	}
-	if err := Uncordon(ctx, s.Cluster.Kube, saved.Name); err != nil {
+	if err := Uncordon(ctx, c.Cluster.Kube, saved.Name); err != nil {
 		return err
 	}
 	// Any cordon that is left is somebody else's, and a wait accepts one that its target has had from the start.
 	node.Spec.Unschedulable = true
-	_, err = s.Await(ctx, wait.Request{
+	_, err = c.Await(ctx, wait.Request{
 		Target: state.Existing(node),
 		Checks: check.Strictly(stage.CloudProvider, stage.MachineLink, stage.Ready),
 	})
@@ -163,26 +163,26 @@ func (s *Client) undoWorker(ctx context.Context, saved *ledger.Worker) error {
 	if err != nil || saved.UID == "" || saved.UID == node.UID {
 		return err
 	}
-	return s.evictIntruders(ctx, saved)
+	return c.evictIntruders(ctx, saved)
 }
 
 // awaitReturn returns a borrowed worker's Node once it has one, or nil if the host is no longer meant to have one.
 // It asks the API, as the timeline may not have heard of a deletion that has only just happened.
-func (s *Client) awaitReturn(ctx context.Context, saved *ledger.Worker) (*corev1.Node, error) {
-	for deadline := time.Now().Add(s.Timeouts[stage.Registered]); ; {
-		node, err := s.Cluster.Kube.CoreV1().Nodes().Get(ctx, saved.Name, metav1.GetOptions{})
+func (c *Client) awaitReturn(ctx context.Context, saved *ledger.Worker) (*corev1.Node, error) {
+	for deadline := time.Now().Add(c.Timeouts[stage.Registered]); ; {
+		node, err := c.Cluster.Kube.CoreV1().Nodes().Get(ctx, saved.Name, metav1.GetOptions{})
 		if cluster.IgnoreNotFound(err) != nil {
 			return nil, fmt.Errorf("reading its Node: %w", err)
 		} else if err != nil || node.DeletionTimestamp != nil {
 			node = nil
 		}
-		if gone, err := s.replaced(ctx, saved, node); gone || err != nil {
+		if gone, err := c.replaced(ctx, saved, node); gone || err != nil {
 			return nil, err
 		}
 		switch {
 		case node != nil:
 			return node, nil
-		case time.Now().After(deadline) && s.removedByOthers(saved):
+		case time.Now().After(deadline) && c.removedByOthers(saved):
 			return nil, nil
 		case time.Now().After(deadline):
 			return nil, fmt.Errorf("its Node has not come back: run systemctl restart kubelet on %s", saved.Name)
@@ -194,9 +194,9 @@ func (s *Client) awaitReturn(ctx context.Context, saved *ledger.Worker) (*corev1
 }
 
 // replaced reports whether the borrowed host itself has gone or is going. Its Node, which may be nil, is then a successor's.
-func (s *Client) replaced(ctx context.Context, saved *ledger.Worker, node *corev1.Node) (bool, error) {
+func (c *Client) replaced(ctx context.Context, saved *ledger.Worker, node *corev1.Node) (bool, error) {
 	if saved.Machine != "" {
-		machine, err := s.Cluster.MachineAPI.Machines(state.MachineNamespace).Get(ctx, saved.Machine, metav1.GetOptions{})
+		machine, err := c.Cluster.MachineAPI.Machines(state.MachineNamespace).Get(ctx, saved.Machine, metav1.GetOptions{})
 		if cluster.IgnoreNotFound(err) != nil {
 			return false, fmt.Errorf("reading its Machine: %w", err)
 		}
@@ -212,7 +212,7 @@ func (s *Client) replaced(ctx context.Context, saved *ledger.Worker, node *corev
 		return isAnotherHost(node, saved), nil
 	}
 	var instance platform.Instance
-	if inspector, err := s.Provider(ctx); err == nil {
+	if inspector, err := c.Provider(ctx); err == nil {
 		instance, _ = inspector.Instance(ctx, platform.Ref{ProviderID: saved.ProviderID}) // With no answer, the wait goes on.
 	}
 	return instance.State == platform.Gone, nil
@@ -223,13 +223,13 @@ func isAnotherHost(node *corev1.Node, saved *ledger.Worker) bool {
 }
 
 // removedByOthers is for a Node that has stayed away: the run did not delete it, and no Machine expects it back.
-func (s *Client) removedByOthers(saved *ledger.Worker) (removed bool) {
+func (c *Client) removedByOthers(saved *ledger.Worker) (removed bool) {
 	if saved.UID != "" {
 		return saved.Machine == "" && !saved.NodeDeleted
 	}
 	// The first release wrote down neither. Where every worker has a Machine, this one's would still name it.
-	s.Timeline.Read(func(c *state.Cluster) {
-		removed = len(c.Machines) > 0 && !slices.ContainsFunc(c.Hosts(), func(host state.Host) bool {
+	c.Timeline.Read(func(current *state.Cluster) {
+		removed = len(current.Machines) > 0 && !slices.ContainsFunc(current.Hosts(), func(host state.Host) bool {
 			return host.Name == saved.Name || (host.Node != nil && facts.IsWorker(host.Node) && host.Machine == nil)
 		})
 	})

@@ -30,7 +30,9 @@ With --from it needs no cluster: it reads a must-gather, an oc adm inspect folde
 an Insights archive, or what oc get has written in YAML or JSON.
 
 Exit codes: 0 no finding, 10 a finding, 11 nothing could be judged, 2 no dump, an unreadable file or wrong usage.`,
-		Example: "  nodelife audit\n  nodelife audit --from must-gather.tar.gz -o json\n  oc get nodes,csr,machineconfigpools -o yaml | nodelife audit --from -",
+		Example: `  nodelife audit
+  nodelife audit --from must-gather.tar.gz -o json
+  oc get nodes,csr,machineconfigpools -o yaml | nodelife audit --from -`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
 				return fmt.Errorf("audit takes no arguments: for a dump, use --from %s", text.ShellWord(args[0]))
@@ -42,7 +44,10 @@ Exit codes: 0 no finding, 10 a finding, 11 nothing could be judged, 2 no dump, a
 			if err := a.complete(cmd, &shared); err != nil {
 				return err
 			}
-			write, ok := map[string]func(*audit.Report, io.Writer) error{"table": (*audit.Report).WriteTable, "json": (*audit.Report).WriteJSON}[format]
+			write, ok := map[string]func(*audit.Report, io.Writer) error{
+				"table": (*audit.Report).WriteTable,
+				"json":  (*audit.Report).WriteJSON,
+			}[format]
 			if !ok {
 				return fmt.Errorf("unknown output format %q: use table or json", format)
 			}
@@ -64,9 +69,11 @@ Exit codes: 0 no finding, 10 a finding, 11 nothing could be judged, 2 no dump, a
 			return write(report, cmd.OutOrStdout())
 		},
 	}
-	cmd.Flags().StringVar(&from, "from", "", "judge this dump and not a live cluster: a directory, a tar, tar.gz or zip file, a YAML or JSON file, or - for standard input")
+	cmd.Flags().StringVar(&from, "from", "",
+		"judge this dump and not a live cluster: a directory, a tar, tar.gz or zip file, a YAML or JSON file, or - for standard input")
 	cmd.Flags().StringVarP(&format, "output", "o", "table", "table or json")
-	cmd.Flags().Var(wait.TimeoutFlag{Timeouts: options.Timeouts, Added: a.suite.Stages}, "timeout", "how long a stage may have been unmet, such as boot=30m; repeat it or separate by commas")
+	cmd.Flags().Var(wait.TimeoutFlag{Timeouts: options.Timeouts, Added: a.suite.Stages}, "timeout",
+		"how long a stage may have been unmet, such as boot=30m; repeat it or separate by commas")
 	return cmd
 }
 

@@ -97,7 +97,8 @@ func TestALiveRunsHostsAreNotBlamedAndADeadRunsChangesAre(t *testing.T) {
 
 	g.Expect(lease.Release(t.Context())).To(Succeed())
 	report, exit = auditJSON(t, kubeconfigOf(t, server))
-	g.Expect(report.Findings).To(ContainElements(leftBehind, HaveField("Machine", st.MachineName(9))), "a failure that was kept is diagnosed")
+	g.Expect(report.Findings).
+		To(ContainElements(leftBehind, HaveField("Machine", st.MachineName(9))), "a failure that was kept is diagnosed")
 	g.Expect(exit).To(Equal(10))
 
 	server.Add(leaseRenewedAt(time.Now().Add(-2 * time.Minute)))
@@ -107,7 +108,10 @@ func TestALiveRunsHostsAreNotBlamedAndADeadRunsChangesAre(t *testing.T) {
 }
 
 func TestAnAuditThatMayNotReadTheLedgerSaysSo(t *testing.T) {
-	for refused, says := range map[string]string{"list (configmaps|leases)": "ConfigMap default/nodelife-ledger", "list leases": "Lease default/nodelife"} {
+	for refused, says := range map[string]string{
+		"list (configmaps|leases)": "ConfigMap default/nodelife-ledger",
+		"list leases":              "Lease default/nodelife",
+	} {
 		g := NewWithT(t)
 		hosts, stored := midRun(t, time.Now())
 		server := clustertest.New(t, append(hosts, stored, leaseRenewedAt(time.Now()))...)
@@ -131,7 +135,9 @@ func TestADumpTellsOfRunsAsFarAsItCan(t *testing.T) {
 		exit   int
 		want   OmegaMatcher
 	}{
-		"a live Lease":             {time.Hour, true, []any{leaseRenewedAt(st.Now)}, 0, HaveField("InProgress", ContainElement(HaveField("Run", runMark)))},
+		"a live Lease": {
+			time.Hour, true, []any{leaseRenewedAt(st.Now)}, 0, HaveField("InProgress", ContainElement(HaveField("Run", runMark))),
+		},
 		"an expired Lease":         {time.Hour, true, []any{leaseRenewedAt(st.Ago(5 * time.Minute).Time)}, 10, dead},
 		"no Lease":                 {time.Hour, true, []any{}, 10, dead},
 		"no file of Leases":        {time.Hour, true, nil, 0, mayBeAlive},

@@ -30,7 +30,8 @@ func parseBugID(input string) (string, error) {
 			return m[1], nil
 		}
 	}
-	return "", fmt.Errorf("%q is not a bug: give a Bugzilla number such as 1702626, a key such as OCPBUGS-1234, or the address of either", input)
+	return "", fmt.Errorf("%q is not a bug: "+
+		"give a Bugzilla number such as 1702626, a key such as OCPBUGS-1234, or the address of either", input)
 }
 
 // inAddress returns the parts of a URL that may be a bug's ID. A bare number counts only on

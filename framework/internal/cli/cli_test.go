@@ -29,7 +29,8 @@ const asProgram = "CLI_TEST_AS_PROGRAM"
 // Ginkgo runs one suite per process and may exit by itself, so commands run in a process of their own.
 func TestMain(m *testing.M) {
 	if os.Getenv(asProgram) != "" {
-		os.Exit(Main(context.Background(), catalogue.Suite{Scenarios: scenarios.All(), Adapters: platforms.For}, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+		builtIn := catalogue.Suite{Scenarios: scenarios.All(), Adapters: platforms.For}
+		os.Exit(Main(context.Background(), builtIn, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 	}
 	os.Exit(m.Run())
 }
@@ -108,7 +109,8 @@ func TestBadInputGetsOneClearMessage(t *testing.T) {
 		t.Run(c.want, func(t *testing.T) {
 			g, dir := NewWithT(t), t.TempDir()
 			output, exit := nodelife(t, dir, c.args...)
-			g.Expect(strings.TrimSpace(output)).To(And(ContainSubstring(c.want), Not(ContainSubstring("\n")), Not(ContainSubstring("marker-"))))
+			g.Expect(strings.TrimSpace(output)).
+				To(And(ContainSubstring(c.want), Not(ContainSubstring("\n")), Not(ContainSubstring("marker-"))))
 			g.Expect(exit).To(Equal(c.exit))
 			if exit == result.ExitUsage {
 				g.Expect(os.ReadDir(dir)).To(BeEmpty())
@@ -173,7 +175,8 @@ func TestShardsCoverTheSuiteOnce(t *testing.T) {
 	g := NewWithT(t)
 	var covered []string
 	for i := 1; i <= 3; i++ {
-		selected, _, err := (&selection{all: scenarios.All(), shard: fmt.Sprintf("%d/3", i), require: []string{"node-reregister"}}).choose(nil)
+		choice := selection{all: scenarios.All(), shard: fmt.Sprintf("%d/3", i), require: []string{"node-reregister"}}
+		selected, _, err := choice.choose(nil)
 		g.Expect(err).To(Succeed())
 		for _, each := range selected {
 			covered = append(covered, each.ID)

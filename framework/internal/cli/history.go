@@ -35,7 +35,10 @@ Exit codes: 0 no open regression, 10 an open regression, 2 no readable result or
 			if err := a.complete(cmd, &options); err != nil {
 				return err
 			}
-			write, ok := map[string]func(*history.Report, io.Writer) error{"table": (*history.Report).WriteTable, "json": (*history.Report).WriteJSON}[format]
+			write, ok := map[string]func(*history.Report, io.Writer) error{
+				"table": (*history.Report).WriteTable,
+				"json":  (*history.Report).WriteJSON,
+			}[format]
 			if !ok {
 				return fmt.Errorf("unknown output format %q: use table or json", format)
 			}

@@ -71,7 +71,8 @@ func (a *app) writeTable(out io.Writer, tests []ote.Test) error {
 		} else if len(ids) > 1 {
 			bug = fmt.Sprintf("%s +%d", ids[0], len(ids)-1)
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", each.ID, each.Impact, cmp.Or(strings.Join(each.Platforms(), ","), "any"), bug, each.Claim)
+		platforms := cmp.Or(strings.Join(each.Platforms(), ","), "any")
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", each.ID, each.Impact, platforms, bug, each.Claim)
 	}
 	return table.Flush()
 }

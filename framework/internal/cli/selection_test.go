@@ -33,7 +33,8 @@ func TestSomeScenariosRunOnlyOnRequest(t *testing.T) {
 	} {
 		test.flags.all = scenarios.All()
 		selected, _, err := test.flags.choose(test.named)
-		if runs := slices.ContainsFunc(selected, func(s catalogue.Selected) bool { return s.ID == burst }); err != nil || runs != test.runs {
+		runs := slices.ContainsFunc(selected, func(s catalogue.Selected) bool { return s.ID == burst })
+		if err != nil || runs != test.runs {
 			t.Errorf("%s: it runs: %t, %v", name, runs, err)
 		}
 	}
@@ -74,7 +75,11 @@ func TestEachExampleJobFitsItsStep(t *testing.T) {
 		named := strings.FieldsFunc(workflow.Env["NODELIFE_SCENARIOS"], func(r rune) bool { return r == ',' })
 		shards := max(job.Shards, 1)
 		for i := range shards {
-			choice := selection{all: scenarios.All(), shard: fmt.Sprint(i+1, "/", shards), labelFilter: workflow.Env["NODELIFE_LABEL_FILTER"]}
+			choice := selection{
+				all:         scenarios.All(),
+				shard:       fmt.Sprint(i+1, "/", shards),
+				labelFilter: workflow.Env["NODELIFE_LABEL_FILTER"],
+			}
 			choice.require = strings.Split(workflow.Env["NODELIFE_REQUIRE"], ",")
 			selected, _, err := choice.choose(named)
 			g.Expect(err).To(Succeed(), job.As)

@@ -65,7 +65,8 @@ func TestShardsPartitionStablyAndEvenly(t *testing.T) {
 			}
 			all = append(all, picked...)
 		}
-		if slices.Sort(all); !slices.Equal(all, slices.Sorted(maps.Keys(durations))) {
+		slices.Sort(all)
+		if !slices.Equal(all, slices.Sorted(maps.Keys(durations))) {
 			t.Fatalf("%d shards of %v ran %v", count, durations, all)
 		}
 		if slices.Max(loads)-slices.Min(loads) > longest {

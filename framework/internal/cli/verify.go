@@ -15,8 +15,9 @@ func (a *app) verify() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "verify BEFORE_DIR AFTER_DIR",
 		Short: "Say whether two runs show that a bug was fixed",
-		Long:  "Print a record to paste into Jira or GitHub. Exits 0 only if the first run failed as the bug does and the second passed every repeat, and 10 otherwise.",
-		Args:  cobra.ExactArgs(2),
+		Long: "Print a record to paste into Jira or GitHub. " +
+			"Exits 0 only if the first run failed as the bug does and the second passed every repeat, and 10 otherwise.",
+		Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, dirs []string) error {
 			render, ok := map[string]func(verify.Record) string{"markdown": verify.Record.Markdown, "jira": verify.Record.Jira}[format]
 			if !ok {

@@ -2,14 +2,7 @@ package facts
 
 import (
 	configv1 "github.com/openshift/api/config/v1"
-
-	"github.com/nodelife/nodelife/framework/state"
 )
-
-// MachineConfigOperator returns the machine-config ClusterOperator, or nil.
-func MachineConfigOperator(c *state.Cluster) *configv1.ClusterOperator {
-	return c.Operators[state.MachineConfigOperator]
-}
 
 // OperatorCondition returns the condition of that type if it is true, and nil otherwise.
 func OperatorCondition(

@@ -55,12 +55,5 @@ func Leaving(host state.Host) bool {
 	return (host.Machine != nil && host.Machine.DeletionTimestamp != nil) || (host.Node != nil && host.Node.DeletionTimestamp != nil)
 }
 
-// Joining follows a host that has no Machine, ignoring what a namesake did before since.
-func Joining(node string, since time.Time) state.Target {
-	target := state.Named(node)
-	target.Since = since
-	return target
-}
-
 // SkipDrain is the annotation that has a Machine deleted without a drain.
 const SkipDrain = "machine.openshift.io/exclude-node-draining"

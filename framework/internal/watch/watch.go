@@ -99,7 +99,7 @@ func (w *watcher) watch() error {
 		return err
 	}
 	w.note(time.Now(), recording.Note{Version: new(versionOf(w.cluster.Version))})
-	w.note(time.Now(), recording.Note{Sight: new(true)})
+	w.note(time.Now(), recording.Note{Connectivity: new(true)})
 	w.session.Printer.Timed(console.Plain, "the watch has read the cluster, and judges what happens from now on")
 	w.helpers.Go(func() { w.followVersion(ctx) })
 	w.session.Tick(func() {})
@@ -153,7 +153,7 @@ func (w *watcher) follow(ctx context.Context, feed *timeline.Timeline) (unfinish
 	for {
 		stopped, now := cluster.Sleep(ctx, monitor.Tick) != nil, time.Now()
 		if at, changed := api.look(now); changed && !stopped { // The end of ctx has closed the watches.
-			w.note(at, recording.Note{Sight: new(api.seeing)})
+			w.note(at, recording.Note{Connectivity: new(api.seeing)})
 		}
 		w.note(now, recording.Note{Tick: true})
 		w.with(func(m *monitor.Monitor) {

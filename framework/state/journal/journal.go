@@ -2,11 +2,14 @@
 package journal
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodelife/nodelife/framework/stage"
 )
 
 // What is the kind of an entry in the journal.
@@ -35,6 +38,25 @@ const (
 
 // Changes lists the kinds of change, the gravest first.
 var Changes = []What{NodeDeletion, MachineDeletion, Reboot, Lapse, NewConfig, Degraded, Cordon, Drain, Taint, Render, Pause}
+
+// Stage returns the stage at which a change of this kind is reported, or "" for a kind that is only evidence.
+func (w What) Stage() stage.Stage {
+	switch w {
+	case NodeDeletion, MachineDeletion:
+		return stage.Removed
+	case Reboot:
+		return stage.Identity
+	case Lapse:
+		return stage.Ready
+	case NewConfig, Degraded, Render, Pause:
+		return stage.MachineConfig
+	case Cordon, Drain:
+		return stage.Drain
+	case Taint:
+		return stage.Workload
+	}
+	return ""
+}
 
 // The other entries are only evidence of who made a change.
 const (
@@ -129,6 +151,12 @@ type Situation struct {
 
 // IsChange reports whether somebody must answer for the entry.
 func (e *Entry) IsChange() bool { return !e.Found && slices.Contains(Changes, e.What) }
+
+// IsAboutPool reports whether a change is to a pool, and not to a host.
+func (e *Entry) IsAboutPool() bool { return e.Node == "" && e.Machine == "" }
+
+// Subject names the Node, the Machine or the pool that a change is to.
+func (e *Entry) Subject() string { return cmp.Or(e.Node, e.Machine, "pool "+e.Pool) }
 
 // AsksFor reports whether the entry is an Ask whose step may cause that kind of change.
 func (e *Entry) AsksFor(change What) bool {

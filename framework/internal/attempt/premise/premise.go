@@ -38,7 +38,8 @@ var scaledByOthers = check.NewFault("machineset-scaled-by-others", "somebody els
 // It also reports whether the act can have deleted a Machine.
 func Rescaled(name string, set *machinev1.MachineSet, size int) (act *Act, deletes bool) {
 	if set == nil || set.DeletionTimestamp != nil {
-		return Actf(check.NewFault("machineset-deleted-by-others", "somebody else deleted the run's MachineSet"), "MachineSet %s", name), true
+		fault := check.NewFault("machineset-deleted-by-others", "somebody else deleted the run's MachineSet")
+		return Actf(fault, "MachineSet %s", name), true
 	}
 	if by := state.WriterOf(set, "f:spec", "f:replicas"); by.IsStranger() {
 		replicas := int(ptr.Deref(set.Spec.Replicas, 1))
@@ -49,12 +50,14 @@ func Rescaled(name string, set *machinev1.MachineSet, size int) (act *Act, delet
 		return Actf(scaledByOthers, "MachineSet %s was scaled to 0, and the run had set %d", name, size), true
 	}
 	if by := state.WriterOf(set, "f:spec", "f:deletePolicy"); by.IsStranger() {
-		return Actf(check.NewFault("machineset-changed-by-others", "somebody else changed the run's MachineSet"), "the delete policy of MachineSet %s was set with %s", name, by), false
+		fault := check.NewFault("machineset-changed-by-others", "somebody else changed the run's MachineSet")
+		return Actf(fault, "the delete policy of MachineSet %s was set with %s", name, by), false
 	}
 	return nil, false
 }
 
-// LeftToAutoscaler reports whether a clone, which is nil once it has gone, has been scaled by nobody but the run and the cluster autoscaler.
+// LeftToAutoscaler reports whether a clone has been scaled by nobody but the run and the cluster autoscaler.
+// The clone is nil once it has gone.
 func LeftToAutoscaler(set *machinev1.MachineSet) bool {
 	if set == nil || set.DeletionTimestamp != nil {
 		return false
@@ -80,7 +83,8 @@ func DrainHeld(machine *machinev1.Machine) *Act {
 	}
 	by := state.WriterOf(machine, "f:metadata", "f:annotations", "f:"+facts.SkipDrain)
 	if _, skipped := machine.Annotations[facts.SkipDrain]; skipped && mayBeOthers(by) {
-		return Actf(check.NewFault("drain-waived-by-others", "somebody else asked that the node not be drained"), "Machine %s has the annotation %s", machine.Name, facts.SkipDrain)
+		fault := check.NewFault("drain-waived-by-others", "somebody else asked that the node not be drained")
+		return Actf(fault, "Machine %s has the annotation %s", machine.Name, facts.SkipDrain)
 	}
 	return heldByHook(machine, "pre-drain", machine.Spec.LifecycleHooks.PreDrain)
 }
@@ -93,9 +97,12 @@ func RemovalHeld(host state.Host) *Act {
 			return act
 		}
 		for _, finalizer := range machine.Finalizers {
-			products := strings.Contains(finalizer, "openshift.io") || strings.Contains(finalizer, "metal3.io") || strings.Contains(finalizer, "x-k8s.io")
+			products := strings.Contains(finalizer, "openshift.io") ||
+				strings.Contains(finalizer, "metal3.io") ||
+				strings.Contains(finalizer, "x-k8s.io")
 			if !products && mayBeOthers(state.WriterOf(machine, "f:metadata", "f:finalizers", fmt.Sprintf("v:%q", finalizer))) {
-				return Actf(check.NewFault("others-finalizer-holds-machine", "somebody else's finalizer holds the Machine"), "Machine %s has the finalizer %s", machine.Name, finalizer)
+				fault := check.NewFault("others-finalizer-holds-machine", "somebody else's finalizer holds the Machine")
+				return Actf(fault, "Machine %s has the finalizer %s", machine.Name, finalizer)
 			}
 		}
 	}
@@ -109,7 +116,8 @@ func NodeHeld(node *corev1.Node) *Act {
 	}
 	for _, finalizer := range node.Finalizers {
 		if by := state.WriterOf(node, "f:metadata", "f:finalizers", fmt.Sprintf("v:%q", finalizer)); by.IsStranger() {
-			return Actf(check.NewFault("others-finalizer-holds-node", "somebody else's finalizer holds the Node"), "%s has the finalizer %s, added with %s", node.Name, finalizer, by)
+			fault := check.NewFault("others-finalizer-holds-node", "somebody else's finalizer holds the Node")
+			return Actf(fault, "%s has the finalizer %s, added with %s", node.Name, finalizer, by)
 		}
 	}
 	return nil

@@ -56,13 +56,22 @@ func TestEachExcuseNeedsItsEvidence(t *testing.T) {
 		return node
 	}
 	for says, c := range map[string]struct{ excused, twin *premise.Act }{
-		"scaled to 0 with oc":   {rescaled(set(0, 3, "oc")), rescaled(set(1, 2, "nodelife"))},
-		"MachineSet set":        {rescaled(nil), rescaled(set(1, 2, ""))},
-		"exclude-node-draining": {premise.DrainHeld(skippedBy("kubectl-annotate")), premise.DrainHeld(skippedBy("machine-controller-manager"))},
-		"of a colleague":        {premise.DrainHeld(hookedBy("oc")), premise.DrainHeld(hookedBy("machineset-controller"))},
-		"of storage-operator":   {premise.DrainHeld(hooked("storage-operator")), premise.DrainHeld(hooked(state.Domain))},
-		"hook MigrateData":      {premise.RemovalHeld(state.Host{Machine: hooked("them")}), premise.RemovalHeld(state.Host{Machine: deleted(st.Machine(1))})},
-		"added with vgmanager":  {premise.RemovalHeld(state.Host{Node: pinnedBy("vgmanager")}), premise.RemovalHeld(state.Host{Node: pinnedBy("nodelink-controller")})},
+		"scaled to 0 with oc": {rescaled(set(0, 3, "oc")), rescaled(set(1, 2, "nodelife"))},
+		"MachineSet set":      {rescaled(nil), rescaled(set(1, 2, ""))},
+		"exclude-node-draining": {
+			premise.DrainHeld(skippedBy("kubectl-annotate")),
+			premise.DrainHeld(skippedBy("machine-controller-manager")),
+		},
+		"of a colleague":      {premise.DrainHeld(hookedBy("oc")), premise.DrainHeld(hookedBy("machineset-controller"))},
+		"of storage-operator": {premise.DrainHeld(hooked("storage-operator")), premise.DrainHeld(hooked(state.Domain))},
+		"hook MigrateData": {
+			premise.RemovalHeld(state.Host{Machine: hooked("them")}),
+			premise.RemovalHeld(state.Host{Machine: deleted(st.Machine(1))}),
+		},
+		"added with vgmanager": {
+			premise.RemovalHeld(state.Host{Node: pinnedBy("vgmanager")}),
+			premise.RemovalHeld(state.Host{Node: pinnedBy("nodelink-controller")}),
+		},
 	} {
 		t.Run(says, func(t *testing.T) {
 			g := NewWithT(t)

@@ -27,9 +27,9 @@ type Loan struct {
 
 // Borrowable returns the named worker, or else the one that costs least to disturb. It is never one whose pods would
 // lose data or work. A scenario that deletes the worker's Node gets none that has a finalizer.
-func Borrowable(ctx context.Context, s *change.Client, name string, deletesNode bool) (Loan, error) {
-	nodes := s.Timeline.Nodes(func(*corev1.Node) bool { return true })
-	volumes, err := boundVolumes(ctx, s, nodes)
+func Borrowable(ctx context.Context, client *change.Client, name string, deletesNode bool) (Loan, error) {
+	nodes := client.Timeline.Nodes(func(*corev1.Node) bool { return true })
+	volumes, err := boundVolumes(ctx, client, nodes)
 	if err != nil {
 		return Loan{}, err
 	}
@@ -41,14 +41,14 @@ func Borrowable(ctx context.Context, s *change.Client, name string, deletesNode 
 			continue
 		}
 		var why string
-		s.Timeline.Read(func(c *state.Cluster) { why = protected(c, node) })
+		client.Timeline.Read(func(c *state.Cluster) { why = protected(c, node) })
 		if why == "" && deletesNode && len(node.Finalizers) > 0 {
 			why = fmt.Sprintf("has the finalizer %s, whose controller would take the deletion of the Node for the end of the host",
 				strings.Join(node.Finalizers, ", "))
 		}
 		var price cost
 		if why == "" {
-			if price, why, err = costOf(ctx, s, node, volumes[node.Name], deletesNode); err != nil {
+			if price, why, err = costOf(ctx, client, node, volumes[node.Name], deletesNode); err != nil {
 				return Loan{}, err
 			}
 		}
@@ -124,8 +124,8 @@ func runsRHEL(node *corev1.Node) bool {
 }
 
 // LacksMachineSet reports whether the cluster has no MachineSet to clone, so that the suite must boot its hosts itself.
-func LacksMachineSet(ctx context.Context, s *change.Client) bool {
-	_, err := s.SourceMachineSet(ctx)
+func LacksMachineSet(ctx context.Context, client *change.Client) bool {
+	_, err := client.SourceMachineSet(ctx)
 	_, lacks := errors.AsType[*platform.NotApplicableError](err)
 	return lacks
 }

@@ -51,13 +51,15 @@ func (c cost) String() string {
 		volumes, c.pods, c.protected, c.grace)
 }
 
-// costOf also says why the worker must be left alone, if its pods are a reason.
-func costOf(ctx context.Context, s *change.Client, node *corev1.Node, bound []string, deletesNode bool) (_ cost, why string, err error) {
-	all, err := change.PodsOn(ctx, s.Cluster.Kube, node.Name)
+// costOf returns what draining a worker would cost. If its pods rule a drain out, why says so.
+func costOf(
+	ctx context.Context, client *change.Client, node *corev1.Node, bound []string, deletesNode bool,
+) (_ cost, why string, err error) {
+	all, err := change.PodsOn(ctx, client.Cluster.Kube, node.Name)
 	if err != nil {
 		return cost{}, "", err
 	}
-	running := slices.DeleteFunc(all, func(pod corev1.Pod) bool { return change.HasFinished(pod) || s.OwnsPod(pod) })
+	running := slices.DeleteFunc(all, func(pod corev1.Pod) bool { return change.HasFinished(pod) || client.OwnsPod(pod) })
 	if limit := node.Status.Allocatable.Pods().Value(); limit > 0 && int64(len(running)) >= limit {
 		return cost{}, "is at its pod limit, and rejects pods", nil
 	}
@@ -66,16 +68,16 @@ func costOf(ctx context.Context, s *change.Client, node *corev1.Node, bound []st
 	if deletesNode { // A drain leaves the DaemonSets' pods, but they are collected with a deleted Node.
 		removed = running
 	}
-	if losses := s.Losses(removed); len(losses) > 0 {
+	if losses := client.Losses(removed); len(losses) > 0 {
 		return cost{}, "holds somebody's data or work (" + strings.Join(losses, ", ") + ")", nil
 	}
-	protected, err := change.ProtectedPods(ctx, s.Cluster.Kube, movable)
+	protected, err := change.ProtectedPods(ctx, client.Cluster.Kube, movable)
 	return cost{node: node, bound: bound, protected: len(protected), grace: change.LongestGrace(movable), pods: len(movable)}, "", err
 }
 
 // boundVolumes returns, by node, the claimed volumes whose node affinity admits that worker and no other.
-func boundVolumes(ctx context.Context, s *change.Client, nodes []*corev1.Node) (map[string][]string, error) {
-	volumes, err := s.Cluster.Kube.CoreV1().PersistentVolumes().List(ctx, metav1.ListOptions{})
+func boundVolumes(ctx context.Context, client *change.Client, nodes []*corev1.Node) (map[string][]string, error) {
+	volumes, err := client.Cluster.Kube.CoreV1().PersistentVolumes().List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, fmt.Errorf("listing PersistentVolumes: %w", err)
 	}

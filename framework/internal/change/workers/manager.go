@@ -30,74 +30,74 @@ type Manager struct {
 
 // New returns a manager that lets the run have that many extra workers at a time.
 // If they are to be fresh, it keeps none and orders none ahead.
-func New(s *change.Client, limit int, fresh bool) *Manager {
-	if s.Traits.Physical { // One such host is kept, and none is ordered ahead.
+func New(client *change.Client, limit int, fresh bool) *Manager {
+	if client.Traits.Physical { // One such host is kept, and none is ordered ahead.
 		limit = min(limit, 1)
 	}
-	return &Manager{client: s, planner: planner{limit: limit}, fresh: fresh}
+	return &Manager{client: client, planner: planner{limit: limit}, fresh: fresh}
 }
 
 // Held counts the workers that wait for a scenario.
-func (s *Manager) Held() int { return size(s.planner.idle) }
+func (m *Manager) Held() int { return size(m.planner.idle) }
 
 // Begin turns to a scenario, and returns what the caller must undo first. If it needs
 // the cluster at rest, Begin waits for the workers that are still joining, and none is ordered until End.
-func (s *Manager) Begin(ctx context.Context, demand Demand, atRest bool, upcoming []Demand, note func(string)) []ledger.Entry {
-	s.ordersAhead = !atRest && !s.fresh && !s.client.Traits.Physical
-	s.discardFlawed(ctx, note, func(set *Set) error {
-		err := s.inspect(set)
+func (m *Manager) Begin(ctx context.Context, demand Demand, atRest bool, upcoming []Demand, note func(string)) []ledger.Entry {
+	m.ordersAhead = !atRest && !m.fresh && !m.client.Traits.Physical
+	m.discardFlawed(ctx, note, func(set *Set) error {
+		err := m.inspect(set)
 		if err == nil && atRest {
-			err = s.awaitJoined(ctx, set)
+			err = m.awaitJoined(ctx, set)
 		}
 		return err
 	})
-	return entries(s.planner.begin(demand, upcoming))
+	return entries(m.planner.begin(demand, upcoming))
 }
 
 // discardFlawed takes the idle sets that have a flaw out of use.
-func (s *Manager) discardFlawed(ctx context.Context, note func(string), flaw func(*Set) error) {
-	for _, set := range slices.Clone(s.planner.idle) {
+func (m *Manager) discardFlawed(ctx context.Context, note func(string), flaw func(*Set) error) {
+	for _, set := range slices.Clone(m.planner.idle) {
 		if err := flaw(set); err != nil && ctx.Err() == nil {
 			note(fmt.Sprintf("not using the workers of MachineSet %s: %v", set.Entry.MachineSet.Name, err))
-			s.planner.discard(set)
+			m.planner.discard(set)
 		}
 	}
 }
 
 // Resting names the Machines of the idle workers that are known to be healthy.
-func (s *Manager) Resting() (machines []string) {
-	for _, set := range s.planner.idle {
+func (m *Manager) Resting() (machines []string) {
+	for _, set := range m.planner.idle {
 		machines = append(machines, set.Proven...)
 	}
 	return machines
 }
 
 // Take gives the scenario a set with at least one worker, which may still be booting.
-func (s *Manager) Take(ctx context.Context, note func(string)) (*Set, error) {
+func (m *Manager) Take(ctx context.Context, note func(string)) (*Set, error) {
 	// One that was ordered during this scenario may have found the account full.
-	s.discardFlawed(ctx, note, s.inspect)
-	if set := s.planner.take(); set != nil {
+	m.discardFlawed(ctx, note, m.inspect)
+	if set := m.planner.take(); set != nil {
 		return set, nil
 	}
 	// A set that the scenario has emptied serves again, and waits for the physical host that it has just freed.
-	if i := slices.IndexFunc(s.planner.taken, func(set *Set) bool { return set.Size == 0 }); i >= 0 {
-		set := s.planner.taken[i]
+	if i := slices.IndexFunc(m.planner.taken, func(set *Set) bool { return set.Size == 0 }); i >= 0 {
+		set := m.planner.taken[i]
 		set.Served = nil
-		return set, s.grow(ctx, set)
+		return set, m.grow(ctx, set)
 	}
-	return s.order(ctx, &s.planner.taken)
+	return m.order(ctx, &m.planner.taken)
 }
 
 // Refill orders the workers that later scenarios will take and that there is room for. It returns their MachineSets.
-func (s *Manager) Refill(ctx context.Context) (sets []string, err error) {
-	for s.ordersAhead && err == nil {
-		order, set := s.planner.next()
+func (m *Manager) Refill(ctx context.Context) (sets []string, err error) {
+	for m.ordersAhead && err == nil {
+		order, set := m.planner.next()
 		switch {
 		case order && set == nil:
-			set, err = s.order(ctx, &s.planner.idle)
+			set, err = m.order(ctx, &m.planner.idle)
 		// A scenario that wants its workers in one set tells them apart by age.
-		case order && len(s.healthy(set)) == set.Size:
-			err = s.grow(ctx, set)
+		case order && len(m.healthy(set)) == set.Size:
+			err = m.grow(ctx, set)
 		default:
 			return sets, nil
 		}
@@ -105,38 +105,38 @@ func (s *Manager) Refill(ctx context.Context) (sets []string, err error) {
 			sets = append(sets, set.Entry.MachineSet.Name)
 		}
 	}
-	s.ordersAhead = false
+	m.ordersAhead = false
 	return sets, err
 }
 
 // Expect replaces the demands that Begin was told would follow.
-func (s *Manager) Expect(upcoming []Demand) { s.planner.upcoming = upcoming }
+func (m *Manager) Expect(upcoming []Demand) { m.planner.upcoming = upcoming }
 
 // Replaced frees the room that was kept for a Machine to overlap with its replacement.
-func (s *Manager) Replaced() { s.planner.current.Replaces = false }
+func (m *Manager) Replaced() { m.planner.current.Replaces = false }
 
 // Joining reports whether a worker that the scenario has not asked for is still on its way.
-func (s *Manager) Joining() bool {
-	return slices.ContainsFunc(s.planner.idle, func(set *Set) bool { return len(s.healthy(set)) < set.Size }) ||
-		slices.ContainsFunc(s.planner.taken, func(set *Set) bool { return set.Size > s.planner.current.Takes })
+func (m *Manager) Joining() bool {
+	return slices.ContainsFunc(m.planner.idle, func(set *Set) bool { return len(m.healthy(set)) < set.Size }) ||
+		slices.ContainsFunc(m.planner.taken, func(set *Set) bool { return set.Size > m.planner.current.Takes })
 }
 
 // End takes back what the scenario leaves, and returns what the caller must undo.
-func (s *Manager) End(scenario string, passed bool) []ledger.Entry {
-	for _, set := range slices.Clone(s.planner.taken) {
+func (m *Manager) End(scenario string, passed bool) []ledger.Entry {
+	for _, set := range slices.Clone(m.planner.taken) {
 		// Only a worker that was ordered for a later scenario may be short of healthy.
 		set.Served = append(set.Served, scenario)
-		set.Proven = s.healthy(set)
+		set.Proven = m.healthy(set)
 		if len(set.Proven) == 0 {
-			s.planner.discard(set)
+			m.planner.discard(set)
 		}
 	}
-	return entries(s.planner.end(passed && !s.fresh))
+	return entries(m.planner.end(passed && !m.fresh))
 }
 
 // order makes a clone with one replica, and appends it to onto. A clone that reached the ledger is appended even if a later step fails.
-func (s *Manager) order(ctx context.Context, onto *[]*Set) (*Set, error) {
-	entry, err := s.client.Clone(ctx, "", "", nil)
+func (m *Manager) order(ctx context.Context, onto *[]*Set) (*Set, error) {
+	entry, err := m.client.Clone(ctx, "", "", nil)
 	if entry.MachineSet == nil {
 		return nil, err
 	}
@@ -145,11 +145,11 @@ func (s *Manager) order(ctx context.Context, onto *[]*Set) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	return set, s.grow(ctx, set)
+	return set, m.grow(ctx, set)
 }
 
-func (s *Manager) grow(ctx context.Context, set *Set) error {
-	err := s.client.Scale(ctx, set.Entry, set.Size+1)
+func (m *Manager) grow(ctx context.Context, set *Set) error {
+	err := m.client.Scale(ctx, set.Entry, set.Size+1)
 	if err == nil {
 		set.Size++
 	}
@@ -175,8 +175,8 @@ func unmet(c *state.Cluster, machine string) error {
 }
 
 // healthy names the set's Machines whose hosts are working members now.
-func (s *Manager) healthy(set *Set) (names []string) {
-	s.client.Timeline.Read(func(c *state.Cluster) {
+func (m *Manager) healthy(set *Set) (names []string) {
+	m.client.Timeline.Read(func(c *state.Cluster) {
 		for _, machine := range c.MachinesOf(set.Entry.MachineSet.Name) {
 			if unmet(c, machine.Name) == nil {
 				names = append(names, machine.Name)
@@ -187,11 +187,11 @@ func (s *Manager) healthy(set *Set) (names []string) {
 }
 
 // inspect refuses a set with a worker that has stopped being healthy, or never will be.
-func (s *Manager) inspect(set *Set) (err error) {
+func (m *Manager) inspect(set *Set) (err error) {
 	if set.Size == 0 {
 		return errors.New("it was never scaled up")
 	}
-	s.client.Timeline.Read(func(c *state.Cluster) {
+	m.client.Timeline.Read(func(c *state.Cluster) {
 		for _, name := range set.Proven {
 			if err == nil {
 				err = unmet(c, name)
@@ -210,18 +210,18 @@ func (s *Manager) inspect(set *Set) (err error) {
 	return err
 }
 
-func (s *Manager) awaitJoined(ctx context.Context, set *Set) error {
-	limit := s.client.Timeouts[stage.Instance]
+func (m *Manager) awaitJoined(ctx context.Context, set *Set) error {
+	limit := m.client.Timeouts[stage.Instance]
 	limited, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it lacks a Machine after %s", limit))
 	defer cancel()
 	var machines []*machinev1.Machine
-	err := s.client.Timeline.Until(limited, func(c *state.Cluster) bool {
+	err := m.client.Timeline.Until(limited, func(c *state.Cluster) bool {
 		machines = c.MachinesOf(set.Entry.MachineSet.Name)
 		return len(machines) >= set.Size
 	})
 	for _, machine := range machines {
 		if err == nil {
-			_, err = s.client.Quiet().Await(ctx, wait.Request{
+			_, err = m.client.Quiet().Await(ctx, wait.Request{
 				Target: state.OfMachine(machine.Name),
 				Checks: check.Strictly(check.JoinedStages()...),
 			})

@@ -40,113 +40,113 @@ func size(sets []*Set) (workers int) {
 	return workers
 }
 
-func (s *planner) discard(set *Set) {
+func (p *planner) discard(set *Set) {
 	is := func(other *Set) bool { return other == set }
-	s.idle = slices.DeleteFunc(s.idle, is)
-	s.taken = slices.DeleteFunc(s.taken, is)
-	s.discarded = append(s.discarded, set)
+	p.idle = slices.DeleteFunc(p.idle, is)
+	p.taken = slices.DeleteFunc(p.taken, is)
+	p.discarded = append(p.discarded, set)
 }
 
 // begin starts on a scenario. It returns the sets that must be removed first: the discarded ones, and any that exceed the limit.
-func (s *planner) begin(demand Demand, upcoming []Demand) (surplus []*Set) {
-	s.current = demand
-	s.upcoming = upcoming
-	s.owed = demand.Takes
-	surplus, s.discarded = s.discarded, nil
+func (p *planner) begin(demand Demand, upcoming []Demand) (surplus []*Set) {
+	p.current = demand
+	p.upcoming = upcoming
+	p.owed = demand.Takes
+	surplus, p.discarded = p.discarded, nil
 	// The sets that suit this scenario best go first, since take picks the first that will do.
-	slices.SortStableFunc(s.idle, func(a, b *Set) int { return s.use(b) - s.use(a) })
-	for len(s.idle) > 0 && size(s.idle)-s.usable()+demand.AtOnce > s.limit {
-		last := len(s.idle) - 1
-		surplus = append(surplus, s.idle[last])
-		s.idle = s.idle[:last]
+	slices.SortStableFunc(p.idle, func(a, b *Set) int { return p.use(b) - p.use(a) })
+	for len(p.idle) > 0 && size(p.idle)-p.usable()+demand.AtOnce > p.limit {
+		last := len(p.idle) - 1
+		surplus = append(surplus, p.idle[last])
+		p.idle = p.idle[:last]
 	}
 	return surplus
 }
 
 // use counts the workers of a set that the current scenario could take.
-func (s *planner) use(set *Set) int {
-	tooLarge := set.Size > s.current.Takes && s.current.Sets != AnySet
-	shared := set.Size > 1 && s.current.Sets == OneEach
+func (p *planner) use(set *Set) int {
+	tooLarge := set.Size > p.current.Takes && p.current.Sets != AnySet
+	shared := set.Size > 1 && p.current.Sets == OneEach
 	if tooLarge || shared {
 		return 0
 	}
-	return min(set.Size, s.current.Takes)
+	return min(set.Size, p.current.Takes)
 }
 
 // usable counts the idle workers that the current scenario will take, and that are therefore part of its AtOnce.
-func (s *planner) usable() (workers int) {
-	for _, set := range s.idle {
-		workers += s.use(set)
-		if s.current.Sets != OneEach {
+func (p *planner) usable() (workers int) {
+	for _, set := range p.idle {
+		workers += p.use(set)
+		if p.current.Sets != OneEach {
 			break
 		}
 	}
-	return min(workers, s.current.Takes, s.current.AtOnce)
+	return min(workers, p.current.Takes, p.current.AtOnce)
 }
 
 // take hands the current scenario an idle set, or nil if none will do.
-func (s *planner) take() *Set {
-	s.owed = max(0, s.owed-1)
-	if s.current.Sets == OneForAll {
-		s.owed = 0
+func (p *planner) take() *Set {
+	p.owed = max(0, p.owed-1)
+	if p.current.Sets == OneForAll {
+		p.owed = 0
 	}
-	i := slices.IndexFunc(s.idle, func(set *Set) bool { return s.use(set) > 0 })
+	i := slices.IndexFunc(p.idle, func(set *Set) bool { return p.use(set) > 0 })
 	if i < 0 {
 		return nil
 	}
-	set := s.idle[i]
-	s.idle = slices.Delete(s.idle, i, i+1)
-	s.taken = append(s.taken, set)
+	set := p.idle[i]
+	p.idle = slices.Delete(p.idle, i, i+1)
+	p.taken = append(p.taken, set)
 	return set
 }
 
 // next says whether to order one more worker now, and which set is to grow by it if not a new one.
-func (s *planner) next() (order bool, grow *Set) {
-	held, room := size(s.idle), s.current.AtOnce
-	sharing := s.current.Sets == AnySet && len(s.taken) == 1
+func (p *planner) next() (order bool, grow *Set) {
+	held, room := size(p.idle), p.current.AtOnce
+	sharing := p.current.Sets == AnySet && len(p.taken) == 1
 	if sharing {
-		held += s.taken[0].Size - 1
+		held += p.taken[0].Size - 1
 	}
-	if s.current.Replaces {
+	if p.current.Replaces {
 		room++
 	}
-	ahead := append([]Demand{{AtOnce: s.current.AtOnce, Takes: s.owed, Leaves: s.current.Leaves}}, s.upcoming...)
-	full := held+room >= s.limit
-	sawBadWorker := len(s.discarded) > 0
+	ahead := append([]Demand{{AtOnce: p.current.AtOnce, Takes: p.owed, Leaves: p.current.Leaves}}, p.upcoming...)
+	full := held+room >= p.limit
+	sawBadWorker := len(p.discarded) > 0
 	// A scenario that needs all its workers at once boots what it lacks itself.
-	bootsItsOwn := s.owed > 0 && s.current.AtOnce > 1
-	if full || sawBadWorker || bootsItsOwn || !wanted(held, ahead, s.limit) {
+	bootsItsOwn := p.owed > 0 && p.current.AtOnce > 1
+	if full || sawBadWorker || bootsItsOwn || !wanted(held, ahead, p.limit) {
 		return false, nil
 	}
-	if s.owed > 0 || nextSets(s.upcoming) != OneForAll || held+s.current.Leaves == 0 {
+	if p.owed > 0 || nextSets(p.upcoming) != OneForAll || held+p.current.Leaves == 0 {
 		return true, nil
 	}
 	// Only a set that no scenario is scaling can grow.
 	if sharing && held == 0 {
-		return true, s.taken[0]
+		return true, p.taken[0]
 	}
 	return false, nil
 }
 
 // end takes back the sets that a scenario leaves, and returns those that no later scenario would take.
 // Unless the scenario passed, it returns them all: a worker that was there during a failure is not trusted again.
-func (s *planner) end(passed bool) (surplus []*Set) {
-	surplus, s.discarded = s.discarded, nil
-	for _, set := range s.taken {
-		if s.current.Leaves == 0 || set.Size == 0 {
+func (p *planner) end(passed bool) (surplus []*Set) {
+	surplus, p.discarded = p.discarded, nil
+	for _, set := range p.taken {
+		if p.current.Leaves == 0 || set.Size == 0 {
 			surplus = append(surplus, set)
 		} else {
-			s.idle = slices.Insert(s.idle, 0, set)
+			p.idle = slices.Insert(p.idle, 0, set)
 		}
 	}
-	s.taken = nil
-	for len(s.idle) > 0 {
-		last := len(s.idle) - 1
-		if passed && wanted(size(s.idle[:last]), s.upcoming, s.limit) {
+	p.taken = nil
+	for len(p.idle) > 0 {
+		last := len(p.idle) - 1
+		if passed && wanted(size(p.idle[:last]), p.upcoming, p.limit) {
 			break
 		}
-		surplus = append(surplus, s.idle[last])
-		s.idle = s.idle[:last]
+		surplus = append(surplus, p.idle[last])
+		p.idle = p.idle[:last]
 	}
 	return surplus
 }

@@ -229,7 +229,7 @@ func (a *auditor) mark(s stage.Stage, verdict check.Verdict, extra time.Duration
 		return Waiting
 	case verdict.Status == check.Unknown, verdict.Since.IsZero():
 		return Unjudged
-	case facts.Age(a.Cluster, verdict.Since) > a.timeouts.Allowance(s, verdict)+extra:
+	case a.Cluster.Age(verdict.Since) > a.timeouts.Allowance(s, verdict)+extra:
 		return Stuck
 	}
 	return Waiting

@@ -83,7 +83,9 @@ func TestTroubleIsOneFindingOnceItsTimeIsUp(t *testing.T) {
 			store.Add(c, st.Joining(9, ago+time.Hour))
 			st.Issue(st.Ask(c, newcomer, ago))
 		}, "registered " + newcomer},
-		"a kubelet that asks on after its Node was deleted": {func(c *state.Cluster, ago time.Duration) { keepAsking(c, "upi", ago, "upi") }, "registered upi"},
+		"a kubelet that asks on after its Node was deleted": {func(c *state.Cluster, ago time.Duration) {
+			keepAsking(c, "upi", ago, "upi")
+		}, "registered upi"},
 		"never initialised": {func(c *state.Cluster, ago time.Duration) {
 			node := register(c, ago)
 			node.Spec = corev1.NodeSpec{Taints: []corev1.Taint{{Key: "node.cloudprovider.kubernetes.io/uninitialized"}}}
@@ -104,7 +106,10 @@ func TestTroubleIsOneFindingOnceItsTimeIsUp(t *testing.T) {
 			st.SetReady(c.Nodes[worker], corev1.ConditionUnknown, ago)
 			unsettle(c, ago)
 		}, "ready " + worker},
-		"a cordon that never lifts": {func(c *state.Cluster, ago time.Duration) { st.Cordon(c.Nodes[worker], ago); unsettle(c, ago) }, "ready " + worker},
+		"a cordon that never lifts": {func(c *state.Cluster, ago time.Duration) {
+			st.Cordon(c.Nodes[worker], ago)
+			unsettle(c, ago)
+		}, "ready " + worker},
 		"a serving CSR, filed again and again": {func(c *state.Cluster, ago time.Duration) {
 			keepAsking(c, worker, ago, worker)
 			st.Ask(c, worker, time.Second, worker)
@@ -125,7 +130,8 @@ func TestTroubleIsOneFindingOnceItsTimeIsUp(t *testing.T) {
 		}, "machine-config  pool worker"},
 		"a budget blocks a deletion": {func(c *state.Cluster, ago time.Duration) {
 			machine := c.Machines["machine-1"]
-			machine.DeletionTimestamp, machine.Status.Conditions = new(st.Ago(ago)), []machinev1.Condition{{Type: "Drainable", Status: "True"}}
+			machine.DeletionTimestamp = new(st.Ago(ago))
+			machine.Status.Conditions = []machinev1.Condition{{Type: "Drainable", Status: "True"}}
 			st.Cordon(c.Nodes[worker], ago)
 			unsettle(c, ago)
 		}, "drain " + worker},
@@ -207,7 +213,8 @@ func TestHealthyClustersHaveNoFindings(t *testing.T) {
 		},
 		"a control-plane Machine awaits its replacement": func(c *state.Cluster) {
 			machine := c.Machines["machine-0"]
-			machine.DeletionTimestamp, machine.Status.Conditions = new(st.Ago(30*time.Minute)), []machinev1.Condition{{Type: "Drainable", Status: "False"}}
+			machine.DeletionTimestamp = new(st.Ago(30 * time.Minute))
+			machine.Status.Conditions = []machinev1.Condition{{Type: "Drainable", Status: "False"}}
 		},
 		"a slow boot on bare metal": func(c *state.Cluster) {
 			c.Platform = configv1.BareMetalPlatformType

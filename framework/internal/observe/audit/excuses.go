@@ -107,7 +107,10 @@ func withExcuse(s stage.Stage, host state.Host, verdict check.Verdict) check.Ver
 // hasLostInstance reports whether a Machine has failed after its host had joined, and says by when.
 func hasLostInstance(host state.Host) bool {
 	machine := host.Machine
-	return machine != nil && state.Phase(machine) == machinev1.PhaseFailed && state.NodeRef(machine) != "" && machine.Status.LastUpdated != nil
+	if machine == nil || state.Phase(machine) != machinev1.PhaseFailed {
+		return false
+	}
+	return state.NodeRef(machine) != "" && machine.Status.LastUpdated != nil
 }
 
 // paused is the verdict on an unsettled pool that is paused. Where nothing says by whom, it is neither excused nor a finding.

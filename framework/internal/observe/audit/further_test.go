@@ -78,7 +78,9 @@ func kubelets(workers string) edit {
 
 func address(i int, ip string, replace bool) edit {
 	return func(s *snapshot.Snapshot) {
-		node, machine, added := s.Cluster.Nodes[st.NodeName(i)], s.Cluster.Machines[st.MachineName(i)], corev1.NodeAddress{Type: corev1.NodeInternalIP, Address: ip}
+		node := s.Cluster.Nodes[st.NodeName(i)]
+		machine := s.Cluster.Machines[st.MachineName(i)]
+		added := corev1.NodeAddress{Type: corev1.NodeInternalIP, Address: ip}
 		if replace {
 			node.Status.Addresses[0] = added
 			return
@@ -96,7 +98,8 @@ func serviceNetwork(networks ...string) edit {
 func ovnAsks(issued bool, ages ...time.Duration) edit {
 	return func(s *snapshot.Snapshot) {
 		subject := pkix.Name{CommonName: "system:ovn-node:" + worker}
-		der, err := x509.CreateCertificateRequest(rand.Reader, &x509.CertificateRequest{Subject: subject}, ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)))
+		key := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
+		der, err := x509.CreateCertificateRequest(rand.Reader, &x509.CertificateRequest{Subject: subject}, key)
 		if err != nil {
 			panic(err)
 		}
@@ -214,35 +217,95 @@ func TestEachFaultIsNamedAndItsLookAlikeIsNot(t *testing.T) {
 		fault, lookAlike edit
 	}{
 		{"ready 1: disk pressure", condition(corev1.NodeDiskPressure, "True", long), condition(corev1.NodeDiskPressure, "True", short)},
-		{"ready 1: memory pressure", condition(corev1.NodeMemoryPressure, "True", long), condition(corev1.NodeMemoryPressure, "False", long)},
-		{"ready 1: network is unavailable", condition(corev1.NodeNetworkUnavailable, "True", long), condition(corev1.NodeNetworkUnavailable, "False", long)},
-		{"ready 1: autoscaler", taint(facts.AutoscalerRemovalTaint, long), all(taint(facts.AutoscalerRemovalTaint, 15*time.Minute), taint(facts.AutoscalerCandidateTaint, long))},
+		{
+			"ready 1: memory pressure",
+			condition(corev1.NodeMemoryPressure, "True", long),
+			condition(corev1.NodeMemoryPressure, "False", long),
+		},
+		{
+			"ready 1: network is unavailable",
+			condition(corev1.NodeNetworkUnavailable, "True", long),
+			condition(corev1.NodeNetworkUnavailable, "False", long),
+		},
+		{
+			"ready 1: autoscaler",
+			taint(facts.AutoscalerRemovalTaint, long),
+			all(taint(facts.AutoscalerRemovalTaint, 15*time.Minute), taint(facts.AutoscalerCandidateTaint, long)),
+		},
 		{"ready 1: remediation", taint(corev1.TaintNodeOutOfService, long), taint("medik8s.io/drain", long)},
 		{"ready 1: remediation", taint("medik8s.io/remediation", long), taint("medik8s.io/remediation", short)},
 		{"ready 1: clock is ahead", heartbeat(-long), heartbeat(-short)},
 		{"ready 1: stale heartbeat", heartbeat(long), heartbeat(7 * time.Minute)},
 		{"ready 1: certificate has expired", all(heartbeat(40*24*time.Hour), asksToJoin(long)), asksToJoin(long)},
 		{"ready 1: certificate has expired", all(silent(long), asksToJoin(long)), all(silent(short), asksToJoin(short))},
-		{"ready 1: reboot of a config update", all(updating(long, "drain-next", "drain-next"), silent(long)), all(updating(short, "drain-next", "drain-next"), silent(short))},
+		{
+			"ready 1: reboot of a config update",
+			all(updating(long, "drain-next", "drain-next"), silent(long)),
+			all(updating(short, "drain-next", "drain-next"), silent(short)),
+		},
 		{"ready 1: has not uncordoned", updating(long, "uncordon-next", "drain-next"), updating(short, "uncordon-next", "drain-next")},
-		{"machine-config 1: drain for a config update", updating(long, "drain-next", ""), all(updating(50*time.Minute, "drain-next", ""), podEndsIn(10*time.Minute))},
+		{
+			"machine-config 1: drain for a config update",
+			updating(long, "drain-next", ""),
+			all(updating(50*time.Minute, "drain-next", ""), podEndsIn(10*time.Minute)),
+		},
 		{"machine-config 1: too old", kubelets("v1.29.1"), kubelets("v1.30.9")},
 		{"machine-config 1: Degraded", all(degraded, applying(time.Hour, 0)), all(degraded, applying(20*time.Minute, 0))},
-		{"client-csr 1: network component", ovnAsks(false, 35*time.Minute, 20*time.Minute, 5*time.Minute), ovnAsks(false, long, long-15*time.Minute)},
-		{"client-csr 1: network component", ovnAsks(false, 20*time.Minute, 5*time.Minute), all(ovnAsks(false, 20*time.Minute), ovnAsks(true, 5*time.Minute))},
+		{
+			"client-csr 1: network component",
+			ovnAsks(false, 35*time.Minute, 20*time.Minute, 5*time.Minute),
+			ovnAsks(false, long, long-15*time.Minute),
+		},
+		{
+			"client-csr 1: network component",
+			ovnAsks(false, 20*time.Minute, 5*time.Minute),
+			all(ovnAsks(false, 20*time.Minute), ovnAsks(true, 5*time.Minute)),
+		},
 		{"client-csr : too many pending", pendingRequests(105), pendingRequests(104)},
-		{"identity 1: no IPv6", all(othersHaveIPv6, serviceNetwork("172.30.0.0/16", "fd02::/112")), serviceNetwork("172.30.0.0/16", "fd02::/112")},
+		{
+			"identity 1: no IPv6",
+			all(othersHaveIPv6, serviceNetwork("172.30.0.0/16", "fd02::/112")),
+			serviceNetwork("172.30.0.0/16", "fd02::/112"),
+		},
 		{"identity 1: no IPv6", othersHaveIPv6, all(othersHaveIPv6, serviceNetwork("172.30.0.0/16"))},
-		{"identity 1: same address", all(onPlatform(configv1.BareMetalPlatformType), address(1, st.IP(2), true)), all(address(1, "fe80::1", false), address(2, "fe80::1", false))},
+		{
+			"identity 1: same address",
+			all(onPlatform(configv1.BareMetalPlatformType), address(1, st.IP(2), true)),
+			all(address(1, "fe80::1", false), address(2, "fe80::1", false)),
+		},
 		{"machine-link 1: labels or taints", wantsLabel, all(wantsLabel, onWorker(func(n *corev1.Node) { n.Labels["team"] = "xxx" }))},
 		{"machine-link 1: InternalIP", unlinked, all(unlinked, onWorker(func(n *corev1.Node) { n.CreationTimestamp = st.Ago(short) }))},
 		{"instance : fewer Machines", scaledUp(long), scaledUp(short)},
-		{"instance : machine-api operator is not Available", operator("machine-api", "Available", "False", long), operator("console", "Available", "False", long)},
-		{"client-csr : machine-approver operator", operator("machine-approver", "Degraded", "True", long), operator("machine-approver", "Degraded", "True", short)},
-		{"machine-config : operator is Degraded", operator("machine-config", "Degraded", "True", long), all(operator("machine-config", "Degraded", "True", long), applying(long, 1))},
-		{"boot capi: never asked", clusterAPIMachine("capi", long, ""), all(clusterAPIMachine(st.MachineName(2), long, ""), clusterAPIMachine("capi", long, worker))},
-		{"drain 1: has not finished", all(deleted(long, "Drainable"), podEndsIn(-time.Hour)), all(deleted(30*time.Minute, "Drainable"), podEndsIn(30*time.Minute))},
-		{"removed 1: volume", all(deleted(long, "Drained"), volume, onPlatform(configv1.VSpherePlatformType)), all(deleted(short, "Drained"), volume)},
+		{
+			"instance : machine-api operator is not Available",
+			operator("machine-api", "Available", "False", long),
+			operator("console", "Available", "False", long),
+		},
+		{
+			"client-csr : machine-approver operator",
+			operator("machine-approver", "Degraded", "True", long),
+			operator("machine-approver", "Degraded", "True", short),
+		},
+		{
+			"machine-config : operator is Degraded",
+			operator("machine-config", "Degraded", "True", long),
+			all(operator("machine-config", "Degraded", "True", long), applying(long, 1)),
+		},
+		{
+			"boot capi: never asked",
+			clusterAPIMachine("capi", long, ""),
+			all(clusterAPIMachine(st.MachineName(2), long, ""), clusterAPIMachine("capi", long, worker)),
+		},
+		{
+			"drain 1: has not finished",
+			all(deleted(long, "Drainable"), podEndsIn(-time.Hour)),
+			all(deleted(30*time.Minute, "Drainable"), podEndsIn(30*time.Minute)),
+		},
+		{
+			"removed 1: volume",
+			all(deleted(long, "Drained"), volume, onPlatform(configv1.VSpherePlatformType)),
+			all(deleted(short, "Drained"), volume),
+		},
 	} {
 		t.Run(test.want, func(t *testing.T) {
 			g := NewWithT(t)
@@ -266,12 +329,18 @@ func TestALikelyCauseRestsOnRecentEvidenceAboutThatHost(t *testing.T) {
 		return func(s *snapshot.Snapshot) {
 			s.Add(&corev1.Event{
 				InvolvedObject: corev1.ObjectReference{Kind: "Machine", Name: machine}, Reason: "DrainRequeued", LastTimestamp: st.Ago(ago),
-				Message: `Node drain requeued: error when evicting pods/"db-0" -n "shop": Cannot evict pod as it would violate the pod's disruption budget.`,
+				Message: `Node drain requeued: error when evicting pods/"db-0" -n "shop": ` +
+					`Cannot evict pod as it would violate the pod's disruption budget.`,
 			})
 		}
 	}
 	g, stuck := NewWithT(t), deleted(long, "Drainable")
 	g.Expect(audited(all(stuck, requeued("machine-1", short))).Findings).To(ConsistOf(
-		And(HaveField("LikelyCause", "a disruption budget blocks the drain"), HaveField("RestsOn", ContainSubstring("db-0")), HaveField("Try", Not(BeEmpty())))))
-	g.Expect(audited(all(stuck, requeued("machine-1", long), requeued("machine-2", short))).Findings).To(ConsistOf(HaveField("LikelyCause", "")))
+		And(
+			HaveField("LikelyCause", "a disruption budget blocks the drain"),
+			HaveField("RestsOn", ContainSubstring("db-0")),
+			HaveField("Try", Not(BeEmpty())),
+		)))
+	g.Expect(audited(all(stuck, requeued("machine-1", long), requeued("machine-2", short))).Findings).
+		To(ConsistOf(HaveField("LikelyCause", "")))
 }

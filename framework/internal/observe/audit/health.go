@@ -28,7 +28,8 @@ func noPressure(host state.Host) check.Verdict {
 	for _, condition := range host.Node.Status.Conditions {
 		if fault, known := pressures[condition.Type]; known && condition.Status == corev1.ConditionTrue {
 			detail := fmt.Sprintf("%s is True: %s: %s", condition.Type, condition.Reason, condition.Message)
-			found = append(found, dated(check.Waiting, fault, []string{detail}, condition.LastTransitionTime.Time, host.Node.CreationTimestamp.Time))
+			since := facts.Latest(condition.LastTransitionTime.Time, host.Node.CreationTimestamp.Time)
+			found = append(found, dated(check.Waiting, fault, []string{detail}, since))
 		}
 	}
 	return oldest(found)
@@ -82,7 +83,8 @@ func (a *auditor) heartbeat(host state.Host) check.Verdict {
 	detail := "its last heartbeat is dated " + beat.UTC().Format(time.RFC3339)
 	if request := facts.RenewalPending(host); request != nil && beat.Before(request.Created.Add(-heartbeatPeriod)) {
 		// After a long shutdown, nothing may be running that could mark the Node as not Ready.
-		return dated(check.Blocked, check.CertificateExpired, []string{request.Name + " is pending, and only an administrator approves it", detail}, askingSince(host))
+		details := []string{request.Name + " is pending, and only an administrator approves it", detail}
+		return dated(check.Blocked, check.CertificateExpired, details, askingSince(host))
 	}
 	if a.NodesRead.IsZero() {
 		return check.Met()

@@ -47,7 +47,7 @@ func (a *auditor) twice(stages ...stage.Stage) (total time.Duration) {
 func (a *auditor) outer(stages ...stage.Stage) time.Duration { return slack + a.twice(stages...) }
 
 func (a *auditor) isPast(l limit) bool {
-	return !l.began.IsZero() && facts.Age(a.Cluster, l.began) > l.allowed
+	return !l.began.IsZero() && a.Cluster.Age(l.began) > l.allowed
 }
 
 // bound dates an unmet verdict from the beginning of the first limit that it has passed, which makes it a finding.
@@ -59,7 +59,7 @@ func (a *auditor) bound(s stage.Stage, verdict check.Verdict, limits ...limit) c
 	}
 	passed := limits[i]
 	verdict.Details = append(slices.Clip(verdict.Details), fmt.Sprintf("%s %s ago, and the outer limit is %s",
-		passed.what, duration.HumanDuration(facts.Age(a.Cluster, passed.began)), duration.HumanDuration(passed.allowed)))
+		passed.what, duration.HumanDuration(a.Cluster.Age(passed.began)), duration.HumanDuration(passed.allowed)))
 	verdict.Since, verdict.Queued = passed.began, false
 	return verdict
 }

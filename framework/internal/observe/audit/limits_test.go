@@ -198,7 +198,9 @@ func TestAFreshTimestampHidesNoOldTrouble(t *testing.T) {
 func TestAFindingSaysWhichLimitWasPassed(t *testing.T) {
 	findings := audited(all(updating(days, "drain-next", "drain-next"), justTurned(1, corev1.ConditionTrue))).Findings
 	NewWithT(t).Expect(findings).To(ConsistOf(And(
-		HaveField("Details", ContainElement("the node was cordoned 3d ago, and the outer limit is 3h")), HaveField("Since", st.Ago(days).Time))))
+		HaveField("Details", ContainElement("the node was cordoned 3d ago, and the outer limit is 3h")),
+		HaveField("Since", st.Ago(days).Time),
+	)))
 }
 
 // largeRollout is a pool of 500 in which done nodes have had their turns, the last of them that long ago.

@@ -51,7 +51,8 @@ func connect(t testing.TB, n int, refused map[string]int) *cluster.Cluster {
 	add("machineconfigpools", st.Pool("master", 1))
 	add("machineconfigpools", st.Pool("worker", n-1))
 	fixed := map[string]string{
-		"apis":    `{"groups":[{"name":"config.openshift.io"},{"name":"machine.openshift.io"},{"name":"machineconfiguration.openshift.io"}]}`,
+		"apis": `{"groups":[{"name":"config.openshift.io"},{"name":"machine.openshift.io"},` +
+			`{"name":"machineconfiguration.openshift.io"}]}`,
 		"cluster": `{"status":{"platformStatus":{"type":"AWS"}}}`,
 		"version": `{"status":{"desired":{"version":"4.20.1"}}}`,
 	}
@@ -95,10 +96,14 @@ func TestLiveReadsEveryPageAndGoesByTheServersClock(t *testing.T) {
 
 func TestLiveWithWhatTheServerRefuses(t *testing.T) {
 	g := NewWithT(t)
-	report, err := audit.Live(t.Context(), connect(t, 2, map[string]int{"machines": http.StatusForbidden, "machineconfigpools": http.StatusNotFound}), audit.Options{})
+	refusals := map[string]int{"machines": http.StatusForbidden, "machineconfigpools": http.StatusNotFound}
+	report, err := audit.Live(t.Context(), connect(t, 2, refusals), audit.Options{})
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(report.Findings).To(BeEmpty())
-	g.Expect(report.Hosts[0].Stages).To(And(HaveKeyWithValue(stage.MachineLink, audit.Unjudged), HaveKeyWithValue(stage.MachineConfig, audit.NotApplicable)))
+	g.Expect(report.Hosts[0].Stages).To(And(
+		HaveKeyWithValue(stage.MachineLink, audit.Unjudged),
+		HaveKeyWithValue(stage.MachineConfig, audit.NotApplicable),
+	))
 
 	_, err = audit.Live(t.Context(), connect(t, 2, map[string]int{"nodes": http.StatusForbidden}), audit.Options{})
 	g.Expect(err).To(MatchError(ContainSubstring("listing Nodes")))

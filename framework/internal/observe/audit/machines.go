@@ -55,9 +55,10 @@ func (a *auditor) metadataCopied(host state.Host) check.Verdict {
 	if len(details) == 0 {
 		return check.Met()
 	}
-	registered, edited := node.CreationTimestamp.Time, a.MachineEdited[machine.Name]
-	verdict := dated(check.Waiting, check.NewFault("metadata-not-copied", "the Machine's labels or taints have not reached its Node"), details,
-		registered, facts.TimeOf(machine.Status.LastUpdated), edited)
+	registered := node.CreationTimestamp.Time
+	edited := a.MachineEdited[machine.Name]
+	fault := check.NewFault("metadata-not-copied", "the Machine's labels or taints have not reached its Node")
+	verdict := dated(check.Waiting, fault, details, registered, facts.TimeOf(machine.Status.LastUpdated), edited)
 	if edited.IsZero() {
 		return verdict
 	}
@@ -66,13 +67,14 @@ func (a *auditor) metadataCopied(host state.Host) check.Verdict {
 
 // judgeMachineSets finds the sets for which too few Machines exist. A Machine that exists is judged as a host.
 func (a *auditor) judgeMachineSets() {
-	if facts.Lacks(a.Cluster, state.Machines) || !facts.HasMachineAPI(a.Cluster.Platform) {
+	if a.Cluster.Lacks(state.Machines) || !facts.HasMachineAPI(a.Cluster.Platform) {
 		return
 	}
 	for _, set := range state.Sorted(a.MachineSets) {
 		wanted := ptr.Deref(set.Spec.Replicas, 1)
+		byClusterAPI := set.Spec.AuthoritativeAPI == machinev1.MachineAuthorityClusterAPI
 		// The set and its Machines are not read at one instant, so both must say that it is short.
-		if set.Status.Replicas >= wanted || set.DeletionTimestamp != nil || set.Spec.AuthoritativeAPI == machinev1.MachineAuthorityClusterAPI {
+		if set.Status.Replicas >= wanted || set.DeletionTimestamp != nil || byClusterAPI {
 			continue
 		}
 		if _, ours := set.Labels[state.MarkLabel]; (ours && a.ignoresRuns) || a.runs.mayUse(set) {

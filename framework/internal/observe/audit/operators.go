@@ -31,7 +31,9 @@ func (a *auditor) judgeOperators() {
 			continue
 		}
 		condition := func(kind configv1.ClusterStatusConditionType, status configv1.ConditionStatus) int {
-			return slices.IndexFunc(operator.Status.Conditions, func(c configv1.ClusterOperatorStatusCondition) bool { return c.Type == kind && c.Status == status })
+			return slices.IndexFunc(operator.Status.Conditions, func(c configv1.ClusterOperatorStatusCondition) bool {
+				return c.Type == kind && c.Status == status
+			})
 		}
 		i := condition(configv1.OperatorAvailable, configv1.ConditionFalse)
 		fault := check.NewFault(owner.name+"-operator-unavailable", "the "+owner.name+" operator is not Available")
@@ -45,7 +47,8 @@ func (a *auditor) judgeOperators() {
 		}
 		var details []string
 		for _, c := range operator.Status.Conditions {
-			if c.Message != "" && (c == operator.Status.Conditions[i] || (c.Type == configv1.OperatorDegraded && c.Status == configv1.ConditionTrue)) {
+			degraded := c.Type == configv1.OperatorDegraded && c.Status == configv1.ConditionTrue
+			if c.Message != "" && (c == operator.Status.Conditions[i] || degraded) {
 				details = append(details, fmt.Sprintf("%s is %s: %s", c.Type, c.Status, c.Message))
 			}
 		}
@@ -94,7 +97,7 @@ func (a *auditor) installing() bool {
 	if facts.Traits(a.Cluster).Physical {
 		patience = physicalInstallTime
 	}
-	return first.State == configv1.PartialUpdate && facts.Age(a.Cluster, first.StartedTime.Time) < patience
+	return first.State == configv1.PartialUpdate && a.Cluster.Age(first.StartedTime.Time) < patience
 }
 
 func (a *auditor) upgrading() bool {

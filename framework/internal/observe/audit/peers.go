@@ -88,7 +88,8 @@ func surveyPeers(s *snapshot.Snapshot, hosts []state.Host) *peers {
 		if host.Machine != nil {
 			p.machines[node.Name] = state.Addresses(host.Machine.Status.Addresses)
 		}
-		if own, err := version.ParseGeneric(node.Status.NodeInfo.KubeletVersion); err == nil && facts.IsControlPlane(node) && (p.kubelet == nil || own.LessThan(p.kubelet)) {
+		own, err := version.ParseGeneric(node.Status.NodeInfo.KubeletVersion)
+		if err == nil && facts.IsControlPlane(node) && (p.kubelet == nil || own.LessThan(p.kubelet)) {
 			p.kubelet = own
 		}
 	}
@@ -108,8 +109,9 @@ func (p *peers) ownAddress(host state.Host) check.Verdict {
 			continue
 		}
 		// A cloud may give a dead host's address to a new one before the old Node stops being Ready.
-		return dated(check.Blocked, check.NewFault("duplicate-address", "another node has the same address"), []string{address + " is also the address of " + others[0].Name},
-			facts.LastTurn(host.Node), facts.LastTurn(others[0]))
+		fault := check.NewFault("duplicate-address", "another node has the same address")
+		details := []string{address + " is also the address of " + others[0].Name}
+		return dated(check.Blocked, fault, details, facts.LastTurn(host.Node), facts.LastTurn(others[0]))
 	}
 	return check.Met()
 }
@@ -130,9 +132,9 @@ func (p *peers) everyFamily(host state.Host) check.Verdict {
 		}
 		if inUse && !slices.Contains(own, f) {
 			fault := check.NewFault("address-family-missing", fmt.Sprintf("the Node has no %s address, as the other nodes have", f))
-			return dated(check.Waiting, fault, []string{
-				fmt.Sprintf("it has %s; %d of %d nodes of its kind have an %s address", strings.Join(facts.PrimaryIPs(host.Node), ", "), others, kind.nodes, f),
-			}, facts.LastTurn(host.Node))
+			detail := fmt.Sprintf("it has %s; %d of %d nodes of its kind have an %s address",
+				strings.Join(facts.PrimaryIPs(host.Node), ", "), others, kind.nodes, f)
+			return dated(check.Waiting, fault, []string{detail}, facts.LastTurn(host.Node))
 		}
 	}
 	return check.Met()

@@ -55,8 +55,8 @@ func (a *auditor) enrol(hosts []state.Host) []*membership {
 	return members
 }
 
-// date gives an update that left no time on its Node the benefit of the doubt:
-// its turn may have come only when the last of its neighbours was through.
+// date estimates when an update began that left no timestamp on its Node.
+// It takes the latest possible time: the node's turn may have come only when the pool's previous node was done.
 func (m *membership) date(host state.Host, verdict check.Verdict) check.Verdict {
 	if m != nil && len(verdict.Spans) > 0 && facts.CordonedAt(host.Node).IsZero() {
 		verdict.Since = facts.Latest(verdict.Since, m.lastMoved())
@@ -100,7 +100,8 @@ func (a *auditor) judgePool(pool *mcfgv1.MachineConfigPool, m *membership) {
 		return
 	}
 	if a.runs.mayUse(pool) {
-		a.report.Unknowns = append(a.report.Unknowns, Unknown{Stage: stage.MachineConfig, Pool: pool.Name, Message: a.runs.spare(verdict.Cause)})
+		spared := Unknown{Stage: stage.MachineConfig, Pool: pool.Name, Message: a.runs.spare(verdict.Cause)}
+		a.report.Unknowns = append(a.report.Unknowns, spared)
 		return
 	}
 	item := newItem(stage.MachineConfig, first, verdict)
@@ -117,9 +118,9 @@ func (a *auditor) degradedLimit(pool *mcfgv1.MachineConfigPool) limit {
 	return limit{"the pool turned Degraded", degraded.LastTransitionTime.Time, a.outer(updateStages...)}
 }
 
-// judgeRollout judges a pool whose config has been rendered. It holds where the pool's nodes say all that there is to say.
+// judgeRollout judges a pool whose config has been rendered. It is met if the pool's nodes already explain the pool's state.
 func (a *auditor) judgeRollout(pool *mcfgv1.MachineConfigPool, m *membership) check.Verdict {
-	if facts.Lacks(a.Cluster, state.Nodes) || facts.Lacks(a.Cluster, state.Pools) {
+	if a.Cluster.Lacks(state.Nodes) || a.Cluster.Lacks(state.Pools) {
 		return check.Met()
 	}
 	verdict, limits := check.PoolOfSize(pool, m.size), a.rolloutLimits(m)
@@ -127,9 +128,9 @@ func (a *auditor) judgeRollout(pool *mcfgv1.MachineConfigPool, m *membership) ch
 	case unnoticed && !m.updating:
 		// The pool's conditions are from before its new config, so only managed fields can date this.
 		edited := a.PoolEdited[pool.Name]
-		verdict = dated(check.Waiting, check.NewFault("rollout-not-begun", "the pool's controller has not begun to roll out its config"), []string{
-			fmt.Sprintf("pool %s wants %s, and still says that it is Updated", pool.Name, state.PoolTarget(pool)),
-		}, edited)
+		fault := check.NewFault("rollout-not-begun", "the pool's controller has not begun to roll out its config")
+		detail := fmt.Sprintf("pool %s wants %s, and still says that it is Updated", pool.Name, state.PoolTarget(pool))
+		verdict = dated(check.Waiting, fault, []string{detail}, edited)
 		limits = []limit{{"the pool got its config", edited, a.outer(updateStages...)}}
 	case verdict.Met():
 		return verdict

@@ -55,7 +55,8 @@ func brokenCopy(t *testing.T, source, word string, change func([]byte) []byte) s
 		content, readErr := io.ReadAll(from)
 		g.Expect(errors.Join(err, readErr)).To(Succeed())
 		if header.Typeflag == tar.TypeReg && strings.Contains(header.Name, word) {
-			if content = change(content); content == nil {
+			content = change(content)
+			if content == nil {
 				continue
 			}
 		}
@@ -84,12 +85,14 @@ func TestRealDumps(t *testing.T) {
 			stage  string
 			exit   int
 		}{
-			"a Failed Machine":     {machine, replacing("phase: Running", "phase: Failed"), "instance", 10},
-			"no provider ID":       {node, replacing("providerID: .*", "{}"), "cloud-provider", 10},
-			"a deleted Node":       {node, remove, "machine-link", 10},
-			"a deleted Machine":    {machine, remove, "machine-link", 10},
-			"not Ready":            {node, replacing(`status: "True"`, `status: Unknown`), "ready", 10},
-			"an unlisted address":  {node, replacing("  addresses:\n", "$0  - {address: 192.0.2.9, type: InternalIP}\n"), "serving-csr", 10},
+			"a Failed Machine":  {machine, replacing("phase: Running", "phase: Failed"), "instance", 10},
+			"no provider ID":    {node, replacing("providerID: .*", "{}"), "cloud-provider", 10},
+			"a deleted Node":    {node, remove, "machine-link", 10},
+			"a deleted Machine": {machine, remove, "machine-link", 10},
+			"not Ready":         {node, replacing(`status: "True"`, `status: Unknown`), "ready", 10},
+			"an unlisted address": {
+				node, replacing("  addresses:\n", "$0  - {address: 192.0.2.9, type: InternalIP}\n"), "serving-csr", 10,
+			},
 			"a Degraded daemon":    {node, replacing("state: Done", "state: Degraded"), "machine-config", 10},
 			"a stuck deletion":     {machine, replacing(`\n  creationTimestamp: (.*)`, "$0\n  deletionTimestamp: $1"), "removed", 10},
 			"a corrupt Node":       {node, replacing("kind: Node", "kind: [Node"), "", 2},

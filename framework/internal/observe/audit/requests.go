@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/nodelife/nodelife/framework/check"
-	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -18,11 +17,12 @@ const asksAgain = 20 * time.Minute
 // networkCertificates finds a network component that keeps asking for its certificate. A request that was not
 // followed by another says nothing: it is kept for a day, and its issued successor for an hour.
 func (a *auditor) networkCertificates(host state.Host) check.Verdict {
-	requests := slices.SortedFunc(slices.Values(a.NetworkCSRs[host.Name]), func(x, y snapshot.NetworkCSR) int { return y.Created.Compare(x.Created) })
+	newestFirst := func(x, y snapshot.NetworkCSR) int { return y.Created.Compare(x.Created) }
+	requests := slices.SortedFunc(slices.Values(a.NetworkCSRs[host.Name]), newestFirst)
 	var found []check.Verdict
 	for i, newest := range requests {
 		sameComponent := func(other snapshot.NetworkCSR) bool { return other.Component == newest.Component }
-		if slices.ContainsFunc(requests[:i], sameComponent) || newest.Issued || facts.Age(a.Cluster, newest.Created) > asksAgain {
+		if slices.ContainsFunc(requests[:i], sameComponent) || newest.Issued || a.Cluster.Age(newest.Created) > asksAgain {
 			continue
 		}
 		since := newest.Created
@@ -35,7 +35,8 @@ func (a *auditor) networkCertificates(host state.Host) check.Verdict {
 			}
 			since = earlier.Created
 		}
-		found = append(found, dated(check.Waiting, check.NewFault("network-csr-not-issued", "a network component's CSR has not been issued"), []string{
+		fault := check.NewFault("network-csr-not-issued", "a network component's CSR has not been issued")
+		found = append(found, dated(check.Waiting, fault, []string{
 			fmt.Sprintf("%s is %s's request", newest.Name, newest.Component),
 			"the approver of these is in the namespace openshift-network-node-identity",
 		}, since))
@@ -52,12 +53,12 @@ func (a *auditor) backlog() check.Verdict {
 	c := a.Cluster
 	var pending []time.Time
 	for _, csr := range c.CSRs {
-		if csr.Status() == "pending" && facts.Age(c, csr.Created) < time.Hour {
+		if csr.Status() == "pending" && c.Age(csr.Created) < time.Hour {
 			pending = append(pending, csr.Created)
 		}
 	}
 	limit := max(len(c.Nodes), len(c.Machines)) + backlogMargin
-	if len(pending) <= limit || facts.Lacks(c, state.Nodes) {
+	if len(pending) <= limit || c.Lacks(state.Nodes) {
 		return check.Met()
 	}
 	slices.SortFunc(pending, time.Time.Compare)
@@ -67,7 +68,7 @@ func (a *auditor) backlog() check.Verdict {
 	}, pending[limit])
 }
 
-// awaitsApprover reports whether all that a cell says is that a request is pending.
+// awaitsApprover reports whether a stage is unmet only because a CSR is pending.
 func awaitsApprover(host state.Host, c cell) bool {
 	requests := map[stage.Stage][]*state.CSR{stage.ClientCSR: host.ClientCSRs, stage.ServingCSR: host.ServingCSRs}[c.stage]
 	return c.verdict.Status == check.Waiting && len(requests) > 0 && requests[len(requests)-1].Status() == "pending"

@@ -65,7 +65,8 @@ func (a *auditor) surveyRuns(ledger *LedgerReader) *runs {
 		return r
 	}
 	for _, change := range a.readLedger(ledger) {
-		r.changes[change.Run], r.listed[change.Run] = append(r.changes[change.Run], change), true
+		r.changes[change.Run] = append(r.changes[change.Run], change)
+		r.listed[change.Run] = true
 	}
 	noteMarked(r, "MachineSet", a.MachineSets)
 	// A MachineSet stands for its hosts, which keep the label if somebody adopts the set.
@@ -118,7 +119,8 @@ func (a *auditor) readLedger(ledger *LedgerReader) []Change {
 func noteMarked[T state.Object](r *runs, kind string, objects map[string]T) {
 	for _, object := range state.Sorted(objects) {
 		if mark := object.GetLabels()[state.MarkLabel]; mark != "" && !r.listed[mark] {
-			r.changes[mark] = append(r.changes[mark], Change{Run: mark, What: kind + " " + object.GetName(), At: object.GetCreationTimestamp().Time})
+			made := Change{Run: mark, What: kind + " " + object.GetName(), At: object.GetCreationTimestamp().Time}
+			r.changes[mark] = append(r.changes[mark], made)
 		}
 	}
 }
@@ -146,10 +148,11 @@ func (r *runs) mayUseHost(host state.Host) bool {
 	if actor.OfWriter(state.CordonedBy(host.Node)) == actor.Suite && r.mayHaveMade(facts.CordonedAt(host.Node)) {
 		return true // Only the cordon tells of a borrowed worker where the ledger was not read.
 	}
-	return r.hosts[state.Canonical(host.Name)] || (host.Machine != nil && r.mayUse(host.Machine)) || (host.Node != nil && r.mayUse(host.Node))
+	marked := (host.Machine != nil && r.mayUse(host.Machine)) || (host.Node != nil && r.mayUse(host.Node))
+	return marked || r.hosts[state.Canonical(host.Name)]
 }
 
-// spare words the cause of what would be a finding, were it not a run's.
+// spare returns the message for something that would be a finding if it did not belong to a live run.
 func (r *runs) spare(cause string) string {
 	r.spared = true
 	if r.alive {

@@ -64,7 +64,8 @@ func TestTheNodesOfOneCauseStandTogether(t *testing.T) {
 	g.Expect(report.Findings).To(HaveLen(6))
 	for _, told := range []string{table, report.Err().Error()} {
 		g.Expect(strings.Count(told, "stuck at ready: the Node is not Ready")).To(Equal(1))
-		g.Expect(told).To(MatchRegexp(`(?s)and 2 more: node-4.example.internal, node-5.example.internal\n.*stuck at ready: the Node is cordoned\n+  node-6`))
+		g.Expect(told).To(MatchRegexp(`(?s)and 2 more: node-4.example.internal, node-5.example.internal\n` +
+			`.*stuck at ready: the Node is cordoned\n+  node-6`))
 	}
 }
 
@@ -82,7 +83,8 @@ func TestTextFromADumpStaysText(t *testing.T) {
 	node := st.Node(1)
 	node.Name = "a\x1b[2J\n$(reboot)"
 	delete(node.Annotations, state.MachineAnnotation)
-	node.Annotations[state.ConfigState], node.Annotations[state.ConfigReason] = "Degraded", "pulling https://me:hunter2000@registry.example/x\a"
+	node.Annotations[state.ConfigState] = "Degraded"
+	node.Annotations[state.ConfigReason] = "pulling https://me:hunter2000@registry.example/x\a"
 	store.Add(c, node)
 	_, table, asJSON := written(t, c)
 	g.Expect(table).To(ContainSubstring(`spec.nodeName='a\x1b[2J\n$(reboot)'`))

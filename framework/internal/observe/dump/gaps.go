@@ -26,7 +26,7 @@ func noteGaps(s *snapshot.Snapshot, whole *part, byHand bool) {
 		}
 	}
 	partial := func(kind state.Kind, is bool) {
-		if is && !facts.Lacks(c, kind) {
+		if is && !c.Lacks(kind) {
 			c.Gaps[kind] = state.Partial
 		}
 	}

@@ -84,7 +84,9 @@ func RoomForNewWorker(c *state.Cluster) error {
 		}
 	}
 	if len(blockers) >= facts.MaxUnavailable(pool, pool.Status.MachineCount+1) {
-		return Unfit(check.NewFault("unfit-no-room-for-image", "the worker pool is in image mode, and has no room to give a new worker its image"), blockers...)
+		fault := check.NewFault("unfit-no-room-for-image",
+			"the worker pool is in image mode, and has no room to give a new worker its image")
+		return Unfit(fault, blockers...)
 	}
 	return nil
 }
@@ -105,7 +107,7 @@ func PoolSettled(c *state.Cluster) error {
 	if pool == nil {
 		return platform.NotApplicable("the cluster has no worker MachineConfigPool")
 	}
-	for _, verdict := range []check.Verdict{check.WholePool(c, pool), check.OperatorHealth(facts.MachineConfigOperator(c))} {
+	for _, verdict := range []check.Verdict{check.WholePool(c, pool), check.OperatorHealth(c.Operators[state.MachineConfigOperator])} {
 		if !verdict.Met() {
 			return Unfit(check.NewFault(verdict.Code, verdict.Cause), verdict.Details...)
 		}

@@ -1,7 +1,6 @@
 package monitor
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -9,12 +8,11 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/actor"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/store"
-	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 	"github.com/nodelife/nodelife/framework/state/journal"
 )
 
-// account is the watch's way through the journal. Every change in it is put down to somebody else, or is a finding.
+// account is how far the watch has judged the journal. Every change in the journal is attributed to somebody else, or is a finding.
 type account struct {
 	// read is the last entry that has been taken from the journal, and pending holds the changes that await their verdict.
 	read    int
@@ -34,7 +32,7 @@ const (
 	shown
 )
 
-// excuses is the table of what a watch excuses. The first row that fits decides, and no course fits any.
+// excuses is the table of what a watch excuses. The first row that fits decides, and a row without courses fits any course.
 var excuses = []struct {
 	actors  []actor.Actor
 	courses []actor.Course
@@ -56,24 +54,23 @@ func rulingOn(by actor.Attribution) ruling {
 	return aFinding
 }
 
-// breaches says how each kind of change is reported.
+// breaches says how each kind of change is reported. Its stage is [journal.What.Stage].
 var breaches = map[journal.What]struct {
-	test  test
-	stage stage.Stage
+	test test
 	// code follows "node-" or "pool-", and did follows "a node" or a name.
 	code, did string
 }{
-	journal.NodeDeletion:    {notRemoved, stage.Removed, "deleted", "lost its Node"},
-	journal.MachineDeletion: {notRemoved, stage.Removed, "machine-deleted", "lost its Machine"},
-	journal.Reboot:          {notRebooted, stage.Identity, "rebooted", "rebooted"},
-	journal.Lapse:           {staysReady, stage.Ready, "went-unready", "stopped being Ready"},
-	journal.NewConfig:       {keepsConfig, stage.MachineConfig, "given-config", "was given another config"},
-	journal.Degraded:        {keepsConfig, stage.MachineConfig, "became-degraded", "became Degraded"},
-	journal.Cordon:          {staysSchedulable, stage.Drain, "was-cordoned", "was cordoned"},
-	journal.Drain:           {staysSchedulable, stage.Drain, "was-drained", "was drained"},
-	journal.Taint:           {staysSchedulable, stage.Workload, "was-tainted", "was tainted"},
-	journal.Render:          {keepsConfig, stage.MachineConfig, "given-config", "was given another config"},
-	journal.Pause:           {keepsConfig, stage.MachineConfig, "was-paused", "was paused"},
+	journal.NodeDeletion:    {notRemoved, "deleted", "lost its Node"},
+	journal.MachineDeletion: {notRemoved, "machine-deleted", "lost its Machine"},
+	journal.Reboot:          {notRebooted, "rebooted", "rebooted"},
+	journal.Lapse:           {staysReady, "went-unready", "stopped being Ready"},
+	journal.NewConfig:       {keepsConfig, "given-config", "was given another config"},
+	journal.Degraded:        {keepsConfig, "became-degraded", "became Degraded"},
+	journal.Cordon:          {staysSchedulable, "was-cordoned", "was cordoned"},
+	journal.Drain:           {staysSchedulable, "was-drained", "was drained"},
+	journal.Taint:           {staysSchedulable, "was-tainted", "was tainted"},
+	journal.Render:          {keepsConfig, "given-config", "was given another config"},
+	journal.Pause:           {keepsConfig, "was-paused", "was paused"},
 }
 
 // judgeAccount rules on each change whose evidence has had time to arrive, and at the end on all the rest.
@@ -90,11 +87,11 @@ func (m *Monitor) judgeAccount(atEnd bool) {
 			return false
 		}
 		by := actor.Of(m.cluster, change)
-		overdue := age >= m.Timeouts[breaches[change.What].stage]
+		overdue := age >= m.Timeouts[change.What.Stage()]
 		switch {
 		case overdue:
 		case by.Provisional && atEnd:
-			m.leaveUnchecked(breaches[change.What].test, breaches[change.What].stage, whoMade(change), "the watch ended first")
+			m.leaveUnchecked(breaches[change.What].test, change.What.Stage(), whoMade(change), "the watch ended first")
 			return true
 		case by.Provisional, !atEnd && rulingOn(by) == aFinding && m.mayEndInReboot(change):
 			return false
@@ -111,12 +108,8 @@ func (m *Monitor) mayEndInReboot(change journal.Entry) bool {
 	return change.What == journal.Lapse && node != nil && node.UID == change.UID && !state.IsReady(node)
 }
 
-func subjectOf(change journal.Entry) string {
-	return cmp.Or(change.Node, change.Machine, "pool "+change.Pool)
-}
-
 func whoMade(change journal.Entry) string {
-	return fmt.Sprintf("why %s %s", subjectOf(change), breaches[change.What].did)
+	return fmt.Sprintf("why %s %s", change.Subject(), breaches[change.What].did)
 }
 
 func (m *Monitor) rule(change journal.Entry, by actor.Attribution) {
@@ -131,39 +124,33 @@ func (m *Monitor) rule(change journal.Entry, by actor.Attribution) {
 	reboot, endsInReboot := actor.EndsInReboot(m.cluster, change)
 	switch {
 	case by.Root != change.Seq:
-		// The change that began its course has the ruling.
+		// Only the change that began a course, such as an update, is reported.
 	case endsInReboot && actor.Of(m.cluster, reboot).Actor == by.Actor:
 	case r == shown && (!inRollout || change.What == journal.Render):
-		m.observe(breach.test, "%s %s, which is no finding as %s", subjectOf(change), breach.did, by.Evidence)
+		m.observe(breach.test, "%s %s, which is no finding as %s", change.Subject(), breach.did, by.Evidence)
 	case r == unchecked:
-		m.leaveUnchecked(breach.test, breach.stage, whoMade(change), by.Evidence)
+		m.leaveUnchecked(breach.test, change.What.Stage(), whoMade(change), by.Evidence)
 	case r == untestable:
 		kind := kindOf(change)
 		fault := check.NewFault(kind+"-"+breach.code+"-unexplained", "a "+kind+" "+breach.did+", and nothing says by whose doing")
-		m.cannotTell(breach.test, fault, subjectOf(change)+": "+by.Evidence)
+		m.cannotTell(breach.test, fault, change.Subject()+": "+by.Evidence)
 	case r == aFinding && change.What == journal.Reboot && inRollout:
 		v := check.NewFault("extra-reboot", "a node rebooted more often than its update needed").
 			Unmet(check.Terminal, change.Detail, by.Evidence)
-		m.find(rebootsOnce, breach.stage, m.hostOf(change), v)
+		m.find(rebootsOnce, change.What.Stage(), m.cluster.Find(state.OfChange(change)), v)
 	case r == aFinding:
 		kind := kindOf(change)
 		fault := check.NewFault(kind+"-"+breach.code+"-unasked", "a "+kind+" "+breach.did+", and nothing had asked for that")
-		m.find(breach.test, breach.stage, m.hostOf(change), fault.Unmet(check.Terminal, change.Detail, by.Evidence))
+		v := fault.Unmet(check.Terminal, change.Detail, by.Evidence)
+		m.find(breach.test, change.What.Stage(), m.cluster.Find(state.OfChange(change)), v)
 	}
 }
 
 func kindOf(change journal.Entry) string {
-	if change.Node == "" && change.Machine == "" {
+	if change.IsAboutPool() {
 		return "pool"
 	}
 	return "node"
-}
-
-func (m *Monitor) hostOf(change journal.Entry) state.Host {
-	if change.Node == "" && change.Machine != "" {
-		return m.cluster.Find(state.OfMachine(change.Machine))
-	}
-	return m.cluster.Find(state.Named(subjectOf(change)))
 }
 
 // askedBy says why a node may go down now and need not come back, or returns "". An update is no such reason.
@@ -175,7 +162,8 @@ func (m *Monitor) askedBy(host state.Host) string {
 		}
 	}
 	by := actor.Of(m.cluster, lapse)
-	if by.Actor == actor.Product || by.Actor == actor.Unknown || by.Course == actor.Update || by.Course == actor.Upgrade || by.Course == actor.Join {
+	inUpdateOrJoin := by.Course == actor.Update || by.Course == actor.Upgrade || by.Course == actor.Join
+	if by.Actor == actor.Product || by.Actor == actor.Unknown || inUpdateOrJoin {
 		return ""
 	}
 	return by.Evidence

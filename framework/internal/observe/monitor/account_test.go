@@ -23,8 +23,10 @@ func TestADeletionExcusesOnlyWhatCameAfterIt(t *testing.T) {
 	tell(t, map[string]story{
 		"a health check replaces a bricked node": {checked, func(w *world) { bricked(w); w.clearAway(1) }, "comes-back at boot on node-1"},
 		"a scale-down takes it":                  {checked, func(w *world) { bricked(w); w.remove(1) }, "comes-back unchecked"},
-		"nothing says who took it":               {nil, func(w *world) { bricked(w); w.clearAway(1) }, "not-removed untested, comes-back unchecked"},
-		"a health check replaces a new host":     {checked, func(w *world) { unjoined(w); gone(w) }, "joins at boot on machine-4"},
+		"nothing says who took it": {
+			nil, func(w *world) { bricked(w); w.clearAway(1) }, "not-removed untested, comes-back unchecked",
+		},
+		"a health check replaces a new host": {checked, func(w *world) { unjoined(w); gone(w) }, "joins at boot on machine-4"},
 		"the autoscaler gives up on one": {nil, func(w *world) {
 			unjoined(w)
 			w.editMachine(4, func(machine *machinev1.Machine) {
@@ -49,14 +51,21 @@ func TestADeletionExcusesOnlyWhatCameAfterIt(t *testing.T) {
 			w.send(state.Machines, w.machines[4], true)
 			w.send(state.Nodes, w.nodes[4], true)
 		}, "joins unchecked"},
-		"a late scale-down is used up too": {nil, func(w *world) { w.deleteMachine(2); w.remove(2); w.clearAway(3) }, "not-removed untested"},
+		"a late scale-down is used up too": {nil, func(w *world) {
+			w.deleteMachine(2)
+			w.remove(2)
+			w.clearAway(3)
+		}, "not-removed untested"},
 		"a health check replaces a dead node": {
-			checked, func(w *world) { w.goDown(2); w.pass(5 * time.Minute); w.clearAway(2) }, "stays-ready at ready on node-2, comes-back at ready on node-2",
+			checked, func(w *world) { w.goDown(2); w.pass(5 * time.Minute); w.clearAway(2) },
+			"stays-ready at ready on node-2, comes-back at ready on node-2",
 		},
 		"it replaces one that a person took down": {
 			checked, func(w *world) { w.cordon(2, "oc"); w.goDown(2); w.pass(5 * time.Minute); w.clearAway(2) }, "",
 		},
-		"it replaces one that was down before": {func(w *world) { checked(w); w.goDown(2) }, func(w *world) { w.pass(5 * time.Minute); w.clearAway(2) }, ""},
+		"it replaces one that was down before": {
+			func(w *world) { checked(w); w.goDown(2) }, func(w *world) { w.pass(5 * time.Minute); w.clearAway(2) }, "",
+		},
 		"a cloud controller deletes a Node at once": {nil, func(w *world) {
 			w.setReady(2, corev1.ConditionUnknown)
 			w.pass(time.Second)
@@ -71,7 +80,11 @@ func TestADeletionExcusesOnlyWhatCameAfterIt(t *testing.T) {
 			w.edit(2, func(node *corev1.Node) { node.Status.NodeInfo.BootID += "+" })
 			w.remove(2)
 		}, "not-rebooted at identity on node-2"},
-		"its cordon is heard of first": {nil, func(w *world) { w.cordon(2, "machine-controller-manager"); w.pass(time.Second); w.remove(2) }, ""},
+		"its cordon is heard of first": {nil, func(w *world) {
+			w.cordon(2, "machine-controller-manager")
+			w.pass(time.Second)
+			w.remove(2)
+		}, ""},
 		"its whole removal is heard of first": {checked, func(w *world) {
 			w.scaleDown("oc")
 			w.cordon(2, "machine-controller-manager")
@@ -82,10 +95,14 @@ func TestADeletionExcusesOnlyWhatCameAfterIt(t *testing.T) {
 		"a Ready Node is deleted":      {nil, func(w *world) { w.send(state.Nodes, w.nodes[2], true) }, "not-removed untested"},
 		"a healthy Machine is deleted": {checked, func(w *world) { w.clearAway(2) }, "not-removed untested"},
 		"one scale-down takes two":     {nil, func(w *world) { w.remove(2); w.clearAway(3) }, "not-removed untested"},
-		"the product scales down":      {nil, func(w *world) { w.scaleDown("machineset-controller"); w.clearAway(2) }, "not-removed at removed on node-2"},
+		"the product scales down": {
+			nil, func(w *world) { w.scaleDown("machineset-controller"); w.clearAway(2) }, "not-removed at removed on node-2",
+		},
 		"a scale-down to zero":         {nil, func(w *world) { w.scaleDown(""); w.clearAway(2) }, ""},
 		"the scale-down is heard late": {nil, func(w *world) { w.deleteMachine(2); w.pass(3 * time.Second); w.remove(2) }, ""},
-		"the autoscaler removes it":    {nil, func(w *world) { w.taint(2, facts.AutoscalerRemovalTaint, "cluster-autoscaler"); w.clearAway(2) }, ""},
+		"the autoscaler removes it": {
+			nil, func(w *world) { w.taint(2, facts.AutoscalerRemovalTaint, "cluster-autoscaler"); w.clearAway(2) }, "",
+		},
 		"the product borrows the autoscaler's taint": {
 			nil, func(w *world) { w.taint(2, facts.AutoscalerRemovalTaint, controller); w.goDown(2); w.comeUp(2) },
 			"not-rebooted at identity on node-2, stays-schedulable at workload on node-2",
@@ -95,8 +112,17 @@ func TestADeletionExcusesOnlyWhatCameAfterIt(t *testing.T) {
 			w.taint(2, "remediation.medik8s.io/self-node-remediation", "manager")
 			w.comeUp(2)
 		}, "stays-ready at ready on node-2"},
-		"a person cordons a node that had failed":    {nil, func(w *world) { w.goDown(2); w.cordon(2, "oc"); w.comeUp(2) }, "stays-ready at ready on node-2"},
-		"a cordon is lifted before the node is back": {nil, func(w *world) { w.cordon(2, "oc"); w.goDown(2); w.uncordon(2); w.comeUp(2) }, ""},
+		"a person cordons a node that had failed": {nil, func(w *world) {
+			w.goDown(2)
+			w.cordon(2, "oc")
+			w.comeUp(2)
+		}, "stays-ready at ready on node-2"},
+		"a cordon is lifted before the node is back": {nil, func(w *world) {
+			w.cordon(2, "oc")
+			w.goDown(2)
+			w.uncordon(2)
+			w.comeUp(2)
+		}, ""},
 	})
 }
 
@@ -116,9 +142,11 @@ func TestARemovalByClusterAPI(t *testing.T) {
 		}
 	}
 	tell(t, map[string]story{
-		"under its old name":                  {hosted, removedBy("cluster-api-controller-manager"), ""},
-		"under its new name":                  {hosted, removedBy("manager"), ""},
-		"another controller cordons its node": {hosted, func(w *world) { w.cordon(2, controller); w.uncordon(2) }, "stays-schedulable at drain on node-2"},
+		"under its old name": {hosted, removedBy("cluster-api-controller-manager"), ""},
+		"under its new name": {hosted, removedBy("manager"), ""},
+		"another controller cordons its node": {
+			hosted, func(w *world) { w.cordon(2, controller); w.uncordon(2) }, "stays-schedulable at drain on node-2",
+		},
 	})
 }
 
@@ -149,9 +177,11 @@ func TestWhatIsAtRest(t *testing.T) {
 		"a rollout stops half-way":     {nil, func(w *world) { w.render(); w.update(1); anHour(w) }, stalled},
 		"the pool never says Updated":  {nil, func(w *world) { w.render(); w.update(1); w.update(2); w.update(3); anHour(w) }, stalled},
 		"a person has paused the pool": {nil, func(w *world) { w.pause("oc"); w.render(); anHour(w) }, ""},
-		"the product has paused it":    {nil, func(w *world) { w.pause(controller); w.render(); anHour(w) }, "keeps-config at machine-config on pool worker"},
-		"a cordon uses up the limit":   {nil, func(w *world) { w.cordon(1, "oc"); w.render(); anHour(w) }, ""},
-		"a cordon leaves room":         {nil, func(w *world) { w.allow(2); w.cordon(1, "oc"); w.render(); anHour(w) }, stalled},
+		"the product has paused it": {
+			nil, func(w *world) { w.pause(controller); w.render(); anHour(w) }, "keeps-config at machine-config on pool worker",
+		},
+		"a cordon uses up the limit": {nil, func(w *world) { w.cordon(1, "oc"); w.render(); anHour(w) }, ""},
+		"a cordon leaves room":       {nil, func(w *world) { w.allow(2); w.cordon(1, "oc"); w.render(); anHour(w) }, stalled},
 
 		"a render without a reason": {nil, func(w *world) { w.renderAnew(); w.update(1) }, "keeps-config untested"},
 		"a person moves a node":     {infra, movedBy("kubectl-label"), ""},
@@ -164,17 +194,33 @@ func TestWhatIsAtRest(t *testing.T) {
 			w.taint(1, "UpdateInProgress", controller)
 			w.update(1)
 		}, ""},
-		"one is tainted with no rollout": {nil, func(w *world) { w.taint(1, "UpdateInProgress", controller) }, "stays-schedulable at workload on node-1"},
+		"one is tainted with no rollout": {
+			nil, func(w *world) { w.taint(1, "UpdateInProgress", controller) }, "stays-schedulable at workload on node-1",
+		},
 
-		"a pool cannot render":        {nil, func(w *world) { cannotRender(w); anHour(w) }, stalled},
-		"nor could it before":         {cannotRender, anHour, ""},
-		"a person's config is why":    {nil, func(w *world) { w.writeConfig("50-own", "oc"); cannotRender(w); anHour(w) }, "rolls-out untested"},
-		"a generated config is why":   {nil, func(w *world) { w.writeConfig("00-worker", controller); cannotRender(w); anHour(w) }, stalled},
-		"a daemon becomes Degraded":   {nil, degrade, "keeps-config at machine-config on node-2"},
-		"it was Degraded before":      {degrade, anHour, ""},
-		"a person is working on it":   {nil, func(w *world) { w.cordon(2, "oc"); degrade(w) }, ""},
-		"a config that no pool has":   {nil, func(w *world) { w.annotate(2, state.DesiredConfig, "another"); w.finish(2) }, "keeps-config at machine-config on node-2"},
-		"the product writes a config": {nil, func(w *world) { w.writeConfig("50-stray", controller); w.renderAnew() }, "keeps-config at machine-config on pool worker"},
+		"a pool cannot render": {nil, func(w *world) { cannotRender(w); anHour(w) }, stalled},
+		"nor could it before":  {cannotRender, anHour, ""},
+		"a person's config is why": {nil, func(w *world) {
+			w.writeConfig("50-own", "oc")
+			cannotRender(w)
+			anHour(w)
+		}, "rolls-out untested"},
+		"a generated config is why": {nil, func(w *world) {
+			w.writeConfig("00-worker", controller)
+			cannotRender(w)
+			anHour(w)
+		}, stalled},
+		"a daemon becomes Degraded": {nil, degrade, "keeps-config at machine-config on node-2"},
+		"it was Degraded before":    {degrade, anHour, ""},
+		"a person is working on it": {nil, func(w *world) { w.cordon(2, "oc"); degrade(w) }, ""},
+		"a config that no pool has": {nil, func(w *world) {
+			w.annotate(2, state.DesiredConfig, "another")
+			w.finish(2)
+		}, "keeps-config at machine-config on node-2"},
+		"the product writes a config": {nil, func(w *world) {
+			w.writeConfig("50-stray", controller)
+			w.renderAnew()
+		}, "keeps-config at machine-config on pool worker"},
 	})
 
 	w := newWorld(t, 3, nil)
@@ -196,14 +242,18 @@ func TestRebootsAreCounted(t *testing.T) {
 		w.pass(time.Minute)
 	}
 	tell(t, map[string]story{
-		"once for an upgrade":           {nil, upgrade, ""},
-		"the upgrade renders twice":     {nil, func(w *world) { upgrade(w); release(w) }, twice},
-		"a person's config in between":  {nil, func(w *world) { upgrade(w); w.render(); w.update(1) }, ""},
-		"a rollout after the upgrade":   {nil, func(w *world) { upgrade(w); finish(w); release(w) }, unexplained},
-		"a second upgrade":              {nil, func(w *world) { upgrade(w); w.version("4.22.0", false); release(w) }, ""},
-		"two rollouts and no upgrade":   {nil, func(w *world) { release(w); release(w) }, unexplained},
-		"twice, many hours apart":       {nil, func(w *world) { upgrade(w); w.pause("oc"); w.pass(5 * time.Hour); release(w) }, twice},
-		"a reboot just after an update": {nil, func(w *world) { upgrade(w); w.goDown(1); w.comeUp(1) }, "not-rebooted at identity on node-1"},
+		"once for an upgrade":          {nil, upgrade, ""},
+		"the upgrade renders twice":    {nil, func(w *world) { upgrade(w); release(w) }, twice},
+		"a person's config in between": {nil, func(w *world) { upgrade(w); w.render(); w.update(1) }, ""},
+		"a rollout after the upgrade":  {nil, func(w *world) { upgrade(w); finish(w); release(w) }, unexplained},
+		"a second upgrade":             {nil, func(w *world) { upgrade(w); w.version("4.22.0", false); release(w) }, ""},
+		"two rollouts and no upgrade":  {nil, func(w *world) { release(w); release(w) }, unexplained},
+		"twice, many hours apart":      {nil, func(w *world) { upgrade(w); w.pause("oc"); w.pass(5 * time.Hour); release(w) }, twice},
+		"a reboot just after an update": {nil, func(w *world) {
+			upgrade(w)
+			w.goDown(1)
+			w.comeUp(1)
+		}, "not-rebooted at identity on node-1"},
 		"a KubeletConfig in between": {nil, func(w *world) {
 			upgrade(w)
 			w.writeConfig("99-worker-generated-kubelet", controller)

@@ -20,15 +20,16 @@ func (m *Monitor) End() {
 	const why = "the watch ended first"
 	if !m.blindSince.IsZero() && !m.began.IsZero() {
 		m.missed(m.blindSince, m.now)
-		m.leaveUnchecked(staysReady, stage.Ready, "what happened after "+m.blindSince.UTC().Format(time.RFC3339), "the API stayed out of sight")
+		claim := "what happened after " + m.blindSince.UTC().Format(time.RFC3339)
+		m.leaveUnchecked(staysReady, stage.Ready, claim, "the API stayed out of sight")
 	}
 	m.confirmExcesses(m.now)
-	for _, name := range slices.Sorted(maps.Keys(m.changes)) {
-		c := m.changes[name]
-		if !c.stuck && c.excuse == "" && !c.holds() {
-			m.leaveUnchecked(comesBack, c.heldAt(), fmt.Sprintf("how %s of %s would end", c.what, name), why)
+	for _, name := range slices.Sorted(maps.Keys(m.disruptions)) {
+		d := m.disruptions[name]
+		if !d.stuck && d.excuse == "" && !d.holds() {
+			m.leaveUnchecked(comesBack, d.heldAt(), fmt.Sprintf("how %s of %s would end", d.what, name), why)
 		}
-		m.endChange(c)
+		m.endDisruption(d)
 	}
 	for _, open := range []map[string]*episode{m.joins, m.removals} {
 		for _, key := range slices.Sorted(maps.Keys(open)) {

@@ -12,7 +12,7 @@ import (
 	"github.com/nodelife/nodelife/framework/state"
 )
 
-// episode is one host on its way in, out, or through a change.
+// episode is one host on its way in, out, or through a disruption.
 type episode struct {
 	// what names it, as in "the join".
 	what string
@@ -30,7 +30,8 @@ type episode struct {
 }
 
 func (m *Monitor) newEpisode(what string, t test, host string, target state.Target, checks []check.Check) *episode {
-	return &episode{what: what, test: t, host: host, target: target, began: m.now, wait: wait.NewStepped(checks, m.Timeouts, m.MetalTimeouts, m.now)}
+	stepped := wait.NewStepped(checks, m.Timeouts, m.MetalTimeouts, m.now)
+	return &episode{what: what, test: t, host: host, target: target, began: m.now, wait: stepped}
 }
 
 // step judges an episode's host, and reports whether the episode is over.
@@ -101,7 +102,14 @@ func (e *episode) held() wait.Row {
 // spansOf has a span for each stage that took time.
 func (m *Monitor) spansOf(e *episode) (spans []result.Span) {
 	for _, row := range e.wait.Rows() {
-		span := result.Span{Node: e.host, Stage: row.Stage, From: row.From.UTC(), To: row.MetAt.UTC(), Met: row.Verdict.Met(), Detail: e.what}
+		span := result.Span{
+			Node:   e.host,
+			Stage:  row.Stage,
+			From:   row.From.UTC(),
+			To:     row.MetAt.UTC(),
+			Met:    row.Verdict.Met(),
+			Detail: e.what,
+		}
 		if !span.Met {
 			span.To, span.Detail = m.now.UTC(), e.what+": "+row.Verdict.Cause
 		}
@@ -112,18 +120,19 @@ func (m *Monitor) spansOf(e *episode) (spans []result.Span) {
 	return spans
 }
 
-// adapt makes a check whose unmet verdicts pass through change.
-func adapt(c check.Check, change func(state.Host, check.Verdict) check.Verdict) check.Check {
+// adapt makes a check whose unmet verdicts pass through adjust.
+func adapt(c check.Check, adjust func(state.Host, check.Verdict) check.Verdict) check.Check {
 	return check.Check{Stage: c.Stage, Judge: func(host state.Host) check.Verdict {
 		v := c.Judge(host)
 		if v.Met() {
 			return v
 		}
-		return change(host, v)
+		return adjust(host, v)
 	}}
 }
 
-// ofMember returns a stage as a watch judges it. A node that somebody keeps cordoned, or that only awaits its turn in a rollout, has arrived.
+// ofMember returns a stage as a watch judges it. The stage is met for a node that somebody keeps cordoned on purpose,
+// or that only awaits its turn in a rollout.
 func ofMember(s stage.Stage) check.Check {
 	return adapt(check.Strictly(s)[0], func(host state.Host, v check.Verdict) check.Verdict {
 		cordoned := s == stage.Ready && host.Node != nil && state.IsReady(host.Node) && cordonedOnPurpose(host.Node)

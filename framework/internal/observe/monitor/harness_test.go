@@ -47,18 +47,30 @@ func newWorld(tb testing.TB, hosts int, prepare func(*world), invariants ...chec
 	traits := facts.DefaultTraits(configv1.AWSPlatformType)
 	timeouts, metal := wait.DefaultTimeouts(traits), wait.MetalTimeouts(nil)
 	w := &world{
-		TB: tb, dir: tb.TempDir(), now: statetest.Now, nodes: map[int]*corev1.Node{}, machines: map[int]*machinev1.Machine{}, pool: statetest.Pool("worker", hosts-1),
-		Monitor: monitor.New(monitor.Settings{Platform: configv1.AWSPlatformType, Traits: traits, Timeouts: timeouts, MetalTimeouts: metal, Invariants: invariants}),
+		TB:       tb,
+		dir:      tb.TempDir(),
+		now:      statetest.Now,
+		nodes:    map[int]*corev1.Node{},
+		machines: map[int]*machinev1.Machine{},
+		pool:     statetest.Pool("worker", hosts-1),
+		Monitor: monitor.New(monitor.Settings{
+			Platform: configv1.AWSPlatformType, Traits: traits, Timeouts: timeouts, MetalTimeouts: metal, Invariants: invariants,
+		}),
 	}
 	var err error
-	if w.stream, err = recording.NewStream(w.dir, text.NewRedactor(nil), configv1.AWSPlatformType, traits, recording.Watch{Timeouts: timeouts, MetalTimeouts: metal}); err != nil {
+	watch := recording.Watch{Timeouts: timeouts, MetalTimeouts: metal}
+	w.stream, err = recording.NewStream(w.dir, text.NewRedactor(nil), configv1.AWSPlatformType, traits, watch)
+	if err != nil {
 		tb.Fatal(err)
 	}
 	w.send(state.Pools, statetest.Pool("master", 1), false)
 	w.editPool(func(pool *mcfgv1.MachineConfigPool) {
 		pool.Spec.MachineConfigSelector = &metav1.LabelSelector{MatchLabels: map[string]string{state.MCOPrefix + "role": "worker"}}
 	})
-	w.set = &machinev1.MachineSet{ObjectMeta: metav1.ObjectMeta{Name: "workers"}, Spec: machinev1.MachineSetSpec{Replicas: new(int32(100000))}}
+	w.set = &machinev1.MachineSet{
+		ObjectMeta: metav1.ObjectMeta{Name: "workers"},
+		Spec:       machinev1.MachineSetSpec{Replicas: new(int32(100000))},
+	}
 	w.send(state.MachineSets, w.set, false)
 	for i := range hosts {
 		w.nodes[i], w.machines[i] = statetest.Node(i), statetest.Machine(i)
@@ -69,7 +81,7 @@ func newWorld(tb testing.TB, hosts int, prepare func(*world), invariants ...chec
 		prepare(w)
 	}
 	w.version("4.20.0", true)
-	w.note(recording.Note{Sight: new(true)})
+	w.note(recording.Note{Connectivity: new(true)})
 	return w
 }
 
@@ -98,14 +110,14 @@ func (w *world) send(kind state.Kind, object state.Object, deleted bool) {
 
 // unseen lets things happen while the API is out of sight. The watch then lists.
 func (w *world) unseen(happen func()) {
-	w.note(recording.Note{Sight: new(false)})
+	w.note(recording.Note{Connectivity: new(false)})
 	w.held = map[string]func(){}
 	happen()
 	for _, deliver := range state.Sorted(w.held) {
 		deliver()
 	}
 	w.held = nil
-	w.note(recording.Note{Sight: new(true)})
+	w.note(recording.Note{Connectivity: new(true)})
 }
 
 func (w *world) pass(d time.Duration) {
@@ -184,10 +196,16 @@ func (w *world) scaleDown(by string) {
 
 // addHealthCheck covers every Machine.
 func (w *world) addHealthCheck(timeout time.Duration) {
-	w.send(state.HealthChecks, &machinev1.MachineHealthCheck{ObjectMeta: metav1.ObjectMeta{Name: "workers"}, Spec: machinev1.MachineHealthCheckSpec{
-		NodeStartupTimeout:  &metav1.Duration{Duration: timeout},
-		UnhealthyConditions: []machinev1.UnhealthyCondition{{Type: corev1.NodeReady, Status: corev1.ConditionUnknown, Timeout: metav1.Duration{Duration: timeout}}},
-	}}, false)
+	lasting := metav1.Duration{Duration: timeout}
+	w.send(state.HealthChecks, &machinev1.MachineHealthCheck{
+		ObjectMeta: metav1.ObjectMeta{Name: "workers"},
+		Spec: machinev1.MachineHealthCheckSpec{
+			NodeStartupTimeout: &lasting,
+			UnhealthyConditions: []machinev1.UnhealthyCondition{
+				{Type: corev1.NodeReady, Status: corev1.ConditionUnknown, Timeout: lasting},
+			},
+		},
+	}, false)
 }
 
 // writeConfig changes one of the workers' MachineConfigs.
@@ -324,7 +342,9 @@ func (w *world) register(i int) {
 	request("client-")
 	w.nodes[i] = statetest.Node(i)
 	node, config := w.nodes[i], w.pool.Status.Configuration.Name
-	node.CreationTimestamp, node.Annotations[state.CurrentConfig], node.Annotations[state.DesiredConfig] = metav1.NewTime(w.now), config, config
+	node.CreationTimestamp = metav1.NewTime(w.now)
+	node.Annotations[state.CurrentConfig] = config
+	node.Annotations[state.DesiredConfig] = config
 	w.setReady(i, corev1.ConditionFalse)
 	w.editMachine(i, func(machine *machinev1.Machine) { machine.Status = statetest.Machine(i).Status })
 	request("serving-", statetest.NodeName(i), statetest.IP(i))
@@ -398,7 +418,8 @@ func (w *world) replayed() *result.Run {
 	return run
 }
 
-// brief lists the tests that failed, with their stages and hosts, then those that could not test, and then those that left something unchecked.
+// brief lists the tests that failed, with their stages and hosts,
+// then those that could not test, and then those that left something unchecked.
 func brief(run *result.Run) string {
 	var failed, untested, unchecked []string
 	for _, s := range run.Scenarios {

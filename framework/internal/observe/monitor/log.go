@@ -127,7 +127,8 @@ func (m *Monitor) find(t test, s stage.Stage, host state.Host, v check.Verdict) 
 
 func (m *Monitor) file(t test, f finding) {
 	r := m.records[t]
-	if r.failed++; len(r.findings) < mostFindings {
+	r.failed++
+	if len(r.findings) < mostFindings {
 		r.findings = append(r.findings, f)
 	}
 	m.say(result.Failed, "%s failed: %s", t.id, f.text)

@@ -41,16 +41,22 @@ func (m *Monitor) beginJoin(machine *machinev1.Machine) {
 // beginJoinByHand leaves out the certificates, which wait for a person where a host has no Machine.
 func (m *Monitor) beginJoinByHand(node *corev1.Node) {
 	stages := slices.DeleteFunc(check.JoinedStages(), func(s stage.Stage) bool { return s == stage.ClientCSR || s == stage.ServingCSR })
-	m.joins[node.Name] = m.newEpisode("the join", joins, node.Name, facts.Joining(node.Name, node.CreationTimestamp.Time), joinChecks(stages))
+	target := state.Joining(node.Name, node.CreationTimestamp.Time)
+	m.joins[node.Name] = m.newEpisode("the join", joins, node.Name, target, joinChecks(stages))
 	m.say("", "%s has registered", node.Name)
+}
+
+// specRefused reports whether the provider has refused to make an instance for a Machine, which may be nil, because of its spec.
+func specRefused(machine *machinev1.Machine) bool {
+	return machine != nil && ptr.Deref(machine.Spec.ProviderID, "") == "" &&
+		ptr.Deref(machine.Status.ErrorReason, "") == machinev1.InvalidConfigurationMachineError
 }
 
 func joinChecks(stages []stage.Stage) (checks []check.Check) {
 	for _, s := range stages {
 		checks = append(checks, adapt(ofMember(s), func(host state.Host, v check.Verdict) check.Verdict {
 			switch {
-			case host.Machine != nil && ptr.Deref(host.Machine.Status.ErrorReason, "") == machinev1.InvalidConfigurationMachineError && host.Node == nil &&
-				ptr.Deref(host.Machine.Spec.ProviderID, "") == "" && !v.Inconclusive:
+			case host.Node == nil && specRefused(host.Machine) && !v.Inconclusive:
 				return check.NewFault("others-spec-refused", "somebody gave its Machine a spec that the provider refuses").
 					CouldNotTest(v.Status, v.Details...)
 			case host.Node != nil && facts.IsUpdating(host.Node) && (s == stage.Ready || s == stage.MachineConfig):
@@ -85,8 +91,8 @@ func (m *Monitor) beginRemoval(machine *machinev1.Machine) {
 			m.overtakeJoin(key)
 		}
 	}
-	if c := m.changes[state.NodeRef(machine)]; c != nil {
-		m.overtakeChange(c)
+	if d := m.disruptions[state.NodeRef(machine)]; d != nil {
+		m.overtakeDisruption(d)
 	}
 	// A watch sees no pods, so it cannot tell whose budget or grace period a drain waits for. A hook or a finalizer has an owner too.
 	drained := adapt(check.Drained(machine.Name), func(_ state.Host, v check.Verdict) check.Verdict {
@@ -95,7 +101,9 @@ func (m *Monitor) beginRemoval(machine *machinev1.Machine) {
 	})
 	gone := adapt(check.Gone(machine.Name, node), func(host state.Host, v check.Verdict) check.Verdict {
 		left := host.Cluster.Machines[machine.Name]
-		v.Patient = (left != nil && len(left.Spec.LifecycleHooks.PreTerminate) > 0) || (host.Node != nil && host.Node.DeletionTimestamp != nil)
+		hooked := left != nil && len(left.Spec.LifecycleHooks.PreTerminate) > 0
+		heldByFinalizer := host.Node != nil && host.Node.DeletionTimestamp != nil
+		v.Patient = hooked || heldByFinalizer
 		return v
 	})
 	target := state.OfMachine(machine.Name)

@@ -56,7 +56,7 @@ type Monitor struct {
 	now     time.Time
 	// began is zero until the cluster has been read once. Stepped is when the episodes were last moved on.
 	began, stepped, forgot time.Time
-	// blindSince is zero while the monitor can see.
+	// blindSince is when connectivity was lost. It is zero while the monitor has it.
 	blindSince time.Time
 	// recovered is when the cluster's controllers must have found the API again, after the last outage.
 	recovered time.Time
@@ -64,8 +64,8 @@ type Monitor struct {
 
 	// joins and removals are keyed by the Machine's name, or by the Node's if there is no Machine.
 	joins, removals map[string]*episode
-	// changes holds each node's update or lapse, by its name.
-	changes map[string]*change
+	// disruptions holds each node's update or lapse, by the node's name.
+	disruptions map[string]*disruption
 	// stalls holds each pool that has work to do and stands still, by its name.
 	stalls map[string]*episode
 	// applied is the journal's last entry before the event that is being applied.
@@ -79,15 +79,22 @@ type Monitor struct {
 	log
 }
 
-// New returns a monitor that has seen nothing. It takes the events up to the first sight as the cluster that it found.
+// New returns a monitor that has seen nothing. The events before the first note of connectivity are the cluster's initial state.
 func New(settings Settings) *Monitor {
 	m := &Monitor{
-		Settings: settings, cluster: state.New(settings.Platform), log: newLog(settings.Invariants),
-		joins: map[string]*episode{}, removals: map[string]*episode{}, changes: map[string]*change{}, swept: map[string]time.Time{},
-		stalls: map[string]*episode{}, account: account{overtaken: map[int][]overtaken{}},
-		rollouts: rollouts{formerLimits: map[string]formerLimit{}},
+		Settings:    settings,
+		cluster:     state.New(settings.Platform),
+		log:         newLog(settings.Invariants),
+		joins:       map[string]*episode{},
+		removals:    map[string]*episode{},
+		disruptions: map[string]*disruption{},
+		stalls:      map[string]*episode{},
+		swept:       map[string]time.Time{},
+		account:     account{overtaken: map[int][]overtaken{}},
+		rollouts:    rollouts{formerLimits: map[string]formerLimit{}},
 	}
-	m.cluster.Described, m.cluster.ServerTime = &m.Traits, func() time.Time { return m.now }
+	m.cluster.Described = &m.Traits
+	m.cluster.ServerTime = func() time.Time { return m.now }
 	return m
 }
 
@@ -125,13 +132,16 @@ func (m *Monitor) Note(at time.Time, note recording.Note) {
 		m.versionChanged(*note.Version)
 	case note.Clues != nil:
 		m.explain(*note.Clues)
-	case note.Sight == nil: // A newer release has written it.
-	case !*note.Sight:
+	case note.Connectivity == nil: // A newer release has written it.
+	case !*note.Connectivity:
 		if m.blindSince.IsZero() {
 			m.blindSince = at
 		}
 	case m.began.IsZero():
-		m.began, m.stepped, m.forgot, m.blindSince = m.now, m.now, m.now, time.Time{}
+		m.began = m.now
+		m.stepped = m.now
+		m.forgot = m.now
+		m.blindSince = time.Time{}
 		store.OpenJournal(m.cluster)
 		m.takeAsFound()
 	case !m.blindSince.IsZero():
@@ -149,8 +159,8 @@ func (m *Monitor) advance() {
 	}
 	charged := m.now.Sub(m.stepped)
 	m.stepped = m.now
-	for _, name := range slices.Sorted(maps.Keys(m.changes)) {
-		m.stepChange(m.changes[name], charged)
+	for _, name := range slices.Sorted(maps.Keys(m.disruptions)) {
+		m.stepDisruption(m.disruptions[name], charged)
 	}
 	for _, open := range []map[string]*episode{m.joins, m.removals} {
 		for _, key := range slices.Sorted(maps.Keys(open)) {
@@ -171,7 +181,8 @@ func (m *Monitor) advance() {
 
 // forget drops the history of what went long ago.
 func (m *Monitor) forget() {
-	c, old := m.cluster, func(at time.Time) bool { return m.now.Sub(at) > memory }
+	c := m.cluster
+	old := func(at time.Time) bool { return m.now.Sub(at) > memory }
 	m.forgot = m.now
 	c.DeletedNodes = slices.DeleteFunc(c.DeletedNodes, func(node *corev1.Node) bool {
 		if !old(c.DeletedAt[node.UID]) {
@@ -190,7 +201,8 @@ func (m *Monitor) forget() {
 	}
 }
 
-// takeAsFound follows what is under way when the watch begins. What is already broken is not the doing of what it watches.
+// takeAsFound follows the joins, updates and removals that are under way when the watch begins.
+// A node or a pool that is already broken then is only noted.
 func (m *Monitor) takeAsFound() {
 	for _, host := range m.cluster.Hosts() {
 		switch node, machine := host.Node, host.Machine; {
@@ -210,7 +222,8 @@ func (m *Monitor) takeAsFound() {
 			m.beginJoinByHand(node)
 		case facts.IsUpdating(node):
 			update := m.beginUpdate(node, node)
-			if update.unseen = true; facts.IsFailing(node) {
+			update.unseen = true
+			if facts.IsFailing(node) {
 				update.excuse = "its daemon was failing before the watch began"
 			}
 		case !state.IsReady(node):
@@ -238,5 +251,6 @@ func (m *Monitor) Status() string {
 	if !m.blindSince.IsZero() {
 		return "the API is out of sight; this time is not counted"
 	}
-	return fmt.Sprintf("watching %d nodes: %d updating or down, %d joining, %d leaving", len(m.cluster.Nodes), len(m.changes), len(m.joins), len(m.removals))
+	return fmt.Sprintf("watching %d nodes: %d updating or down, %d joining, %d leaving",
+		len(m.cluster.Nodes), len(m.disruptions), len(m.joins), len(m.removals))
 }

@@ -63,9 +63,21 @@ func TestUpdates(t *testing.T) {
 			w.comeUp(1)
 			w.finish(1)
 		}, ""},
-		"the pool moves on meanwhile":  {nil, func(w *world) { begin(w); w.render(); w.comeUp(1); w.finish(1); w.pass(time.Minute) }, ""},
-		"cordoned by a person at once": {nil, func(w *world) { w.render(); w.update(1); w.cordon(1, "oc"); w.update(2); w.pass(time.Hour) }, ""},
-		"a reboot without its drain":   {nil, func(w *world) { w.render(); w.choose(2); w.goDown(2); w.comeUp(2); w.finish(2) }, "drains-first at drain on node-2"},
+		"the pool moves on meanwhile": {nil, func(w *world) { begin(w); w.render(); w.comeUp(1); w.finish(1); w.pass(time.Minute) }, ""},
+		"cordoned by a person at once": {nil, func(w *world) {
+			w.render()
+			w.update(1)
+			w.cordon(1, "oc")
+			w.update(2)
+			w.pass(time.Hour)
+		}, ""},
+		"a reboot without its drain": {nil, func(w *world) {
+			w.render()
+			w.choose(2)
+			w.goDown(2)
+			w.comeUp(2)
+			w.finish(2)
+		}, "drains-first at drain on node-2"},
 		"a single node is not drained": {nil, func(w *world) {
 			w.annotate(2, state.MCOPrefix+"controlPlaneTopology", "SingleReplica")
 			w.render()
@@ -74,10 +86,19 @@ func TestUpdates(t *testing.T) {
 			w.comeUp(2)
 			w.finish(2)
 		}, ""},
-		"it does not come back":  {nil, func(w *world) { begin(w); w.pass(25 * time.Minute) }, "comes-back at boot on node-1"},
-		"it comes back late":     {nil, func(w *world) { begin(w); w.pass(25 * time.Minute); w.comeUp(1); w.finish(1) }, "comes-back at boot on node-1"},
-		"the watch ends first":   {nil, begin, "comes-back unchecked"},
-		"its Node is deleted":    {nil, func(w *world) { begin(w); w.send(state.Nodes, w.nodes[1], true); w.pass(5 * time.Minute) }, "comes-back at cloud-provider on node-1, not-removed at removed on node-1"},
+		"it does not come back": {nil, func(w *world) { begin(w); w.pass(25 * time.Minute) }, "comes-back at boot on node-1"},
+		"it comes back late": {nil, func(w *world) {
+			begin(w)
+			w.pass(25 * time.Minute)
+			w.comeUp(1)
+			w.finish(1)
+		}, "comes-back at boot on node-1"},
+		"the watch ends first": {nil, begin, "comes-back unchecked"},
+		"its Node is deleted": {nil, func(w *world) {
+			begin(w)
+			w.send(state.Nodes, w.nodes[1], true)
+			w.pass(5 * time.Minute)
+		}, "comes-back at cloud-provider on node-1, not-removed at removed on node-1"},
 		"its Machine is deleted": {nil, func(w *world) { begin(w); w.remove(1) }, "comes-back unchecked"},
 		"its daemon fails": {nil, func(w *world) {
 			begin(w)
@@ -100,7 +121,9 @@ func TestUpdates(t *testing.T) {
 		"under way when the watch begins": {begin, func(w *world) { w.comeUp(1); w.finish(1); w.update(2) }, ""},
 		"rebooted before the watch":       {func(w *world) { begin(w); w.comeUp(1) }, func(w *world) { w.finish(1) }, ""},
 		"failing before the watch": {
-			func(w *world) { begin(w); w.comeUp(1); w.annotate(1, state.ConfigState, "Degraded") }, func(w *world) { w.pass(time.Hour) }, "",
+			func(w *world) { begin(w); w.comeUp(1); w.annotate(1, state.ConfigState, "Degraded") },
+			func(w *world) { w.pass(time.Hour) },
+			"",
 		},
 		"all of it unseen": {nil, func(w *world) {
 			w.pass(time.Hour)
@@ -124,9 +147,19 @@ func TestMaxUnavailable(t *testing.T) {
 		"two where one may":          {nil, func(w *world) { w.render(); w.update(1, 2) }, exceeded},
 		"two where two may":          {nil, func(w *world) { w.allow(2); w.render(); w.update(1, 2) }, ""},
 		"the raise is heard of late": {nil, func(w *world) { w.render(); w.choose(1, 2); w.allow(2); w.finish(1, 2) }, ""},
-		"the raise comes afterwards": {nil, func(w *world) { w.render(); w.choose(1, 2); w.pass(time.Minute); w.allow(2); w.finish(1, 2) }, exceeded},
-		"just lowered":               {func(w *world) { w.allow(2) }, func(w *world) { w.render(); w.allow(1); w.update(1, 2) }, ""},
-		"lowered long ago":           {func(w *world) { w.allow(2) }, func(w *world) { w.allow(1); w.pass(time.Minute); w.render(); w.update(1, 2) }, exceeded},
+		"the raise comes afterwards": {nil, func(w *world) {
+			w.render()
+			w.choose(1, 2)
+			w.pass(time.Minute)
+			w.allow(2)
+			w.finish(1, 2)
+		}, exceeded},
+		"just lowered": {func(w *world) { w.allow(2) }, func(w *world) { w.render(); w.allow(1); w.update(1, 2) }, ""},
+		"lowered long ago": {
+			func(w *world) { w.allow(2) },
+			func(w *world) { w.allow(1); w.pass(time.Minute); w.render(); w.update(1, 2) },
+			exceeded,
+		},
 	})
 }
 
@@ -142,24 +175,34 @@ func TestLapses(t *testing.T) {
 		w.edit(2, func(node *corev1.Node) { node.Labels["machine.openshift.io/interruptible-instance"] = "" })
 	}
 	tell(t, map[string]story{
-		"a reboot":                     {nil, reboot, "not-rebooted at identity on node-2"},
-		"a reboot beside an update":    {nil, func(w *world) { w.render(); w.update(1); reboot(w) }, "not-rebooted at identity on node-2"},
-		"a reboot after a cordon":      {nil, func(w *world) { w.cordon(2, "oc"); reboot(w); w.uncordon(2) }, ""},
-		"a reboot after an old cordon": {nil, func(w *world) { w.cordon(2, "oc"); w.uncordon(2); reboot(w) }, "not-rebooted at identity on node-2"},
-		"a reboot by another run":      {taint(state.MarkLabel), reboot, ""},
-		"a reboot by a remediation":    {taint("medik8s.io/remediation"), reboot, ""},
-		"a reboot unseen":              {nil, func(w *world) { w.pass(time.Hour); w.unseen(func() { reboot(w) }) }, "not-rebooted untested"},
-		"a second of NotReady":         {nil, blink, "stays-ready at ready on node-2"},
+		"a reboot":                  {nil, reboot, "not-rebooted at identity on node-2"},
+		"a reboot beside an update": {nil, func(w *world) { w.render(); w.update(1); reboot(w) }, "not-rebooted at identity on node-2"},
+		"a reboot after a cordon":   {nil, func(w *world) { w.cordon(2, "oc"); reboot(w); w.uncordon(2) }, ""},
+		"a reboot after an old cordon": {nil, func(w *world) {
+			w.cordon(2, "oc")
+			w.uncordon(2)
+			reboot(w)
+		}, "not-rebooted at identity on node-2"},
+		"a reboot by another run":   {taint(state.MarkLabel), reboot, ""},
+		"a reboot by a remediation": {taint("medik8s.io/remediation"), reboot, ""},
+		"a reboot unseen": {
+			nil, func(w *world) { w.pass(time.Hour); w.unseen(func() { reboot(w) }) }, "not-rebooted untested",
+		},
+		"a second of NotReady": {nil, blink, "stays-ready at ready on node-2"},
 		"silent in an outage": {nil, func(w *world) {
 			w.pass(time.Hour)
 			w.unseen(func() { w.goDown(2) })
 			w.setReady(2, corev1.ConditionTrue)
 		}, "stays-ready unchecked"},
-		"down for good":           {nil, func(w *world) { w.goDown(2); w.pass(time.Hour) }, "stays-ready at ready on node-2, comes-back at ready on node-2"},
-		"down at the end":         {nil, func(w *world) { w.goDown(2) }, "stays-ready at ready on node-2, comes-back unchecked"},
-		"down for maintenance":    {nil, func(w *world) { w.cordon(2, "oc"); w.goDown(2); w.pass(time.Hour) }, ""},
-		"down before the watch":   {func(w *world) { w.goDown(2) }, func(w *world) { w.pass(time.Hour); w.comeUp(2) }, ""},
-		"down, and then removed":  {nil, func(w *world) { w.goDown(2); w.remove(2) }, "stays-ready at ready on node-2, comes-back unchecked"},
+		"down for good": {
+			nil, func(w *world) { w.goDown(2); w.pass(time.Hour) }, "stays-ready at ready on node-2, comes-back at ready on node-2",
+		},
+		"down at the end":       {nil, func(w *world) { w.goDown(2) }, "stays-ready at ready on node-2, comes-back unchecked"},
+		"down for maintenance":  {nil, func(w *world) { w.cordon(2, "oc"); w.goDown(2); w.pass(time.Hour) }, ""},
+		"down before the watch": {func(w *world) { w.goDown(2) }, func(w *world) { w.pass(time.Hour); w.comeUp(2) }, ""},
+		"down, and then removed": {
+			nil, func(w *world) { w.goDown(2); w.remove(2) }, "stays-ready at ready on node-2, comes-back unchecked",
+		},
 		"a spot instance goes":    {spot, func(w *world) { w.goDown(2); w.clearAway(2) }, ""},
 		"a spot instance reboots": {spot, reboot, "not-rebooted at identity on node-2"},
 		"its Machine's deletion is heard of late": {nil, func(w *world) {
@@ -205,7 +248,11 @@ func TestJoinsAndRemovals(t *testing.T) {
 		"one from long before":        {func(w *world) { w.addMachine(4); w.pass(time.Hour) }, func(w *world) { w.pass(time.Hour) }, ""},
 		"a Machine that does not go":  {nil, lingers, "leaves at removed on node-2"},
 		"a hook holds it":             {hooked, lingers, "leaves unchecked"},
-		"a drain holds it":            {nil, func(w *world) { w.scaleDown("oc"); w.deleteMachine(2); w.pass(time.Hour) }, "leaves unchecked"},
+		"a drain holds it": {nil, func(w *world) {
+			w.scaleDown("oc")
+			w.deleteMachine(2)
+			w.pass(time.Hour)
+		}, "leaves unchecked"},
 	})
 }
 
@@ -213,7 +260,8 @@ func TestAnUpgradeFromStartToEnd(t *testing.T) {
 	w := newWorld(t, 3, nil)
 	expect := func(want string) {
 		t.Helper()
-		if w.pass(2 * time.Second); w.NotUpgraded() != want {
+		w.pass(2 * time.Second)
+		if w.NotUpgraded() != want {
 			t.Errorf("got %q, want %q", w.NotUpgraded(), want)
 		}
 	}
@@ -237,8 +285,10 @@ func TestAnUpgradeFromStartToEnd(t *testing.T) {
 	expect("")
 
 	run := w.end()
-	if watch := run.Watch; run.ExitCode() != 0 || watch.Slowest != statetest.NodeName(2) || watch.FromVersion != "4.20.0" || run.Cluster.Version != "4.21.0" ||
-		len(watch.Unseen) != 1 || watch.Unseen[0].To.Sub(watch.Unseen[0].From) != 20*time.Second {
+	watch := run.Watch
+	rightVersions := watch.FromVersion == "4.20.0" && run.Cluster.Version == "4.21.0"
+	oneOutage := len(watch.Unseen) == 1 && watch.Unseen[0].To.Sub(watch.Unseen[0].From) == 20*time.Second
+	if run.ExitCode() != 0 || watch.Slowest != statetest.NodeName(2) || !rightVersions || !oneOutage {
 		t.Errorf("exit %d, version %s, %+v", run.ExitCode(), run.Cluster.Version, watch)
 	}
 	var phases, skipped []string
@@ -252,14 +302,15 @@ func TestAnUpgradeFromStartToEnd(t *testing.T) {
 			skipped = append(skipped, s.ID)
 		}
 	}
-	if !slices.Equal(phases, []string{"drain 5m5s", "boot 1m50s", "ready 20s"}) || !slices.Equal(skipped, []string{"watch-joins", "watch-leaves"}) {
+	if !slices.Equal(phases, []string{"drain 5m5s", "boot 1m50s", "ready 20s"}) ||
+		!slices.Equal(skipped, []string{"watch-joins", "watch-leaves"}) {
 		t.Errorf("the lane has %q, and %q were skipped", phases, skipped)
 	}
 }
 
 func TestAWatchThatSawLittleCouldNotTest(t *testing.T) {
 	w := newWorld(t, 3, nil)
-	w.note(recording.Note{Sight: new(false)})
+	w.note(recording.Note{Connectivity: new(false)})
 	w.pass(time.Hour)
 	if run := w.end(); run.ExitCode() != result.ExitInconclusive || len(run.Watch.Unseen) != 1 {
 		t.Errorf("exit %d, %+v", run.ExitCode(), run.Watch)
@@ -312,9 +363,12 @@ func TestNamesAreStable(t *testing.T) {
 [sig-mco][Jira:"Machine Config Operator"] nodelife watch-updates: a node reaches the config that it is given
 [sig-cluster-lifecycle][Jira:"Cloud Compute / Unknown"] nodelife watch-joins: a new host joins the cluster
 [sig-cluster-lifecycle][Jira:"Cloud Compute / Unknown"] nodelife watch-leaves: a deleted Machine goes, and its Node with it
-[sig-cluster-lifecycle][Jira:"Cloud Compute / Unknown"] nodelife watch-not-removed: no Node or Machine is deleted unless something asked for that
-[sig-mco][Jira:"Machine Config Operator"] nodelife watch-stays-schedulable: no node is cordoned, drained or tainted unless something asked for that
-[sig-mco][Jira:"Machine Config Operator"] nodelife watch-keeps-config: no node changes its config or becomes Degraded unless something asked for that
+[sig-cluster-lifecycle][Jira:"Cloud Compute / Unknown"] nodelife watch-not-removed: ` +
+		`no Node or Machine is deleted unless something asked for that
+[sig-mco][Jira:"Machine Config Operator"] nodelife watch-stays-schedulable: ` +
+		`no node is cordoned, drained or tainted unless something asked for that
+[sig-mco][Jira:"Machine Config Operator"] nodelife watch-keeps-config: ` +
+		`no node changes its config or becomes Degraded unless something asked for that
 [sig-mco][Jira:"Machine Config Operator"] nodelife watch-rolls-out: a pool renders its config and gives it to its nodes
 [sig-mco][Jira:"Machine Config Operator"] nodelife watch-reboots-once: a node reboots no more often than its update or the upgrade needs`
 	if got := strings.Join(names, "\n"); got != want {
@@ -323,7 +377,8 @@ func TestNamesAreStable(t *testing.T) {
 }
 
 // BenchmarkADayOf500Nodes plays a day through the monitor and its recording, and compares the live heap after 8 and after 24 hours.
-// Every node reports its status each 5 minutes, rollouts of 50 nodes at a time follow each other, and a worker comes and goes between two batches.
+// Every node reports its status each 5 minutes, rollouts of 50 nodes at a time follow each other,
+// and a worker comes and goes between two batches.
 func BenchmarkADayOf500Nodes(b *testing.B) {
 	const hosts, batch = 501, 50
 	for b.Loop() {

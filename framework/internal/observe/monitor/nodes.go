@@ -25,10 +25,10 @@ func (m *Monitor) nodeChanged(before, now *corev1.Node, event store.Event) {
 	if event.Deleted {
 		return
 	}
-	c := m.changes[now.Name]
+	d := m.disruptions[now.Name]
 	if before == nil {
-		// A Node that returns within a change is that change's to judge.
-		if c == nil && m.joinOf(m.cluster.Find(state.Named(now.Name))) == "" {
+		// A Node that registers again during a disruption is judged as a part of that disruption.
+		if d == nil && m.joinOf(m.cluster.Find(state.Named(now.Name))) == "" {
 			m.beginJoinByHand(now)
 		}
 		return
@@ -42,25 +42,31 @@ func (m *Monitor) nodeChanged(before, now *corev1.Node, event store.Event) {
 		})
 	}
 	chosen := given(state.DesiredConfig) || before.Annotations[facts.DesiredImage] != now.Annotations[facts.DesiredImage]
-	if (chosen || (facts.IsUpdating(now) && !facts.IsUpdating(before))) && (c == nil || c.test != updates || (chosen && !facts.IsUpdating(before))) {
-		if c != nil {
-			m.endChange(c)
+	wasUpdating := facts.IsUpdating(before)
+	begins := chosen || (facts.IsUpdating(now) && !wasUpdating)
+	// A new config that comes in the middle of an update is a part of that update.
+	alreadyFollowed := d != nil && d.test == updates && (!chosen || wasUpdating)
+	if begins && !alreadyFollowed {
+		if d != nil {
+			m.endDisruption(d)
 		}
-		if c = m.beginUpdate(before, now); chosen && !listed {
+		d = m.beginUpdate(before, now)
+		if chosen && !listed {
 			m.countRollout(now)
 		}
 	}
-	if c == nil {
-		if c = m.atRest(before, now); c == nil {
+	if d == nil {
+		d = m.atRest(before, now)
+		if d == nil {
 			return
 		}
 	}
-	c.unseen = c.unseen || hidden || (listed && c.test == updates)
-	m.follow(c, before, now)
+	d.unseen = d.unseen || hidden || (listed && d.test == updates)
+	m.follow(d, before, now)
 }
 
-// atRest checks a node that nothing is known to be happening to. It returns the change that begins, if one does.
-func (m *Monitor) atRest(before, now *corev1.Node) *change {
+// atRest checks a node that is not joining, leaving or disrupted. It returns the disruption that this event begins, if any.
+func (m *Monitor) atRest(before, now *corev1.Node) *disruption {
 	lapsed := slices.ContainsFunc(m.cluster.Journal.After(m.applied), func(entry journal.Entry) bool {
 		return entry.What == journal.Lapse || entry.What == journal.Reboot
 	})
@@ -103,12 +109,12 @@ func (m *Monitor) nodeDeleted(node *corev1.Node) {
 		m.overtakeJoin(key)
 	}
 	spot := store.About(journal.NodeDeletion, host).Spot
-	if c := m.changes[node.Name]; c != nil && (state.IsReady(node) || c.test != updates || c.stuck || spot) {
-		m.overtakeChange(c)
+	if d := m.disruptions[node.Name]; d != nil && (state.IsReady(node) || d.test != updates || d.stuck || spot) {
+		m.overtakeDisruption(d)
 	}
 }
 
-// returnChecks are the stages that a node must hold again after a change: those that it held before.
+// returnChecks are the stages that a node must hold again after a disruption: those that it held before.
 func (m *Monitor) returnChecks(before *corev1.Node, stages ...stage.Stage) (checks []check.Check) {
 	host := m.cluster.Find(state.Existing(before))
 	for _, s := range stages {

@@ -18,7 +18,7 @@ type overtaken struct {
 	last state.Host
 }
 
-// overtake leaves an unfinished episode to the ruling on the deletion that the latest event has told of.
+// overtake sets an unfinished episode aside until the deletion in the latest event has been attributed.
 func (m *Monitor) overtake(e *episode, blamed test) {
 	if e.stuck || e.excuse != "" || e.holds() {
 		return
@@ -32,7 +32,8 @@ func (m *Monitor) overtake(e *episode, blamed test) {
 	}
 }
 
-// judgeOvertaken keeps a failure that a controller has cleared away. A cluster that heals itself has had the fault all the same.
+// judgeOvertaken judges the episodes that a deletion cut short. A failed join or update is a finding even if a health check
+// has replaced the host since: a cluster that heals itself has had the fault all the same.
 func (m *Monitor) judgeOvertaken(deletion journal.Entry, by actor.Attribution) {
 	for _, each := range m.overtaken[deletion.Seq] {
 		held := each.held()
@@ -45,7 +46,8 @@ func (m *Monitor) judgeOvertaken(deletion journal.Entry, by actor.Attribution) {
 			removed := fmt.Sprintf("it %s before %s had ended: %s", breaches[deletion.What].did, each.what, by.Evidence)
 			m.find(each.test, held.Stage, each.last, fault.Unmet(check.Terminal, append([]string{removed}, held.Verdict.Details...)...))
 		default:
-			m.leaveUnchecked(each.test, held.Stage, fmt.Sprintf("how %s of %s would end", each.what, each.host), "it "+breaches[deletion.What].did+" first")
+			claim := fmt.Sprintf("how %s of %s would end", each.what, each.host)
+			m.leaveUnchecked(each.test, held.Stage, claim, "it "+breaches[deletion.What].did+" first")
 		}
 	}
 	delete(m.overtaken, deletion.Seq)

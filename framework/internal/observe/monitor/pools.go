@@ -14,7 +14,7 @@ import (
 	"github.com/nodelife/nodelife/framework/state"
 )
 
-// stepPools judges what no event tells of: a pool that stands still although it has work to do.
+// stepPools looks for a pool that stands still although it has work to do. That causes no event, so it is checked at each tick.
 func (m *Monitor) stepPools(charged time.Duration) {
 	for name := range m.stalls {
 		if m.cluster.Pools[name] == nil {
@@ -42,7 +42,8 @@ func (m *Monitor) beginStall(pool string) *episode {
 // poolMoves holds unless the pool cannot render its config, or its controller has something to do and nothing in its way.
 func (m *Monitor) poolMoves(pool *mcfgv1.MachineConfigPool) check.Verdict {
 	if v := check.PoolItself(pool); !v.Met() {
-		if by := actor.OfConfigs(m.cluster, pool.Name); (by.Actor == actor.Person && by.Course != actor.Upgrade) || by.Actor == actor.Suite {
+		by := actor.OfConfigs(m.cluster, pool.Name)
+		if (by.Actor == actor.Person && by.Course != actor.Upgrade) || by.Actor == actor.Suite {
 			return check.NewFault("others-config-unrenderable", "a pool cannot render the MachineConfigs that somebody gave it").
 				CouldNotTest(v.Status, append(v.Details, by.Evidence)...)
 		}
@@ -71,10 +72,9 @@ func (m *Monitor) poolMoves(pool *mcfgv1.MachineConfigPool) check.Verdict {
 	}
 	switch {
 	case len(queued) > 0 && unavailable < facts.MaxUnavailable(pool, members):
-		return check.NewFault("rollout-stalled", "the pool has a new config, and gives it to no node").
-			Unmet(check.Waiting,
-				fmt.Sprintf(
-					"pool %s wants %s; no node is updating, and %d await their turn, such as %s", pool.Name, state.PoolTarget(pool), len(queued), slices.Min(queued)))
+		detail := fmt.Sprintf("pool %s wants %s; no node is updating, and %d await their turn, such as %s",
+			pool.Name, state.PoolTarget(pool), len(queued), slices.Min(queued))
+		return check.NewFault("rollout-stalled", "the pool has a new config, and gives it to no node").Unmet(check.Waiting, detail)
 	case len(queued) == 0 && unavailable == 0 && !image.Layered:
 		return check.PoolOfSize(pool, members)
 	}

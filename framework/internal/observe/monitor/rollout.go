@@ -79,9 +79,9 @@ func (m *Monitor) countRollout(chosen *corev1.Node) {
 	}
 	m.judged(withinLimit)
 	var taken []string
-	for name, c := range m.changes {
+	for name, d := range m.disruptions {
 		node := m.cluster.Nodes[name]
-		if c.test != updates || node == nil {
+		if d.test != updates || node == nil {
 			continue
 		}
 		behind := node.Annotations[state.CurrentConfig] != node.Annotations[state.DesiredConfig] || facts.ChangesImage(node)
@@ -104,7 +104,7 @@ func (m *Monitor) countRollout(chosen *corev1.Node) {
 	}
 }
 
-// confirmExcesses reports those from before a moment that no higher limit has explained.
+// confirmExcesses reports the excesses over maxUnavailable from before the given time, unless the limit has since been raised.
 func (m *Monitor) confirmExcesses(before time.Time) {
 	m.excesses = slices.DeleteFunc(m.excesses, func(e excess) bool {
 		if e.at.After(before) {

@@ -20,9 +20,10 @@ var (
 const noUpdate = "no node was updated"
 
 var (
-	staysReady    = test{"watch-stays-ready", "no node stops being Ready unless something asked for that", kubelet, ""}
-	notRebooted   = test{"watch-not-rebooted", "no node reboots unless something asked for that", kubelet, ""}
-	drainsFirst   = test{"watch-drains-first", "a node is drained before it reboots for an update", mco, "no node had to be drained for an update's reboot"}
+	staysReady  = test{"watch-stays-ready", "no node stops being Ready unless something asked for that", kubelet, ""}
+	notRebooted = test{"watch-not-rebooted", "no node reboots unless something asked for that", kubelet, ""}
+	drainsFirst = test{"watch-drains-first", "a node is drained before it reboots for an update", mco,
+		"no node had to be drained for an update's reboot"}
 	withinLimit   = test{"watch-max-unavailable", "a rollout takes no more nodes at a time than maxUnavailable", mco, noUpdate}
 	comesBack     = test{"watch-comes-back", "a node that goes down comes back", mco, "no node was updated or went down unasked"}
 	keepsIdentity = test{"watch-keeps-identity", "a node keeps its UID and its address", kubelet, ""}
@@ -34,7 +35,8 @@ var (
 	staysSchedulable = test{"watch-stays-schedulable", "no node is cordoned, drained or tainted unless something asked for that", mco, ""}
 	keepsConfig      = test{"watch-keeps-config", "no node changes its config or becomes Degraded unless something asked for that", mco, ""}
 	rollsOut         = test{"watch-rolls-out", "a pool renders its config and gives it to its nodes", mco, noUpdate}
-	rebootsOnce      = test{"watch-reboots-once", "a node reboots no more often than its update or the upgrade needs", mco, "no node rebooted for an update"}
+	rebootsOnce      = test{"watch-reboots-once", "a node reboots no more often than its update or the upgrade needs", mco,
+		"no node rebooted for an update"}
 )
 
 var builtIn = []test{

@@ -67,8 +67,8 @@ func (m *Monitor) NotUpgraded() string {
 			return "pool " + pool.Name + " has not settled"
 		}
 	}
-	for _, c := range m.changes {
-		if c.test == updates && !c.stuck {
+	for _, d := range m.disruptions {
+		if d.test == updates && !d.stuck {
 			return "a node is still updating"
 		}
 	}

@@ -67,10 +67,10 @@ type Event struct {
 
 // Note is something other than an object that a watch has learned. One field is set.
 type Note struct {
-	// Sight is true once every kind has been read, and false from when the watch cannot see.
-	Sight   *bool    `json:"sight,omitempty"`
-	Version *Version `json:"version,omitempty"`
-	Clues   *Clues   `json:"clues,omitempty"`
+	// Connectivity is true once every kind has been read, and false from when the API is unreachable or the process is suspended.
+	Connectivity *bool    `json:"sight,omitempty"`
+	Version      *Version `json:"version,omitempty"`
+	Clues        *Clues   `json:"clues,omitempty"`
 	// Tick is true where the watch judged the hosts. A replay judges them at the same moments,
 	// or it would disagree about a stage that ran out of time in the watch's last second.
 	Tick bool `json:"tick,omitempty"`

@@ -13,7 +13,6 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/cause"
 	"github.com/nodelife/nodelife/framework/internal/conclusion"
 	"github.com/nodelife/nodelife/framework/internal/diagnose"
-	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/internal/store"
@@ -130,7 +129,7 @@ func targetOf(t recording.Target) (state.Target, error) {
 	case t.Machine != "":
 		return state.OfMachine(t.Machine), nil
 	case t.Before == nil:
-		return facts.Joining(t.Node, t.Since), nil
+		return state.Joining(t.Node, t.Since), nil
 	}
 	var before corev1.Node
 	if err := json.Unmarshal(t.Before, &before); err != nil {
