@@ -29,7 +29,7 @@ import (
 type Adapters func(platform.Cluster) platform.Adapter
 
 // For returns a cluster's adapter, which takes its settings from the environment.
-func (a Adapters) For(c *cluster.Cluster) platform.Adapter {
+func (a Adapters) For(c *cluster.Connection) platform.Adapter {
 	if a == nil {
 		return nil
 	}
@@ -39,7 +39,7 @@ func (a Adapters) For(c *cluster.Cluster) platform.Adapter {
 // Client is safe for concurrent use once its fields are set.
 type Client struct {
 	*wait.Waiter
-	Cluster *cluster.Cluster
+	Cluster *cluster.Connection
 	// Adapter is nil on a platform that has none.
 	Adapter platform.Adapter
 	// Traits are the adapter's, or else the defaults of the platform's type.

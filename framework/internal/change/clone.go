@@ -105,7 +105,7 @@ func cloneOf(source *machinev1.MachineSet, name, mark string, providerSpec []byt
 }
 
 // machinesOfClone returns the Machines of a run's clone, as the API has them now.
-func machinesOfClone(ctx context.Context, c *cluster.Cluster, name, mark string) ([]machinev1.Machine, error) {
+func machinesOfClone(ctx context.Context, c *cluster.Connection, name, mark string) ([]machinev1.Machine, error) {
 	selector := fmt.Sprintf("%s=%s,%s=%s", state.MachineSetLabel, name, state.MarkLabel, mark)
 	machines, err := c.MachineAPI.Machines(state.MachineNamespace).List(ctx, metav1.ListOptions{LabelSelector: selector})
 	if err != nil {

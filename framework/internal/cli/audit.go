@@ -92,7 +92,7 @@ func auditDump(ctx context.Context, path string, stdin io.Reader, options audit.
 	if err != nil {
 		return nil, err
 	}
-	options.Ledger = &audit.LedgerReader{Changes: changesIn}
+	options.Ledger = &audit.LedgerReader{Entries: ledgerEntries}
 	report := audit.OfDump(read, options)
 	report.Scrub(text.NewRedactor(os.Environ()))
 	return report, nil
@@ -104,7 +104,7 @@ func auditCluster(ctx context.Context, shared flags.Options, options audit.Optio
 	if err != nil {
 		return nil, err
 	}
-	options.Ledger = &audit.LedgerReader{Changes: changesIn, HasExited: ledger.HolderHasExited}
+	options.Ledger = &audit.LedgerReader{Entries: ledgerEntries, HasExited: ledger.HolderHasExited}
 	var report *audit.Report
 	c, err := cluster.Connect(ctx, config)
 	if err == nil {
@@ -118,15 +118,15 @@ func auditCluster(ctx context.Context, shared flags.Options, options audit.Optio
 	return report, nil
 }
 
-// changesIn describes a ledger's entries for an audit.
-func changesIn(stored *corev1.ConfigMap) ([]audit.Change, error) {
+// ledgerEntries describes a ledger's entries for an audit.
+func ledgerEntries(stored *corev1.ConfigMap) ([]audit.LedgerEntry, error) {
 	doc, err := ledger.Decode(stored)
 	if err != nil {
 		return nil, err
 	}
-	var changes []audit.Change
+	var changes []audit.LedgerEntry
 	for _, entry := range doc.Entries {
-		change := audit.Change{Run: entry.Run, What: entry.String(), At: entry.At}
+		change := audit.LedgerEntry{Run: entry.Run, What: entry.String(), At: entry.At}
 		switch {
 		case entry.Worker != nil:
 			change.Node = entry.Worker.Name

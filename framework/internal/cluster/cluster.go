@@ -24,8 +24,8 @@ import (
 	"github.com/nodelife/nodelife/framework/platform"
 )
 
-// Cluster is a connection to an OpenShift cluster, and what it said of itself on connecting.
-type Cluster struct {
+// Connection holds the clients of an OpenShift cluster, and what the cluster said of itself when they connected.
+type Connection struct {
 	Config     *rest.Config
 	Kube       kubernetes.Interface
 	Dynamic    dynamic.Interface
@@ -45,8 +45,8 @@ type Cluster struct {
 }
 
 // Connect makes the clients and reads the cluster's description. It gives up within seconds.
-func Connect(ctx context.Context, config *rest.Config) (*Cluster, error) {
-	c := &Cluster{Config: rest.CopyConfig(config)}
+func Connect(ctx context.Context, config *rest.Config) (*Connection, error) {
+	c := &Connection{Config: rest.CopyConfig(config)}
 	c.Config.UserAgent = "nodelife/" + version.String()
 	c.Config.QPS, c.Config.Burst = 100, 200
 	c.Config.WarningHandler = rest.NoWarnings{}
@@ -76,7 +76,7 @@ func Connect(ctx context.Context, config *rest.Config) (*Cluster, error) {
 	return c, nil
 }
 
-func (c *Cluster) makeClients() error {
+func (c *Connection) makeClients() error {
 	client, err := rest.HTTPClientFor(c.Config)
 	if err != nil {
 		return err
@@ -92,7 +92,7 @@ func (c *Cluster) makeClients() error {
 	return errors.Join(errs[:]...)
 }
 
-func (c *Cluster) readGroups(ctx context.Context) error {
+func (c *Connection) readGroups(ctx context.Context) error {
 	timeout := 8 * time.Second
 	if c.Config.ExecProvider != nil {
 		timeout = 2 * time.Minute // A credential plugin may be waiting for a person.
@@ -115,7 +115,7 @@ func (c *Cluster) readGroups(ctx context.Context) error {
 }
 
 // Via returns " through the proxy HOST" if requests use one, and "" otherwise.
-func (c *Cluster) Via() string {
+func (c *Connection) Via() string {
 	proxy := c.Config.Proxy
 	if proxy == nil {
 		proxy = http.ProxyFromEnvironment
@@ -131,10 +131,10 @@ func (c *Cluster) Via() string {
 }
 
 // GuardWrites makes every later write through the cluster's clients depend on guard's consent.
-func (c *Cluster) GuardWrites(guard func(context.Context) error) { c.guard.Store(&guard) }
+func (c *Connection) GuardWrites(guard func(context.Context) error) { c.guard.Store(&guard) }
 
 // MayWrite asks the guard. The clients do so by themselves; call it before a change at the provider.
-func (c *Cluster) MayWrite(ctx context.Context) error {
+func (c *Connection) MayWrite(ctx context.Context) error {
 	if guard := c.guard.Load(); guard != nil {
 		return (*guard)(ctx)
 	}
@@ -142,18 +142,20 @@ func (c *Cluster) MayWrite(ctx context.Context) error {
 }
 
 // Serves reports whether the cluster has an API group.
-func (c *Cluster) Serves(group string) bool { return group == "" || slices.Contains(c.groups, group) }
+func (c *Connection) Serves(group string) bool {
+	return group == "" || slices.Contains(c.groups, group)
+}
 
 // ID is unique to this cluster.
-func (c *Cluster) ID() string { return string(c.Version.Spec.ClusterID) }
+func (c *Connection) ID() string { return string(c.Version.Spec.ClusterID) }
 
 // Platform returns the infrastructure's type.
-func (c *Cluster) Platform() configv1.PlatformType {
+func (c *Connection) Platform() configv1.PlatformType {
 	return platform.Cluster{Infrastructure: c.Infrastructure}.Type()
 }
 
 // Now is the time by the API server's clock, cut to the second like a creation timestamp.
 // It is never ahead of that clock, however wrong ours is.
-func (c *Cluster) Now() time.Time {
+func (c *Connection) Now() time.Time {
 	return time.Now().Add(time.Duration(c.skew.Load())).Truncate(time.Second).UTC()
 }

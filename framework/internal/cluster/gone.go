@@ -11,8 +11,8 @@ import (
 
 // Gone stands for a cluster that no longer exists, so that an adapter can still be built from
 // the user's own settings. Nothing is found in it, and nothing is dialled.
-func Gone(infraID string, platform configv1.PlatformType) (*Cluster, error) {
-	c := &Cluster{
+func Gone(infraID string, platform configv1.PlatformType) (*Connection, error) {
+	c := &Connection{
 		Config: &rest.Config{Host: "gone.invalid", Transport: nothingThere{}},
 		Infrastructure: &configv1.Infrastructure{Status: configv1.InfrastructureStatus{
 			InfrastructureName: infraID, PlatformStatus: &configv1.PlatformStatus{Type: platform},

@@ -43,7 +43,7 @@ type Resource struct {
 }
 
 // ResourceOf asks the API where it serves an object's kind. A type that [Scheme] lacks must have its apiVersion and kind set.
-func (c *Cluster) ResourceOf(ctx context.Context, object runtime.Object) (Resource, error) {
+func (c *Connection) ResourceOf(ctx context.Context, object runtime.Object) (Resource, error) {
 	kind := object.GetObjectKind().GroupVersionKind()
 	if kinds, _, err := Scheme.ObjectKinds(object); err == nil {
 		kind = kinds[0]
@@ -72,7 +72,7 @@ func apiPath(group string) string {
 }
 
 // Get replaces an object's content with what the API has under its name and namespace.
-func (c *Cluster) Get(ctx context.Context, resource Resource, object state.Object) error {
+func (c *Connection) Get(ctx context.Context, resource Resource, object state.Object) error {
 	client := c.Dynamic.Resource(resource.GroupVersionResource).Namespace(object.GetNamespace())
 	stored, err := client.Get(ctx, object.GetName(), metav1.GetOptions{})
 	if err != nil {
@@ -95,7 +95,7 @@ func Fill(object runtime.Object, from *unstructured.Unstructured) error {
 }
 
 // ListWatch lists and watches one of the kinds that a [state.Cluster] holds, as its Go type.
-func (c *Cluster) ListWatch(kind store.Resource) (*cache.ListWatch, error) {
+func (c *Connection) ListWatch(kind store.Resource) (*cache.ListWatch, error) {
 	config := rest.CopyConfig(c.Config)
 	config.GroupVersion = new(kind.GroupVersion())
 	config.APIPath = apiPath(kind.Group)

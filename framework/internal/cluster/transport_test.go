@@ -42,7 +42,7 @@ func TestWhatIsAskedAgain(t *testing.T) {
 			defer server.Close()
 			ctx := WithRetryFor(t.Context(), c.retryFor)
 			req, _ := http.NewRequestWithContext(ctx, http.MethodPost, server.URL+c.path, strings.NewReader("body"))
-			resp, err := retryingTransport{server.Client().Transport, new(atomic.Int64), new(Cluster).MayWrite}.RoundTrip(req)
+			resp, err := retryingTransport{server.Client().Transport, new(atomic.Int64), new(Connection).MayWrite}.RoundTrip(req)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -60,7 +60,7 @@ func TestNowFollowsTheServersClock(t *testing.T) {
 		w.Header().Set("Date", serverTime.UTC().Format(http.TimeFormat))
 	}))
 	defer server.Close()
-	var c Cluster
+	var c Connection
 	req, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL, nil)
 	resp, err := retryingTransport{server.Client().Transport, &c.skew, c.MayWrite}.RoundTrip(req)
 	if err != nil {

@@ -26,7 +26,7 @@ const LedgerWrite = "(create|update|patch|delete) configmaps nodelife-ledger"
 const timeout = 10 * time.Second
 
 // Connect returns a new connection.
-func (s *Server) Connect() *cluster.Cluster {
+func (s *Server) Connect() *cluster.Connection {
 	s.t.Helper()
 	c, err := cluster.Connect(s.t.Context(), s.Config())
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 )
 
 // missingPermissions returns the permissions that the kubeconfig's user does not have, as "verb resource".
-func missingPermissions(ctx context.Context, c *cluster.Cluster, permissions []scenario.Permission) ([]string, error) {
+func missingPermissions(ctx context.Context, c *cluster.Connection, permissions []scenario.Permission) ([]string, error) {
 	var lacking []string
 	for _, permission := range permissions {
 		resource, subresource, _ := strings.Cut(permission.Resource, "/")

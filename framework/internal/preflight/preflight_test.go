@@ -30,7 +30,7 @@ func TestTopologiesThatAreRefused(t *testing.T) {
 	} {
 		err := suitableTopology(t.Context(), &change.Client{
 			Waiter:  &wait.Waiter{Timeline: timeline.New(statetest.Healthy(3))},
-			Cluster: &cluster.Cluster{Kube: fake.NewClientset(), Infrastructure: &configv1.Infrastructure{Status: status}},
+			Cluster: &cluster.Connection{Kube: fake.NewClientset(), Infrastructure: &configv1.Infrastructure{Status: status}},
 		})
 		skip, ok := errors.AsType[*platform.NotApplicableError](err)
 		if (want == "") != (err == nil) || (err != nil && (!ok || !strings.Contains(skip.Reason, want))) {

@@ -42,7 +42,7 @@ func suitableTopology(ctx context.Context, s *change.Client) error {
 	return nil
 }
 
-func managedService(ctx context.Context, c *cluster.Cluster) (string, error) {
+func managedService(ctx context.Context, c *cluster.Connection) (string, error) {
 	if c.Serves("aro.openshift.io") {
 		return "ARO", nil
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 // VariantOf tells the job and the kind of cluster. It leaves blank what it cannot read, which costs no verdict.
-func (s *Session) VariantOf(ctx context.Context, c *cluster.Cluster) *result.Variant {
+func (s *Session) VariantOf(ctx context.Context, c *cluster.Connection) *result.Variant {
 	variant := &result.Variant{
 		Job:                s.Redactor.Clean(os.Getenv("JOB_NAME")),
 		InfrastructureName: c.Infrastructure.Status.InfrastructureName,
@@ -30,7 +30,7 @@ func (s *Session) VariantOf(ctx context.Context, c *cluster.Cluster) *result.Var
 }
 
 // Describe names a cluster in the results.
-func Describe(c *cluster.Cluster) result.Cluster {
+func Describe(c *cluster.Connection) result.Cluster {
 	desired := c.Version.Status.Desired
 	return result.Cluster{ID: c.ID(), Version: desired.Version, Payload: desired.Image, Platform: string(c.Platform())}
 }

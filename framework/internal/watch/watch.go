@@ -43,7 +43,7 @@ type Request struct {
 type watcher struct {
 	session *session.Session
 	request Request
-	cluster *cluster.Cluster
+	cluster *cluster.Connection
 	// helpers are the goroutines that read the version and investigate findings.
 	helpers sync.WaitGroup
 

@@ -76,13 +76,13 @@ func decode(data []byte, source string) (Document, error) {
 }
 
 // Read returns a cluster's ledger, which is empty if it has none.
-func Read(ctx context.Context, c *cluster.Cluster) (Document, error) {
+func Read(ctx context.Context, c *cluster.Connection) (Document, error) {
 	doc, _, err := read(ctx, c)
 	return doc, err
 }
 
 // read also returns the ConfigMap, or nil if there is none.
-func read(ctx context.Context, c *cluster.Cluster) (Document, *corev1.ConfigMap, error) {
+func read(ctx context.Context, c *cluster.Connection) (Document, *corev1.ConfigMap, error) {
 	stored, err := c.Kube.CoreV1().ConfigMaps(metav1.NamespaceDefault).Get(ctx, configMapName, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return Document{Schema: 1, ClusterID: c.ID(), InfraID: c.Infrastructure.Status.InfrastructureName, Platform: c.Platform()}, nil, nil

@@ -21,7 +21,7 @@ type Ledger struct {
 	// The change stands all the same: a full disk must not keep anything from being undone.
 	CopyFailed func(error)
 
-	cluster *cluster.Cluster
+	cluster *cluster.Connection
 	stored  configMap
 	copyDir string
 	mark    string
@@ -34,7 +34,7 @@ type Ledger struct {
 }
 
 // Open reads the cluster's ledger. With an empty copyDir it keeps no copy.
-func Open(ctx context.Context, c *cluster.Cluster, copyDir string) (*Ledger, error) {
+func Open(ctx context.Context, c *cluster.Connection, copyDir string) (*Ledger, error) {
 	doc, stored, err := read(ctx, c)
 	if err != nil {
 		return nil, err

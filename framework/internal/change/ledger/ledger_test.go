@@ -39,7 +39,7 @@ func TestWhatIsNotALedgerIsNamed(t *testing.T) {
 
 func TestAnotherProcessSeesWhatIsOpen(t *testing.T) {
 	g, kube, dir := NewWithT(t), fake.NewClientset(), t.TempDir()
-	c := &cluster.Cluster{
+	c := &cluster.Connection{
 		Kube:           kube,
 		Infrastructure: &configv1.Infrastructure{},
 		Version:        &configv1.ClusterVersion{Spec: configv1.ClusterVersionSpec{ClusterID: "one"}},
@@ -60,7 +60,7 @@ func TestAnotherProcessSeesWhatIsOpen(t *testing.T) {
 	g.Expect(err).To(Succeed())
 	g.Expect(stored()).To(Equal([]string{"namespace a", "paused MachineHealthCheck b"}))
 
-	other := &cluster.Cluster{Kube: kube, Version: &configv1.ClusterVersion{Spec: configv1.ClusterVersionSpec{ClusterID: "two"}}}
+	other := &cluster.Connection{Kube: kube, Version: &configv1.ClusterVersion{Spec: configv1.ClusterVersionSpec{ClusterID: "two"}}}
 	g.Expect(Read(t.Context(), other)).Error().To(MatchError(ContainSubstring("was written for cluster one")))
 
 	working := slices.Clone(kube.ReactionChain)

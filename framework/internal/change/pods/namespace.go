@@ -21,7 +21,7 @@ const uidRangeAnnotation = "openshift.io/sa.scc.uid-range"
 
 // Space is a namespace that is ready for pods, and the image that they run.
 type Space struct {
-	Cluster   *cluster.Cluster
+	Cluster   *cluster.Connection
 	Namespace string
 	Image     string
 	// uid is the first user ID that SCC allows an unprivileged pod here.
@@ -29,7 +29,7 @@ type Space struct {
 }
 
 // DaemonImage returns the image of a daemon that every Linux node already runs.
-func DaemonImage(ctx context.Context, c *cluster.Cluster) (string, error) {
+func DaemonImage(ctx context.Context, c *cluster.Connection) (string, error) {
 	for _, daemon := range []struct{ namespace, name, container string }{
 		{state.MCONamespace, state.DaemonName, state.DaemonName},
 		// A hosted cluster has no machine-config daemon. This one runs a bash script in the CLI's image.
@@ -52,7 +52,7 @@ func DaemonImage(ctx context.Context, c *cluster.Cluster) (string, error) {
 }
 
 // Prepare creates the namespace, which must be in the ledger already, and waits until OpenShift admits pods to it.
-func Prepare(ctx context.Context, c *cluster.Cluster, name, mark, image string) (*Space, error) {
+func Prepare(ctx context.Context, c *cluster.Connection, name, mark, image string) (*Space, error) {
 	namespaces := c.Kube.CoreV1().Namespaces()
 	accounts := c.Kube.CoreV1().ServiceAccounts(name)
 	err := cluster.IgnoreExists(namespaces.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{

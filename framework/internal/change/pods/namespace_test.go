@@ -21,7 +21,7 @@ func TestTheImageIsOneThatNodesAlreadyHave(t *testing.T) {
 		return set
 	}
 	image := func(daemons ...runtime.Object) (string, error) {
-		return DaemonImage(t.Context(), &cluster.Cluster{Kube: fake.NewClientset(daemons...)})
+		return DaemonImage(t.Context(), &cluster.Connection{Kube: fake.NewClientset(daemons...)})
 	}
 	g, resolver := NewWithT(t), daemon("openshift-dns", "node-resolver", "dns-node-resolver")
 	g.Expect(image(resolver, daemon(state.MCONamespace, state.DaemonName, state.DaemonName))).To(Equal(state.DaemonName))

@@ -17,7 +17,7 @@ import (
 
 // ServerTemplate returns the pod that the cluster's network diagnostics run on every node to
 // answer HTTP, so its image needs no pull. It is nil where they are switched off.
-func ServerTemplate(ctx context.Context, c *cluster.Cluster) (*corev1.PodSpec, error) {
+func ServerTemplate(ctx context.Context, c *cluster.Connection) (*corev1.PodSpec, error) {
 	daemons, err := c.Kube.AppsV1().DaemonSets("openshift-network-diagnostics").Get(ctx, "network-check-target", metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil, nil

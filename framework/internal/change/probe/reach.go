@@ -27,7 +27,7 @@ const attempts = 12
 var reachScript string
 
 // APIServiceURLs returns the kubernetes Service's addresses.
-func APIServiceURLs(ctx context.Context, c *cluster.Cluster) ([]string, error) {
+func APIServiceURLs(ctx context.Context, c *cluster.Connection) ([]string, error) {
 	service, err := c.Kube.CoreV1().Services(metav1.NamespaceDefault).Get(ctx, "kubernetes", metav1.GetOptions{})
 	if err != nil {
 		return nil, fmt.Errorf("reading the kubernetes Service: %w", err)

@@ -64,9 +64,11 @@ func Of(s *snapshot.Snapshot, options Options) *Report {
 	maps.Copy(a.timeouts, options.Timeouts)
 	a.metal = wait.MetalTimeouts(options.Timeouts)
 	maps.Copy(a.metal, options.MetalTimeouts)
-	a.report.Time, a.report.Cluster.Platform = a.Cluster.Taken, string(a.Cluster.Platform)
+	a.report.Time = a.Cluster.Taken
+	a.report.Cluster.Platform = string(a.Cluster.Platform)
 	if s.Version != nil {
-		a.report.Cluster.ID, a.report.Cluster.Version = string(s.Version.Spec.ClusterID), s.Version.Status.Desired.Version
+		a.report.Cluster.ID = string(s.Version.Spec.ClusterID)
+		a.report.Cluster.Version = s.Version.Status.Desired.Version
 	}
 
 	a.runs = a.surveyRuns(options.Ledger)
@@ -92,7 +94,9 @@ func Of(s *snapshot.Snapshot, options Options) *Report {
 // OfDump audits a dump.
 func OfDump(d *dump.Dump, options Options) *Report {
 	report := Of(d.Snapshot, options)
-	report.Unreadable, report.PassedOver, report.Ignored = append(report.Unreadable, d.Unreadable...), d.PassedOver, d.Ignored
+	report.Unreadable = append(report.Unreadable, d.Unreadable...)
+	report.PassedOver = d.PassedOver
+	report.Ignored = d.Ignored
 	report.decide()
 	return report
 }
@@ -104,20 +108,20 @@ func (a *auditor) judgeHosts(ignore func(state.Host) bool) {
 	backlogStuck := a.mark(stage.ClientCSR, backlog, 0) == Stuck
 	var held []state.Host
 	for i, host := range hosts {
-		standing := a.timedFor(host).judgeHost(host, members[i])
-		members[i].note(host, standing)
+		cells := a.timedFor(host).judgeHost(host, members[i])
+		members[i].note(host, cells)
 		if ignore != nil && ignore(host) {
 			continue
 		}
-		if stuck := standing.first(Stuck); stuck != nil && a.runs.mayUseHost(host) {
+		if stuck := cells.first(Stuck); stuck != nil && a.runs.mayUseHost(host) {
 			stuck.mark, stuck.verdict.Cause = Unjudged, a.runs.spare(stuck.verdict.Cause)
 		}
-		first := cmp.Or(standing.first(Stuck), standing.first(Waiting))
+		first := cmp.Or(cells.first(Stuck), cells.first(Waiting))
 		// A backlog that has only just formed does not account for a host that is already past its time.
 		if !backlog.Met() && first != nil && awaitsApprover(host, *first) && (first.mark == Waiting || backlogStuck) {
 			first.mark, held = Unmet, append(held, host)
 		}
-		a.record(host, standing)
+		a.record(host, cells)
 	}
 	if !backlog.Met() {
 		a.judgeBacklog(backlog, held)
@@ -165,8 +169,8 @@ func isInert(host state.Host) bool {
 	return host.Node == nil && host.Machine != nil && state.Phase(host.Machine) == "" && !facts.HasMachineAPI(host.Cluster.Platform)
 }
 
-// standing is one host's stages, in order.
-type standing []cell
+// hostStages is one host's stages, in order.
+type hostStages []cell
 
 type cell struct {
 	stage   stage.Stage
@@ -174,7 +178,7 @@ type cell struct {
 	verdict check.Verdict
 }
 
-func (s standing) first(mark Mark) *cell {
+func (s hostStages) first(mark Mark) *cell {
 	if i := slices.IndexFunc(s, func(c cell) bool { return c.mark == mark }); i >= 0 {
 		return &s[i]
 	}
@@ -182,14 +186,14 @@ func (s standing) first(mark Mark) *cell {
 }
 
 // judgeHost marks at most one stage as stuck: the first that is past its time.
-func (a *auditor) judgeHost(host state.Host, pool *membership) standing {
+func (a *auditor) judgeHost(host state.Host, pool *membership) hostStages {
 	stages, leaving := memberStages, facts.Leaving(host)
 	if leaving {
 		stages = leavingStages
 	} else if host.Node != nil {
 		stages = append(slices.Clip(stages), stage.Identity)
 	}
-	var cells standing
+	var cells hostStages
 	// A stage's clock runs only once those before it are through, so it may use up their time too.
 	var before time.Duration
 	for _, s := range stages {
@@ -235,7 +239,7 @@ func (a *auditor) mark(s stage.Stage, verdict check.Verdict, extra time.Duration
 	return Waiting
 }
 
-func (a *auditor) record(host state.Host, cells standing) {
+func (a *auditor) record(host state.Host, cells hostStages) {
 	r := a.report
 	if host.Node != nil {
 		r.Nodes++

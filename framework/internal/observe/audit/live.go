@@ -18,7 +18,7 @@ const (
 )
 
 // Live audits a running cluster by its API server's clock. It only reads.
-func Live(ctx context.Context, c *cluster.Cluster, options Options) (*Report, error) {
+func Live(ctx context.Context, c *cluster.Connection, options Options) (*Report, error) {
 	ctx = cluster.WithRetryFor(ctx, retryFor)
 	s, err := snapshot.Take(ctx, c)
 	if err != nil {

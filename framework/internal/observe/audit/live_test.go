@@ -33,7 +33,7 @@ var listKinds = map[string]metav1.TypeMeta{
 
 // connect serves n healthy hosts and one Machine that is five minutes old by the server's clock,
 // in pages. It refuses the resources in refused with their status.
-func connect(t testing.TB, n int, refused map[string]int) *cluster.Cluster {
+func connect(t testing.TB, n int, refused map[string]int) *cluster.Connection {
 	lists := map[string][]json.RawMessage{}
 	add := func(resource string, object any) {
 		data, err := json.Marshal(object)

@@ -67,7 +67,7 @@ func (m *membership) date(host state.Host, verdict check.Verdict) check.Verdict 
 // lastMoved returns the last sign of a rollout's progress, however weak.
 func (m *membership) lastMoved() time.Time { return facts.Latest(m.moved, m.unseenUntil()) }
 
-func (m *membership) note(host state.Host, cells standing) {
+func (m *membership) note(host state.Host, cells hostStages) {
 	if m == nil {
 		return
 	}

@@ -18,8 +18,8 @@ type Report struct {
 	Schema  int            `json:"schema"`
 	Verdict result.Outcome `json:"verdict"`
 	// Message says why nothing could be judged.
-	Message string  `json:"message,omitempty"`
-	Cluster Cluster `json:"cluster"`
+	Message string      `json:"message,omitempty"`
+	Cluster ClusterInfo `json:"cluster"`
 	// Time is the moment by which ages were judged.
 	Time time.Time `json:"time,omitzero"`
 	// Nodes counts the Node objects. Hosts has those that have none as well.
@@ -35,8 +35,8 @@ type Report struct {
 	Hosts   []Row `json:"hosts"`
 }
 
-// Cluster says what was audited, as far as that is known.
-type Cluster struct {
+// ClusterInfo says what was audited, as far as that is known.
+type ClusterInfo struct {
 	ID       string `json:"id"`
 	Version  string `json:"version"`
 	Platform string `json:"platform"`

@@ -24,14 +24,14 @@ import (
 
 // LedgerReader is what an audit needs of package ledger, which is in a higher layer.
 type LedgerReader struct {
-	// Changes returns the open entries in the ledger's ConfigMap.
-	Changes func(*corev1.ConfigMap) ([]Change, error)
+	// Entries returns the open entries in the ledger's ConfigMap.
+	Entries func(*corev1.ConfigMap) ([]LedgerEntry, error)
 	// HasExited reports whether the Lease's holder is certainly gone. It is nil for a dump, which shows an earlier moment.
 	HasExited func(*coordinationv1.Lease) bool
 }
 
-// Change is something that a run has done and not undone.
-type Change struct {
+// LedgerEntry is something that a run has done and not undone.
+type LedgerEntry struct {
 	// Run is the run's mark.
 	Run  string
 	What string
@@ -46,7 +46,7 @@ const longestSilence = 24 * time.Hour
 // runs is what the suite's own runs have done to the cluster. A live run breaks its hosts on purpose.
 type runs struct {
 	// changes holds each run's, by its mark. listed holds the marks that the ledger has.
-	changes map[string][]Change
+	changes map[string][]LedgerEntry
 	listed  map[string]bool
 	// mayLive holds the marks of the runs that are not known to be dead, and hosts the names of their hosts.
 	mayLive, hosts map[string]bool
@@ -60,7 +60,7 @@ type runs struct {
 
 // surveyRuns finds the runs in the ledger, and those that only their labels tell of.
 func (a *auditor) surveyRuns(ledger *LedgerReader) *runs {
-	r := &runs{changes: map[string][]Change{}, listed: map[string]bool{}, mayLive: map[string]bool{}, hosts: map[string]bool{}}
+	r := &runs{changes: map[string][]LedgerEntry{}, listed: map[string]bool{}, mayLive: map[string]bool{}, hosts: map[string]bool{}}
 	if ledger == nil {
 		return r
 	}
@@ -84,7 +84,7 @@ func (a *auditor) surveyRuns(ledger *LedgerReader) *runs {
 		r.doubtfulSince = a.Began.Add(-longestSilence)
 	}
 	for mark, changes := range r.changes {
-		if !slices.ContainsFunc(changes, func(change Change) bool { return r.mayHaveMade(change.At) }) {
+		if !slices.ContainsFunc(changes, func(change LedgerEntry) bool { return r.mayHaveMade(change.At) }) {
 			continue
 		}
 		r.mayLive[mark] = true
@@ -97,7 +97,7 @@ func (a *auditor) surveyRuns(ledger *LedgerReader) *runs {
 	return r
 }
 
-func (a *auditor) readLedger(ledger *LedgerReader) []Change {
+func (a *auditor) readLedger(ledger *LedgerReader) []LedgerEntry {
 	const lost = ", so what a nodelife run has left is not known in full"
 	if slices.Contains(a.Unread, snapshot.Ledgers) {
 		a.unknown(stage.Ready, "ConfigMap default/"+facts.LedgerName+" could not be listed"+lost)
@@ -108,7 +108,7 @@ func (a *auditor) readLedger(ledger *LedgerReader) []Change {
 	if a.Ledger == nil {
 		return nil
 	}
-	changes, err := ledger.Changes(a.Ledger)
+	changes, err := ledger.Entries(a.Ledger)
 	if err != nil {
 		a.unknown(stage.Ready, err.Error()+lost)
 	}
@@ -119,7 +119,7 @@ func (a *auditor) readLedger(ledger *LedgerReader) []Change {
 func noteMarked[T state.Object](r *runs, kind string, objects map[string]T) {
 	for _, object := range state.Sorted(objects) {
 		if mark := object.GetLabels()[state.MarkLabel]; mark != "" && !r.listed[mark] {
-			made := Change{Run: mark, What: kind + " " + object.GetName(), At: object.GetCreationTimestamp().Time}
+			made := LedgerEntry{Run: mark, What: kind + " " + object.GetName(), At: object.GetCreationTimestamp().Time}
 			r.changes[mark] = append(r.changes[mark], made)
 		}
 	}
@@ -193,7 +193,8 @@ func (a *auditor) reportRuns() {
 }
 
 func withRemedy(finding Item, listed bool) Item {
-	finding.LikelyCode, finding.LikelyCause = "run-not-cleaned-up", "the run was killed, kept its failure, or could not clean up"
+	finding.LikelyCode = "run-not-cleaned-up"
+	finding.LikelyCause = "the run was killed, kept its failure, or could not clean up"
 	finding.Try = "nodelife cleanup"
 	finding.RestsOn = "ConfigMap default/" + facts.LedgerName + " lists the changes, and no live process holds the Lease"
 	finding.Inspect = "oc -n default get configmap " + facts.LedgerName + " -o yaml"

@@ -52,10 +52,13 @@ func (m *Monitor) Ended() bool { return m.ended }
 // Fill puts what the monitor has seen so far into a run, with all text cleaned, and decides the run.
 func (m *Monitor) Fill(run *result.Run, clean func(string) string) {
 	watch := m.watch
-	watch.FromVersion, watch.Slowest, watch.Unseen = clean(m.first.Desired), clean(watch.Slowest), slices.Clone(watch.Unseen)
+	watch.FromVersion = clean(m.first.Desired)
+	watch.Slowest = clean(watch.Slowest)
+	watch.Unseen = slices.Clone(watch.Unseen)
 	run.Watch, run.Scenarios = &watch, nil
 	if m.latest.Desired != "" {
-		run.Cluster.Version, run.Cluster.Payload = clean(m.latest.Desired), clean(m.latest.Image)
+		run.Cluster.Version = clean(m.latest.Desired)
+		run.Cluster.Payload = clean(m.latest.Image)
 	}
 	watched := m.now.Sub(m.began)
 	for _, t := range m.tests {
@@ -68,7 +71,9 @@ func (m *Monitor) Fill(run *result.Run, clean func(string) string) {
 			s.Result, s.Message = result.Inconclusive, "the watch could not see the cluster for most of its time"
 		}
 		if s.Result != result.Skipped && !m.began.IsZero() {
-			s.Started, s.Seconds, s.Runs = m.began.UTC(), watched.Seconds(), 1
+			s.Started = m.began.UTC()
+			s.Seconds = watched.Seconds()
+			s.Runs = 1
 		}
 		if s.Result == result.Passed {
 			s.Passes = 1
@@ -88,7 +93,9 @@ func (r *record) scenario(t test, clean func(string) string) result.Scenario {
 		s.Observations = append(s.Observations, fmt.Sprintf("the %d earliest spans are left out", r.droppedSpans))
 	}
 	if r.failed == 0 && len(r.untestable.lines) > 0 {
-		s.Result, s.Code, s.Message = result.Inconclusive, r.untestableCode, strings.Join(r.untestable.all(), "\n\n")
+		s.Result = result.Inconclusive
+		s.Code = r.untestableCode
+		s.Message = strings.Join(r.untestable.all(), "\n\n")
 		return s
 	}
 	if r.failed == 0 {
@@ -132,6 +139,7 @@ func cleanScenario(s *result.Scenario, clean func(string) string) {
 		}
 	}
 	for i := range s.Spans {
-		s.Spans[i].Node, s.Spans[i].Detail = clean(s.Spans[i].Node), clean(s.Spans[i].Detail)
+		s.Spans[i].Node = clean(s.Spans[i].Node)
+		s.Spans[i].Detail = clean(s.Spans[i].Detail)
 	}
 }

@@ -102,7 +102,9 @@ func New(settings Settings) *Monitor {
 func (m *Monitor) Apply(at time.Time, event store.Event) {
 	m.now = facts.Latest(m.now, at)
 	c, name := m.cluster, event.Object.GetName()
-	node, machine, pool := c.Nodes[name], c.Machines[name], c.Pools[name]
+	node := c.Nodes[name]
+	machine := c.Machines[name]
+	pool := c.Pools[name]
 	m.applied = c.Journal.Last
 	store.Apply(c, event)
 	if m.began.IsZero() {

@@ -98,7 +98,8 @@ func (r *Recorder) Begin(target state.Target, checks []check.Check, settle time.
 		for _, c := range checks {
 			w.Checks = append(w.Checks, Check{c.Stage, c.Origin})
 		}
-		r.made.Waits, record = append(r.made.Waits, w), &WaitRecord{recorder: r, wait: w}
+		r.made.Waits = append(r.made.Waits, w)
+		record = &WaitRecord{recorder: r, wait: w}
 	})
 	return record
 }
@@ -116,7 +117,8 @@ func (w *WaitRecord) Frame(frame Frame, timeouts map[stage.Stage]time.Duration, 
 	w.recorder.with(func() {
 		w.wait.Timeouts = timeouts
 		frames, scrubber := w.wait.Frames, w.recorder.scrubber
-		newSeen, newVerdicts := len(frames) == 0 || !reflect.DeepEqual(seen, w.seen), !reflect.DeepEqual(verdicts, w.verdicts)
+		newSeen := len(frames) == 0 || !reflect.DeepEqual(seen, w.seen)
+		newVerdicts := !reflect.DeepEqual(verdicts, w.verdicts)
 		if newSeen {
 			frame.Seen = scrubbed(scrubber, &seen)
 		}
@@ -130,7 +132,10 @@ func (w *WaitRecord) Frame(frame Frame, timeouts map[stage.Stage]time.Duration, 
 			frame.Charged += frames[len(frames)-1].Charged
 			frames = frames[:len(frames)-1]
 		}
-		w.wait.Frames, w.seen, w.verdicts, w.repeats = append(frames, frame), seen, verdicts, repeats
+		w.wait.Frames = append(frames, frame)
+		w.seen = seen
+		w.verdicts = verdicts
+		w.repeats = repeats
 	})
 }
 

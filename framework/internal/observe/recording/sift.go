@@ -22,7 +22,8 @@ func newSifter(redactor text.Redactor) sifter {
 // sift reports whether the event changes anything that a stage reads.
 func (s sifter) sift(kind state.Kind, event store.Event) (_ Event, changed bool) {
 	object, essence := s.scrubber.object(event.Object)
-	key, digest := [2]string{string(kind), event.Object.GetName()}, sha256.Sum256([]byte(essence))
+	key := [2]string{string(kind), event.Object.GetName()}
+	digest := sha256.Sum256([]byte(essence))
 	if object == nil || (!event.Deleted && s.latest[key] == digest) {
 		return Event{}, false
 	}

@@ -41,7 +41,8 @@ type Pod struct {
 }
 
 func reducePod(object *corev1.Pod) func(*Snapshot) {
-	pod, node := Pod{Namespace: object.Namespace, Name: object.Name, EndsBy: facts.TimeOf(object.DeletionTimestamp)}, object.Spec.NodeName
+	pod := Pod{Namespace: object.Namespace, Name: object.Name, EndsBy: facts.TimeOf(object.DeletionTimestamp)}
+	node := object.Spec.NodeName
 	pod.Grace = time.Duration(ptr.Deref(object.DeletionGracePeriodSeconds, 0)) * time.Second
 	if slices.Contains(nodeNamespaces, pod.Namespace) {
 		pod.Trouble = troubleOf(object)

@@ -64,7 +64,7 @@ func (i *Investigation) log(of topic) (string, error) {
 
 // Investigate reads what concerns some hosts of a running cluster.
 // It goes on past whatever cannot be read: evidence only ever adds to a finding.
-func Investigate(ctx context.Context, from *cluster.Cluster, hosts []state.Host) *Investigation {
+func Investigate(ctx context.Context, from *cluster.Connection, hosts []state.Host) *Investigation {
 	found := &Investigation{events: map[string][]corev1.Event{}, logs: map[topic]string{}, errs: map[topic]error{}}
 	hosts = slices.DeleteFunc(slices.Clone(hosts), func(host state.Host) bool { return host.Name == "" })
 	if len(hosts) == 0 {

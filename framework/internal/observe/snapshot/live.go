@@ -21,7 +21,7 @@ import (
 const pageSize = 250
 
 // Take lists a running cluster, by its API server's clock. It reads no evidence.
-func Take(ctx context.Context, from *cluster.Cluster) (*Snapshot, error) {
+func Take(ctx context.Context, from *cluster.Connection) (*Snapshot, error) {
 	c := state.New(from.Platform())
 	c.Taken = from.Now()
 	s := New(c)
@@ -65,7 +65,7 @@ func (s *Snapshot) allowFor(kind *Kind, err error) error {
 	return nil
 }
 
-func list(ctx context.Context, from *cluster.Cluster, kind *Kind, each func(state.Object)) error {
+func list(ctx context.Context, from *cluster.Connection, kind *Kind, each func(state.Object)) error {
 	page := func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		// Which versions Cluster API serves depends on the release.
 		resource := kind.GroupVersion().WithResource(kind.Plural)

@@ -30,7 +30,7 @@ type feed struct {
 
 // Start returns a timeline that already holds the cluster's state, and is kept current until ctx ends.
 // The recorder may be nil.
-func Start(ctx context.Context, c *cluster.Cluster, recorder *recording.Recorder) (*Timeline, error) {
+func Start(ctx context.Context, c *cluster.Connection, recorder *recording.Recorder) (*Timeline, error) {
 	t := New(state.New(c.Platform()))
 	t.cluster.ServerTime, t.recorder = c.Now, recorder
 	if _, err := t.start(ctx, c); err != nil {
@@ -45,13 +45,13 @@ type Handler func(kind state.Kind, event store.Event)
 
 // Follow is [Start] for a caller that keeps the state itself.
 // The timeline then keeps nothing that grows, and only reports outages of the API and suspensions of the process.
-func Follow(ctx context.Context, c *cluster.Cluster, handle Handler) (*Timeline, error) {
+func Follow(ctx context.Context, c *cluster.Connection, handle Handler) (*Timeline, error) {
 	t := New(nil)
 	t.handle = handle
 	return t.start(ctx, c)
 }
 
-func (t *Timeline) start(ctx context.Context, c *cluster.Cluster) (*Timeline, error) {
+func (t *Timeline) start(ctx context.Context, c *cluster.Connection) (*Timeline, error) {
 	// Broken watches are expected and accounted for; client-go need not log them.
 	ctx = klog.NewContext(ctx, logr.Discard())
 	syncing, refused := context.WithCancelCause(ctx)

@@ -18,8 +18,8 @@ import (
 // Schema is the version of a saved timeline.
 const Schema = 1
 
-// Change is one difference in what the stages look at.
-type Change struct {
+// Transition is one difference in what the stages look at.
+type Transition struct {
 	At   time.Time `json:"at"`
 	Kind string    `json:"kind"`
 	Name string    `json:"name"`
@@ -29,15 +29,15 @@ type Change struct {
 
 // Saved is a timeline as it is stored.
 type Saved struct {
-	Schema  int      `json:"schema"`
-	Changes []Change `json:"changes"`
+	Schema  int          `json:"schema"`
+	Changes []Transition `json:"changes"`
 }
 
 // Timeline is safe for concurrent use.
 type Timeline struct {
 	mu      sync.Mutex
 	cluster *state.Cluster
-	changes []Change
+	changes []Transition
 	latest  map[[2]string]string
 	changed chan struct{}
 	// recorder may be nil.
@@ -124,7 +124,7 @@ func (t *Timeline) apply(kind state.Kind, object state.Object, deleted, listed b
 	for _, summary := range summaries {
 		if t.latest[key] != summary {
 			t.latest[key], t.quietSince = summary, time.Now()
-			t.changes = append(t.changes, Change{At: time.Now().UTC(), Kind: key[0], Name: key[1], State: summary})
+			t.changes = append(t.changes, Transition{At: time.Now().UTC(), Kind: key[0], Name: key[1], State: summary})
 		}
 	}
 }
@@ -133,7 +133,7 @@ func (t *Timeline) apply(kind state.Kind, object state.Object, deleted, listed b
 func (t *Timeline) Since(from time.Time) Saved {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	saved := Saved{Schema: Schema, Changes: []Change{}}
+	saved := Saved{Schema: Schema, Changes: []Transition{}}
 	for _, change := range t.changes {
 		if !change.At.Before(from) {
 			saved.Changes = append(saved.Changes, change)

@@ -97,7 +97,8 @@ func (w *Waiter) Await(ctx context.Context, request Request) (state.Host, error)
 		}
 		now, process := time.Now(), w.Timeline.Wakefulness()
 		outage, unreachable := w.Timeline.Outage()
-		frame.Charged, frame.Stale = max(0, process.Awake-last-(outage-lastOutage)), unreachable || process.CatchingUp > 0
+		frame.Charged = max(0, process.Awake-last-(outage-lastOutage))
+		frame.Stale = unreachable || process.CatchingUp > 0
 		frame.Recovering = w.Timeline.Recovering()
 		// A host shows its type only once it has an instance. It keeps its timeouts when its Machine and Node have gone.
 		track.timeouts = track.timeouts.For(host, w.MetalTimeouts)
