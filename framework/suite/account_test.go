@@ -92,13 +92,16 @@ var authors = []author{
 	{name: "the product", manager: live.MachineConfigController, prepare: func(victim) {}, exits: aFinding},
 	{name: "a person", manager: live.Person, prepare: func(v victim) { v.Cordon(live.Person, v.name) }, exits: noFinding},
 	{
-		name: "an autoscaler", manager: "cluster-autoscaler", makes: []string{"cordon", "Machine deletion", "Node deletion"}, exits: noFinding,
+		name: "an autoscaler", manager: "cluster-autoscaler",
+		makes: []string{"cordon", "Machine deletion", "Node deletion"}, exits: noFinding,
 		prepare: func(v victim) { v.taint("cluster-autoscaler", facts.AutoscalerRemovalTaint) },
 	},
 	{
 		name: "a spot market", makes: []string{"Node deletion"}, exits: noFinding,
 		prepare: func(v victim) {
-			v.EditNode(live.NodelinkController, v.name, func(node *corev1.Node) { node.Labels["machine.openshift.io/interruptible-instance"] = "" })
+			v.EditNode(live.NodelinkController, v.name, func(node *corev1.Node) {
+				node.Labels["machine.openshift.io/interruptible-instance"] = ""
+			})
 		},
 	},
 	{

@@ -61,9 +61,11 @@ func envCases() []scenarioCase {
 	}
 	assuming := func(evidence string, at stage.Stage) func(context.Context, *scenario.Env) {
 		return func(_ context.Context, env *scenario.Env) {
-			env.Assume(scenario.Premise{Act: "somebody else did it", Stages: []stage.Stage{at}, Evidence: func(context.Context, state.Host) (string, error) {
-				return evidence, nil
-			}})
+			env.Assume(scenario.Premise{
+				Act:      "somebody else did it",
+				Stages:   []stage.Stage{at},
+				Evidence: func(context.Context, state.Host) (string, error) { return evidence, nil },
+			})
 			Expect(1).To(Equal(2))
 		}
 	}
@@ -84,13 +86,17 @@ func envCases() []scenarioCase {
 		}},
 		{id: "harmless-patch", want: result.Inconclusive, says: "a harmless scenario may not change", steps: patchTheirs},
 		{id: "restored-patch", want: result.Passed, steps: patchTheirs, declare: disruptive()},
-		{id: "delete-theirs", want: result.Inconclusive, says: "neither made", declare: disruptive(), steps: func(ctx context.Context, env *scenario.Env) {
-			env.Delete(ctx, theirs())
-		}},
-		{id: "patch-a-bystander", want: result.Inconclusive, says: "was not given", declare: disruptive(), steps: func(ctx context.Context, env *scenario.Env) {
-			node := env.LinuxNodes()[1].DeepCopy()
-			env.Patch(ctx, node, func() { node.Spec.Unschedulable = true })
-		}},
+		{
+			id: "delete-theirs", want: result.Inconclusive, says: "neither made", declare: disruptive(),
+			steps: func(ctx context.Context, env *scenario.Env) { env.Delete(ctx, theirs()) },
+		},
+		{
+			id: "patch-a-bystander", want: result.Inconclusive, says: "was not given", declare: disruptive(),
+			steps: func(ctx context.Context, env *scenario.Env) {
+				node := env.LinuxNodes()[1].DeepCopy()
+				env.Patch(ctx, node, func() { node.Spec.Unschedulable = true })
+			},
+		},
 		{id: "undeclared-take", want: result.Inconclusive, says: "Workers.Takes is 0", steps: func(ctx context.Context, env *scenario.Env) {
 			env.TakeWorker(ctx)
 		}},
@@ -99,7 +105,9 @@ func envCases() []scenarioCase {
 		}},
 		{id: "added-stage", want: result.Failed, says: "nvidia-smi", steps: func(ctx context.Context, env *scenario.Env) {
 			// It is given last, and blamed first, as it follows the ready stage.
-			never := check.Check{Stage: stage.Identity, Judge: func(state.Host) check.Verdict { return check.Unmet(check.Waiting, "never") }}
+			never := check.Check{Stage: stage.Identity, Judge: func(state.Host) check.Verdict {
+				return check.Unmet(check.Waiting, "never")
+			}}
 			Expect(env.Await(ctx, worker, append(check.Of(stage.Ready), never, labelled.Check)...)).To(Succeed())
 		}},
 		{id: "undefined-stage", want: result.Inconclusive, says: "is not defined", steps: func(ctx context.Context, env *scenario.Env) {
@@ -110,12 +118,19 @@ func envCases() []scenarioCase {
 		{id: "broken-premise", want: result.Inconclusive, says: "somebody else did it", steps: assuming("evidence", stage.Workload)},
 		{id: "sound-premise", want: result.Failed, steps: assuming("", stage.Workload)},
 		{id: "premise-of-another-stage", want: result.Failed, steps: assuming("evidence", stage.Drain)},
-		{id: "incapable", want: result.Skipped, says: "it needs power, which platform AWS does not offer", declare: func(s *scenario.Scenario) {
-			s.Needs = []scenario.Need{{Name: "power", Capable: scenario.Has[platform.PowerSwitch]}}
-		}},
-		{id: "capable-and-unlisted", want: result.Passed, steps: func(context.Context, *scenario.Env) {}, declare: func(s *scenario.Scenario) {
-			s.Needs = []scenario.Need{{Name: "cloud", Platforms: []string{"azure"}, Capable: func(c *scenario.Cluster) bool { return c.Traits().CloudController }}}
-		}},
+		{
+			id: "incapable", want: result.Skipped, says: "it needs power, which platform AWS does not offer",
+			declare: func(s *scenario.Scenario) {
+				s.Needs = []scenario.Need{{Name: "power", Capable: scenario.Has[platform.PowerSwitch]}}
+			},
+		},
+		{
+			id: "capable-and-unlisted", want: result.Passed, steps: func(context.Context, *scenario.Env) {},
+			declare: func(s *scenario.Scenario) {
+				hasController := func(c *scenario.Cluster) bool { return c.Traits().CloudController }
+				s.Needs = []scenario.Need{{Name: "cloud", Platforms: []string{"azure"}, Capable: hasController}}
+			},
+		},
 	}
 }
 

@@ -69,7 +69,8 @@ func TestAJobThatComesToTheWorkerUnderTestStopsTheScenario(t *testing.T) {
 			g.Expect(run.exit).To(Equal(c.exit))
 			cluster.AwaitRest()
 			g.Expect(cluster.Names("pods")).To(ContainElement("tenant"))
-			g.Expect(cluster.Node(node)).To(And(HaveField("UID", before.UID), HaveField("Status.NodeInfo.BootID", before.Status.NodeInfo.BootID)))
+			g.Expect(cluster.Node(node)).
+				To(And(HaveField("UID", before.UID), HaveField("Status.NodeInfo.BootID", before.Status.NodeInfo.BootID)))
 		})
 	}
 }

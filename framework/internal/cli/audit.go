@@ -124,16 +124,16 @@ func ledgerEntries(stored *corev1.ConfigMap) ([]audit.LedgerEntry, error) {
 	if err != nil {
 		return nil, err
 	}
-	var changes []audit.LedgerEntry
+	var entries []audit.LedgerEntry
 	for _, entry := range doc.Entries {
-		change := audit.LedgerEntry{Run: entry.Run, What: entry.String(), At: entry.At}
+		described := audit.LedgerEntry{Run: entry.Run, What: entry.String(), At: entry.At}
 		switch {
 		case entry.Worker != nil:
-			change.Node = entry.Worker.Name
+			described.Node = entry.Worker.Name
 		case entry.Host != nil:
-			change.Node = entry.Host.Plan.NodeName
+			described.Node = entry.Host.Plan.NodeName
 		}
-		changes = append(changes, change)
+		entries = append(entries, described)
 	}
-	return changes, nil
+	return entries, nil
 }
