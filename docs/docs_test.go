@@ -1,3 +1,4 @@
+// Package docs_test checks the manual against the code.
 // These tests are not in e2e, whose compiled test binary must run outside a checkout.
 package docs_test
 
