@@ -9,7 +9,6 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/attempt/driver"
 	"github.com/nodelife/nodelife/framework/internal/diagnose/evidence"
 	"github.com/nodelife/nodelife/framework/internal/report/console"
-	"github.com/nodelife/nodelife/framework/internal/session"
 	"github.com/nodelife/nodelife/framework/result"
 )
 
@@ -51,7 +50,7 @@ func (l *life) publish() {
 }
 
 func (l *life) announce() {
-	session.Announce(l.lane.printer, l.title, l.record)
+	l.lane.printer.Announce(l.title, l.record)
 	l.announced = l.record.Result
 }
 

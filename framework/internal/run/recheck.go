@@ -10,7 +10,6 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/catalogue"
 	"github.com/nodelife/nodelife/framework/internal/diagnose/evidence"
 	"github.com/nodelife/nodelife/framework/internal/report/console"
-	"github.com/nodelife/nodelife/framework/internal/session"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
 )
@@ -59,7 +58,7 @@ func (r *Runner) recheckBystanders(ctx context.Context, all []pendingCheck) {
 				record.Passes--
 			}
 			record = r.diagnose(pending.selected, record, err, pending.collector)
-			session.Announce(r.session.Printer, record.ID, record)
+			r.session.Printer.Announce(record.ID, record)
 			r.results.store(record)
 		default:
 			r.main.bystandersUnchecked("whether the late cleanup of "+record.ID+" affected the other nodes", err)

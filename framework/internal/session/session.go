@@ -21,6 +21,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/report/console"
 	"github.com/nodelife/nodelife/framework/internal/text"
+	"github.com/nodelife/nodelife/framework/result"
 )
 
 // Session is a process's use of a cluster.
@@ -158,11 +159,17 @@ func (s *Session) Release() {
 
 // PrintLeftovers says what is still in the cluster, and how to remove it.
 func (s *Session) PrintLeftovers(leftovers []string) {
-	s.Printer.Line(console.Bad, "left in the cluster:")
-	for _, leftover := range leftovers {
-		s.Printer.Line(console.Plain, "  %s", leftover)
-	}
-	s.Printer.Line(console.Plain, "to remove it all, run: %s", s.Options.Command("cleanup"))
+	s.Printer.Leftovers(leftovers, s.Options.Command("cleanup"))
+}
+
+// Summarise prints a line for each scenario, and the verdict.
+func (s *Session) Summarise(run *result.Run) {
+	s.Printer.Summarise(console.Summary{
+		Run:            run,
+		Repeated:       s.Options.Repeat > 1,
+		CleanupCommand: s.Options.Command("cleanup"),
+		ReportDir:      s.Artifacts,
+	})
 }
 
 // SayLeftAlone returns the function that tells of an object which cleanup has found adopted.

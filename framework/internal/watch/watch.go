@@ -138,7 +138,7 @@ func (w *watcher) open(ctx context.Context) (err error) {
 		version.String(), w.run.Cluster.Version, c.Platform(), c.ID())
 	w.monitor = monitor.New(monitor.Settings{
 		Platform: c.Platform(), Traits: traits, Timeouts: timeouts, MetalTimeouts: metal, Invariants: w.session.Options.Suite.Invariants,
-		Say: func(outcome result.Outcome, line string) { w.session.Printer.Timed(session.Tones[outcome], "%s", line) },
+		Say: func(outcome result.Outcome, line string) { w.session.Printer.Timed(console.Tones[outcome], "%s", line) },
 	})
 	limits := recording.Watch{Timeouts: timeouts, MetalTimeouts: metal}
 	w.stream, err = recording.NewStream(w.session.Artifacts, w.session.Redactor, c.Platform(), traits, limits)
