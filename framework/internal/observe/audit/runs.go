@@ -187,6 +187,7 @@ func (a *auditor) reportRuns() {
 			a.unknown(stage.Ready, fmt.Sprintf(format, mark, strings.Join(left, "; ")))
 		default:
 			abandoned := item(check.NewFault("run-left-changes", "a nodelife run has ended and left changes behind"))
+			a.explain(&abandoned)
 			a.report.Findings = append(a.report.Findings, withRemedy(abandoned, r.listed[mark]))
 		}
 	}
