@@ -77,7 +77,8 @@ var autoscaleFromZero = scenario.Scenario{
 		env.By("deleting the pod, and following the worker until it has gone")
 		worker.ExpectRemoval(ctx)
 		env.Delete(ctx, pod)
-		Expect(worker.Await(ctx, patientUntil(env.Now().Add(settings.scaleDownTakes()), scaledDown(worker.Machine().Name, settings)))).To(Succeed())
+		due := env.Now().Add(settings.scaleDownTakes())
+		Expect(worker.Await(ctx, patientUntil(due, scaledDown(worker.Machine().Name, settings)))).To(Succeed())
 		Expect(worker.AwaitRemoved(ctx)).To(Succeed())
 	},
 }
@@ -97,7 +98,8 @@ type growth struct {
 
 func scaledUp(set string, pod *corev1.Pod, settings autoscalerSettings) check.Check {
 	read := func(ctx context.Context, access check.Access, host state.Host) (growth, error) {
-		object, err := access.Dynamic.Resource(machinev1.GroupVersion.WithResource("machinesets")).Namespace(state.MachineNamespace).Get(ctx, set, metav1.GetOptions{})
+		sets := access.Dynamic.Resource(machinev1.GroupVersion.WithResource("machinesets")).Namespace(state.MachineNamespace)
+		object, err := sets.Get(ctx, set, metav1.GetOptions{})
 		if err != nil {
 			return growth{}, fmt.Errorf("reading MachineSet %s: %w", set, err)
 		}
@@ -114,10 +116,12 @@ func scaledUp(set string, pod *corev1.Pod, settings autoscalerSettings) check.Ch
 		case seen.PodGone:
 			return podRemovedByOthers.CouldNotTest(check.Terminal, "pod "+pod.Name)
 		case !seen.HasCapacity:
-			return check.NewFault("capacity-not-reported", "the provider has not told the autoscaler the capacity of the MachineSet's workers").
+			return check.NewFault("capacity-not-reported",
+				"the provider has not told the autoscaler the capacity of the MachineSet's workers").
 				Unmet(check.Waiting, "MachineSet "+set+" lacks the annotation machine.openshift.io/vCPU")
 		case len(settings.ResourceLimits) > 0:
-			return check.NewFault("autoscaler-may-be-at-limit", "the autoscaler has added no worker, and may have reached its resourceLimits").
+			return check.NewFault("autoscaler-may-be-at-limit",
+				"the autoscaler has added no worker, and may have reached its resourceLimits").
 				CouldNotTest(check.Waiting, "MachineSet "+set)
 		}
 		return check.NewFault("autoscaler-added-no-worker", "the autoscaler has not added a worker for a pending pod").
@@ -144,7 +148,8 @@ func scaledDown(machine string, settings autoscalerSettings) check.Check {
 		case isLeaving(host.Cluster.Machines[machine]):
 			return silent
 		case settings.theirs:
-			return check.NewFault("autoscaler-may-be-cooling-down", "the cluster's own autoscaler has kept the empty worker, as it may after scaling any other MachineSet").
+			return check.NewFault("autoscaler-may-be-cooling-down",
+				"the cluster's own autoscaler has kept the empty worker, as it may after scaling any other MachineSet").
 				CouldNotTest(check.Waiting)
 		}
 		return check.NewFault("autoscaler-kept-idle-worker", "the autoscaler has not removed a worker that nothing needs").

@@ -79,7 +79,8 @@ func usableAutoscaler(ctx context.Context, c *scenario.Cluster) (autoscalerSetti
 	return autoscalerAmong(ctx, c.Dynamic(), sets)
 }
 
-// autoscalerAmong returns the settings of the cluster's autoscaler. If there is none, it makes sure that a new one would scale nobody else's MachineSet.
+// autoscalerAmong returns the settings of the cluster's autoscaler.
+// If there is none, it makes sure that a new one would scale nobody else's MachineSet.
 func autoscalerAmong(ctx context.Context, client dynamic.Interface, sets []scenario.ExistingSet) (settings autoscalerSettings, _ error) {
 	existing, err := client.Resource(clusterAutoscalers).Get(ctx, autoscalerName, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
@@ -89,7 +90,8 @@ func autoscalerAmong(ctx context.Context, client dynamic.Interface, sets []scena
 		spec, _, _ := unstructured.NestedMap(existing.Object, "spec")
 		err = runtime.DefaultUnstructuredConverter.FromUnstructured(spec, &settings.autoscalerSpec)
 	}
-	if settings.theirs = true; err != nil {
+	settings.theirs = true
+	if err != nil {
 		return settings, fmt.Errorf("reading ClusterAutoscaler %s: %w", autoscalerName, err)
 	}
 	if settings.PodPriorityThreshold > 0 {
@@ -126,7 +128,9 @@ func ownClusterAutoscaler() *unstructured.Unstructured {
 		"spec": map[string]any{
 			// On a small instance the DaemonSets alone would make the worker look too busy to remove.
 			"ignoreDaemonsetsUtilization": true,
-			"scaleDown":                   map[string]any{"enabled": true, "delayAfterAdd": briskScaleDown.String(), "unneededTime": briskScaleDown.String()},
+			"scaleDown": map[string]any{
+				"enabled": true, "delayAfterAdd": briskScaleDown.String(), "unneededTime": briskScaleDown.String(),
+			},
 		},
 	}}
 }

@@ -127,7 +127,8 @@ func rescued(pool string) check.Check {
 	return check.Check{Stage: stage.MachineConfig, Judge: check.OnNode(func(host state.Host) check.Verdict {
 		v := assigned(pool).Judge(host)
 		if v.Status == check.Waiting {
-			return v.Because(check.NewFault("degraded-node-not-rescued", "the pool has a good config again, and has not given it to its degraded node"))
+			return v.Because(check.NewFault("degraded-node-not-rescued",
+				"the pool has a good config again, and has not given it to its degraded node"))
 		}
 		return v
 	})}

@@ -34,7 +34,8 @@ func TestTheCatalogueIsCurrent(t *testing.T) {
 	for _, s := range All() {
 		labels := slices.DeleteFunc(s.Labels(), func(label string) bool { return label != scenario.Core && label != "on-request" })
 		page += fmt.Sprintf("| `%s` | %s | %s | %s | %.0f | %s | %s |\n", s.ID, s.Claim, s.Impact,
-			cmp.Or(strings.Join(s.Platforms(), ", "), "any"), max(1, s.Takes.Minutes()), strings.Join(s.BugIDs(), ", "), strings.Join(labels, ", "))
+			cmp.Or(strings.Join(s.Platforms(), ", "),
+				"any"), max(1, s.Takes.Minutes()), strings.Join(s.BugIDs(), ", "), strings.Join(labels, ", "))
 	}
 	if *rewrite {
 		g.Expect(os.WriteFile(path, []byte(page), 0o644)).To(Succeed())

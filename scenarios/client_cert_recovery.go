@@ -55,7 +55,8 @@ func askedAgain(earlier []*state.CSR, judge func(*state.CSR) check.Verdict) chec
 	return check.Check{Stage: stage.ClientCSR, Judge: check.OnNode(func(host state.Host) check.Verdict {
 		last := len(host.ClientCSRs) - 1
 		if last < 0 || slices.ContainsFunc(earlier, func(csr *state.CSR) bool { return csr.Name == host.ClientCSRs[last].Name }) {
-			return check.NewFault("client-cert-not-requested-again", "the kubelet has lost its client certificate, and has not asked for another").
+			return check.NewFault("client-cert-not-requested-again",
+				"the kubelet has lost its client certificate, and has not asked for another").
 				Unmet(check.Waiting, "it asks with the token in /etc/kubernetes/kubeconfig, which must still be valid")
 		}
 		return judge(host.ClientCSRs[last])

@@ -9,6 +9,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	operatorv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -61,7 +62,7 @@ var configWithoutReboot = scenario.Scenario{
 // signingKeysCostNothing skips the scenario if the administrator has asked for a drain or a reboot when the keys change.
 func signingKeysCostNothing(ctx context.Context, client dynamic.Interface) error {
 	policy, err := policyFor(ctx, client, signingKeyFile)
-	if slices.Contains(policy.Actions, policyAction{Type: "Reboot"}) || slices.Contains(policy.Actions, policyAction{Type: "Drain"}) {
+	if hasAction(policy, operatorv1.RebootStatusAction) || hasAction(policy, operatorv1.DrainStatusAction) {
 		return platform.NotApplicable("the node disruption policy for %s asks for a drain or a reboot", policy.Path)
 	}
 	return err
@@ -69,7 +70,8 @@ func signingKeysCostNothing(ctx context.Context, client dynamic.Interface) error
 
 // hasNoSigningKeys skips the scenario if the workers have real keys, without which its worker could not pull signed images.
 func hasNoSigningKeys(ctx context.Context, client dynamic.Interface) error {
-	configs, err := client.Resource(mcfgv1.GroupVersion.WithResource("machineconfigs")).List(ctx, metav1.ListOptions{LabelSelector: configRole + "=worker"})
+	ofWorkers := metav1.ListOptions{LabelSelector: configRole + "=worker"}
+	configs, err := client.Resource(mcfgv1.GroupVersion.WithResource("machineconfigs")).List(ctx, ofWorkers)
 	if err != nil {
 		return fmt.Errorf("listing the workers' MachineConfigs: %w", err)
 	}
@@ -77,7 +79,8 @@ func hasNoSigningKeys(ctx context.Context, client dynamic.Interface) error {
 		files, _, _ := unstructured.NestedSlice(config.Object, "spec", "config", "storage", "files")
 		for _, file := range files {
 			if fields, _ := file.(map[string]any); fields["path"] == signingKeyFile {
-				return platform.NotApplicable("MachineConfig %s has signing keys in %s, which the scenario would replace", config.GetName(), signingKeyFile)
+				return platform.NotApplicable("MachineConfig %s has signing keys in %s, which the scenario would replace",
+					config.GetName(), signingKeyFile)
 			}
 		}
 	}

@@ -42,7 +42,8 @@ var everyMachineSetJoins = scenario.Scenario{
 			failures = append(failures, tryJoins(ctx, env, batch)...)
 		}
 		for _, name := range untried {
-			env.Unchecked(stage.Instance, "whether a worker of MachineSet "+name+" joins", "the workers that failed take all of --max-extra-workers")
+			env.Unchecked(stage.Instance,
+				"whether a worker of MachineSet "+name+" joins", "the workers that failed take all of --max-extra-workers")
 		}
 		Expect(worst(failures)).To(Succeed())
 	},

@@ -35,9 +35,13 @@ func TestChecksOfSeveralWorkers(t *testing.T) {
 		got  check.Verdict
 		want string
 	}{
-		"scaled up":                    {given(scaledUp("", pod, limited), host, grown{Value: growth{Replicas: 1}}), "met"},
-		"not scaled up":                {given(scaledUp("", pod, autoscalerSettings{}), host, grown{Value: growth{HasCapacity: true}}), "waiting"},
-		"not scaled up under a limit":  {given(scaledUp("", pod, limited), host, grown{Value: growth{HasCapacity: true}}), "could not test"},
+		"scaled up": {given(scaledUp("", pod, limited), host, grown{Value: growth{Replicas: 1}}), "met"},
+		"not scaled up": {
+			given(scaledUp("", pod, autoscalerSettings{}), host, grown{Value: growth{HasCapacity: true}}), "waiting",
+		},
+		"not scaled up under a limit": {
+			given(scaledUp("", pod, limited), host, grown{Value: growth{HasCapacity: true}}), "could not test",
+		},
 		"no capacity, under a limit":   {given(scaledUp("", pod, limited), host, grown{}), "waiting"},
 		"the pending pod was removed":  {given(scaledUp("", pod, limited), host, grown{Value: growth{PodGone: true}}), "could not test"},
 		"the data is there":            {given(reads, host, ended("token")), "met"},
@@ -82,8 +86,10 @@ func TestNoAutoscalerIsSwitchedOnOverOtherPeoplesSets(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			lists := map[schema.GroupVersionResource]string{machineAutoscalers: "MachineAutoscalerList"}
-			settings, err := autoscalerAmong(t.Context(), dynamicfake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), lists, test.objects...), test.sets)
-			if expectRefusal(t, err, test.says); settings.theirs != test.theirs {
+			client := dynamicfake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), lists, test.objects...)
+			settings, err := autoscalerAmong(t.Context(), client, test.sets)
+			expectRefusal(t, err, test.says)
+			if settings.theirs != test.theirs {
 				t.Errorf("got %+v", settings)
 			}
 		})

@@ -51,13 +51,15 @@ var healthCheckBrake = scenario.Scenario{
 		env.By("raising its limit to one, which two still exceed")
 		env.Patch(ctx, healthCheck, func() { healthCheck.Spec.MaxUnhealthy = new(intstr.FromInt32(1)) })
 		env.AssumeUnchanged(healthCheck, stage.Removed)
-		env.Triggered("MachineHealthCheck %s allows one unhealthy Machine, and counts %s and %s", healthCheck.Name, healedMachine, sickMachine)
+		env.Triggered("MachineHealthCheck %s allows one unhealthy Machine, and counts %s and %s",
+			healthCheck.Name, healedMachine, sickMachine)
 		Expect(sick.Settle(ctx, held...)).To(Succeed())
 
 		env.By("healing one, so that the other is within the limit")
 		node := healed.Node()
 		env.PatchStatus(ctx, node, func() {
-			node.Status.Conditions = slices.DeleteFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == unhealthyCondition })
+			isUnhealthy := func(c corev1.NodeCondition) bool { return c.Type == unhealthyCondition }
+			node.Status.Conditions = slices.DeleteFunc(node.Status.Conditions, isUnhealthy)
 		})
 		Expect(sick.Await(ctx, chosen(sickMachine, healedMachine, unhealthySpared))).To(Succeed())
 		Expect(sick.AwaitRemoved(ctx)).To(Succeed())
@@ -74,7 +76,8 @@ func neitherRemediated(machines ...string) check.Check {
 	return check.Check{Stage: stage.Removed, Judge: func(host state.Host) check.Verdict {
 		for _, name := range machines {
 			if isLeaving(host.Cluster.Machines[name]) {
-				return check.NewFault("remediated-over-max-unhealthy", "a Machine was remediated while more were unhealthy than maxUnhealthy").
+				return check.NewFault("remediated-over-max-unhealthy",
+					"a Machine was remediated while more were unhealthy than maxUnhealthy").
 					Unmet(check.Terminal, "Machine "+name+" was deleted")
 			}
 		}

@@ -91,7 +91,11 @@ func breakProviderSpec(ctx context.Context, env *scenario.Env, set *machinev1.Ma
 // repairedField says which of the changes from the sound spec to the broken one a Machine lacks, or returns "".
 func repairedField(machine *machinev1.Machine, sound, broken []byte) (string, error) {
 	var was, wanted, is map[string]any
-	err := errors.Join(json.Unmarshal(sound, &was), json.Unmarshal(broken, &wanted), json.Unmarshal(machine.Spec.ProviderSpec.Value.Raw, &is))
+	err := errors.Join(
+		json.Unmarshal(sound, &was),
+		json.Unmarshal(broken, &wanted),
+		json.Unmarshal(machine.Spec.ProviderSpec.Value.Raw, &is),
+	)
 	if err != nil {
 		return "", fmt.Errorf("reading the provider spec of Machine %s: %w", machine.Name, err)
 	}

@@ -55,8 +55,10 @@ func intoPhase(phase, message string) departureStep {
 func judgeDeparture(judged check.Check, steps []departureStep) check.Verdict {
 	d := &departure{
 		cluster: state.New(configv1.AWSPlatformType), staying: []string{"protected", "free"},
-		machine: &machinev1.Machine{ObjectMeta: metav1.ObjectMeta{Name: "m"}, Status: machinev1.MachineStatus{Phase: new(machinev1.PhaseRunning)}},
-		node:    &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "n", UID: "1"}},
+		machine: &machinev1.Machine{
+			ObjectMeta: metav1.ObjectMeta{Name: "m"}, Status: machinev1.MachineStatus{Phase: new(machinev1.PhaseRunning)},
+		},
+		node: &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "n", UID: "1"}},
 	}
 	d.cluster.Nodes["n"], d.cluster.Machines["m"], d.cluster.Machines["other"] = d.node, d.machine, &machinev1.Machine{}
 	for _, step := range steps {
@@ -70,7 +72,8 @@ func TestChecksOfAMachinesEnd(t *testing.T) {
 	type steps = []departureStep
 	deleted, hooked, drained := (*departure).deleteMachine, (*departure).hook, (*departure).drain
 	evictFree, evictAll, machineGone := (*departure).evictFree, (*departure).evictAll, (*departure).removeMachine
-	protected, free := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "protected"}}, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "free"}}
+	protected := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "protected"}}
+	free := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "free"}}
 	chosen, hook, budget := chosen("m", "other", annotatedSpared), heldByHook("m", free), heldByBudget("m", protected, free)
 	gone := check.Gone("m", &corev1.Node{ObjectMeta: metav1.ObjectMeta{UID: "1"}})
 	lost, bad := failedForLostInstance("m"), failedForBadSpec("m")

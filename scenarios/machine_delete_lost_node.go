@@ -44,7 +44,8 @@ var machineDeleteLostNode = scenario.Scenario{
 
 		env.By("deleting its Machine")
 		dead.MachineSet().ScaleDown(ctx)
-		env.Triggered("Machine %s was deleted after its Node, and %s while its node was unreachable", orphaned.Machine().Name, dead.Machine().Name)
+		env.Triggered("Machine %s was deleted after its Node, and %s while its node was unreachable",
+			orphaned.Machine().Name, dead.Machine().Name)
 		Expect(dead.AwaitRemoved(ctx)).To(Succeed())
 	},
 }

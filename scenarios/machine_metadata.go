@@ -50,7 +50,8 @@ var machineMetadata = scenario.Scenario{
 		env.By("following the Node until it has both, and stays healthy")
 		Expect(worker.Settle(ctx, append([]check.Check{
 			nodeHas(nodesKey, check.Terminal, check.NewFault("node-metadata-lost", "the Node has lost metadata that was set on it")),
-			nodeHas(machinesKey, check.Waiting, check.NewFault("machine-metadata-not-on-node", "the Machine's metadata has not reached its Node")),
+			nodeHas(machinesKey, check.Waiting,
+				check.NewFault("machine-metadata-not-on-node", "the Machine's metadata has not reached its Node")),
 		}, check.Healthy()...)...)).To(Succeed())
 	},
 }

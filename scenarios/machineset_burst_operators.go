@@ -23,7 +23,8 @@ import (
 
 // operatorsOfNodes take part in a node's join, or run a pod on every node. What befalls any other is not the burst's doing.
 var operatorsOfNodes = []string{
-	"cloud-controller-manager", "cluster-autoscaler", "dns", "machine-api", "machine-approver", "machine-config", "network", "node-tuning", "storage",
+	"cloud-controller-manager", "cluster-autoscaler", "dns", "machine-api", "machine-approver", "machine-config", "network", "node-tuning",
+	"storage",
 }
 
 var clusterOperators = configv1.GroupVersion.WithResource("clusteroperators")
@@ -31,7 +32,8 @@ var clusterOperators = configv1.GroupVersion.WithResource("clusteroperators")
 const (
 	// longestBlip is how long an operator may be Degraded for a reason of its own. OpenShift's CI excuses such blips of five of them.
 	longestBlip = 5 * time.Minute
-	// daemonNotRolledOut is the machine-config operator's reason when it counts nodes that come or go against its DaemonSet. It names no node.
+	// daemonNotRolledOut is the machine-config operator's reason when it counts nodes that come or go against its DaemonSet.
+	// It names no node.
 	daemonNotRolledOut = "MachineConfigDaemonFailed"
 )
 

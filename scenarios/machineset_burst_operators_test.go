@@ -42,11 +42,17 @@ func TestWhichDegradedOperatorsAreTheBurstsDoing(t *testing.T) {
 		// noted is part of the one spell that must have been kept.
 		noted string
 	}{
-		"it stays well":             {"dns", []turn{well, well}, "met", ""},
-		"a blip of its own":         {"network", []turn{well, ill(m, "a conflict"), mended}, "met", "for 1m0s"},
-		"a blip that names a node":  {"network", []turn{well, ill(m, "no pod on worker-7"), mended}, "failed", "SyncFailed: no pod on worker-7"},
-		"it names a Machine later":  {"machine-api", []turn{well, ill(m, "a conflict"), ill(m, "burst-x7k2p is stuck"), mended}, "failed", "a conflict"},
-		"a blip for the daemon":     {"machine-config", []turn{well, {m, "True", daemonNotRolledOut, "not ready"}, mended}, "failed", "not ready"},
+		"it stays well":     {"dns", []turn{well, well}, "met", ""},
+		"a blip of its own": {"network", []turn{well, ill(m, "a conflict"), mended}, "met", "for 1m0s"},
+		"a blip that names a node": {
+			"network", []turn{well, ill(m, "no pod on worker-7"), mended}, "failed", "SyncFailed: no pod on worker-7",
+		},
+		"it names a Machine later": {
+			"machine-api", []turn{well, ill(m, "a conflict"), ill(m, "burst-x7k2p is stuck"), mended}, "failed", "a conflict",
+		},
+		"a blip for the daemon": {
+			"machine-config", []turn{well, {m, "True", daemonNotRolledOut, "not ready"}, mended}, "failed", "not ready",
+		},
 		"a long spell that is over": {"storage", []turn{well, ill(6*m, "a conflict"), mended}, "failed", "for 6m0s"},
 		"a spell that may yet end":  {"dns", []turn{well, ill(m, "a conflict")}, "waiting", "has been Degraded"},
 		"one that has not":          {"dns", []turn{well, ill(6*m, "a conflict")}, "failed", "has been Degraded"},
@@ -62,7 +68,8 @@ func TestWhichDegradedOperatorsAreTheBurstsDoing(t *testing.T) {
 				g.Expect(err).NotTo(HaveOccurred())
 				g.Expect(time.Since(began)).To(BeNumerically("<", time.Second), "the turns are dated to the second")
 				for _, next := range test.turns[1:] {
-					g.Expect(client.Resource(clusterOperators).Update(t.Context(), next.of(test.operator), metav1.UpdateOptions{})).NotTo(BeNil())
+					g.Expect(client.Resource(clusterOperators).Update(t.Context(),
+						next.of(test.operator), metav1.UpdateOptions{})).NotTo(BeNil())
 				}
 				synctest.Wait()
 

@@ -41,7 +41,8 @@ var machineSetPublicIP = scenario.Scenario{
 		cloud := env.Adapter().(platform.PublicIP)
 		worker, err := env.CloneMachineSet(ctx, cloud.WithPublicIP).ScaleUp(ctx)
 		Expect(err).To(Succeed())
-		Expect(worker.Await(ctx, check.Of(stage.Instance, stage.Boot, stage.ClientCSR, stage.Registered, stage.CloudProvider)...)).To(Succeed())
+		registers := check.Of(stage.Instance, stage.Boot, stage.ClientCSR, stage.Registered, stage.CloudProvider)
+		Expect(worker.Await(ctx, registers...)).To(Succeed())
 		var addresses []string
 		env.Must("prove that the node is public", worker.Await(ctx, isPublic(cloud.PublicAddressOnNode(), &addresses)))
 		env.Triggered("%s is public at %s", worker.Name(), strings.Join(addresses, ", "))

@@ -55,10 +55,14 @@ func missed(boot string) check.Check {
 }
 
 // nodeKept holds for as long as the Node of a host that is off has not been deleted.
-var nodeKept = check.Check{Stage: stage.CloudProvider, Probes: []check.Probe{check.InstanceProbe}, Judge: func(host state.Host) check.Verdict {
-	if host.Node == nil || host.Node.UID != host.NodeBefore.UID {
-		return check.NewFault("node-deleted-while-off", "the Node was deleted while its host was off").
-			Unmet(check.Terminal, check.ProviderView(host))
-	}
-	return check.Met()
-}}
+var nodeKept = check.Check{
+	Stage:  stage.CloudProvider,
+	Probes: []check.Probe{check.InstanceProbe},
+	Judge: func(host state.Host) check.Verdict {
+		if host.Node == nil || host.Node.UID != host.NodeBefore.UID {
+			return check.NewFault("node-deleted-while-off", "the Node was deleted while its host was off").
+				Unmet(check.Terminal, check.ProviderView(host))
+		}
+		return check.Met()
+	},
+}

@@ -77,7 +77,8 @@ var nodeReregister = scenario.Scenario{
 	},
 }
 
-// replaceSurvivingDaemon deletes a machine-config daemon's pod that is older than the Node, since only a new daemon rebuilds the annotations.
+// replaceSurvivingDaemon deletes a machine-config daemon's pod that is older than the Node,
+// since only a new daemon rebuilds the annotations.
 func replaceSurvivingDaemon(ctx context.Context, env *scenario.Env, node *corev1.Node) {
 	daemons, err := env.Kube().CoreV1().Pods(state.MCONamespace).List(ctx, metav1.ListOptions{
 		LabelSelector: "k8s-app=" + state.DaemonName, FieldSelector: "spec.nodeName=" + node.Name,

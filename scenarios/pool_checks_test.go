@@ -17,7 +17,9 @@ import (
 // inPool is a worker and a second node, both Done on the old config of the pool "own", as edit leaves them.
 func inPool(edit func(a, b *corev1.Node, pool *mcfgv1.MachineConfigPool)) state.Host {
 	return disturbed(func(h *state.Host) {
-		h.Node.Annotations = map[string]string{state.CurrentConfig: "rendered-old", state.DesiredConfig: "rendered-old", state.ConfigState: "Done"}
+		h.Node.Annotations = map[string]string{
+			state.CurrentConfig: "rendered-old", state.DesiredConfig: "rendered-old", state.ConfigState: "Done",
+		}
 		other, pool := h.Node.DeepCopy(), h.Cluster.Pools["own"]
 		other.Name, pool.Name, pool.Status.MachineCount = "other", "own", 2
 		h.Cluster.Nodes[h.Name], h.Cluster.Nodes[other.Name] = h.Node, other
@@ -33,7 +35,9 @@ func give(nodes ...*corev1.Node) {
 
 func cordon(node *corev1.Node, by state.Writer) {
 	node.Spec.Unschedulable = true
-	node.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: string(by), FieldsV1: metav1.NewFieldsV1(`{"f:spec":{"f:unschedulable":{}}}`)}}
+	node.ManagedFields = []metav1.ManagedFieldsEntry{
+		{Manager: string(by), FieldsV1: metav1.NewFieldsV1(`{"f:spec":{"f:unschedulable":{}}}`)},
+	}
 }
 
 func degrade(pool *mcfgv1.MachineConfigPool, complaint string) {
@@ -99,26 +103,34 @@ func TestChecksOfAPool(t *testing.T) {
 		got  check.Verdict
 		want string
 	}{
-		"paused, and waiting":          {waitsWhilePaused("own", nodes).Judge(untouched), "met"},
-		"paused, and not counting":     {waitsWhilePaused("own", nodes).Judge(inPool(func(_, _ node, p pool) { p.Status.MachineCount = 1 })), "waiting"},
-		"paused, and updating":         {waitsWhilePaused("own", nodes).Judge(oneGiven), "failed"},
-		"one updating":                 {oneAtATime("own", nodes).Judge(oneGiven), "met"},
-		"one after the other":          {oneAtATime("own", nodes).Judge(inTurn), "met"},
-		"both updating":                {oneAtATime("own", nodes).Judge(bothGiven), "failed"},
-		"left cordoned":                {left.Judge(inPool(func(a, b node, _ pool) { cordon(a, state.Suite); give(b) })), "met"},
-		"updated while cordoned":       {left.Judge(inPool(func(a, _ node, _ pool) { cordon(a, state.Suite); give(a) })), "failed"},
-		"uncordoned by a neighbour":    {left.Judge(oneGiven), "could not test"},
-		"and cordoned for its update":  {left.Judge(inPool(func(a, _ node, _ pool) { cordon(a, "machine-config-controller"); give(a) })), "could not test"},
+		"paused, and waiting": {waitsWhilePaused("own", nodes).Judge(untouched), "met"},
+		"paused, and not counting": {
+			waitsWhilePaused("own", nodes).Judge(inPool(func(_, _ node, p pool) { p.Status.MachineCount = 1 })), "waiting",
+		},
+		"paused, and updating":      {waitsWhilePaused("own", nodes).Judge(oneGiven), "failed"},
+		"one updating":              {oneAtATime("own", nodes).Judge(oneGiven), "met"},
+		"one after the other":       {oneAtATime("own", nodes).Judge(inTurn), "met"},
+		"both updating":             {oneAtATime("own", nodes).Judge(bothGiven), "failed"},
+		"left cordoned":             {left.Judge(inPool(func(a, b node, _ pool) { cordon(a, state.Suite); give(b) })), "met"},
+		"updated while cordoned":    {left.Judge(inPool(func(a, _ node, _ pool) { cordon(a, state.Suite); give(a) })), "failed"},
+		"uncordoned by a neighbour": {left.Judge(oneGiven), "could not test"},
+		"and cordoned for its update": {
+			left.Judge(inPool(func(a, _ node, _ pool) { cordon(a, "machine-config-controller"); give(a) })), "could not test",
+		},
 		"a bad config goes unnoticed":  {degradedAlone("own").Judge(untouched), "waiting"},
 		"a stranger's pool is ill too": {degradedAlone("own").Judge(workerPoolSays("Node worker-2 is reporting: disk full")), "met"},
-		"the bad config has spread":    {degradedAlone("own").Judge(workerPoolSays("can't reconcile config with rendered-own-1")), "failed"},
-		"drift goes unnoticed":         {noticesDrift("/etc/x").Judge(untouched), "waiting"},
-		"Degraded for another reason":  {noticesDrift("/etc/x").Judge(daemonIs("Degraded", "disk full")), "waiting"},
-		"drift is noticed":             {noticesDrift("/etc/x").Judge(daemonIs("Degraded", `content mismatch for file "/etc/x"`)), "met"},
-		"the daemon is backing off":    {doneAgain(time.Now(), check.NewFault("late", "late")).Judge(withClock(daemonIs("Degraded", ""))), "patient"},
-		"the daemon has had its turn":  {doneAgain(time.Now().Add(-2*daemonBackoff), check.NewFault("late", "late")).Judge(withClock(daemonIs("Degraded", ""))), "waiting"},
-		"only an uncordon":             {notAskedToDrain("own").Judge(asksFor("uncordon-rendered-own-1")), "met"},
-		"a needless drain":             {notAskedToDrain("own").Judge(asksFor("drain-rendered-own-1")), "failed"},
+		"the bad config has spread": {
+			degradedAlone("own").Judge(workerPoolSays("can't reconcile config with rendered-own-1")), "failed",
+		},
+		"drift goes unnoticed":        {noticesDrift("/etc/x").Judge(untouched), "waiting"},
+		"Degraded for another reason": {noticesDrift("/etc/x").Judge(daemonIs("Degraded", "disk full")), "waiting"},
+		"drift is noticed":            {noticesDrift("/etc/x").Judge(daemonIs("Degraded", `content mismatch for file "/etc/x"`)), "met"},
+		"the daemon is backing off":   {doneAgain(time.Now(), check.Fault{}).Judge(withClock(daemonIs("Degraded", ""))), "patient"},
+		"the daemon has had its turn": {
+			doneAgain(time.Now().Add(-2*daemonBackoff), check.Fault{}).Judge(withClock(daemonIs("Degraded", ""))), "waiting",
+		},
+		"only an uncordon": {notAskedToDrain("own").Judge(asksFor("uncordon-rendered-own-1")), "met"},
+		"a needless drain": {notAskedToDrain("own").Judge(asksFor("drain-rendered-own-1")), "failed"},
 	} {
 		if got := outcome(test.got); got != test.want {
 			t.Errorf("%s: %s, want %s: %+v", name, got, test.want, test.got)

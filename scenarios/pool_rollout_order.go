@@ -80,7 +80,8 @@ var poolRolloutOrder = scenario.Scenario{
 		patchPool(ctx, env, pool, func() { pool.Spec.MaxUnavailable = new(intstr.FromInt32(2)) })
 		env.Delete(ctx, config)
 		// The guard is the cordoned worker's own check, so that a failure names that worker.
-		Expect(first.worker.Await(ctx, leftCordoned(cordoned), rendered(pool.Name, false), hasPassedOn(pool.Name, second.worker.Name()))).To(Succeed())
+		passedOn := hasPassedOn(pool.Name, second.worker.Name())
+		Expect(first.worker.Await(ctx, leftCordoned(cordoned), rendered(pool.Name, false), passedOn)).To(Succeed())
 		Expect(rollback.await(ctx, pool.Name, false, leftCordoned(cordoned))).To(Succeed())
 		Expect(first.worker.Settle(ctx, leftCordoned(cordoned), hasCounted(pool.Name, 1))).To(Succeed())
 
@@ -152,7 +153,8 @@ func anyAssigned(pool string, nodes []string) check.Check {
 // oneAtATime holds while at most one of the nodes has been given the pool's config and is not Done with it.
 func oneAtATime(pool string, nodes []string) check.Check {
 	return check.Check{Stage: stage.MachineConfig, Judge: func(host state.Host) check.Verdict {
-		updating := slices.DeleteFunc(givenConfig(host.Cluster, pool, nodes), func(name string) bool { return isDone(host.Cluster.Nodes[name]) })
+		given := givenConfig(host.Cluster, pool, nodes)
+		updating := slices.DeleteFunc(given, func(name string) bool { return isDone(host.Cluster.Nodes[name]) })
 		if len(updating) > 1 {
 			return check.NewFault("pool-over-max-unavailable", "the pool updates more nodes at once than its maxUnavailable").
 				Unmet(check.Terminal, "updating: "+strings.Join(updating, ", "))

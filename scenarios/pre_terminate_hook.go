@@ -47,7 +47,8 @@ var preTerminateHook = scenario.Scenario{
 		env.By("lifting the hook")
 		stopAssuming()
 		env.Patch(ctx, machine, func() {
-			hooks.PreTerminate = slices.DeleteFunc(hooks.PreTerminate, func(hook machinev1.LifecycleHook) bool { return hook == holdInstance })
+			isOurs := func(hook machinev1.LifecycleHook) bool { return hook == holdInstance }
+			hooks.PreTerminate = slices.DeleteFunc(hooks.PreTerminate, isOurs)
 		})
 		Expect(worker.AwaitRemoved(ctx)).To(Succeed())
 	},

@@ -41,7 +41,8 @@ var scaleDownVictim = scenario.Scenario{
 		env.By("annotating the newer, and scaling down under the policy Oldest")
 		setDeletePolicy(ctx, env, set, machinev1.OldestMachineSetDeletePolicy)
 		env.Patch(ctx, annotated, func() { metav1.SetMetaDataAnnotation(&annotated.ObjectMeta, deleteAnnotation, "true") })
-		assumeKept(env, newer, stage.Removed, "annotated", func(now *machinev1.Machine) bool { return now.Annotations[deleteAnnotation] != "" })
+		isAnnotated := func(now *machinev1.Machine) bool { return now.Annotations[deleteAnnotation] != "" }
+		assumeKept(env, newer, stage.Removed, "annotated", isAnnotated)
 		set.ScaleDown(ctx)
 		env.Triggered("the set was scaled down with %s annotated", annotated.Name)
 		Expect(newer.Await(ctx, chosen(annotated.Name, kept.Name, annotatedSpared))).To(Succeed())

@@ -8,7 +8,7 @@ import "github.com/nodelife/nodelife/framework/scenario"
 // they see the cluster as it was, and last are those that may leave a pool unsettled if they fail.
 // In between, one that spends a worker follows one that is long enough for the next to boot.
 func All() []scenario.Scenario {
-	all := []scenario.Scenario{
+	return []scenario.Scenario{
 		hostNetworkAPI,
 		serviceNetworkMatrix,
 		clusterAudit,
@@ -43,8 +43,4 @@ func All() []scenario.Scenario {
 		configDrift,
 		badConfigRecovery,
 	}
-	for i := range all {
-		all[i].Needs = all[i].AllNeeds() // Programs read Needs to learn all that a scenario takes, its workers included.
-	}
-	return all
 }

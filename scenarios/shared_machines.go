@@ -75,7 +75,9 @@ func observeFailure(env *scenario.Env, machine *machinev1.Machine) {
 }
 
 // assumeKept is the premise that nobody undoes the scenario's change to a worker's Machine.
-func assumeKept(env *scenario.Env, worker *scenario.Worker, at stage.Stage, change string, shows func(*machinev1.Machine) bool) (release func()) {
+func assumeKept(
+	env *scenario.Env, worker *scenario.Worker, at stage.Stage, change string, shows func(*machinev1.Machine) bool,
+) (release func()) {
 	return env.Assume(scenario.Premise{
 		Code:   "machine-edit-undone-by-others",
 		Act:    "somebody else undid the scenario's change to a Machine",

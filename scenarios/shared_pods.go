@@ -33,7 +33,7 @@ func podNow(pod *corev1.Pod) func(context.Context, check.Access, state.Host) (*c
 
 // whileDraining is a check of the drain stage. judge is given the names of the pods that nothing has yet asked to leave.
 func whileDraining(pods []*corev1.Pod, judge func(host state.Host, staying []string) check.Verdict) check.Check {
-	return check.Polled(stage.Drain, "staying", func(ctx context.Context, access check.Access, host state.Host) (staying []string, _ error) {
+	look := func(ctx context.Context, access check.Access, host state.Host) (staying []string, _ error) {
 		for _, pod := range pods {
 			now, err := podNow(pod)(ctx, access, host)
 			if err != nil {
@@ -44,7 +44,8 @@ func whileDraining(pods []*corev1.Pod, judge func(host state.Host, staying []str
 			}
 		}
 		return staying, nil
-	}, judge)
+	}
+	return check.Polled(stage.Drain, "staying", look, judge)
 }
 
 // awaitEvicted waits for the drain of a deleted Machine to end, and checks that the drain evicted the pod.

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	operatorv1 "github.com/openshift/api/operator/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/nodelife/nodelife/framework/platform"
@@ -51,7 +51,8 @@ var degradesPool = scenario.Need{
 // notInCustomPool is for the labels that a new worker's Node gets. The operator stops managing a node that two custom pools select.
 func notInCustomPool(c *state.Cluster, nodeLabels map[string]string) error {
 	for _, pool := range state.Sorted(c.Pools) {
-		if pool.Name != "worker" && !metav1.HasLabel(pool.ObjectMeta, state.MarkLabel) && state.Selects(pool.Spec.NodeSelector, nodeLabels) {
+		custom := pool.Name != "worker" && !metav1.HasLabel(pool.ObjectMeta, state.MarkLabel)
+		if custom && state.Selects(pool.Spec.NodeSelector, nodeLabels) {
 			return platform.NotApplicable("the MachineSet's workers are in pool %s, and a node cannot be in two custom pools", pool.Name)
 		}
 	}
@@ -66,62 +67,55 @@ func notInImageMode(c *state.Cluster) error {
 	return nil
 }
 
-var machineConfigurations = schema.GroupVersionResource{Group: "operator.openshift.io", Version: "v1", Resource: "machineconfigurations"}
-
-// disruptionPolicies is the part of a MachineConfiguration that says what a change to a file costs.
-// The status holds the defaults, and the spec's policies once the operator has merged them in.
-type disruptionPolicies struct {
-	Spec struct {
-		Policy filePolicies `json:"nodeDisruptionPolicy"`
-	} `json:"spec"`
-	Status struct {
-		Policy struct {
-			Cluster filePolicies `json:"clusterPolicies"`
-		} `json:"nodeDisruptionPolicyStatus"`
-	} `json:"status"`
-}
-
-type filePolicies struct {
-	Files []filePolicy `json:"files"`
-}
-
-type filePolicy struct {
-	Path    string         `json:"path"`
-	Actions []policyAction `json:"actions"`
-}
-
-type policyAction struct {
-	Type string `json:"type"`
-}
+var machineConfigurations = operatorv1.GroupVersion.WithResource("machineconfigurations")
 
 // rebootsForFile skips the scenario if a node disruption policy spares the node a reboot for the rollout's file.
 func rebootsForFile(ctx context.Context, client dynamic.Interface) error {
 	policy, err := policyFor(ctx, client, rolloutFile)
-	if policy.Path == "" || slices.Contains(policy.Actions, policyAction{Type: "Reboot"}) {
+	if policy.Path == "" || hasAction(policy, operatorv1.RebootStatusAction) {
 		return err
 	}
 	return platform.NotApplicable("the node disruption policy for %s applies a change to %s without a reboot", policy.Path, rolloutFile)
 }
 
+func hasAction(policy operatorv1.NodeDisruptionPolicyStatusFile, kind operatorv1.NodeDisruptionPolicyStatusActionType) bool {
+	return slices.ContainsFunc(policy.Actions, func(action operatorv1.NodeDisruptionPolicyStatusAction) bool { return action.Type == kind })
+}
+
 // policyFor returns the node disruption policy that applies to a file. Its Path is "" if none does.
-func policyFor(ctx context.Context, client dynamic.Interface, file string) (closest filePolicy, _ error) {
+func policyFor(ctx context.Context, client dynamic.Interface, file string) (closest operatorv1.NodeDisruptionPolicyStatusFile, _ error) {
 	object, err := client.Resource(machineConfigurations).Get(ctx, "cluster", metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return closest, nil // Older clusters have no such policies.
 	}
-	var policies disruptionPolicies
+	var config operatorv1.MachineConfiguration
 	if err == nil {
-		err = runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &policies)
+		err = runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &config)
 	}
 	if err != nil {
 		return closest, fmt.Errorf("reading the node disruption policies of machineconfiguration/cluster: %w", err)
 	}
 	// A policy names a file or a directory, and the daemon goes by the longest path that matches.
-	for _, policy := range slices.Concat(policies.Spec.Policy.Files, policies.Status.Policy.Cluster.Files) {
+	for _, policy := range filePolicies(&config) {
 		covers := policy.Path == file || strings.HasPrefix(file, path.Clean(policy.Path)+"/")
 		if covers && len(policy.Path) > len(closest.Path) {
 			closest = policy
 		}
 	}
 	return closest, nil
+}
+
+// filePolicies returns the spec's policies and then the status's.
+// The status holds the defaults, and the spec's only once the operator has merged them in.
+func filePolicies(config *operatorv1.MachineConfiguration) []operatorv1.NodeDisruptionPolicyStatusFile {
+	var policies []operatorv1.NodeDisruptionPolicyStatusFile
+	for _, asked := range config.Spec.NodeDisruptionPolicy.Files {
+		policy := operatorv1.NodeDisruptionPolicyStatusFile{Path: asked.Path}
+		for _, action := range asked.Actions {
+			kind := operatorv1.NodeDisruptionPolicyStatusActionType(action.Type)
+			policy.Actions = append(policy.Actions, operatorv1.NodeDisruptionPolicyStatusAction{Type: kind})
+		}
+		policies = append(policies, policy)
+	}
+	return append(policies, config.Status.NodeDisruptionPolicyStatus.ClusterPolicies.Files...)
 }

@@ -26,7 +26,8 @@ func expectRefusal(t *testing.T, err error, says string) {
 func TestALayeredPoolIsSkipped(t *testing.T) {
 	c := statetest.Healthy(3)
 	expectRefusal(t, notInImageMode(c), "")
-	c.Pools["worker"].Status.Conditions[0].Message = "All nodes are updated with MachineConfig rendered-worker-1 / Image registry.example/os@sha256:1111"
+	c.Pools["worker"].Status.Conditions[0].Message = "All nodes are updated with MachineConfig rendered-worker-1" +
+		" / Image registry.example/os@sha256:1111"
 	expectRefusal(t, notInImageMode(c), "skip: image mode")
 }
 
@@ -61,6 +62,8 @@ func TestNodeDisruptionPolicies(t *testing.T) {
 	}
 	client := dynamicfake.NewSimpleDynamicClient(runtime.NewScheme())
 	expectRefusal(t, rebootsForFile(t.Context(), client), "")
-	client.PrependReactor("get", "*", func(clienttesting.Action) (bool, runtime.Object, error) { return true, nil, errors.New("forbidden") })
+	client.PrependReactor("get", "*", func(clienttesting.Action) (bool, runtime.Object, error) {
+		return true, nil, errors.New("forbidden")
+	})
 	expectRefusal(t, rebootsForFile(t.Context(), client), "forbidden")
 }

@@ -47,9 +47,10 @@ func poolWithWorkerConfig(name string) *mcfgv1.MachineConfigPool {
 
 // configOf is named after its pool. Sections are the JSON members of an Ignition config.
 func configOf(pool, sections string) *mcfgv1.MachineConfig {
+	ignition := fmt.Appendf(nil, `{"ignition": {"version": "3.2.0"}, %s}`, sections)
 	return &mcfgv1.MachineConfig{
 		ObjectMeta: metav1.ObjectMeta{Name: pool, Labels: map[string]string{configRole: pool}},
-		Spec:       mcfgv1.MachineConfigSpec{Config: runtime.RawExtension{Raw: fmt.Appendf(nil, `{"ignition": {"version": "3.2.0"}, %s}`, sections)}},
+		Spec:       mcfgv1.MachineConfigSpec{Config: runtime.RawExtension{Raw: ignition}},
 	}
 }
 
@@ -158,12 +159,14 @@ func isDone(node *corev1.Node) bool {
 // doneAgain holds once a daemon that was failing is Done. Until then its fault is notYet.
 // The built-in stage would not wait, as a failing daemon seldom recovers by itself.
 func doneAgain(now time.Time, notYet check.Fault) check.Check {
-	return patientUntil(now.Add(daemonBackoff), check.Check{Stage: stage.MachineConfig, Judge: check.OnNode(func(host state.Host) check.Verdict {
+	done := check.Check{Stage: stage.MachineConfig, Judge: check.OnNode(func(host state.Host) check.Verdict {
 		if !isDone(host.Node) {
-			return notYet.Unmet(check.Waiting, "the daemon is "+host.Node.Annotations[state.ConfigState], host.Node.Annotations[state.ConfigReason])
+			return notYet.Unmet(check.Waiting,
+				"the daemon is "+host.Node.Annotations[state.ConfigState], host.Node.Annotations[state.ConfigReason])
 		}
 		return check.Met()
-	})})
+	})}
+	return patientUntil(now.Add(daemonBackoff), done)
 }
 
 // sameBoot holds while the node has not rebooted. The fault says what a reboot would mean.

@@ -88,7 +88,8 @@ const (
 	forcedDetach = 7 * time.Minute
 )
 
-// hasAttachableVolumes skips the scenario unless a claim without a class gets a disk that moves between hosts, and that goes with the claim.
+// hasAttachableVolumes skips the scenario unless a claim without a class gets a disk that moves between hosts,
+// and that goes with the claim.
 func hasAttachableVolumes(ctx context.Context, kube kubernetes.Interface) error {
 	classes, err := kube.StorageV1().StorageClasses().List(ctx, metav1.ListOptions{})
 	if err != nil {
@@ -101,7 +102,9 @@ func hasAttachableVolumes(ctx context.Context, kube kubernetes.Interface) error 
 		return platform.NotApplicable("the cluster has no default StorageClass")
 	}
 	// Of several, Kubernetes takes the newest.
-	class := slices.MaxFunc(defaults, func(a, b storagev1.StorageClass) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	class := slices.MaxFunc(defaults, func(a, b storagev1.StorageClass) int {
+		return a.CreationTimestamp.Compare(b.CreationTimestamp.Time)
+	})
 	driver, err := kube.StorageV1().CSIDrivers().Get(ctx, class.Provisioner, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err), err == nil && !ptr.Deref(driver.Spec.AttachRequired, true):
@@ -111,7 +114,8 @@ func hasAttachableVolumes(ctx context.Context, kube kubernetes.Interface) error 
 	case ptr.Deref(class.ReclaimPolicy, corev1.PersistentVolumeReclaimDelete) != corev1.PersistentVolumeReclaimDelete:
 		return platform.NotApplicable("the default StorageClass, %s, would keep the volume after the run", class.Name)
 	case ptr.Deref(class.VolumeBindingMode, storagev1.VolumeBindingImmediate) == storagev1.VolumeBindingImmediate:
-		return platform.NotApplicable("the default StorageClass, %s, binds at once, and may make the volume in another zone than the workers'", class.Name)
+		return platform.NotApplicable("the default StorageClass, %s, binds at once, "+
+			"and may make the volume in another zone than the workers'", class.Name)
 	}
 	return nil
 }
@@ -119,10 +123,14 @@ func hasAttachableVolumes(ctx context.Context, kube kubernetes.Interface) error 
 // claimOn names the node as the scheduler would, which the scenario's pods bypass.
 func claimOn(namespace, name, node string) *corev1.PersistentVolumeClaim {
 	return &corev1.PersistentVolumeClaim{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Annotations: map[string]string{"volume.kubernetes.io/selected-node": node}},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: namespace, Name: name, Annotations: map[string]string{"volume.kubernetes.io/selected-node": node},
+		},
 		Spec: corev1.PersistentVolumeClaimSpec{
 			AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
-			Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}},
+			Resources: corev1.VolumeResourceRequirements{
+				Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")},
+			},
 		},
 	}
 }

@@ -89,7 +89,8 @@ func clientCSR(host state.Host) Verdict {
 func overRequests(v Verdict, cluster *state.Cluster, requests []*state.CSR) Verdict {
 	newest := requests[len(requests)-1]
 	if newest.Status() == "pending" && cluster.Age(newest.Created) > sweptAfter {
-		v.Details = append(v.Details, "a waiting kubelet asks again every 15 minutes and this one has not: if the host is gone or works, delete the request")
+		v.Details = append(v.Details,
+			"a waiting kubelet asks again every 15 minutes and this one has not: if the host is gone or works, delete the request")
 	}
 	return v.since(waitingSince(requests))
 }
@@ -101,7 +102,8 @@ func waitingSince(requests []*state.CSR) (since time.Time) {
 		if csr.Issued || (!since.IsZero() && since.Sub(csr.Created) > sweptAfter) {
 			break
 		}
-		if since = csr.Created; csr.Approved && csr == requests[len(requests)-1] {
+		since = csr.Created
+		if csr.Approved && csr == requests[len(requests)-1] {
 			return facts.Latest(since, csr.Decided) // From here on it is the signer that is waited for.
 		}
 	}

@@ -11,7 +11,8 @@ import (
 func TestEveryStageIsDefinedOnceAndInOrder(t *testing.T) {
 	var defined []stage.Stage
 	for _, definition := range check.Definitions() {
-		if defined = append(defined, definition.Stage); definition.Judge == nil || definition.Timeout <= 0 {
+		defined = append(defined, definition.Stage)
+		if definition.Judge == nil || definition.Timeout <= 0 {
 			t.Errorf("%s lacks a judge or a timeout", definition.Stage)
 		}
 	}

@@ -61,7 +61,8 @@ func Gone(machine string, node *corev1.Node) Check {
 // WhilePodsEnd stops a check's timeout while somebody else's pod on the node is ending within its grace
 // period, which for a router is an hour. Only the pods that are there at first count, so the wait stays bounded.
 func WhilePodsEnd(c Check) Check {
-	return Check{Stage: c.Stage, Probes: append(slices.Clone(c.Probes), Probe{Name: probed.PodsEndingProbe}), Judge: func(host state.Host) Verdict {
+	probes := append(slices.Clone(c.Probes), Probe{Name: probed.PodsEndingProbe})
+	return Check{Stage: c.Stage, Probes: probes, Judge: func(host state.Host) Verdict {
 		v, ending := c.Judge(host), host.Seen.PodsEnding
 		// No drain waits for the pods of a node that is not Ready.
 		v.Patient = ending != nil && ending.Value && host.Node != nil && state.IsReady(host.Node)

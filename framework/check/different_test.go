@@ -62,7 +62,10 @@ func TestANodeNeedsItsPoolsImage(t *testing.T) {
 	})
 	runStage(t, stage.Ready, []stageCase{
 		{"drained for the image", given(young, drainedForImage), check.Holds, ""},
-		{"never uncordoned after it", given(young, drainedForImage, annotated(state.DesiredDrain, "uncordon-x")), check.Waiting, "cordoned"},
+		{
+			"never uncordoned after it", given(young, drainedForImage, annotated(state.DesiredDrain, "uncordon-x")), check.Waiting,
+			"cordoned",
+		},
 		{"cordoned with its image", given(layered, cordoned), check.Waiting, "cordoned"},
 	})
 }
@@ -72,15 +75,25 @@ func TestAddressesThatMove(t *testing.T) {
 	runStage(t, stage.ServingCSR, []stageCase{
 		{"both list an egress IP", given(hasEgressIP, machineResynced), check.Holds, ""},
 		{"just gained", given(hasEgressIP, askedForEgress(10*time.Minute)), check.Unknown, "secondary address"},
-		{"the approver is backing off", given(hasEgressIP, machineResynced, askedForEgress(14*time.Minute)), check.Unknown, "secondary address"},
-		{"gained just after the join", given(joined(time.Minute), asked("issued", time.Minute, ip), hasEgressIP, askedForEgress(time.Second)),
+		{
+			"the approver is backing off", given(hasEgressIP, machineResynced, askedForEgress(14*time.Minute)), check.Unknown,
+			"secondary address",
+		},
+		{"gained just after the join",
+			given(joined(time.Minute), asked("issued", time.Minute, ip), hasEgressIP, askedForEgress(time.Second)),
 			check.Unknown, "secondary address"},
 		{"never listed", given(hasEgressIP, askedForEgress(17*time.Minute), askedForEgress(2*time.Minute)), check.Blocked, egressIP},
-		{"listed, and never approved", given(hasEgressIP, machineResynced, askedForEgress(17*time.Minute)), check.Waiting, "never approved"},
+		{
+			"listed, and never approved", given(hasEgressIP, machineResynced, askedForEgress(17*time.Minute)), check.Waiting,
+			"never approved",
+		},
 		{"a renewal", given(hasEgressIP, machineResynced, asked("issued", time.Hour, ip, egressIP), askedForEgress(time.Minute)),
 			check.Waiting, "never approved"},
 		{"the host was made with it", given(joined(time.Minute), hasEgressIP, askedForEgress(time.Minute)), check.Blocked, egressIP},
-		{"a name is missing too", given(hasEgressIP, asked("pending", time.Minute, ip, egressIP, "public.example")), check.Blocked, "a name"},
+		{
+			"a name is missing too", given(hasEgressIP, asked("pending", time.Minute, ip, egressIP, "public.example")), check.Blocked,
+			"a name",
+		},
 		{"a public address", given(nodeAlsoHas("192.0.2.9"), asked("pending", time.Minute, ip, "192.0.2.9")), check.Blocked, "192.0.2.9"},
 		{"bare metal has no resync", given(on("BareMetal"), hasEgressIP, askedForEgress(time.Minute)), check.Blocked, egressIP},
 		{"denied", given(hasEgressIP, asked("refused", time.Minute, ip, egressIP)), check.Terminal, "denied"},
@@ -138,7 +151,9 @@ func TestPatienceNeedsEvidenceAndEnds(t *testing.T) {
 		"a public IP that stays":         {stage.ServingCSR, given(nodeAlsoHas("192.0.2.9"), returned(15*time.Minute)), false, false},
 		"an egress IP left a live node":  {stage.ServingCSR, given(hasEgressIP, waitBegan(5*time.Minute)), true, false},
 		"an egress IP that stays":        {stage.ServingCSR, given(hasEgressIP, waitBegan(15*time.Minute)), false, false},
-		"its own address is not listed":  {stage.ServingCSR, given(machineLists(corev1.NodeInternalIP, "10.9.9.9"), returned(0)), false, false},
+		"its own address is not listed": {
+			stage.ServingCSR, given(machineLists(corev1.NodeInternalIP, "10.9.9.9"), returned(0)), false, false,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			host := st.Healthy(3).Find(state.Named(st.NodeName(1)))

@@ -27,7 +27,10 @@ func TestDNS(t *testing.T) {
 		{ends{ok, lost}, ends{lost, lost}, true, Blocked, "cluster DNS does not answer a pod over TCP"},
 		{ends{lost}, ends{lost}, true, Blocked, "cluster DNS does not answer a pod over UDP or TCP"},
 		{ends{ok, ok}, ends{lost, ok}, true, Waiting, "some lookups in cluster DNS fail, and others succeed"},
-		{ends{ok, probed.TimedOut}, ends{ok, ok}, true, Waiting, "a pod resolves the name of the kubernetes Service, and does not reach it"},
+		{
+			ends{ok, probed.TimedOut}, ends{ok, ok}, true, Waiting,
+			"a pod resolves the name of the kubernetes Service, and does not reach it",
+		},
 		{ends{ok}, nil, true, Unknown, "the probe made no attempt"},
 	} {
 		host := state.Host{Cluster: state.New(""), Settled: test.settled}
@@ -63,7 +66,8 @@ func TestLookupsThatFailAfterANodeHasLeft(t *testing.T) {
 		now = now.Add(test.ago)
 		host := state.Host{Cluster: c, Name: "worker"}
 		host.Seen = state.Observations{DNS: &state.Observed[[]probed.Attempt]{Value: []probed.Attempt{
-			{Way: probed.OverUDP, Reach: probed.Answered}, {Way: probed.OverUDP, Reach: probed.Unresolved}, {Way: probed.OverTCP, Reach: probed.Answered},
+			{Way: probed.OverUDP, Reach: probed.Answered}, {Way: probed.OverUDP, Reach: probed.Unresolved},
+			{Way: probed.OverTCP, Reach: probed.Answered},
 		}}}
 		got := dns(host)
 		if got.Status != test.status {

@@ -25,7 +25,8 @@ const instanceStateAnnotation = "machine.openshift.io/instance-state"
 
 // outOfCapacity matches how AWS, Azure, vSphere and Metal3 say that they have no room.
 // The AWS actuator puts only the prose of an error on the Machine, without its code.
-var outOfCapacity = regexp.MustCompile(`(?i)Insufficient\w*(Capacity|Resources|Addresses)|insufficient (\w+ )*(resources|capacity|disk space)|` +
+var outOfCapacity = regexp.MustCompile(`(?i)Insufficient\w*(Capacity|Resources|Addresses)|` +
+	`insufficient (\w+ )*(resources|capacity|disk space)|` +
 	`(Vcpu|Instance|Address|Volume)LimitExceeded|quota|SkuNotAvailable|AllocationFailed|Overconstrained\w*Allocation|` +
 	`PublicIPCountLimitReached|SubnetIsFull|No available BareMetalHost|` +
 	`requested more (vCPU capacity|instances)|not have sufficient \S+ capacity|no Spot capacity|not enough free addresses|` +
@@ -92,7 +93,8 @@ func machineInstance(host state.Host) Verdict {
 func powered(host state.Host) Verdict {
 	machine := host.Machine
 	power := machine.Annotations[instanceStateAnnotation]
-	if !slices.Contains(notRunning, strings.ToLower(power)) || (host.Node != nil && state.IsReady(host.Node)) { // The annotation lags by minutes.
+	// The annotation lags by minutes.
+	if !slices.Contains(notRunning, strings.ToLower(power)) || (host.Node != nil && state.IsReady(host.Node)) {
 		return holds
 	}
 	v := instanceNotRunning.Unmet(Waiting, fmt.Sprintf("Machine %s reports %s", machine.Name, power))
@@ -156,7 +158,9 @@ func machineDrain(host state.Host) Verdict {
 	if machine == nil || machine.DeletionTimestamp == nil {
 		return notApplicable
 	}
-	drainable, drained := state.MachineCondition(machine, machinev1.MachineDrainable), state.MachineCondition(machine, machinev1.MachineDrained)
+	drainable := state.MachineCondition(machine, machinev1.MachineDrainable)
+	drained := state.MachineCondition(machine, machinev1.MachineDrained)
+	hasNodeToDrain := host.Node != nil && state.NodeRef(machine) != "" && !metav1.HasAnnotation(machine.ObjectMeta, facts.SkipDrain)
 	switch {
 	case drained.Status == corev1.ConditionTrue:
 		return holds
@@ -170,7 +174,7 @@ func machineDrain(host state.Host) Verdict {
 	case drained.Status == corev1.ConditionFalse:
 		return podsHaveNotLeft.Unmet(Waiting, labelled("Machine "+machine.Name, drained.Message)).
 			since(machine.DeletionTimestamp.Time, drainable.LastTransitionTime.Time)
-	case drainable.Status == corev1.ConditionTrue && host.Node != nil && state.NodeRef(machine) != "" && !metav1.HasAnnotation(machine.ObjectMeta, facts.SkipDrain):
+	case drainable.Status == corev1.ConditionTrue && hasNodeToDrain:
 		// The drain controller stores Drained only once it has succeeded. Why it has not is in its log and its events alone.
 		return NewFault("drain-unfinished", "the drain has not finished").
 			Unmet(Waiting, "Machine "+machine.Name+" is being deleted, and is not Drained").
@@ -203,7 +207,8 @@ func deletionHeldBy(host state.Host) (fault Fault, detail string) {
 		for _, volume := range node.Status.VolumesAttached {
 			volumes = append(volumes, string(volume.Name))
 		}
-		return NewFault("volume-holds-deletion", "a volume that is still attached holds the Machine's deletion"), "the Node lists " + list(volumes)
+		held := NewFault("volume-holds-deletion", "a volume that is still attached holds the Machine's deletion")
+		return held, "the Node lists " + list(volumes)
 	}
 	return NewFault("machine-still-there", "its Machine is still there"), ""
 }
@@ -221,8 +226,8 @@ func removed(host state.Host) Verdict {
 			details = append(details, labelled("its Node's finalizers", strings.Join(host.Node.Finalizers, ", ")))
 		}
 		fault, holder := deletionHeldBy(host)
-		return fault.Unmet(Waiting, append(details, holder)...).
-			since(facts.TimeOf(machine.DeletionTimestamp), state.MachineCondition(machine, machinev1.MachineDrained).LastTransitionTime.Time)
+		drained := state.MachineCondition(machine, machinev1.MachineDrained).LastTransitionTime.Time
+		return fault.Unmet(Waiting, append(details, holder)...).since(facts.TimeOf(machine.DeletionTimestamp), drained)
 	}
 	if host.Node != nil {
 		return NodeStillThere.Unmet(Waiting, labelled("finalizers", strings.Join(host.Node.Finalizers, ", "))).

@@ -65,7 +65,8 @@ func daemonRuns(pod probed.Workload) Verdict {
 
 // daemon judges what the machine-config daemon says of a node. The pool may be nil.
 func daemon(node *corev1.Node, pool *mcfgv1.MachineConfigPool) Verdict {
-	current, desired, status := node.Annotations[state.CurrentConfig], node.Annotations[state.DesiredConfig], node.Annotations[state.ConfigState]
+	current, desired := node.Annotations[state.CurrentConfig], node.Annotations[state.DesiredConfig]
+	status := node.Annotations[state.ConfigState]
 	unmet := func(s Status, fault Fault) Verdict {
 		return fault.Unmet(s, configDetails(node, pool)...).since(node.CreationTimestamp.Time)
 	}
@@ -73,14 +74,17 @@ func daemon(node *corev1.Node, pool *mcfgv1.MachineConfigPool) Verdict {
 	case status == "Unreconcilable":
 		return unmet(Blocked, NewFault("config-unreconcilable", "the daemon cannot apply the node's config"))
 	case status == "Degraded" && current == "":
-		return unmet(Blocked, NewFault("current-config-not-restored", "the daemon is Degraded and has not restored the currentConfig annotation"))
+		fault := NewFault("current-config-not-restored", "the daemon is Degraded and has not restored the currentConfig annotation")
+		return unmet(Blocked, fault)
 	case status == "Degraded" && facts.AwaitsDrain(node):
-		return unmet(Waiting, NewFault("update-drain-failed", "the drain for a config update has failed")).since(node.CreationTimestamp.Time, facts.CordonedAt(node))
+		fault := NewFault("update-drain-failed", "the drain for a config update has failed")
+		return unmet(Waiting, fault).since(node.CreationTimestamp.Time, facts.CordonedAt(node))
 	case status == "Degraded":
 		// Not blocked: a correct recovery from a deleted Node passes through Degraded.
 		return unmet(Waiting, NewFault("daemon-degraded", "the daemon is Degraded"))
 	case current == "" || desired == "" || status == "":
-		return unmet(Waiting, NewFault("config-annotations-missing", "the Node lacks its machine-config annotations")).since(facts.LastTurn(node))
+		fault := NewFault("config-annotations-missing", "the Node lacks its machine-config annotations")
+		return unmet(Waiting, fault).since(facts.LastTurn(node))
 	case current == desired && !facts.ChangesImage(node) && status == "Done":
 		return holds
 	}

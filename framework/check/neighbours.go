@@ -93,7 +93,8 @@ func poolHeldUp(host state.Host, pool *mcfgv1.MachineConfigPool, enough int) Ver
 			why = "is still joining"
 		}
 		if why != "" {
-			held.Details = append(held.Details, fmt.Sprintf("%s %s, and counts against the maxUnavailable of pool %s", other.Name, why, pool.Name))
+			detail := fmt.Sprintf("%s %s, and counts against the maxUnavailable of pool %s", other.Name, why, pool.Name)
+			held.Details = append(held.Details, detail)
 		}
 	}
 	if len(held.Details) < enough {

@@ -45,20 +45,26 @@ func TestWhatANeighbourExplains(t *testing.T) {
 		// excuse is empty where the product is to blame.
 		excuse string
 	}{
-		"cordoned by a colleague":              {check: ready, changes: []change{cordon(ours, "oc")}, excuse: "cordoned with oc"},
-		"cordoned by the operator":             {check: ready, changes: []change{cordon(ours, "machine-config-controller")}},
-		"cordoned by nobody known":             {check: ready, changes: []change{untraced}},
-		"cordoned by a colleague, and down":    {check: ready, changes: []change{cordon(ours, "oc"), notReady}},
-		"a pod that a cordon keeps off":        {check: workload, changes: []change{cordon(ours, "oc")}, excuse: "cordoned with oc"},
-		"a pod that was placed all the same":   {check: workload, changes: []change{cordon(ours, "oc")}, scheduled: true},
-		"no config beside a cordoned worker":   {check: config, changes: []change{awaitsConfig, cordon(other, "oc")}, excuse: other + " was cordoned"},
-		"no config with room beside a cordon":  {check: config, changes: []change{awaitsConfig, cordon(other, "oc"), roomy}},
-		"no config with nothing in the way":    {check: config, changes: []change{awaitsConfig}},
-		"no config beside the operator's own":  {check: config, changes: []change{awaitsConfig, cordon(other, "machine-config-controller")}},
-		"a lost config beside a cordon":        {check: config, changes: []change{lostConfig, cordon(other, "oc")}},
-		"no config in a paused pool":           {check: config, changes: []change{awaitsConfig, paused}, excuse: "pool worker is paused"},
-		"a lost config in a paused pool":       {check: config, changes: []change{lostConfig, paused}},
-		"an unsettled pool beside a cordon":    {check: pool, changes: []change{unsettled, cordon(other, "oc")}, excuse: other + " was cordoned"},
+		"cordoned by a colleague":            {check: ready, changes: []change{cordon(ours, "oc")}, excuse: "cordoned with oc"},
+		"cordoned by the operator":           {check: ready, changes: []change{cordon(ours, "machine-config-controller")}},
+		"cordoned by nobody known":           {check: ready, changes: []change{untraced}},
+		"cordoned by a colleague, and down":  {check: ready, changes: []change{cordon(ours, "oc"), notReady}},
+		"a pod that a cordon keeps off":      {check: workload, changes: []change{cordon(ours, "oc")}, excuse: "cordoned with oc"},
+		"a pod that was placed all the same": {check: workload, changes: []change{cordon(ours, "oc")}, scheduled: true},
+		"no config beside a cordoned worker": {
+			check: config, changes: []change{awaitsConfig, cordon(other, "oc")}, excuse: other + " was cordoned",
+		},
+		"no config with room beside a cordon": {check: config, changes: []change{awaitsConfig, cordon(other, "oc"), roomy}},
+		"no config with nothing in the way":   {check: config, changes: []change{awaitsConfig}},
+		"no config beside the operator's own": {
+			check: config, changes: []change{awaitsConfig, cordon(other, "machine-config-controller")},
+		},
+		"a lost config beside a cordon":  {check: config, changes: []change{lostConfig, cordon(other, "oc")}},
+		"no config in a paused pool":     {check: config, changes: []change{awaitsConfig, paused}, excuse: "pool worker is paused"},
+		"a lost config in a paused pool": {check: config, changes: []change{lostConfig, paused}},
+		"an unsettled pool beside a cordon": {
+			check: pool, changes: []change{unsettled, cordon(other, "oc")}, excuse: other + " was cordoned",
+		},
 		"an unsettled pool with no reason why": {check: pool, changes: []change{unsettled}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -74,7 +74,8 @@ func cloudProvider(host state.Host) Verdict {
 }
 
 func machineLink(host state.Host) Verdict {
-	if machine := host.Machine; host.Vanished && !host.Cluster.Lacks(state.Nodes) {
+	if host.Vanished && !host.Cluster.Lacks(state.Nodes) {
+		machine := host.Machine
 		return NewFault("machines-node-gone", "the Machine's Node is gone").
 			Unmet(Blocked,
 				fmt.Sprintf("Machine %s has nodeRef %q", machine.Name, state.NodeRef(machine)),
@@ -86,9 +87,10 @@ func machineLink(host state.Host) Verdict {
 
 func linked(host state.Host) Verdict {
 	node, machine, annotation := host.Node, host.Machine, host.Node.Annotations[state.MachineAnnotation]
+	mayHaveMachine := host.MachineName != "" || facts.HasMachineAPI(host.Cluster.Platform)
 	var v Verdict
 	switch {
-	case machine == nil && host.Cluster.Lacks(state.Machines) && (host.MachineName != "" || facts.HasMachineAPI(host.Cluster.Platform)):
+	case machine == nil && mayHaveMachine && host.Cluster.Lacks(state.Machines):
 		return unread(state.Machines)
 	case host.MachineName == "":
 		return notApplicable
@@ -116,7 +118,8 @@ func linked(host state.Host) Verdict {
 func unlinked(machine *machinev1.Machine, node *corev1.Node) Verdict {
 	detail := fmt.Sprintf("Machine %s has nodeRef %q", machine.Name, state.NodeRef(machine))
 	id := ptr.Deref(machine.Spec.ProviderID, "")
-	listed, own := state.Addresses(machine.Status.Addresses, corev1.NodeInternalIP), state.Addresses(node.Status.Addresses, corev1.NodeInternalIP)
+	listed := state.Addresses(machine.Status.Addresses, corev1.NodeInternalIP)
+	own := state.Addresses(node.Status.Addresses, corev1.NodeInternalIP)
 	switch {
 	case state.NodeRef(machine) != "" || (id != "" && id == node.Spec.ProviderID) || len(state.Missing(own, listed)) < len(own):
 		return NewFault("machine-not-linked", "the Machine does not point at its Node").Unmet(Waiting, detail)
@@ -144,7 +147,8 @@ func ready(host state.Host) Verdict {
 		return holds
 	}
 	v := NewFault("node-cordoned", "the Node is cordoned").Unmet(Waiting, "spec.unschedulable is true, and no config update needs it to be")
-	if asked := node.Annotations[state.DesiredDrain]; strings.HasPrefix(asked, "uncordon-") && asked != node.Annotations[facts.LastAppliedDrain] {
+	asked := node.Annotations[state.DesiredDrain]
+	if strings.HasPrefix(asked, "uncordon-") && asked != node.Annotations[facts.LastAppliedDrain] {
 		v = NewFault("node-not-uncordoned", "the machine-config controller has not uncordoned the node").
 			Unmet(Waiting, fmt.Sprintf("desiredDrain is %q, and lastAppliedDrain %q", asked, node.Annotations[facts.LastAppliedDrain]))
 	}
@@ -156,11 +160,13 @@ func notReady(host state.Host, condition corev1.NodeCondition) Verdict {
 	node := host.Node
 	v := NotReady.Unmet(Waiting, labelled(condition.Reason, condition.Message)).since(facts.LastTurn(node))
 	silent := condition.Status == corev1.ConditionUnknown
+	drained := node.Annotations[facts.LastAppliedDrain]
 	if request := facts.RenewalPending(host); request != nil && silent {
 		v = v.Because(CertificateExpired)
 		v.Details = append(v.Details,
-			request.Name+" asks for a first certificate again, as a kubelet does once its own has expired; only an administrator approves that")
-	} else if drained := node.Annotations[facts.LastAppliedDrain]; silent && facts.IsUpdating(node) && strings.HasPrefix(drained, "drain-") {
+			request.Name+" asks for a first certificate again, as a kubelet does once its own has expired; "+
+				"only an administrator approves that")
+	} else if silent && facts.IsUpdating(node) && strings.HasPrefix(drained, "drain-") {
 		v = v.Because(NewFault("not-back-from-update", "the node has not come back from the reboot of a config update"))
 		v.Details = append(v.Details,
 			fmt.Sprintf("it was drained to go from %s to %s", node.Annotations[state.CurrentConfig], strings.TrimPrefix(drained, "drain-")))

@@ -46,7 +46,8 @@ func awaitsResync(host state.Host, csr *state.CSR) (Verdict, bool) {
 	if !afterJoin || !within(host, approvalLag, since) {
 		return Verdict{}, false
 	}
-	v := NewFault("address-awaits-resync", "the node has gained a secondary address, which the approver grants only after its Machine's resync").
+	v := NewFault("address-awaits-resync",
+		"the node has gained a secondary address, which the approver grants only after its Machine's resync").
 		Unmet(Unknown, csr.Name+" wants "+list(gained), "Machine lists "+list(listed))
 	v.Patient = true
 	return v, true

@@ -125,7 +125,9 @@ func TestInstanceStage(t *testing.T) {
 		return func(h *state.Host) { h.Seen.Instance = &state.Observed[platform.Instance]{Value: instance} }
 	}
 	refusing := func(h *state.Host) {
-		h.Machine.Status.ProviderStatus = &runtime.RawExtension{Raw: []byte(`{"conditions":[{"status":"False","message":"several resource pools"}]}`)}
+		h.Machine.Status.ProviderStatus = &runtime.RawExtension{
+			Raw: []byte(`{"conditions":[{"status":"False","message":"several resource pools"}]}`),
+		}
 	}
 	runStage(t, stage.Instance, []stageCase{
 		{"healthy", nil, check.Holds, ""},
@@ -181,10 +183,16 @@ func TestClientCSRStage(t *testing.T) {
 		{"abandoned, then issued", given(joining, asked("pending", 20*time.Minute), asked("issued", time.Minute)), check.Holds, ""},
 		{"none", given(joining), check.Waiting, "no client CSR"},
 		{"pending", given(joining, pending), check.Waiting, "never approved"},
-		{"upper case and a trailing dot", given(joining, machineLists(corev1.NodeInternalDNS, "NODE-1.example.internal."), pending), check.Waiting, "never approved"},
+		{
+			"upper case and a trailing dot", given(joining, machineLists(corev1.NodeInternalDNS, "NODE-1.example.internal."), pending),
+			check.Waiting, "never approved",
+		},
 		{"late addresses", given(joining, machineLists(""), pending), check.Waiting, "never approved"},
 		{"another domain", given(joining, machineLists(corev1.NodeInternalDNS, "node-1.other"), pending), check.Blocked, "does not list"},
-		{"past the approver's window", given(joining, func(h *state.Host) { h.Machine = st.Joining(1, 3*time.Hour) }, pending), check.Blocked, "too long"},
+		{
+			"past the approver's window", given(joining, func(h *state.Host) { h.Machine = st.Joining(1, 3*time.Hour) }, pending),
+			check.Blocked, "too long",
+		},
 		{"unsigned", given(joining, asked("approved", time.Minute)), check.Waiting, "never issued"},
 		{"denied", given(joining, asked("refused", time.Minute)), check.Terminal, "denied"},
 	})
@@ -244,7 +252,10 @@ func TestReadyStage(t *testing.T) {
 		{"cordoned", given(cordoned), check.Waiting, "cordoned"},
 		{"cordoned before the wait", given(cordoned, settled), check.Holds, ""},
 		{"drained for an update", given(cordoned, updating, annotated(state.DesiredDrain, "drain-next")), check.Holds, ""},
-		{"an uncordon that is not done", given(cordoned, updating, annotated(state.DesiredDrain, "uncordon-next")), check.Waiting, "cordoned"},
+		{
+			"an uncordon that is not done", given(cordoned, updating, annotated(state.DesiredDrain, "uncordon-next")), check.Waiting,
+			"cordoned",
+		},
 		{"deleted", given(lost), check.Blocked, "deleted"},
 	})
 }
@@ -260,11 +271,17 @@ func TestServingCSRStage(t *testing.T) {
 		{"abandoned for a lost address, its successor swept", given(asked("pending", 3*time.Hour, "192.0.2.9")), check.Holds, ""},
 		{"vSphere's types", given(nodeAlsoHas(ip), machineLists(corev1.NodeInternalIP, ip, "fe80::1", "", name)), check.Holds, ""},
 		{"upper case and a trailing dot", given(machineLists(corev1.NodeInternalDNS, ip, "NODE-1.EXAMPLE.internal.")), check.Holds, ""},
-		{"bare metal as inspected", given(on("BareMetal"), machineLists(corev1.NodeHostName, "", "localhost.localdomain")), check.Holds, ""},
+		{
+			"bare metal as inspected", given(on("BareMetal"), machineLists(corev1.NodeHostName, "", "localhost.localdomain")), check.Holds,
+			"",
+		},
 		{"an odd request left to an administrator", given(upi, asked("pending", time.Minute, "elsewhere")), check.Holds, ""},
 		{"pending", given(asked("issued", time.Hour, ip), asked("pending", time.Minute, ip)), check.Waiting, "never approved"},
 		{"late addresses", given(machineLists(""), asked("pending", time.Minute, ip)), check.Waiting, "Machine lists nothing"},
-		{"a name and no IP yet", given(machineLists(corev1.NodeInternalDNS, name), asked("pending", time.Minute, name, ip)), check.Waiting, "an address that"},
+		{
+			"a name and no IP yet", given(machineLists(corev1.NodeInternalDNS, name), asked("pending", time.Minute, name, ip)),
+			check.Waiting, "an address that",
+		},
 		{"the same with no request", given(machineLists(corev1.NodeInternalDNS, name)), check.Waiting, "an address that"},
 		{"no addresses and no request", given(machineLists(corev1.NodeInternalIP, "")), check.Unknown, "no addresses"},
 		{"a name that is not listed", given(asked("pending", time.Minute, ip, "public.example")), check.Blocked, "a name that"},
@@ -303,7 +320,10 @@ func TestMachineConfigStage(t *testing.T) {
 		{"Degraded with no config", given(degraded, annotated(state.CurrentConfig, "")), check.Blocked, "currentConfig annotation"},
 		{"Unreconcilable", given(annotated(state.ConfigState, "Unreconcilable")), check.Blocked, "cannot apply"},
 		{"one annotation missing", given(annotated(state.DesiredConfig, "")), check.Waiting, "lacks"},
-		{"draining", given(annotated(state.DesiredConfig, "next"), annotated(state.DesiredDrain, "drain-next")), check.Waiting, "drain-next"},
+		{
+			"draining", given(annotated(state.DesiredConfig, "next"), annotated(state.DesiredDrain, "drain-next")), check.Waiting,
+			"drain-next",
+		},
 		{"behind its pool", given(inPool("infra")), check.Waiting, "not its pool's"},
 		{"in two pools", given(inPool("infra"), inPool("gpu")), check.Blocked, "gpu, infra"},
 		{"in none", given(func(h *state.Host) { h.Node.Labels = nil }), check.Blocked, "no pool"},
@@ -316,7 +336,9 @@ func TestPoolAndOperatorTogether(t *testing.T) {
 			h.Cluster.Operators["machine-config"] = &configv1.ClusterOperator{}
 			for _, kind := range kinds {
 				status := &h.Cluster.Operators[state.MachineConfigOperator].Status
-				status.Conditions = append(status.Conditions, configv1.ClusterOperatorStatusCondition{Type: kind, Status: configv1.ConditionTrue})
+				status.Conditions = append(status.Conditions, configv1.ClusterOperatorStatusCondition{
+					Type: kind, Status: configv1.ConditionTrue,
+				})
 			}
 		}
 	}
@@ -329,7 +351,10 @@ func TestPoolAndOperatorTogether(t *testing.T) {
 		{"operator Degraded", given(operator("Available", "Degraded")), check.Waiting, "Degraded"},
 		{"operator unavailable", given(operator()), check.Waiting, "not Available"},
 		{"updating", given(turned("Updating")), check.Waiting, "not settled"},
-		{"a node is not counted", given(func(h *state.Host) { store.Add(h.Cluster, st.Node(7)) }), check.Waiting, "has 3 nodes; it counts 2"},
+		{
+			"a node is not counted", given(func(h *state.Host) { store.Add(h.Cluster, st.Node(7)) }), check.Waiting,
+			"has 3 nodes; it counts 2",
+		},
 		{"a node is degraded", given(turned("Degraded", "NodeDegraded")), check.Waiting, "degraded"},
 		{"cannot render", given(turned("Updated", "RenderDegraded")), check.Waiting, "RenderDegraded"},
 	})
@@ -377,10 +402,16 @@ func TestProbedStages(t *testing.T) {
 	}
 	runStage(t, stage.Workload, []stageCase{
 		{"the pod runs", given(pod(state.Observed[probed.Workload]{Value: probed.Workload{Running: true}})), check.Holds, ""},
-		{"it does not start", given(pod(state.Observed[probed.Workload]{Value: probed.Workload{Scheduled: true}})), check.Waiting, "does not start"},
+		{
+			"it does not start", given(pod(state.Observed[probed.Workload]{Value: probed.Workload{Scheduled: true}})), check.Waiting,
+			"does not start",
+		},
 		{"it is not placed", given(pod(state.Observed[probed.Workload]{})), check.Waiting, "scheduler"},
 		{"no result yet", given(pod(state.Observed[probed.Workload]{Unavailable: "starting"})), check.Unknown, "starting"},
-		{"no image", given(pod(state.Observed[probed.Workload]{Unavailable: "cannot pull", Permanent: true})), check.Blocked, "cannot pull"},
+		{
+			"no image", given(pod(state.Observed[probed.Workload]{Unavailable: "cannot pull", Permanent: true})), check.Blocked,
+			"cannot pull",
+		},
 	})
 	tried := func(attempts ...probed.Attempt) change {
 		return seen(state.Observations{ServiceNetwork: &state.Observed[[]probed.Attempt]{Value: attempts}})
@@ -402,6 +433,9 @@ func TestIdentity(t *testing.T) {
 		{"rebooted", given(settled, rebooted), check.Holds, ""},
 		{"replaced", given(settled, replaced), check.Terminal, "replaced"},
 		{"replaced on purpose", given(settled, replaced, func(h *state.Host) { h.Settled = false }), check.Holds, ""},
-		{"a new address", given(settled, func(h *state.Host) { h.Node.Status.Addresses[0].Address = "192.0.2.9" }), check.Blocked, "is 192.0.2.9"},
+		{
+			"a new address", given(settled, func(h *state.Host) { h.Node.Status.Addresses[0].Address = "192.0.2.9" }), check.Blocked,
+			"is 192.0.2.9",
+		},
 	})
 }

@@ -88,7 +88,8 @@ func endsLoop(last Clue, clues []Clue) bool {
 
 // complaints are in every line that a rule can match in a pod's log or an event. They let gigabytes of logs be sifted quickly.
 var complaints = []string{
-	"rror", "ailed", "annot", "not ", "Degraded", "forbidden", "nable", "too many", "rejected", "No target", "no longer", "attached", "Starting kubelet.",
+	"rror", "ailed", "annot", "not ", "Degraded", "forbidden", "nable", "too many", "rejected", "No target", "no longer", "attached",
+	"Starting kubelet.",
 }
 
 var (
@@ -140,7 +141,8 @@ func Concerns(line string, names []string) bool {
 			if i < 0 {
 				return false
 			}
-			if from += i + len(name); !inName(from) && !inName(from-len(name)-1) {
+			from += i + len(name)
+			if !inName(from) && !inName(from-len(name)-1) {
 				return true
 			}
 		}

@@ -69,12 +69,24 @@ func examples() []example {
 	dead := silent()
 	dead.Node.Spec.Unschedulable = true
 	return []example{
-		{stage.Removed, fresh, Events, `FailedDelete: a: failed to determine if node a has attached volumes: nodes "a" not found`, "whose Node has gone"},
-		{stage.Drain, dead, Events, `DrainRequeued: error when waiting for pod "a" in namespace "b" to terminate: context deadline exceeded`, "no kubelet"},
+		{
+			stage.Removed, fresh, Events, `FailedDelete: a: failed to determine if node a has attached volumes: nodes "a" not found`,
+			"whose Node has gone",
+		},
+		{
+			stage.Drain, dead, Events,
+			`DrainRequeued: error when waiting for pod "a" in namespace "b" to terminate: context deadline exceeded`, "no kubelet",
+		},
 		{stage.Boot, fresh, Console, "ignition[26]: failed to fetch config: unsupported config version", "cannot read the version"},
-		{stage.Boot, fresh, Console, get + "x509: certificate relies on legacy Common Name field, use SANs instead", "no subject alternative name"},
+		{
+			stage.Boot, fresh, Console, get + "x509: certificate relies on legacy Common Name field, use SANs instead",
+			"no subject alternative name",
+		},
 		{stage.Boot, fresh, Console, get + "x509: certificate has expired or is not yet valid: current time is before", "host's clock"},
-		{stage.Boot, fresh, Console, get + "tls: failed to verify certificate: x509: certificate signed by unknown authority", "does not trust"},
+		{
+			stage.Boot, fresh, Console, get + "tls: failed to verify certificate: x509: certificate signed by unknown authority",
+			"does not trust",
+		},
 		{stage.Boot, fresh, Console, get + "dial tcp: lookup api-int.example.test on 192.0.2.53:53: no such host", "cannot resolve"},
 		{stage.Boot, fresh, Console, get + "dial tcp 192.0.2.1:22623: i/o timeout", "cannot reach the Ignition server"},
 		{stage.Boot, fresh, Console, "ignition[26]: Ignition failed: config is not valid", "is not valid"},
@@ -84,7 +96,10 @@ func examples() []example {
 		{stage.Boot, silent(), Console, "[  OK  ] Started kubelet.service.", "keeps failing or cannot reach the API"},
 		{stage.Boot, fresh, Console, "Entering emergency mode. Exit the shell to continue.", "broken off"},
 
-		{stage.ClientCSR, asking, Approver, "csr-1: Pending CSRs: 110; Max pending allowed: 103. Ignoring all CSRs as too many recent pending CSRs seen", "too many"},
+		{
+			stage.ClientCSR, asking, Approver,
+			"csr-1: Pending CSRs: 110; Max pending allowed: 103. Ignoring all CSRs as too many recent pending CSRs seen", "too many",
+		},
 		{stage.ClientCSR, asking, Approver, "csr-jtb6h: CSR rejected as the flow is disabled", "disabled"},
 		{stage.ClientCSR, asking, Approver, "csr-s67zp: CSR does not appear to be client csr", "does not take the request"},
 		{stage.ClientCSR, asking, Approver, "csr-ztbnk: CSR creation time 2026-12-29 20:56:57 +0000 UTC not in range (a, b)", "window"},
@@ -92,42 +107,127 @@ func examples() []example {
 		{stage.ClientCSR, joining("a.example", "a.Example"), Approver, noMachineIs, "letter case"},
 		{stage.ClientCSR, joining("a."+strings.Repeat("x", 62), "a"), Approver, noMachineIs, "was cut"},
 		{stage.ClientCSR, joining("a.example", "a.internal"), Approver, noMachineIs, "another domain"},
-		{stage.ServingCSR, serving(corev1.NodeExternalDNS, "public.example"), Approver, "csr-q92pp: DNS name 'public.example' not in machine names: a", "public name"},
+		{
+			stage.ServingCSR, serving(corev1.NodeExternalDNS, "public.example"), Approver,
+			"csr-q92pp: DNS name 'public.example' not in machine names: a", "public name",
+		},
 		{stage.ServingCSR, serving(corev1.NodeExternalIP, "203.0.113.1"), Approver, unlistedIs, "public address"},
 		{stage.ServingCSR, serving(corev1.NodeInternalIP, "fd00::1"), Approver, unlistedIs, "has not learned of"},
 		{stage.ServingCSR, serving("", ""), Approver, unlistedIs, "before the Machine had its addresses"},
-		{stage.ServingCSR, serving("", ""), Approver, `csr-9lpc7: Serving Cert: No target machine for node "a"`, "before the Machine was linked"},
+		{
+			stage.ServingCSR, serving("", ""), Approver, `csr-9lpc7: Serving Cert: No target machine for node "a"`,
+			"before the Machine was linked",
+		},
 
-		{stage.ServingCSR, settled(), Details, "tls: failed to verify certificate: x509: certificate is valid for 10.0.0.201, not 10.0.0.5", "for another address"},
-		{stage.ServingCSR, settled(), Details, `Get "https://10.0.0.13:10250/containerLogs/a/b/c": remote error: tls: internal error`, "no serving certificate"},
-		{stage.ServingCSR, settled(), Details, "error dialing backend: dial tcp 10.0.0.5:10250: connect: no route to host", "cannot reach the kubelet"},
+		{
+			stage.ServingCSR, settled(), Details,
+			"tls: failed to verify certificate: x509: certificate is valid for 10.0.0.201, not 10.0.0.5", "for another address",
+		},
+		{
+			stage.ServingCSR, settled(), Details, `Get "https://10.0.0.13:10250/containerLogs/a/b/c": remote error: tls: internal error`,
+			"no serving certificate",
+		},
+		{
+			stage.ServingCSR, settled(), Details, "error dialing backend: dial tcp 10.0.0.5:10250: connect: no route to host",
+			"cannot reach the kubelet",
+		},
 
-		{stage.CloudProvider, fresh, CloudController, "error syncing 'a': api error UnauthorizedOperation: You are not authorized", "cloud controller's credentials"},
+		{
+			stage.CloudProvider, fresh, CloudController, "error syncing 'a': api error UnauthorizedOperation: You are not authorized",
+			"cloud controller's credentials",
+		},
 		{stage.CloudProvider, fresh, CloudController, "error discovering node a: VM Guest hostname is empty", "VMware Tools"},
-		{stage.CloudProvider, fresh, CloudController, "unable to find suitable IP address for node a with IP family ipv4", "no suitable address"},
+		{
+			stage.CloudProvider, fresh, CloudController, "unable to find suitable IP address for node a with IP family ipv4",
+			"no suitable address",
+		},
 		{stage.CloudProvider, shortName, Events, deletedIs, "private DNS name"},
 		{stage.CloudProvider, fresh, Events, deletedIs, "cannot find the node's instance"},
-		{stage.Instance, fresh, Events, "FailedCreate: a: reconciler failed to Create machine: AuthFailure: could not validate", "Machine API's credentials"},
+		{
+			stage.Instance, fresh, Events, "FailedCreate: a: reconciler failed to Create machine: AuthFailure: could not validate",
+			"Machine API's credentials",
+		},
 		{stage.Removed, fresh, MachineAPI, "a: failed to delete machine: node a has attached volumes, requeuing", "volume"},
-		{stage.Drain, cordoned, Events, `DrainRequeued: error when evicting pods/"a": Cannot evict pod as it would violate the pod's disruption budget.`, "disruption budget"},
-		{stage.MachineConfig, cordoned, Controller, `node a: Drain failed. error when waiting for pod "b" in namespace "c" to terminate: global timeout reached: 1m30s`, "does not end"},
+		{
+			stage.Drain, cordoned, Events,
+			`DrainRequeued: error when evicting pods/"a": Cannot evict pod as it would violate the pod's disruption budget.`,
+			"disruption budget",
+		},
+		{
+			stage.MachineConfig, cordoned, Controller,
+			`node a: Drain failed. error when waiting for pod "b" in namespace "c" to terminate: global timeout reached: 1m30s`,
+			"does not end",
+		},
 
-		{stage.MachineConfig, fresh, Daemon, degradedIs + `failed to read initial annotations from "/etc/machine-config-daemon/node-annotations.json": open`, "does not fall back"},
-		{stage.MachineConfig, settled(func(h *state.Host) { h.Node.Annotations = nil }), Daemon, degradedIs + state.DesiredConfig + " annotation not found on node 'a'", "desiredConfig"},
-		{stage.MachineConfig, fresh, Daemon, degradedIs + "error reading config from disk: open /etc/machine-config-daemon/currentconfig: no such file or directory", "record of the current config"},
-		{stage.MachineConfig, fresh, Details, `reason: unexpected on-disk state validating against rendered-a: could not stat file "/etc/a"`, "missing from its disk"},
-		{stage.MachineConfig, fresh, Daemon, degradedIs + `unexpected on-disk state validating against rendered-a: content mismatch for file "/etc/kubernetes/kubelet.conf"`, "was changed"},
-		{stage.MachineConfig, fresh, Details, `reason: unexpected on-disk state validating against rendered-a: expected target osImageURL "a", have "b"`, "another operating system image"},
-		{stage.MachineConfig, fresh, Details, "reason: failed to update OS to a : error running rpm-ostree rebase", "cannot fetch or apply"},
-		{stage.MachineConfig, fresh, Details, `reason: machineconfig.machineconfiguration.openshift.io "rendered-a" not found`, "does not exist"},
-		{stage.MachineConfig, fresh, Details, "reason: can't reconcile config a with b: ignition disks section contains changes: unreconcilable", "cannot be made"},
-		{stage.MachineConfig, fresh, Daemon, `failed to list *v1.Node: nodes is forbidden: User "system:node:a" cannot list resource "nodes" in API group ""`, "lists all Nodes"},
+		{
+			stage.MachineConfig, fresh, Daemon,
+			degradedIs + `failed to read initial annotations from "/etc/machine-config-daemon/node-annotations.json": open`,
+			"does not fall back",
+		},
+		{
+			stage.MachineConfig, settled(func(h *state.Host) { h.Node.Annotations = nil }), Daemon,
+			degradedIs + state.DesiredConfig + " annotation not found on node 'a'", "desiredConfig",
+		},
+		{
+			stage.MachineConfig, fresh, Daemon,
+			degradedIs + "error reading config from disk: open /etc/machine-config-daemon/currentconfig: no such file or directory",
+			"record of the current config",
+		},
+		{
+			stage.MachineConfig, fresh, Details,
+			`reason: unexpected on-disk state validating against rendered-a: could not stat file "/etc/a"`, "missing from its disk",
+		},
+		{
+			stage.MachineConfig, fresh, Daemon,
+			degradedIs + `unexpected on-disk state validating against rendered-a: content mismatch for file "/etc/kubernetes/kubelet.conf"`,
+			"was changed",
+		},
+		{
+			stage.MachineConfig, fresh, Details,
+			`reason: unexpected on-disk state validating against rendered-a: expected target osImageURL "a", have "b"`,
+			"another operating system image",
+		},
+		{
+			stage.MachineConfig, fresh, Details, "reason: failed to update OS to a : error running rpm-ostree rebase",
+			"cannot fetch or apply",
+		},
+		{
+			stage.MachineConfig, fresh, Details, `reason: machineconfig.machineconfiguration.openshift.io "rendered-a" not found`,
+			"does not exist",
+		},
+		{
+			stage.MachineConfig, fresh, Details,
+			"reason: can't reconcile config a with b: ignition disks section contains changes: unreconcilable", "cannot be made",
+		},
+		{
+			stage.MachineConfig, fresh, Daemon,
+			`failed to list *v1.Node: nodes is forbidden: User "system:node:a" cannot list resource "nodes" in API group ""`,
+			"lists all Nodes",
+		},
 
-		{stage.MachineConfig, fresh, Pods, "pod openshift-machine-config-operator/machine-config-daemon-a, container b: ImagePullBackOff: Back-off pulling image", "cannot pull an image"},
-		{stage.Workload, fresh, Events, "FailedCreatePodSandBox: failed to allocate for range 0: no IP addresses available in range set: 10.128.13.1-10.128.13.254", "pod addresses"},
-		{stage.Ready, noNetwork, Pods, "pod openshift-ovn-kubernetes/ovnkube-node-a, container ovnkube-controller: CrashLoopBackOff: back-off 5m0s", "keeps crashing"},
-		{stage.MachineConfig, fresh, Details, "pod machine-config-daemon-a is Running CrashLoopBackOff back-off 10s", "daemon keeps crashing"},
-		{stage.Ready, noNetwork, Details, "KubeletNotReady: container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady", "network plugin has not"},
+		{
+			stage.MachineConfig, fresh, Pods,
+			"pod openshift-machine-config-operator/machine-config-daemon-a, container b: ImagePullBackOff: Back-off pulling image",
+			"cannot pull an image",
+		},
+		{
+			stage.Workload, fresh, Events,
+			"FailedCreatePodSandBox: failed to allocate for range 0: no IP addresses available in range set: 10.128.13.1-10.128.13.254",
+			"pod addresses",
+		},
+		{
+			stage.Ready, noNetwork, Pods,
+			"pod openshift-ovn-kubernetes/ovnkube-node-a, container ovnkube-controller: CrashLoopBackOff: back-off 5m0s", "keeps crashing",
+		},
+		{
+			stage.MachineConfig, fresh, Details, "pod machine-config-daemon-a is Running CrashLoopBackOff back-off 10s",
+			"daemon keeps crashing",
+		},
+		{
+			stage.Ready, noNetwork, Details,
+			"KubeletNotReady: container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady",
+			"network plugin has not",
+		},
 		{stage.Ready, settled(), Details, "KubeletNotReady: PLEG is not healthy: pleg was last seen active 3m5s ago", "container runtime"},
 	}
 }
@@ -163,14 +263,22 @@ func TestTroubleThatHasPassedIsNoCause(t *testing.T) {
 		host  state.Host
 		clues []Clue
 	}{
-		"no evidence":                   {stage.Boot, state.Host{}, nil},
-		"a fetch that went on to work":  {stage.Boot, state.Host{}, OfConsole(get + "dial tcp 192.0.2.1:22623: i/o timeout\nignition[26]: GET result: OK\n")},
-		"a kubelet that then started":   {stage.Ready, settled(), OfConsole("Failed to start Kubernetes Kubelet.\nStarted Kubernetes Kubelet.\n")},
-		"a reboot that has not begun":   {stage.Boot, settled(), OfConsole("Started Kubernetes Kubelet.\n")},
-		"a shutdown that hangs":         {stage.Boot, silent(), OfConsole("Started Kubernetes Kubelet.\nStopping Kubernetes Kubelet...\n")},
-		"a host that died long after":   {stage.Ready, silent(), OfConsole("Started Kubernetes Kubelet.\n")},
-		"an earlier boot":               {stage.Ready, settled(), OfConsole("Entering emergency mode.\n[    0.000000] Linux version 5.14.0\n")},
-		"a Machine that has caught up":  {stage.ClientCSR, joining("a.example", "a.example"), []Clue{{Source: Approver, Text: noMachineIs}}},
+		"no evidence": {stage.Boot, state.Host{}, nil},
+		"a fetch that went on to work": {
+			stage.Boot, state.Host{}, OfConsole(get + "dial tcp 192.0.2.1:22623: i/o timeout\nignition[26]: GET result: OK\n"),
+		},
+		"a kubelet that then started": {
+			stage.Ready, settled(), OfConsole("Failed to start Kubernetes Kubelet.\nStarted Kubernetes Kubelet.\n"),
+		},
+		"a reboot that has not begun": {stage.Boot, settled(), OfConsole("Started Kubernetes Kubelet.\n")},
+		"a shutdown that hangs":       {stage.Boot, silent(), OfConsole("Started Kubernetes Kubelet.\nStopping Kubernetes Kubelet...\n")},
+		"a host that died long after": {stage.Ready, silent(), OfConsole("Started Kubernetes Kubelet.\n")},
+		"an earlier boot": {
+			stage.Ready, settled(), OfConsole("Entering emergency mode.\n[    0.000000] Linux version 5.14.0\n"),
+		},
+		"a Machine that has caught up": {
+			stage.ClientCSR, joining("a.example", "a.example"), []Clue{{Source: Approver, Text: noMachineIs}},
+		},
 		"a request that was approved":   {stage.ClientCSR, approved, []Clue{{Source: Approver, Text: noMachineIs}}},
 		"the daemon's former complaint": {stage.MachineConfig, degraded, []Clue{{Source: Daemon, Text: "content mismatch for file"}}},
 		"the deletion of a namesake":    {stage.CloudProvider, settled(), []Clue{{Source: Events, Text: deletedIs}}},

@@ -86,7 +86,8 @@ func lacksPublicAddress(host state.Host) bool {
 	}
 	// vSphere lists a private address as an ExternalIP too.
 	addresses := host.Node.Status.Addresses
-	public := state.Missing(state.Addresses(addresses, corev1.NodeExternalIP, corev1.NodeExternalDNS), state.Addresses(addresses, corev1.NodeInternalIP))
+	external := state.Addresses(addresses, corev1.NodeExternalIP, corev1.NodeExternalDNS)
+	public := state.Missing(external, state.Addresses(addresses, corev1.NodeInternalIP))
 	return len(state.Missing(missing, public)) == 0
 }
 

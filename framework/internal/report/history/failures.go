@@ -26,7 +26,8 @@ func streaksOf(points []Point) (streaks []streak) {
 		case result.Failed:
 			open.failures = append(open.failures, point)
 		case result.Passed:
-			if open.after = &points[i]; len(open.failures) > 0 {
+			open.after = &points[i]
+			if len(open.failures) > 0 {
 				streaks = append(streaks, open)
 			}
 			open = streak{before: &points[i]}
@@ -88,7 +89,8 @@ func (s Series) failures() (found []Finding) {
 	for _, cause := range slices.Sorted(maps.Keys(flakes)) {
 		f := s.about(Flake, flakes[cause])
 		f.Rate = float64(f.Runs) / float64(passes+flaked)
-		f.Note = fmt.Sprintf("%d of %d runs (%.0f%%), last in %s", f.Runs, passes+flaked, math.Max(1, 100*f.Rate), flakes[cause][f.Runs-1].Payload)
+		last := flakes[cause][f.Runs-1].Payload
+		f.Note = fmt.Sprintf("%d of %d runs (%.0f%%), last in %s", f.Runs, passes+flaked, math.Max(1, 100*f.Rate), last)
 		if s.mayMixJobs(flakes[cause]) {
 			f.Note += "; the results name no job, so this may be one job's regression beside another's passes"
 		}

@@ -26,7 +26,8 @@ func payloadOfNight(night int) string {
 	return stream + firstNight.AddDate(0, 0, night).Format("-2006-01-02-150405")
 }
 
-// nightly is a run on that night's payload. Each letter is a scenario: . passed, ? could not test, - skipped, and any other fails with a cause of its own.
+// nightly is a run on that night's payload. Each letter is a scenario: . passed, ? could not test, - skipped,
+// and any other fails with a cause of its own.
 func nightly(night int, platform, letters string) *result.Run {
 	run := &result.Run{
 		Schema: result.Schema, Started: firstNight.AddDate(0, 0, night).Add(time.Hour),
@@ -223,7 +224,8 @@ func TestReadTakesFilesAsTheyAre(t *testing.T) {
 	put(t, filepath.Join(dir, "huge"), nil)
 	link := filepath.Join(t.TempDir(), "link")
 	for _, err := range []error{
-		os.Truncate(filepath.Join(dir, "huge", result.FileName), 64<<20+1), os.Symlink(dir, filepath.Join(dir, "circle")), os.Symlink(dir, link),
+		os.Truncate(filepath.Join(dir, "huge", result.FileName), 64<<20+1), os.Symlink(dir, filepath.Join(dir, "circle")),
+		os.Symlink(dir, link),
 	} {
 		if err != nil {
 			t.Fatal(err)
@@ -242,7 +244,11 @@ func TestReadTakesFilesAsTheyAre(t *testing.T) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
-	for path, want := range map[string]string{t.TempDir(): "there is no result.json below", dir + "/cut": "truncated", dir + "/typo": "no such file"} {
+	for path, want := range map[string]string{
+		t.TempDir():   "there is no result.json below",
+		dir + "/cut":  "truncated",
+		dir + "/typo": "no such file",
+	} {
 		if _, err := Read(t.Context(), []string{path}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", path, err, want)
 		}
@@ -256,7 +262,8 @@ func month(name string) *Report {
 	for night := range 30 {
 		var letters []byte
 		for _, nights := range []string{
-			"..........................FFFF", "......G............G..........", "..........HHH................?", "..............................", "....?........................I",
+			"..........................FFFF", "......G............G..........", "..........HHH................?",
+			"..............................", "....?........................I",
 		} {
 			letters = append(letters, nights[night])
 		}
@@ -270,7 +277,9 @@ func month(name string) *Report {
 				if i == 3 && waited == stage.Boot && night >= 22 {
 					took *= 2
 				}
-				s.Spans = append(s.Spans, result.Span{Stage: waited, Met: true, From: run.Started, To: run.Started.Add(time.Duration(took) * time.Second)})
+				s.Spans = append(s.Spans, result.Span{
+					Stage: waited, Met: true, From: run.Started, To: run.Started.Add(time.Duration(took) * time.Second),
+				})
 			}
 		}
 		runs = append(runs, run)
@@ -315,7 +324,9 @@ func BenchmarkThousandResults(b *testing.B) {
 			s.Name, s.Claim, s.Trigger = strings.Repeat("name ", 30), strings.Repeat("claim ", 15), strings.Repeat("trigger ", 12)
 			for _, waited := range check.HealthyStages() {
 				took := time.Duration((30 + 3*chance.NormFloat64()) * float64(time.Second))
-				s.Spans = append(s.Spans, result.Span{Node: "ip-10-0-0-13.us-west-2.compute.internal", Stage: waited, Met: true, From: run.Started, To: run.Started.Add(took)})
+				s.Spans = append(s.Spans, result.Span{
+					Node: "ip-10-0-0-13.us-west-2.compute.internal", Stage: waited, Met: true, From: run.Started, To: run.Started.Add(took),
+				})
 			}
 		}
 		save(b, filepath.Join(dir, "results", fmt.Sprint(i)), run)

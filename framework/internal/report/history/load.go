@@ -53,7 +53,8 @@ func Read(ctx context.Context, dirs []string) (*Report, error) {
 	case len(runs) == 0 && len(unreadable) > 0:
 		return nil, fmt.Errorf("no result can be read: %s: %s", unreadable[0].Path, unreadable[0].Reason)
 	case len(runs) == 0:
-		return nil, fmt.Errorf("there is no %s below %s: name the directories that hold the runs' artifacts", result.FileName, strings.Join(dirs, ", "))
+		return nil, fmt.Errorf("there is no %s below %s: name the directories that hold the runs' artifacts",
+			result.FileName, strings.Join(dirs, ", "))
 	}
 	report := judge(runs)
 	report.Unreadable = append(report.Unreadable, unreadable...)

@@ -83,7 +83,8 @@ func (r *Report) WriteHTML(w io.Writer) error {
 
 func toneOf(kind Kind) result.Outcome {
 	return map[Kind]result.Outcome{
-		Regression: result.Failed, New: result.Failed, Slowdown: result.Interrupted, Flake: result.Inconclusive, Untested: result.Skipped, Fixed: result.Passed,
+		Regression: result.Failed, New: result.Failed, Slowdown: result.Interrupted, Flake: result.Inconclusive, Untested: result.Skipped,
+		Fixed: result.Passed,
 	}[kind]
 }
 
@@ -165,7 +166,8 @@ func (r *Report) plotsOf(series Series) (plots []plot) {
 				plotHeight-plotMargin-(plotHeight-2*plotMargin)*each/p.Most)
 		}
 		usual := len(points)
-		if i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.Kind == Slowdown && f.Subject == series.Subject && f.Stage == waited }); i >= 0 {
+		isItsSlowdown := func(f Finding) bool { return f.Kind == Slowdown && f.Subject == series.Subject && f.Stage == waited }
+		if i := slices.IndexFunc(r.Findings, isItsSlowdown); i >= 0 {
 			usual -= r.Findings[i].Runs
 			p.Slow = strings.Join(points[usual-1:], " ")
 		}

@@ -50,10 +50,12 @@ func (s Series) slowdowns() (found []Finding) {
 			continue
 		}
 		f := Finding{
-			Kind: Slowdown, Subject: s.Subject, Failure: Failure{Stage: waited}, LastGood: t.runs[first-1].Payload, FirstBad: t.runs[first].Payload,
+			Kind: Slowdown, Subject: s.Subject, Failure: Failure{Stage: waited},
+			LastGood: t.runs[first-1].Payload, FirstBad: t.runs[first].Payload,
 			Runs: len(t.runs) - first, Before: quantile(t.seconds[:first], 0.5), After: quantile(t.seconds[first:], 0.5),
 		}
-		f.Note = fmt.Sprintf("%s went from %s to %s, in the last %d runs", waited, report.Seconds(f.Before), report.Seconds(f.After), f.Runs)
+		f.Note = fmt.Sprintf("%s went from %s to %s, in the last %d runs",
+			waited, report.Seconds(f.Before), report.Seconds(f.After), f.Runs)
 		found = append(found, f)
 	}
 	return found

@@ -33,7 +33,8 @@ func TestFalseAlarmsOnNoise(t *testing.T) {
 				alarms++
 			}
 		}
-		if t.Logf("%s: %d false alarms in %d", name, alarms, trials); alarms > stated*trials {
+		t.Logf("%s: %d false alarms in %d", name, alarms, trials)
+		if alarms > stated*trials {
 			t.Errorf("%s: the docs state at most %.1f%%", name, 100*stated)
 		}
 	}
@@ -46,7 +47,8 @@ func TestADoublingIsFoundWhereItBegan(t *testing.T) {
 		for range trials {
 			seconds := make([]float64, runs)
 			for i := range seconds {
-				if seconds[i] = noises["10% spread"](chance); i >= began {
+				seconds[i] = noises["10% spread"](chance)
+				if i >= began {
 					seconds[i] *= 2
 				}
 			}
@@ -57,7 +59,8 @@ func TestADoublingIsFoundWhereItBegan(t *testing.T) {
 				ended++
 			}
 		}
-		if t.Logf("from run %d on: found %d times in %d", began, exact, trials); exact < 0.95*trials || ended < trials {
+		t.Logf("from run %d on: found %d times in %d", began, exact, trials)
+		if exact < 0.95*trials || ended < trials {
 			t.Errorf("from run %d on: it was seen to end %d times", began, ended)
 		}
 	}

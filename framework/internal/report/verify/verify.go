@@ -115,12 +115,15 @@ func (r *Record) checkBefore() {
 func (r *Record) weighCause(was result.Scenario) {
 	switch bug := r.guard(was); {
 	case bug == nil && r.Bug != "":
-		r.caution("%s does not list bug %s, so nothing tells that bug from other failures at %s. Read the diagnosis.", was.ID, r.Bug, was.Stage)
+		r.caution("%s does not list bug %s, so nothing tells that bug from other failures at %s. Read the diagnosis.",
+			was.ID, r.Bug, was.Stage)
 	case bug == nil:
 	case len(bug.Signatures) == 0:
-		r.caution("The first run does not say how bug %s differs from other failures at %s, so it may have failed for another cause.", r.Bug, was.Stage)
+		r.caution("The first run does not say how bug %s differs from other failures at %s, so it may have failed for another cause.",
+			r.Bug, was.Stage)
 	case conclusion.Compare(*bug, was) == conclusion.Undecided:
-		r.caution("The first run's evidence does not tell bug %s from other failures at %s. The bug shows as %s.", r.Bug, was.Stage, describe(bug.Signatures...))
+		r.caution("The first run's evidence does not tell bug %s from other failures at %s. The bug shows as %s.",
+			r.Bug, was.Stage, describe(bug.Signatures...))
 	}
 }
 
@@ -224,7 +227,8 @@ func (r *Record) weigh() {
 		}
 		if was.Passes > 0 && was.Runs > was.Passes {
 			luck := math.Pow(float64(was.Passes)/float64(was.Runs), float64(max(now.Runs, 1)))
-			r.caution("The bug is intermittent: %s passed %d of %d repeats before the fix. At that rate, the chance of the second run's result without a fix is %s.",
+			r.caution("The bug is intermittent: %s passed %d of %d repeats before the fix. "+
+				"At that rate, the chance of the second run's result without a fix is %s.",
 				was.ID, was.Passes, was.Runs, percent(luck))
 		}
 	}

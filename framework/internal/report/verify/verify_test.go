@@ -24,7 +24,12 @@ func fixed() pair {
 			Cluster: result.Cluster{ID: "c1", Version: version, Payload: "release.example/ocp:" + version, Platform: "aws"},
 			Scenarios: []result.Scenario{{
 				ID: "node-reregister", Claim: "a deleted worker rejoins", Result: outcome, Required: true, Runs: 1,
-				Bugs:    []result.Bug{{ID: "1702626", FailsAt: []stage.Stage{stage.MachineConfig}, Signatures: []result.Signature{{Cause: "Degraded", LikelyCause: "fall back"}}}},
+				Bugs: []result.Bug{
+					{
+						ID: "1702626", FailsAt: []stage.Stage{stage.MachineConfig},
+						Signatures: []result.Signature{{Cause: "Degraded", LikelyCause: "fall back"}},
+					},
+				},
 				FailsAt: []stage.Stage{stage.Registered, stage.MachineConfig},
 				Steps:   []result.Step{{At: started, Text: "deleting its Node object"}},
 				Trigger: "the UID changed",
@@ -58,13 +63,17 @@ func TestVerified(t *testing.T) {
 		"others do not apply": {edit: func(p pair) {
 			p.after.Scenarios = append(p.after.Scenarios, result.Scenario{ID: "other", Result: result.Skipped})
 		}},
-		"no evidence":                   {func(p pair) { p.was.LikelyCause = "" }, "does not tell bug 1702626 from other failures"},
-		"a result of the first release": {func(p pair) { p.was.Cause, p.was.LikelyCause, p.was.Bugs[0].Signatures = "", "", nil }, "another cause"},
-		"same payload":                  {func(p pair) { p.after.Cluster = p.before.Cluster }, "same payload"},
-		"other nodelife":                {func(p pair) { p.after.Suite = "v0.2.0" }, "v0.1.0 and v0.2.0"},
-		"no trigger":                    {func(p pair) { p.now.Trigger = "" }, "no proof of the trigger"},
-		"leftovers before":              {func(p pair) { p.before.Leftovers = []string{"VM x"} }, "VM x"},
-		"intermittent":                  {func(p pair) { p.was.Runs, p.was.Passes, p.now.Runs, p.now.Passes = 4, 2, 2, 2 }, "without a fix is 25%"},
+		"no evidence": {func(p pair) { p.was.LikelyCause = "" }, "does not tell bug 1702626 from other failures"},
+		"a result of the first release": {
+			func(p pair) { p.was.Cause, p.was.LikelyCause, p.was.Bugs[0].Signatures = "", "", nil }, "another cause",
+		},
+		"same payload":     {func(p pair) { p.after.Cluster = p.before.Cluster }, "same payload"},
+		"other nodelife":   {func(p pair) { p.after.Suite = "v0.2.0" }, "v0.1.0 and v0.2.0"},
+		"no trigger":       {func(p pair) { p.now.Trigger = "" }, "no proof of the trigger"},
+		"leftovers before": {func(p pair) { p.before.Leftovers = []string{"VM x"} }, "VM x"},
+		"intermittent": {
+			func(p pair) { p.was.Runs, p.was.Passes, p.now.Runs, p.now.Passes = 4, 2, 2, 2 }, "without a fix is 25%",
+		},
 	} {
 		p := fixed()
 		tc.edit(p)
@@ -82,7 +91,8 @@ func TestAnotherCauseAtTheSameStageIsNoReproduction(t *testing.T) {
 	} {
 		p := fixed()
 		edit(p.was)
-		if r := Compare(p.before, p.after); r.Verified || !says(r.Objections, `bug 1702626 shows as the cause "Degraded" and the likely cause "fall back"`) {
+		r := Compare(p.before, p.after)
+		if r.Verified || !says(r.Objections, `bug 1702626 shows as the cause "Degraded" and the likely cause "fall back"`) {
 			t.Errorf("objections %q", r.Objections)
 		}
 	}
@@ -137,12 +147,14 @@ func TestUncheckedClaims(t *testing.T) {
 		before, after, cleanup []string
 		verified               bool
 	}{
-		"at another stage":               {after: []string{elsewhere}, verified: true},
-		"in cleanup":                     {cleanup: []string{elsewhere}, verified: true},
-		"only in the first run":          {before: []string{atFailure}, verified: true},
-		"where the first run failed":     {after: []string{atFailure}},
-		"the same claim in both runs":    {before: []string{atFailure + " at all"}, after: []string{atFailure}, verified: true},
-		"another claim in the first run": {before: []string{"machine-config: whether n2 has its config: no pods"}, after: []string{atFailure}},
+		"at another stage":            {after: []string{elsewhere}, verified: true},
+		"in cleanup":                  {cleanup: []string{elsewhere}, verified: true},
+		"only in the first run":       {before: []string{atFailure}, verified: true},
+		"where the first run failed":  {after: []string{atFailure}},
+		"the same claim in both runs": {before: []string{atFailure + " at all"}, after: []string{atFailure}, verified: true},
+		"another claim in the first run": {
+			before: []string{"machine-config: whether n2 has its config: no pods"}, after: []string{atFailure},
+		},
 	} {
 		p := fixed()
 		p.was.Unchecked, p.now.Unchecked, p.after.Unchecked = tc.before, tc.after, tc.cleanup
@@ -181,7 +193,8 @@ func TestThePassMustNotBeOnTheOlderPayload(t *testing.T) {
 		p := fixed()
 		p.before.Cluster.Version, p.after.Cluster.Version = tc.failed, tc.passed
 		r := Compare(p.before, p.after)
-		if r.Verified == (tc.want == older) || says(r.Objections, older) == r.Verified || says(r.Caveats, unordered) != (tc.want == unordered) {
+		if r.Verified == (tc.want == older) || says(r.Objections, older) == r.Verified ||
+			says(r.Caveats, unordered) != (tc.want == unordered) {
 			t.Errorf("%+v: objections %q, caveats %q", tc, r.Objections, r.Caveats)
 		}
 	}
