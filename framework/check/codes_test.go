@@ -37,8 +37,10 @@ func (c *faultCensus) read(path string, source any) error {
 	if err != nil {
 		return err
 	}
-	for node := range ast.Preorder(file) {
+	ast.Inspect(file, func(node ast.Node) bool {
 		switch node := node.(type) {
+		case *ast.FuncDecl:
+			return node.Name.Name != "Unmet" && node.Name.Name != "CouldNotTest" // These make every verdict.
 		case *ast.CallExpr:
 			c.readCall(node)
 		case *ast.CompositeLit:
@@ -46,7 +48,8 @@ func (c *faultCensus) read(path string, source any) error {
 		case *ast.AssignStmt:
 			c.readAssignment(node)
 		}
-	}
+		return true
+	})
 	return nil
 }
 
@@ -59,9 +62,7 @@ func (c *faultCensus) readCall(call *ast.CallExpr) {
 	case "NewFault":
 		c.declare(call.Args[0], call.Args[1])
 	case "Unmet", "CouldNotTest":
-		if types.ExprString(call.Args[1]) != "f.Cause" { // Fault's own methods add the code.
-			c.object(call, "the verdict has no code: make it with a Fault")
-		}
+		c.object(call, "the verdict has no code: make it with a Fault")
 	}
 }
 
@@ -83,7 +84,7 @@ func (c *faultCensus) readLiteral(literal *ast.CompositeLit) {
 		sentence = fields["Act"]
 	}
 	switch {
-	case sentence == nil, types.ExprString(sentence) == "cause": // That is how Unmet serves outside checks.
+	case sentence == nil:
 	case fields["Code"] == nil:
 		c.object(literal, "the sentence has no code")
 	default:

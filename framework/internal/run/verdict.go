@@ -12,6 +12,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/conclusion"
 	"github.com/nodelife/nodelife/framework/internal/diagnose"
 	"github.com/nodelife/nodelife/framework/internal/diagnose/evidence"
+	"github.com/nodelife/nodelife/framework/internal/observe/health"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/internal/report/console"
@@ -24,7 +25,7 @@ import (
 func (r *Runner) diagnose(selected catalogue.Selected, once result.Scenario, err error, collector *evidence.Collector) result.Scenario {
 	once.Result = attempt.OutcomeOf(err)
 	if err != nil {
-		once.Message = err.Error()
+		once.Message, once.Code = err.Error(), obstacleCode(err)
 	}
 	runEnded := context.Cause(r.session.Signals.Work)
 	failure, stuck := errors.AsType[*wait.Failure](err)
@@ -50,6 +51,17 @@ func (r *Runner) diagnose(selected catalogue.Selected, once result.Scenario, err
 	}
 	once.Message, once.Evidence = r.session.Redactor.Clean(once.Message), collector.Files
 	return once
+}
+
+// obstacleCode returns the code of somebody's act, or of a cluster's state, that kept a scenario from being tested, or "".
+func obstacleCode(err error) string {
+	if interference, ok := errors.AsType[*attempt.Interference](err); ok {
+		return interference.Act.Code
+	}
+	if unfit, ok := errors.AsType[*health.UnfitError](err); ok {
+		return unfit.Code
+	}
+	return ""
 }
 
 // examine saves the evidence of a failed assertion. The rules for likely causes say why a host is stuck at a stage,
