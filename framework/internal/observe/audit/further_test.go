@@ -337,6 +337,8 @@ func TestALikelyCauseRestsOnRecentEvidenceAboutThatHost(t *testing.T) {
 	g, stuck := NewWithT(t), deleted(long, "Drainable")
 	g.Expect(audited(all(stuck, requeued("machine-1", short))).Findings).To(ConsistOf(
 		And(
+			HaveField("Code", "drain-unfinished"),
+			HaveField("LikelyCode", "budget-blocks-drain"),
 			HaveField("LikelyCause", "a disruption budget blocks the drain"),
 			HaveField("RestsOn", ContainSubstring("db-0")),
 			HaveField("Try", Not(BeEmpty())),

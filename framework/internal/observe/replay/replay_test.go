@@ -2,6 +2,7 @@ package replay_test
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"errors"
 	"io"
@@ -22,6 +23,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/observe/replay"
 	"github.com/nodelife/nodelife/framework/internal/observe/timeline"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/internal/released"
 	st "github.com/nodelife/nodelife/framework/internal/statetest"
 	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/internal/text"
@@ -142,6 +144,9 @@ func TestTheProofsFailAsTheyDidOnTheLab(t *testing.T) {
 				HaveField("Node", was.Node),
 				HaveField("Cause", was.Cause),
 				HaveField("LikelyCause", was.LikelyCause),
+				// A recording from before there were codes has only the sentences.
+				HaveField("Code", And(Not(BeEmpty()), Equal(cmp.Or(was.Code, released.Code(was.Cause))))),
+				HaveField("LikelyCode", cmp.Or(was.LikelyCode, released.LikelyCode(was.LikelyCause))),
 			))
 		})
 	}
