@@ -2,6 +2,7 @@
 package replay
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/diagnose"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
+	"github.com/nodelife/nodelife/framework/internal/released"
 	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/result"
@@ -52,7 +54,11 @@ func Judge(r *recording.Recording) (*result.Run, error) {
 	}
 	run.Scenarios = slices.Clone(run.Scenarios)
 	for i := range run.Scenarios {
-		if err := p.judge(&run.Scenarios[i]); err != nil {
+		s := &run.Scenarios[i]
+		// The recording may be from before there were codes.
+		s.Code = cmp.Or(s.Code, released.Code(s.Cause))
+		s.LikelyCode = cmp.Or(s.LikelyCode, released.LikelyCode(s.LikelyCause))
+		if err := p.judge(s); err != nil {
 			return nil, fmt.Errorf("damaged recording: %w", err)
 		}
 	}
