@@ -103,7 +103,7 @@ func TestALiveRunsHostsAreNotBlamedAndADeadRunsChangesAre(t *testing.T) {
 
 	server.Add(leaseRenewedAt(time.Now().Add(-2 * time.Minute)))
 	table, exit := nodelife(t, t.TempDir(), "audit", kubeconfigOf(t, server))
-	g.Expect(table).To(And(ContainSubstring("paused MachineHealthCheck workers"), ContainSubstring("try      nodelife cleanup")))
+	g.Expect(table).To(And(ContainSubstring("paused MachineHealthCheck workers"), ContainSubstring("try        nodelife cleanup")))
 	g.Expect(exit).To(Equal(10))
 }
 
