@@ -32,7 +32,7 @@ func (c *Cluster) Get(ctx context.Context, object state.Object) error {
 	if err == nil {
 		err = c.client.Cluster.Get(ctx, resource, object)
 	}
-	return attempt.Claim(err)
+	return attempt.UntestedUnlessStuck(err)
 }
 
 // Read calls look with the Nodes, Machines, CSRs and pools as the run's watches have them.

@@ -91,7 +91,8 @@ func (e *Env) Settle(ctx context.Context, target state.Target, checks ...check.C
 func (e *Env) await(ctx context.Context, request wait.Request) error {
 	for _, each := range request.Checks {
 		if _, known := e.client.Timeouts[each.Stage]; !known {
-			return attempt.Claim(fmt.Errorf("stage %q is not defined: add its check.Definition to the suite's Stages", each.Stage))
+			undefined := fmt.Errorf("stage %q is not defined: add its check.Definition to the suite's Stages", each.Stage)
+			return attempt.UntestedUnlessStuck(undefined)
 		}
 	}
 	if e.awaitsReboot(request) {
@@ -99,7 +100,7 @@ func (e *Env) await(ctx context.Context, request wait.Request) error {
 	}
 	request.Checks = inOrderOfBlame(request.Checks, e.client.Stages)
 	_, err := e.client.AwaitProbed(ctx, request)
-	return attempt.Claim(e.attempt.LookBeneathDNS(ctx, err))
+	return attempt.UntestedUnlessStuck(e.attempt.LookBeneathDNS(ctx, err))
 }
 
 // awaitsReboot reports whether a wait is for a boot that has yet to come.

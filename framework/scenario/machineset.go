@@ -100,7 +100,7 @@ func (s *MachineSet) ScaleUp(ctx context.Context) (*Worker, error) {
 // ScaleUpBy adds several replicas in one write, and returns the new workers as soon as they all have Machines.
 func (s *MachineSet) ScaleUpBy(ctx context.Context, count int) ([]*Worker, error) {
 	s.env.Must("add a Machine", s.env.roomFor(count))
-	err := attempt.Claim(s.scaleBy(ctx, count))
+	err := attempt.UntestedUnlessStuck(s.scaleBy(ctx, count))
 	added := make([]*Worker, count)
 	for i := 0; i < count && err == nil; i++ {
 		added[i], err = s.awaitNewMachine(ctx)
@@ -119,7 +119,7 @@ func (s *MachineSet) RemoveAll(ctx context.Context) error {
 	}
 	s.ExpectDeletions()
 	if err := s.scaleBy(ctx, -s.clone.Size); err != nil {
-		return attempt.Claim(err)
+		return attempt.UntestedUnlessStuck(err)
 	}
 	for _, w := range own {
 		if err := w.AwaitRemoved(ctx); err != nil {
@@ -199,7 +199,7 @@ func (s *MachineSet) awaitNewMachine(ctx context.Context) (*Worker, error) {
 	}}
 	request := wait.Request{Target: state.Named(s.Name()), Checks: []check.Check{hasNewMachine}}
 	if _, err := s.env.client.Quiet().Await(ctx, request); err != nil {
-		return nil, attempt.Claim(err)
+		return nil, attempt.UntestedUnlessStuck(err)
 	}
 	s.given = append(s.given, made.Name)
 	// Later scenarios' workers are ordered only now, so that if the cloud's quota runs out, this scenario still gets its instance.

@@ -27,7 +27,7 @@ type ProbeResult struct {
 // Any HTTP answer proves the path. One request without an answer is a failure.
 func (e *Env) ProbeAPIService(ctx context.Context, nodes ...*corev1.Node) (ProbeResult, error) {
 	result, err := e.attempt.ProbeAPIService(ctx, nodes)
-	return ProbeResult(result), attempt.Claim(err)
+	return ProbeResult(result), attempt.UntestedUnlessStuck(err)
 }
 
 // ProbeServices requests the kubernetes Service, a pod-backed Service and its NodePort from a host-network
@@ -35,7 +35,7 @@ func (e *Env) ProbeAPIService(ctx context.Context, nodes ...*corev1.Node) (Probe
 // The pod-backed Service also gets full-size packets, and the ordinary pod makes many lookups in cluster DNS.
 func (e *Env) ProbeServices(ctx context.Context, nodes ...*corev1.Node) (ProbeResult, error) {
 	result, err := e.attempt.ProbeServices(ctx, nodes...)
-	return ProbeResult(result), attempt.Claim(err)
+	return ProbeResult(result), attempt.UntestedUnlessStuck(err)
 }
 
 // AuditResult says what [Env.Audit] looked at.
@@ -60,11 +60,11 @@ func (e *Env) Audit(ctx context.Context) (AuditResult, error) {
 	for _, unknown := range report.Unknowns {
 		e.Unchecked(unknown.Stage, "whether it holds of "+unknown.Subject(), unknown.Message)
 	}
-	return AuditResult{Hosts: len(report.Hosts), Summary: report.Summary(), Caveats: report.Caveats()}, attempt.Claim(report.Err())
+	return AuditResult{Hosts: len(report.Hosts), Summary: report.Summary(), Caveats: report.Caveats()}, attempt.UntestedUnlessStuck(report.Err())
 }
 
 // ProbeStreams reads a pod's log and runs a command in the pod on each of the nodes that is Ready. It returns how many it tried.
 func (e *Env) ProbeStreams(ctx context.Context, nodes ...*corev1.Node) (int, error) {
 	probed, err := e.attempt.ProbeStreams(ctx, nodes)
-	return probed, attempt.Claim(err)
+	return probed, attempt.UntestedUnlessStuck(err)
 }

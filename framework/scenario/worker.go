@@ -114,7 +114,7 @@ func (w *Worker) AwaitApprovals(ctx context.Context) error {
 	bothIssued := check.Check{Stage: stage.ServingCSR, Judge: check.BothCSRsIssued}
 	found, err := w.env.client.Quiet().Await(ctx, wait.Request{Target: w.target, Checks: []check.Check{bothIssued}})
 	if err != nil {
-		return attempt.Claim(err)
+		return attempt.UntestedUnlessStuck(err)
 	}
 	clientIssued := false
 	for _, request := range append(slices.Clone(found.ClientCSRs), check.NewestServingCSR(found)) {
@@ -127,11 +127,11 @@ func (w *Worker) AwaitApprovals(ctx context.Context) error {
 		}
 		if found.Machine != nil && request.Reason != state.AutomaticApproval {
 			const cause = "something other than OpenShift's approver approved a CSR, so automatic approval was not tested"
-			return attempt.Claim(fmt.Errorf("%s\n\n  %s has reason %s", cause, request.Name, request.Reason))
+			return attempt.UntestedUnlessStuck(fmt.Errorf("%s\n\n  %s has reason %s", cause, request.Name, request.Reason))
 		}
 	}
 	if !clientIssued {
-		return attempt.Claim(errors.New("the host's client CSR was never seen issued, so its approval was not tested"))
+		return attempt.UntestedUnlessStuck(errors.New("the host's client CSR was never seen issued, so its approval was not tested"))
 	}
 	return nil
 }

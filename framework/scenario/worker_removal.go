@@ -84,7 +84,7 @@ func (w *Worker) Terminate(ctx context.Context) string {
 // its Machine and its instance are gone. It must be the only worker of its MachineSet.
 func (w *Worker) Remove(ctx context.Context) error {
 	if w.byHand != nil {
-		return attempt.Claim(w.removeByHand(ctx))
+		return attempt.UntestedUnlessStuck(w.removeByHand(ctx))
 	}
 	set, found := w.MachineSet(), w.Host()
 	if set.clone.Size != 1 {
@@ -96,7 +96,7 @@ func (w *Worker) Remove(ctx context.Context) error {
 	w.node, w.machine = found.Node, found.Machine
 	set.ExpectDeletions()
 	if err := set.scaleBy(ctx, -1); err != nil {
-		return attempt.Claim(err)
+		return attempt.UntestedUnlessStuck(err)
 	}
 	return w.awaitGone(ctx)
 }
@@ -175,7 +175,7 @@ func (w *Worker) awaitGone(ctx context.Context) error {
 	inspector, err := e.client.ProviderForLeaks(ctx)
 	if err != nil {
 		e.Unchecked(stage.Removed, change.LeakClaim, err.Error())
-		return attempt.Claim(context.Cause(ctx))
+		return attempt.UntestedUnlessStuck(context.Cause(ctx))
 	}
 	ref := w.ref()
 	if e.Traits().Physical {

@@ -13,6 +13,7 @@ import (
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
 )
 
 // lanesProgram is the value of asProgram that gives this binary the scenarios below.
@@ -36,6 +37,15 @@ var rightUses = []scenarioCase{
 	{id: "cleanup-fails", want: result.Failed, says: "too late", steps: func(_ context.Context, env *scenario.Env) {
 		env.Defer(func() { env.Fail("too late") })
 	}},
+	{id: "premise-panics", want: result.Inconclusive, says: "panicked", steps: func(_ context.Context, env *scenario.Env) {
+		env.By("a step")
+		env.Defer(func() { env.Observe("cleaned up") })
+		env.Assume(scenario.Premise{
+			Act: "somebody did it", Stages: []stage.Stage{stage.Workload},
+			Evidence: func(context.Context, state.Host) (string, error) { panic("oops") },
+		})
+		env.Fail("it is wrong")
+	}},
 	{id: "api-error", want: result.Inconclusive, says: "not found", steps: func(ctx context.Context, env *scenario.Env) {
 		Expect(missingPod(ctx, env)).To(HaveField("Name", "missing"))
 	}},
@@ -50,11 +60,11 @@ var misuses = []scenarioCase{
 	{id: "ginkgo-skip", want: result.Skipped, says: `Skip("no GPU"); use env.Skip`, steps: func(context.Context, *scenario.Env) {
 		Skip("no GPU")
 	}},
-	{id: "ginkgo-by", want: result.Passed, says: "By; use env.By", steps: func(context.Context, *scenario.Env) { By("a step") }},
-	{id: "ginkgo-cleanup", want: result.Passed, says: "DeferCleanup; use env.Defer", steps: func(context.Context, *scenario.Env) {
+	{id: "ginkgo-by", want: result.Inconclusive, says: "By; use env.By", steps: func(context.Context, *scenario.Env) { By("a step") }},
+	{id: "ginkgo-cleanup", want: result.Inconclusive, says: "DeferCleanup; use env.Defer", steps: func(context.Context, *scenario.Env) {
 		DeferCleanup(func() {})
 	}},
-	{id: "ginkgo-recover", want: result.Passed, says: "assert in the scenario's own goroutine", steps: func(context.Context, *scenario.Env) {
+	{id: "ginkgo-recover", want: result.Inconclusive, says: "scenario's own goroutine", steps: func(context.Context, *scenario.Env) {
 		done := make(chan struct{})
 		go func() {
 			defer close(done)
@@ -111,12 +121,15 @@ func TestAScenarioEndsAlikeInEveryKindOfRun(t *testing.T) {
 			}
 			run := runLanes(t, args...)
 			for _, c := range rightUses {
-				g.Expect(run.scenario(c.id + kind.suffix)).To(And(HaveField("Result", c.want), HaveField("Message", ContainSubstring(c.says))))
+				ended := run.scenario(c.id + kind.suffix)
+				g.Expect(ended).To(And(HaveField("Result", c.want), HaveField("Message", ContainSubstring(c.says))))
 			}
 			passes := run.scenario("passes" + kind.suffix)
 			g.Expect(passes.Steps).To(ContainElement(HaveField("Text", "a step")))
 			g.Expect(passes.Observations[:2]).To(Equal([]string{"first", "second"}))
-			g.Expect(run.scenario("fails" + kind.suffix).Observations).To(ContainElement("cleaned up"))
+			for _, id := range []string{"fails", "premise-panics"} {
+				g.Expect(run.scenario(id+kind.suffix).Observations).To(ContainElement("cleaned up"), id)
+			}
 			g.Expect(run.Message).To(BeEmpty(), "none of this is a misuse")
 			if kind.parallel > 1 {
 				g.Expect(run.output).To(ContainSubstring("%d scenarios run side by side", len(rightUses)))
@@ -134,7 +147,7 @@ func TestACallOfGinkgoIsNamedInSerialAndParallelRuns(t *testing.T) {
 				g := NewWithT(t)
 				run := runLanes(t, parallel, c.id, "passes")
 				g.Expect(run.scenario(c.id).Result).To(Equal(c.want))
-				g.Expect(run.scenario("passes").Result).To(Equal(result.Passed))
+				g.Expect(run.scenario("passes").Result == result.Passed).To(Equal(parallel == "--parallel=1"), "lanes share a spec")
 				g.Expect(strings.Contains(run.output, "run side by side")).To(Equal(parallel != "--parallel=1"))
 				g.Expect(run.Message).To(ContainSubstring(c.says))
 				g.Expect(run.output).To(ContainSubstring("lanes_test.go:"))

@@ -39,7 +39,7 @@ func beneathDNS(err error, byAddress func(*corev1.Node) error) error {
 	if node == nil {
 		return err
 	}
-	beneath := Claim(byAddress(node))
+	beneath := UntestedUnlessStuck(byAddress(node))
 	if beneath != nil && OutcomeOf(beneath) == result.Failed {
 		return beneath
 	}

@@ -48,8 +48,9 @@ type untested struct{ error }
 
 func (u untested) Unwrap() error { return u.error }
 
-// Claim prepares the error of a wait for a scenario's Expect. Unless the wait found the host at fault, it did not test.
-func Claim(err error) error {
+// UntestedUnlessStuck prepares the error of a wait for a scenario's Expect.
+// Unless the wait found the host at fault, it did not test.
+func UntestedUnlessStuck(err error) error {
 	if _, judged := errors.AsType[*wait.Failure](err); err == nil || judged {
 		return err
 	}

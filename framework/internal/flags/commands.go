@@ -51,7 +51,7 @@ func (g givenFlag) words() []string {
 	return []string{"--" + g.name, g.value}
 }
 
-// shapingFlags goes by the values, so that a variable of a CI job becomes a flag on somebody's laptop.
+// shapingFlags lists the flags that do not have their defaults, also those that NODELIFE_ variables have set.
 func (o *Options) shapingFlags(s scenario.Scenario) (given []givenFlag) {
 	o.shaping.VisitAll(func(flag *pflag.Flag) {
 		switch {

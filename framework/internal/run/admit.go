@@ -16,8 +16,8 @@ import (
 	"github.com/nodelife/nodelife/framework/state"
 )
 
-// admit makes room for a scenario among the run's workers, and decides whether it can run. Its notes are for the results.
-func (l *lane) admit(ctx context.Context, selected catalogue.Selected, repeats int) (preflight.Admission, []string, error) {
+// prepareFor makes room for a scenario among the run's workers, and decides whether it can run. Its notes are for the results.
+func (l *lane) prepareFor(ctx context.Context, selected catalogue.Selected, repeatsLeft int) (preflight.Admission, []string, error) {
 	request := preflight.RequestFor(*l.options, selected)
 	if unclean := l.state.get().unclean; selected.Disruptive() && unclean != nil {
 		if _, err := preflight.Admit(ctx, l.client, selected.Scenario, request); attempt.Skips(err) {
@@ -31,7 +31,7 @@ func (l *lane) admit(ctx context.Context, selected catalogue.Selected, repeats i
 	var notes []string
 	if demand := l.demand(ctx, selected); demand != nil {
 		note := func(text string) { notes = append(notes, text) }
-		if err := l.makeRoom(ctx, selected, *demand, repeats, note); err != nil {
+		if err := l.makeRoom(ctx, selected, *demand, repeatsLeft, note); err != nil {
 			return preflight.Admission{}, nil, err
 		}
 	}
@@ -45,12 +45,14 @@ func (l *lane) admit(ctx context.Context, selected catalogue.Selected, repeats i
 }
 
 // makeRoom removes the workers that stand in a scenario's way, orders those of later ones, and lets the cluster catch up.
-func (l *lane) makeRoom(ctx context.Context, selected catalogue.Selected, demand workers.Demand, repeats int, note func(string)) error {
+func (l *lane) makeRoom(
+	ctx context.Context, selected catalogue.Selected, demand workers.Demand, repeatsLeft int, note func(string),
+) error {
 	if err := l.hopeless(selected, demand); err != nil {
 		l.tidy(selected, false)
 		return err
 	}
-	surplus := l.workers.Begin(ctx, demand, selected.AtRest(), l.upcoming(ctx, selected, repeats, false), note)
+	surplus := l.workers.Begin(ctx, demand, selected.AtRest(), l.upcoming(ctx, selected, repeatsLeft, false), note)
 	if len(surplus) > 0 && !l.undo(surplus) && selected.Disruptive() {
 		return l.state.get().unclean
 	}
@@ -88,15 +90,15 @@ func (l *lane) demand(ctx context.Context, selected catalogue.Selected) *workers
 }
 
 // lookAhead tells the workers' manager what follows a scenario that is ending. A lane may only now choose its next one.
-func (l *lane) lookAhead(ctx context.Context, selected catalogue.Selected, repeats int) {
+func (l *lane) lookAhead(ctx context.Context, selected catalogue.Selected, repeatsLeft int) {
 	if l.demand(ctx, selected) != nil {
-		l.workers.Expect(l.upcoming(ctx, selected, repeats, true))
+		l.workers.Expect(l.upcoming(ctx, selected, repeatsLeft, true))
 	}
 }
 
 // upcoming lists the demands of a scenario's further repeats, and of all that are planned after it.
-func (l *lane) upcoming(ctx context.Context, selected catalogue.Selected, repeats int, ending bool) []workers.Demand {
-	demands := slices.Repeat([]workers.Demand{*l.demand(ctx, selected)}, repeats)
+func (l *lane) upcoming(ctx context.Context, selected catalogue.Selected, repeatsLeft int, ending bool) []workers.Demand {
+	demands := slices.Repeat([]workers.Demand{*l.demand(ctx, selected)}, repeatsLeft)
 	for _, later := range l.later(selected, ending) {
 		if demand := l.demand(ctx, later); demand != nil {
 			demands = append(demands, slices.Repeat([]workers.Demand{*demand}, l.options.Repeat)...)

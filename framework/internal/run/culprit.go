@@ -17,7 +17,7 @@ func (r *Runner) findCulprit(ctx context.Context, suspects []*series) {
 	l := r.newSideLane(r.session.Options.MaxExtraWorkers)
 	again := make([]*series, len(suspects))
 	for i, first := range suspects {
-		again[i] = &series{scenario: first.scenario, again: true}
+		again[i] = &series{scenario: first.scenario, rerun: true}
 		l.runSeries(ctx, again[i])
 	}
 	l.close()

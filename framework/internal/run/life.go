@@ -29,10 +29,13 @@ type life struct {
 }
 
 // live takes the scenario through its six steps, and returns the result.
+//
+// In a spec of the scenario's own, steps 2 and 5 wait while Ginkgo runs the scenario's code: see [driver.InSpec].
+// Steps 1, 3 and 6 call a scenario's needs, premises and invariants. A panic in those must not cost the cleanup, so they catch it.
 func (l *life) live(ctx context.Context) result.Scenario {
 	l.open()
-	if err := l.preflight(ctx); err != nil {
-		l.record = l.lane.runner.diagnose(l.series.scenario, result.Scenario{}, err, l.collector)
+	if err := driver.Catch(func() error { return l.preflight(ctx) }); err != nil {
+		l.record = l.lane.runner.withOutcome(l.series.scenario, result.Scenario{}, err, l.collector)
 		return l.close()
 	}
 	err := l.runSteps()
@@ -46,7 +49,7 @@ func (l *life) live(ctx context.Context) result.Scenario {
 // preflight is step 1. It makes room among the run's workers, and decides whether the scenario can run on this cluster.
 func (l *life) preflight(ctx context.Context) error {
 	selected, options := l.series.scenario, l.lane.options
-	admission, notes, err := l.lane.admit(ctx, selected, l.repeatsLeft())
+	admission, notes, err := l.lane.prepareFor(ctx, selected, l.repeatsLeft())
 	if err != nil {
 		return err
 	}
@@ -87,29 +90,34 @@ func (l *life) runSteps() error {
 // review is step 3. It asks who caused a failure, and judges every change to the scenario's workers.
 // [attempt.OutcomeOf] turns the error that it returns into the scenario's result.
 func (l *life) review(ctx context.Context, err error) error {
-	err = l.attempt.Review(ctx, err, l.bystanders != nil)
-	l.attempt.CountJoin(err)
-	return err
+	reviewed := driver.Catch(func() error { return l.attempt.Review(ctx, err, l.bystanders != nil) })
+	l.attempt.CountJoin(reviewed)
+	return reviewed
 }
 
 // saveEvidence is step 4. It writes the result and its diagnosis while nothing has been undone.
 // Bad news is given at once, since cleanup takes minutes and a kill may cut it short.
 func (l *life) saveEvidence(err error) {
-	l.diagnose(err)
-	if l.record.Result != result.Passed {
+	l.recordOutcome(err)
+	if !l.passed() {
 		l.publish()
 	}
 }
 
-// cleanUp is step 5. It runs the scenario's own cleanups, and undoes its entries in the ledger. It reports whether all is undone.
+// cleanUp is step 5. It runs the scenario's own cleanups, and undoes its entries in the ledger,
+// apart from the workers that later scenarios will take. It reports whether all is undone.
 func (l *life) cleanUp(ctx context.Context) (undone bool) {
 	if err := l.attempt.RunDeferred(); err != nil && l.passed() {
 		l.saveEvidence(l.review(ctx, err))
+	} else if err != nil {
+		l.attempt.Observe("a cleanup of the scenario's own failed too: %v", err)
 	}
 	l.attempt.End()
-	selected := l.series.scenario
-	l.lane.lookAhead(ctx, selected, l.repeatsLeft())
-	return !l.lane.runner.keepsForInspection(l.record) && l.lane.tidy(selected, l.passed())
+	l.lane.lookAhead(ctx, l.series.scenario, l.repeatsLeft())
+	if l.lane.state.get().kept {
+		return false
+	}
+	return l.lane.tidy(l.series.scenario, l.passed())
 }
 
 // judgeInvariants is step 6. It judges the other nodes after cleanup, so that harm from removing
@@ -122,7 +130,7 @@ func (l *life) judgeInvariants(ctx context.Context, undone bool) {
 		l.lane.runner.recheckLater(pendingCheck{l.series.scenario, l.bystanders, l.collector})
 	}
 	l.lane.recorder.Step("checking that the other nodes were not affected")
-	err := l.bystanders.Check(ctx)
+	err := driver.Catch(func() error { return l.bystanders.Check(ctx) })
 	harmed := attempt.OutcomeOf(err) == result.Failed
 	if harmed {
 		l.series.noteHarm(l.record.Result == result.Failed)
@@ -132,15 +140,18 @@ func (l *life) judgeInvariants(ctx context.Context, undone bool) {
 		l.lane.noteBystanders(err)
 		return
 	}
-	l.diagnose(err)
-	if err == nil {
-		return
+	l.recordOutcome(err)
+	if err != nil {
+		l.dropKeptWorkers(undone)
 	}
-	// The workers that were kept for later scenarios go too.
+}
+
+// dropKeptWorkers removes the workers that cleanup has kept for later scenarios, since the scenario has not passed after all.
+func (l *life) dropKeptWorkers(undone bool) {
 	if l.lane.workers.Held() > 0 {
 		l.publish()
 	}
-	if !l.lane.runner.keepsForInspection(l.record) && undone {
+	if undone && !l.lane.state.get().kept {
 		l.lane.tidy(l.series.scenario, false)
 	}
 }

@@ -36,16 +36,17 @@ func (l *life) open() {
 	l.lane.printer.Line(console.Heading, "\n%s: %s", l.title, l.series.scenario.Claim)
 }
 
-// diagnose makes the repeat's record from what has been recorded so far, and from the error that it ended in.
-func (l *life) diagnose(err error) {
+// recordOutcome makes the repeat's record from what has been recorded so far, and from the error that it ended in.
+func (l *life) recordOutcome(err error) {
 	l.collector.Timeline()
-	l.record = l.lane.runner.diagnose(l.series.scenario, l.lane.recorder.soFar(), err, l.collector)
+	l.record = l.lane.runner.withOutcome(l.series.scenario, l.lane.recorder.soFar(), err, l.collector)
+	l.lane.runner.haltToKeep(l.record)
 }
 
 // publish prints the result so far, and writes it to the reports.
 func (l *life) publish() {
 	s := l.series
-	l.lane.runner.storeOf(s, tally(s.record, worse(s.decided, l.record), l.record))
+	l.lane.runner.storeUnlessRerun(s, tally(s.record, worse(s.decided, l.record), l.record))
 	l.announce()
 }
 

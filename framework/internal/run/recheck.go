@@ -57,7 +57,7 @@ func (r *Runner) recheckBystanders(ctx context.Context, all []pendingCheck) {
 			if record.Result == result.Passed {
 				record.Passes--
 			}
-			record = r.diagnose(pending.selected, record, err, pending.collector)
+			record = r.withOutcome(pending.selected, record, err, pending.collector)
 			r.session.Printer.Announce(record.ID, record)
 			r.results.store(record)
 		default:

@@ -53,9 +53,8 @@ func (r *recorder) within(change func()) {
 	if r.driver == nil {
 		return
 	}
-	for _, step := range r.driver.Steps()[r.stepsSeen:] {
-		r.addStep(step.At, step.Text)
-		r.stepsSeen++
+	for steps := r.driver.Steps(); r.stepsSeen < len(steps); r.stepsSeen++ {
+		r.addStep(steps[r.stepsSeen].At, steps[r.stepsSeen].Text)
 	}
 	change()
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -28,6 +29,8 @@ type results struct {
 	run result.Run
 	// leftovers returns the run's open entries. It is nil until the run has the cluster.
 	leftovers func() []ledger.Entry
+	// distrusted holds, by a scenario's ID, why its pass does not count.
+	distrusted map[string]string
 }
 
 func newResults(s *session.Session, request Request) *results {
@@ -41,7 +44,7 @@ func newResults(s *session.Session, request Request) *results {
 	for _, selected := range request.Planned {
 		run.Scenarios = append(run.Scenarios, unfinished(selected))
 	}
-	return &results{session: s, run: run}
+	return &results{session: s, run: run, distrusted: map[string]string{}}
 }
 
 // unfinished is how a scenario stands in the reports until it ends, so that a killed run never reads as green.
@@ -70,6 +73,19 @@ func (r *results) takeLeftoversFrom(open func() []ledger.Entry) {
 	r.leftovers = open
 }
 
+// distrust turns the passes of some scenarios into "could not test", also those that are yet to be stored.
+func (r *results) distrust(scenarios []string, why string) {
+	r.update(func(run *result.Run) {
+		for _, id := range scenarios {
+			r.distrusted[id] = why
+		}
+		if !strings.Contains(run.Message, why) {
+			run.Message = strings.TrimSpace(run.Message + "\n" + why)
+		}
+	})
+	r.publish()
+}
+
 // store puts a scenario's record into the run, and writes the reports.
 func (r *results) store(record result.Scenario) {
 	r.update(func(run *result.Run) {
@@ -93,6 +109,11 @@ func (r *results) snapshot() *result.Run {
 func (r *results) decided() *result.Run {
 	run := r.run
 	run.Scenarios = slices.Clone(run.Scenarios)
+	for i := range run.Scenarios {
+		if s := &run.Scenarios[i]; s.Result == result.Passed && r.distrusted[s.ID] != "" {
+			s.Result, s.Passes, s.Message = result.Inconclusive, 0, r.distrusted[s.ID]
+		}
+	}
 	run.Seconds = seconds(run.Started)
 	run.Leftovers = []string{}
 	run.Unchecked = slices.Clone(run.Unchecked)

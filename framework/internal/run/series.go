@@ -20,15 +20,15 @@ type series struct {
 	record   result.Scenario
 	// decided is the repeat that the scenario's result comes from.
 	decided *result.Scenario
-	// over is true repeat no further repeat may run.
+	// over is true once no further repeat may run.
 	over bool
-	// harmed is true if another node was seen to be harmed after a repeat. onHarm, if set, is told at repeat.
+	// harmed is true if another node was seen to be harmed after a repeat. onHarm, if set, is told at once.
 	harmed bool
 	onHarm func()
 	// failedByHarm is true if that is why the scenario has failed, its own steps not having.
 	failedByHarm bool
-	// again is true if it runs only to find out whether it harms another node. Its record is then not the scenario's yet.
-	again bool
+	// rerun is true if it runs only to find out whether it harms another node. Its record is then not the scenario's yet.
+	rerun bool
 }
 
 // begin opens a scenario's record, unless the run can take no more scenarios.
@@ -46,7 +46,7 @@ func (r *Runner) begin(s *series) {
 		r.clearEvidence(s.folder())
 		s.record.Started = time.Now().UTC()
 	}
-	r.storeOf(s, s.record)
+	r.storeUnlessRerun(s, s.record)
 }
 
 // clearEvidence removes what an earlier run into the same directory saved for a scenario.
@@ -69,14 +69,14 @@ func (s *series) noteHarm(failedItself bool) {
 
 // folder is where its evidence goes.
 func (s *series) folder() string {
-	if s.again {
+	if s.rerun {
 		return path.Join(s.scenario.ID, "alone")
 	}
 	return s.scenario.ID
 }
 
-func (r *Runner) storeOf(s *series, record result.Scenario) {
-	if !s.again {
+func (r *Runner) storeUnlessRerun(s *series, record result.Scenario) {
+	if !s.rerun {
 		r.results.store(record)
 	}
 }
@@ -94,7 +94,7 @@ func (r *Runner) count(s *series, repeat result.Scenario, last bool) {
 	if s.record.Result == result.Passed && s.record.Passes < r.session.Options.Repeat {
 		s.record.Result, s.record.Message = result.Inconclusive, "the run ended before every repeat had run"
 	}
-	r.storeOf(s, s.record)
+	r.storeUnlessRerun(s, s.record)
 }
 
 func severity(outcome result.Outcome) int {

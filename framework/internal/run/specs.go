@@ -2,10 +2,10 @@ package run
 
 import (
 	"context"
+	"maps"
 	"reflect"
 	"runtime"
 	"slices"
-	"strings"
 
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/ginkgo/v2/types"
@@ -33,7 +33,9 @@ func (r *Runner) RunSpecs(t ginkgo.GinkgoTestingT, scenarios []catalogue.Selecte
 		}
 		if len(last) > 0 {
 			ginkgo.It("the scenarios that can run side by side", func() {
-				driver.HostPlain(func() { r.runSideBySide(r.session.Signals.Work, last) }, r.noteMisuse)
+				driver.HostPlain(func() { r.runSideBySide(r.session.Signals.Work, last) }, func(misuse error) {
+					r.noteMisuse(misuse, slices.Collect(maps.Keys(r.inLanes))...)
+				})
 			})
 		}
 		for _, selected := range last {
@@ -81,22 +83,16 @@ func (r *Runner) runInMain(ctx context.Context, s *series, number int) {
 	}
 	var record result.Scenario
 	driver.HostPlain(func() { record = newLife(r.main, s, number, &driver.Plain{}).live(ctx) }, func(misuse error) {
-		r.noteMisuse(misuse)
+		r.noteMisuse(misuse, s.scenario.ID)
 		endSpec(record)
 	})
 }
 
-// noteMisuse keeps a run from passing if Ginkgo may have swallowed a scenario's step, failure or cleanup.
-func (r *Runner) noteMisuse(misuse error) {
-	if misuse == nil {
-		return
+// noteMisuse keeps the scenarios that shared a spec from passing, since Ginkgo may have swallowed a failure of any of them.
+func (r *Runner) noteMisuse(misuse error, scenarios ...string) {
+	if misuse != nil {
+		r.results.distrust(scenarios, r.session.Redactor.Clean(misuse.Error()))
 	}
-	message := r.session.Redactor.Clean(misuse.Error())
-	r.results.update(func(run *result.Run) {
-		if !strings.Contains(run.Message, message) {
-			run.Message = strings.TrimSpace(run.Message + "\n" + message)
-		}
-	})
 }
 
 // endSpec gives Ginkgo the result of the current spec. If the spec has failed already, the

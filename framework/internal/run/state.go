@@ -42,10 +42,9 @@ func (s *sharedState) update(change func(*runState)) {
 
 func (s *sharedState) halt(why string) { s.update(func(now *runState) { now.halted = why }) }
 
-// keepsForInspection reports whether the cluster is to be left as it is. A failure under --keep-on-failure halts the run for that.
-func (r *Runner) keepsForInspection(record result.Scenario) bool {
+// haltToKeep halts the run at a failure under --keep-on-failure. From then on nothing is undone.
+func (r *Runner) haltToKeep(record result.Scenario) {
 	if record.Result == result.Failed && r.session.Options.KeepOnFailure {
 		r.state.update(func(now *runState) { now.kept, now.halted = true, "not run, as a failure was kept for inspection" })
 	}
-	return r.state.get().kept
 }

@@ -59,7 +59,7 @@ func New(ctx context.Context, options flags.Options, config *rest.Config, out io
 		stopTicking: func() {},
 	}
 	s.Printer = console.New(out, s.Redactor, func(err error) {
-		// A log on a full disk is no wish to stop.
+		// A log on a full disk is no request to stop.
 		if !errors.Is(err, syscall.ENOSPC) && !errors.Is(err, syscall.EDQUOT) {
 			s.Signals.Interrupt("its output was closed")
 		}
@@ -67,13 +67,13 @@ func New(ctx context.Context, options flags.Options, config *rest.Config, out io
 	return s, nil
 }
 
-// Tick keeps the progress display alive, calling also before each refresh.
-func (s *Session) Tick(also func()) {
+// Tick keeps the progress display alive, and calls beforeRefresh each time.
+func (s *Session) Tick(beforeRefresh func()) {
 	var ctx context.Context
 	ctx, s.stopTicking = context.WithCancel(s.Signals.Cleanup)
 	s.ticking.Go(func() {
 		for cluster.Sleep(ctx, 200*time.Millisecond) == nil {
-			also()
+			beforeRefresh()
 			s.Printer.Tick(time.Now())
 		}
 	})

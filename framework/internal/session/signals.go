@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// deliberate is how long after the first signal a Ctrl-C must come to count as a second wish.
-// Prow and wrappers such as make deliver one wish as several signals.
+// deliberate is how long after the first signal a Ctrl-C must come to count as a request to abandon cleanup.
+// Prow and wrappers such as make deliver one interruption as several signals.
 const deliberate = 2 * time.Second
 
 var (

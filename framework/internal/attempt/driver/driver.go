@@ -8,6 +8,7 @@ package driver
 import (
 	"fmt"
 	"path/filepath"
+	"runtime/debug"
 	"time"
 
 	"github.com/onsi/ginkgo/v2/types"
@@ -52,6 +53,16 @@ func newFailure(message string, at types.CodeLocation) *Failure {
 
 func where(at types.CodeLocation) string {
 	return fmt.Sprintf("%s:%d", filepath.Base(at.FileName), at.LineNumber)
+}
+
+// Catch calls code that may call a scenario's outside its steps, and turns a panic into an error.
+func Catch(code func() error) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = panicked(value, string(debug.Stack()))
+		}
+	}()
+	return code()
 }
 
 func panicked(value any, stack string) error {

@@ -42,7 +42,10 @@ func (p *Plain) Run(steps func()) (err error) {
 
 // RunDeferred implements [Driver].
 func (p *Plain) RunDeferred() (first error) {
-	for _, cleanup := range slices.Backward(p.deferred) {
+	// A cleanup may defer another.
+	for last := len(p.deferred) - 1; last >= 0; last = len(p.deferred) - 1 {
+		cleanup := p.deferred[last]
+		p.deferred = p.deferred[:last]
 		err := p.Run(cleanup)
 		// As in Ginkgo, it is too late for a skip.
 		if _, skips := errors.AsType[*platform.NotApplicableError](err); first == nil && !skips {

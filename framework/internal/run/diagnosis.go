@@ -21,36 +21,38 @@ import (
 	"github.com/nodelife/nodelife/framework/state"
 )
 
-// diagnose completes a repeat's record from how it ended. A failed wait and a failed assertion both get a diagnosis.
-func (r *Runner) diagnose(selected catalogue.Selected, once result.Scenario, err error, collector *evidence.Collector) result.Scenario {
-	once.Result = attempt.OutcomeOf(err)
+// withOutcome completes a repeat's record from the error that it ended in. A failed wait and a failed assertion both get a diagnosis.
+func (r *Runner) withOutcome(
+	selected catalogue.Selected, record result.Scenario, err error, collector *evidence.Collector,
+) result.Scenario {
+	record.Result = attempt.OutcomeOf(err)
 	if err != nil {
-		once.Message, once.Code = err.Error(), obstacleCode(err)
+		record.Message, record.Code = err.Error(), obstacleCode(err)
 	}
 	runEnded := context.Cause(r.session.Signals.Work)
 	failure, stuck := errors.AsType[*wait.Failure](err)
 	assertion, asserted := errors.AsType[*attempt.Assertion](err)
 	switch {
-	case runEnded != nil && once.Result == result.Inconclusive:
-		once.Message = fmt.Sprintf("%v\n\n  %s", runEnded, once.Message)
+	case runEnded != nil && record.Result == result.Inconclusive:
+		record.Message = fmt.Sprintf("%v\n\n  %s", runEnded, record.Message)
 		if r.session.Signals.Interrupted() {
-			once.Result = result.Interrupted
+			record.Result = result.Interrupted
 		}
 	case stuck:
 		found := collector.Collect(r.session.Signals.Work, failure.Stage, failure.Hosts())
-		excused := failure.Excused || (once.Result == result.Inconclusive && !failure.Inconclusive)
-		failure.Record.Decide(recording.Decision{Scenario: selected.ID, Result: once.Result, Excused: excused, Clues: found.Clues})
-		r.explain(selected, &once, failure.Symptom(), found)
+		excused := failure.Excused || (record.Result == result.Inconclusive && !failure.Inconclusive)
+		failure.Record.Decide(recording.Decision{Scenario: selected.ID, Result: record.Result, Excused: excused, Clues: found.Clues})
+		r.explain(selected, &record, failure.Symptom(), found)
 	case asserted:
 		symptom, found := r.examine(assertion, collector)
-		once.Message += "\n" // Gomega's text has no indentation to set it apart from what follows.
-		r.explain(selected, &once, symptom, found)
+		record.Message += "\n" // Gomega's text has no indentation to set it apart from what follows.
+		r.explain(selected, &record, symptom, found)
 	}
 	if err := collector.Err(); err != nil {
 		r.session.Printer.Line(console.Caution, "cannot save evidence: %v", err)
 	}
-	once.Message, once.Evidence = r.session.Redactor.Clean(once.Message), collector.Files
-	return once
+	record.Message, record.Evidence = r.session.Redactor.Clean(record.Message), collector.Files
+	return record
 }
 
 // obstacleCode returns the code of somebody's act, or of a cluster's state, that kept a scenario from being tested, or "".
@@ -97,27 +99,27 @@ func (r *Runner) stuckAt(at stage.Stage, host state.Host) (details []string, stu
 }
 
 // explain puts the diagnosis into a repeat's record, and ends its message with what the logs say and what to do next.
-func (r *Runner) explain(selected catalogue.Selected, once *result.Scenario, symptom diagnose.Symptom, found diagnose.Evidence) {
+func (r *Runner) explain(selected catalogue.Selected, record *result.Scenario, symptom diagnose.Symptom, found diagnose.Evidence) {
 	if symptom.Node != "" {
 		symptom.Inspect = r.session.Client.Definition(symptom.Stage).Command(symptom.Host) // The suite may have added the stage.
 	}
 	diagnosis := diagnose.New(symptom, found)
 	diagnosis.Scrub(r.session.Redactor.Clean)
-	diagnosis.Fill(once)
-	diagnosis.Resembles = resemblance(selected, *once)
+	diagnosis.Fill(record)
+	diagnosis.Resembles = resemblance(selected, *record)
 	diagnosis.Rerun = r.session.Options.Rerun(selected.Scenario, r.bug)
-	once.Message += "\n" + diagnosis.Explanation()
+	record.Message += "\n" + diagnosis.Explanation()
 }
 
 // resemblance names those of a scenario's bugs that its failure is like, or returns "".
-func resemblance(selected catalogue.Selected, once result.Scenario) string {
+func resemblance(selected catalogue.Selected, record result.Scenario) string {
 	var bugs []string
 	for _, bug := range selected.AllBugs() {
-		if conclusion.Compare(bug, once) == conclusion.Resembles {
+		if conclusion.Compare(bug, record) == conclusion.Resembles {
 			bugs = append(bugs, bug.ID)
 		}
 	}
-	if once.Result != result.Failed || len(bugs) == 0 {
+	if record.Result != result.Failed || len(bugs) == 0 {
 		return ""
 	}
 	return fmt.Sprintf("bug %s (component: %s)", strings.Join(bugs, ", "), selected.Owner.Component)
