@@ -60,7 +60,8 @@ func (e *Env) Audit(ctx context.Context) (AuditResult, error) {
 	for _, unknown := range report.Unknowns {
 		e.Unchecked(unknown.Stage, "whether it holds of "+unknown.Subject(), unknown.Message)
 	}
-	return AuditResult{Hosts: len(report.Hosts), Summary: report.Summary(), Caveats: report.Caveats()}, attempt.UntestedUnlessStuck(report.Err())
+	audited := AuditResult{Hosts: len(report.Hosts), Summary: report.Summary(), Caveats: report.Caveats()}
+	return audited, attempt.UntestedUnlessStuck(report.Err())
 }
 
 // ProbeStreams reads a pod's log and runs a command in the pod on each of the nodes that is Ready. It returns how many it tried.

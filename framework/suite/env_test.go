@@ -141,6 +141,7 @@ func TestWhatAScenarioMayDo(t *testing.T) {
 	})
 	results := runCases(t, server, envCases(), "--timeout=labelled=3s")
 	g.Expect(results["added-stage"].Stage).To(Equal(labelled.Stage))
+	g.Expect(results["broken-premise"].Cause).To(Equal("somebody else did it"))
 	g.Expect(server.Names("configmaps")).To(ConsistOf("settings"))
 	g.Expect(clustertest.Get(server, &corev1.ConfigMap{ObjectMeta: theirSettings}).Data).To(Equal(map[string]string{"mode": "theirs"}))
 	g.Expect(server.Changes()).NotTo(ContainElement(ContainSubstring("nodes")))

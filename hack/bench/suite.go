@@ -13,8 +13,8 @@ import (
 	"github.com/nodelife/nodelife/framework/stage"
 )
 
-// firstRelease holds the scenarios that the target for the whole suite was set for. Three of them do not apply on AWS.
-var firstRelease = strings.Fields(`baremetal-worker cluster-audit drain-respects-budget health-check-remediation host-network-api
+// benchmarked holds the scenarios that the target for the whole suite was set for. Three of them do not apply on AWS.
+var benchmarked = strings.Fields(`baremetal-worker cluster-audit drain-respects-budget health-check-remediation host-network-api
 	instance-terminated invalid-provider-spec kubelet-restart machine-config-rollout machine-delete-lost-node machine-replace
 	machineset-public-ip machineset-scale node-power-cycle node-reboot node-reregister scale-down-victim service-network-matrix
 	serving-cert-renewal upi-same-name-replacement vsphere-upi-worker`)
@@ -28,7 +28,7 @@ func measureSuite(ctx context.Context) ([]figure, error) {
 	start := func(name string, into **result.Run, flags ...string) {
 		group.Go(func() error {
 			return onLab(ctx, name, slowBoots, func(l lab) (err error) {
-				*into, err = l.run(ctx, append(flags, "--allow-disruption", "--label-filter=id:"+strings.Join(firstRelease, " || id:"))...)
+				*into, err = l.run(ctx, append(flags, "--allow-disruption", "--label-filter=id:"+strings.Join(benchmarked, " || id:"))...)
 				return err
 			})
 		})
@@ -44,7 +44,7 @@ func measureSuite(ctx context.Context) ([]figure, error) {
 	}
 	chain := longestChain(parallel.Scenarios)
 	return []figure{{
-		Measure:  "the first release's scenarios in parallel, 60 s boots",
+		Measure:  fmt.Sprintf("%d scenarios in parallel, 60 s boots", len(benchmarked)),
 		Ours:     fmt.Sprintf("%.0f s, %.2f times its longest chain of %.0f s", parallel.Seconds, parallel.Seconds/chain, chain),
 		Baseline: fmt.Sprintf("serial with --fresh-workers: %.0f s", serial.Seconds),
 		Target:   "a third",

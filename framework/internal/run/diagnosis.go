@@ -45,6 +45,9 @@ func (r *Runner) withOutcome(
 		r.explain(selected, &record, failure.Symptom(), found)
 	case asserted:
 		symptom, found := r.examine(assertion, collector)
+		if excuse, excused := errors.AsType[*attempt.Interference](err); excused {
+			symptom.Code, symptom.Cause = excuse.Act.Code, excuse.Act.Cause
+		}
 		record.Message += "\n" // Gomega's text has no indentation to set it apart from what follows.
 		r.explain(selected, &record, symptom, found)
 	}
