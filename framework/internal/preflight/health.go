@@ -15,14 +15,14 @@ import (
 )
 
 // fit refuses a cluster that is changing or already broken, where a failure would prove nothing.
-func fit(ctx context.Context, s *change.Client) error {
-	version, err := s.Cluster.OpenShift.ClusterVersions().Get(ctx, "version", metav1.GetOptions{})
+func fit(ctx context.Context, client *change.Client) error {
+	version, err := client.Cluster.OpenShift.ClusterVersions().Get(ctx, "version", metav1.GetOptions{})
 	if err != nil {
 		return fmt.Errorf("reading the cluster's version: %w", err)
 	}
 	if progressing := facts.OperatorCondition(version.Status.Conditions, configv1.OperatorProgressing); progressing != nil {
 		return health.Unfit(check.NewFault("unfit-upgrading", "it is upgrading"), progressing.Message)
 	}
-	s.Timeline.Read(func(c *state.Cluster) { err = health.Steady(c) })
+	client.Timeline.Read(func(c *state.Cluster) { err = health.Steady(c) })
 	return err
 }

@@ -19,8 +19,8 @@ import (
 )
 
 // suitableTopology refuses the kinds of cluster whose nodes must not be added to or disturbed.
-func suitableTopology(ctx context.Context, s *change.Client) error {
-	switch topology := s.Cluster.Infrastructure.Status.ControlPlaneTopology; topology {
+func suitableTopology(ctx context.Context, client *change.Client) error {
+	switch topology := client.Cluster.Infrastructure.Status.ControlPlaneTopology; topology {
 	case configv1.HighlyAvailableTopologyMode:
 	case configv1.ExternalTopologyMode:
 		return platform.NotApplicable("the control plane is hosted, so nodes are managed from outside this cluster")
@@ -29,14 +29,14 @@ func suitableTopology(ctx context.Context, s *change.Client) error {
 	default:
 		return platform.NotApplicable("a cluster with control-plane topology %q is never disturbed", topology)
 	}
-	service, err := managedService(ctx, s.Cluster)
+	service, err := managedService(ctx, client.Cluster)
 	if err != nil {
 		return err
 	}
 	if service != "" {
 		return platform.NotApplicable("this is a managed service (%s), whose nodes are its provider's", service)
 	}
-	if len(s.Timeline.Nodes(facts.IsWorker)) == 0 {
+	if len(client.Timeline.Nodes(facts.IsWorker)) == 0 {
 		return platform.NotApplicable("a compact cluster, with no Linux worker outside its control plane, is never disturbed")
 	}
 	return nil

@@ -52,7 +52,7 @@ func newTracker(checks []check.Check, timeouts Timeouts, settle time.Duration, n
 	return t
 }
 
-// charge books time that passed with the API in sight.
+// charge books time that passed while the API was reachable.
 func (t *tracker) charge(elapsed time.Duration) {
 	excused := min(elapsed, t.recovering)
 	t.recovering -= excused

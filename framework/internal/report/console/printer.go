@@ -1,3 +1,4 @@
+// Package console prints the progress and the summary of a run or a watch, for a terminal or a CI log.
 package console
 
 import (
