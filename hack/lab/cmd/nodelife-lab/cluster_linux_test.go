@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"path"
 	"strings"
 	"testing"
 
@@ -78,13 +79,15 @@ func TestHealthyCluster(t *testing.T) {
 	l.step("a custom pool drains and reboots its node, and only that", func(l testLab) {
 		bootIDs := oc("get node %s %s -o jsonpath={..bootID}", workers[0], workers[1])
 		before := strings.Fields(l.must(bootIDs...))
+		l.apply(fmt.Sprintf(serverPod, 9, node, tools.DaemonImage))
+		l.must(oc("wait --for=condition=Ready pod/server-9 --timeout=2m")...)
 		l.apply(customPool)
 		l.must(oc("label node %s node-role.kubernetes.io/canary=", node)...)
 		l.comesToShow("rendered-canary-", annotation(node, "currentConfig"))
 		const readyAndUpdated = `jsonpath={.status.readyMachineCount} {.status.conditions[?(@.type=="Updated")].status}`
 		l.comesToShow("1 True", append(oc("get mcp canary -o"), readyAndUpdated))
 		l.shows("hello world", onHost(node, "cat /etc/canary"))
-		l.shows("NotFound", oc("-n web get pod client"))
+		l.shows("NotFound", oc("get pod server-9"))
 		if after := strings.Fields(l.must(bootIDs...)); after[0] == before[0] || after[1] != before[1] {
 			l.Errorf("boot IDs went from %v to %v", before, after)
 		}
@@ -104,12 +107,11 @@ func TestFaultsShowAndHeal(t *testing.T) {
 	workers := l.workers()
 	master := l.must(oc("get nodes -l node-role.kubernetes.io/master -o jsonpath={..metadata.name}")...)
 
-	l.step("worker-service-route-drop", func(l testLab) {
-		l.shows("exit status 28", onHost(workers[0], callAPIService))
-		l.shows("403", onHost(master, callAPIService))
-		l.must("fault", "clear", "worker-service-route-drop")
-		l.shows("403", onHost(workers[0], callAPIService))
-	})
+	// The fault that the lab came up with is no step, as every step needs it cleared.
+	l.shows("exit status 28", onHost(workers[0], callAPIService))
+	l.shows("403", onHost(master, callAPIService))
+	l.must("fault", "clear", "worker-service-route-drop")
+	l.shows("403", onHost(workers[0], callAPIService))
 
 	// One new host meets each of these in turn.
 	l.step("faults of a join", func(l testLab) {
@@ -120,7 +122,7 @@ func TestFaultsShowAndHeal(t *testing.T) {
 		set := strings.Fields(l.must(oc("-n openshift-machine-api get machinesets -o name")...))[0]
 		const addPublicWorker = `{"spec":{"replicas":2,"template":{"spec":{"providerSpec":{"value":{"publicIp":true}}}}}}`
 		l.must(oc("-n openshift-machine-api patch %s --type merge -p %s", set, addPublicWorker)...)
-		const node = "ip-10-0-0-13.us-west-2.compute.internal"
+		node := l.secondHostOf(set)
 
 		l.comesToShow("Reached target multi-user", []string{"console", node})
 		l.shows("disabled", onHost(node, "systemctl is-enabled kubelet"))
@@ -148,7 +150,7 @@ func TestFaultsShowAndHeal(t *testing.T) {
 		set := strings.Fields(l.must(oc("-n openshift-machine-api get machinesets -o name")...))[1]
 		const addWorker = `{"spec":{"replicas":2,"template":{"spec":{"providerSpec":{"value":{"userDataSecret":{"name":"cut-short"}}}}}}}`
 		l.must(oc("-n openshift-machine-api patch %s --type merge -p %s", set, addWorker)...)
-		const node = "ip-10-0-0-14.us-west-2.compute.internal"
+		node := l.secondHostOf(set)
 		l.comesToShow("Ignition failed: config is not valid", []string{"console", node})
 		if console := l.must("console", node); strings.Contains(console, "Reached target") {
 			l.Errorf("the host went on booting:\n%s", console)
@@ -173,6 +175,16 @@ func TestFaultsShowAndHeal(t *testing.T) {
 		l.must("fault", "clear", "mcd-no-disk-fallback")
 		l.comesToShow("Done", annotation(node, "state"))
 	})
+}
+
+// secondHostOf waits until a MachineSet on AWS has a second instance, and returns its host's name.
+func (l testLab) secondHostOf(set string) string {
+	l.Helper()
+	const nameOfSecond = `jsonpath={.items[1].status.addresses[?(@.type=="InternalDNS")].address}`
+	get := oc("-n openshift-machine-api get machines -l machine.openshift.io/cluster-api-machineset=%s "+
+		"--sort-by=.metadata.creationTimestamp -o %s", path.Base(set), nameOfSecond)
+	l.comesToShow(".compute.internal", get)
+	return strings.Fields(l.must(get...))[0]
 }
 
 const serverPod = `

@@ -51,37 +51,41 @@ func TestIsolation(t *testing.T) {
 		}
 	})
 
-	l.step("down clears what a crash leaves", func(l testLab) {
-		handle, err := lab.Named(l.name)
-		if err != nil {
-			l.Fatal(err)
-		}
-		settings, err := handle.Settings()
-		if err != nil {
-			l.Fatal(err)
-		}
-		pid, err := handle.Supervisor()
-		if err != nil || pid == 0 {
-			l.Fatalf("supervisor %d: %v", pid, err)
-		}
-		// Holding the namespace keeps its number from going to another lab.
-		network, err := os.Open(filepath.Join("/proc", strconv.Itoa(pid), "ns/net"))
-		if err != nil {
-			l.Fatal(err)
-		}
-		defer network.Close()
-		if len(existing(settings.Cgroup.Dirs)) == 0 || len(processesIn(l.T, network)) == 0 {
-			l.Fatal("the running lab's control groups or processes are not where this test looks")
-		}
-		if err := syscall.Kill(pid, syscall.SIGKILL); err != nil {
-			l.Fatal(err)
-		}
-		l.comesToShow("is not up", oc("get nodes"))
-		l.must("down")
-		if left := append(existing(append(settings.Cgroup.Dirs, handle.Dir)), processesIn(l.T, network)...); len(left) > 0 {
-			l.Errorf("left behind: %v", left)
-		}
-	})
+	// This ends the lab, and so is no step.
+	l.crashAndClear()
+}
+
+// crashAndClear kills the lab's supervisor, and checks that down clears what that leaves.
+func (l testLab) crashAndClear() {
+	handle, err := lab.Named(l.name)
+	if err != nil {
+		l.Fatal(err)
+	}
+	settings, err := handle.Settings()
+	if err != nil {
+		l.Fatal(err)
+	}
+	pid, err := handle.Supervisor()
+	if err != nil || pid == 0 {
+		l.Fatalf("supervisor %d: %v", pid, err)
+	}
+	// Holding the namespace keeps its number from going to another lab.
+	network, err := os.Open(filepath.Join("/proc", strconv.Itoa(pid), "ns/net"))
+	if err != nil {
+		l.Fatal(err)
+	}
+	defer network.Close()
+	if len(existing(settings.Cgroup.Dirs)) == 0 || len(processesIn(l.T, network)) == 0 {
+		l.Fatal("the running lab's control groups or processes are not where this test looks")
+	}
+	if err := syscall.Kill(pid, syscall.SIGKILL); err != nil {
+		l.Fatal(err)
+	}
+	l.comesToShow("is not up", oc("get nodes"))
+	l.must("down")
+	if left := append(existing(append(settings.Cgroup.Dirs, handle.Dir)), processesIn(l.T, network)...); len(left) > 0 {
+		l.Errorf("left behind: %v", left)
+	}
 }
 
 func TestBadUsage(t *testing.T) {
