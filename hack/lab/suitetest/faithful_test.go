@@ -25,6 +25,7 @@ var originalStates = map[string]struct {
 		"boot 1, config 1 to 1, Degraded",
 		"boot 1, config 1 to 1, Done",
 	}},
+	// The rollback stays in the scenario's own pool, whose first config is a third one to the Node.
 	"machine-config-rollout": {taintings: 2, states: []string{
 		"boot 1, config 1 to 2, Done",
 		"boot 1, config 1 to 2, Working",
@@ -32,13 +33,13 @@ var originalStates = map[string]struct {
 		"boot 2, config 1 to 2, Working, cordoned",
 		"boot 2, config 1 to 2, Working",
 		"boot 2, config 2 to 2, Done",
-		"boot 2, config 2 to 1, Done",
-		"boot 2, config 2 to 1, Working",
-		"boot 2, config 2 to 1, Working, cordoned",
-		"boot 3, config 2 to 1, Working, cordoned",
-		"boot 3, config 2 to 1, Working",
-		"boot 3, config 1 to 1, Done",
-		"boot 3, config 1 to 1, Done, cordoned",
+		"boot 2, config 2 to 3, Done",
+		"boot 2, config 2 to 3, Working",
+		"boot 2, config 2 to 3, Working, cordoned",
+		"boot 3, config 2 to 3, Working, cordoned",
+		"boot 3, config 2 to 3, Working",
+		"boot 3, config 3 to 3, Done",
+		"boot 3, config 3 to 3, Done, cordoned",
 	}},
 }
 
