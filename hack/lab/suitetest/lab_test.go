@@ -243,7 +243,11 @@ func (l lab) awaitReplacement(machine string) {
 // before its kubelet has reported the unmount. Kubernetes then waits six minutes before it detaches, on a lab as anywhere.
 func (l lab) allowForcedDetach(scenarios []string) {
 	l.Helper()
-	if slices.Contains(scenarios, "volume-follows-pod") {
-		l.Setenv("NODELIFE_TIMEOUT", os.Getenv("NODELIFE_TIMEOUT")+",removed=9m")
+	if !slices.Contains(scenarios, "volume-follows-pod") {
+		return
 	}
+	// l.Setenv would panic below a parallel test, though inside a lab no other test runs.
+	usual := os.Getenv("NODELIFE_TIMEOUT")
+	l.check(os.Setenv("NODELIFE_TIMEOUT", usual+",removed=9m"))
+	l.Cleanup(func() { l.check(os.Setenv("NODELIFE_TIMEOUT", usual)) })
 }
