@@ -56,7 +56,7 @@ func (c *Client) probesFor(ctx context.Context, target state.Target, wanted chec
 	case wanted.Name == probed.DaemonProbe:
 		return c.daemonProbe(ctx, target), nil
 	case wanted.Name == check.InstanceProbe.Name:
-		if ask := c.askProvider(ctx, target); ask != nil {
+		if ask := c.AskProvider(ctx, target); ask != nil {
 			return []wait.Probe{probe.Instance(ask)}, nil
 		}
 		return nil, nil
@@ -117,8 +117,8 @@ func (c *Client) ask(ctx context.Context, target state.Target, wanted check.Prob
 	}, host)
 }
 
-// askProvider returns how to get the provider's view of a host, or nil if there is none.
-func (c *Client) askProvider(ctx context.Context, target state.Target) func(context.Context) (platform.Instance, error) {
+// AskProvider returns how to get the provider's view of a host, or nil if there is none.
+func (c *Client) AskProvider(ctx context.Context, target state.Target) func(context.Context) (platform.Instance, error) {
 	found := c.Timeline.Find(target)
 	if entry, added := c.AddedHost(found.Name); added {
 		inspector, ok := c.Adapter.(platform.Inspector)

@@ -93,7 +93,11 @@ func (c *Collector) Collect(ctx context.Context, at stage.Stage, hosts []state.H
 
 	evidence := diagnose.Evidence{Clues: cause.OfConsole(logs[check.ConsoleLog])}
 	startedByServer := c.Client.Cluster.Now().Add(-time.Since(c.Started))
-	for _, clue := range found.cluster.CluesOf(hosts[0], startedByServer) {
+	clues := found.cluster.CluesOf(hosts[0], startedByServer)
+	if at == stage.CloudProvider {
+		clues = append(clues, presentView(ctx, c.Client, hosts[0])...)
+	}
+	for _, clue := range clues {
 		clue.Text = c.Redactor.Clean(clue.Text)
 		evidence.Clues = append(evidence.Clues, clue)
 	}

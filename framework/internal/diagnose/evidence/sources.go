@@ -57,6 +57,26 @@ func readConsole(ctx context.Context, client *change.Client, host state.Host) (s
 	return reader.Console(ctx, change.RefOf(host.Machine))
 }
 
+// presentView asks the provider about a host once more, and returns its answer as a clue.
+// A cloud controller can delete a Node a second after it has registered, which ends the wait at once.
+// The view in the verdict is then from the probe's last look, when the guest may not even have booted.
+func presentView(ctx context.Context, client *change.Client, host state.Host) []cause.Clue {
+	target := state.Named(host.Name)
+	if host.MachineName != "" {
+		target = state.OfMachine(host.MachineName)
+	}
+	ask := client.AskProvider(ctx, target)
+	if ask == nil {
+		return nil
+	}
+	instance, err := ask(ctx)
+	if err != nil {
+		return nil // The verdict's own view stands.
+	}
+	host.Seen.Instance = &state.Observed[platform.Instance]{Value: instance}
+	return []cause.Clue{{Source: cause.Details, Text: check.ProviderView(host)}}
+}
+
 // source is a log that is saved, and that may explain a failure at some stages.
 type source struct {
 	name check.Log
