@@ -41,7 +41,9 @@ func poolFaults() []Fault {
 		Grade: Real, Carrier: either(component.MCO),
 		Origin: reverting("930cbe02d", upstream.Revert{
 			Program: daemon, File: "pkg/daemon/daemon.go",
-			Fixed: "dn.startConfigDriftMonitor()",
+			// The function is emptied, since the daemon calls it after a boot and after an update without one.
+			Fixed:   "func (dn *Daemon) startConfigDriftMonitor() {",
+			Unfixed: "func (dn *Daemon) startConfigDriftMonitor() {}\nfunc (dn *Daemon) neverCalled() {",
 		}),
 		Proofs: onBoth(component.MCO, on("aws", "config-drift", "machine-config", Newcomer)),
 	}, {
