@@ -18,6 +18,9 @@ import (
 const (
 	couldTestCase = `[sig-ci][Jira:"Test Framework"] nodelife is able to test the cluster`
 	cleanupCase   = `[sig-ci][Jira:"Test Framework"] nodelife leaves nothing behind`
+	// couldWatchCase has a name of its own because a job may hold a watch and a run.
+	// Sippy merges cases of one name, and takes a pass beside a failure for a flake.
+	couldWatchCase = `[sig-ci][Jira:"Test Framework"] nodelife is able to watch the cluster`
 	// uncheckedCase appears only when some claim was not checked, and is then skipped.
 	uncheckedCase = `[sig-ci][Jira:"Test Framework"] nodelife checks every claim`
 )
@@ -62,7 +65,8 @@ type junitText struct {
 
 // JUnit writes one test case for each scenario, and two for the suite itself: that it could test,
 // and that it cleaned up. Unless the run passed and left nothing, at least one case fails.
-// A third case lists the unchecked claims, since most viewers hide the output of a case that passed.
+// A watch creates nothing, so it has no case for its cleanup.
+// A further case lists the unchecked claims, since most viewers hide the output of a case that passed.
 func JUnit(w io.Writer, run *result.Run, opts Options) error {
 	suite := junitSuite{
 		Name:      text.OneLine(cmp.Or(opts.SuiteName, DefaultSuiteName)),
@@ -81,8 +85,12 @@ func JUnit(w io.Writer, run *result.Run, opts Options) error {
 	for _, s := range run.Scenarios {
 		suite.add(scenarioCase(s))
 	}
-	suite.add(couldTest(run))
-	suite.add(cleanedUp(run))
+	if run.Watch != nil {
+		suite.add(couldTest(couldWatchCase, run))
+	} else {
+		suite.add(couldTest(couldTestCase, run))
+		suite.add(cleanedUp(run))
+	}
 	if claims := conclusion.AllUnchecked(run); len(claims) > 0 {
 		suite.add(junitCase{Name: uncheckedCase, Time: junitSeconds(0), Skipped: notChecked(claims)})
 	}
@@ -136,8 +144,8 @@ func scenarioCase(s result.Scenario) junitCase {
 	return c
 }
 
-func couldTest(run *result.Run) junitCase {
-	c := junitCase{Name: couldTestCase, Time: junitSeconds(0)}
+func couldTest(name string, run *result.Run) junitCase {
+	c := junitCase{Name: name, Time: junitSeconds(0)}
 	if found := obstacles(run); len(found) > 0 {
 		c.Failure = note("could not test: " + strings.Join(found, "\n\n"))
 	}

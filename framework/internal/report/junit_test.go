@@ -127,6 +127,27 @@ func TestJUnitNames(t *testing.T) {
 	}
 }
 
+func TestAWatchDoesNotTurnTheFailureOfARunInItsJobIntoAFlake(t *testing.T) {
+	const couldWatch = `[sig-ci][Jira:"Test Framework"] nodelife is able to watch the cluster`
+	updates := scenario("watch-updates", result.Passed, "")
+	watch := runOf(result.Passed, updates)
+	watch.Watch = &result.Watch{}
+	run := runOf(result.Inconclusive, scenario("a", result.Inconclusive, "no quota"))
+	run.Leftovers = []string{"VM x"}
+
+	job := importJUnit(t, watch, Options{})
+	job.Cases = append(job.Cases, importJUnit(t, run, Options{}).Cases...)
+	want := map[string]string{updates.Name: "pass", couldWatch: "pass", couldTestCase: "fail", cleanupCase: "fail"}
+	if got := job.statuses(); !maps.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+
+	watch.Verdict, watch.Message = result.Inconclusive, "the time of --for has run out"
+	if got := importJUnit(t, watch, Options{}).statuses()[couldWatch]; got != "fail" {
+		t.Errorf("the case of a watch that could not test is %q", got)
+	}
+}
+
 func TestJUnitFailureTextIsTheWholeDiagnosis(t *testing.T) {
 	run := hostileRun()
 	suite := importJUnit(t, run, Options{SuiteName: hostile})
