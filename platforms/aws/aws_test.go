@@ -104,6 +104,37 @@ func TestStartOutlastsStoppingAndStaleReads(t *testing.T) {
 	NewWithT(t).Expect(a.Start(t.Context(), platform.Ref{ID: "i-1"})).To(Succeed())
 }
 
+func stoppedFor(reason string) http.HandlerFunc {
+	withReason := "</instanceState><stateReason><message>" + reason + "</message></stateReason>"
+	return answer(strings.Replace(reservation("i-1", "stopped"), "</instanceState>", withReason, 1))
+}
+
+func TestAStartThatEC2TakesBackEndsWithItsReason(t *testing.T) {
+	byUser := stoppedFor("Client.UserInitiatedShutdown: User initiated shutdown")
+	noGrant := stoppedFor("Client.InternalError: Client error on launch")
+	noCapacity := stoppedFor("Server.InsufficientInstanceCapacity: Insufficient capacity")
+	accepted, pending := answer(""), in("pending")
+	start := func(t *testing.T, steps ...http.HandlerFunc) error {
+		return script(t, steps...).Start(t.Context(), platform.Ref{ID: "i-1"})
+	}
+	for name, steps := range map[string][]http.HandlerFunc{
+		"amid stale reads":        {byUser, accepted, byUser, pending, byUser, noGrant},
+		"before any read":         {byUser, accepted, noGrant},
+		"for the same cause anew": {noGrant, accepted, noGrant, pending, noGrant},
+	} {
+		t.Run(name, func(t *testing.T) {
+			err := start(t, steps...)
+			clustertest.WantWrong(t, err, "AWS_PROFILE")
+			NewWithT(t).Expect(err).To(MatchError(MatchRegexp("Client error on launch.*kms:CreateGrant")))
+		})
+	}
+	g := NewWithT(t)
+	g.Expect(start(t, byUser, accepted, pending, noCapacity)).
+		To(MatchError(And(ContainSubstring("Insufficient capacity"), Not(ContainSubstring("kms")))))
+	g.Expect(start(t, noGrant, accepted, noGrant, pending, in("running"))).To(Succeed(), "an earlier failure is not this start's")
+	g.Expect(clustertest.Documented(t, "aws", `kms:Create\w+`)).To(ConsistOf("kms:CreateGrant"))
+}
+
 func TestStopEndsWhenTheInstanceIsTerminated(t *testing.T) {
 	a := script(t, in("running"), answer(""), in("terminated"))
 	NewWithT(t).Expect(a.Stop(t.Context(), platform.Ref{ID: "i-1"})).To(MatchError(ContainSubstring("it is gone")))

@@ -96,44 +96,6 @@ func (a *adapter) Console(ctx context.Context, ref platform.Ref) (string, error)
 	return string(text), nil
 }
 
-func (a *adapter) Stop(ctx context.Context, ref platform.Ref) error {
-	return a.power(ctx, ref, platform.Stopped, func(api *ec2.Client, ids []string) error {
-		_, err := api.StopInstances(ctx, &ec2.StopInstancesInput{InstanceIds: ids})
-		return err
-	})
-}
-
-func (a *adapter) Start(ctx context.Context, ref platform.Ref) error {
-	return a.power(ctx, ref, platform.Running, func(api *ec2.Client, ids []string) error {
-		_, err := api.StartInstances(ctx, &ec2.StartInstancesInput{InstanceIds: ids})
-		return err
-	})
-}
-
-// power does without the SDK's waiters, which fail on one stale read of the state being left.
-func (a *adapter) power(ctx context.Context, ref platform.Ref, want platform.State, request func(*ec2.Client, []string) error) error {
-	c, target, err := a.existing(ctx, ref)
-	if err != nil {
-		return err
-	}
-	// EC2 refuses to start an instance that is still stopping, and the reverse.
-	err = poll.Until(ctx, fmt.Sprintf("EC2 to accept that %s be %s", target.ID, want), func(ctx context.Context) (bool, error) {
-		switch err := request(c.ec2, []string{target.ID}); {
-		case err == nil:
-			return true, nil
-		case errorCode(err) == "IncorrectInstanceState":
-			_, err := instance.Existing(ctx, a, platform.Ref{ID: target.ID})
-			return false, err
-		default:
-			return false, c.explain("switching the power", err)
-		}
-	})
-	if err != nil {
-		return err
-	}
-	return poll.State(ctx, a, target.ID, want)
-}
-
 func (a *adapter) existing(ctx context.Context, ref platform.Ref) (*client, platform.Instance, error) {
 	c, err := a.connect(ctx)
 	if err != nil {

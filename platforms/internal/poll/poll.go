@@ -23,6 +23,13 @@ func Until(ctx context.Context, what string, done func(context.Context) (bool, e
 
 // State waits until an instance is in the wanted state. One that vanishes instead ends the wait.
 func State(ctx context.Context, inspector platform.Inspector, id string, want platform.State) error {
+	return StateUnless(ctx, inspector, id, want, func(platform.Instance) error { return nil })
+}
+
+// StateUnless is [State], and also ends with the error that hopeless returns for any read of the instance.
+func StateUnless(
+	ctx context.Context, inspector platform.Inspector, id string, want platform.State, hopeless func(platform.Instance) error,
+) error {
 	return Until(ctx, fmt.Sprintf("%s to be %s", id, want), func(ctx context.Context) (bool, error) {
 		instance, err := inspector.Instance(ctx, platform.Ref{ID: id})
 		if err != nil {
@@ -31,6 +38,6 @@ func State(ctx context.Context, inspector platform.Inspector, id string, want pl
 		if instance.State == platform.Gone && want != platform.Gone {
 			return false, fmt.Errorf("it is gone (%s)", instance.Detail)
 		}
-		return instance.State == want, nil
+		return instance.State == want, hopeless(instance)
 	})
 }
