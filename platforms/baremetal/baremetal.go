@@ -11,6 +11,8 @@ type adapter struct {
 	cluster platform.Cluster
 	// refused remembers each login that a BMC turned down, since a few more lock the account.
 	refused sync.Map
+	// spent holds the name of each spare that boots an image only while its disk is blank, and has now been installed.
+	spent sync.Map
 }
 
 var _ interface {

@@ -36,6 +36,10 @@ type vendor struct {
 	consoleSlot bool
 	// neverOnce makes every override permanent, and deaf accepts one without storing it.
 	neverOnce, deaf bool
+	// serviceID is the Id of the service root.
+	serviceID string
+	// firmwareChooses reports the disk as the boot device whatever it is told. The host boots the image while its disk is blank.
+	firmwareChooses bool
 	// hiccups holds the answer to the first two requests of a kind. The key is the method and the end of the path.
 	hiccups map[string]hiccup
 }
@@ -68,7 +72,7 @@ var vendors = map[string]vendor{
 	"Supermicro": {system: systems + "1", manager: managers + "1", cd: managers + "1/VirtualMedia/CD1", floppy: "USB1",
 		target: "UsbCd", onlyImage: true},
 	"sushy": {system: systems + domainID, manager: managers + domainID, cd: systems + domainID + "/VirtualMedia/Cd", floppy: "Floppy",
-		neverOnce: true},
+		serviceID: "RedvirtService", firmwareChooses: true},
 	"Lenovo XCC": {system: systems + "1", manager: managers + "1", cd: managers + "1/VirtualMedia/EXT1", floppy: "RDOC1", patchOnly: true},
 	"AMI": {system: systems + "Self", manager: managers + "Self", cd: managers + "Self/VirtualMedia/CD1", floppy: "A1",
 		needsProtocol: true, needsMode: true},
@@ -199,7 +203,7 @@ func (b *fakeBMC) read(where string) object {
 	var resource object
 	switch where {
 	case "/redfish/v1":
-		return object{"Systems": link(path.Clean(systems))}
+		return object{"Id": b.serviceID, "Systems": link(path.Clean(systems))}
 	case path.Clean(systems):
 		return object{"Members": []object{link(b.system)}, "Members@odata.count": 1}
 	case media:
@@ -241,6 +245,9 @@ func (b *fakeBMC) read(where string) object {
 
 func (b *fakeBMC) boot() object {
 	target, enabled, _ := strings.Cut(b.override, "/")
+	if b.firmwareChooses {
+		target, enabled = "Hdd", "Continuous"
+	}
 	return object{
 		"BootSourceOverrideTarget": target, "BootSourceOverrideEnabled": enabled, "BootSourceOverrideMode": "UEFI",
 		"BootSourceOverrideTarget@Redfish.AllowableValues": slices.Compact([]string{"Pxe", "Hdd", "Cd", b.target}),
@@ -257,7 +264,11 @@ func (b *fakeBMC) change(request string, body object) string {
 			return "the server is already in that state"
 		}
 		b.lag, b.power = b.power, power
-		if power == "On" && strings.HasPrefix(b.override, b.target+"/") {
+		fromDrive := strings.HasPrefix(b.override, b.target+"/")
+		if b.firmwareChooses {
+			fromDrive = b.booted == ""
+		}
+		if power == "On" && fromDrive {
 			b.booted = b.image
 		}
 		if power == "On" && strings.HasSuffix(b.override, "/Once") {
@@ -271,7 +282,7 @@ func (b *fakeBMC) change(request string, body object) string {
 		if b.neverOnce {
 			boot["BootSourceOverrideEnabled"] = "Continuous"
 		}
-		if !b.deaf {
+		if !b.deaf && !b.firmwareChooses {
 			b.override = fmt.Sprint(boot["BootSourceOverrideTarget"], "/", boot["BootSourceOverrideEnabled"])
 		}
 	case request == "PATCH "+managers+"iDRAC.Embedded.1/Attributes":

@@ -10,62 +10,105 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stmcginnis/gofish"
 	"github.com/stmcginnis/gofish/common"
 	"github.com/stmcginnis/gofish/redfish"
+
+	"github.com/nodelife/nodelife/platforms/internal/setting"
 )
 
 // usbCD is Supermicro's name for the virtual drive. There, Cd means a physical one.
 const usbCD redfish.BootSourceOverrideTarget = "UsbCd"
 
+// ignoreBootDevice is a setting of sushy-tools, and not of nodelife.
+const ignoreBootDevice = "SUSHY_EMULATOR_IGNORE_BOOT_DEVICE"
+
 // bootISO boots from the image once, so that the reboot after the installation comes from the disk.
-func bootISO(ctx context.Context, system *redfish.ComputerSystem, iso string) error {
+// It reports whether the choice was left to the host's firmware, which takes the image only while the disk is blank.
+func bootISO(ctx context.Context, system *redfish.ComputerSystem, iso string) (firmwareChooses bool, _ error) {
 	drives, err := findDrives(system)
 	if err != nil {
-		return err
+		return false, err
 	}
 	if err := setPower(ctx, system, redfish.OffPowerState); err != nil {
-		return err
+		return false, err
 	}
 	if err := ejectAll(ctx, drives); err != nil {
-		return err
+		return false, err
 	}
 	if err := insertInAny(ctx, drives, iso); err != nil {
-		return err
+		return false, err
 	}
-	permanent, err := bootOnceFromDrive(system)
+	firmwareChooses, err = bootOnceFromDrive(system)
 	if err != nil {
-		return fmt.Errorf("setting the boot device: %w", err)
+		return false, fmt.Errorf("setting the boot device: %w", err)
 	}
-	if err := setPower(ctx, system, redfish.OnPowerState); err != nil || !permanent {
-		return err
-	}
-	// sushy-tools knows no one-time boot. The host has its boot device by now, and would otherwise install itself again and again.
-	if _, err := overrideBoot(system, redfish.HddBootSourceOverrideTarget, redfish.ContinuousBootSourceOverrideEnabled); err != nil {
-		return fmt.Errorf("the BMC made the boot from the image permanent, and pointing it at the disk failed: %w", err)
-	}
-	return nil
+	return firmwareChooses, setPower(ctx, system, redfish.OnPowerState)
 }
 
-// bootOnceFromDrive reports whether the BMC has made the override permanent instead.
-func bootOnceFromDrive(system *redfish.ComputerSystem) (permanent bool, _ error) {
+// bootOnceFromDrive reads the override back, and refuses a BMC whose host would not boot the image exactly once.
+func bootOnceFromDrive(system *redfish.ComputerSystem) (firmwareChooses bool, _ error) {
 	if done, err := bootOnceFromIDRAC(system); done || err != nil {
 		return false, err
 	}
+	target, err := driveTarget(system)
+	if err != nil {
+		return false, err
+	}
+	stored, err := overrideBoot(system, target, redfish.OnceBootSourceOverrideEnabled)
+	if err != nil {
+		return false, err
+	}
+	if kept := stored.BootSourceOverrideTarget; kept != "" && kept != target {
+		// Told to ignore the boot device, sushy-tools always reports the disk. From a real BMC that would mean the disk.
+		if kept == redfish.HddBootSourceOverrideTarget {
+			if emulated, err := isSushyTools(system); emulated || err != nil {
+				return emulated, err
+			}
+		}
+		return false, fmt.Errorf("the BMC accepted the boot device %s, and has kept %s", target, kept)
+	}
+	if stored.BootSourceOverrideEnabled == redfish.ContinuousBootSourceOverrideEnabled {
+		return false, refusePermanentBoot(system)
+	}
+	return false, nil
+}
+
+// isSushyTools goes by the service root, because the system names its manufacturer only with the emulator's full feature set.
+func isSushyTools(system *redfish.ComputerSystem) (bool, error) {
+	root, err := gofish.ServiceRoot(system.GetClient())
+	if err != nil {
+		return false, err
+	}
+	return root.ID == "RedvirtService", nil
+}
+
+// refusePermanentBoot leaves the host pointed at its disk. To do that only after the power-on would not help: sushy-tools changes
+// a domain's stored definition, which libvirt does not apply when the guest reboots itself. Nor does Redfish tell when the installer ends.
+func refusePermanentBoot(system *redfish.ComputerSystem) error {
+	const cause = "the BMC knows no one-time boot, so the host would install itself again at each reboot"
+	if _, err := overrideBoot(system, redfish.HddBootSourceOverrideTarget, redfish.ContinuousBootSourceOverrideEnabled); err != nil {
+		return fmt.Errorf("%s, and pointing it back at the disk failed: %w", cause, err)
+	}
+	return setting.Wrong(envISO, "%s: use %s, or for sushy-tools set %s = True and give the host UEFI and a blank disk",
+		cause, envProvisionCommand, ignoreBootDevice)
+}
+
+// driveTarget returns the boot target that means the virtual drive.
+func driveTarget(system *redfish.ComputerSystem) (redfish.BootSourceOverrideTarget, error) {
 	var raw struct {
 		Boot struct {
 			Targets []redfish.BootSourceOverrideTarget `json:"BootSourceOverrideTarget@Redfish.AllowableValues"`
 		}
 	}
 	if err := json.Unmarshal(system.RawData, &raw); err != nil {
-		return false, err
+		return "", err
 	}
-	target := redfish.CdBootSourceOverrideTarget
 	// The ARS-111GL lists both targets too, but boots from the standard one.
 	if slices.Contains(raw.Boot.Targets, usbCD) && !strings.HasPrefix(system.Model, "ARS-111GL") {
-		target = usbCD
+		return usbCD, nil
 	}
-	stored, err := overrideBoot(system, target, redfish.OnceBootSourceOverrideEnabled)
-	return stored.BootSourceOverrideEnabled == redfish.ContinuousBootSourceOverrideEnabled, err
+	return redfish.CdBootSourceOverrideTarget, nil
 }
 
 // bootOnceFromIDRAC uses Dell's own attributes, because there the standard target Cd can mean
@@ -132,9 +175,6 @@ func overrideBoot(
 	}
 	if err != nil {
 		return redfish.Boot{}, err
-	}
-	if stored := settings.Boot.BootSourceOverrideTarget; stored != "" && stored != target {
-		return redfish.Boot{}, fmt.Errorf("the BMC accepted the boot device %s, and has kept %s", target, stored)
 	}
 	return settings.Boot, nil
 }

@@ -49,6 +49,9 @@ func (a *adapter) PlanHost(ctx context.Context, _, mark string) (platform.Plan, 
 		if err != nil {
 			return platform.Plan{}, err
 		}
+		if _, spent := a.spent.Load(h.name); spent && claim == "" {
+			claim = "its BMC ignores the boot device, so it would boot the system that this run has installed, and not the image"
+		}
 		if claim != "" {
 			refusals = append(refusals, fmt.Sprintf("refusing %s: %s", h.name, claim))
 			continue
@@ -126,7 +129,11 @@ func (a *adapter) Provision(ctx context.Context, plan platform.Plan, ignition []
 		return a.runCommand(ctx, envProvisionCommand, h, plan, ignition)
 	}
 	return a.withSystem(ctx, h.bmc, func(system *redfish.ComputerSystem) error {
-		return bootISO(ctx, system, a.cluster.Getenv(envISO))
+		firmwareChooses, err := bootISO(ctx, system, a.cluster.Getenv(envISO))
+		if firmwareChooses && err == nil {
+			a.spent.Store(h.name, true)
+		}
+		return err
 	})
 }
 

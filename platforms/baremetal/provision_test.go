@@ -2,9 +2,11 @@ package baremetal
 
 import (
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -87,6 +89,59 @@ func TestABootDeviceThatWasNotStoredIsAnError(t *testing.T) {
 	err := newAdapter(b.settings(t)).Provision(t.Context(), sparePlan, nil)
 	NewWithT(t).Expect(err).To(MatchError(ContainSubstring("has kept None")))
 	NewWithT(t).Expect(b.state().power).To(Equal("Off"), "the host must not boot whatever is on its disk")
+}
+
+func TestARealBMCThatKeepsTheDiskIsNotTakenForSushyTools(t *testing.T) {
+	deaf := vendors["Supermicro"]
+	deaf.deaf = true
+	g, b := NewWithT(t), newBMC(t, deaf)
+	b.state(func(m *machine) { m.override = "Hdd/Continuous" })
+	g.Expect(newAdapter(b.settings(t)).Provision(t.Context(), sparePlan, nil)).To(MatchError(ContainSubstring("has kept Hdd")))
+	g.Expect(b.state().power).To(Equal("Off"))
+}
+
+// A running libvirt domain keeps the boot order that it was started with, so the installer's reboot would start the image again.
+func TestSushyToolsInItsDefaultModeIsRefusedBeforeTheHostBoots(t *testing.T) {
+	byDefault := vendors["sushy"]
+	byDefault.firmwareChooses, byDefault.neverOnce = false, true
+	g, b := NewWithT(t), newBMC(t, byDefault)
+	a := newAdapter(b.settings(t))
+	err := a.Provision(t.Context(), sparePlan, nil)
+	clustertest.WantWrong(t, err, envISO)
+	g.Expect(err).To(MatchError(ContainSubstring("SUSHY_EMULATOR_IGNORE_BOOT_DEVICE")))
+	g.Expect(b.state().booted).To(BeEmpty())
+	g.Expect(b.state().power).To(Equal("Off"))
+	g.Expect(b.state().override).To(Equal("Hdd/Continuous"))
+	g.Expect(a.Destroy(t.Context(), sparePlan)).To(Succeed())
+	g.Expect(b.state().image).To(BeEmpty())
+}
+
+func TestASpareIsUsedAgainOnlyIfItWouldBootTheImageAgain(t *testing.T) {
+	planAgain := func(v vendor) error {
+		a := newAdapter(newBMC(t, v).settings(t))
+		NewWithT(t).Expect(a.Provision(t.Context(), sparePlan, nil)).To(Succeed())
+		NewWithT(t).Expect(a.Destroy(t.Context(), sparePlan)).To(Succeed())
+		_, err := a.PlanHost(t.Context(), "", "r1")
+		return err
+	}
+	NewWithT(t).Expect(planAgain(vendors["Supermicro"])).To(Succeed())
+	err := planAgain(vendors["sushy"])
+	clustertest.WantWrong(t, err, envSpares)
+	NewWithT(t).Expect(err).To(MatchError(ContainSubstring("ignores the boot device")))
+}
+
+func TestABMCWithOnlyRSAKeyExchangeIsReachedWithoutVerification(t *testing.T) {
+	for _, suite := range []uint16{tls.TLS_RSA_WITH_AES_256_GCM_SHA384, tls.TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384} {
+		b := newBMC(t, vendors["Supermicro"])
+		server := httptest.NewUnstartedServer(b)
+		server.TLS = &tls.Config{MaxVersion: tls.VersionTLS12, CipherSuites: []uint16{suite}}
+		server.StartTLS()
+		t.Cleanup(server.Close)
+		b.address = server.Listener.Addr().String()
+		env := b.settings(t)
+		env[envInsecure] = "true"
+		NewWithT(t).Expect(newAdapter(env).CheckAccess(t.Context())).To(Succeed(), tls.CipherSuiteName(suite))
+	}
 }
 
 func TestTheClustersOwnCAForBMCsIsTrusted(t *testing.T) {

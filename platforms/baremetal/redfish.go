@@ -2,6 +2,7 @@ package baremetal
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net/http"
@@ -46,6 +47,9 @@ func (a *adapter) withSystem(ctx context.Context, b bmc, do func(*redfish.Comput
 		return err
 	}
 	tlsConfig.InsecureSkipVerify = insecure || b.insecure
+	if tlsConfig.InsecureSkipVerify {
+		tlsConfig.CipherSuites = withRSAKeyExchange()
+	}
 
 	transport := trust.Transport(tlsConfig)
 	transport.ResponseHeaderTimeout = 2 * time.Minute // A BMC may fetch the image's head before it answers.
@@ -64,6 +68,15 @@ func (a *adapter) withSystem(ctx context.Context, b bmc, do func(*redfish.Comput
 		err = do(system)
 	}
 	return a.explain(b, err)
+}
+
+// withRSAKeyExchange adds to Go's cipher suites two that it no longer offers, as they lack forward secrecy. Some BMCs have no others.
+func withRSAKeyExchange() []uint16 {
+	suites := []uint16{tls.TLS_RSA_WITH_AES_128_GCM_SHA256, tls.TLS_RSA_WITH_AES_256_GCM_SHA384}
+	for _, suite := range tls.CipherSuites() {
+		suites = append(suites, suite.ID)
+	}
+	return suites
 }
 
 func findSystem(client *gofish.APIClient, b bmc) (*redfish.ComputerSystem, error) {
