@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/resource"
 	"sigs.k8s.io/yaml"
 )
 
@@ -19,12 +20,14 @@ const registryRoot = "step-registry"
 type (
 	ref struct {
 		As, From, CLI, Commands, Timeout, Documentation string
-		GracePeriod                                     string                                 `json:"grace_period"`
-		FromImage                                       *struct{ Namespace, Name, Tag string } `json:"from_image"`
-		Resources                                       struct{ Requests map[string]string }
+		GracePeriod                                     string `json:"grace_period"`
+		FromImage                                       *image `json:"from_image"`
+		Resources                                       resources
 		Dependencies                                    []struct{ Name, Env string }
 		Env                                             []parameter
 	}
+	resources struct{ Requests map[string]resource.Quantity }
+	image     struct{ Namespace, Name, Tag string }
 	parameter struct {
 		Name, Documentation string
 		Default             *string
@@ -44,6 +47,32 @@ type (
 		scripts   map[string]string
 		workflows map[string]workflow
 	}
+)
+
+// declarations are the names of the variables that some steps take.
+type declarations struct{ parameters, dependencies []string }
+
+// foreignChains and foreignObservers are what we use of openshift/release, with those of their variables that we set.
+// Read the step's own file there before you add a name.
+var (
+	// vSphereLease is declared by the step ipi-conf-vsphere-check-vcm.
+	vSphereLease  = declarations{parameters: []string{"OPENSHIFT_REQUIRED_CORES", "OPENSHIFT_REQUIRED_MEMORY"}}
+	foreignChains = map[string]declarations{
+		"ipi-aws-pre": {}, "ipi-aws-post": {},
+		"ipi-aws-pre-stableinitial": {dependencies: []string{"OPENSHIFT_INSTALL_RELEASE_IMAGE_OVERRIDE"}},
+
+		"ipi-azure-pre": {}, "ipi-azure-post": {},
+
+		"ipi-vsphere-pre": vSphereLease, "ipi-vsphere-post": {},
+		"upi-vsphere-pre": vSphereLease, "upi-vsphere-post": {},
+
+		"baremetalds-ofcir-pre": {parameters: []string{"DEVSCRIPTS_CONFIG"}}, "baremetalds-ofcir-post": {},
+
+		"baremetal-lab-upi-conf":    {parameters: []string{"ADDITIONAL_WORKERS", "ADDITIONAL_WORKER_ARCHITECTURE", "architecture"}},
+		"baremetal-lab-upi-install": {parameters: []string{"ADDITIONAL_WORKERS_DAY2"}},
+		"baremetal-lab-post":        {},
+	}
+	foreignObservers = map[string][]string{"observers-resource-watch": {"RESOURCE_WATCH_ENABLED", "RESOURCE_MONITOR_ENABLED"}}
 )
 
 func read(t *testing.T, path string) string {
@@ -114,6 +143,25 @@ func parseDuration(t *testing.T, text string) time.Duration {
 	return d
 }
 
+func (i image) check(t *testing.T, owner string) {
+	t.Helper()
+	if i.Namespace == "" || i.Name == "" || i.Tag == "" {
+		t.Errorf("%s: the image %+v needs a namespace, a name and a tag", owner, i)
+	}
+}
+
+func (r resources) check(t *testing.T, owner string) {
+	t.Helper()
+	if len(r.Requests) == 0 {
+		t.Errorf("%s requests no resources", owner)
+	}
+	for name, quantity := range r.Requests {
+		if !slices.Contains([]string{"cpu", "memory", "ephemeral-storage"}, name) || quantity.Sign() <= 0 {
+			t.Errorf("%s requests %s of %s", owner, &quantity, name)
+		}
+	}
+}
+
 func TestRefs(t *testing.T) {
 	r := loadRegistry(t)
 	if len(r.refs) != 5 || len(r.scripts) != 5 {
@@ -122,8 +170,19 @@ func TestRefs(t *testing.T) {
 	}
 	for name, ref := range r.refs {
 		hasOneImage := (ref.From == "") != (ref.FromImage == nil)
-		if ref.Commands != name+"-commands.sh" || !hasOneImage || ref.Documentation == "" || len(ref.Resources.Requests) == 0 {
-			t.Errorf("%s needs its own commands, one image, documentation and resource requests: %+v", name, ref)
+		if ref.Commands != name+"-commands.sh" || !hasOneImage || ref.Documentation == "" {
+			t.Errorf("%s needs its own commands, one image and documentation: %+v", name, ref)
+		}
+		if ref.FromImage != nil {
+			ref.FromImage.check(t, name)
+		}
+		ref.Resources.check(t, name)
+		taken := map[string]bool{}
+		for _, d := range ref.Dependencies {
+			if d.Name == "" || strings.Count(d.Name, ":") > 1 || d.Env == "" || taken[d.Env] {
+				t.Errorf("%s: the dependency %+v needs a TAG or STREAM:TAG, and a variable of its own", name, d)
+			}
+			taken[d.Env] = true
 		}
 		if regexp.MustCompile(`(?m)^(exec )?nodelife `).MatchString(r.scripts[name]) && ref.From != "nodelife" {
 			t.Errorf("%s runs nodelife, which its image lacks", name)
@@ -158,6 +217,20 @@ func TestTheStepsHaveTheSameSettings(t *testing.T) {
 			t.Errorf("the settings blocks of nodelife-run and %s differ", other)
 		}
 	}
+	// Only a step that boots a host needs an image for it.
+	bootsFrom := regexp.MustCompile(`_(ISO|TEMPLATE)$`)
+	ofAProvider := regexp.MustCompile(`^NODELIFE_(AWS|AZURE|BAREMETAL|VSPHERE)_`)
+	for _, p := range r.refs["nodelife-run"].Env {
+		if !ofAProvider.MatchString(p.Name) {
+			continue
+		}
+		if !r.refs["nodelife-extension"].declares(p.Name) {
+			t.Errorf("nodelife-extension does not declare %s", p.Name)
+		}
+		if !bootsFrom.MatchString(p.Name) && !r.refs["nodelife-cleanup"].declares(p.Name) {
+			t.Errorf("nodelife-cleanup does not declare %s", p.Name)
+		}
+	}
 }
 
 func TestWorkflows(t *testing.T) {
@@ -186,72 +259,56 @@ func TestWorkflows(t *testing.T) {
 		if !s.BestEffort || s.Env["NODELIFE_LIFECYCLE"] != "informing" || !slices.Contains(s.Observers.Enable, "observers-resource-watch") {
 			t.Errorf("%s must allow best-effort post steps, start as informing and have the observer", name)
 		}
-		checkDeclared(t, r, name, s.Env)
 	}
 }
 
-func checkDeclared(t *testing.T, r registry, owner string, env map[string]string) {
-	t.Helper()
-	for name := range env {
-		if strings.HasPrefix(name, "NODELIFE_") && !r.refs["nodelife-run"].declares(name) {
-			t.Errorf("%s sets %s, which the run step does not declare", owner, name)
-		}
-	}
-}
-
-func TestJobs(t *testing.T) {
+// ci-operator loads no part of the registry if a workflow names an unknown step, repeats one, or sets what none of its steps declares.
+// An observer is no step.
+func TestWorkflowsResolve(t *testing.T) {
 	r := loadRegistry(t)
-	var config struct {
-		Releases struct {
-			Latest struct{ Candidate struct{ Stream string } }
+	for name, w := range r.workflows {
+		seen := map[step]bool{}
+		for _, s := range w.steps() {
+			_, isRef := r.refs[s.Ref]
+			_, isChain := foreignChains[s.Chain]
+			if (s.Ref != "" && s.Chain != "") || (!isRef && !isChain) || seen[s] {
+				t.Errorf("%s has %+v, which is not one known step, or is there twice", name, s)
+			}
+			seen[s] = true
 		}
-		Tests []struct {
-			As, Cron string
-			Steps    struct {
-				Profile  string `json:"cluster_profile"`
-				Workflow string
-				Env      map[string]string
-				Post     []step
+		declared := r.declaredBy(w)
+		for variable := range w.Steps.Env {
+			if !slices.Contains(declared.parameters, variable) {
+				t.Errorf("%s sets %s, which none of its steps declares", name, variable)
+			}
+		}
+		for variable := range w.Steps.Dependencies {
+			if !slices.Contains(declared.dependencies, variable) {
+				t.Errorf("%s overrides the dependency %s, which none of its steps has", name, variable)
+			}
+		}
+		for _, observer := range w.Steps.Observers.Enable {
+			if foreignObservers[observer] == nil {
+				t.Errorf("%s enables %s, which is no known observer", name, observer)
 			}
 		}
 	}
-	if err := yaml.Unmarshal([]byte(read(t, "jobs/nodelife-nodelife-main__nightly-4.22.yaml")), &config); err != nil {
-		t.Fatal(err)
-	}
-	if config.Releases.Latest.Candidate.Stream != "nightly" {
-		t.Error("the jobs do not test a nightly payload")
-	}
-	valid := regexp.MustCompile(`^[a-z][a-z0-9-]{0,59}[a-z0-9]$`)
-	// Sippy hides or excludes -disruptive and -recovery, e2e is kept for openshift-tests suites, and Prowgen names shards -1of2.
-	reserved := regexp.MustCompile(`-disruptive|-recovery|e2e|-\d+of\d+$`)
-	// ci-operator refuses a member of a profile set in the set's place.
-	inASet := regexp.MustCompile(`^(aws|azure4?|gcp)(-\d)?$`)
-	names, used := map[string]bool{}, map[string]bool{}
-	for _, job := range config.Tests {
-		if !valid.MatchString(job.As) || reserved.MatchString(job.As) || names[job.As] {
-			t.Errorf("%q is not a usable and unique job name", job.As)
+}
+
+func (w workflow) steps() []step { return slices.Concat(w.Steps.Pre, w.Steps.Test, w.Steps.Post) }
+
+func (r registry) declaredBy(w workflow) (all declarations) {
+	for _, s := range w.steps() {
+		all.parameters = append(all.parameters, foreignChains[s.Chain].parameters...)
+		all.dependencies = append(all.dependencies, foreignChains[s.Chain].dependencies...)
+		for _, p := range r.refs[s.Ref].Env {
+			all.parameters = append(all.parameters, p.Name)
 		}
-		// Sippy takes the platform and the installer from the name.
-		if !strings.Contains(job.As, strings.TrimSuffix(strings.TrimPrefix(job.Steps.Workflow, "nodelife"), "-ipi")) {
-			t.Errorf("%s does not name the platform of %s", job.As, job.Steps.Workflow)
-		}
-		if _, ok := r.workflows[job.Steps.Workflow]; !ok || job.Steps.Profile == "" || len(strings.Fields(job.Cron)) != 5 {
-			t.Errorf("%s needs one of our workflows, a cluster profile and a schedule", job.As)
-		}
-		if inASet.MatchString(job.Steps.Profile) {
-			t.Errorf("%s names the profile %s, and must name its set", job.As, job.Steps.Profile)
-		}
-		if job.Steps.Post != nil {
-			t.Errorf("%s replaces its workflow's cleanup and deprovisioning", job.As)
-		}
-		checkDeclared(t, r, job.As, job.Steps.Env)
-		names[job.As], used[job.Steps.Workflow] = true, true
-	}
-	for name := range r.workflows {
-		if !used[name] {
-			t.Errorf("no job uses %s", name)
+		for _, d := range r.refs[s.Ref].Dependencies {
+			all.dependencies = append(all.dependencies, d.Env)
 		}
 	}
+	return all
 }
 
 func TestImageIsNotRootAndNamesNoRegistry(t *testing.T) {

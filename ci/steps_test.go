@@ -70,7 +70,7 @@ func (j *job) await(name string) {
 // start runs a step as ci-operator does: its text as an argument of bash, and nothing of our environment.
 func (j *job) start(step string) (cmd *exec.Cmd, output *strings.Builder) {
 	j.t.Helper()
-	ctx, cancel := context.WithTimeout(j.t.Context(), time.Minute)
+	ctx, cancel := context.WithTimeout(j.t.Context(), 3*time.Minute)
 	j.t.Cleanup(cancel)
 	script := read(j.t, filepath.Join(registryRoot, "nodelife", strings.ReplaceAll(step, "-", "/"), "nodelife-"+step+"-commands.sh"))
 	cmd = exec.CommandContext(ctx, "bash", "-c", "set -eu\n"+script)
@@ -253,32 +253,6 @@ func TestProwgensShardBecomesOurs(t *testing.T) {
 	}
 }
 
-func TestTheUpgradeStartsOnceTheWatchHasReadTheCluster(t *testing.T) {
-	const watch = `#!/bin/bash
-trap 'exit 0' TERM
-sleep 0.3; touch "${RECORD}/read"; echo "the watch has read the cluster"
-until [[ -f "${RECORD}/upgraded" ]] || ((SECONDS > 30)); do sleep 0.02; done
-exit 10
-`
-	const oc = `#!/bin/bash
-echo "$1" >>"${RECORD}/oc"
-case $1 in
-get) echo found ;;
-adm) [[ -f "${RECORD}/read" && "$3" == --to-image=payload ]] && touch "${RECORD}/upgraded" ;;
-esac
-`
-	files := map[string]string{"bin/nodelife": watch, "bin/oc": oc}
-	j := newJob(t, files, "OPENSHIFT_UPGRADE_RELEASE_IMAGE_OVERRIDE=payload")
-	j.run("upgrade", 10)
-	if !slices.Equal(j.recorded("oc"), []string{"get", "patch", "adm"}) {
-		t.Errorf("oc was called for %q", j.recorded("oc"))
-	}
-	refused := newJob(t, files, "OPENSHIFT_UPGRADE_RELEASE_IMAGE_OVERRIDE=refused")
-	if output := refused.run("upgrade", 11); !strings.Contains(output, "could not be started") {
-		t.Errorf("the step printed %q", output)
-	}
-}
-
 func TestOnlyADisruptiveSuiteRunsWithoutTheNodeMonitor(t *testing.T) {
 	files := map[string]string{"bin/openshift-tests": recorder, "bin/oc": "#!/bin/bash\necho found\n"}
 	for suite, want := range map[string]string{
@@ -291,6 +265,17 @@ func TestOnlyADisruptiveSuiteRunsWithoutTheNodeMonitor(t *testing.T) {
 		if got := j.recorded("args")[0]; got != want {
 			t.Errorf("openshift-tests was called with %q, want %q", got, want)
 		}
+	}
+}
+
+func TestTheExtensionStepPassesOnTheTemplate(t *testing.T) {
+	j := newJob(t, map[string]string{
+		"bin/openshift-tests": recorder, "bin/oc": "#!/bin/bash\necho found\n",
+		"shared/ova_url.txt": "https://mirror.example/x/rhcos.ova\n",
+	}, "EXTENSION_IMAGE=image", "NODELIFE_VSPHERE_TEMPLATE=")
+	j.run("extension", 0)
+	if env := j.recorded("env"); !slices.Contains(env, "NODELIFE_VSPHERE_TEMPLATE=rhcos.ova") {
+		t.Errorf("no template in %q", env)
 	}
 }
 

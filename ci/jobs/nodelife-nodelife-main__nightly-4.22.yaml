@@ -32,11 +32,6 @@ images:
         - golang:1.26
     to: nodelife
 releases:
-  initial:
-    candidate:
-      product: ocp
-      stream: nightly
-      version: "4.21"
   latest:
     candidate:
       product: ocp
@@ -47,25 +42,26 @@ resources:
     requests:
       cpu: 100m
       memory: 200Mi
+# The variables switch the workflows' observer on. Only a job may set an observer's variables.
 tests:
 - as: node-lifecycle-aws-ovn
   cron: 10 1 * * *
   shard_count: 4
   steps:
     cluster_profile: openshift-org-aws
+    env:
+      RESOURCE_MONITOR_ENABLED: "true"
+      RESOURCE_WATCH_ENABLED: "true"
     workflow: nodelife-aws
   timeout: 6h0m0s
-- as: node-lifecycle-upgrade-aws-ovn
-  cron: 15 1 * * *
-  steps:
-    cluster_profile: openshift-org-aws
-    workflow: nodelife-upgrade-aws
-  timeout: 8h0m0s
 - as: node-lifecycle-azure-ovn
   cron: 20 1 * * *
   shard_count: 4
   steps:
     cluster_profile: openshift-org-azure
+    env:
+      RESOURCE_MONITOR_ENABLED: "true"
+      RESOURCE_WATCH_ENABLED: "true"
     workflow: nodelife-azure
   timeout: 6h0m0s
 - as: node-lifecycle-vsphere-ovn
@@ -73,12 +69,18 @@ tests:
   shard_count: 4
   steps:
     cluster_profile: vsphere-elastic
+    env:
+      RESOURCE_MONITOR_ENABLED: "true"
+      RESOURCE_WATCH_ENABLED: "true"
     workflow: nodelife-vsphere-ipi
   timeout: 6h0m0s
 - as: node-lifecycle-vsphere-upi-ovn
   cron: 30 3 * * *
   steps:
     cluster_profile: vsphere-elastic
+    env:
+      RESOURCE_MONITOR_ENABLED: "true"
+      RESOURCE_WATCH_ENABLED: "true"
     workflow: nodelife-vsphere-upi
   timeout: 6h0m0s
 - as: node-lifecycle-metal-ipi-ovn
@@ -87,6 +89,9 @@ tests:
   cron: 40 2 * * *
   steps:
     cluster_profile: equinix-ocp-metal
+    env:
+      RESOURCE_MONITOR_ENABLED: "true"
+      RESOURCE_WATCH_ENABLED: "true"
     workflow: nodelife-metal-ipi
   timeout: 6h0m0s
 # This one also needs AUX_HOST, which only the lab's owners can give.
@@ -96,6 +101,9 @@ tests:
   cron: 40 3 * * *
   steps:
     cluster_profile: equinix-ocp-metal-qe
+    env:
+      RESOURCE_MONITOR_ENABLED: "true"
+      RESOURCE_WATCH_ENABLED: "true"
     workflow: nodelife-metal-upi
   timeout: 6h0m0s
 zz_generated_metadata:

@@ -6,8 +6,6 @@ workflow:
       enable:
       - observers-resource-watch
     env:
-      RESOURCE_WATCH_ENABLED: "true"
-      RESOURCE_MONITOR_ENABLED: "true"
       NODELIFE_LIFECYCLE: informing
       NODELIFE_REQUIRE: host-network-api,node-reregister,machineset-public-ip,machineset-scale,instance-terminated,node-power-cycle
     pre:

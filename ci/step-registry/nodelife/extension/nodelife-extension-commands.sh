@@ -54,6 +54,12 @@ set -o nounset
 mkdir -p "${ARTIFACT_DIR}"
 # END settings.
 
+# A vSphere UPI install imports the RHCOS template under the OVA's file name.
+if [[ -z "${NODELIFE_VSPHERE_TEMPLATE:-}" && -f "${SHARED_DIR}/ova_url.txt" ]]; then
+  ova="$(<"${SHARED_DIR}/ova_url.txt")"
+  export NODELIFE_VSPHERE_TEMPLATE="${ova##*/}"
+fi
+
 export PATH="/usr/libexec/origin:${PATH}" HOME="${TMPDIR:-/tmp}" NODELIFE_ALLOW_DISRUPTION=true
 namespace=test-extension-nodelife
 

@@ -22,12 +22,21 @@ ref:
   - name: NODELIFE_TIMEOUT
     default: ""
     documentation: Budgets for stages, as STAGE=DURATION separated by commas.
+  - name: NODELIFE_VSPHERE_TEMPLATE
+    default: ""
+    documentation: The RHCOS template to clone. Empty means the one that the install imported.
+  - name: NODELIFE_BAREMETAL_ISO
+    default: ""
+    documentation: The URL of an RHCOS ISO that embeds this cluster's worker Ignition stub.
   - name: NODELIFE_BAREMETAL_SPARES
     default: ""
     documentation: Hosts of hosts.yaml that may be wiped and booted, separated by commas.
   - name: NODELIFE_BAREMETAL_DOMAIN
     default: ""
     documentation: The domain that follows a host's name in its Node's name.
+  - name: NODELIFE_BAREMETAL_INSECURE
+    default: ""
+    documentation: Set to true to accept any certificate from a BMC.
   - name: NODELIFE_AWS_CONFIG
     default: ""
     documentation: The AWS config file with the role chain to use where the cluster profile has no .awscred. Empty means the one that ci-operator mounts.

@@ -10,11 +10,42 @@ if [[ -f "${SHARED_DIR}/proxy-conf.sh" ]]; then
 fi
 mkdir -p "${ARTIFACT_DIR}"
 
+could_not() {
+  echo "Could not $1, so the upgrade was not started." >&2
+  exit 11
+}
+
 # A worker that joins from the old release's image is what the scenarios after this step are to test.
-if [[ -n "$(oc get crd machineconfigurations.operator.openshift.io --ignore-not-found -o name)" ]]; then
-  oc patch machineconfiguration cluster --type=merge --patch='{"spec": {"managedBootImages": {"machineManagers":
-    [{"resource": "machinesets", "apiGroup": "machine.openshift.io", "selection": {"mode": "None"}}]}}}'
-fi
+keep_boot_images() {
+  local object=machineconfigurations.operator.openshift.io/cluster
+  local skew='{.status.bootImageSkewEnforcementStatus.mode}'
+  local selections='{.status.managedBootImagesStatus.machineManagers[*].selection.mode}'
+  local crd state skew_mode selection_modes managers
+
+  # A release that has no such CRD, or no such object, leaves boot images alone.
+  crd="$(oc get crd "${object%/*}" --ignore-not-found -o name)" || could_not "look for the MachineConfiguration CRD"
+  [[ -n "${crd}" ]] || return 0
+  state="$(oc get "${object}" --ignore-not-found -o "jsonpath=${skew},${selections}")" || could_not "read the MachineConfiguration"
+  [[ -n "${state}" ]] || return 0
+  IFS=, read -r skew_mode selection_modes <<<"${state}"
+
+  # From 4.22 the API admits no selection but All while skew enforcement is Automatic. Its rule reads the status, so one patch will not do.
+  if [[ "${skew_mode}" == Automatic ]]; then
+    oc patch "${object}" --type=merge --patch='{"spec": {"bootImageSkewEnforcement": {"mode": "None"}}}' ||
+      could_not "turn boot-image skew enforcement off"
+    oc wait "${object}" --for="jsonpath=${skew}=None" --timeout=5m ||
+      could_not "see the machine-config operator turn boot-image skew enforcement off"
+  fi
+
+  # The mode None came with that status, in 4.19. Before it an empty list opts out, which matters: 4.19 opts in any cluster that has not.
+  managers='[]'
+  if [[ -n "${selection_modes}" ]]; then
+    managers='[{"resource": "machinesets", "apiGroup": "machine.openshift.io", "selection": {"mode": "None"}}]'
+  fi
+  oc patch "${object}" --type=merge --patch="{\"spec\": {\"managedBootImages\": {\"machineManagers\": ${managers}}}}" ||
+    could_not "turn boot-image management off"
+}
+keep_boot_images
 
 log="${ARTIFACT_DIR}/watch.log"
 : >"${log}"

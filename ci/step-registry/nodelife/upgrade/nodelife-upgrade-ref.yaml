@@ -27,4 +27,4 @@ ref:
     documentation: The JUnit suite's name. Sippy imports only the names on its list.
   documentation: |-
     Upgrades the cluster, and has nodelife watch every node through its drain, reboot and return.
-    It keeps the MachineSets on the boot image of the old release.
+    It keeps the MachineSets on the boot image of the old release, for which it turns off boot-image management and skew enforcement.

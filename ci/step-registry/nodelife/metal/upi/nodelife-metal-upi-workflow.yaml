@@ -6,8 +6,6 @@ workflow:
       enable:
       - observers-resource-watch
     env:
-      RESOURCE_WATCH_ENABLED: "true"
-      RESOURCE_MONITOR_ENABLED: "true"
       NODELIFE_LIFECYCLE: informing
       NODELIFE_REQUIRE: host-network-api,node-reregister,baremetal-worker
       NODELIFE_SCENARIOS: host-network-api,cluster-audit,service-network-matrix,baremetal-worker,kubelet-restart,node-reboot,node-reregister

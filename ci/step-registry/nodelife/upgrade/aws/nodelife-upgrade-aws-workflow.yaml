@@ -8,8 +8,6 @@ workflow:
     dependencies:
       OPENSHIFT_INSTALL_RELEASE_IMAGE_OVERRIDE: release:initial
     env:
-      RESOURCE_WATCH_ENABLED: "true"
-      RESOURCE_MONITOR_ENABLED: "true"
       NODELIFE_LIFECYCLE: informing
       NODELIFE_REQUIRE: host-network-api,node-reregister,machineset-public-ip,machineset-scale
       NODELIFE_LABEL_FILTER: core

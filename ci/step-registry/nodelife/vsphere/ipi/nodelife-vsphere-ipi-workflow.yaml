@@ -6,8 +6,6 @@ workflow:
       enable:
       - observers-resource-watch
     env:
-      RESOURCE_WATCH_ENABLED: "true"
-      RESOURCE_MONITOR_ENABLED: "true"
       NODELIFE_LIFECYCLE: informing
       NODELIFE_REQUIRE: host-network-api,node-reregister,machineset-scale
       # Seven VMs of 4 cores and 16 GB for the install, its bootstrap node among them, and three more workers.
