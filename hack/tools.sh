@@ -3,6 +3,7 @@
 #
 #   tools.sh [lab]      everything that nodelife-lab needs
 #   tools.sh programs   only Kubernetes, etcd, CoreDNS and oc
+#   tools.sh vm         QEMU and Debian's kernel, for the test of the lab on cgroup v2
 #   tools.sh lint       golangci-lint and shellcheck
 #   tools.sh path       print the directories of the programs, for use in PATH
 #
@@ -154,6 +155,8 @@ build_lint() {
 
 build_os() { "$hack/node-os.sh" "$@"; }
 
+build_vm() { "$hack/vm.sh" "$@"; }
+
 # OpenShift's CRDs come from the version of openshift/api that the lab is compiled against.
 build_crds() {
 	local module
@@ -181,7 +184,8 @@ lab)
 	provide pins "$(cd "$hack/lab/real" && find . -type f | sort | xargs cat | sha256 | cut -c1-12)" build_pins
 	;;
 programs) programs ;;
+vm) provide vm "$(sha256 <"$hack/vm.sh" | cut -c1-12)" build_vm ;;
 lint) provide lint "$golangci-$shellcheck" build_lint ;;
 path) echo "$cache/lint/bin:$cache/programs/bin" ;;
-*) die "usage: tools.sh [lab|programs|lint|path]" ;;
+*) die "usage: tools.sh [lab|programs|vm|lint|path]" ;;
 esac

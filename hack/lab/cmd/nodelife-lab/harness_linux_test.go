@@ -32,13 +32,9 @@ type testLab struct {
 	name string
 }
 
-// newLab names a lab, which is taken down when the test ends.
-func newLab(t *testing.T, name string) testLab {
+// skipUnlessPossible skips a test that err keeps from running. Under CI=true that fails it.
+func skipUnlessPossible(t *testing.T, err error) {
 	t.Helper()
-	_, err := tools.Find()
-	if os.Geteuid() != 0 {
-		err = errors.New("the lab needs root")
-	}
 	switch {
 	case err != nil && os.Getenv("CI") == "true":
 		t.Fatal(err)
@@ -47,6 +43,16 @@ func newLab(t *testing.T, name string) testLab {
 	case testing.Short():
 		t.Skip("a lab is not short")
 	}
+}
+
+// newLab names a lab, which is taken down when the test ends.
+func newLab(t *testing.T, name string) testLab {
+	t.Helper()
+	_, err := tools.Find()
+	if os.Geteuid() != 0 {
+		err = errors.New("the lab needs root")
+	}
+	skipUnlessPossible(t, err)
 	l := testLab{t, fmt.Sprintf("test-%s-%d", name, os.Getpid())}
 	t.Cleanup(func() {
 		if out, err := l.command(context.Background(), "down").CombinedOutput(); err != nil {

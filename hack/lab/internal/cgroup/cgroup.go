@@ -1,7 +1,8 @@
-// Package cgroup names and removes the control groups in which runc puts a lab's hosts.
+// Package cgroup names, makes room for and removes the control groups in which runc puts a lab's hosts.
 package cgroup
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -21,9 +22,12 @@ type Group struct {
 	Dirs []string
 }
 
-// New names a group without creating it.
-func New(name string) (Group, error) {
+// New names a group, and makes room for runc to create it.
+func New(ctx context.Context, name string) (Group, error) {
 	if _, err := os.Stat(mount + "/cgroup.controllers"); err == nil {
+		if err := vacateRoot(ctx); err != nil {
+			return Group{}, fmt.Errorf("making room for the lab among this container's control groups (it must be privileged): %w", err)
+		}
 		// Version 2 gives no controllers to the children of a group that has processes, as ours does.
 		return Group{Path: "/" + name, Dirs: []string{filepath.Join(mount, name)}}, nil
 	}

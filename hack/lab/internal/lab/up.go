@@ -41,7 +41,7 @@ func (l Lab) Up(ctx context.Context, options Options, step func(string)) error {
 		return err
 	}
 	// Labs of one name may exist under different directories.
-	if settings.Cgroup, err = cgroup.New(fmt.Sprintf("nodelife-%s-%08x", l.Name, crc32.ChecksumIEEE([]byte(l.Dir)))); err != nil {
+	if settings.Cgroup, err = cgroup.New(ctx, fmt.Sprintf("nodelife-%s-%08x", l.Name, crc32.ChecksumIEEE([]byte(l.Dir)))); err != nil {
 		return err
 	}
 	if warning := inotifyWarning(); warning != "" {

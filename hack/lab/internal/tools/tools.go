@@ -26,17 +26,22 @@ type Cache struct {
 	Real upstream.Store
 }
 
-// Find returns the cache that NODELIFE_TOOLS names, or else the user's own.
-func Find() (Cache, error) {
+// Dir returns the directory that NODELIFE_TOOLS names, or else the user's own.
+func Dir() (string, error) {
 	root := os.Getenv("NODELIFE_TOOLS")
 	if root == "" {
 		user, err := os.UserCacheDir()
 		if err != nil {
-			return Cache{}, fmt.Errorf("set NODELIFE_TOOLS: %w", err)
+			return "", fmt.Errorf("set NODELIFE_TOOLS: %w", err)
 		}
 		root = filepath.Join(user, "nodelife")
 	}
-	root, err := filepath.Abs(root)
+	return filepath.Abs(root)
+}
+
+// Find returns the cache in Dir.
+func Find() (Cache, error) {
+	root, err := Dir()
 	if err != nil {
 		return Cache{}, err
 	}
