@@ -26,13 +26,17 @@ test-long: tools build outside
 
 test-unit:
 	moto=$$(hack/moto.sh) && NODELIFE_TEST_MOTO=$$moto go test -timeout=30m ./...
+# The lab's packages compile only for Linux.
+ifeq ($(shell uname -s),Linux)
 	go -C hack/lab test ./internal/...
 	go -C hack/lab test -count=1 -run '^TestEveryLongTestIsInOneShard$$' ./suitetest
+endif
 
 test-lab: tools build outside test-lab-commands
 	go -C hack/lab test -count=1 -timeout=0 -parallel $(LABS) ./suitetest
 
 test-lab-commands: tools
+	hack/tools.sh vm
 	go -C hack/lab test -count=1 -timeout=0 -parallel $(LABS) ./cmd/...
 
 outside:

@@ -14,6 +14,8 @@ for module in . hack/lab e2e/testdata/outside; do
   go -C "$module" vet ./...
   (cd "$module" && golangci-lint run --config "$config" ./...)
 done
+# make test-unit must compile on macOS. Showing that compiles every dependency again.
+[[ ${NODELIFE_TEST_LONG:-} != true ]] || GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 go vet ./...
 # The linters that need types would compile the machine-config operator, which only make test-long has the time for.
 depth=--fast-only
 [[ ${NODELIFE_TEST_LONG:-} != true ]] || depth=--fast-only=false
