@@ -4,9 +4,8 @@
 set -o errexit -o nounset -o pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-hack/need-root.sh
-if ! command -v buildah >/dev/null; then
-  echo "image: buildah is not installed" >&2
+if ((EUID != 0)) || ! command -v buildah >/dev/null; then
+  echo "image: this needs root and buildah: install buildah, and use sudo env \"PATH=\$PATH\" make image" >&2
   exit 1
 fi
 

@@ -103,7 +103,8 @@ unpack() {
 build_programs() {
 	local out=$1 work=$2 program url sum
 	mkdir "$out/bin"
-	if [[ -n $conda ]]; then
+	# conda-forge has no etcd or CoreDNS for arm64.
+	if [[ -n $conda && $arch == amd64 ]]; then
 		conda_create "$work/env" "kubernetes-server=$kubernetes" "kubernetes-node=$kubernetes" \
 			"etcd=$etcd" "coredns=$coredns" "openshift-cli=$oc"
 		for program in "${kubernetes_programs[@]}" etcd coredns oc; do
@@ -168,16 +169,15 @@ build_crds() {
 build_pins() { cp -R "$hack"/lab/real/* "$1/"; }
 
 programs() {
-	[[ $os == linux ]] || die "the lab needs Linux: run it in a Debian or Ubuntu virtual machine"
+	[[ $os == linux ]] || die "the lab needs Linux: use make tools, which runs this in a container"
 	provide programs "$kubernetes-$etcd-$coredns-$oc" build_programs
 }
 
 conda=$(conda_client)
 case ${1:-lab} in
 lab)
-	[[ $os != linux ]] || { command -v apt-get && command -v dpkg-deb; } >/dev/null ||
-		die "the lab's nodes are made from Debian packages, which needs apt-get and dpkg-deb:" \
-			"use Debian 12 or later, or run this script in a Debian container with $cache mounted"
+	{ command -v apt-get && command -v go; } >/dev/null ||
+		die "this needs apt-get and go: use make tools, which finds a container or names all that is missing"
 	programs
 	provide os "$(sha256 <"$hack/node-os.sh" | cut -c1-12)" build_os
 	provide crds "$(awk '$1 == "github.com/openshift/api" { print $2 }' "$hack/lab/go.mod")" build_crds
