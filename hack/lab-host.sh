@@ -19,7 +19,7 @@ fi
 command=$*
 system=$(uname -s)
 # shellcheck disable=SC1090 # the file only sets variables
-distribution=$(. "${OS_RELEASE:-/etc/os-release}" 2>/dev/null && echo "$ID ${VERSION_ID:-testing}") || distribution=$system
+distribution=$(. "${OS_RELEASE:-/etc/os-release}" 2>/dev/null && echo "${ID:-linux} ${VERSION_ID:-testing}") || distribution=$system
 
 has() { command -v "$1" >/dev/null; }
 at_least() { [[ $(printf '%s\n' "$1" "$2" | sort -V | head -n 1) == "$2" ]]; }
