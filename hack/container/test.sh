@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # test.sh [TARGET...] runs make TARGET (default: demo, twice) as a newcomer would: through podman, in a new clone of HEAD,
-# on a PATH without Go, conda or apt-get. It needs root on Debian 12, with podman and debootstrap, and pulls no image.
+# on a PATH without Go, conda or apt-get. It needs root on Debian 12, with podman, runc and debootstrap, and pulls no image.
 # The base image has this machine's CA certificates, and its micromamba if there is one.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-for program in podman debootstrap; do
-  command -v "$program" >/dev/null || { echo "test.sh: $program is not installed: sudo apt-get install podman debootstrap" >&2 && exit 2; }
+for program in podman runc debootstrap; do
+  command -v "$program" >/dev/null || { echo "test.sh: first run apt-get install $program" >&2 && exit 2; }
 done
 (($# > 0)) || set -- demo demo
 work=$(mktemp -d)
@@ -21,6 +21,15 @@ if ! podman image exists "$NODELIFE_BASE_IMAGE"; then
   fi
   tar -c -C "$work/base" . | podman import --quiet - "$NODELIFE_BASE_IMAGE"
 fi
+
+# Debian's podman asks for more open files than a sandbox may give, and its crun refuses a mix of cgroup v1 and v2.
+export CONTAINERS_CONF=$work/containers.conf
+cat >"$CONTAINERS_CONF" <<END
+[containers]
+default_ulimits = ["nofile=$(ulimit -Hn):$(ulimit -Hn)", "nproc=32768:32768"]
+[engine]
+runtime = "runc"
+END
 
 mkdir "$work/path"
 ln -s /usr/bin/* "$work/path/"
