@@ -35,7 +35,7 @@ var layers = [][]string{
 	// A cluster at one moment: its clients, how objects get into it, who changed them, single facts, and the likely causes.
 	{"state", "internal/store", "internal/actor", "internal/facts", "internal/cause", "internal/cluster"},
 	// The stages' names, what adapters implement, and plumbing.
-	{"stage", "platform", "internal/text", "internal/atomicfile", "internal/version"},
+	{"stage", "platform", "internal/text", "internal/atomicfile", "internal/version", "internal/program"},
 }
 
 // layerOf returns the position of a package's layer, or -1.
@@ -61,7 +61,8 @@ func TestImportsGoDown(t *testing.T) {
 			t.Errorf("%s is in no layer", dir)
 		}
 		for _, path := range found.Imports {
-			if _, imported, ours := strings.Cut(path, "/nodelife/framework/"); ours && layerOf(imported) < layerOf(dir) {
+			imported, ours := strings.CutPrefix(path, "github.com/nodelife/nodelife/framework/")
+			if ours && layerOf(imported) < layerOf(dir) {
 				t.Errorf("%s imports %s, which is in a higher layer", dir, imported)
 			}
 		}

@@ -19,6 +19,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/change/workers"
+	"github.com/nodelife/nodelife/framework/internal/program"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -162,7 +163,7 @@ func (a *Attempt) SuitesHosts() func(state.Host) bool {
 		}
 		if entry.Worker != nil && !a.Borrows(entry.Worker.Name) {
 			unrestored[entry.Worker.Name] = true
-			a.Client.NoteUnchecked(stage.Ready, "whether "+entry.Worker.Name+" is healthy", "nodelife cleanup has yet to restore it")
+			a.Client.NoteUnchecked(stage.Ready, "whether "+entry.Worker.Name+" is healthy", program.Name()+" cleanup has yet to restore it")
 		}
 	}
 	return func(host state.Host) bool {

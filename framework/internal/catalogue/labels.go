@@ -8,6 +8,7 @@ import (
 
 	"github.com/onsi/ginkgo/v2/types"
 
+	"github.com/nodelife/nodelife/framework/internal/program"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/scenario"
 )
@@ -46,7 +47,7 @@ func checkTerm(term, known []string) error {
 	if pattern := group("pattern"); pattern != "" {
 		compiled, err := regexp.Compile(pattern)
 		if err == nil && !slices.ContainsFunc(known, compiled.MatchString) {
-			err = fmt.Errorf("no label matches /%s/; nodelife list -o json shows them all", pattern)
+			err = fmt.Errorf("no label matches /%s/; %s list -o json shows them all", pattern, program.Name())
 		}
 		return err
 	}
@@ -80,5 +81,5 @@ func checkLabel(label string, known []string) error {
 	if label == "" || slices.ContainsFunc(known, func(other string) bool { return strings.EqualFold(label, other) }) {
 		return nil
 	}
-	return fmt.Errorf("unknown label %q: did you mean %s? nodelife list -o json shows them all", label, text.Nearest(label, known))
+	return fmt.Errorf("unknown label %q: did you mean %s? %s list -o json shows them all", label, text.Nearest(label, known), program.Name())
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
 	"github.com/nodelife/nodelife/framework/internal/flags"
+	"github.com/nodelife/nodelife/framework/internal/program"
 	"github.com/nodelife/nodelife/framework/internal/report/console"
 	"github.com/nodelife/nodelife/framework/internal/session"
 	"github.com/nodelife/nodelife/framework/result"
@@ -27,7 +28,7 @@ type Request struct {
 }
 
 // errNoSuchEntry is wrong usage, although it takes the cluster to find that out.
-var errNoSuchEntry = errors.New("nodelife cleanup --dry-run lists the entries")
+var errNoSuchEntry = errors.New(program.Name() + " cleanup --dry-run lists the entries")
 
 // Run undoes whatever earlier runs left, and returns the exit code. Its errors are wrong usage.
 func Run(ctx context.Context, request Request) (int, error) {

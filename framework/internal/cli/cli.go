@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/catalogue"
 	"github.com/nodelife/nodelife/framework/internal/flags"
+	"github.com/nodelife/nodelife/framework/internal/program"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/internal/version"
 	"github.com/nodelife/nodelife/framework/result"
@@ -40,6 +42,7 @@ func Main(ctx context.Context, suite catalogue.Suite, args []string, stdin io.Re
 	root := &cobra.Command{
 		Use:           "nodelife",
 		Short:         "An end-to-end regression suite for the life of an OpenShift node",
+		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: program.Name()},
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
@@ -50,6 +53,9 @@ func Main(ctx context.Context, suite catalogue.Suite, args []string, stdin io.Re
 	addGroup(root, "Commands:", a.list(), a.plan(), a.run(), a.watch(), a.audit(), a.cleanup(), a.verify(), a.history(), a.replay())
 	addGroup(root, "OpenShift Tests Extension protocol:", a.info(), a.runTest(), a.runSuite(), a.images())
 	root.AddCommand(versionCommand())
+	if program.Completes() {
+		args = append([]string{cobra.ShellCompRequestCmd}, args...)
+	}
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)
@@ -65,6 +71,7 @@ func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 	root.AddGroup(&cobra.Group{ID: title, Title: title})
 	for _, command := range commands {
 		command.GroupID = title
+		command.Example = strings.ReplaceAll(command.Example, " nodelife ", " "+program.Name()+" ")
 		root.AddCommand(command)
 	}
 }

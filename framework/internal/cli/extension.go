@@ -16,6 +16,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/atomicfile"
 	"github.com/nodelife/nodelife/framework/internal/catalogue"
 	"github.com/nodelife/nodelife/framework/internal/flags"
+	"github.com/nodelife/nodelife/framework/internal/program"
 	"github.com/nodelife/nodelife/framework/internal/report"
 	"github.com/nodelife/nodelife/framework/internal/report/ote"
 	"github.com/nodelife/nodelife/framework/internal/run"
@@ -91,7 +92,7 @@ func (a *app) runTest() *cobra.Command {
 				}
 			}
 			if len(names) == 0 {
-				return errors.New("name a test with -n; nodelife list -o names shows them")
+				return fmt.Errorf("name a test with -n; %s list -o names shows them", program.Name())
 			}
 			return a.runNamed(cmd, p, names)
 		},
@@ -159,7 +160,7 @@ func (a *app) protocolRequest(names []string) (run.Request, error) {
 	all := a.suite.Scenarios
 	for _, name := range names {
 		if !slices.ContainsFunc(all, func(s scenario.Scenario) bool { return s.TestName() == name }) {
-			return run.Request{}, fmt.Errorf("unknown test %q: nodelife list -o names shows them all", name)
+			return run.Request{}, fmt.Errorf("unknown test %q: %s list -o names shows them all", name, program.Name())
 		}
 	}
 	request := run.Request{Options: flags.Options{Suite: a.suite}}

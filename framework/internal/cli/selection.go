@@ -11,6 +11,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/catalogue"
 	"github.com/nodelife/nodelife/framework/internal/flags"
+	"github.com/nodelife/nodelife/framework/internal/program"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/scenario"
 )
@@ -46,8 +47,8 @@ func (s *selection) choose(named []string) (selected []catalogue.Selected, bug s
 	all := s.all
 	for _, name := range slices.Concat(named, s.require) {
 		if !slices.Contains(ids(all), name) {
-			return nil, "", fmt.Errorf("unknown scenario %q: did you mean %s? nodelife list shows them all",
-				name, text.Nearest(name, ids(all)))
+			return nil, "", fmt.Errorf("unknown scenario %q: did you mean %s? %s list shows them all",
+				name, text.Nearest(name, ids(all)), program.Name())
 		}
 	}
 	if s.bug != "" {
@@ -89,8 +90,8 @@ func checkBug(all []scenario.Scenario, bug string) error {
 	if slices.Contains(known, bug) {
 		return nil
 	}
-	return fmt.Errorf("no scenario is tied to bug %s: name the scenario that shows it, as in nodelife run SCENARIO --bug %[1]s; "+
-		"those tied to a bug are for %[2]s", bug, strings.Join(known, ", "))
+	return fmt.Errorf("no scenario is tied to bug %[1]s: name the scenario that shows it, as in %[2]s run SCENARIO --bug %[1]s; "+
+		"those tied to a bug are for %[3]s", bug, program.Name(), strings.Join(known, ", "))
 }
 
 func (s *selection) share(selected []catalogue.Selected) ([]catalogue.Selected, error) {
@@ -114,7 +115,7 @@ func checkConsent(selected []catalogue.Selected, options flags.Options) error {
 	for _, each := range selected {
 		if each.Required && each.Disruptive() && !options.AllowDisruption {
 			return errors.New(each.ID + " adds or disturbs a node: pass --allow-disruption to consent; " +
-				"nodelife plan shows what it would do")
+				program.Name() + " plan shows what it would do")
 		}
 	}
 	return nil

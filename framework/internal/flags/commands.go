@@ -1,19 +1,18 @@
 package flags
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/pflag"
 
+	"github.com/nodelife/nodelife/framework/internal/program"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/scenario"
 )
 
 // Command writes a command line of this binary that would reach the same cluster.
 func (o *Options) Command(words ...string) string {
-	line := append([]string{o.program()}, words...)
+	line := append(o.program(), words...)
 	for _, given := range o.clusterFlags() {
 		line = append(line, given.words()...)
 	}
@@ -76,15 +75,12 @@ func (o *Options) clusterFlags() (given []givenFlag) {
 	return given
 }
 
-// program names this binary as the user typed it. An absolute path is another program's doing, and means nothing on another machine.
-func (o *Options) program() string {
-	switch {
-	case o.UnderGoTest:
-		return "nodelife"
-	case filepath.IsAbs(os.Args[0]):
-		return filepath.Base(os.Args[0])
+// program starts a command line. A test binary has no commands, so there the stock nodelife stands in.
+func (o *Options) program() []string {
+	if o.UnderGoTest {
+		return []string{"nodelife"}
 	}
-	return os.Args[0]
+	return program.Words()
 }
 
 func shellLine(words []string) string {

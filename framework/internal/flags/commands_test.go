@@ -27,6 +27,9 @@ func TestRerunRepeatsTheBinaryAndWhatShapedTheRun(t *testing.T) {
 	os.Args = []string{"/usr/bin/nodelife"}
 	g.Expect(options.Rerun(scenario.Scenario{ID: "b", Impact: scenario.Harmless}, "7")).
 		To(Equal("nodelife run b --bug 7 --machineset arm --kubeconfig 'my cluster'"))
+	os.Args = []string{"/usr/bin/oc-nodelife"}
+	g.Expect(options.Rerun(disruptive, "")).To(HavePrefix("oc nodelife run a --allow-disruption"))
+	g.Expect(options.Command("cleanup")).To(Equal("oc nodelife cleanup --kubeconfig 'my cluster'"))
 	options.UnderGoTest = true
 	g.Expect(options.Rerun(disruptive, "")).To(HavePrefix(
 		"go test -timeout=0 '-ginkgo.focus=nodelife a:' -e2e.allow-disruption -e2e.machineset=arm '-e2e.kubeconfig=my cluster'"))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/change/workers"
+	"github.com/nodelife/nodelife/framework/internal/program"
 )
 
 // describeCluster prints the head of a plan.
@@ -37,7 +38,7 @@ func (p *planner) describeCluster(ctx context.Context) {
 		p.say("ledger    %v", err)
 	} else if len(doc.Entries) > 0 {
 		left := strings.Join(ledger.Describe(doc.Entries), "; ")
-		p.say("ledger    only harmless scenarios would run until nodelife cleanup has undone: %s", left)
+		p.say("ledger    only harmless scenarios would run until %s cleanup has undone: %s", program.Name(), left)
 	}
 }
 

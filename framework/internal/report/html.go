@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/nodelife/nodelife/framework/internal/conclusion"
+	"github.com/nodelife/nodelife/framework/internal/program"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/result"
 )
@@ -52,7 +53,7 @@ type card struct {
 // HTML writes the summary: one page with no script and nothing to fetch.
 func HTML(w io.Writer, run *result.Run) error {
 	tmpl, err := Template("summary.html.tmpl").Funcs(template.FuncMap{
-		"link": evidenceLink, "except": Except, "passCount": passCount,
+		"link": evidenceLink, "except": Except, "passCount": passCount, "program": program.Name,
 	}).ParseFS(assets, "*.tmpl")
 	if err != nil {
 		return fmt.Errorf("parsing the page's template: %w", err)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/nodelife/nodelife/framework/internal/conclusion"
+	"github.com/nodelife/nodelife/framework/internal/program"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/result"
 )
@@ -157,7 +158,7 @@ func cleanedUp(run *result.Run) junitCase {
 	unchecked := uncheckedRemovals(run)
 	switch {
 	case len(run.Leftovers) > 0:
-		c.Failure = note("cleanup is incomplete: run nodelife cleanup\n\n" + strings.Join(run.Leftovers, "\n"))
+		c.Failure = note("cleanup is incomplete: run " + program.Name() + " cleanup\n\n" + strings.Join(run.Leftovers, "\n"))
 	case run.Verdict == result.Interrupted:
 		c.Skipped = note("the run was interrupted, perhaps before its cleanup ended")
 	case len(unchecked) > 0:

@@ -17,6 +17,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/actor"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
+	"github.com/nodelife/nodelife/framework/internal/program"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -183,8 +184,8 @@ func (a *auditor) reportRuns() {
 			inUse := item(check.NewFault("run-in-progress", "a nodelife run is using the cluster"))
 			a.report.InProgress = append(a.report.InProgress, inUse)
 		case r.mayLive[mark]:
-			const format = "nodelife run %s has changed the cluster, and its Lease was not read; if it has ended, run nodelife cleanup: %s"
-			a.unknown(stage.Ready, fmt.Sprintf(format, mark, strings.Join(left, "; ")))
+			const format = "nodelife run %s has changed the cluster, and its Lease was not read; if it has ended, run %s cleanup: %s"
+			a.unknown(stage.Ready, fmt.Sprintf(format, mark, program.Name(), strings.Join(left, "; ")))
 		default:
 			abandoned := item(check.NewFault("run-left-changes", "a nodelife run has ended and left changes behind"))
 			a.explain(&abandoned)
@@ -196,12 +197,12 @@ func (a *auditor) reportRuns() {
 func withRemedy(finding Item, listed bool) Item {
 	finding.LikelyCode = "run-not-cleaned-up"
 	finding.LikelyCause = "the run was killed, kept its failure, or could not clean up"
-	finding.Try = "nodelife cleanup"
+	finding.Try = program.Name() + " cleanup"
 	finding.RestsOn = "ConfigMap default/" + facts.LedgerName + " lists the changes, and no live process holds the Lease"
 	finding.Inspect = "oc -n default get configmap " + facts.LedgerName + " -o yaml"
 	if !listed {
 		finding.RestsOn = "the objects bear the run's label, and nothing shows the run to be alive"
-		finding.Try = "nodelife cleanup, and delete by hand what no ledger lists"
+		finding.Try = program.Name() + " cleanup, and delete by hand what no ledger lists"
 		finding.Inspect = "oc get -A machinesets.machine.openshift.io,machines.machine.openshift.io,nodes,machineconfigpools -l " +
 			text.ShellWord(state.MarkLabel+"="+finding.Run)
 	}
