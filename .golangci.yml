@@ -47,11 +47,11 @@ linters:
         - name: var-naming
     depguard:
       rules:
-        only-e2e-knows-adapters:
-          files: ["**/scenarios/**", "**/framework/**", "!**/framework/internal/cli/*_test.go"]
+        only-suite-knows-adapters:
+          files: ["**/scenarios/**", "**/framework/**", "!**/framework/suite/suite.go"]
           deny:
             - pkg: github.com/nodelife/nodelife/platforms
-              desc: scenarios and the framework use capabilities, never an adapter
+              desc: scenarios and the framework use capabilities; only a suite's default names the adapters
         only-e2e-knows-scenarios:
           files: ["**/platforms/**", "**/framework/**", "!**/framework/internal/cli/*_test.go", "!**/framework/suite/*_test.go"]
           deny:

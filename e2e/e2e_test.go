@@ -8,10 +8,9 @@ import (
 	_ "github.com/onsi/ginkgo/v2"
 
 	"github.com/nodelife/nodelife/framework/suite"
-	"github.com/nodelife/nodelife/platforms"
 	"github.com/nodelife/nodelife/scenarios"
 )
 
-var stock = suite.Suite{Scenarios: scenarios.All(), Adapter: platforms.For}.BindFlags(flag.CommandLine)
+var stock = suite.Suite{Scenarios: scenarios.All()}.BindFlags(flag.CommandLine)
 
 func TestE2E(t *testing.T) { stock.Run(t) }

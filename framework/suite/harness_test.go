@@ -23,6 +23,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/clustertest"
+	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -44,12 +45,15 @@ func TestMain(m *testing.M) {
 	case lanesProgram:
 		os.Exit(mainOf(laneScenarios()))
 	}
-	s := suite.Suite{Stages: []check.Definition{labelled}, Invariants: []check.Invariant{keepsLabel}}
+	s := suite.Suite{Adapter: noAdapter, Stages: []check.Definition{labelled}, Invariants: []check.Invariant{keepsLabel}}
 	for _, c := range slices.Concat(ginkgoCases(), envCases(), diagnosisCases(), uncheckedCases()) {
 		s.Scenarios = append(s.Scenarios, c.scenario())
 	}
 	os.Exit(s.Main(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
+
+// noAdapter keeps the built-in adapters, which would call a cloud, away from a server in memory.
+func noAdapter(platform.Cluster) platform.Adapter { return nil }
 
 // scenarioCase is a scenario's steps, and the result that they must give.
 type scenarioCase struct {

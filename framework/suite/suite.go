@@ -10,13 +10,15 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/cli"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/scenario"
+	"github.com/nodelife/nodelife/platforms"
 )
 
 // Suite is a set of scenarios, with the adapters, stages and invariants that they use.
 type Suite struct {
 	// Scenarios run in this order. Append to scenarios.All() to keep the built-in ones.
 	Scenarios []scenario.Scenario
-	// Adapter returns the adapter for a cluster's platform, or nil if there is none. platforms.For has the built-in ones.
+	// Adapter returns the adapter for a cluster's platform, or nil if there is none.
+	// Left out, it is [platforms.For], which has the built-in ones.
 	Adapter func(platform.Cluster) platform.Adapter
 	// Stages are added to the built-in ones. A scenario waits for one through its Check.
 	Stages []check.Definition
@@ -33,5 +35,8 @@ func (s Suite) Main(ctx context.Context, args []string, in io.Reader, out, errOu
 }
 
 func (s Suite) internal() catalogue.Suite {
+	if s.Adapter == nil {
+		s.Adapter = platforms.For
+	}
 	return catalogue.Suite{Scenarios: s.Scenarios, Adapters: s.Adapter, Stages: s.Stages, Invariants: s.Invariants}
 }

@@ -6,11 +6,10 @@ import (
 	"os"
 
 	"github.com/nodelife/nodelife/framework/suite"
-	"github.com/nodelife/nodelife/platforms"
 	"github.com/nodelife/nodelife/scenarios"
 )
 
 func main() {
-	stock := suite.Suite{Scenarios: scenarios.All(), Adapter: platforms.For}
+	stock := suite.Suite{Scenarios: scenarios.All()}
 	os.Exit(stock.Main(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }

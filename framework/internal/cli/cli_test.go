@@ -20,7 +20,6 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/catalogue"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/scenario"
-	"github.com/nodelife/nodelife/platforms"
 	"github.com/nodelife/nodelife/scenarios"
 )
 
@@ -29,7 +28,7 @@ const asProgram = "CLI_TEST_AS_PROGRAM"
 // Ginkgo runs one suite per process and may exit by itself, so commands run in a process of their own.
 func TestMain(m *testing.M) {
 	if os.Getenv(asProgram) != "" {
-		builtIn := catalogue.Suite{Scenarios: scenarios.All(), Adapters: platforms.For}
+		builtIn := catalogue.Suite{Scenarios: scenarios.All()}
 		os.Exit(Main(context.Background(), builtIn, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 	}
 	os.Exit(m.Run())
