@@ -21,7 +21,10 @@ done
 
 work="$(mktemp -d)"
 trap 'rm -rf "${work}"' EXIT
-cp LICENSE "${work}/"
+cp -R LICENSE examples "${work}/"
+# Under these names the binary is a plugin of oc, and completes that plugin's arguments.
+ln -s nodelife "${work}/oc-nodelife"
+ln -s nodelife "${work}/oc_complete-nodelife"
 mkdir "${work}/archives" "${work}/completions"
 
 # The completions are the same for every target, and only this machine's binary can print them.
@@ -37,10 +40,9 @@ owner=(--uid 0 --gid 0)
 for target in ${targets//,/ }; do
   archive="nodelife_${version}_${target/\//_}.tar.gz"
   echo "building ${out}/${archive}"
-  CGO_ENABLED=0 GOOS="${target%/*}" GOARCH="${target#*/}" go build \
-    -ldflags "-s -w -X github.com/nodelife/nodelife/framework/internal/version.stamp=${version}" \
-    -o "${work}/nodelife" ./e2e/cmd/nodelife
-  COPYFILE_DISABLE=1 tar -czf "${work}/archives/${archive}" "${owner[@]}" -C "${work}" nodelife LICENSE completions
+  GOOS="${target%/*}" GOARCH="${target#*/}" hack/release-binary.sh "${work}/nodelife" "${version}"
+  COPYFILE_DISABLE=1 tar -czf "${work}/archives/${archive}" "${owner[@]}" -C "${work}" \
+    nodelife oc-nodelife oc_complete-nodelife LICENSE completions examples
 done
 
 checksum=(sha256sum)

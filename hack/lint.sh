@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs go vet, golangci-lint and shellcheck on everything.
+# Runs go vet, golangci-lint, shellcheck and actionlint on everything.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -21,3 +21,4 @@ depth=--fast-only
 [[ ${NODELIFE_TEST_LONG:-} != true ]] || depth=--fast-only=false
 (cd hack/lab/real/machine-config-operator && golangci-lint run --config "$config" --build-tags containers_image_openpgp "$depth" ./...)
 find . -name .git -prune -o \( -name '*.sh' -o -path ./.ci/run \) -print0 | xargs -0 shellcheck
+actionlint .github/workflows/*.yaml

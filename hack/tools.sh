@@ -4,7 +4,7 @@
 #   tools.sh [lab]      everything that nodelife-lab needs
 #   tools.sh programs   only Kubernetes, etcd, CoreDNS and oc
 #   tools.sh vm         QEMU and Debian's kernel, for the test of the lab on cgroup v2
-#   tools.sh lint       golangci-lint and shellcheck
+#   tools.sh lint       golangci-lint, shellcheck and actionlint
 #   tools.sh path       print the directories of the programs, for use in PATH
 #
 # NODELIFE_TOOLS          the cache (default: nodelife in the user's cache directory)
@@ -19,6 +19,7 @@ coredns=1.8.4
 oc=4.20.2
 golangci=2.12.2
 shellcheck=0.11.0
+actionlint=1.7.12
 kubernetes_programs=(kube-apiserver kube-controller-manager kube-scheduler kubelet kube-proxy)
 
 hack=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
@@ -142,16 +143,18 @@ build_lint() {
 	mkdir "$out/bin"
 	if [[ -n $conda ]]; then
 		# These link against libraries of their environment, which they find by a relative path.
-		conda_create "$out/env" "golangci-lint=$golangci" "shellcheck=$shellcheck"
-		ln -s ../env/bin/golangci-lint ../env/bin/shellcheck "$out/bin/"
+		conda_create "$out/env" "golangci-lint=$golangci" "shellcheck=$shellcheck" "actionlint=$actionlint"
+		ln -s ../env/bin/golangci-lint ../env/bin/shellcheck ../env/bin/actionlint "$out/bin/"
 		return
 	fi
 	url=$web/github.com/golangci/golangci-lint/releases/download/v$golangci
 	unpack "$url/$name-$os-$arch.tar.gz" "$url/$name-checksums.txt" "$work"
+	url=$web/github.com/rhysd/actionlint/releases/download/v$actionlint
+	unpack "$url/actionlint_${actionlint}_${os}_$arch.tar.gz" "$url/actionlint_${actionlint}_checksums.txt" "$work"
 	url=$web/github.com/koalaman/shellcheck/releases/download/v$shellcheck
 	download "$url/shellcheck-v$shellcheck.$os.$cpu.tar.xz" "$(shellcheck_sum)" "$work/archive"
 	tar -xf "$work/archive" -C "$work"
-	cp "$work/$name-$os-$arch/golangci-lint" "$work/shellcheck-v$shellcheck/shellcheck" "$out/bin/"
+	cp "$work/$name-$os-$arch/golangci-lint" "$work/shellcheck-v$shellcheck/shellcheck" "$work/actionlint" "$out/bin/"
 }
 
 build_os() { "$hack/node-os.sh" "$@"; }
@@ -185,7 +188,7 @@ lab)
 	;;
 programs) programs ;;
 vm) provide vm "$(sha256 <"$hack/vm.sh" | cut -c1-12)" build_vm ;;
-lint) provide lint "$golangci-$shellcheck" build_lint ;;
+lint) provide lint "$golangci-$shellcheck-$actionlint" build_lint ;;
 path) echo "$cache/lint/bin:$cache/programs/bin" ;;
 *) die "usage: tools.sh [lab|programs|vm|lint|path]" ;;
 esac
