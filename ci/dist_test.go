@@ -119,7 +119,8 @@ func TestTheReleaseBinary(t *testing.T) {
 	t.Run("gives oc's name in its help", func(t *testing.T) {
 		for _, command := range []string{"audit", "cleanup", "history", "list", "plan", "replay", "run", "verify", "watch"} {
 			help := run(t, nil, plugin, command, "--help")
-			if asPlugin := strings.Count(help, "oc nodelife "+command); asPlugin == 0 || asPlugin != strings.Count(help, "nodelife "+command) {
+			asPlugin := strings.Count(help, "oc nodelife "+command)
+			if asPlugin == 0 || asPlugin != strings.Count(help, "nodelife "+command) {
 				t.Errorf("each command line should start with oc nodelife:\n%s", help)
 			}
 		}

@@ -19,7 +19,9 @@ type githubWorkflow struct {
 	}
 }
 
-type githubStep struct{ Uses, Run string }
+type githubStep struct{ Uses string }
+
+func (s githubStep) checksOut() bool { return strings.HasPrefix(s.Uses, "actions/checkout@") }
 
 func TestAGitHubJobThatMayWriteHasNoCheckout(t *testing.T) {
 	g := NewWithT(t)
@@ -30,8 +32,7 @@ func TestAGitHubJobThatMayWriteHasNoCheckout(t *testing.T) {
 		g.Expect(yaml.Unmarshal([]byte(read(t, path)), &workflow)).To(Succeed())
 		g.Expect(workflow.Permissions).To(Equal(map[string]string{"contents": "read"}), path)
 		for name, job := range workflow.Jobs {
-			checksOut := slices.ContainsFunc(job.Steps, func(step githubStep) bool { return strings.HasPrefix(step.Uses, "actions/checkout") })
-			if checksOut && job.Permissions != nil {
+			if slices.ContainsFunc(job.Steps, githubStep.checksOut) && job.Permissions != nil {
 				t.Errorf("the job %s of %s runs the repository's code with %v", name, path, job.Permissions)
 			}
 		}

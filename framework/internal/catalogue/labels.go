@@ -81,5 +81,6 @@ func checkLabel(label string, known []string) error {
 	if label == "" || slices.ContainsFunc(known, func(other string) bool { return strings.EqualFold(label, other) }) {
 		return nil
 	}
-	return fmt.Errorf("unknown label %q: did you mean %s? %s list -o json shows them all", label, text.Nearest(label, known), program.Name())
+	return fmt.Errorf("unknown label %q: did you mean %s? %s list -o json shows them all",
+		label, text.Nearest(label, known), program.Name())
 }
