@@ -18,7 +18,7 @@ type (
 		BuildRoot  struct {
 			Image image `json:"image_stream_tag"`
 		} `json:"build_root"`
-		Images struct{ Items []build }
+		Images struct{ Items []imageBuild }
 		// Releases has the keys initial and latest.
 		Releases map[string]struct {
 			Candidate struct{ Product, Stream, Version string }
@@ -27,7 +27,7 @@ type (
 		Tests     []periodic
 		Metadata  struct{ Org, Repo, Branch, Variant string } `json:"zz_generated_metadata"`
 	}
-	build struct {
+	imageBuild struct {
 		From, To   string
 		Dockerfile string `json:"dockerfile_path"`
 		Inputs     map[string]struct{ As []string }
@@ -60,7 +60,7 @@ func loadConfigurations(t *testing.T) map[string]configuration {
 }
 
 func (c configuration) builds(name string) bool {
-	return slices.ContainsFunc(c.Images.Items, func(b build) bool { return b.To == name })
+	return slices.ContainsFunc(c.Images.Items, func(b imageBuild) bool { return b.To == name })
 }
 
 // prowName is the name that Prowgen gives a job, and all that Sippy knows of it at first.

@@ -186,6 +186,17 @@ func TestOnlyTheRunsOwnPodsGoWithItsNamespace(t *testing.T) {
 	w.Expect(w.Names("pods")).To(Equal([]string{"web"}))
 }
 
+func TestANamespaceThatSomebodyHasDeletedIsEmptiedAndThenTouched(t *testing.T) {
+	w := newWorld(t)
+	w.namespace()
+	held := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: w.run.Ledger.Name()}}
+	clustertest.Edit(w.Server, held, func(namespace *corev1.Namespace) { namespace.Finalizers = []string{"example.com/pods"} })
+	w.Delete(held)
+	// The real controller looks at it again only when it changes.
+	w.After("patch namespaces", func(clustertest.Request) { w.Remove(held) })
+	w.Expect(w.cleansUp()).To(Equal([]string{"deletecollection pods", "patch namespaces " + held.Name}))
+}
+
 func TestAnObjectThatAFinalizerHoldsStaysOpen(t *testing.T) {
 	w, held := newWorld(t), machineConfig("x")
 	held.SetFinalizers([]string{"example.com/hold"})

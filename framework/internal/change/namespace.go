@@ -5,13 +5,17 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/change/pods"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/state"
 )
 
 // PodImage returns the image that the run's pods use.
@@ -100,8 +104,25 @@ func (c *Client) undoNamespace(ctx context.Context, entry ledger.Entry) error {
 	if cluster.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("deleting its pods: %w", err)
 	}
-	if err := cluster.DeleteExactly(ctx, found, core.Namespaces().Delete); err != nil {
+	if found.DeletionTimestamp == nil {
+		err = cluster.DeleteExactly(ctx, found, core.Namespaces().Delete)
+	} else {
+		err = c.wakeNamespaceController(ctx, name)
+	}
+	if err != nil {
 		return err
 	}
 	return cluster.Until(ctx, core.Namespaces(), name, func(now *corev1.Namespace) bool { return now == nil || now.UID != found.UID })
+}
+
+// wakeNamespaceController changes a terminating namespace. Its controller does not watch the pods in it,
+// and would otherwise look again only after half of their longest grace period.
+func (c *Client) wakeNamespaceController(ctx context.Context, name string) error {
+	patch := fmt.Appendf(nil, `{"metadata": {"annotations": {"%s/emptied": %q}}}`, state.Domain, time.Now().UTC().Format(time.RFC3339))
+	_, err := c.Cluster.Kube.CoreV1().Namespaces().Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
+	// A run does not need this permission: without it the namespace only goes later.
+	if cluster.IgnoreNotFound(err) != nil && !apierrors.IsForbidden(err) {
+		return fmt.Errorf("marking it as emptied: %w", err)
+	}
+	return nil
 }

@@ -129,7 +129,7 @@ func TestNeighboursAtOurObjects(t *testing.T) {
 				name:     "our MachineSet is scaled to zero",
 				scenario: "machineset-scale", flags: slow,
 				at: ready, act: scale(0),
-				exit: 11, says: "scaled to 0 with oc",
+				exit: 11, says: "was scaled to 0, and the run had set 1",
 			},
 			{
 				name:     "our MachineSet is scaled up and the CSR is refused",

@@ -38,7 +38,12 @@ func (l lab) sawUpgrade(end ended) {
 	end.is(0, "The slowest update was that of", "The watch could not see the cluster")
 	// A neighbour's worker is younger than the three that the lab came up with.
 	byAge := strings.Fields(l.sh("oc get nodes --sort-by=.metadata.creationTimestamp -o jsonpath='{.items[*].metadata.name}'"))
-	for _, node := range byAge[:3] {
+	updated := byAge[:3]
+	if strings.Contains(end.output, "whether every node of pool worker would take") {
+		// A neighbour has paused the workers, and the watch rightly does not wait for them.
+		updated = strings.Fields(l.sh("oc get nodes -l node-role.kubernetes.io/master -o jsonpath='{.items[*].metadata.name}'"))
+	}
+	for _, node := range updated {
 		end.is(0, node+": the update took")
 	}
 	for _, s := range end.result().Scenarios {
@@ -139,6 +144,8 @@ func TestTenUpgrades(t *testing.T) {
 					l.sh("nodelife-lab upgrade --down=%ds", 15*(i%2))
 					end := watch.wait()
 					l.sawUpgrade(end)
+					// The next upgrade starts from workers that a neighbour's pause no longer holds back.
+					l.sh("oc wait machineconfigpool/worker --for=condition=Updated --timeout=10m")
 					fmt.Printf("%s: upgrade %d passed, with %d claims unchecked\n", up, i+1, strings.Count(end.output, "unchecked: "))
 				}
 			})

@@ -42,6 +42,7 @@ func (m *Monitor) End() {
 			m.leaveUnchecked(rollsOut, stall.heldAt(), "whether "+stall.host+" would move on", why+", and "+stall.held().Verdict.Cause)
 		}
 	}
+	m.notePausedPools()
 	m.judgeAccount(true)
 	m.ended = true
 }

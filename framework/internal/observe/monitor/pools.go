@@ -80,3 +80,13 @@ func (m *Monitor) poolMoves(pool *mcfgv1.MachineConfigPool) check.Verdict {
 	}
 	return check.Met()
 }
+
+// notePausedPools names each rollout that a pause holds back, since a watch does not wait for one.
+func (m *Monitor) notePausedPools() {
+	for _, pool := range state.Sorted(m.cluster.Pools) {
+		if pool.Spec.Paused && state.PoolTarget(pool) != pool.Status.Configuration.Name {
+			claim := fmt.Sprintf("whether every node of pool %s would take %s", pool.Name, state.PoolTarget(pool))
+			m.leaveUnchecked(rollsOut, stage.MachineConfig, claim, "the pool is paused")
+		}
+	}
+}
