@@ -176,11 +176,9 @@ func TestWhatIsAtRest(t *testing.T) {
 		"it had not started before":    {(*world).render, anHour, stalled},
 		"a rollout stops half-way":     {nil, func(w *world) { w.render(); w.update(1); anHour(w) }, stalled},
 		"the pool never says Updated":  {nil, func(w *world) { w.render(); w.update(1); w.update(2); w.update(3); anHour(w) }, stalled},
-		"a person has paused the pool": {nil, func(w *world) { w.pause("oc"); w.render(); anHour(w) }, "rolls-out unchecked"},
-		"the paused pool has no work":  {nil, func(w *world) { w.pause("oc"); anHour(w) }, ""},
+		"a person has paused the pool": {nil, func(w *world) { w.pause("oc"); w.render(); anHour(w) }, ""},
 		"the product has paused it": {
-			nil, func(w *world) { w.pause(controller); w.render(); anHour(w) },
-			"keeps-config at machine-config on pool worker, rolls-out unchecked",
+			nil, func(w *world) { w.pause(controller); w.render(); anHour(w) }, "keeps-config at machine-config on pool worker",
 		},
 		"a cordon uses up the limit": {nil, func(w *world) { w.cordon(1, "oc"); w.render(); anHour(w) }, ""},
 		"a cordon leaves room":       {nil, func(w *world) { w.allow(2); w.cordon(1, "oc"); w.render(); anHour(w) }, stalled},

@@ -418,6 +418,8 @@ func (w *world) replayed() *result.Run {
 	return run
 }
 
+const heldByPause = "whether every node of pool worker would take"
+
 // brief lists the tests that failed, with their stages and hosts,
 // then those that could not test, and then those that left something unchecked.
 func brief(run *result.Run) string {
@@ -430,7 +432,8 @@ func brief(run *result.Run) string {
 		if s.Result == result.Inconclusive {
 			untested = append(untested, id+" untested")
 		}
-		if len(s.Unchecked) > 0 {
+		// Every story ends with a pause, whose own line has a test of its own.
+		if slices.ContainsFunc(s.Unchecked, func(line string) bool { return !strings.Contains(line, heldByPause) }) {
 			unchecked = append(unchecked, id+" unchecked")
 		}
 	}

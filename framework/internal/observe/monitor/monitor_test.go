@@ -415,3 +415,20 @@ func BenchmarkADayOf500Nodes(b *testing.B) {
 		}
 	}
 }
+
+func TestARolloutThatAPauseHoldsBackIsUnchecked(t *testing.T) {
+	for _, rendered := range []bool{false, true} {
+		w := newWorld(t, 4, nil)
+		w.pause("oc")
+		if rendered {
+			w.render()
+		}
+		var unchecked []string
+		for _, test := range w.end().Scenarios {
+			unchecked = append(unchecked, test.Unchecked...)
+		}
+		if named := strings.Contains(strings.Join(unchecked, "\n"), heldByPause); named != rendered {
+			t.Errorf("with a new config: %t; unchecked: %q", rendered, unchecked)
+		}
+	}
+}
