@@ -32,16 +32,15 @@ var badConfigRecovery = scenario.Scenario{
 	},
 	Workers: scenario.SpendsOne(scenario.DisposableHost),
 	Alone:   scenario.WorkerPool,
-	Needs:   []scenario.Need{scenario.SettledPool, ownPool(), degradesPool},
+	Needs:   []scenario.Need{scenario.SettledPool, scenario.OwnPool(), scenario.DegradesPool},
 	Takes:   24 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
 		env.By("moving a disposable worker into a pool of its own")
-		pool := env.UniqueName()
-		createForRollout(ctx, env, poolWithWorkerConfig(pool))
+		pool := env.NewPool(ctx)
 		worker := env.TakeWorker(ctx)
-		Expect(env.Await(ctx, state.Named(pool), rendered(pool, false))).To(Succeed())
-		joinPool(ctx, env, worker, pool)
-		Expect(worker.Await(ctx, check.AmongNeighbours(assigned(pool)))).To(Succeed())
+		Expect(pool.AwaitRendered(ctx)).To(Succeed())
+		pool.Join(ctx, worker)
+		Expect(worker.Await(ctx, pool.Assigned())).To(Succeed())
 		Expect(worker.Await(ctx, check.Of(stage.MachineConfig)...)).To(Succeed())
 		Expect(worker.Await(ctx, check.PoolSettled())).To(Succeed())
 
@@ -52,41 +51,42 @@ var badConfigRecovery = scenario.Scenario{
 		} else {
 			env.Must("read the node disruption policies", err)
 			env.By("creating a MachineConfig with a file whose owner does not exist")
-			if nodeFailed := degradeAndMend(ctx, env, worker, fileOfNobody(pool)); !nodeFailed {
+			if nodeFailed := degradeAndMend(ctx, env, pool, worker, fileOfNobody()); !nodeFailed {
 				env.Unchecked(stage.MachineConfig, rescue, "the operator refused the config before the node was given it")
 			}
 		}
 
 		env.By("creating a MachineConfig that adds a group")
-		degradeAndMend(ctx, env, worker, configOf(pool, `"passwd": {"groups": [{"name": "nodelife"}]}`))
+		degradeAndMend(ctx, env, pool, worker, scenario.MachineConfigOf(`"passwd": {"groups": [{"name": "nodelife"}]}`))
 	},
 }
 
 // fileOfNobody renders on every release, and fails in the daemon before that has written the file.
 // The file is one that needs no drain: a drain would leave the node cordoned, and a pool gives a cordoned node no config.
-func fileOfNobody(pool string) *mcfgv1.MachineConfig {
+func fileOfNobody() *mcfgv1.MachineConfig {
 	const file = `{"path": %q, "mode": 420, "overwrite": true, "user": {"name": "nodelife-nobody"}, "contents": {"source": "data:,"}}`
-	return configOf(pool, `"storage": {"files": [`+fmt.Sprintf(file, signingKeyFile)+`]}`)
+	return scenario.MachineConfigOf(`"storage": {"files": [` + fmt.Sprintf(file, signingKeyFile) + `]}`)
 }
 
-// degradeAndMend creates a config that is named after the worker's pool, sees the pool Degraded, deletes the config, and sees
+// degradeAndMend gives the worker's pool a config, sees the pool Degraded, deletes the config, and sees
 // the pool recover. It reports whether the node itself was failing in between.
-func degradeAndMend(ctx context.Context, env *scenario.Env, worker *scenario.Worker, config *mcfgv1.MachineConfig) (nodeFailed bool) {
-	pool := config.Name
+func degradeAndMend(
+	ctx context.Context, env *scenario.Env, pool *scenario.Pool, worker *scenario.Worker, config *mcfgv1.MachineConfig,
+) (nodeFailed bool) {
 	rebooted := check.NewFault("rebooted-for-bad-config", "the node rebooted for a config that cannot be applied")
 	unharmed := sameBoot(worker.Node().Status.NodeInfo.BootID, rebooted)
-	createForRollout(ctx, env, config)
-	degraded := []check.Check{unharmed, notAskedToDrain(pool), degradedAlone(pool)}
+	pool.Add(ctx, config)
+	degraded := []check.Check{unharmed, notAskedToDrain(pool.Name()), degradedAlone(pool.Name())}
 	Expect(worker.Settle(ctx, append(degraded, check.Of(stage.Ready)...)...)).To(Succeed())
-	env.Triggered("pool %s is Degraded by MachineConfig %s", pool, config.Name)
+	env.Triggered("pool %s is Degraded by its MachineConfig", pool.Name())
 	nodeFailed = !isDone(worker.Node())
 
 	env.By("deleting the MachineConfig, and following the pool until it has settled")
-	env.Delete(ctx, config)
-	Expect(worker.Await(ctx, rendered(pool, false), check.AmongNeighbours(rescued(pool)))).To(Succeed())
+	pool.Remove(ctx, config)
+	Expect(worker.Await(ctx, pool.Rendered(), rescued(pool))).To(Succeed())
 	stillFailing := check.NewFault("daemon-stuck-after-good-config", "the node has a good config again, and its daemon has not recovered")
 	Expect(worker.Await(ctx, doneAgain(env.Now(), stillFailing))).To(Succeed())
-	Expect(worker.Await(ctx, notDegraded(pool))).To(Succeed())
+	Expect(worker.Await(ctx, notDegraded(pool.Name()))).To(Succeed())
 	Expect(worker.AwaitRecovered(ctx)).To(Succeed())
 	Expect(worker.Await(ctx, check.PoolSettled())).To(Succeed())
 	return nodeFailed
@@ -122,10 +122,10 @@ func degradedAlone(name string) check.Check {
 	}}
 }
 
-// rescued is [assigned] for a node that may be failing on the bad config.
-func rescued(pool string) check.Check {
+// rescued is [scenario.Pool.Assigned] for a node that may be failing on the bad config.
+func rescued(pool *scenario.Pool) check.Check {
 	return check.Check{Stage: stage.MachineConfig, Judge: check.OnNode(func(host state.Host) check.Verdict {
-		v := assigned(pool).Judge(host)
+		v := pool.Assigned().Judge(host)
 		if v.Status == check.Waiting {
 			return v.Because(check.NewFault("degraded-node-not-rescued",
 				"the pool has a good config again, and has not given it to its degraded node"))
@@ -138,7 +138,7 @@ func notDegraded(name string) check.Check {
 	return check.Check{Stage: stage.MachineConfig, Judge: func(host state.Host) check.Verdict {
 		pool := host.Cluster.Pools[name]
 		if pool == nil {
-			return poolMissing.Unmet(check.Blocked, "pool "+name)
+			return check.PoolMissing.Unmet(check.Blocked, "pool "+name)
 		}
 		if complaint, degraded := complaintOfPool(pool); degraded {
 			return check.NewFault("pool-stays-degraded", "the pool is still Degraded after its trouble has gone").

@@ -33,7 +33,7 @@ func declaredCodes(g Gomega, pattern string, globs ...string) map[string]bool {
 // A signature with a mistyped code would make verify refuse every reproduction of its bug.
 func TestEachBugIsNamedOnceAndByCodesThatExist(t *testing.T) {
 	g := NewWithT(t)
-	codes := declaredCodes(g, `NewFault\("([^"]+)",`, "*.go", "../framework/check/*.go")
+	codes := declaredCodes(g, `NewFault\("([^"]+)",`, "*.go", "../framework/check/*.go", "../framework/scenario/*.go")
 	codes["pod-cannot-reach-api-service"] = true // It is put together from a kind of pod and a destination.
 	likelyCodes := declaredCodes(g, `code: +"([^"]+)"`, "../framework/internal/cause/rules.go")
 	for _, s := range All() {

@@ -22,18 +22,17 @@ var configDrift = scenario.Scenario{
 	FailsAt: []stage.Stage{stage.MachineConfig},
 	Workers: scenario.SpendsOne(scenario.DisposableHost),
 	Alone:   scenario.WorkerPool,
-	Needs:   []scenario.Need{scenario.SettledPool, ownPool(rebootsForFile), degradesPool},
+	Needs:   []scenario.Need{scenario.SettledPool, scenario.OwnPool(rebootsForFile), scenario.DegradesPool},
 	Takes:   22 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
 		env.By("giving a disposable worker a file through a pool of its own")
-		pool := env.UniqueName()
-		createForRollout(ctx, env, configWithFile(pool, rolloutFile))
-		createForRollout(ctx, env, poolWithWorkerConfig(pool))
+		pool := env.NewPool(ctx, configWithFile(rolloutFile))
 		worker := env.TakeWorker(ctx)
-		Expect(env.Await(ctx, state.Named(pool), rendered(pool, true))).To(Succeed())
-		rollout := beforeUpdate(ctx, worker)
-		joinPool(ctx, env, worker, pool)
-		Expect(rollout.await(ctx, pool, true)).To(Succeed())
+		Expect(pool.AwaitRendered(ctx)).To(Succeed())
+		rollout := pool.Follow(ctx, worker)
+		pool.Join(ctx, worker)
+		Expect(rollout.AwaitReboot(ctx)).To(Succeed())
+		Expect(worker.Await(ctx, fileHolds(rolloutFile, fileText))).To(Succeed())
 		// The daemon starts to watch its files just after it is Done, and never learns of a change from before that.
 		Expect(worker.AwaitRecovered(ctx)).To(Succeed())
 
@@ -43,10 +42,10 @@ var configDrift = scenario.Scenario{
 		Expect(worker.Await(ctx, noticesDrift(rolloutFile))).To(Succeed())
 
 		env.By("putting the file back, and following the worker until its pool has settled")
-		worker.Run(ctx, "printf "+pool+" >"+rolloutFile)
+		worker.Run(ctx, "printf "+fileText+" >"+rolloutFile)
 		stillFailing := check.NewFault("daemon-stuck-after-drift", "the file has been put back, and the daemon has not recovered")
 		Expect(worker.Await(ctx, doneAgain(env.Now(), stillFailing))).To(Succeed())
-		Expect(worker.Await(ctx, notDegraded(pool))).To(Succeed())
+		Expect(worker.Await(ctx, notDegraded(pool.Name()))).To(Succeed())
 		Expect(worker.AwaitRecovered(ctx)).To(Succeed())
 		Expect(worker.Await(ctx, check.PoolSettled())).To(Succeed())
 	},

@@ -9,7 +9,6 @@ import (
 
 	. "github.com/onsi/gomega"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
-	operatorv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -33,44 +32,36 @@ var configWithoutReboot = scenario.Scenario{
 	FailsAt: []stage.Stage{stage.Drain, stage.Identity, stage.MachineConfig},
 	Workers: scenario.SpendsOne(scenario.DisposableHost),
 	Alone:   scenario.WorkerPool,
-	Needs:   []scenario.Need{scenario.SettledPool, ownPool(signingKeysCostNothing, hasNoSigningKeys)},
+	Needs:   []scenario.Need{scenario.SettledPool, scenario.OwnPool(signingKeysCostNothing, hasNoSigningKeys)},
 	Takes:   14 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
 		env.By("creating a pool whose config adds the file of signing keys, and a disposable worker")
-		pool := env.UniqueName()
-		createForRollout(ctx, env, configWithFile(pool, signingKeyFile))
-		createForRollout(ctx, env, poolWithWorkerConfig(pool))
+		pool := env.NewPool(ctx, configWithFile(signingKeyFile))
 		worker := env.TakeWorker(ctx)
-		Expect(env.Await(ctx, state.Named(pool), rendered(pool, true))).To(Succeed())
+		Expect(pool.AwaitRendered(ctx)).To(Succeed())
 
 		env.By("moving the worker into the pool, and following it until it has the file")
-		before := beforeUpdate(ctx, worker)
-		joinPool(ctx, env, worker, pool)
+		update := pool.Follow(ctx, worker)
+		pool.Join(ctx, worker)
 		rebooted := check.NewFault("needless-reboot", "the node rebooted for a change that needs no reboot")
-		undisturbed := []check.Check{notAskedToDrain(pool), sameBoot(before.boot, rebooted)}
-		Expect(worker.Await(ctx, check.AmongNeighbours(assigned(pool)))).To(Succeed())
-		env.Triggered("%s was given the config of pool %s, which adds %s", worker.Name(), pool, signingKeyFile)
-		Expect(worker.Await(ctx, slices.Concat(undisturbed, check.Of(stage.MachineConfig))...)).To(Succeed())
-		Expect(worker.Await(ctx, fileHolds(signingKeyFile, pool))).To(Succeed())
+		undisturbed := []check.Check{notAskedToDrain(pool.Name()), sameBoot(update.Boot, rebooted)}
+		Expect(update.AwaitAssigned(ctx)).To(Succeed())
+		env.Triggered("%s was given the config of pool %s, which adds %s", worker.Name(), pool.Name(), signingKeyFile)
+		Expect(update.Await(ctx, undisturbed...)).To(Succeed())
+		Expect(worker.Await(ctx, fileHolds(signingKeyFile, fileText))).To(Succeed())
 
 		env.By("checking that it is healthy, and that its pod was left alone")
 		Expect(worker.Settle(ctx, slices.Concat(undisturbed, check.Healthy())...)).To(Succeed())
-		Expect(worker.Await(ctx, stillRuns(before.canary))).To(Succeed())
+		Expect(worker.Await(ctx, stillRuns(update.Canary))).To(Succeed())
 	},
 }
 
 // signingKeysCostNothing skips the scenario if the administrator has asked for a drain or a reboot when the keys change.
-func signingKeysCostNothing(ctx context.Context, client dynamic.Interface) error {
-	policy, err := policyFor(ctx, client, signingKeyFile)
-	if hasAction(policy, operatorv1.RebootStatusAction) || hasAction(policy, operatorv1.DrainStatusAction) {
-		return platform.NotApplicable("the node disruption policy for %s asks for a drain or a reboot", policy.Path)
-	}
-	return err
-}
+var signingKeysCostNothing = scenario.FileCostsNothing(signingKeyFile)
 
 // hasNoSigningKeys skips the scenario if the workers have real keys, without which its worker could not pull signed images.
 func hasNoSigningKeys(ctx context.Context, client dynamic.Interface) error {
-	ofWorkers := metav1.ListOptions{LabelSelector: configRole + "=worker"}
+	ofWorkers := metav1.ListOptions{LabelSelector: state.MCOPrefix + "role=worker"}
 	configs, err := client.Resource(mcfgv1.GroupVersion.WithResource("machineconfigs")).List(ctx, ofWorkers)
 	if err != nil {
 		return fmt.Errorf("listing the workers' MachineConfigs: %w", err)

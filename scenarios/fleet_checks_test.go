@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/node"
+	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -93,5 +95,14 @@ func TestNoAutoscalerIsSwitchedOnOverOtherPeoplesSets(t *testing.T) {
 				t.Errorf("got %+v", settings)
 			}
 		})
+	}
+}
+
+func expectRefusal(t *testing.T, err error, says string) {
+	t.Helper()
+	says, wantSkip := strings.CutPrefix(says, "skip: ")
+	_, skip := errors.AsType[*platform.NotApplicableError](err)
+	if (err == nil) != (says == "") || skip != wantSkip || (err != nil && !strings.Contains(err.Error(), says)) {
+		t.Errorf("got %v, want %q and skip %t", err, says, wantSkip)
 	}
 }

@@ -45,7 +45,6 @@ func TestChecksOfADisturbedNode(t *testing.T) {
 	deleted := disturbed(func(h *state.Host) { h.Node, h.DeletedNode = nil, h.Node })
 	replaced := disturbed(func(h *state.Host) { h.Node.UID, h.Node.Spec.ProviderID = "other", "vsphere://new" })
 	physical := disturbed(func(h *state.Host) { h.Cluster.Platform = configv1.NonePlatformType })
-	behind := disturbed(func(h *state.Host) { h.Node.Annotations[state.DesiredConfig] = "rendered-old" })
 	joined := []*state.CSR{{Name: "join", Serving: true, Issued: true}}
 	asking := func(csrs ...*state.CSR) state.Host {
 		return disturbed(func(h *state.Host) { h.ServingCSRs = append(joined[:1:1], csrs...) })
@@ -87,14 +86,6 @@ func TestChecksOfADisturbedNode(t *testing.T) {
 		"the old providerID":               {newInstance(same.NodeBefore).Judge(same), check.Terminal},
 		"a new providerID":                 {newInstance(same.NodeBefore).Judge(replaced), check.Holds},
 		"no cloud provider":                {newInstance(same.NodeBefore).Judge(physical), check.NotApplicable},
-		"rendered with the config":         {rendered("own", true).Judge(same), check.Holds},
-		"still rendered with the config":   {rendered("own", false).Judge(same), check.Waiting},
-		"a pool that is not there yet":     {rendered("other", false).Judge(same), check.Waiting},
-		"given the pool's config":          {assigned("own").Judge(same), check.Holds},
-		"left on another config":           {assigned("own").Judge(behind), check.Waiting},
-		"evicted":                          {given(evictedBeforeReboot(canary, "first"), rebooted, pod{}), check.Holds},
-		"not evicted yet":                  {given(evictedBeforeReboot(canary, "first"), same, pod{Value: canary}), check.Waiting},
-		"rebooted under a pod":             {given(evictedBeforeReboot(canary, "first"), rebooted, pod{Value: canary}), check.Blocked},
 		"the file is there":                {given(fileHolds(rolloutFile, "x"), same, text{Value: "x"}), check.Holds},
 		"the file is missing":              {given(fileHolds(rolloutFile, "x"), same, text{}), check.Terminal},
 		"the file outlives its config":     {given(fileHolds(rolloutFile, ""), same, text{Value: "x"}), check.Terminal},

@@ -4,7 +4,6 @@ import (
 	"testing"
 	"time"
 
-	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -141,11 +140,4 @@ func TestChecksOfAPool(t *testing.T) {
 func withClock(host state.Host) state.Host {
 	host.Cluster.ServerTime = time.Now
 	return host
-}
-
-func TestAWorkerOfACustomPoolGetsNoOther(t *testing.T) {
-	c, gpu := state.New(configv1.AWSPlatformType), map[string]string{state.RolePrefix + "gpu": ""}
-	c.Pools["gpu"] = poolWithWorkerConfig("gpu")
-	expectRefusal(t, notInCustomPool(c, nil), "")
-	expectRefusal(t, notInCustomPool(c, gpu), "skip: in pool gpu")
 }

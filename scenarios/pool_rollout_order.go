@@ -35,37 +35,38 @@ var poolRolloutOrder = scenario.Scenario{
 	},
 	Workers: scenario.Workers{From: scenario.DisposableMachine, AtOnce: 2, Takes: 2, Sets: scenario.OneEach},
 	Alone:   scenario.WorkerPool,
-	Needs: []scenario.Need{scenario.SettledPool, ownPool(rebootsForFile), {
+	Needs: []scenario.Need{scenario.SettledPool, scenario.OwnPool(rebootsForFile), {
 		Name:        "pool-pause",
 		Permissions: []scenario.Permission{{Verbs: "patch", Resource: "machineconfigpools.machineconfiguration.openshift.io"}},
 	}},
 	Takes: 35 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
 		env.By("moving two disposable workers into a paused pool whose config adds a file")
-		pool := poolWithWorkerConfig(env.UniqueName())
-		pool.Spec.Paused, pool.Spec.MaxUnavailable = true, new(intstr.FromInt32(1))
-		config := configWithFile(pool.Name, rolloutFile)
-		createForRollout(ctx, env, config) // Before the pool, so that the pool has no config without the file.
-		createForRollout(ctx, env, pool)
+		config := configWithFile(rolloutFile)
+		config.Pool = func(spec *mcfgv1.MachineConfigPoolSpec) {
+			spec.Paused, spec.MaxUnavailable = true, new(intstr.FromInt32(1))
+		}
+		pool := env.NewPool(ctx, config)
 		workers := env.TakeWorkers(ctx, 2)
-		Expect(env.Await(ctx, state.Named(pool.Name), rendered(pool.Name, true))).To(Succeed())
-		first, second := beforeUpdate(ctx, workers[0]), beforeUpdate(ctx, workers[1])
+		Expect(pool.AwaitRendered(ctx)).To(Succeed())
+		first, second := pool.Follow(ctx, workers[0]), pool.Follow(ctx, workers[1])
 		for _, worker := range workers {
-			joinPool(ctx, env, worker, pool.Name)
+			pool.Join(ctx, worker)
 		}
 		nodes := []string{workers[0].Name(), workers[1].Name()}
-		Expect(env.Settle(ctx, state.Named(pool.Name), waitsWhilePaused(pool.Name, nodes))).To(Succeed())
+		Expect(env.Settle(ctx, state.Named(pool.Name()), waitsWhilePaused(pool.Name(), nodes))).To(Succeed())
 
 		env.By("unpausing the pool, and following the workers through their updates, one at a time")
-		patchPool(ctx, env, pool, func() { pool.Spec.Paused = false })
-		Expect(first.worker.Await(ctx, check.AmongNeighbours(anyAssigned(pool.Name, nodes)))).To(Succeed())
-		if first.worker.Node().Annotations[state.DesiredConfig] != pool.Spec.Configuration.Name {
+		pool.Edit(ctx, func(spec *mcfgv1.MachineConfigPoolSpec) { spec.Paused = false })
+		Expect(first.Worker.Await(ctx, check.AmongNeighbours(anyAssigned(pool.Name(), nodes)))).To(Succeed())
+		if first.Worker.Node().Annotations[state.DesiredConfig] != pool.Target() {
 			first, second = second, first
 		}
-		Expect(first.await(ctx, pool.Name, true, oneAtATime(pool.Name, nodes))).To(Succeed())
-		Expect(second.await(ctx, pool.Name, true, oneAtATime(pool.Name, nodes))).To(Succeed())
-		env.Triggered("%s and then %s took the config of pool %s", first.worker.Name(), second.worker.Name(), pool.Name)
+		Expect(first.AwaitReboot(ctx, oneAtATime(pool.Name(), nodes))).To(Succeed())
+		Expect(second.AwaitReboot(ctx, oneAtATime(pool.Name(), nodes))).To(Succeed())
+		env.Triggered("%s and then %s took the config of pool %s", first.Worker.Name(), second.Worker.Name(), pool.Name())
 		for _, worker := range workers {
+			Expect(worker.Await(ctx, fileHolds(rolloutFile, fileText))).To(Succeed())
 			Expect(worker.Await(ctx, check.Of(stage.Ready, stage.Workload, stage.Identity)...)).To(Succeed())
 		}
 		if release := releaseOf(ctx, env); !leavesCordons(release) {
@@ -75,19 +76,20 @@ var poolRolloutOrder = scenario.Scenario{
 		}
 
 		env.By("cordoning one worker, letting both be unavailable, and deleting the MachineConfig")
-		cordoned, rollback := first.worker.Node(), beforeUpdate(ctx, second.worker)
+		cordoned, rollback := first.Worker.Node(), pool.Follow(ctx, second.Worker)
 		env.Patch(ctx, cordoned, func() { cordoned.Spec.Unschedulable = true })
-		patchPool(ctx, env, pool, func() { pool.Spec.MaxUnavailable = new(intstr.FromInt32(2)) })
-		env.Delete(ctx, config)
+		pool.Edit(ctx, func(spec *mcfgv1.MachineConfigPoolSpec) { spec.MaxUnavailable = new(intstr.FromInt32(2)) })
+		pool.Remove(ctx, config.Objects...)
 		// The guard is the cordoned worker's own check, so that a failure names that worker.
-		passedOn := hasPassedOn(pool.Name, second.worker.Name())
-		Expect(first.worker.Await(ctx, leftCordoned(cordoned), rendered(pool.Name, false), passedOn)).To(Succeed())
-		Expect(rollback.await(ctx, pool.Name, false, leftCordoned(cordoned))).To(Succeed())
-		Expect(first.worker.Settle(ctx, leftCordoned(cordoned), hasCounted(pool.Name, 1))).To(Succeed())
+		passedOn := hasPassedOn(pool, second.Worker.Name())
+		Expect(first.Worker.Await(ctx, leftCordoned(cordoned), pool.Rendered(), passedOn)).To(Succeed())
+		Expect(rollback.AwaitReboot(ctx, leftCordoned(cordoned))).To(Succeed())
+		Expect(second.Worker.Await(ctx, fileHolds(rolloutFile, ""))).To(Succeed())
+		Expect(first.Worker.Settle(ctx, leftCordoned(cordoned), hasCounted(pool.Name(), 1))).To(Succeed())
 
 		env.By("lifting the cordon, which alone has kept the config from the worker")
 		env.Patch(ctx, cordoned, func() { cordoned.Spec.Unschedulable = false })
-		Expect(first.worker.Await(ctx, check.AmongNeighbours(assigned(pool.Name)))).To(Succeed())
+		Expect(first.Worker.Await(ctx, pool.Assigned())).To(Succeed())
 	},
 }
 
@@ -114,11 +116,6 @@ func releaseOf(ctx context.Context, env *scenario.Env) *version.Version {
 	release, err := version.ParseSemantic(cluster.Status.Desired.Version)
 	env.Must(doing, err)
 	return release
-}
-
-func patchPool(ctx context.Context, env *scenario.Env, pool *mcfgv1.MachineConfigPool, edit func()) {
-	env.Patch(ctx, pool, edit)
-	env.AssumeUnchanged(pool, rolloutStages...)
 }
 
 // givenConfig returns those of the nodes that have been told to take the pool's config.
@@ -164,9 +161,9 @@ func oneAtATime(pool string, nodes []string) check.Check {
 }
 
 // hasPassedOn holds once the pool has given its config to the worker that is not cordoned.
-func hasPassedOn(pool, other string) check.Check {
+func hasPassedOn(pool *scenario.Pool, other string) check.Check {
 	return check.Check{Stage: stage.MachineConfig, Judge: func(host state.Host) check.Verdict {
-		return check.AmongNeighbours(assigned(pool)).Judge(host.Cluster.Find(state.Named(other)))
+		return pool.Assigned().Judge(host.Cluster.Find(state.Named(other)))
 	}}
 }
 

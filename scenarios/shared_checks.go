@@ -23,11 +23,8 @@ func patientUntil(end time.Time, c check.Check) check.Check {
 	}}
 }
 
-// These faults are found by several scenarios.
-var (
-	podRemovedByOthers = check.NewFault("pod-removed-by-others", "somebody else removed the scenario's pod")
-	poolMissing        = check.NewFault("pool-missing", "the pool does not exist")
-)
+// podRemovedByOthers is found by several scenarios.
+var podRemovedByOthers = check.NewFault("pod-removed-by-others", "somebody else removed the scenario's pod")
 
 // apiServiceLost returns a signature for each way in which a host fails to reach the kubernetes Service.
 // The prefix is that of a bystander's codes, or "".

@@ -2,12 +2,9 @@ package scenarios
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/scenario"
@@ -17,19 +14,7 @@ import (
 
 // This file has what several scenarios use to follow the pods that they start.
 
-// podNow returns a probe that reads a pod again. Its answer is nil once the pod is gone.
-func podNow(pod *corev1.Pod) func(context.Context, check.Access, state.Host) (*corev1.Pod, error) {
-	return func(ctx context.Context, access check.Access, _ state.Host) (*corev1.Pod, error) {
-		now, err := access.Kube.CoreV1().Pods(pod.Namespace).Get(ctx, pod.Name, metav1.GetOptions{})
-		if apierrors.IsNotFound(err) {
-			return nil, nil
-		}
-		if err != nil {
-			return nil, fmt.Errorf("reading pod %s: %w", pod.Name, err)
-		}
-		return now, nil
-	}
-}
+var podNow = scenario.PodNow
 
 // whileDraining is a check of the drain stage. judge is given the names of the pods that nothing has yet asked to leave.
 func whileDraining(pods []*corev1.Pod, judge func(host state.Host, staying []string) check.Verdict) check.Check {

@@ -36,6 +36,7 @@ var (
 	StreamsFail           = NewFault("logs-and-exec-fail", "logs and exec do not work on the node")
 	PodDoesNotStart       = NewFault("pod-does-not-start", "an ordinary pod does not start on the node")
 	NoAttempt             = NewFault("probe-made-no-attempt", "the probe made no attempt")
+	PoolMissing           = NewFault("pool-missing", "the pool does not exist")
 	ProbeNeverRan         = NewFault("probe-pod-never-ran", "the probe pod never ran")
 
 	// CertificateExpired is the fault of a node that has fallen silent, and asks for a first certificate again.

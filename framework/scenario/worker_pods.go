@@ -6,8 +6,10 @@ import (
 
 	"github.com/onsi/ginkgo/v2"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/change/pods"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -50,6 +52,20 @@ func (w *Worker) StartPod(ctx context.Context, edits ...func(*corev1.Pod)) *core
 func (e *Env) NewPod(ctx context.Context, purpose, script string) *corev1.Pod {
 	e.attempt.WatchesPods()
 	return e.pods(ctx).Unplaced(purpose, script)
+}
+
+// PodNow returns a probe for [check.Polled] that reads a pod again. Its answer is nil once the pod is gone.
+func PodNow(pod *corev1.Pod) func(context.Context, check.Access, state.Host) (*corev1.Pod, error) {
+	return func(ctx context.Context, access check.Access, _ state.Host) (*corev1.Pod, error) {
+		now, err := access.Kube.CoreV1().Pods(pod.Namespace).Get(ctx, pod.Name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			return nil, nil
+		}
+		if err != nil {
+			return nil, fmt.Errorf("reading pod %s: %w", pod.Name, err)
+		}
+		return now, nil
+	}
 }
 
 // removeAtEnd removes a pod when the scenario ends, so that a drain that it holds up does not hold up cleanup too.

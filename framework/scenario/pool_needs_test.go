@@ -1,16 +1,19 @@
-package scenarios
+package scenario
 
 import (
 	"errors"
 	"strings"
 	"testing"
 
+	configv1 "github.com/openshift/api/config/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	dynamicfake "k8s.io/client-go/dynamic/fake"
 	clienttesting "k8s.io/client-go/testing"
 
 	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/framework/state"
 	"github.com/nodelife/nodelife/framework/state/statetest"
 )
 
@@ -32,7 +35,7 @@ func TestALayeredPoolIsSkipped(t *testing.T) {
 }
 
 func TestNodeDisruptionPolicies(t *testing.T) {
-	const file = rolloutFile
+	const file = "/etc/nodelife-rollout"
 	spec := []string{"spec", "nodeDisruptionPolicy", "files"}
 	status := []string{"status", "nodeDisruptionPolicyStatus", "clusterPolicies", "files"}
 	for name, test := range map[string]struct {
@@ -57,13 +60,40 @@ func TestNodeDisruptionPolicies(t *testing.T) {
 			if err := unstructured.SetNestedSlice(object.Object, files, test.where...); err != nil {
 				t.Fatal(err)
 			}
-			expectRefusal(t, rebootsForFile(t.Context(), dynamicfake.NewSimpleDynamicClient(runtime.NewScheme(), object)), test.says)
+			expectRefusal(t, RebootsForFile(file)(t.Context(), dynamicfake.NewSimpleDynamicClient(runtime.NewScheme(), object)), test.says)
 		})
 	}
 	client := dynamicfake.NewSimpleDynamicClient(runtime.NewScheme())
-	expectRefusal(t, rebootsForFile(t.Context(), client), "")
+	expectRefusal(t, RebootsForFile(file)(t.Context(), client), "")
 	client.PrependReactor("get", "*", func(clienttesting.Action) (bool, runtime.Object, error) {
 		return true, nil, errors.New("forbidden")
 	})
-	expectRefusal(t, rebootsForFile(t.Context(), client), "forbidden")
+	expectRefusal(t, RebootsForFile(file)(t.Context(), client), "forbidden")
+}
+
+func TestAWorkerOfACustomPoolGetsNoOther(t *testing.T) {
+	c, gpu := state.New(configv1.AWSPlatformType), map[string]string{state.RolePrefix + "gpu": ""}
+	c.Pools["gpu"] = poolWithWorkerConfig("gpu")
+	expectRefusal(t, notInCustomPool(c, nil), "")
+	expectRefusal(t, notInCustomPool(c, gpu), "skip: in pool gpu")
+}
+
+func TestNoOtherPoolMayTakeTheConfigs(t *testing.T) {
+	for selector, says := range map[string]string{
+		configRole + " in (worker,infra)": "",
+		"":                                "",
+		configRole + " notin (master)":    "skip: pool infra",
+		configRole:                        "skip: pool infra",
+		state.MarkLabel:                   "skip: pool infra",
+		"!" + state.MarkLabel:             "skip: pool infra",
+	} {
+		c := state.New(configv1.AWSPlatformType)
+		c.Pools["own"], c.Pools["infra"] = poolWithWorkerConfig("own"), poolWithWorkerConfig("infra")
+		parsed, err := metav1.ParseToLabelSelector(selector)
+		if err != nil {
+			t.Fatal(err)
+		}
+		c.Pools["infra"].Spec.MachineConfigSelector = parsed
+		expectRefusal(t, noOtherPoolTakes(c, "own", "mark"), says)
+	}
 }

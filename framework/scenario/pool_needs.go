@@ -1,4 +1,4 @@
-package scenarios
+package scenario
 
 import (
 	"cmp"
@@ -15,22 +15,23 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/nodelife/nodelife/framework/platform"
-	"github.com/nodelife/nodelife/framework/scenario"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
-// ownPool is the right to make a pool, on a cluster where a worker loses nothing by moving into it.
-// The scenario's own conditions are asked after that.
-func ownPool(conditions ...func(context.Context, dynamic.Interface) error) scenario.Need {
-	return scenario.Need{
+// OwnPool is for [Env.NewPool]. It is the right to make a pool and MachineConfigs, on a cluster where a worker loses nothing
+// by moving into that pool. The scenario's own conditions, such as [RebootsForFile], are asked after that.
+func OwnPool(conditions ...func(context.Context, dynamic.Interface) error) Need {
+	return Need{
 		Name:   "own-pool",
 		Effect: "creates and removes a MachineConfigPool and a MachineConfig that select only its disposable workers",
-		Permissions: []scenario.Permission{
-			{Verbs: "create,delete", Resource: "machineconfigpools.machineconfiguration.openshift.io"},
-			{Verbs: "create,delete", Resource: "machineconfigs.machineconfiguration.openshift.io"},
+		Permissions: []Permission{
+			{Verbs: "create,patch,delete", Resource: "machineconfigpools.machineconfiguration.openshift.io"},
+			{Verbs: "get,list,watch,create,delete", Resource: "machineconfigs.machineconfiguration.openshift.io"},
 		},
-		Check: func(ctx context.Context, c *scenario.Cluster) (err error) {
-			c.Read(func(all *state.Cluster) { err = notInImageMode(all) })
+		Check: func(ctx context.Context, c *Cluster) (err error) {
+			c.Read(func(all *state.Cluster) {
+				err = cmp.Or(notInImageMode(all), noOtherPoolTakes(all, "nodelife-any", "any"))
+			})
 			for _, condition := range conditions {
 				err = cmp.Or(err, condition(ctx, c.Dynamic()))
 			}
@@ -42,10 +43,40 @@ func ownPool(conditions ...func(context.Context, dynamic.Interface) error) scena
 	}
 }
 
-// degradesPool tells the reader of a plan what follows from a pool that is Degraded.
-var degradesPool = scenario.Need{
-	Name:   "degraded-pool",
-	Effect: "makes that pool Degraded for a few minutes, during which the machine-config operator is not Upgradeable",
+// The needs that may go with [OwnPool].
+var (
+	// DegradesPool tells the reader of a plan what follows from a pool that is Degraded.
+	DegradesPool = Need{
+		Name:   "degraded-pool",
+		Effect: "makes that pool Degraded for a few minutes, during which the machine-config operator is not Upgradeable",
+	}
+
+	// KubeletAndRuntimeConfigs is for a [Config] that has more than MachineConfigs.
+	KubeletAndRuntimeConfigs = Need{
+		Name:   "kubelet-and-runtime-configs",
+		Effect: "creates and removes KubeletConfigs and ContainerRuntimeConfigs that select only that pool",
+		Permissions: []Permission{
+			{Verbs: "get,list,watch,create,delete", Resource: "kubeletconfigs.machineconfiguration.openshift.io"},
+			{Verbs: "get,list,watch,create,delete", Resource: "containerruntimeconfigs.machineconfiguration.openshift.io"},
+		},
+	}
+)
+
+// noOtherPoolTakes refuses a cluster where a pool selects MachineConfigs so widely, as by "any role but master",
+// that its nodes would take those of a scenario's pool too. A generated MachineConfig has the role and no mark.
+func noOtherPoolTakes(c *state.Cluster, pool, mark string) error {
+	generated, own := map[string]string{configRole: pool}, map[string]string{configRole: pool, state.MarkLabel: mark}
+	for _, other := range state.Sorted(c.Pools) {
+		selector := other.Spec.MachineConfigSelector
+		// To the operator, an empty selector matches nothing.
+		if other.Name == pool || selector == nil || len(selector.MatchLabels)+len(selector.MatchExpressions) == 0 {
+			continue
+		}
+		if state.Selects(selector, generated) || state.Selects(selector, own) {
+			return platform.NotApplicable("pool %s selects MachineConfigs of any new role, so its nodes would take the scenario's", other.Name)
+		}
+	}
+	return nil
 }
 
 // notInCustomPool is for the labels that a new worker's Node gets. The operator stops managing a node that two custom pools select.
@@ -69,13 +100,27 @@ func notInImageMode(c *state.Cluster) error {
 
 var machineConfigurations = operatorv1.GroupVersion.WithResource("machineconfigurations")
 
-// rebootsForFile skips the scenario if a node disruption policy spares the node a reboot for the rollout's file.
-func rebootsForFile(ctx context.Context, client dynamic.Interface) error {
-	policy, err := policyFor(ctx, client, rolloutFile)
-	if policy.Path == "" || hasAction(policy, operatorv1.RebootStatusAction) {
+// RebootsForFile is a condition for [OwnPool]. It skips the scenario if a node disruption policy spares the node a reboot for the file.
+func RebootsForFile(file string) func(context.Context, dynamic.Interface) error {
+	return func(ctx context.Context, client dynamic.Interface) error {
+		policy, err := policyFor(ctx, client, file)
+		if policy.Path == "" || hasAction(policy, operatorv1.RebootStatusAction) {
+			return err
+		}
+		return platform.NotApplicable("the node disruption policy for %s applies a change to %s without a reboot", policy.Path, file)
+	}
+}
+
+// FileCostsNothing is a condition for [OwnPool], for a file that by default needs neither a drain nor a reboot.
+// It skips the scenario if a node disruption policy asks for one.
+func FileCostsNothing(file string) func(context.Context, dynamic.Interface) error {
+	return func(ctx context.Context, client dynamic.Interface) error {
+		policy, err := policyFor(ctx, client, file)
+		if hasAction(policy, operatorv1.RebootStatusAction) || hasAction(policy, operatorv1.DrainStatusAction) {
+			return platform.NotApplicable("the node disruption policy for %s asks for a drain or a reboot", policy.Path)
+		}
 		return err
 	}
-	return platform.NotApplicable("the node disruption policy for %s applies a change to %s without a reboot", policy.Path, rolloutFile)
 }
 
 func hasAction(policy operatorv1.NodeDisruptionPolicyStatusFile, kind operatorv1.NodeDisruptionPolicyStatusActionType) bool {
