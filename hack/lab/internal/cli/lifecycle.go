@@ -21,7 +21,7 @@ const maxWorkers = 50
 
 func newUp() *cobra.Command {
 	var options lab.Options
-	var original, without []string
+	var original, without, patches []string
 	cmd := &cobra.Command{
 		Use:   "up --platform PLATFORM",
 		Short: "Start a lab, and return once its cluster is healthy",
@@ -29,6 +29,10 @@ func newUp() *cobra.Command {
 		RunE: onLab(func(cmd *cobra.Command, l lab.Lab, _ []string) error {
 			options.Real, options.Without = componentNames(original), componentNames(without)
 			if err := errors.Join(checkUp(options), checkSeed(cmd, options.Busy)); err != nil {
+				return usage(err)
+			}
+			var err error
+			if options.Patches, err = readPatches(options, patches); err != nil {
 				return usage(err)
 			}
 			started := time.Now()
@@ -50,6 +54,8 @@ func newUp() *cobra.Command {
 	flags.Uint64Var(&options.Busy, "busy", 0, "add tenants, and neighbours who act at moments that follow from this seed")
 	flags.StringSliceVar(&original, "real", nil,
 		"run the real programs in place of the stand-ins for "+realChoices+", and build them if need be")
+	flags.StringArrayVar(&patches, "patch", nil,
+		"PROGRAM=FILE builds one of the --real programs with a patch against its repository; may be repeated")
 	flags.StringSliceVar(&without, "without", nil, "leave out any of "+components.Join(components.Optional))
 	return cmd
 }

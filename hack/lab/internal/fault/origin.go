@@ -52,8 +52,8 @@ type Origin struct {
 	// Fix is the commit of the program's repository that is reverted or absent.
 	Fix string `json:"fix,omitempty"`
 
-	// revert is applied while the fault is set, and backport while it is not.
-	revert, backport *upstream.Revert
+	// reverts are applied while the fault is set, and backports while it is not.
+	reverts, backports []upstream.Revert
 }
 
 func around(program string) Origin { return Origin{Program: program, Way: Surroundings} }
@@ -62,26 +62,30 @@ func lacking(fix string, program upstream.Program) Origin {
 	return Origin{Program: program.Name(), Way: FixAbsent, Fix: fix}
 }
 
-func reverting(fix string, revert upstream.Revert) Origin {
-	return Origin{Program: revert.Program.Name(), Way: FixReverted, Fix: fix, revert: &revert}
+func reverting(fix string, reverts ...upstream.Revert) Origin {
+	return Origin{Program: reverts[0].Program.Name(), Way: FixReverted, Fix: fix, reverts: reverts}
 }
 
 // backporting is for a fix that the pinned version lacks, and without which a healthy lab would fail a scenario.
-// The fault then runs the pinned version as it is.
-func backporting(fix string, edit upstream.Revert) Origin {
-	edit.Fixed, edit.Unfixed = edit.Unfixed, edit.Fixed
-	return Origin{Program: edit.Program.Name(), Way: FixAbsent, Fix: fix, backport: &edit}
+// The fault then runs the pinned version as it is. Each edit must compile without the others, as a user's patch may displace it.
+func backporting(fix string, edits ...upstream.Revert) Origin {
+	for i, edit := range edits {
+		edits[i].Fixed, edits[i].Unfixed = edit.Unfixed, edit.Fixed
+	}
+	return Origin{Program: edits[0].Program.Name(), Way: FixAbsent, Fix: fix, backports: edits}
 }
 
 // Reverts returns the edits to real programs: the fixes that the active faults take out, and those that the others put in.
 func Reverts(active func(name string) bool) []upstream.Revert {
 	var reverts []upstream.Revert
 	for _, f := range Catalogue() {
-		if f.Origin.revert != nil && active(f.Name) {
-			reverts = append(reverts, *f.Origin.revert)
+		if active(f.Name) {
+			reverts = append(reverts, f.Origin.reverts...)
+			continue
 		}
-		if f.Origin.backport != nil && !active(f.Name) {
-			reverts = append(reverts, *f.Origin.backport)
+		for _, edit := range f.Origin.backports {
+			edit.Fault = f.Name
+			reverts = append(reverts, edit)
 		}
 	}
 	return reverts

@@ -7,6 +7,7 @@ import (
 	"github.com/nodelife/nodelife/hack/lab/internal/components"
 	"github.com/nodelife/nodelife/hack/lab/internal/fault"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms"
+	"github.com/nodelife/nodelife/hack/lab/internal/upstream"
 )
 
 // Components returns the list that the options ask for, once sure that their faults have an effect on it.
@@ -31,6 +32,24 @@ func (o Options) Components() (components.List, error) {
 	return list, nil
 }
 
+// Store holds the real programs, as the lab's patches leave them.
+func (s Settings) Store() upstream.Store {
+	store := s.Tools.Real
+	store.Patches = s.Patches
+	return store
+}
+
+// fitPatches finds out which of the lab's programs each patch changes, and refuses one that does not apply or would have no effect.
+func (s *Settings) fitPatches(ctx context.Context, say func(string)) error {
+	list, err := s.Components()
+	if err != nil {
+		return err
+	}
+	reverts := fault.Reverts(func(name string) bool { return slices.Contains(s.Faults, name) })
+	s.Patches, err = s.Store().Fit(ctx, list.Programs(), reverts, say)
+	return err
+}
+
 // build builds the real programs as they are under some faults. The supervisor cannot, as its network has no way out.
 func (s Settings) build(ctx context.Context, faults []string, say func(string)) error {
 	s.Faults = faults
@@ -40,7 +59,7 @@ func (s Settings) build(ctx context.Context, faults []string, say func(string)) 
 	}
 	reverts := fault.Reverts(func(name string) bool { return slices.Contains(faults, name) })
 	for _, program := range list.Programs() {
-		if err := s.Tools.Real.Build(ctx, program, reverts, say); err != nil {
+		if err := s.Store().Build(ctx, program, reverts, say); err != nil {
 			return err
 		}
 	}

@@ -22,6 +22,7 @@ import (
 	"github.com/nodelife/nodelife/hack/lab/internal/components/component"
 	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 	"github.com/nodelife/nodelife/hack/lab/internal/tools"
+	"github.com/nodelife/nodelife/hack/lab/internal/upstream"
 )
 
 // DefaultWorkers is the fewest workers that a cluster must have for the suite to disturb one of them.
@@ -40,6 +41,8 @@ type Options struct {
 	Busy uint64
 	// Real are the components whose originals take their stand-ins' places, and Without those that are left out.
 	Real, Without []component.Name
+	// Patches are built into the real programs.
+	Patches []upstream.Patch
 	// Tethered ends the lab's processes when the caller of Up ends, however it does.
 	Tethered bool
 }

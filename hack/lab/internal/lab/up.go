@@ -47,6 +47,9 @@ func (l Lab) Up(ctx context.Context, options Options, step func(string)) error {
 	if warning := inotifyWarning(); warning != "" {
 		step(warning)
 	}
+	if err := settings.fitPatches(ctx, step); err != nil {
+		return err
+	}
 	if err := settings.buildForUp(ctx, step); err != nil {
 		return err
 	}

@@ -68,7 +68,7 @@ func (s *supervisor) setFault(ctx context.Context, name string, active bool) err
 
 // build returns the path of a real program, as it is under the faults that are set.
 func (s *supervisor) build(program upstream.Program) (string, error) {
-	return s.settings.Tools.Real.Path(program, fault.Reverts(s.faults.Active))
+	return s.settings.Store().Path(program, fault.Reverts(s.faults.Active))
 }
 
 func (s *supervisor) act(ctx context.Context, action fault.Action) error {

@@ -1,18 +1,15 @@
 package upstream
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -24,6 +21,12 @@ type Store struct {
 	// Pins is a copy of hack/lab/real.
 	Pins string
 	Dir  string
+	// Patches are built into the programs that they change. They come from [Store.Fit].
+	Patches []Patch `json:"-"`
+}
+
+func (s Store) pin(p Program) fs.FS {
+	return os.DirFS(filepath.Join(s.Pins, p.Pin))
 }
 
 // Name is the program's file name.
@@ -34,10 +37,13 @@ func (p Program) own(reverts []Revert) []Revert {
 }
 
 // Path says where the store keeps a program, with those of the reverts that concern it.
-// Any change to the pin or to the reverts gives another path.
+// Any change to the pin, the reverts or the patches' contents gives another path.
 func (s Store) Path(p Program, reverts []Revert) (string, error) {
-	sum, pin := sha256.New(), os.DirFS(filepath.Join(s.Pins, p.Pin))
+	sum, pin := sha256.New(), s.pin(p)
 	fmt.Fprintf(sum, "%q %q", p, p.own(reverts))
+	for _, patch := range s.PatchesIn(p) {
+		fmt.Fprintf(sum, "%q", patch.Text)
+	}
 	err := fs.WalkDir(pin, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
@@ -59,7 +65,9 @@ func (s Store) Build(ctx context.Context, p Program, reverts []Revert, say func(
 		return err
 	}
 	title := p.Name()
-	if len(p.own(reverts)) > 0 {
+	if patches := s.PatchesIn(p); len(patches) > 0 {
+		title += " with " + filesOf(patches)
+	} else if len(p.own(reverts)) > 0 {
 		title += " with a fix taken out or put in"
 	}
 	say("building " + title + ", which takes minutes the first time")
@@ -75,31 +83,39 @@ func exists(file string) bool {
 }
 
 func (s Store) build(ctx context.Context, p Program, reverts []Revert, target string) error {
+	return s.inTree(ctx, p, func(t *tree) error {
+		if exists(target) {
+			return nil // Another lab built it meanwhile.
+		}
+		if _, err := t.patch(ctx, s.PatchesIn(p)); err != nil {
+			return err
+		}
+		if _, err := t.edit(ctx, reverts); err != nil {
+			return err
+		}
+		built := filepath.Join(t.dir, "built")
+		binary := filepath.Join(built, p.Name())
+		if _, err := t.goCommand(ctx, "build", "-buildvcs=false", "-tags="+p.Tags, "-ldflags=-s -w", "-o", binary, p.Package); err != nil {
+			return err
+		}
+		return errors.Join(os.RemoveAll(filepath.Dir(target)), os.Rename(built, filepath.Dir(target)))
+	})
+}
+
+// inTree calls use with a fresh copy of a program's pin.
+func (s Store) inTree(ctx context.Context, p Program, use func(*tree) error) error {
 	lock, err := s.lock(ctx)
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
-	if exists(target) {
-		return nil // Another lab built it meanwhile.
-	}
-	// One name for every build, so that the next one clears what a killed one left.
-	work := filepath.Join(s.Dir, ".work")
-	pin, built := filepath.Join(work, "pin"), filepath.Join(work, "built")
-	defer os.RemoveAll(work)
-	if err := errors.Join(os.RemoveAll(work), os.CopyFS(pin, os.DirFS(filepath.Join(s.Pins, p.Pin)))); err != nil {
+	// One name for every build, so that Go's cache serves the next one, which also clears what a killed one left.
+	t := &tree{Program: p, dir: filepath.Join(s.Dir, ".work"), patched: map[string]bool{}}
+	defer os.RemoveAll(t.dir)
+	if err := errors.Join(os.RemoveAll(t.dir), os.CopyFS(t.pinDir(), s.pin(p))); err != nil {
 		return err
 	}
-	if len(reverts) > 0 {
-		if err := revert(ctx, pin, filepath.Join(work, "module"), p.Module, reverts); err != nil {
-			return err
-		}
-	}
-	binary := filepath.Join(built, p.Name())
-	if _, err := goCommand(ctx, pin, "build", "-buildvcs=false", "-tags="+p.Tags, "-ldflags=-s -w", "-o", binary, p.Package); err != nil {
-		return err
-	}
-	return errors.Join(os.RemoveAll(filepath.Dir(target)), os.Rename(built, filepath.Dir(target)))
+	return use(t)
 }
 
 // lock lets one build run at a time, so that labs that start together compile their common packages once.
@@ -122,47 +138,4 @@ func (s Store) lock(ctx context.Context) (*os.File, error) {
 		return nil, errors.Join(fmt.Errorf("waiting for another build: %w", err), file.Close())
 	}
 	return file, nil
-}
-
-// revert copies a module, edits the copy, and points the pin at it.
-func revert(ctx context.Context, pin, copied string, module Module, reverts []Revert) error {
-	if _, err := goCommand(ctx, pin, "mod", "download", module.Path); err != nil {
-		return err
-	}
-	original, err := goCommand(ctx, pin, "list", "-m", "-f={{.Dir}}", module.Path)
-	if err != nil {
-		return err
-	}
-	if err := os.CopyFS(copied, os.DirFS(original)); err != nil {
-		return err
-	}
-	for _, r := range reverts {
-		file := filepath.Join(copied, r.File)
-		source, err := os.ReadFile(file)
-		if err != nil {
-			return err
-		}
-		if n := strings.Count(string(source), r.Fixed); n != 1 {
-			return fmt.Errorf("%s of %s has %q %d times, not once: the revert does not fit the pinned version",
-				r.File, module.Path, r.Fixed, n)
-		}
-		if err := os.WriteFile(file, []byte(strings.Replace(string(source), r.Fixed, r.Unfixed, 1)), 0o644); err != nil {
-			return err
-		}
-	}
-	_, err = goCommand(ctx, pin, "mod", "edit", "-replace="+module.Path+"="+copied)
-	return err
-}
-
-func goCommand(ctx context.Context, dir string, args ...string) (string, error) {
-	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, "go", args...)
-	// A static program runs on the nodes, and in a chroot. The caller's GOFLAGS may ask for a vendor directory.
-	cmd.Dir, cmd.Stderr = dir, &stderr
-	cmd.Env = append(cmd.Environ(), "CGO_ENABLED=0", "GOWORK=off", "GOFLAGS=-mod=readonly")
-	out, err := cmd.Output()
-	if err != nil {
-		return "", fmt.Errorf("go %s: %w\n%s", args[0], err, bytes.TrimSpace(stderr.Bytes()))
-	}
-	return strings.TrimSpace(string(out)), nil
 }

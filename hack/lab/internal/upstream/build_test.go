@@ -21,9 +21,14 @@ func newStore(t *testing.T) (store Store, module string) {
 	module = filepath.Join(dir, "module")
 	err := os.CopyFS(dir, fstest.MapFS{
 		"module/go.mod":            {Data: []byte("module example.invalid/greeter\n\ngo 1.21\n")},
+		"module/cmd/greet/name.go": {Data: []byte("package main\n\nimport _ \"example.invalid/library/name\"\n")},
+		"module/cmd/other/main.go": {Data: []byte(greeterSource)},
+		"library/go.mod":           {Data: []byte("module example.invalid/library\n\ngo 1.21\n")},
+		"library/name/name.go":     {Data: []byte("package name\n")},
 		"module/cmd/greet/main.go": {Data: []byte(greeterSource)},
 		"pins/greeter/go.mod": {Data: []byte(
-			"module pin\n\ngo 1.21\n\nrequire example.invalid/greeter v1.0.0\n\nreplace example.invalid/greeter => " + module + "\n")},
+			"module pin\n\ngo 1.21\n\nrequire example.invalid/greeter v1.0.0\n\nreplace example.invalid/greeter => " + module + "\n" +
+				"require example.invalid/library v1.0.0\n\nreplace example.invalid/library => " + filepath.Join(dir, "library") + "\n")},
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -33,8 +38,8 @@ func newStore(t *testing.T) (store Store, module string) {
 
 func TestARevertIsABuildOfItsOwn(t *testing.T) {
 	store, module := newStore(t)
-	unfix := Revert{greeter, "cmd/greet/main.go", `"fixed"`, `"unfixed"`}
-	foreign := Revert{MachineConfigDaemon, "elsewhere.go", "a", "b"}
+	unfix := Revert{greeter, "cmd/greet/main.go", `"fixed"`, `"unfixed"`, ""}
+	foreign := Revert{MachineConfigDaemon, "elsewhere.go", "a", "b", ""}
 	for _, step := range []struct {
 		name    string
 		reverts []Revert
@@ -67,9 +72,9 @@ func TestARevertIsABuildOfItsOwn(t *testing.T) {
 func TestAFailedBuildLeavesNoProgram(t *testing.T) {
 	store, _ := newStore(t)
 	for says, revert := range map[string]Revert{
-		"0 times, not once": {greeter, "cmd/greet/main.go", "absent", ""},
-		"2 times, not once": {greeter, "cmd/greet/main.go", "main", ""},
-		"undefined: typo":   {greeter, "cmd/greet/main.go", `"fixed"`, "typo"},
+		"0 times, not once": {greeter, "cmd/greet/main.go", "absent", "", ""},
+		"2 times, not once": {greeter, "cmd/greet/main.go", "main", "", ""},
+		"undefined: typo":   {greeter, "cmd/greet/main.go", `"fixed"`, "typo", ""},
 	} {
 		err := store.Build(t.Context(), greeter, []Revert{revert}, func(string) {})
 		if path, _ := store.Path(greeter, []Revert{revert}); err == nil || !strings.Contains(err.Error(), says) || exists(path) {

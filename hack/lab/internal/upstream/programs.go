@@ -1,5 +1,5 @@
 // Package upstream builds real programs of OpenShift and Kubernetes from the modules that
-// hack/lab/real pins, if asked with a fix reverted.
+// hack/lab/real pins, if asked with a fix reverted or with somebody's own patch.
 package upstream
 
 // Module is a Go module of another project. Each is pinned by a module of ours, so that it
@@ -39,4 +39,6 @@ type Revert struct {
 	Program Program
 	// File is a path in the program's module, in which Fixed must occur once. Unfixed takes its place.
 	File, Fixed, Unfixed string
+	// Fault is set if the edit puts a fix in instead. It names the fault that does without the edit.
+	Fault string
 }
