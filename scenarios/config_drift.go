@@ -32,7 +32,6 @@ var configDrift = scenario.Scenario{
 		rollout := pool.Follow(ctx, worker)
 		pool.Join(ctx, worker)
 		Expect(rollout.AwaitReboot(ctx)).To(Succeed())
-		Expect(worker.Await(ctx, fileHolds(rolloutFile, fileText))).To(Succeed())
 		// The daemon starts to watch its files just after it is Done, and never learns of a change from before that.
 		Expect(worker.AwaitRecovered(ctx)).To(Succeed())
 

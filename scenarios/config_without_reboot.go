@@ -29,7 +29,7 @@ var configWithoutReboot = scenario.Scenario{
 	Claim:   "a worker takes a change that needs no reboot without a drain or a reboot",
 	Owner:   scenario.MachineConfigOperator,
 	Impact:  scenario.DisruptsNode,
-	FailsAt: []stage.Stage{stage.Drain, stage.Identity, stage.MachineConfig},
+	FailsAt: []stage.Stage{stage.Drain, stage.Identity, stage.MachineConfig, stage.HostConfig},
 	Workers: scenario.SpendsOne(scenario.DisposableHost),
 	Alone:   scenario.WorkerPool,
 	Needs:   []scenario.Need{scenario.SettledPool, scenario.OwnPool(signingKeysCostNothing, hasNoSigningKeys)},
@@ -48,7 +48,6 @@ var configWithoutReboot = scenario.Scenario{
 		Expect(update.AwaitAssigned(ctx)).To(Succeed())
 		env.Triggered("%s was given the config of pool %s, which adds %s", worker.Name(), pool.Name(), signingKeyFile)
 		Expect(update.Await(ctx, undisturbed...)).To(Succeed())
-		Expect(worker.Await(ctx, fileHolds(signingKeyFile, fileText))).To(Succeed())
 
 		env.By("checking that it is healthy, and that its pod was left alone")
 		Expect(worker.Settle(ctx, slices.Concat(undisturbed, check.Healthy())...)).To(Succeed())

@@ -17,7 +17,7 @@ var machineConfigRollout = scenario.Scenario{
 	Claim:   "a worker drains, reboots and uncordons to take a MachineConfig, and again to give it up",
 	Owner:   scenario.MachineConfigOperator,
 	Impact:  scenario.DisruptsNode,
-	FailsAt: []stage.Stage{stage.Ready, stage.MachineConfig, stage.Drain},
+	FailsAt: []stage.Stage{stage.Ready, stage.MachineConfig, stage.HostConfig, stage.Drain},
 	Workers: scenario.SpendsOne(scenario.DisposableHost),
 	Alone:   scenario.WorkerPool,
 	Needs:   []scenario.Need{scenario.SettledPool, scenario.OwnPool(rebootsForFile)},
@@ -36,7 +36,6 @@ var machineConfigRollout = scenario.Scenario{
 		rollout := pool.Follow(ctx, worker)
 		pool.Join(ctx, worker)
 		Expect(rollout.AwaitReboot(ctx)).To(Succeed())
-		Expect(worker.Await(ctx, fileHolds(rolloutFile, fileText))).To(Succeed())
 		env.Triggered("%s was drained, rebooted and has the file of pool %s", worker.Name(), pool.Name())
 		Expect(worker.Await(ctx, check.Of(stage.Ready, stage.Workload, stage.Identity)...)).To(Succeed())
 
@@ -44,7 +43,6 @@ var machineConfigRollout = scenario.Scenario{
 		rollback := pool.Follow(ctx, worker)
 		pool.Remove(ctx, config)
 		Expect(rollback.AwaitReboot(ctx)).To(Succeed())
-		Expect(worker.Await(ctx, fileHolds(rolloutFile, ""))).To(Succeed())
 
 		env.By("waiting until it is healthy and its pool has settled")
 		Expect(worker.AwaitRecovered(ctx)).To(Succeed())

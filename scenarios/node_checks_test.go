@@ -86,10 +86,6 @@ func TestChecksOfADisturbedNode(t *testing.T) {
 		"the old providerID":               {newInstance(same.NodeBefore).Judge(same), check.Terminal},
 		"a new providerID":                 {newInstance(same.NodeBefore).Judge(replaced), check.Holds},
 		"no cloud provider":                {newInstance(same.NodeBefore).Judge(physical), check.NotApplicable},
-		"the file is there":                {given(fileHolds(rolloutFile, "x"), same, text{Value: "x"}), check.Holds},
-		"the file is missing":              {given(fileHolds(rolloutFile, "x"), same, text{}), check.Terminal},
-		"the file outlives its config":     {given(fileHolds(rolloutFile, ""), same, text{Value: "x"}), check.Terminal},
-		"a disk that has not been read":    {given(fileHolds(rolloutFile, ""), same, text{Unavailable: "not asked yet"}), check.Unknown},
 	} {
 		if test.got.Status != test.want {
 			t.Errorf("%s: got %+v, want status %d", name, test.got, test.want)

@@ -66,7 +66,6 @@ var poolRolloutOrder = scenario.Scenario{
 		Expect(second.AwaitReboot(ctx, oneAtATime(pool.Name(), nodes))).To(Succeed())
 		env.Triggered("%s and then %s took the config of pool %s", first.Worker.Name(), second.Worker.Name(), pool.Name())
 		for _, worker := range workers {
-			Expect(worker.Await(ctx, fileHolds(rolloutFile, fileText))).To(Succeed())
 			Expect(worker.Await(ctx, check.Of(stage.Ready, stage.Workload, stage.Identity)...)).To(Succeed())
 		}
 		if release := releaseOf(ctx, env); !leavesCordons(release) {
@@ -84,7 +83,6 @@ var poolRolloutOrder = scenario.Scenario{
 		passedOn := hasPassedOn(pool, second.Worker.Name())
 		Expect(first.Worker.Await(ctx, leftCordoned(cordoned), pool.Rendered(), passedOn)).To(Succeed())
 		Expect(rollback.AwaitReboot(ctx, leftCordoned(cordoned))).To(Succeed())
-		Expect(second.Worker.Await(ctx, fileHolds(rolloutFile, ""))).To(Succeed())
 		Expect(first.Worker.Settle(ctx, leftCordoned(cordoned), hasCounted(pool.Name(), 1))).To(Succeed())
 
 		env.By("lifting the cordon, which alone has kept the config from the worker")

@@ -1,7 +1,6 @@
 package scenarios
 
 import (
-	"context"
 	"fmt"
 	"time"
 
@@ -63,18 +62,4 @@ func sameBoot(boot string, rebooted check.Fault) check.Check {
 		}
 		return silent
 	})}
-}
-
-// fileHolds reads a file on the host. A missing file holds "".
-func fileHolds(file, wanted string) check.Check {
-	read := func(ctx context.Context, access check.Access, _ state.Host) (string, error) {
-		return access.OnHost(ctx, "[[ ! -e "+file+" ]] || cat "+file)
-	}
-	return check.Polled(stage.MachineConfig, "file", read, func(_ state.Host, content string) check.Verdict {
-		if content != wanted {
-			return check.NewFault("disk-differs-from-config", "the node is Done, but its disk does not match its config").
-				Unmet(check.Terminal, fmt.Sprintf("%s holds %q, not %q", file, content, wanted))
-		}
-		return check.Met()
-	})
 }

@@ -78,6 +78,8 @@ func init() {
 			Timeout: usual, Inspect: inspectApproval, Logs: []Log{ApproverLog}},
 		{Check: probing(stage.MachineConfig, OnNode(machineConfig), Probe{Name: probed.DaemonProbe}),
 			Timeout: usual, Inspect: command(getDaemonPod), Logs: []Log{DaemonLog}},
+		{Check: needingProbe(stage.HostConfig, OnNode(hostConfig)),
+			Timeout: usual, Inspect: command("oc debug node/%s"), Logs: []Log{DaemonLog}},
 		{Check: needingProbe(stage.KubeletService, OnNode(kubeletService), Probe{Name: probed.KubeletServiceProbe}),
 			Timeout: usual, Inspect: command("oc debug node/%s -- chroot /host systemctl status kubelet")},
 		{Check: needingProbe(stage.Workload, OnNode(workload), Probe{Name: probed.WorkloadProbe}),

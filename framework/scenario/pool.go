@@ -22,7 +22,7 @@ const (
 )
 
 // rolloutStages are those at which somebody else's change to the scenario's pool or config could make it fail.
-var rolloutStages = []stage.Stage{stage.Boot, stage.Ready, stage.MachineConfig, stage.Drain}
+var rolloutStages = []stage.Stage{stage.Boot, stage.Ready, stage.MachineConfig, stage.HostConfig, stage.Drain}
 
 // Pool is a MachineConfigPool that holds only the scenario's disposable workers, so that no other node takes its configs.
 // It has the worker pool's MachineConfigs too. The suite removes it and its configs after the workers.

@@ -60,6 +60,12 @@ func kindOfConfig(object state.Object) string {
 	return ""
 }
 
+func hasKernelArguments(object state.Object) bool {
+	fields, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(object) // Pool.Add reports an object that cannot be encoded.
+	arguments, _, _ := unstructured.NestedStringSlice(fields, "spec", "kernelArguments")
+	return len(arguments) > 0
+}
+
 // poolConfig is one of a pool's config objects.
 type poolConfig struct {
 	// given is the scenario's object, and made is the pool's copy as the API stored it.
@@ -97,7 +103,7 @@ func (p *Pool) Remove(ctx context.Context, objects ...state.Object) {
 	}
 }
 
-// aimedAt copies an object's spec into a new object for one pool. Labels, owners and finalizers could tie it to others, and are left behind.
+// aimedAt copies an object's spec into a new object for one pool, without the labels, owners and finalizers that tie it to others.
 // The operator merges MachineConfigs in the order of their names, which the serial number keeps.
 func aimedAt(pool string, serial int, object state.Object) (*unstructured.Unstructured, error) {
 	kind := kindOfConfig(object)

@@ -73,7 +73,8 @@ func noOtherPoolTakes(c *state.Cluster, pool, mark string) error {
 			continue
 		}
 		if state.Selects(selector, generated) || state.Selects(selector, own) {
-			return platform.NotApplicable("pool %s selects MachineConfigs of any new role, so its nodes would take the scenario's", other.Name)
+			return platform.NotApplicable("pool %s selects MachineConfigs of any new role, so its nodes would take the scenario's",
+				other.Name)
 		}
 	}
 	return nil

@@ -17,14 +17,15 @@ import (
 func TestAConfigIsAimedAtOnePool(t *testing.T) {
 	g := NewWithT(t)
 	foreign := metav1.ObjectMeta{
-		Name: "99-master", Labels: map[string]string{configRole: "master", "team": "a"}, Finalizers: []string{"99-master-generated-kubelet"},
+		Name: "99-master", Labels: map[string]string{configRole: "master", "team": "a"},
+		Finalizers:  []string{"99-master-generated-kubelet"},
 		Annotations: map[string]string{"a": "b"}, OwnerReferences: []metav1.OwnerReference{{Name: "x"}}, ResourceVersion: "7", UID: "u",
 	}
 	made, err := aimedAt("own", 3, &mcfgv1.MachineConfig{ObjectMeta: foreign})
 	g.Expect(err).To(Succeed())
 	g.Expect(made.Object["metadata"]).To(Equal(map[string]any{"name": "own-03-99-master", "labels": map[string]any{configRole: "own"}}))
 
-	masters := &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: "a", Operator: metav1.LabelSelectorOpExists}}}
+	masters := &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: "a", Operator: "Exists"}}}
 	for _, object := range []state.Object{
 		&mcfgv1.KubeletConfig{ObjectMeta: foreign, Spec: mcfgv1.KubeletConfigSpec{MachineConfigPoolSelector: masters}},
 		&mcfgv1.ContainerRuntimeConfig{Spec: mcfgv1.ContainerRuntimeConfigSpec{MachineConfigPoolSelector: masters}},

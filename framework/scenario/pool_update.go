@@ -12,6 +12,7 @@ import (
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
+	"github.com/nodelife/nodelife/framework/state/probed"
 )
 
 // Apply gives a worker a config in one update, and waits as [Update.Await] does. It moves the worker into the pool if need be.
@@ -99,6 +100,9 @@ func (p *Pool) start(ctx context.Context, worker *Worker, config Config, write f
 		}
 		p.outdated = p.Target()
 	}
+	if slices.ContainsFunc(config.Objects, hasKernelArguments) {
+		worker.noteArguments(ctx)
+	}
 	update := p.Follow(ctx, worker)
 	pause := writes > 1 && len(p.members) > 0 && !p.object.Spec.Paused
 	if pause {
@@ -127,6 +131,8 @@ type Update struct {
 	Boot string
 	// Canary is a pod from before the update, which a drain would evict.
 	Canary *corev1.Pod
+	// Host holds what the two configs differ in, once a wait has checked the host.
+	Host probed.HostConfig
 
 	pool *Pool
 }
@@ -137,12 +143,13 @@ func (p *Pool) Follow(ctx context.Context, worker *Worker) *Update {
 	ginkgo.GinkgoHelper()
 	node := worker.Node()
 	return &Update{
-		Worker: worker, From: node.Annotations[state.CurrentConfig], Boot: node.Status.NodeInfo.BootID, Canary: worker.StartPod(ctx), pool: p,
+		pool: p, Worker: worker,
+		From: node.Annotations[state.CurrentConfig], Boot: node.Status.NodeInfo.BootID, Canary: worker.StartPod(ctx),
 	}
 }
 
-// Await sees the worker Done with the pool's config. The update may do without a reboot, but not reboot without a drain.
-// The guards must hold throughout.
+// Await sees the worker Done with the pool's config, and its host really changed: see [Worker.AwaitHostConfig].
+// The update may do without a reboot, but not reboot without a drain. The guards must hold throughout.
 func (u *Update) Await(ctx context.Context, guards ...check.Check) error {
 	done := check.WhilePodsEnd(check.Of(stage.MachineConfig)[0])
 	return u.await(ctx, guards, []check.Check{drainedIfRebooted(u.Canary, u.Boot), backIfDown(u.Boot), done})
@@ -175,5 +182,9 @@ func (u *Update) await(ctx context.Context, guards []check.Check, steps ...[]che
 			return err
 		}
 	}
-	return nil
+	// Somebody's change to the worker pool may have taken the worker on to a later config.
+	u.To = u.Worker.Node().Annotations[state.CurrentConfig]
+	var err error
+	u.Host, err = u.Worker.awaitHostConfig(ctx, u.To, u.From, guards)
+	return err
 }

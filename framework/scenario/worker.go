@@ -16,6 +16,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/attempt"
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
+	"github.com/nodelife/nodelife/framework/internal/hostconfig"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -40,6 +41,8 @@ type Worker struct {
 	join *attempt.Join
 	// armedAt is when a kubelet restart was armed for the deletion of its Node.
 	armedAt time.Time
+	// argumentsBefore is its kernel command line from before a [Pool] gave it any argument, or nil.
+	argumentsBefore hostconfig.Arguments
 }
 
 // Name returns its Node's name. Until it has asked for one, that is its Machine's name.

@@ -22,6 +22,7 @@ const (
 	Ready          Stage = "ready"
 	ServingCSR     Stage = "serving-csr"
 	MachineConfig  Stage = "machine-config"
+	HostConfig     Stage = "host-config"
 	KubeletService Stage = "kubelet-service"
 	Workload       Stage = "workload"
 	ServiceNetwork Stage = "service-network"
@@ -35,7 +36,7 @@ const (
 func All() []Stage {
 	return []Stage{
 		Instance, Boot, ClientCSR, Registered, CloudProvider, MachineLink, Ready, ServingCSR,
-		MachineConfig, KubeletService, Workload, ServiceNetwork, DNS, Identity, Drain, Removed,
+		MachineConfig, HostConfig, KubeletService, Workload, ServiceNetwork, DNS, Identity, Drain, Removed,
 	}
 }
 

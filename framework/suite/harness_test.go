@@ -42,6 +42,8 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	case stockProgram:
 		os.Exit(stockMain())
+	case poolsProgram:
+		os.Exit(mainOf(poolScenarios()))
 	case lanesProgram:
 		os.Exit(mainOf(laneScenarios()))
 	}

@@ -183,7 +183,7 @@ func inventory(cluster *live.Cluster) map[string]any {
 	found := map[string]any{"instances": cluster.Instances(), "pods": len(cluster.Names("pods"))}
 	for _, resource := range []string{
 		"machines", "machinesets", "machinehealthchecks", "certificatesigningrequests", "machineconfigpools", "machineconfigs",
-		"namespaces", "services", "configmaps", "leases", "poddisruptionbudgets",
+		"namespaces", "services", "configmaps", "leases", "poddisruptionbudgets", "kubeletconfigs", "containerruntimeconfigs",
 	} {
 		found[resource] = cluster.Names(resource)
 	}

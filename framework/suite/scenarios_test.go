@@ -76,6 +76,8 @@ func TestAFaultOfANewHostFailsItsStage(t *testing.T) {
 		{"machineset-scale", live.HostNetworkLosesServices, stage.ServiceNetwork, "time out"},
 		{"machine-replace", live.InstanceLeaks, stage.Removed, "the provider still holds"},
 		{"machine-config-rollout", live.DaemonSkipsDrain, stage.Drain, "without being drained"},
+		{"machine-config-rollout", live.DaemonLosesWrites, stage.HostConfig, "a file on the host"},
+		{"machine-config-rollout", live.DaemonWritesOnce, stage.HostConfig, "a file on the host"},
 	} {
 		t.Run(string(c.fault), func(t *testing.T) {
 			t.Parallel()

@@ -77,7 +77,8 @@ func (s *Server) groups() metav1.APIGroupList {
 }
 
 // clusterScoped holds those kinds without a namespace that tests use.
-var clusterScoped = sets.New("Node", "Namespace", "MachineConfig", "MachineConfigPool", "NodeHealthCheck", "Infrastructure")
+var clusterScoped = sets.New("Node", "Namespace", "MachineConfig", "MachineConfigPool", "NodeHealthCheck", "Infrastructure",
+	"KubeletConfig", "ContainerRuntimeConfig", "MachineConfigNode")
 
 // discovery lists the resources of the group and version at a path.
 func (s *Server) discovery(path string) metav1.APIResourceList {

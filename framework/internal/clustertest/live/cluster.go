@@ -114,7 +114,7 @@ func (c *Cluster) round() (changed <-chan struct{}, waiting bool) {
 	for _, controller := range []func(){
 		c.collectGarbage, c.checkHealth, c.scaleMachineSets, c.reconcileMachines,
 		c.monitorNodes, c.runKubelets, c.approveRequests, c.signRequests, c.reconcileCloudNodes, c.linkNodes,
-		c.renderConfigs, c.reconcilePools, c.runDaemons, c.drainForDaemons, c.finishUpgrade,
+		c.generateConfigs, c.renderConfigs, c.reconcilePools, c.runDaemons, c.drainForDaemons, c.finishUpgrade,
 		c.keepDaemonPods, c.keepReplicas, c.schedulePods, c.runPods, c.countBudgets,
 	} {
 		controller()

@@ -1,9 +1,11 @@
 package live
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"strings"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
@@ -26,10 +28,42 @@ type ignition struct {
 	Storage struct {
 		Files []ignitionFile `json:"files,omitempty"`
 	} `json:"storage"`
+	Systemd struct {
+		Units []ignitionUnit `json:"units,omitempty"`
+	} `json:"systemd"`
+	Passwd struct {
+		Users []ignitionUser `json:"users,omitempty"`
+	} `json:"passwd"`
+}
+
+type ignitionUnit struct {
+	Name     string `json:"name"`
+	Contents string `json:"contents,omitempty"`
+	Enabled  *bool  `json:"enabled,omitempty"`
+	Mask     bool   `json:"mask,omitempty"`
+	// A drop-in has only a name and contents.
+	Dropins []ignitionUnit `json:"dropins,omitempty"`
+}
+
+type ignitionUser struct {
+	Name              string   `json:"name"`
+	PasswordHash      string   `json:"passwordHash,omitempty"`
+	SSHAuthorizedKeys []string `json:"sshAuthorizedKeys,omitempty"`
+}
+
+// core merges the users, as that is the only one that a MachineConfig may have.
+func (i ignition) core() ignitionUser {
+	core := ignitionUser{Name: "core"}
+	for _, user := range i.Passwd.Users {
+		core.PasswordHash = cmp.Or(user.PasswordHash, core.PasswordHash)
+		core.SSHAuthorizedKeys = append(core.SSHAuthorizedKeys, user.SSHAuthorizedKeys...)
+	}
+	return core
 }
 
 type ignitionFile struct {
 	Path     string `json:"path"`
+	Mode     *int   `json:"mode,omitempty"`
 	Contents struct {
 		Source string `json:"source"`
 	} `json:"contents"`
@@ -77,12 +111,23 @@ func (c *Cluster) render(pool *mcfgv1.MachineConfigPool, all []*mcfgv1.MachineCo
 			continue
 		}
 		sources = append(sources, corev1.ObjectReference{APIVersion: config.APIVersion, Kind: config.Kind, Name: config.Name})
-		merged.Storage.Files = append(merged.Storage.Files, c.filesOf(config)...)
+		content := c.contentOf(config)
+		for _, file := range content.Storage.Files {
+			merged.Storage.Files = put(merged.Storage.Files, file, func(earlier ignitionFile) bool { return earlier.Path == file.Path })
+		}
+		merged.Systemd.Units = append(merged.Systemd.Units, content.Systemd.Units...)
+		merged.Passwd.Users = append(merged.Passwd.Users, content.Passwd.Users...)
+		rendered.Spec.Extensions = append(rendered.Spec.Extensions, config.Spec.Extensions...)
+		rendered.Spec.KernelType = cmp.Or(config.Spec.KernelType, rendered.Spec.KernelType)
 		rendered.Spec.KernelArguments = append(rendered.Spec.KernelArguments, config.Spec.KernelArguments...)
 		if config.Spec.OSImageURL != "" {
 			rendered.Spec.OSImageURL = config.Spec.OSImageURL
 		}
 	}
+	if stream := pool.Spec.OSImageStream.Name; stream != "" {
+		rendered.Spec.OSImageURL = "registry.example/os:" + stream
+	}
+	merged.Passwd.Users = []ignitionUser{merged.core()}
 	rendered.Spec.Config = runtime.RawExtension{Raw: c.encode(merged)}
 	rendered.Name = fmt.Sprintf("rendered-%s-%.16x", pool.Name, sha256.Sum256(c.encode(rendered.Spec)))
 	rendered.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(pool, mcfgv1.GroupVersion.WithKind("MachineConfigPool"))}
@@ -94,6 +139,23 @@ func sameContent(a, b string) bool {
 	return a[strings.LastIndex(a, "-")+1:] == b[strings.LastIndex(b, "-")+1:]
 }
 
+// needsReboot is false for a change to the core user alone.
+func (c *Cluster) needsReboot(from, to string) bool {
+	if sameContent(from, to) {
+		return false
+	}
+	was, is := c.configNamed(from), c.configNamed(to)
+	if was == nil || is == nil {
+		return true
+	}
+	for _, config := range []*mcfgv1.MachineConfig{was, is} {
+		content := c.contentOf(config)
+		content.Passwd.Users = nil
+		config.Spec.Config.Raw = c.encode(content)
+	}
+	return !reflect.DeepEqual(was.Spec, is.Spec)
+}
+
 func (c *Cluster) encode(value any) []byte {
 	data, err := json.Marshal(value)
 	if err != nil {
@@ -102,14 +164,14 @@ func (c *Cluster) encode(value any) []byte {
 	return data
 }
 
-func (c *Cluster) filesOf(config *mcfgv1.MachineConfig) []ignitionFile {
+func (c *Cluster) contentOf(config *mcfgv1.MachineConfig) ignition {
 	var content ignition
 	if raw := config.Spec.Config.Raw; len(raw) > 0 {
 		if err := json.Unmarshal(raw, &content); err != nil {
 			c.t.Errorf("reading MachineConfig %s: %v", config.Name, err)
 		}
 	}
-	return content.Storage.Files
+	return content
 }
 
 func (c *Cluster) configNamed(name string) *mcfgv1.MachineConfig {

@@ -34,7 +34,7 @@ func (c *Cluster) stepDaemon(h *host, node *corev1.Node) {
 	write := func(change func(*corev1.Node)) { edit(c, MachineConfigDaemon, node, change) }
 	desired := node.Annotations[state.DesiredConfig]
 	asked := node.Annotations[state.DesiredDrain]
-	changesDisk := !sameContent(h.config, desired)
+	reboots := c.needsReboot(h.config, desired)
 	switch {
 	case desired == "":
 		write(func(node *corev1.Node) {
@@ -50,15 +50,15 @@ func (c *Cluster) stepDaemon(h *host, node *corev1.Node) {
 	case isDone(node) && asked != "":
 	case !isDone(node) && node.Annotations[state.ConfigState] != working:
 		write(report(working, ""))
-	case changesDisk && asked != drainRequest+desired && !h.faults.Has(DaemonSkipsDrain):
+	case reboots && asked != drainRequest+desired && !h.faults.Has(DaemonSkipsDrain):
 		write(annotate(state.DesiredDrain, drainRequest+desired))
-	case changesDisk:
-		h.config = desired
+	case reboots:
+		c.writeDisk(h, desired)
 		c.boot(h)
 	case asked != uncordonRequest+desired:
 		write(annotate(state.DesiredDrain, uncordonRequest+desired))
 	default:
-		h.config = desired
+		c.writeDisk(h, desired)
 		write(func(node *corev1.Node) {
 			annotate(state.CurrentConfig, desired)(node)
 			report(done, "")(node)

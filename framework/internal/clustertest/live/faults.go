@@ -20,6 +20,10 @@ const (
 	DaemonDegraded Fault = "daemon-degraded"
 	// DaemonSkipsDrain has the daemon reboot for an update without asking for a drain.
 	DaemonSkipsDrain Fault = "daemon-skips-drain"
+	// DaemonLosesWrites has the daemon report each update as Done, and change nothing on the host.
+	DaemonLosesWrites Fault = "daemon-loses-writes"
+	// DaemonWritesOnce does so for each update but the first, so that a revert leaves everything behind.
+	DaemonWritesOnce Fault = "daemon-writes-once"
 	// InstanceLeaks has the Machine's deletion leave the instance at the provider, stopped.
 	InstanceLeaks Fault = "instance-leaks"
 )

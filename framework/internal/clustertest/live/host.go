@@ -22,8 +22,11 @@ type host struct {
 
 	powered, terminated bool
 	bootID              string
+	boots               int
 	// config is the rendered config on the disk.
 	config string
+	// written lists the rendered configs whose content has really reached the host. It has that of the last.
+	written []string
 	// units are the transient units that wait to act, by name. Each reports whether it has acted.
 	units map[string]func() bool
 
@@ -41,6 +44,7 @@ func (c *Cluster) launch(role, machine string) *host {
 		h.providerID = fmt.Sprintf("aws:///zone-a/i-%d", i)
 	}
 	h.config = c.servedConfig(role)
+	h.written = []string{h.config}
 	c.hosts = append(c.hosts, h)
 	c.boot(h)
 	return h
@@ -50,6 +54,7 @@ func (c *Cluster) launch(role, machine string) *host {
 func (c *Cluster) boot(h *host) {
 	c.stopKubelet(h)
 	h.powered = true
+	h.boots++
 	h.bootID = string(uuid.NewUUID())
 	h.units = map[string]func() bool{}
 	if !h.faults.Has(KubeletNeverStarts) {
@@ -94,6 +99,13 @@ func (c *Cluster) findHost(matches func(*host) bool) *host {
 
 func (c *Cluster) hostNamed(name string) *host {
 	return c.findHost(func(h *host) bool { return h.name == name })
+}
+
+// Reboots counts how often a host has booted after its first time.
+func (c *Cluster) Reboots(node string) int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.hostNamed(node).boots - 1
 }
 
 // Node returns the Node of that name, or nil.

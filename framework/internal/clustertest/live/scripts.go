@@ -3,7 +3,6 @@ package live
 import (
 	"fmt"
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/change/pods"
 	"github.com/nodelife/nodelife/framework/internal/clustertest"
+	"github.com/nodelife/nodelife/framework/internal/hostconfig"
 	"github.com/nodelife/nodelife/framework/state/probed"
 )
 
@@ -119,26 +119,15 @@ func (c *Cluster) arm(h *host, pod *corev1.Pod, unit, text string) (known bool) 
 	return true
 }
 
-var readsFile = regexp.MustCompile(`^\[\[ ! -e \S+ \]\] \|\| cat (\S+)$`)
-
 // readHost answers the scripts with which scenarios look at a host.
 func (c *Cluster) readHost(h *host, text string) (output string, known bool) {
-	switch file := readsFile.FindStringSubmatch(text); {
+	switch questions, ofConfig := strings.CutPrefix(text, hostconfig.Functions); {
 	case text == "true":
 		return "", true
 	case strings.Contains(text, "--property=InvocationID"):
 		return h.kubelet.invocationID + "\n", true
-	case file != nil:
-		return c.readFile(h, file[1]), true
+	case ofConfig:
+		return c.answerQuestions(h, questions)
 	}
 	return "", false
-}
-
-func (c *Cluster) readFile(h *host, path string) string {
-	for _, file := range c.filesOf(c.configNamed(h.config)) {
-		if file.Path == path {
-			return strings.TrimPrefix(file.Contents.Source, "data:,")
-		}
-	}
-	return ""
 }

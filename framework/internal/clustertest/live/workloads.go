@@ -2,6 +2,7 @@ package live
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/go-logr/logr"
@@ -126,7 +127,8 @@ func deleteOrphans[Dependent, Owner clustertest.Object](c *Cluster) {
 	owners := clustertest.List[Owner](c.Server)
 	for _, dependent := range dependents {
 		owned := slices.ContainsFunc(owners, func(owner Owner) bool { return metav1.IsControlledBy(dependent, owner) })
-		if metav1.GetControllerOf(dependent) != nil && !owned {
+		controller := metav1.GetControllerOf(dependent)
+		if controller != nil && controller.Kind == reflect.TypeFor[Owner]().Elem().Name() && !owned {
 			c.DeleteIfThere(dependent)
 		}
 	}

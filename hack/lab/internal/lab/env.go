@@ -79,7 +79,7 @@ func timeouts(bootDelay time.Duration) string {
 	var budgets []string
 	for _, stage := range []string{
 		"instance", "boot", "client-csr", "registered", "cloud-provider", "machine-link", "ready", "serving-csr",
-		"machine-config", "kubelet-service", "workload", "service-network", "dns", "identity", "drain", "removed",
+		"machine-config", "host-config", "kubelet-service", "workload", "service-network", "dns", "identity", "drain", "removed",
 	} {
 		budget := usual
 		switch stage {
