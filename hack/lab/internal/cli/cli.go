@@ -91,6 +91,7 @@ func onLab(run func(cmd *cobra.Command, l lab.Lab, args []string) error) func(*c
 // newInternal holds the commands that the lab runs itself.
 func newInternal() *cobra.Command {
 	internal := &cobra.Command{Use: "internal", Hidden: true}
+	internal.AddCommand(newRPMOSTree(), newFirstBoot())
 	internal.AddCommand(&cobra.Command{
 		Use: "supervise",
 		RunE: onLab(func(cmd *cobra.Command, l lab.Lab, _ []string) error {

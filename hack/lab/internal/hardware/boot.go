@@ -23,12 +23,16 @@ import (
 
 // The kernel ends the first process of a namespace with these signals when it calls reboot(2).
 const (
-	exitReboot   = 128 + int(syscall.SIGHUP)
+	// ExitReboot is also how an initrd asks for a reboot.
+	ExitReboot   = 128 + int(syscall.SIGHUP)
 	exitPowerOff = 128 + int(syscall.SIGINT)
 )
 
 // boot runs the operating system until it ends, and reports whether it asked for a reboot.
 func (h *Host) boot(ctx context.Context, console io.Writer) (reboot bool, err error) {
+	if err := h.loadDeployment(); err != nil {
+		return false, fmt.Errorf("loading the deployment: %w", err)
+	}
 	cable, err := plug(h.Spec.Address, h.rack.config.IPFamily)
 	if err != nil {
 		return false, err
@@ -79,7 +83,7 @@ func (h *Host) boot(ctx context.Context, console io.Writer) (reboot bool, err er
 		return false, err
 	}
 	switch cmd.ProcessState.ExitCode() {
-	case exitReboot:
+	case ExitReboot:
 		return true, nil
 	case exitPowerOff, 0:
 		return false, nil
@@ -100,7 +104,7 @@ func (h *Host) containerSpec(networkNamespace, console string) specs.Spec {
 	bind := func(source, path, access string) specs.Mount {
 		return specs.Mount{Destination: path, Type: "bind", Source: source, Options: []string{"bind", access}}
 	}
-	capabilities := hostCapabilities()
+	capabilities, usrLayers := hostCapabilities(), h.path("usr")+":"+config.Tools.Usr
 	return specs.Spec{
 		Version: "1.0.2",
 		Root:    &specs.Root{Path: "disk"},
@@ -119,7 +123,7 @@ func (h *Host) containerSpec(networkNamespace, console string) specs.Spec {
 			tmpfs("/dev", "755"), tmpfs("/dev/shm", "1777"), tmpfs("/run", "755"), tmpfs("/tmp", "1777"),
 			{Destination: "/dev/pts", Type: "devpts", Source: "devpts", Options: []string{"newinstance", "ptmxmode=0666"}},
 			bind(console, "/dev/console", "rw"),
-			bind(config.Tools.Usr, "/usr", "ro"),
+			{Destination: "/usr", Type: "overlay", Source: "overlay", Options: []string{"ro", "lowerdir=" + usrLayers}},
 			bind(config.Tools.Program("kubelet"), "/usr/bin/kubelet", "ro"),
 			bind(config.Tools.Program("oc"), "/usr/bin/oc", "ro"),
 			bind(config.Tools.Program("kube-proxy"), "/usr/libexec/runtime/kube-proxy", "ro"),

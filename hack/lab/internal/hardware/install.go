@@ -13,6 +13,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/ignition"
+	"github.com/nodelife/nodelife/hack/lab/internal/ostree"
 	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
@@ -23,6 +24,9 @@ var osFiles embed.FS
 
 // userDataFile is where firmware leaves the user data. The host's initrd removes it once Ignition has succeeded.
 const userDataFile = "etc/lab/user-data.ign"
+
+// coreID is that of the user core, and of its group.
+const coreID = 1000
 
 // writeImage puts the operating system on a blank disk, with what Ignition needs on the first boot.
 func (h *Host) writeImage(ctx context.Context) error {
@@ -48,20 +52,35 @@ func (h *Host) writeImage(ctx context.Context) error {
 		return err
 	}
 	defer disk.Close()
-	for _, dir := range []string{"root", "var/log/journal", "var/lib", "var/tmp"} {
+	for _, dir := range []string{"root", "var/log/journal", "var/lib", "var/tmp", "var/home/core"} {
 		err = errors.Join(err, disk.MkdirAll(dir, 0o755))
 	}
 	for link, target := range map[string]string{
-		"bin": "usr/bin", "sbin": "usr/sbin", "lib": "usr/lib", "lib64": "usr/lib64", "var/run": "../run",
+		"bin": "usr/bin", "sbin": "usr/sbin", "lib": "usr/lib", "lib64": "usr/lib64", "var/run": "../run", "home": "var/home",
 		"etc/os-release": "../usr/lib/os-release", "etc/mtab": "../proc/self/mounts",
 	} {
 		err = errors.Join(err, disk.Symlink(target, link))
 	}
+	err = errors.Join(err, disk.Chown("var/home/core", coreID, coreID), disk.Chmod("etc/shadow", 0))
 	if err := errors.Join(err, config.Apply(disk, ignition.Config{}), h.inheritImages(ctx)); err != nil {
 		return err
 	}
 	h.imaged.Store(true)
 	return nil
+}
+
+// loadDeployment is the boot loader. It leaves the booted deployment's part of /usr in the host's directory.
+func (h *Host) loadDeployment() error {
+	defaults, err := fs.Sub(osFiles, "os/etc")
+	if err != nil {
+		return err
+	}
+	disk, err := h.Disk()
+	if err != nil {
+		return err
+	}
+	defer disk.Close()
+	return ostree.Sysroot{Disk: disk}.Boot(h.path("usr"), defaults)
 }
 
 // inheritImages gives the disk the images that a control-plane host has unpacked, which spares a quarter of a boot's work.

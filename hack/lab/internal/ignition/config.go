@@ -1,12 +1,16 @@
 // Package ignition holds Ignition configs, as far as a node's life depends on them: a stub that points
-// at a server, and files and units. A first boot runs the real Ignition. The stand-in daemon and the faults
+// at a server, and files, units and the user core. A first boot runs the real Ignition. The stand-in daemon and the faults
 // change a running host's disk with this package.
 package ignition
 
 import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -32,12 +36,18 @@ type Config struct {
 	Ignition Meta `json:"ignition"`
 	Storage  struct {
 		Files []File `json:"files,omitempty"`
+		// The other sections are read only so that a change to them can be refused.
+		Directories []json.RawMessage `json:"directories,omitempty"`
+		Links       []json.RawMessage `json:"links,omitempty"`
+		Disks       []json.RawMessage `json:"disks,omitempty"`
+		Filesystems []json.RawMessage `json:"filesystems,omitempty"`
 	} `json:"storage,omitzero"`
 	Systemd struct {
 		Units []Unit `json:"units,omitempty"`
 	} `json:"systemd,omitzero"`
-	// Passwd is read only so that a change to it can be refused.
 	Passwd struct {
+		Users []User `json:"users,omitempty"`
+		// Groups are read only so that a change to them can be refused.
 		Groups []json.RawMessage `json:"groups,omitempty"`
 	} `json:"passwd,omitzero"`
 }
@@ -57,7 +67,21 @@ type Meta struct {
 
 // Resource is content at a URL.
 type Resource struct {
-	Source string `json:"source"`
+	Source      string `json:"source"`
+	Compression string `json:"compression,omitempty"`
+}
+
+// User is how somebody logs in.
+type User struct {
+	Name              string   `json:"name"`
+	SSHAuthorizedKeys []string `json:"sshAuthorizedKeys,omitempty"`
+	PasswordHash      *string  `json:"passwordHash,omitempty"`
+}
+
+// Owner is a user or a group, by ID or else by name. The zero value is root.
+type Owner struct {
+	ID   *int   `json:"id,omitempty"`
+	Name string `json:"name,omitempty"`
 }
 
 // File is a file to write.
@@ -65,20 +89,19 @@ type File struct {
 	Path     string   `json:"path"`
 	Mode     *uint32  `json:"mode,omitempty"`
 	Contents Resource `json:"contents"`
-	// User is the file's owner. The lab only checks that the host knows the name.
-	User struct {
-		Name string `json:"name,omitempty"`
-	} `json:"user,omitzero"`
+	User     Owner    `json:"user,omitzero"`
+	Group    Owner    `json:"group,omitzero"`
 	// Overwrite is always set, as the operator does for a rendered config.
 	Overwrite bool `json:"overwrite"`
 	// Filesystem exists only in specification 2.
 	Filesystem string `json:"filesystem,omitempty"`
 }
 
-// Unit is a systemd unit to write, enable or disable.
+// Unit is a systemd unit to write, enable, disable or mask.
 type Unit struct {
 	Name     string   `json:"name"`
 	Enabled  *bool    `json:"enabled,omitempty"`
+	Mask     *bool    `json:"mask,omitempty"`
 	Contents string   `json:"contents,omitempty"`
 	Dropins  []Dropin `json:"dropins,omitempty"`
 }
@@ -103,7 +126,14 @@ func (r Resource) Bytes() ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("invalid data URL: %w", err)
 	}
-	return url.Data, nil
+	if r.Compression == "" {
+		return url.Data, nil
+	}
+	unpacked, err := gzip.NewReader(bytes.NewReader(url.Data))
+	if err != nil {
+		return nil, fmt.Errorf("invalid %s data: %w", r.Compression, err)
+	}
+	return io.ReadAll(unpacked)
 }
 
 // Parse reads a config, and rejects one that RHCOS would.
@@ -154,24 +184,34 @@ func (c *Config) addFile(file File) {
 	c.Storage.Files = append(slices.DeleteFunc(c.Storage.Files, func(f File) bool { return f.Path == file.Path }), file)
 }
 
-// Merge lays another config's files and units over this one's.
+// Merge lays another config's files, units and users over this one's.
 func (c *Config) Merge(over Config) {
 	for _, file := range over.Storage.Files {
 		c.addFile(file)
 	}
 	for _, unit := range over.Systemd.Units {
-		i := slices.IndexFunc(c.Systemd.Units, func(u Unit) bool { return u.Name == unit.Name })
-		if i < 0 {
-			c.Systemd.Units = append(c.Systemd.Units, unit)
-			continue
-		}
-		base := &c.Systemd.Units[i]
-		if unit.Enabled != nil {
-			base.Enabled = unit.Enabled
-		}
+		base := findOrAdd(&c.Systemd.Units, Unit{Name: unit.Name}, func(u Unit) bool { return u.Name == unit.Name })
+		base.Enabled, base.Mask = cmp.Or(unit.Enabled, base.Enabled), cmp.Or(unit.Mask, base.Mask)
 		if strings.TrimSpace(unit.Contents) != "" {
 			base.Contents = unit.Contents
 		}
-		base.Dropins = append(base.Dropins, unit.Dropins...)
+		for _, dropin := range unit.Dropins {
+			*findOrAdd(&base.Dropins, dropin, func(d Dropin) bool { return d.Name == dropin.Name }) = dropin
+		}
 	}
+	for _, user := range over.Passwd.Users {
+		base := findOrAdd(&c.Passwd.Users, User{Name: user.Name}, func(u User) bool { return u.Name == user.Name })
+		base.PasswordHash = cmp.Or(user.PasswordHash, base.PasswordHash)
+		for _, key := range user.SSHAuthorizedKeys {
+			findOrAdd(&base.SSHAuthorizedKeys, key, func(k string) bool { return k == key })
+		}
+	}
+}
+
+// findOrAdd returns the list's first match, which is the blank item if there was none.
+func findOrAdd[T any](list *[]T, blank T, matches func(T) bool) *T {
+	if !slices.ContainsFunc(*list, matches) {
+		*list = append(*list, blank)
+	}
+	return &(*list)[slices.IndexFunc(*list, matches)]
 }

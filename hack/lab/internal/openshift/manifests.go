@@ -39,10 +39,11 @@ subjects: [{apiGroup: rbac.authorization.k8s.io, kind: %s, name: %q}]`, name, ro
 }
 
 // crds are the manifests of the default feature set, by the end of their file names.
+// That of the pools adds only osImageStream, which is a default from 4.23 on.
 var crds = []string{
 	"clusteroperators", "clusterversions-Default", "dnses", "infrastructures-Default", "networks", "proxies",
 	"schedulers-SelfManagedHA-Default", "machines-Default", "machinesets-Default", "machinehealthchecks",
-	"machineconfigs", "machineconfigpools-Default",
+	"kubeletconfigs", "containerruntimeconfigs", "machineconfigs", "machineconfigpools-TechPreviewNoUpgrade",
 }
 
 func (c Config) applyBase(ctx context.Context) error {

@@ -19,7 +19,6 @@ import (
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodelife/nodelife/hack/lab/internal/components/mco"
 	"github.com/nodelife/nodelife/hack/lab/internal/fault"
 	"github.com/nodelife/nodelife/hack/lab/internal/machineconfig"
 	"github.com/nodelife/nodelife/hack/lab/internal/provider"
@@ -31,8 +30,10 @@ var initialFile = strings.TrimPrefix(machineconfig.InitialAnnotationsFile, "/")
 const (
 	usedInitialFile = "etc/machine-config-daemon/node-annotation.json.bak"
 	currentFile     = "etc/machine-config-daemon/currentconfig"
-	// imageFile names the layered image that the host boots. The lab's hosts have nothing else of it.
+	// imageFile names the layered image that the host boots.
 	imageFile = "etc/machine-config-daemon/currentimage"
+	// forceFile is how an administrator has the daemon update a host that does not match its config.
+	forceFile = "run/machine-config-daemon-force"
 )
 
 type daemon struct {
@@ -45,6 +46,8 @@ type daemon struct {
 	// drainPoll is how often the daemon looks for the controller's acknowledgement.
 	drainPoll time.Duration
 	reboot    func(context.Context) error
+	// run runs one of the host's commands. Its error is what the command has printed.
+	run func(ctx context.Context, command string, args ...string) error
 
 	// mu keeps the drift monitor from a disk that is being written.
 	mu sync.Mutex
@@ -98,12 +101,19 @@ func (d *daemon) firstSync(ctx context.Context, node *corev1.Node) error {
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	config, err := mco.Decode(current)
+	if err := d.rpmOstree("cleanup", "-r"); err != nil {
+		return fmt.Errorf("failed to remove rollback: %w", err)
+	}
+	if d.forced() {
+		klog.Infof("Skipping on-disk validation; /%s present", forceFile)
+		return d.apply(ctx, node, current, desired)
+	}
+	config, err := d.held(current)
 	if err != nil {
 		return err
 	}
-	if err := config.Validate(d.disk); err != nil {
-		return fmt.Errorf("unexpected on-disk state validating against %s: %w", current.Name, err)
+	if err := d.validate(config); err != nil {
+		return err
 	}
 	klog.Info("Validated on-disk state")
 	if err := d.store(current); err != nil {
@@ -112,11 +122,7 @@ func (d *daemon) firstSync(ctx context.Context, node *corev1.Node) error {
 	if err := d.disk.Rename(initialFile, usedInitialFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	image, err := d.image()
-	if err != nil {
-		return err
-	}
-	if current.Name != desired.Name || image != node.Annotations[machineconfig.DesiredImage] {
+	if current.Name != desired.Name || config.layered != node.Annotations[machineconfig.DesiredImage] {
 		return d.apply(ctx, node, current, desired)
 	}
 	if err := d.complete(ctx, node, current.Name); err != nil {
@@ -152,7 +158,7 @@ func (d *daemon) initialAnnotations() (map[string]string, error) {
 
 func (d *daemon) update(ctx context.Context, node *corev1.Node) error {
 	current, desired, err := d.configs(ctx, node)
-	if err == nil {
+	if err == nil && !d.forced() {
 		err = d.drift()
 	}
 	switch {
@@ -170,12 +176,11 @@ func (d *daemon) update(ctx context.Context, node *corev1.Node) error {
 // A change that needs no reboot gets no drain either.
 func (d *daemon) apply(ctx context.Context, node *corev1.Node, current, desired *mcfgv1.MachineConfig) error {
 	klog.Infof("Starting update from %s to %s", current.Name, desired.Name)
-	image := node.Annotations[machineconfig.DesiredImage]
-	from, err := mco.Decode(current)
+	from, err := d.held(current)
 	if err != nil {
 		return err
 	}
-	to, err := mco.Decode(desired)
+	to, err := decode(desired, node.Annotations[machineconfig.DesiredImage])
 	if err != nil {
 		return err
 	}
@@ -184,21 +189,15 @@ func (d *daemon) apply(ctx context.Context, node *corev1.Node, current, desired 
 			return err
 		}
 	}
-	booted, err := d.image()
-	reboots := booted != image || d.needsReboot(current, desired, from, to)
+	reboots := d.forced() || d.needsReboot(from, to)
+	err = d.disk.RemoveAll(forceFile) // It is good for one attempt.
 	if err == nil && reboots && !d.faults.Active(fault.MCDSkipsDrain) {
 		err = d.ask(ctx, node, machineconfig.Drain+desired.Name)
 	}
 	if err != nil {
 		return err
 	}
-	if d.faults.Active(fault.MCDWritesLost) {
-		to = from
-	}
-	if err := to.Apply(d.disk, from); err != nil {
-		return errors.Join(fmt.Errorf("writing %s: %w", desired.Name, err), from.Apply(d.disk, to))
-	}
-	if err := errors.Join(d.store(desired), d.disk.WriteFile(imageFile, []byte(image), 0o644)); err != nil {
+	if err := d.change(ctx, from, to); err != nil {
 		return err
 	}
 	if !reboots {
@@ -301,6 +300,20 @@ func (d *daemon) onDisk() (*mcfgv1.MachineConfig, error) {
 	}
 	mc := &mcfgv1.MachineConfig{}
 	return mc, json.Unmarshal(data, mc)
+}
+
+// held returns the config that the host has, with the layered image that is on its disk.
+func (d *daemon) held(current *mcfgv1.MachineConfig) (hostConfig, error) {
+	image, err := d.image()
+	if err != nil {
+		return hostConfig{}, err
+	}
+	return decode(current, image)
+}
+
+func (d *daemon) forced() bool {
+	_, err := d.disk.Stat(forceFile)
+	return err == nil
 }
 
 // image returns the layered image that is on the disk, or "" for the base image.

@@ -2,9 +2,12 @@ package mcd
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
@@ -17,6 +20,7 @@ import (
 	"github.com/nodelife/nodelife/hack/lab/internal/fault"
 	"github.com/nodelife/nodelife/hack/lab/internal/kube"
 	"github.com/nodelife/nodelife/hack/lab/internal/machineconfig"
+	"github.com/nodelife/nodelife/hack/lab/internal/ostree"
 )
 
 // host is a daemon on a disk that has had its first boot, with a controller that acknowledges at once.
@@ -26,6 +30,8 @@ type host struct {
 	api     client.Client
 	set     fault.Set
 	reboots int
+	// ran lists the commands that the daemon has run. Each succeeds.
+	ran []string
 }
 
 func settledHost(t *testing.T) *host {
@@ -51,6 +57,9 @@ func settledHost(t *testing.T) *host {
 	h.must(err)
 	t.Cleanup(func() { disk.Close() })
 	h.must(disk.MkdirAll("etc/machine-config-daemon", 0o755))
+	for list, id := range map[string]int{"etc/passwd": os.Getuid(), "etc/group": os.Getgid()} {
+		h.must(disk.WriteFile(list, fmt.Appendf(nil, "core:x:%d:\n", id), 0o644))
+	}
 	initial := `{"` + machineconfig.CurrentConfig + `":"old","` + machineconfig.DesiredConfig + `":"old","` +
 		machineconfig.State + `":"Done"}`
 	h.must(disk.WriteFile(initialFile, []byte(initial), 0o644))
@@ -59,6 +68,11 @@ func settledHost(t *testing.T) *host {
 		reboot: func(context.Context) error {
 			h.reboots++
 			h.started = false
+			_, err := h.sysroot().Finalize()
+			return errors.Join(err, h.sysroot().Boot(t.TempDir(), fstest.MapFS{}))
+		},
+		run: func(_ context.Context, command string, args ...string) error {
+			h.ran = append(h.ran, command+" "+strings.Join(args, " "))
 			return nil
 		},
 	}
@@ -151,6 +165,7 @@ func TestUpdateDriftAndRollback(t *testing.T) {
 
 func TestAnImageTakesARebootAndSurvivesTheNode(t *testing.T) {
 	h := settledHost(t)
+	const layer = ostree.LayeredRepository + ":layer"
 	has := func(image string, reboots int) {
 		t.Helper()
 		node, err := h.node(t.Context())
@@ -159,16 +174,16 @@ func TestAnImageTakesARebootAndSurvivesTheNode(t *testing.T) {
 			t.Fatalf("got %v after %d reboots, want image %q after %d", node.Annotations, h.reboots, image, reboots)
 		}
 	}
-	h.must(h.annotate(t.Context(), blankNode(), map[string]string{machineconfig.DesiredImage: "layer"}))
+	h.must(h.annotate(t.Context(), blankNode(), map[string]string{machineconfig.DesiredImage: layer}))
 	h.syncsTo(machineconfig.Working, "old", "")
 	has("", 1)
 	h.syncsTo(machineconfig.Done, "old", "")
-	has("layer", 1)
+	has(layer, 1)
 
 	h.reregister()
 	h.started = false
 	h.syncsTo(machineconfig.Degraded, "old", "desiredConfig annotation not found on node")
-	has("layer", 1)
+	has(layer, 1)
 
 	h.desire("old") // With no image, as in a pool that is not layered.
 	h.syncsTo(machineconfig.Degraded, "old", "")

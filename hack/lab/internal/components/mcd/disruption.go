@@ -3,12 +3,11 @@ package mcd
 import (
 	"context"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
 
-	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/klog/v2"
 
@@ -20,15 +19,16 @@ import (
 // signingKeyFile is one of the few files for which the original only reloads CRI-O.
 const signingKeyFile = "/etc/machine-config-daemon/no-reboot/containers-gpg.pub"
 
-// needsReboot reports whether two configs differ in anything but the file of signing keys.
-func (d *daemon) needsReboot(current, desired *mcfgv1.MachineConfig, from, to ignition.Config) bool {
+// needsReboot reports whether two configs differ in anything but core's keys and password, and the file of signing keys.
+func (d *daemon) needsReboot(from, to hostConfig) bool {
 	counted := func(config ignition.Config) ignition.Config {
+		config.Passwd.Users = nil
 		if d.faults.Active(fault.MCDRebootsForSigningKey) {
 			return config
 		}
 		return without(config, signingKeyFile)
 	}
-	return !slices.Equal(current.Spec.KernelArguments, desired.Spec.KernelArguments) || !reflect.DeepEqual(counted(from), counted(to))
+	return !from.os().equal(to.os()) || !equality.Semantic.DeepEqual(counted(from.ignition), counted(to.ignition))
 }
 
 // without leaves out the files whose paths have the prefix.

@@ -1,6 +1,7 @@
 package mcd
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -64,7 +65,7 @@ func Run(ctx context.Context) error {
 	defer disk.Close()
 	d := &daemon{
 		name: name, reader: informers, writer: writer, disk: disk, faults: fault.In(provider.ShareDir),
-		drainPoll: 10 * time.Second, reboot: reboot,
+		drainPoll: 10 * time.Second, reboot: reboot, run: run,
 	}
 	err = kube.Loop{
 		Name: "machine-config-daemon", Watch: []client.Object{&corev1.Node{}}, Sync: d.sync,
@@ -76,11 +77,17 @@ func Run(ctx context.Context) error {
 	return err
 }
 
+func run(ctx context.Context, command string, args ...string) error {
+	if output, err := exec.CommandContext(ctx, command, args...).CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w", bytes.TrimSpace(output), err)
+	}
+	return nil
+}
+
 // reboot returns only if the host does not go down.
 func reboot(ctx context.Context) error {
-	output, err := exec.CommandContext(ctx, "systemd-run", "--unit=machine-config-daemon-reboot", "systemctl", "reboot").CombinedOutput()
-	if err != nil {
-		return fmt.Errorf("reboot command failed: %w: %s", err, output)
+	if err := run(ctx, "systemd-run", "--unit=machine-config-daemon-reboot", "systemctl", "reboot"); err != nil {
+		return fmt.Errorf("reboot command failed: %w", err)
 	}
 	<-ctx.Done()
 	return ctx.Err()

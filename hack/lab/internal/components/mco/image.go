@@ -1,13 +1,11 @@
 package mco
 
 import (
-	"crypto/sha256"
-	"fmt"
-
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/machineconfig"
+	"github.com/nodelife/nodelife/hack/lab/internal/ostree"
 )
 
 func building(pool *mcfgv1.MachineConfigPool) bool {
@@ -19,7 +17,7 @@ func imageOf(pool *mcfgv1.MachineConfigPool) string {
 	if pool.Annotations[machineconfig.Layered] == "" {
 		return ""
 	}
-	return fmt.Sprintf("registry.lab.invalid/os-image@sha256:%x", sha256.Sum256([]byte(pool.Spec.Configuration.Name)))
+	return ostree.Pinned(ostree.LayeredRepository, pool.Spec.Configuration.Name)
 }
 
 // aimed reports whether a node has been told its pool's config and image.

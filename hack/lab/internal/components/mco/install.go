@@ -42,6 +42,9 @@ var (
 // baseVersion is a specification that every operator since 4.7 reads.
 const baseVersion = "3.2.0"
 
+// installersKey stands for the SSH key of install-config.yaml. It is no key, and the hosts have no SSH server.
+const installersKey = "ssh-ed25519 AAAA installer@lab.invalid"
+
 // operator is what the stand-in and the real one share.
 type operator struct {
 	*component.Cluster
@@ -91,7 +94,7 @@ func (o *operator) install(ctx context.Context, cluster *component.Cluster) (err
 		return fmt.Errorf("creating the ClusterOperator: %w", err)
 	}
 	node, pool := &corev1.Node{}, &mcfgv1.MachineConfigPool{}
-	return o.run(ctx,
+	return o.run(ctx, o.kubeletGenerator().loop(), o.runtimeGenerator().loop(),
 		kube.Loop{Name: "role", Watch: []client.Object{node}, PerObject: true, Sync: o.syncRole},
 		kube.Loop{Name: "user-data", Watch: []client.Object{pool}, PerObject: true, Sync: o.syncUserData},
 		kube.Loop{Name: "operator", Watch: []client.Object{pool, &machinev1.Machine{}}, Sync: o.syncOperator})
@@ -136,14 +139,17 @@ func (o *operator) createPool(ctx context.Context, role string) error {
 	if role == machineconfig.Master {
 		roleFlags += " --register-with-taints=node-role.kubernetes.io/master=:NoSchedule"
 	}
-	var base, kubelet ignition.Config
+	var base, kubelet, ssh ignition.Config
+	ssh.Passwd.Users = []ignition.User{{Name: machineconfig.CoreUser, SSHAuthorizedKeys: []string{installersKey}}}
 	base.AddFile("/etc/kubernetes/kubelet-ca.crt", o.ca)
-	kubelet.AddFile("/etc/kubernetes/kubelet.conf", []byte(strings.Replace(kubeletConfig, "DNS_ADDRESS", o.DNSAddress(), 1)))
+	base.AddFile(crioDropins+"00-default", crioSetting(`log_level = "info"`))
+	kubelet.AddFile(kubeletConfigFile, []byte(o.kubeletTemplate()))
 	kubelet.Systemd.Units = []ignition.Unit{{
 		Name: "kubelet.service", Enabled: ptr.To(true), Contents: strings.Replace(kubeletUnit, "ROLE_FLAGS", roleFlags, 1),
 	}}
-	labels := map[string]string{machineconfig.Prefix + "role": role}
-	for name, config := range map[string]ignition.Config{"00-" + role: base, "01-" + role + "-kubelet": kubelet} {
+	labels := map[string]string{roleKey: role}
+	configs := map[string]ignition.Config{"00-" + role: base, "01-" + role + "-kubelet": kubelet, "99-" + role + "-ssh": ssh}
+	for name, config := range configs {
 		raw, err := encode(config, baseVersion)
 		if err != nil {
 			return err

@@ -20,17 +20,14 @@ import (
 	"github.com/nodelife/nodelife/hack/lab/internal/kube"
 	"github.com/nodelife/nodelife/hack/lab/internal/machineconfig"
 	"github.com/nodelife/nodelife/hack/lab/internal/openshift"
+	"github.com/nodelife/nodelife/hack/lab/internal/ostree"
 	"github.com/nodelife/nodelife/hack/lab/internal/process"
 	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 	"github.com/nodelife/nodelife/hack/lab/internal/upstream"
 )
 
-var (
-	//go:embed templates/real.yaml
-	realManifest string
-	//go:embed templates/shim.sh
-	shim []byte
-)
+//go:embed templates/real.yaml
+var realManifest string
 
 // unlinkedVersion is what the programs call themselves when the linker was not told. They ignore a ControllerConfig of another version.
 const unlinkedVersion = "v0.0.0-was-not-built-properly"
@@ -55,7 +52,7 @@ func (o *original) Start(ctx context.Context, cluster *component.Cluster) error 
 	if err := o.install(ctx, cluster); err != nil {
 		return err
 	}
-	if err := errors.Join(o.createControllerConfig(ctx), o.writeShims(), o.prepareServer()); err != nil {
+	if err := errors.Join(o.createControllerConfig(ctx), o.prepareServer()); err != nil {
 		return err
 	}
 	if err := openshift.ApplyTemplate(ctx, o.Client, realManifest, map[string]any{"ListNodes": machineconfig.ListNodesRole}); err != nil {
@@ -125,18 +122,8 @@ func (o *original) prepareServer() error {
 		os.WriteFile(filepath.Join(secret, corev1.ServiceAccountTokenKey), []byte(o.bootstrapToken), 0o600))
 }
 
-// writeShims offers RHCOS's tools on the daemon's PATH alone, so that the suite cannot lean on their answers.
-func (o *original) writeShims() error {
-	dir := filepath.Join(o.Share, "mco/shims")
-	err := os.MkdirAll(dir, 0o755)
-	for _, name := range []string{"rpm-ostree", "ostree", "rpm", "logger"} {
-		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), shim, 0o755))
-	}
-	return err
-}
-
-// createControllerConfig does the part of the operator and of the template controller. It names no OS image,
-// which keeps the daemon away from any registry.
+// createControllerConfig does the part of the operator and of the template controller. It names no extensions image,
+// which the daemon would unpack with podman. The daemon asks the OS image's registry for its labels, and does without.
 func (o *original) createControllerConfig(ctx context.Context) error {
 	if err := openshift.InstallCRD(ctx, o.Client, o.CRDs, "controllerconfigs-Default"); err != nil {
 		return err
@@ -154,7 +141,7 @@ func (o *original) createControllerConfig(ctx context.Context) error {
 		},
 		Spec: mcfgv1.ControllerConfigSpec{
 			// The daemon writes this CA over the one by which the kubelet knows the API server.
-			KubeAPIServerServingCAData: o.ca, RootCAData: o.ca,
+			KubeAPIServerServingCAData: o.ca, RootCAData: o.ca, BaseOSContainerImage: ostree.BaseImage,
 			ClusterDNSIP: o.DNSAddress(), Images: map[string]string{}, Infra: &infra, IPFamilies: mcfgv1.IPFamiliesIPv4,
 		},
 		Status: mcfgv1.ControllerConfigStatus{ObservedGeneration: 1, Conditions: []mcfgv1.ControllerConfigStatusCondition{

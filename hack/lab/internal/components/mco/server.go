@@ -103,5 +103,8 @@ func firstBootConfig(ctx context.Context, c client.Reader, poolName string) (ign
 		machineconfig.State:         machineconfig.Done,
 	})
 	config.AddFile(machineconfig.InitialAnnotationsFile, annotations)
-	return config, err
+	rendered.Spec.Config.Raw = nil
+	encapsulated, encapsulateErr := json.Marshal(rendered)
+	config.AddFile(machineconfig.EncapsulatedFile, encapsulated)
+	return config, errors.Join(err, encapsulateErr)
 }

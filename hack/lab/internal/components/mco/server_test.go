@@ -35,7 +35,7 @@ func testHandler(t *testing.T) http.Handler {
 		})
 	}
 	pool := testPool(machineconfig.Worker)
-	rendered, _, err := merge(pool, configs)
+	rendered, _, err := merge(pool, configs, streams[defaultStream])
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -28,7 +28,7 @@ func (s *standIn) Start(ctx context.Context, cluster *component.Cluster) error {
 	if err := s.install(ctx, cluster); err != nil {
 		return err
 	}
-	if err := s.render(ctx, ""); err != nil {
+	if err := errors.Join(s.publishStreams(ctx), s.render(ctx, "")); err != nil {
 		return err
 	}
 	node, pool := &corev1.Node{}, &mcfgv1.MachineConfigPool{}

@@ -26,7 +26,8 @@ func poolStatus(pool *mcfgv1.MachineConfigPool, nodes []*corev1.Node) *mcfgv1.Ma
 	target := targetLine(pool)
 	status := &mcfgv1.MachineConfigPoolStatus{
 		ObservedGeneration: pool.Generation, MachineCount: int32(len(nodes)),
-		Configuration: pool.Status.Configuration, Conditions: slices.Clone(pool.Status.Conditions),
+		Configuration: pool.Status.Configuration, OSImageStream: pool.Status.OSImageStream,
+		Conditions: slices.Clone(pool.Status.Conditions),
 	}
 	var complaints []string
 	for _, node := range nodes {
@@ -49,6 +50,7 @@ func poolStatus(pool *mcfgv1.MachineConfigPool, nodes []*corev1.Node) *mcfgv1.Ma
 	switch {
 	case updated:
 		status.Configuration, updatedMessage = pool.Spec.Configuration, "All nodes are updated with "+target
+		status.OSImageStream = pool.Spec.OSImageStream
 	case pool.Spec.Paused:
 		updatingMessage = "Pool is paused; will not update to " + target
 	case building(pool):

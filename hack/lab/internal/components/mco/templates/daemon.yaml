@@ -44,9 +44,6 @@ spec:
         - {name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
         - {name: KUBERNETES_SERVICE_HOST, value: "{{ .APIHost }}"}
         - {name: KUBERNETES_SERVICE_PORT, value: "{{ .APIPort }}"}
-        {{- if .Build }}
-        - {name: PATH, value: "/usr/sbin:/usr/bin:{{ .ShareDir }}/mco/shims"}
-        {{- end }}
         securityContext: {privileged: true}
         terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:

@@ -11,7 +11,7 @@ chmod +x /run/ignition/bin/setfiles
 
 # Never another platform, which would call a metadata address, and never the stage that partitions disks.
 for stage in fetch files; do
-	IGNITION_CONFIG_FILE=/etc/lab/user-data.ign PATH=$PATH:/run/ignition/bin \
+	IGNITION_CONFIG_FILE=/etc/lab/user-data.ign IGNITION_WRITE_AUTHORIZED_KEYS_FRAGMENT=true PATH=$PATH:/run/ignition/bin \
 		/usr/lib/dracut/modules.d/30ignition/ignition -platform file -root / -stage "$stage" -log-to-stdout 2>&1 |
 		while IFS= read -r line; do
 			[[ $line == DEBUG* ]] || echo "ignition[$$]: ${line#+([A-Z])*( ): }" # as a real console shows it

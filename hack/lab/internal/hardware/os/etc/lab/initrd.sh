@@ -36,6 +36,7 @@ private kernel/panic 10
 private kernel/panic_on_oops 1
 private kernel/keys/root_maxkeys 1000000
 private kernel/keys/root_maxbytes 25000000
+mount --bind /usr/lib/ostree-boot/cmdline /proc/cmdline
 mknod /dev/kmsg c 1 3 # the null device
 
 mount --bind /sys/class/net /run/kernel/net
@@ -44,7 +45,11 @@ mkdir -p /sys/class/net /sys/class/dmi/id
 mount --move /run/kernel/net /sys/class/net
 echo "$UUID" >/sys/class/dmi/id/product_uuid
 
-[[ ! -e /etc/lab/user-data.ign ]] || bash /etc/lab/ignition.sh
+if [[ -e /etc/lab/user-data.ign ]]; then
+	bash /etc/lab/ignition.sh
+	# It exits as the kernel would on a reboot, if the config asks for another deployment.
+	/usr/local/lab/nodelife-lab internal machine-config-daemon-firstboot
+fi
 
 for rules in /etc/nftables/*.nft; do
 	[[ ! -e $rules ]] || nft --file "$rules"

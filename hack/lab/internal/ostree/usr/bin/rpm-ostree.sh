@@ -1,0 +1,2 @@
+#!/usr/bin/env bash
+exec /usr/local/lab/nodelife-lab internal rpm-ostree "$@"
