@@ -13,7 +13,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	"github.com/nodelife/nodelife/framework/internal/change"
@@ -24,7 +23,7 @@ import (
 )
 
 // UniqueName returns a name for a new object that shows which run made it.
-func (e *Env) UniqueName() string { return e.client.Ledger.Name() + "-" + rand.String(3) }
+func (e *Env) UniqueName() string { return e.client.Ledger.NewName() }
 
 // Namespace returns the name of the run's namespace, which allows privileged pods and goes when the run ends.
 func (e *Env) Namespace(ctx context.Context) string { return e.pods(ctx).Namespace }

@@ -11,7 +11,6 @@ import (
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/utils/ptr"
 
 	"github.com/nodelife/nodelife/framework/check"
@@ -50,7 +49,7 @@ func (c *Client) Clone(ctx context.Context, scenario, from string, edit SpecEdit
 	if err != nil {
 		return ledger.Entry{}, err
 	}
-	name := c.Ledger.Name() + "-" + rand.String(3)
+	name := c.Ledger.NewName()
 	entry, err := c.Ledger.Record(ctx, ledger.Entry{Scenario: scenario, MachineSet: &ledger.MachineSet{Name: name}})
 	if err != nil {
 		return entry, err

@@ -31,6 +31,9 @@ type Ledger struct {
 	mu      sync.Mutex
 	doc     Document
 	lastID  int
+
+	// names holds what NewName has returned.
+	names sync.Map
 }
 
 // Open reads the cluster's ledger. With an empty copyDir it keeps no copy.
@@ -52,6 +55,17 @@ func (l *Ledger) Mark() string { return l.mark }
 
 // Name starts the name of everything that this run creates.
 func (l *Ledger) Name() string { return NameOf(l.mark) }
+
+// NewName returns a name for a new object, which the run has given to no other.
+// Its ending is short, so chance alone would let two lanes of a large run share a MachineSet or a pool.
+func (l *Ledger) NewName() string {
+	for {
+		name := l.Name() + "-" + rand.String(3)
+		if _, taken := l.names.LoadOrStore(name, true); !taken {
+			return name
+		}
+	}
+}
 
 // NameOf starts the name of everything that the run with that mark created.
 func NameOf(mark string) string { return "nodelife-" + mark }

@@ -73,3 +73,11 @@ func TestAnotherProcessSeesWhatIsOpen(t *testing.T) {
 	g.Expect(stored()).To(BeEmpty())
 	g.Expect(os.ReadDir(dir)).To(BeEmpty())
 }
+
+func TestNoNameIsGivenTwice(t *testing.T) {
+	l, given := &Ledger{mark: "abcde"}, map[string]bool{}
+	for range 2000 {
+		given[l.NewName()] = true
+	}
+	NewWithT(t).Expect(len(given)).To(Equal(2000))
+}
