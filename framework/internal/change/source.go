@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
@@ -82,7 +83,7 @@ func (c *Client) MachineSets(ctx context.Context) ([]machinev1.MachineSet, error
 }
 
 func firstPlain(sets []machinev1.MachineSet) (*machinev1.MachineSet, error) {
-	none := &platform.NotApplicableError{Reason: "the cluster has no MachineSet with a ready worker"}
+	var passedOver []string
 	for i, set := range sets {
 		if set.Status.ReadyReplicas == 0 {
 			continue
@@ -91,9 +92,13 @@ func firstPlain(sets []machinev1.MachineSet) (*machinev1.MachineSet, error) {
 		if why == "" {
 			return &sets[i], nil
 		}
-		none.Reason += fmt.Sprintf(" that can be cloned; %s %s", set.Name, why)
+		passedOver = append(passedOver, set.Name+" "+why)
 	}
-	return nil, none
+	const none = "the cluster has no MachineSet with a ready worker"
+	if len(passedOver) == 0 {
+		return nil, platform.NotApplicable(none)
+	}
+	return nil, platform.NotApplicable("%s that can be cloned: %s", none, strings.Join(passedOver, "; "))
 }
 
 func named(sets []machinev1.MachineSet, name string) (*machinev1.MachineSet, error) {

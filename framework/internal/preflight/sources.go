@@ -111,7 +111,9 @@ func (c candidate) byHand(ctx context.Context) (effect, error) {
 
 // fromEither uses a MachineSet if the cluster has one, and otherwise adds a host by hand.
 func (c candidate) fromEither(ctx context.Context) (effect, error) {
-	if supply, err := c.fromMachineSet(ctx); !attempt.Skips(err) {
+	// Where the platform cannot add a host by hand, what the user can change is why no MachineSet will do.
+	_, addsByHand := c.client.Adapter.(platform.Provisioner)
+	if supply, err := c.fromMachineSet(ctx); !attempt.Skips(err) || !addsByHand {
 		return supply, err
 	}
 	return c.byHand(ctx)
