@@ -26,12 +26,16 @@ type measure struct {
 	run  func(context.Context) ([]figure, error)
 }
 
+// onePiece is the measure suite, for one piece at a time. It runs only when it is named.
+const onePiece = "suite-piece"
+
 var measures = []measure{
 	{"fleet", inside("fleet", "--platform=baremetal-upi", "--without=approver,controller-manager")},
 	{"verdict", inside("verdict", "--platform=aws", "--boot-delay=10m")},
 	{"dump", measureDump},
 	{"sweep", measureSweep},
-	{"suite", measureSuite},
+	{"suite", measureSuite(len(suitePieces()))},
+	{onePiece, measureSuite(1)},
 	{"plain", inside("plain", slowBoots...)},
 	{"unapproved", measureUnapproved},
 }
@@ -77,7 +81,7 @@ func run(ctx context.Context, args []string) error {
 	}
 	var figures []figure
 	for _, m := range measures {
-		if len(args) > 0 && !slices.Contains(args, m.name) {
+		if (len(args) > 0 || m.name == onePiece) && !slices.Contains(args, m.name) {
 			continue
 		}
 		say("measuring: %s", m.name)

@@ -7,65 +7,90 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
 )
 
-// benchmarked holds the scenarios that the target for the whole suite was set for. Three of them do not apply on AWS.
-var benchmarked = strings.Fields(`baremetal-worker cluster-audit drain-respects-budget health-check-remediation host-network-api
-	instance-terminated invalid-provider-spec kubelet-restart machine-config-rollout machine-delete-lost-node machine-replace
-	machineset-public-ip machineset-scale node-power-cycle node-reboot node-reregister scale-down-victim service-network-matrix
-	serving-cert-renewal upi-same-name-replacement vsphere-upi-worker`)
-
 var slowBoots = []string{"--platform=aws", "--boot-delay=60s"}
 
-// measureSuite runs those scenarios with slow boots. Both runs mostly wait, so they have a lab each at the same time.
-func measureSuite(ctx context.Context) ([]figure, error) {
-	var parallel, serial *result.Run
-	group, ctx := errgroup.WithContext(ctx)
-	start := func(name string, into **result.Run, flags ...string) {
-		group.Go(func() error {
-			return onLab(ctx, name, slowBoots, func(l lab) (err error) {
-				*into, err = l.run(ctx, append(flags, "--allow-disruption", "--label-filter=id:"+strings.Join(benchmarked, " || id:"))...)
-				return err
-			})
-		})
+const (
+	lanes, extraWorkers = 8, 10
+	// serialShards divides the serial run, which takes well over an hour.
+	serialShards = 5
+)
+
+// suitePieces returns the parallel run of the whole default catalogue, and then the shards of the serial one.
+func suitePieces() []suitePiece {
+	pieces := []suitePiece{{"parallel", []string{fmt.Sprint("--parallel=", lanes), fmt.Sprint("--max-extra-workers=", extraWorkers)}}}
+	for i := 1; i <= serialShards; i++ {
+		flags := []string{"--fresh-workers", fmt.Sprintf("--shard=%d/%d", i, serialShards)}
+		pieces = append(pieces, suitePiece{fmt.Sprintf("serial-%d-of-%d", i, serialShards), flags})
 	}
-	start("parallel", &parallel, "--parallel=4", "--max-extra-workers=6")
-	start("serial", &serial, "--fresh-workers")
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	for i, s := range parallel.Scenarios {
-		began := s.Started.Sub(parallel.Started).Seconds()
-		say("%s\t%s\tfrom %.0f s for %.0f s; serial: %.0f s", s.ID, s.Result, began, s.Seconds, serial.Scenarios[i].Seconds)
-	}
-	chain := longestChain(parallel.Scenarios)
-	return []figure{{
-		Measure:  fmt.Sprintf("%d scenarios in parallel, 60 s boots", len(benchmarked)),
-		Ours:     fmt.Sprintf("%.0f s, %.2f times its longest chain of %.0f s", parallel.Seconds, parallel.Seconds/chain, chain),
-		Baseline: fmt.Sprintf("serial with --fresh-workers: %.0f s", serial.Seconds),
-		Target:   "a third",
-		Met:      3*parallel.Seconds <= serial.Seconds,
-	}}, nil
+	return pieces
 }
 
-// longestChain adds up the scenarios that ran alone and the longest of the others. No number of lanes would make the run shorter.
-func longestChain(scenarios []result.Scenario) (alone float64) {
-	// The clocks of two scenarios in a row may overlap by a rounding.
-	before := func(a, b result.Scenario) bool { return b.Started.Sub(a.Started).Seconds() >= a.Seconds-0.01 }
-	var longest float64
-	for _, s := range scenarios {
-		overlaps := func(other result.Scenario) bool { return other.ID != s.ID && !before(s, other) && !before(other, s) }
-		if slices.ContainsFunc(scenarios, overlaps) {
-			longest = max(longest, s.Seconds)
-		} else {
-			alone += s.Seconds
+// measureSuite makes a measure that runs at most that many of the pieces. It has figures once all of them are done.
+func measureSuite(most int) func(context.Context) ([]figure, error) {
+	return func(ctx context.Context) ([]figure, error) {
+		store, err := openPieceStore()
+		if err != nil {
+			return nil, err
+		}
+		done, err := store.advance(ctx, suitePieces(), most, runWithSlowBoots)
+		if err != nil || len(done) < len(suitePieces()) {
+			return nil, err
+		}
+		for _, s := range done[0].Scenarios {
+			say("%s\t%s\tfrom %.0f s for %.0f s", s.ID, s.Result, s.Started.Sub(done[0].Started).Seconds(), s.Seconds)
+		}
+		return compareSuites(done[0], done[1:])
+	}
+}
+
+func runWithSlowBoots(ctx context.Context, p suitePiece) (run *result.Run, _ error) {
+	err := onLab(ctx, "suite", slowBoots, func(l lab) (err error) {
+		run, err = l.run(ctx, append(p.flags, "--allow-disruption")...)
+		return err
+	})
+	return run, err
+}
+
+// passedIn returns the scenarios that have passed, sorted, with the sum of their times and the longest.
+func passedIn(runs ...*result.Run) (ids []string, sum, longest float64) {
+	for _, run := range runs {
+		for _, s := range run.Scenarios {
+			if s.Result == result.Passed {
+				ids = append(ids, s.ID)
+				sum += s.Seconds
+				longest = max(longest, s.Seconds)
+			}
 		}
 	}
-	return alone + longest
+	slices.Sort(ids)
+	return ids, sum, longest
+}
+
+// compareSuites counts only the scenarios' own time of the serial shards, since one whole run would start and end only once.
+func compareSuites(parallel *result.Run, shards []*result.Run) ([]figure, error) {
+	ids, sum, longest := passedIn(parallel)
+	serialIDs, serial, _ := passedIn(shards...)
+	if !slices.Equal(ids, serialIDs) {
+		return nil, fmt.Errorf("the runs did not pass the same scenarios: %v in parallel, and %v serially", ids, serialIDs)
+	}
+	bound := max(longest, sum/lanes)
+	return []figure{{
+		Measure:  fmt.Sprintf("%d scenarios in %d lanes, 60 s boots", len(ids), lanes),
+		Ours:     fmt.Sprintf("%.0f s, 1/%.1f of that", parallel.Seconds, serial/parallel.Seconds),
+		Baseline: fmt.Sprintf("serial with --fresh-workers: %.0f s", serial),
+		Target:   "1/5",
+		Met:      5*parallel.Seconds <= serial,
+	}, {
+		Measure:  "the same run, beside the least that its scenarios allow",
+		Ours:     fmt.Sprintf("%.2f times the larger", parallel.Seconds/bound),
+		Baseline: fmt.Sprintf("the longest: %.0f s; 1/%d of their time: %.0f s", longest, lanes, sum/lanes),
+		Target:   "1.3 times",
+		Met:      parallel.Seconds <= 1.3*bound,
+	}}, nil
 }
 
 // measureUnapproved adds up how long the whole suite waits for joins when no client CSR is approved.
