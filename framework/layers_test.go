@@ -18,8 +18,8 @@ var layers = [][]string{
 	{"suite", "internal/cli"},
 	// One package for each command that uses a cluster over time.
 	{"internal/run", "internal/plan", "internal/cleanup", "internal/watch"},
-	// What those share: signals and the lease, admission, flags, and the suite's declarations.
-	{"internal/session", "internal/preflight", "internal/flags", "internal/catalogue"},
+	// What those share: signals and the lease, admission, the order of a run, flags, and the suite's declarations.
+	{"internal/session", "internal/preflight", "internal/schedule", "internal/flags", "internal/catalogue"},
 	// The console, JUnit, HTML, verify, history and the extension protocol.
 	{"internal/report"},
 	// What a scenario is written with, and read-only assertions for other suites.

@@ -31,8 +31,7 @@ var badConfigRecovery = scenario.Scenario{
 		"1707212": {{Stage: stage.MachineConfig, Code: "degraded-node-not-rescued"}},
 	},
 	Workers: scenario.SpendsOne(scenario.DisposableHost),
-	Alone:   scenario.WorkerPool,
-	Needs:   []scenario.Need{scenario.SettledPool, scenario.OwnPool(), scenario.DegradesPool},
+	Needs:   []scenario.Need{scenario.OwnPool(), scenario.DegradesPool},
 	Takes:   24 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
 		env.By("moving a disposable worker into a pool of its own")

@@ -21,8 +21,7 @@ var configDrift = scenario.Scenario{
 	Impact:  scenario.DisruptsNode,
 	FailsAt: []stage.Stage{stage.MachineConfig},
 	Workers: scenario.SpendsOne(scenario.DisposableHost),
-	Alone:   scenario.WorkerPool,
-	Needs:   []scenario.Need{scenario.SettledPool, scenario.OwnPool(rebootsForFile), scenario.DegradesPool},
+	Needs:   []scenario.Need{scenario.OwnPool(rebootsForFile), scenario.DegradesPool},
 	Takes:   22 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
 		env.By("giving a disposable worker a file through a pool of its own")

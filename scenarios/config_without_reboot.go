@@ -31,8 +31,7 @@ var configWithoutReboot = scenario.Scenario{
 	Impact:  scenario.DisruptsNode,
 	FailsAt: []stage.Stage{stage.Drain, stage.Identity, stage.MachineConfig, stage.HostConfig},
 	Workers: scenario.SpendsOne(scenario.DisposableHost),
-	Alone:   scenario.WorkerPool,
-	Needs:   []scenario.Need{scenario.SettledPool, scenario.OwnPool(signingKeysCostNothing, hasNoSigningKeys)},
+	Needs:   []scenario.Need{scenario.OwnPool(signingKeysCostNothing, hasNoSigningKeys)},
 	Takes:   14 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
 		env.By("creating a pool whose config adds the file of signing keys, and a disposable worker")

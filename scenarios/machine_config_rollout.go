@@ -19,8 +19,7 @@ var machineConfigRollout = scenario.Scenario{
 	Impact:  scenario.DisruptsNode,
 	FailsAt: []stage.Stage{stage.Ready, stage.MachineConfig, stage.HostConfig, stage.Drain},
 	Workers: scenario.SpendsOne(scenario.DisposableHost),
-	Alone:   scenario.WorkerPool,
-	Needs:   []scenario.Need{scenario.SettledPool, scenario.OwnPool(rebootsForFile)},
+	Needs:   []scenario.Need{scenario.OwnPool(rebootsForFile)},
 	Takes:   25 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
 		env.By("creating a pool whose config adds a file, and a disposable worker")

@@ -34,8 +34,7 @@ var poolRolloutOrder = scenario.Scenario{
 		"OCPBUGS-33397": {{Stage: stage.MachineConfig, Code: "cordoned-node-updated"}},
 	},
 	Workers: scenario.Workers{From: scenario.DisposableMachine, AtOnce: 2, Takes: 2, Sets: scenario.OneEach},
-	Alone:   scenario.WorkerPool,
-	Needs: []scenario.Need{scenario.SettledPool, scenario.OwnPool(rebootsForFile), {
+	Needs: []scenario.Need{scenario.OwnPool(rebootsForFile), {
 		Name:        "pool-pause",
 		Permissions: []scenario.Permission{{Verbs: "patch", Resource: "machineconfigpools.machineconfiguration.openshift.io"}},
 	}},

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 
@@ -194,20 +193,6 @@ func poolAndOperator(host state.Host) Verdict {
 		if v := WholePool(host.Cluster, pool); !v.Met() {
 			return v
 		}
-		return OperatorHealth(host.Cluster.Operators[state.MachineConfigOperator])
+		return operatorBesideOthers(host)
 	})(host)
-}
-
-// OperatorHealth judges the machine-config ClusterOperator.
-func OperatorHealth(operator *configv1.ClusterOperator) Verdict {
-	if operator == nil {
-		return NewFault("no-machine-config-operator", "there is no machine-config ClusterOperator").Unmet(Unknown)
-	}
-	if degraded := facts.OperatorCondition(operator.Status.Conditions, configv1.OperatorDegraded); degraded != nil {
-		return NewFault("machine-config-operator-degraded", "the machine-config operator is Degraded").Unmet(Waiting, degraded.Message)
-	}
-	if facts.OperatorCondition(operator.Status.Conditions, configv1.OperatorAvailable) == nil {
-		return NewFault("machine-config-operator-unavailable", "the machine-config operator is not Available").Unmet(Waiting)
-	}
-	return holds
 }

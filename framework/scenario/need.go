@@ -92,6 +92,13 @@ var (
 	}
 )
 
+// healthyOperator is the part of [SettledPool] that a scenario with a pool of its own needs.
+// Its workers do not wait for their turn in the worker pool, so others may come and go there.
+var healthyOperator = Need{Name: SettledPool.Name, Check: func(_ context.Context, c *Cluster) (err error) {
+	c.Read(func(all *state.Cluster) { err = health.OperatorHealthy(all) })
+	return err
+}}
+
 func providerAnswers(ctx context.Context, c *Cluster) error {
 	_, err := c.client.Provider(ctx)
 	return err

@@ -20,6 +20,8 @@ import (
 
 // OwnPool is for [Env.NewPool]. It is the right to make a pool and MachineConfigs, on a cluster where a worker loses nothing
 // by moving into that pool. The scenario's own conditions, such as [RebootsForFile], are asked after that.
+//
+// It implies a healthy machine-config operator, and lets the scenario run beside others: see [Nothing] for what that asks of it.
 func OwnPool(conditions ...func(context.Context, dynamic.Interface) error) Need {
 	return Need{
 		Name:   "own-pool",

@@ -28,8 +28,8 @@ type Resource string
 
 // A scenario that needs one of these alone runs when no other does, whatever --parallel says.
 const (
-	// WholeCluster is for a scenario that judges every node or operator. It is also what a scenario gets that does not say.
-	WholeCluster Resource = ""
+	// WholeCluster is for a scenario that judges every node or operator.
+	WholeCluster Resource = "the whole cluster"
 	// WorkerPool is for one that a worker which joins or leaves would disturb. [SettledPool] implies it.
 	WorkerPool Resource = "the worker pool"
 	// Nothing lets it run beside others. Ginkgo runs one spec at a time, so the scenario must then use [Env.By], [Env.Fail],
@@ -74,7 +74,8 @@ type Scenario struct {
 	BugSignatures map[string][]result.Signature
 	// Workers says where its workers come from and what it does with them. A harmless scenario has none.
 	Workers Workers
-	// Alone is what it must have to itself.
+	// Alone is what it must have to itself. If it is not set, that is Nothing for a scenario
+	// that needs an [OwnPool], and the WholeCluster for any other.
 	Alone Resource
 	// Needs are whatever else it must have.
 	Needs []Need
@@ -144,6 +145,21 @@ func (s Scenario) StagesOf(bug string) []stage.Stage {
 // against its pool's maxUnavailable, and would be judged by a scenario that looks at the whole cluster.
 func (s Scenario) AtRest() bool { return !s.Disruptive() || s.lists(SettledPool) }
 
+// HasOwnPool reports whether the scenario gives its workers a MachineConfigPool of their own.
+// The run then judges the machine-config operator and the worker pool for it, when that pool has gone.
+func (s Scenario) HasOwnPool() bool { return s.lists(OwnPool()) }
+
+// NeedsAlone returns Alone, or its default.
+func (s Scenario) NeedsAlone() Resource {
+	switch {
+	case s.Alone != "":
+		return s.Alone
+	case s.HasOwnPool():
+		return Nothing
+	}
+	return WholeCluster
+}
+
 func (s Scenario) lists(need Need) bool {
 	return slices.ContainsFunc(s.Needs, func(listed Need) bool { return listed.Name == need.Name })
 }
@@ -157,10 +173,13 @@ func (s Scenario) TestName() string {
 	return name
 }
 
-// AllNeeds returns the needs that follow from the scenario's Workers, and then its own.
+// AllNeeds returns the needs that follow from the scenario's Workers and its pool, and then its own.
 func (s Scenario) AllNeeds() []Need {
-	implied := slices.DeleteFunc(s.Workers.needs(), s.lists)
-	return slices.Concat(implied, s.Needs)
+	implied := s.Workers.needs()
+	if s.HasOwnPool() {
+		implied = append(implied, healthyOperator)
+	}
+	return slices.Concat(slices.DeleteFunc(implied, s.lists), s.Needs)
 }
 
 // Platforms returns the built-in adapters on whose platforms it can apply, or nil for any.

@@ -165,6 +165,11 @@ func (c *Cluster) PoolOf(node *corev1.Node) (*mcfgv1.MachineConfigPool, error) {
 	return nil, fmt.Errorf("pools %s all select it", strings.Join(custom, ", "))
 }
 
+// MadeByRun reports whether an object has the mark of this process's run. A watch, an audit and a plan have made nothing.
+func (c *Cluster) MadeByRun(object metav1.Object) bool {
+	return c.Journal.Run != "" && object.GetLabels()[MarkLabel] == c.Journal.Run
+}
+
 // PoolTarget returns the config that a pool wants its nodes to have. OpenShift 4.1 kept it in the status.
 func PoolTarget(pool *mcfgv1.MachineConfigPool) string {
 	return cmp.Or(pool.Spec.Configuration.Name, pool.Status.Configuration.Name)

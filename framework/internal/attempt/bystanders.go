@@ -57,7 +57,7 @@ func (p LastProbe) stillHolds(a *Attempt) bool {
 
 // NoteBystanders records the nodes. Unless the last probe still holds, it first probes
 // them, so that what was broken before is not blamed on the scenario.
-func (a *Attempt) NoteBystanders(ctx context.Context, last *LastProbe) (*Bystanders, error) {
+func (a *Attempt) NoteBystanders(ctx context.Context, last *LastProbe, shared *Baseline) (*Bystanders, error) {
 	b := &Bystanders{
 		attempt: a, last: last, nodes: a.LinuxNodes(), resting: map[string]*corev1.Node{},
 		before: map[types.UID]state.Host{}, held: map[types.UID][]stage.Stage{},
@@ -81,7 +81,11 @@ func (a *Attempt) NoteBystanders(ctx context.Context, last *LastProbe) (*Bystand
 	if proven {
 		return b, nil
 	}
-	_, err := b.probe(ctx, b.nodes, check.DefinitionOf(stage.ServiceNetwork).Check, b.dropUnheldStages)
+	var err error
+	shared.share(ctx, b.nodes, func() (flawless bool) {
+		_, err = b.probe(ctx, b.nodes, check.DefinitionOf(stage.ServiceNetwork).Check, b.dropUnheldStages)
+		return err == nil && !b.lacking
+	})
 	if err != nil {
 		return nil, &Setup{"start from a working service network", err}
 	}

@@ -115,6 +115,13 @@ func (a *Attempt) poolChanged(_ context.Context, f Failed) (*premise.Act, error)
 	return nil, nil
 }
 
+// WorkerPoolChanged reports whether the product has given the worker pool another config, unasked, since the scenario began.
+// That reaches the scenario's own workers too, in whichever pool they are.
+func (a *Attempt) WorkerPoolChanged() bool {
+	renders := a.since(func(e *journal.Entry) bool { return e.What == journal.Render && e.Pool == "worker" })
+	return slices.ContainsFunc(renders, func(render attributed) bool { return render.by.Actor == actor.Product })
+}
+
 // othersAct finds a change by somebody else that has taken a bystander down, or is about to.
 func (a *Attempt) othersAct(node *corev1.Node) *premise.Act {
 	disturbing := []journal.What{

@@ -48,18 +48,22 @@ Exit codes: 0 passed, 10 regression, 11 could not test, 12 cleanup incomplete, 1
 func (a *app) plan() *cobra.Command {
 	options := flags.Options{Suite: a.suite}
 	choice := selection{all: a.suite.Scenarios}
+	var format string
 	cmd := &cobra.Command{
 		Use:   "plan [SCENARIO...]",
 		Short: "Show what a run would do, changing nothing",
 		RunE: func(cmd *cobra.Command, names []string) error {
 			request, err := a.request(cmd, &options, &choice, names)
 			if err == nil {
-				a.exit, err = plan.Run(cmd.Context(), plan.Request{Options: request.Options, Scenarios: request.Planned, Out: request.Out})
+				a.exit, err = plan.Run(cmd.Context(), plan.Request{
+					Options: request.Options, Scenarios: request.Planned, Format: plan.Format(format), Out: request.Out,
+				})
 			}
 			return err
 		},
 	}
 	options.BindPlan(cmd.Flags())
+	cmd.Flags().StringVarP(&format, "output", "o", string(plan.Table), "table, wide (with all that each scenario does) or json")
 	choice.bind(cmd)
 	return cmd
 }

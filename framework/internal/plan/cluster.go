@@ -12,34 +12,40 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/program"
 )
 
-// describeCluster prints the head of a plan.
-func (p *planner) describeCluster(ctx context.Context) {
-	c := p.client.Cluster
-	p.say("cluster   %s (%s)", c.ID(), c.Config.Host)
-	p.say("version   %s (%s)", c.Version.Status.Desired.Version, c.Version.Status.Desired.Image)
-	p.say("platform  %s", c.Platform())
-	p.say("workers   %s", p.extraWorkers(ctx))
+// describeCluster returns the head of a plan.
+func (p *planner) describeCluster(ctx context.Context) *subject {
+	c, clean := p.client.Cluster, p.redactor.Clean
+	release := c.Version.Status.Desired
+	s := &subject{
+		ID: clean(c.ID()), Server: clean(c.Config.Host),
+		Version: clean(release.Version), Image: clean(release.Image), Platform: clean(string(c.Platform())),
+	}
+	say := func(topic, format string, args ...any) {
+		s.Notes = append(s.Notes, note{topic, clean(fmt.Sprintf(format, args...))})
+	}
+	say("workers", "%s", p.extraWorkers(ctx))
 	if source, err := p.client.SourceMachineSet(ctx); err == nil {
-		p.say("cloning   MachineSet %s", source.Name)
+		say("cloning", "MachineSet %s", source.Name)
 	}
 	if patch := p.client.Source.Patch.JSON; patch != "" {
-		p.say("patch     %s", patch)
+		say("patch", "%s", patch)
 	}
 	if why := p.client.Source.Patch.WhyUnchecked(c.Platform()); why != "" {
-		p.say("          its keys are not checked: %s", why)
+		say("patch", "its keys are not checked: %s", why)
 	}
 	if _, err := p.client.Provider(ctx); err != nil {
-		p.say("provider  not consulted: %v", err)
+		say("provider", "not consulted: %v", err)
 	}
 	if held, err := c.Kube.CoordinationV1().Leases(metav1.NamespaceDefault).Get(ctx, ledger.LeaseName, metav1.GetOptions{}); err == nil {
-		p.say("in use    by %s", ledger.LeaseHolder(held))
+		say("in use", "by %s", ledger.LeaseHolder(held))
 	}
 	if doc, err := ledger.Read(ctx, c); err != nil {
-		p.say("ledger    %v", err)
+		say("ledger", "%v", err)
 	} else if len(doc.Entries) > 0 {
 		left := strings.Join(ledger.Describe(doc.Entries), "; ")
-		p.say("ledger    only harmless scenarios would run until %s cleanup has undone: %s", program.Name(), left)
+		say("ledger", "only harmless scenarios would run until %s cleanup has undone: %s", program.Name(), left)
 	}
+	return s
 }
 
 func (p *planner) extraWorkers(ctx context.Context) string {

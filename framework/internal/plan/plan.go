@@ -5,24 +5,25 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"strings"
-	"time"
+	"slices"
 
 	"github.com/nodelife/nodelife/framework/internal/attempt"
 	"github.com/nodelife/nodelife/framework/internal/catalogue"
 	"github.com/nodelife/nodelife/framework/internal/change"
+	"github.com/nodelife/nodelife/framework/internal/change/workers"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
 	"github.com/nodelife/nodelife/framework/internal/flags"
 	"github.com/nodelife/nodelife/framework/internal/preflight"
+	"github.com/nodelife/nodelife/framework/internal/schedule"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/result"
-	"github.com/nodelife/nodelife/framework/scenario"
 )
 
 // Request is what a plan is asked to show.
 type Request struct {
 	Options   flags.Options
 	Scenarios []catalogue.Selected
+	Format    Format
 	Out       io.Writer
 }
 
@@ -30,12 +31,14 @@ type planner struct {
 	options  flags.Options
 	client   *change.Client
 	redactor text.Redactor
-	out      io.Writer
 }
 
 // Run prints what a run with consent would do, and returns the exit code. Its errors are wrong usage.
 func Run(ctx context.Context, request Request) (int, error) {
 	options := request.Options
+	if !slices.Contains([]Format{Table, Wide, JSON}, request.Format) {
+		return 0, fmt.Errorf("unknown output format %q: use table, wide or json", request.Format)
+	}
 	if err := options.ValidatePlan(); err != nil {
 		return 0, err
 	}
@@ -45,73 +48,79 @@ func Run(ctx context.Context, request Request) (int, error) {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	p := &planner{options: options, redactor: cluster.Redactor(config), out: request.Out}
+	p := &planner{options: options, redactor: cluster.Redactor(config)}
 	p.client, err = change.Open(ctx, config, options.ClientSettings())
 	if err == nil {
 		err = p.client.CheckSource(ctx)
 	}
 	if err != nil {
-		p.say("could not plan: %v", err)
-		return result.ExitInconclusive, nil
+		return result.ExitInconclusive, document{Schema: schema, Error: p.redactor.Clean(err.Error())}.write(request.Out, request.Format)
 	}
-	p.describeCluster(ctx)
-	p.describeScenarios(ctx, request.Scenarios)
-	return result.ExitPassed, nil
+	return result.ExitPassed, p.plan(ctx, request.Scenarios).write(request.Out, request.Format)
 }
 
-func (p *planner) say(format string, args ...any) {
-	_, _ = io.WriteString(p.out, p.redactor.Clean(fmt.Sprintf(format, args...))+"\n")
-}
-
-func (p *planner) describeScenarios(ctx context.Context, scenarios []catalogue.Selected) {
-	var runs int
-	var total, instanceTime time.Duration
+func (p *planner) plan(ctx context.Context, scenarios []catalogue.Selected) document {
+	d := document{Schema: schema, Cluster: p.describeCluster(ctx)}
+	var jobs []schedule.Job
 	for _, selected := range scenarios {
-		asked := preflight.RequestFor(p.options, selected)
-		asked.AllowDisruption = true
-		admission, err := preflight.Admit(ctx, p.client, selected.Scenario, asked)
-		switch attempt.OutcomeOf(err) {
-		case result.Passed:
-			consent := ""
-			if selected.Disruptive() && !p.options.AllowDisruption {
-				consent = " with --allow-disruption"
-			}
-			effects := strings.Join(p.effects(ctx, selected.Scenario, asked, admission), "\n  - ")
-			paidFor := selected.Takes * time.Duration(admission.Workers)
-			p.say("\n%s: runs%s, %s\n  - %s", selected.ID, consent, estimate(selected.Takes, paidFor), effects)
-			runs++
-			total += selected.Takes
-			instanceTime += paidFor
-		case result.Skipped:
-			p.say("\n%s: skipped: %v", selected.ID, err)
-		default:
-			p.say("\n%s: could not test: %v", selected.ID, err)
+		described, demand := p.describeScenario(ctx, selected)
+		d.Scenarios = append(d.Scenarios, described)
+		if described.Outcome == runs {
+			jobs = append(jobs, schedule.NewJob(p.client, selected, demand))
 		}
 	}
-	p.say("\n%d of %d scenarios can run, in %s, or less where they share workers or run side by side. Nothing was changed.",
-		runs, len(scenarios), estimate(total, instanceTime))
+	order := schedule.New(jobs, p.options.Parallel, p.options.MaxExtraWorkers)
+	played := order.Estimate()
+	d.Estimate = &estimate{
+		Parallel: p.options.Parallel, MaxExtraWorkers: p.options.MaxExtraWorkers,
+		Lanes: max(1, len(order.Rooms)), Minutes: played.Total.Minutes(),
+	}
+	for _, job := range slices.Concat(order.First, order.SideBySide, order.Last) {
+		e := &d.Scenarios[slices.IndexFunc(d.Scenarios, func(e entry) bool { return e.ID == job.Scenario.ID })]
+		e.StartMinute = played.Starts[e.ID].Minutes()
+		if p.options.Parallel > 1 {
+			e.Alone = job.Alone
+		}
+		d.Estimate.SerialMinutes += e.Minutes
+		d.Estimate.InstanceHours += e.instanceHours()
+	}
+	return d
 }
 
-func (p *planner) effects(ctx context.Context, s scenario.Scenario, asked preflight.Request, admission preflight.Admission) []string {
-	effects := admission.Effects
-	for _, invariant := range s.Waives {
-		effects = append(effects, "waives the invariant "+invariant+" for the nodes that it is not given")
+func (p *planner) describeScenario(ctx context.Context, selected catalogue.Selected) (entry, workers.Demand) {
+	asked := preflight.RequestFor(p.options, selected)
+	asked.AllowDisruption = true
+	admission, err := preflight.Admit(ctx, p.client, selected.Scenario, asked)
+	if err != nil {
+		refused := entry{ID: selected.ID, Outcome: couldNotTest, Reason: p.redactor.Clean(err.Error()), named: selected.Required}
+		if attempt.Skips(err) {
+			refused.Outcome = skipped
+		}
+		return refused, workers.Demand{}
 	}
-	if p.options.Parallel > 1 {
-		demand, _ := preflight.Forecast(ctx, p.client, s, asked)
-		if why := preflight.WhyAlone(p.client, p.options, s, demand); why != "" {
-			effects = append(effects, "runs alone, as "+why)
+	var waivers []string
+	for _, invariant := range selected.Waives {
+		waivers = append(waivers, "waives the invariant "+invariant+" for the nodes that it is not given")
+	}
+	return entry{
+		ID:           selected.ID,
+		Outcome:      runs,
+		NeedsConsent: selected.Disruptive() && !p.options.AllowDisruption,
+		Minutes:      selected.Takes.Minutes(),
+		Workers:      admission.Demand.AtOnce,
+		Effects:      p.clean(slices.Concat(admission.Effects, waivers)),
+		Cautions:     p.clean(admission.Cautions),
+		named:        selected.Required,
+		reaches:      p.clean(append([]string{admission.Supply}, waivers...)),
+	}, admission.Demand
+}
+
+// clean takes the secrets out of some lines, and drops the empty ones.
+func (p *planner) clean(lines []string) (cleaned []string) {
+	for _, line := range lines {
+		if line != "" {
+			cleaned = append(cleaned, p.redactor.Clean(line))
 		}
 	}
-	for _, caution := range admission.Cautions {
-		effects = append(effects, "caution: "+caution)
-	}
-	return effects
-}
-
-func estimate(takes, instanceTime time.Duration) string {
-	if instanceTime == 0 {
-		return fmt.Sprintf("about %.0f min", takes.Minutes())
-	}
-	return fmt.Sprintf("about %.0f min and %.1f instance-hours", takes.Minutes(), instanceTime.Hours())
+	return cleaned
 }

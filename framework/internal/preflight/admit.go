@@ -47,12 +47,14 @@ func RequestFor(options flags.Options, selected catalogue.Selected) Request {
 type Admission struct {
 	// Effects are for the reader of a plan.
 	Effects []string
+	// Supply is the one of those that says where its workers come from, and which health checks it pauses for them. It may be "".
+	Supply string
 	// Cautions say what the provider's credentials will not do, or may not, short of stopping the scenario.
 	Cautions []string
 	// BorrowsExisting is true if the worker that it disturbs is one of the cluster's own.
 	BorrowsExisting bool
-	// Workers is the most that it adds at a time.
-	Workers int
+	// Demand is what it does with extra workers.
+	Demand workers.Demand
 }
 
 // Admit decides, reading only, whether a scenario can run now.
@@ -88,9 +90,10 @@ func Admit(ctx context.Context, client *change.Client, s scenario.Scenario, requ
 	}
 	return Admission{
 		Effects:         append(needs.effects, "runs short-lived pods in a namespace of its own"),
+		Supply:          needs.supply,
 		Cautions:        cautions,
 		BorrowsExisting: c.borrowsExisting(ctx),
-		Workers:         c.demand(ctx).AtOnce,
+		Demand:          c.demand(ctx),
 	}, nil
 }
 
@@ -129,6 +132,7 @@ type candidate struct {
 // needsResult says what a scenario's needs will do to the cluster, and why they cannot be met now, if they cannot.
 type needsResult struct {
 	effects     []string
+	supply      string
 	permissions []scenario.Permission
 	uses        []platform.Use
 	// obstacle is the first reason why it could not test now.
@@ -171,6 +175,7 @@ func (c candidate) checkNeeds(ctx context.Context) (result needsResult, err erro
 		return result, err
 	}
 	result.add(supply, err)
+	result.supply = supply.what
 	for _, need := range needs {
 		var err error
 		if need.Check != nil {

@@ -57,7 +57,7 @@ func (l *lane) makeRoom(
 		return l.state.get().unclean
 	}
 	if now := l.state.get(); now.disturbed || (selected.Disruptive() && !now.awaitedCalm) {
-		l.awaitCalm(ctx, selected.AtRest())
+		l.awaitCalm(ctx, calmFor(selected))
 	}
 	return nil
 }
@@ -110,9 +110,20 @@ func (l *lane) upcoming(ctx context.Context, selected catalogue.Selected, repeat
 // firstCalm bounds the wait for a cluster that the run has not yet disturbed. A pool counts a node that has come or gone within seconds.
 const firstCalm = 20 * time.Second
 
-// awaitCalm lets the cluster, and if asked its worker pool, catch up with what this run or somebody
-// else has just done, so that the next preflight does not take that for trouble. If they do not, that preflight says so.
-func (l *lane) awaitCalm(ctx context.Context, pool bool) {
+// calmFor returns what a scenario's preflight will ask of the pools, beyond that they are steady.
+func calmFor(selected catalogue.Selected) func(*state.Cluster) error {
+	switch {
+	case selected.AtRest():
+		return health.PoolSettled
+	case selected.HasOwnPool():
+		return health.OperatorHealthy
+	}
+	return func(*state.Cluster) error { return nil }
+}
+
+// awaitCalm lets the cluster catch up with what this run or somebody else has just done, so that the next
+// preflight does not take that for trouble. It reports whether the cluster did. If not, that preflight says why.
+func (l *lane) awaitCalm(ctx context.Context, poolsFit func(*state.Cluster) error) bool {
 	limit := l.client.Timeouts[stage.MachineConfig] / 5
 	l.state.update(func(now *runState) { now.awaitedCalm = true })
 	if !l.state.get().disturbed {
@@ -120,7 +131,7 @@ func (l *lane) awaitCalm(ctx context.Context, pool bool) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	_ = l.client.Timeline.Until(ctx, func(c *state.Cluster) bool {
-		return health.Steady(c) == nil && (!pool || len(c.Pools) == 0 || health.PoolSettled(c) == nil)
-	})
+	return l.client.Timeline.Until(ctx, func(c *state.Cluster) bool {
+		return health.Steady(c) == nil && (len(c.Pools) == 0 || poolsFit(c) == nil)
+	}) == nil
 }

@@ -2,10 +2,13 @@ package run
 
 import (
 	"context"
+	"errors"
 
+	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/attempt"
 	"github.com/nodelife/nodelife/framework/internal/attempt/driver"
 	"github.com/nodelife/nodelife/framework/internal/diagnose/evidence"
+	"github.com/nodelife/nodelife/framework/internal/observe/health"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/scenario"
 )
@@ -35,6 +38,7 @@ type life struct {
 func (l *life) live(ctx context.Context) result.Scenario {
 	l.open()
 	if err := driver.Catch(func() error { return l.preflight(ctx) }); err != nil {
+		_, l.series.refusedAsUnfit = errors.AsType[*health.UnfitError](err)
 		l.record = l.lane.runner.withOutcome(l.series.scenario, result.Scenario{}, err, l.collector)
 		return l.close()
 	}
@@ -53,6 +57,7 @@ func (l *life) preflight(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	l.series.collector = l.collector
 	l.lane.recorder.begin(l.driver)
 	for _, note := range notes {
 		l.lane.recorder.Observe(note)
@@ -61,7 +66,7 @@ func (l *life) preflight(ctx context.Context) error {
 		ScenarioID:      selected.ID,
 		AssertsAt:       selected.FailsAt[0],
 		Settle:          options.Settle,
-		MaxWorkers:      admission.Workers,
+		MaxWorkers:      admission.Demand.AtOnce,
 		BorrowsExisting: admission.BorrowsExisting,
 		Node:            options.Node,
 		Invariants:      options.Suite.InvariantsOf(selected.Scenario),
@@ -77,7 +82,7 @@ func (l *life) runSteps() error {
 	return l.attempt.Run(func(ctx context.Context) {
 		err := l.attempt.Begin(ctx)
 		if err == nil && selected.Disruptive() {
-			l.bystanders, err = l.attempt.NoteBystanders(ctx, &l.lane.lastProbe)
+			l.bystanders, err = l.attempt.NoteBystanders(ctx, &l.lane.lastProbe, &l.lane.runner.baseline)
 			l.lane.state.update(func(now *runState) { now.disturbed = true })
 		}
 		if err != nil {
@@ -99,8 +104,17 @@ func (l *life) review(ctx context.Context, err error) error {
 // Bad news is given at once, since cleanup takes minutes and a kill may cut it short.
 func (l *life) saveEvidence(err error) {
 	l.recordOutcome(err)
+	l.noteOperator()
 	if !l.passed() {
 		l.publish()
+	}
+}
+
+// noteOperator has a failure for the machine-config operator's health count as harm, since another scenario may have caused it.
+func (l *life) noteOperator() {
+	byOperator := l.record.Code == check.OperatorDegraded.Code || l.record.Code == check.OperatorUnavailable.Code
+	if l.record.Result == result.Failed && byOperator {
+		l.series.noteHarm(operatorUnhealthy, false)
 	}
 }
 
@@ -113,6 +127,11 @@ func (l *life) cleanUp(ctx context.Context) (undone bool) {
 		l.attempt.Observe("a cleanup of the scenario's own failed too: %v", err)
 	}
 	l.attempt.End()
+	for _, entry := range l.lane.client.Ledger.Own() {
+		if entry.Scenario == l.series.scenario.ID && entry.Object != nil {
+			l.series.made = append(l.series.made, entry.Object.Name)
+		}
+	}
 	l.lane.lookAhead(ctx, l.series.scenario, l.repeatsLeft())
 	if l.lane.state.get().kept {
 		return false
@@ -133,14 +152,19 @@ func (l *life) judgeInvariants(ctx context.Context, undone bool) {
 	err := driver.Catch(func() error { return l.bystanders.Check(ctx) })
 	harmed := attempt.OutcomeOf(err) == result.Failed
 	if harmed {
-		l.series.noteHarm(l.record.Result == result.Failed)
+		l.series.noteHarm(nodeHarmed, l.record.Result == result.Failed && !l.attempt.WorkerPoolChanged())
 	}
 	// A scenario that did not pass keeps its own result, unless that is "could not test" and another node was harmed.
 	if l.record.Result == result.Failed || (!l.passed() && !harmed) {
 		l.lane.noteBystanders(err)
 		return
 	}
+	if err == nil && l.series.scenario.HasOwnPool() && !l.series.besideOthers {
+		l.lane.recorder.Step("checking the machine-config operator and the worker pool")
+		err = l.lane.judgeOperator(ctx)
+	}
 	l.recordOutcome(err)
+	l.noteOperator()
 	if err != nil {
 		l.dropKeptWorkers(undone)
 	}

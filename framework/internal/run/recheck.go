@@ -44,6 +44,16 @@ func (r *Runner) recheckLater(pending pendingCheck) {
 	})
 }
 
+// failedAfterAll returns the record of a scenario that has ended, with a failure that was found only later.
+func (r *Runner) failedAfterAll(
+	selected catalogue.Selected, record result.Scenario, err error, collector *evidence.Collector,
+) result.Scenario {
+	if record.Result == result.Passed {
+		record.Passes--
+	}
+	return r.withOutcome(selected, record, err, collector)
+}
+
 // recheckBystanders charges harm from a removal that was put off to the scenario that it belongs to.
 func (r *Runner) recheckBystanders(ctx context.Context, all []pendingCheck) {
 	for _, pending := range all {
@@ -54,10 +64,7 @@ func (r *Runner) recheckBystanders(ctx context.Context, all []pendingCheck) {
 		switch {
 		case err == nil || record.Result == result.Failed:
 		case attempt.OutcomeOf(err) == result.Failed:
-			if record.Result == result.Passed {
-				record.Passes--
-			}
-			record = r.withOutcome(pending.selected, record, err, pending.collector)
+			record = r.failedAfterAll(pending.selected, record, err, pending.collector)
 			r.session.Printer.Announce(record.ID, record)
 			r.results.store(record)
 		default:

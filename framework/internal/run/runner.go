@@ -18,6 +18,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
 	"github.com/nodelife/nodelife/framework/internal/flags"
+	"github.com/nodelife/nodelife/framework/internal/observe/health"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/report/console"
 	"github.com/nodelife/nodelife/framework/internal/session"
@@ -51,6 +52,8 @@ type Runner struct {
 	hasLedger bool
 	// joins is nil under --repeat, which is for counting how often something fails.
 	joins *attempt.Joins
+	// baseline is the probe of the other nodes with which scenarios begin.
+	baseline attempt.Baseline
 	// inLanes holds the IDs of the scenarios that ran, or are to run, in other lanes than the main one.
 	inLanes map[string]bool
 }
@@ -188,7 +191,7 @@ func (r *Runner) undoAll(ctx context.Context) {
 		s.Undo(s.Client, s.Printer, open())
 	}
 	if len(open()) == 0 && now.disturbed {
-		r.main.awaitCalm(ctx, true)
+		r.main.awaitCalm(ctx, health.PoolSettled)
 	}
 }
 

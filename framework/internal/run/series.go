@@ -22,14 +22,33 @@ type series struct {
 	decided *result.Scenario
 	// over is true once no further repeat may run.
 	over bool
-	// harmed is true if another node was seen to be harmed after a repeat. onHarm, if set, is told at once.
-	harmed bool
+	// besideOthers is true if other lanes may run meanwhile.
+	besideOthers bool
+	// harm is what a repeat has found that any scenario beside it may have caused, or "". onHarm, if set, is told at once.
+	harm   harm
 	onHarm func()
-	// failedByHarm is true if that is why the scenario has failed, its own steps not having.
+	// failedByHarm is true if that is why the scenario has failed, and nothing of its own.
 	failedByHarm bool
-	// rerun is true if it runs only to find out whether it harms another node. Its record is then not the scenario's yet.
+	// refusedAsUnfit is true if the cluster's state kept a repeat from beginning.
+	refusedAsUnfit bool
+	// rerun is true if it runs alone after a first turn beside others. Its record is then not the scenario's yet.
 	rerun bool
+	// collector is that of the last repeat that began, or nil. made names the objects that the repeats have created.
+	collector *evidence.Collector
+	made      []string
 }
+
+// harm is a finding about something that all the scenarios of a run share.
+type harm string
+
+const (
+	nodeHarmed        harm = "another node was harmed"
+	operatorUnhealthy harm = "the machine-config operator was unhealthy"
+)
+
+func (s *series) sawNodeHarmed() bool { return s.harm == nodeHarmed }
+
+func (s *series) failedItself() bool { return s.record.Result == result.Failed && !s.failedByHarm }
 
 // begin opens a scenario's record, unless the run can take no more scenarios.
 func (r *Runner) begin(s *series) {
@@ -56,9 +75,11 @@ func (r *Runner) clearEvidence(folder string) {
 	}
 }
 
-// noteHarm records that another node was harmed after a repeat, which may have failed by itself as well.
-func (s *series) noteHarm(failedItself bool) {
-	s.harmed = true
+// noteHarm records what a repeat has found, which may have failed by itself as well.
+func (s *series) noteHarm(found harm, failedItself bool) {
+	if !s.sawNodeHarmed() {
+		s.harm = found
+	}
 	if !failedItself && (s.decided == nil || s.decided.Result != result.Failed) {
 		s.failedByHarm = true
 	}

@@ -77,7 +77,7 @@ func (r *Runner) register(selected catalogue.Selected) {
 // runInMain runs one repeat as the current spec. The driver follows from the scenario's declaration and not from --parallel,
 // so a scenario behaves in a serial run as it will in a lane.
 func (r *Runner) runInMain(ctx context.Context, s *series, number int) {
-	if s.scenario.Alone != scenario.Nothing {
+	if s.scenario.NeedsAlone() != scenario.Nothing {
 		driver.InSpec(func(d driver.Driver) { endSpec(newLife(r.main, s, number, d).live(ctx)) })
 		return
 	}

@@ -49,7 +49,7 @@ func TestCommands(t *testing.T) {
 		l.step("plan changes nothing", func(l lab) {
 			l.awaitFit("node-reregister")
 			earlier := len(l.writes())
-			plan := l.nodelife("plan").wait().is(0, "platform  AWS", "-lab")
+			plan := l.nodelife("plan", "-o=wide").wait().is(0, "platform  AWS", "-lab")
 			plan.is(0, "node-reregister: runs with --allow-disruption", "clones of MachineSet", "baremetal-worker: skipped")
 			l.nodelife("cleanup", "--dry-run").wait().is(0, "nothing to clean up")
 			if writes := l.writes()[earlier:]; len(writes) > 0 {
@@ -108,7 +108,7 @@ func refusedClusters(l lab) {
 			l.sh("%s", c.make)
 			defer l.sh("%s", c.unmake)
 			l.disrupt("node-reregister", "--node="+c.node).wait().is(11, c.want)
-			l.nodelife("plan").wait().is(0, "host-network-api: runs")
+			l.nodelife("plan", "-o=wide").wait().is(0, "host-network-api: runs")
 		})
 	}
 	for _, write := range l.writes()[writes:] {

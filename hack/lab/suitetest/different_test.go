@@ -116,7 +116,7 @@ func withoutProviderIDs(l lab) {
 	}
 	time.Sleep(3 * time.Second)
 	l.nodelife("run", "cluster-audit", "--timeout=cloud-provider=1s").wait().is(0, "not connected to vCenter")
-	l.nodelife("plan").wait().
+	l.nodelife("plan", "-o=wide").wait().
 		is(0, "node-reregister: skipped: no Node has a providerID", "vsphere-upi-worker: skipped: no Node has a providerID")
 	ranAndPassed(l.disrupt("kubelet-restart", "--node", l.workers()[0]))
 }

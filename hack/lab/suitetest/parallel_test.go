@@ -92,30 +92,46 @@ func TestHarmInAParallelRun(t *testing.T) {
 	})
 }
 
-// TestProofsInAParallelRun has each fault fail its own scenario, and not the one that runs beside it.
+// TestProofsInAParallelRun has each fault fail its own scenario, and none of those that run beside it.
 func TestProofsInAParallelRun(t *testing.T) {
 	t.Parallel()
-	type proof struct{ fault, scenario, stage string }
-	for i, proofs := range slices.Collect(slices.Chunk([]proof{
-		{"machine-omits-public-dns", "machineset-public-ip", "serving-csr"},
-		{"link-replaces-taints", "machine-metadata", "machine-link"},
-		{"drain-ignores-hook", "drain-respects-budget", "drain"},
-		{"drain-ignores-budget", "drain-respects-budget", "drain"},
-		{"scale-down-ignores-annotation", "scale-down-victim", "removed"},
-		{"drain-skipped", "machine-replace", "drain"},
-		{"health-check-ignores-conditions", "health-check-remediation", "removed"},
-		{"permanent-error-retried", "invalid-provider-spec", "instance"},
-		{"terminate-ignores-hook", "pre-terminate-hook", "removed"},
-		{"health-check-ignores-limit", "health-check-brake", "removed"},
-	}, 5)) {
+	const rollout, noReboot, drift, badConfig = "machine-config-rollout", "config-without-reboot", "config-drift", "bad-config-recovery"
+	// kubelet-restart runs beside each, and so do the pool scenarios in beside, which the fault does not touch.
+	type proof struct {
+		fault, scenario, stage string
+		beside                 []string
+	}
+	for i, proofs := range [][]proof{{
+		{"machine-omits-public-dns", "machineset-public-ip", "serving-csr", nil},
+		{"link-replaces-taints", "machine-metadata", "machine-link", nil},
+		{"drain-ignores-hook", "drain-respects-budget", "drain", nil},
+		{"drain-ignores-budget", "drain-respects-budget", "drain", nil},
+		{"scale-down-ignores-annotation", "scale-down-victim", "removed", nil},
+	}, {
+		{"drain-skipped", "machine-replace", "drain", nil},
+		{"health-check-ignores-conditions", "health-check-remediation", "removed", nil},
+		{"permanent-error-retried", "invalid-provider-spec", "instance", nil},
+		{"terminate-ignores-hook", "pre-terminate-hook", "removed", nil},
+		{"health-check-ignores-limit", "health-check-brake", "removed", nil},
+	}, {
+		{"mcc-never-rescues-node", badConfig, "machine-config", []string{rollout}},
+		{"mco-stays-degraded", drift, "machine-config", []string{rollout}},
+		{"mcd-reboots-for-signing-key", noReboot, "drain", []string{drift}},
+	}, {
+		{"mcc-updates-cordoned-node", "pool-rollout-order", "machine-config", []string{badConfig}},
+		{"mcd-no-drift-monitor", drift, "machine-config", []string{badConfig, noReboot}},
+		{"mcc-skips-drain", rollout, "drain", []string{badConfig}},
+	}} {
 		t.Run(fmt.Sprint(i+1), func(t *testing.T) {
 			onLongLab(t, "aws --workers 1", func(l lab) {
 				for _, p := range proofs {
 					l.step(p.fault, func(l lab) {
 						l.awaitFit("kubelet-restart")
 						l.fault(p.fault)
-						end := l.disrupt(p.scenario, "kubelet-restart", "--parallel=2", "--max-extra-workers=3").wait()
-						end.is(10, "side by side").had(p.scenario + "=failed kubelet-restart=passed")
+						beside := append([]string{"kubelet-restart"}, p.beside...)
+						end := l.disrupt(append([]string{"--parallel=8", "--max-extra-workers=10", p.scenario}, beside...)...).wait()
+						end.is(10, fmt.Sprintf("%d scenarios run side by side, up to %[1]d at once", 1+len(beside)))
+						end.had(p.scenario + "=failed " + strings.Join(beside, "=passed ") + "=passed")
 						if failure := end.result().Scenarios[0]; failure.Stage != p.stage {
 							l.Errorf("it failed at %s:\n%s", failure.Stage, end.output)
 						}

@@ -44,7 +44,7 @@ func (l lab) extraMachines() (stop func() int) {
 }
 
 // withinLimit runs the suite, which must pass with no more than the default of two extra workers,
-// and must order none during a scenario that depends on the pool.
+// and must order none during a scenario that depends on the worker pool.
 func (l lab) withinLimit(run *process) ended {
 	l.Helper()
 	peak := l.extraMachines()
@@ -53,7 +53,7 @@ func (l lab) withinLimit(run *process) ended {
 		l.Errorf("there were %d extra workers at a time:\n%s", most, end.output)
 	}
 	for _, scenario := range end.is(0).result().Scenarios {
-		if (scenario.ID == "node-reregister" || scenario.ID == "machine-config-rollout") && scenario.observed(orderedAhead) {
+		if scenario.ID == "node-reregister" && scenario.observed(orderedAhead) {
 			l.Errorf("a worker was ordered during %s", scenario.ID)
 		}
 	}
@@ -89,9 +89,10 @@ func sharedWorkers(l lab) {
 		l.unchanged(before)
 	})
 	l.step("a limit that a scenario cannot keep skips it", func(l lab) {
-		l.nodelife("plan", "--max-extra-workers=1").wait().
+		l.nodelife("plan", "-o=wide", "--max-extra-workers=1").wait().
 			is(0, "at most 1 extra", "machine-replace: runs", "scale-down-victim: skipped: it takes --max-extra-workers of at least 2")
-		l.nodelife("plan", "--max-extra-workers=0", "--node", l.workers()[0]).wait().is(0, "machineset-scale: skipped", "node-reboot: runs")
+		l.nodelife("plan", "-o=wide", "--max-extra-workers=0", "--node", l.workers()[0]).wait().
+			is(0, "machineset-scale: skipped", "node-reboot: runs")
 		l.nodelife("plan", "--max-extra-workers=-1").wait().is(2, "must not be negative")
 	})
 }

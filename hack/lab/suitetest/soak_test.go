@@ -58,7 +58,8 @@ func hog(ctx context.Context) {
 func (l lab) soak(chance *rand.Rand) {
 	l.makeLivedIn()
 	var ids []string
-	for _, match := range regexp.MustCompile(`(?m)^(\S+): runs`).FindAllStringSubmatch(l.nodelife("plan").wait().is(0).output, -1) {
+	plan := l.nodelife("plan", "-o=wide").wait().is(0)
+	for _, match := range regexp.MustCompile(`(?m)^(\S+): runs`).FindAllStringSubmatch(plan.output, -1) {
 		ids = append(ids, match[1])
 	}
 	if len(ids) == 0 {

@@ -109,6 +109,14 @@ func (m *Manager) Refill(ctx context.Context) (sets []string, err error) {
 	return sets, err
 }
 
+// OrderAhead is Refill for a manager that has yet to begin its first scenario with workers. It orders what it can.
+func (m *Manager) OrderAhead(ctx context.Context, upcoming []Demand) (sets []string) {
+	m.planner.current, m.planner.owed, m.planner.upcoming = Demand{}, 0, upcoming
+	m.ordersAhead = !m.fresh && !m.client.Traits.Physical
+	sets, _ = m.Refill(ctx) // Begin discards a set that was left half made.
+	return sets
+}
+
 // Expect replaces the demands that Begin was told would follow.
 func (m *Manager) Expect(upcoming []Demand) { m.planner.upcoming = upcoming }
 

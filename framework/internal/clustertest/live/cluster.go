@@ -61,6 +61,8 @@ type Cluster struct {
 	hosts   []*host
 	// newHostFaults are given to each host that is launched.
 	newHostFaults []Fault
+	// complaint, if set, decides whether the machine-config operator is Degraded.
+	complaint Complaint
 	// timers counts the rounds that are due later.
 	timers int
 	// services counts the addresses that Services have been given.
@@ -114,7 +116,7 @@ func (c *Cluster) round() (changed <-chan struct{}, waiting bool) {
 	for _, controller := range []func(){
 		c.collectGarbage, c.checkHealth, c.scaleMachineSets, c.reconcileMachines,
 		c.monitorNodes, c.runKubelets, c.approveRequests, c.signRequests, c.reconcileCloudNodes, c.linkNodes,
-		c.generateConfigs, c.renderConfigs, c.reconcilePools, c.runDaemons, c.drainForDaemons, c.finishUpgrade,
+		c.generateConfigs, c.renderConfigs, c.reconcilePools, c.runDaemons, c.drainForDaemons, c.reportOperator, c.finishUpgrade,
 		c.keepDaemonPods, c.keepReplicas, c.schedulePods, c.runPods, c.countBudgets,
 	} {
 		controller()

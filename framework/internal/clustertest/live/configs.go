@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
@@ -32,7 +33,8 @@ type ignition struct {
 		Units []ignitionUnit `json:"units,omitempty"`
 	} `json:"systemd"`
 	Passwd struct {
-		Users []ignitionUser `json:"users,omitempty"`
+		Users  []ignitionUser `json:"users,omitempty"`
+		Groups []any          `json:"groups,omitempty"`
 	} `json:"passwd"`
 }
 
@@ -67,6 +69,9 @@ type ignitionFile struct {
 	Contents struct {
 		Source string `json:"source"`
 	} `json:"contents"`
+	User struct {
+		Name string `json:"name"`
+	} `json:"user,omitzero"`
 }
 
 // Rollout adds a MachineConfig for a role under a field manager. The nodes of its pool then drain and reboot in turn.
@@ -90,6 +95,16 @@ func osConfig(role, version string) *mcfgv1.MachineConfig {
 func (c *Cluster) renderConfigs() {
 	configs := clustertest.List[*mcfgv1.MachineConfig](c.Server)
 	for _, pool := range clustertest.List[*mcfgv1.MachineConfigPool](c.Server) {
+		// From OpenShift 4.16 the controller refuses what no daemon could apply.
+		refused := slices.ContainsFunc(configs, func(config *mcfgv1.MachineConfig) bool {
+			return state.Selects(pool.Spec.MachineConfigSelector, config.Labels) && len(c.contentOf(config).Passwd.Groups) > 0
+		})
+		edit(c, MachineConfigController, pool, func(pool *mcfgv1.MachineConfigPool) {
+			setPoolCondition(pool, mcfgv1.MachineConfigPoolRenderDegraded, refused)
+		})
+		if refused {
+			continue
+		}
 		rendered, sources := c.render(pool, configs)
 		if clustertest.Get(c.Server, rendered) == nil {
 			c.As(MachineConfigController).Add(rendered)

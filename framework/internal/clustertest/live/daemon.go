@@ -46,6 +46,8 @@ func (c *Cluster) stepDaemon(h *host, node *corev1.Node) {
 		write(report(degraded, "unexpected on-disk state validating against "+h.config))
 	case c.configNamed(desired) == nil:
 		write(report(degraded, `machineconfig.machineconfiguration.openshift.io "`+desired+`" not found`))
+	case slices.ContainsFunc(c.contentOf(c.configNamed(desired)).Storage.Files, hasUnknownOwner):
+		write(report(degraded, "failed to retrieve file ownership: unknown user"))
 	case asked != node.Annotations[facts.LastAppliedDrain]: // The controller has yet to do that.
 	case isDone(node) && asked != "":
 	case !isDone(node) && node.Annotations[state.ConfigState] != working:
@@ -64,6 +66,10 @@ func (c *Cluster) stepDaemon(h *host, node *corev1.Node) {
 			report(done, "")(node)
 		})
 	}
+}
+
+func hasUnknownOwner(file ignitionFile) bool {
+	return !slices.Contains([]string{"", "root", "core"}, file.User.Name)
 }
 
 // drainForDaemons is the machine-config controller's drain controller.

@@ -73,11 +73,11 @@ func countMembers(pool *mcfgv1.MachineConfigPool, members []*corev1.Node) {
 	if updated {
 		status.Configuration = pool.Spec.Configuration
 	}
-	setPoolCondition(pool, mcfgv1.MachineConfigPoolRenderDegraded, false)
 	setPoolCondition(pool, mcfgv1.MachineConfigPoolUpdated, updated)
 	setPoolCondition(pool, mcfgv1.MachineConfigPoolUpdating, !updated && !pool.Spec.Paused)
 	setPoolCondition(pool, mcfgv1.MachineConfigPoolNodeDegraded, status.DegradedMachineCount > 0)
-	setPoolCondition(pool, mcfgv1.MachineConfigPoolDegraded, status.DegradedMachineCount > 0)
+	setPoolCondition(pool, mcfgv1.MachineConfigPoolDegraded,
+		status.DegradedMachineCount > 0 || state.PoolCondition(pool, mcfgv1.MachineConfigPoolRenderDegraded) != nil)
 }
 
 func setPoolCondition(pool *mcfgv1.MachineConfigPool, kind mcfgv1.MachineConfigPoolConditionType, holds bool) {

@@ -2,6 +2,7 @@
 package health
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -21,6 +22,7 @@ var imageRollout = check.NewFault("unfit-image-rollout", "a pool is rolling out 
 func Steady(c *state.Cluster) error {
 	for _, pool := range state.Sorted(c.Pools) {
 		switch {
+		case c.MadeByRun(pool): // The scenario that made it judges it, and may have paused or degraded it on purpose.
 		case pool.Spec.Paused:
 			return Unfit(check.NewFault("unfit-pool-paused", "a pool is paused"), "pool "+pool.Name)
 		case state.PoolCondition(pool, mcfgv1.MachineConfigPoolDegraded) != nil || pool.Status.DegradedMachineCount > 0:
@@ -35,7 +37,7 @@ func Steady(c *state.Cluster) error {
 	}
 	for _, node := range state.Sorted(c.Nodes) {
 		pool, _ := c.PoolOf(node) // A node in two pools is given no image.
-		imageDue := pool != nil && facts.ImageDue(node, pool)
+		imageDue := pool != nil && !c.MadeByRun(pool) && facts.ImageDue(node, pool)
 		switch {
 		case !state.IsLinux(node), state.IsReady(node) && !imageDue, comesOrGoes(c, node):
 		case imageDue:
@@ -105,14 +107,26 @@ func CanRegister(c *state.Cluster) error {
 func PoolSettled(c *state.Cluster) error {
 	pool := c.Pools["worker"]
 	if pool == nil {
-		return platform.NotApplicable("the cluster has no worker MachineConfigPool")
+		return errNoWorkerPool
 	}
-	for _, verdict := range []check.Verdict{check.WholePool(c, pool), check.OperatorHealth(c.Operators[state.MachineConfigOperator])} {
-		if !verdict.Met() {
-			return Unfit(check.NewFault(verdict.Code, verdict.Cause), verdict.Details...)
-		}
+	return cmp.Or(unfitUnless(check.WholePool(c, pool)), OperatorHealthy(c))
+}
+
+// OperatorHealthy refuses a cluster whose machine-config operator is Degraded or not Available.
+func OperatorHealthy(c *state.Cluster) error {
+	if c.Pools["worker"] == nil {
+		return errNoWorkerPool
 	}
-	return nil
+	return unfitUnless(check.OperatorHealth(c.Operators[state.MachineConfigOperator]))
+}
+
+var errNoWorkerPool = platform.NotApplicable("the cluster has no worker MachineConfigPool")
+
+func unfitUnless(verdict check.Verdict) error {
+	if verdict.Met() {
+		return nil
+	}
+	return Unfit(check.NewFault(verdict.Code, verdict.Cause), verdict.Details...)
 }
 
 // UnfitError is the refusal of a cluster.

@@ -22,6 +22,7 @@ const (
 	MachineSetLacksCapacity = "machineset-lacks-capacity"
 	DestroyIgnoresVolumes   = "destroy-ignores-volumes"
 	MCODegradesOnScaleDown  = "mco-degrades-on-scale-down"
+	MCOStaysDegraded        = "mco-stays-degraded"
 )
 
 // fleetFaults are those that take several workers to show, or a worker's hooks, volumes or certificates.
@@ -38,6 +39,10 @@ func fleetFaults() []Fault {
 		Name:  MCODegradesOnScaleDown,
 		Cause: "the machine-config operator is Degraded for as long as two Machines are being deleted",
 		Grade: Staged, Only: withInstances, Proofs: []Proof{on("aws", "machineset-burst", "removed", "")},
+	}, {
+		Name:  MCOStaysDegraded,
+		Cause: "the machine-config operator turns Degraded with a pool, and stays so until that pool is deleted",
+		Grade: Staged, Proofs: onAWS("config-drift", "machine-config"),
 	}, {
 		Name:  "machineset-has-stale-ca",
 		Cause: "the last MachineSet's user data has a CA that the Ignition server no longer uses",

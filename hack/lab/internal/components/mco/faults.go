@@ -12,6 +12,7 @@ import (
 
 	"github.com/nodelife/nodelife/hack/lab/internal/fault"
 	"github.com/nodelife/nodelife/hack/lab/internal/machineconfig"
+	"github.com/nodelife/nodelife/hack/lab/internal/openshift"
 	"github.com/nodelife/nodelife/hack/lab/internal/pki"
 )
 
@@ -46,6 +47,19 @@ func (o *operator) ignitionCertificate() pki.Pair {
 		return o.withoutSANs
 	}
 	return o.ControlPlane.Serving
+}
+
+// stayDegraded changes the operator's conditions while a pool exists that it has seen Degraded. Only its sync calls it.
+func (o *operator) stayDegraded(conditions []configv1.ClusterOperatorStatusCondition, pools []mcfgv1.MachineConfigPool) {
+	isDegraded := func(c configv1.ClusterOperatorStatusCondition) bool { return c.Type == configv1.OperatorDegraded }
+	remembered := map[string]bool{}
+	for _, pool := range pools {
+		if o.onceDegraded[pool.Name] || holds(&pool.Status, mcfgv1.MachineConfigPoolDegraded) {
+			remembered[pool.Name] = true
+			conditions[slices.IndexFunc(conditions, isDegraded)] = degradedForPool(pool.Name, openshift.Version)
+		}
+	}
+	o.onceDegraded = remembered
 }
 
 // degradeOnScaleDown changes the operator's conditions if several Machines are being deleted.

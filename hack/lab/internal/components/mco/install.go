@@ -55,6 +55,8 @@ type operator struct {
 	ca []byte
 	// withoutSANs is the certificate that an old cluster's Ignition server has.
 	withoutSANs pki.Pair
+	// onceDegraded holds the pools that a fault keeps the operator Degraded for.
+	onceDegraded map[string]bool
 	// bootstrapToken lets a new host ask for its first certificate.
 	bootstrapToken string
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
@@ -127,6 +128,9 @@ func (o *operator) syncOperator(ctx context.Context, _ string) error {
 		}
 		degradeOnScaleDown(conditions, machines.Items)
 	}
+	if o.Faults.Active(fault.MCOStaysDegraded) {
+		o.stayDegraded(conditions, pools.Items)
+	}
 	for i := range conditions {
 		conditions[i].LastTransitionTime = metav1.Now()
 		for _, old := range co.Status.Conditions {
@@ -137,11 +141,40 @@ func (o *operator) syncOperator(ctx context.Context, _ string) error {
 	}
 	co.Status.Conditions = conditions
 	co.Status.Versions = []configv1.OperandVersion{{Name: "operator", Version: openshift.Version}}
-	return kube.WritingAs(o.client, kube.MachineConfigOperator).Status().Update(ctx, &co)
+	if err := kube.WritingAs(o.client, kube.MachineConfigOperator).Status().Update(ctx, &co); err != nil {
+		return err
+	}
+	// No event marks the end of the operator's patience, so the loop must come back.
+	for _, pool := range pools.Items {
+		if holds(&pool.Status, mcfgv1.MachineConfigPoolDegraded) {
+			return fmt.Errorf("pool %s is Degraded, retrying", pool.Name)
+		}
+	}
+	return nil
 }
 
-// operatorConditions follows the real operator: any degraded pool blocks
-// upgrades, but only the master pool degrades the operator itself.
+// outlastsPatience reports whether a pool has been Degraded for the ten minutes that the operator allows for each control-plane node.
+func outlastsPatience(pool *mcfgv1.MachineConfigPool, pools []mcfgv1.MachineConfigPool) bool {
+	var patience time.Duration
+	for _, each := range pools {
+		if each.Name == machineconfig.Master {
+			patience = time.Duration(each.Status.MachineCount) * 10 * time.Minute
+		}
+	}
+	return slices.ContainsFunc(pool.Status.Conditions, func(c mcfgv1.MachineConfigPoolCondition) bool {
+		return c.Type == mcfgv1.MachineConfigPoolDegraded && time.Since(c.LastTransitionTime.Time) > patience
+	})
+}
+
+func degradedForPool(pool, version string) configv1.ClusterOperatorStatusCondition {
+	return configv1.ClusterOperatorStatusCondition{
+		Type: configv1.OperatorDegraded, Status: configv1.ConditionTrue, Reason: "RequiredPoolsFailed",
+		Message: "Failed to resync " + version + " because: MachineConfigPool " + pool + " is not ready, retrying",
+	}
+}
+
+// operatorConditions follows the real operator: any degraded pool blocks upgrades, and in time degrades the operator itself.
+// For the master pool the lab does not wait.
 func operatorConditions(pools []mcfgv1.MachineConfigPool, version string) []configv1.ClusterOperatorStatusCondition {
 	degraded := configv1.ClusterOperatorStatusCondition{Type: configv1.OperatorDegraded, Status: configv1.ConditionFalse}
 	upgradeable := configv1.ClusterOperatorStatusCondition{
@@ -153,9 +186,8 @@ func operatorConditions(pools []mcfgv1.MachineConfigPool, version string) []conf
 		}
 		upgradeable.Status, upgradeable.Reason = configv1.ConditionFalse, "DegradedPool"
 		upgradeable.Message = "One or more machine config pools are degraded; see `oc get mcp`"
-		if pool.Name == machineconfig.Master {
-			degraded.Status, degraded.Reason = configv1.ConditionTrue, "RequiredPoolsFailed"
-			degraded.Message = "Failed to resync " + version + " because the master pool is degraded"
+		if pool.Name == machineconfig.Master || outlastsPatience(&pool, pools) {
+			degraded = degradedForPool(pool.Name, version)
 		}
 	}
 	return []configv1.ClusterOperatorStatusCondition{
