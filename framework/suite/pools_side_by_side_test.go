@@ -161,7 +161,8 @@ func TestAFaultInOnePoolFailsOnlyItsScenario(t *testing.T) {
 	g, cluster := NewWithT(t), live.Start(t, live.Options{})
 	cluster.DegradeOperator(live.OfDegradedPool)
 	cluster.BreakNewHosts(live.DaemonSkipsDrain)
-	run := newCommand(t, cluster, "run", degrading, rollingOut, "--parallel=2", shortTimeout(stage.Drain)).expectClean(result.ExitRegression)
+	run := newCommand(t, cluster, "run", degrading, rollingOut, "--parallel=2", shortTimeout(stage.Drain)).
+		expectClean(result.ExitRegression)
 	g.Expect(run.scenario(rollingOut)).To(And(HaveField("Result", result.Failed), HaveField("Code", "rebooted-undrained")))
 	g.Expect(run.scenario(degrading).Result).To(Equal(result.Passed))
 	g.Expect(run.output).NotTo(ContainSubstring("runs alone"), "a failure gets no second turn")

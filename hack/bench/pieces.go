@@ -13,7 +13,7 @@ import (
 	"github.com/nodelife/nodelife/framework/result"
 )
 
-// suitePiece is one run of the suite on a lab of its own, which takes less than 40 minutes. Its result is kept, so a measure can be resumed.
+// suitePiece is one run of the suite on a lab of its own, which takes less than 40 minutes. Its result is kept.
 type suitePiece struct {
 	name  string
 	flags []string

@@ -26,7 +26,8 @@ func AfterOwnPools(c *state.Cluster) check.Verdict {
 	v := check.OperatorHealth(c.Operators[state.MachineConfigOperator])
 	// The operator is right to be Degraded for a pool that stays so.
 	if !v.Met() && othersPool != "" && mentions(v, "MachineConfigPool "+othersPool+" ") {
-		return check.NewFault("operator-degraded-for-others-pool", "the machine-config operator is Degraded for a pool that is not the run's").
+		return check.NewFault("operator-degraded-for-others-pool",
+			"the machine-config operator is Degraded for a pool that is not the run's").
 			CouldNotTest(check.Terminal, v.Details...)
 	}
 	return v
