@@ -46,7 +46,6 @@ resources:
 tests:
 - as: node-lifecycle-aws-ovn
   cron: 10 1 * * *
-  shard_count: 4
   steps:
     cluster_profile: openshift-org-aws
     env:
@@ -56,7 +55,6 @@ tests:
   timeout: 6h0m0s
 - as: node-lifecycle-azure-ovn
   cron: 20 1 * * *
-  shard_count: 4
   steps:
     cluster_profile: openshift-org-azure
     env:
@@ -66,7 +64,7 @@ tests:
   timeout: 6h0m0s
 - as: node-lifecycle-vsphere-ovn
   cron: 30 2 * * *
-  shard_count: 4
+  shard_count: 6
   steps:
     cluster_profile: vsphere-elastic
     env:

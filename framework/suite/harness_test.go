@@ -44,6 +44,8 @@ func TestMain(m *testing.M) {
 		os.Exit(stockMain())
 	case poolsProgram:
 		os.Exit(mainOf(poolScenarios()))
+	case needlessProgram:
+		os.Exit(mainOf(needlessScenarios()))
 	case lanesProgram:
 		os.Exit(mainOf(laneScenarios()))
 	}

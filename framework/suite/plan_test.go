@@ -25,10 +25,15 @@ type planned struct {
 	}
 }
 
-func planOf(t *testing.T, cluster *live.Cluster, args ...string) (plan planned) {
+func planOf(t *testing.T, cluster *live.Cluster, args ...string) planned {
 	t.Helper()
-	ended := newCommand(t, cluster, append([]string{"plan", "-o=json"}, args...)...).run()
-	NewWithT(t).Expect(json.Unmarshal([]byte(ended.output), &plan)).To(Succeed())
+	return newCommand(t, cluster, append([]string{"plan", "-o=json"}, args...)...).plan()
+}
+
+// plan runs a command that prints a plan as JSON.
+func (c *command) plan() (plan planned) {
+	c.t.Helper()
+	NewWithT(c.t).Expect(json.Unmarshal([]byte(c.run().output), &plan)).To(Succeed())
 	return plan
 }
 

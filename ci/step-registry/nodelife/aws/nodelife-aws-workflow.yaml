@@ -8,6 +8,8 @@ workflow:
     env:
       NODELIFE_LIFECYCLE: informing
       NODELIFE_REQUIRE: host-network-api,node-reregister,machineset-public-ip,machineset-scale,instance-terminated,node-power-cycle
+      NODELIFE_PARALLEL: "8"
+      NODELIFE_MAX_EXTRA_WORKERS: "10"
     pre:
     - chain: ipi-aws-pre
     test:
