@@ -40,6 +40,7 @@ func All() []scenario.Scenario {
 		machineConfigRollout,
 		configWithoutReboot,
 		poolRolloutOrder,
+		uncordonDuringDrain,
 		configDrift,
 		badConfigRecovery,
 	}

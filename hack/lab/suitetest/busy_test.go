@@ -28,6 +28,7 @@ var busyLabs = []busyLab{
 	{"baremetal-upi", "service-network-matrix baremetal-worker upi-same-name-replacement node-reboot"},
 	{"aws", "every-machineset-joins machineset-burst autoscale-from-zero pre-terminate-hook"},
 	{"vsphere", "volume-follows-pod health-check-brake client-cert-recovery"},
+	{"aws", "uncordon-during-drain"},
 	{"aws", "pool-rollout-order config-without-reboot"},
 	{"aws", "config-drift bad-config-recovery"},
 }

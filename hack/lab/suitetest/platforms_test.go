@@ -35,8 +35,9 @@ var shares = []share{{
 	skips: onlyByHand + noVolumes + "baremetal-worker",
 }, {
 	platform: "azure", clusterType: "azure4", more: func(l lab) { outOfQuota(l); sharedWorkers(l) },
-	runs:  "service-network-matrix machineset-public-ip node-power-cycle scale-down-victim",
-	skips: onlyByHand + noVolumes + "baremetal-worker",
+	runs:     "service-network-matrix machineset-public-ip node-power-cycle scale-down-victim",
+	requires: "uncordon-during-drain",
+	skips:    onlyByHand + noVolumes + "baremetal-worker",
 }, {
 	platform: "vsphere", clusterType: "vsphere",
 	runs:     "cluster-audit invalid-provider-spec machineset-scale machine-replace health-check-remediation drain-respects-budget",

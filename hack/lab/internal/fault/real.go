@@ -20,7 +20,7 @@ func realFaults() []Fault {
 	atConfig := func(scenario string) []Proof {
 		return []Proof{on("aws", scenario, "machine-config", Newcomer).withReal(component.MCO)}
 	}
-	return []Fault{{
+	return append([]Fault{{
 		Name:  "mcd-lists-every-node",
 		Cause: "the daemon lists all Nodes with its kubelet's identity, which Kubernetes has come to forbid",
 		Grade: Real, Bugs: []string{"OCPBUGS-55439"}, Carrier: onlyReal(component.MCO), Origin: lacking("244549f0d", daemon),
@@ -45,7 +45,7 @@ func realFaults() []Fault {
 		Cause: "the control plane's IAM role may no longer call EC2",
 		Grade: Real, Only: onlyAWS, Carrier: onlyReal(component.CloudController), Origin: around(upstream.AWSCloudController.Name()),
 		Proofs: []Proof{on("aws", "machineset-scale", "cloud-provider", Newcomer).withReal(component.CloudController)},
-	}}
+	}}, updateFaults()...)
 }
 
 const currentConfigFile = "/etc/machine-config-daemon/currentconfig"

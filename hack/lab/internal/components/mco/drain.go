@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/kubectl/pkg/drain"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -38,6 +39,13 @@ func (s *standIn) syncDrain(ctx context.Context, name string) error {
 	if draining && !s.Faults.Active(fault.MCCSkipsDrain) {
 		if err := drain.RunNodeDrain(helper, name); err != nil {
 			return fmt.Errorf("%s: %w", request, err)
+		}
+	}
+	if draining {
+		// If somebody has uncordoned the node meanwhile it may have new pods. That change has queued another attempt.
+		now, err := s.clientset.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+		if err != nil || !now.Spec.Unschedulable {
+			return client.IgnoreNotFound(err)
 		}
 	}
 	before := node.DeepCopy()
