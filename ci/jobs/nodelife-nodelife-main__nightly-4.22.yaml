@@ -64,7 +64,7 @@ tests:
   timeout: 6h0m0s
 - as: node-lifecycle-vsphere-ovn
   cron: 30 2 * * *
-  shard_count: 6
+  shard_count: 7
   steps:
     cluster_profile: vsphere-elastic
     env:
