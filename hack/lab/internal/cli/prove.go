@@ -123,7 +123,7 @@ func (o *proveOptions) choose(names []string) ([]fault.Fault, error) {
 	var chosen []fault.Fault
 	for _, f := range fault.Catalogue() {
 		named := slices.Contains(names, f.Name)
-		f.Proofs = slices.DeleteFunc(f.Proofs, func(p fault.Proof) bool {
+		f.Proofs = slices.DeleteFunc(slices.Clone(f.Proofs), func(p fault.Proof) bool {
 			switch {
 			case o.platform != "" && p.Platform != o.platform:
 				return true
