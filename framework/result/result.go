@@ -45,12 +45,21 @@ type Run struct {
 	MachineSets []string `json:"machineSets,omitempty"`
 	// ProviderSpecPatch is the user's merge patch for those workers, as JSON, with anything that looks secret masked.
 	ProviderSpecPatch string `json:"providerSpecPatch,omitempty"`
+	// Nodes has an entry for each OS that each node was seen to run, the added workers included.
+	Nodes []NodeOS `json:"nodes,omitempty"`
 	// Leftovers describe what cleanup has not undone.
 	Leftovers []string `json:"leftovers"`
 	// Unchecked lists each claim that could not be checked, once: those of every scenario, and those of cleanup.
 	Unchecked []string `json:"unchecked,omitempty"`
 	// Watch is set if this is the result of nodelife watch. Its Scenarios are then the invariants.
 	Watch *Watch `json:"watch,omitempty"`
+}
+
+// NodeOS is a node's operating system, as its kubelet reports it.
+type NodeOS struct {
+	Name   string `json:"name"`
+	OS     string `json:"os"`
+	Kernel string `json:"kernel"`
 }
 
 // Watch is what only a watch has to tell.

@@ -43,7 +43,7 @@ func (r *Runner) newLane(client *change.Client, printer *console.Printer, room i
 		state:    &r.state,
 		client:   client,
 		printer:  printer,
-		recorder: &recorder{printer: printer, redactor: r.session.Redactor},
+		recorder: &recorder{printer: printer, redactor: r.session.Redactor, waitEnded: r.noteNodes},
 		workers:  workers.New(client, room, r.session.Options.FreshWorkers),
 		later:    func(catalogue.Selected, bool) []catalogue.Selected { return nil },
 		forecast: map[string]*workers.Demand{},

@@ -18,6 +18,8 @@ import (
 type recorder struct {
 	printer  *console.Printer
 	redactor text.Redactor
+	// waitEnded, if set, is called after each wait.
+	waitEnded func()
 
 	mu sync.Mutex
 	// driver is nil unless a repeat is under way. stepsSeen counts its steps that are in the record.
@@ -116,6 +118,9 @@ func (r *recorder) Waiting(node, what string) { r.printer.Waiting(node, what) }
 
 func (r *recorder) Ended(node string, rows []wait.Row) {
 	r.printer.Waiting(node, "")
+	if r.waitEnded != nil {
+		r.waitEnded()
+	}
 	r.within(func() {
 		node = r.redactor.Clean(node)
 		for _, row := range rows {

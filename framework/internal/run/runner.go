@@ -117,6 +117,7 @@ func (r *Runner) connect(ctx context.Context) error {
 	r.main = r.newLane(s.Client, s.Printer, s.Options.MaxExtraWorkers)
 	r.main.later = r.laterInMain
 	r.noteVariant(ctx)
+	r.noteNodes()
 	tested := session.Describe(s.Client.Cluster)
 	r.results.update(func(run *result.Run) { run.Cluster = tested })
 	s.Printer.Line(console.Plain, "nodelife %s on OpenShift %s, platform %s, cluster %s",

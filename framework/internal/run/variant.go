@@ -7,6 +7,7 @@ import (
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodelife/nodelife/framework/internal/session"
 	"github.com/nodelife/nodelife/framework/result"
 )
 
@@ -27,6 +28,12 @@ func (r *Runner) noteVariant(ctx context.Context) {
 	r.results.update(func(run *result.Run) {
 		run.Variant, run.ProviderSpecPatch = variant, r.session.Redactor.Clean(r.session.Options.Source.Patch.JSON)
 	})
+}
+
+// noteNodes records the OS that each node runs now.
+func (r *Runner) noteNodes() {
+	nodes := r.session.Client.Timeline.Nodes(func(*corev1.Node) bool { return true })
+	r.results.update(func(run *result.Run) { run.Nodes = session.WithOSOf(run.Nodes, nodes) })
 }
 
 func architectureOf(set *machinev1.MachineSet) string {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/nodelife/nodelife/framework/internal/conclusion"
 	"github.com/nodelife/nodelife/framework/internal/report"
 	"github.com/nodelife/nodelife/framework/internal/report/variant"
@@ -86,6 +88,15 @@ func (r Record) facts() [][]string {
 	}
 	if r.before.ProviderSpecPatch != "" || r.after.ProviderSpecPatch != "" {
 		add("Provider spec patch", func(run *result.Run) string { return cmp.Or(run.ProviderSpecPatch, "none") })
+	}
+	if len(r.before.Nodes)+len(r.after.Nodes) > 0 {
+		add("OS", func(run *result.Run) string {
+			systems := sets.New[string]()
+			for _, node := range run.Nodes {
+				systems.Insert(node.OS)
+			}
+			return strings.Join(sets.List(systems), "; ")
+		})
 	}
 	add("Started", func(run *result.Run) string {
 		if run.Started.IsZero() {
