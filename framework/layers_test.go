@@ -28,8 +28,8 @@ var layers = [][]string{
 	{"internal/attempt", "internal/diagnose/evidence"},
 	// Every write. Each kind of change is in one file with its undoing.
 	{"internal/change"},
-	// Filling a state from watches or files, judging it, explaining a failure, and comparing a host with its config.
-	{"internal/observe", "internal/diagnose", "internal/hostconfig"},
+	// Filling a state from watches or files, judging it, explaining a failure, comparing a host with its config, and reading --config.
+	{"internal/observe", "internal/diagnose", "internal/hostconfig", "internal/configfile"},
 	// The stages and invariants; result.json, the run's verdict, the exit codes, and the codes of released results.
 	{"check", "result", "internal/conclusion", "internal/released"},
 	// A cluster at one moment: its clients, how objects get into it, who changed them, single facts, and the likely causes.

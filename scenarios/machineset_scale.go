@@ -42,6 +42,7 @@ var machineSetScale = scenario.Scenario{
 		Expect(err).To(Succeed())
 		Expect(worker.Settle(ctx, check.Healthy()...)).To(Succeed())
 		Expect(worker.AwaitApprovals(ctx)).To(Succeed())
+		Expect(worker.AwaitConfigNode(ctx)).To(Succeed())
 		name := worker.Name()
 
 		env.By("scaling it down again")

@@ -43,5 +43,6 @@ func All() []scenario.Scenario {
 		uncordonDuringDrain,
 		configDrift,
 		badConfigRecovery,
+		configFromFile,
 	}
 }

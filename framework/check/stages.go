@@ -34,7 +34,9 @@ const (
 	ConsoleLog  Log = "console"
 	ApproverLog Log = "machine-approver"
 	DaemonLog   Log = "machine-config-daemon"
-	EventsLog   Log = "events"
+	// ConfigNodeLog holds the conditions of the MachineConfigNode, which tell how far an update has got.
+	ConfigNodeLog Log = "machine-config-node"
+	EventsLog     Log = "events"
 )
 
 const (
@@ -77,9 +79,9 @@ func init() {
 		{Check: probing(stage.ServingCSR, OnNode(servingCSR), Probe{Name: probed.StreamsProbe}),
 			Timeout: usual, Inspect: inspectApproval, Logs: []Log{ApproverLog}},
 		{Check: probing(stage.MachineConfig, OnNode(machineConfig), Probe{Name: probed.DaemonProbe}),
-			Timeout: usual, Inspect: command(getDaemonPod), Logs: []Log{DaemonLog}},
+			Timeout: usual, Inspect: command(getDaemonPod), Logs: []Log{DaemonLog, ConfigNodeLog}},
 		{Check: needingProbe(stage.HostConfig, OnNode(hostConfig)),
-			Timeout: usual, Inspect: command("oc debug node/%s"), Logs: []Log{DaemonLog}},
+			Timeout: usual, Inspect: command("oc debug node/%s"), Logs: []Log{DaemonLog, ConfigNodeLog}},
 		{Check: needingProbe(stage.KubeletService, OnNode(kubeletService), Probe{Name: probed.KubeletServiceProbe}),
 			Timeout: usual, Inspect: command("oc debug node/%s -- chroot /host systemctl status kubelet")},
 		{Check: needingProbe(stage.Workload, OnNode(workload), Probe{Name: probed.WorkloadProbe}),

@@ -45,6 +45,8 @@ type Run struct {
 	MachineSets []string `json:"machineSets,omitempty"`
 	// ProviderSpecPatch is the user's merge patch for those workers, as JSON, with anything that looks secret masked.
 	ProviderSpecPatch string `json:"providerSpecPatch,omitempty"`
+	// Config is set if the run was given --config.
+	Config *Config `json:"config,omitempty"`
 	// Nodes has an entry for each OS that each node was seen to run, the added workers included.
 	Nodes []NodeOS `json:"nodes,omitempty"`
 	// Leftovers describe what cleanup has not undone.
@@ -53,6 +55,14 @@ type Run struct {
 	Unchecked []string `json:"unchecked,omitempty"`
 	// Watch is set if this is the result of nodelife watch. Its Scenarios are then the invariants.
 	Watch *Watch `json:"watch,omitempty"`
+}
+
+// Config stands for the file of --config, and holds nothing of its content.
+type Config struct {
+	// Digest is the same for two files that give a worker the same config.
+	Digest string `json:"digest"`
+	// Objects has the kind and the name of each.
+	Objects []string `json:"objects"`
 }
 
 // NodeOS is a node's operating system, as its kubelet reports it.

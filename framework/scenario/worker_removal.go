@@ -123,8 +123,10 @@ func (w *Worker) removeByHand(ctx context.Context) error {
 		remains := func(ctx context.Context) ([]string, error) { return instanceRemains(ctx, inspector, w.ref()) }
 		request.Probes = []wait.Probe{probe.Remains(remains)}
 	}
-	_, err := client.Await(ctx, request)
-	return err
+	if _, err := client.Await(ctx, request); err != nil {
+		return err
+	}
+	return w.awaitConfigNodeGone(ctx, node.Name)
 }
 
 // Rebuild starts a host afresh under the name of this one, which was added by hand and which [Worker.Remove] has taken out.
@@ -171,6 +173,11 @@ func (w *Worker) awaitGone(ctx context.Context) error {
 	gone := check.Gone(machine, w.node)
 	if err := e.Await(ctx, w.leaving(), check.WhilePodsEnd(gone)); err != nil {
 		return err
+	}
+	if w.node != nil {
+		if err := w.awaitConfigNodeGone(ctx, w.node.Name); err != nil {
+			return err
+		}
 	}
 	inspector, err := e.client.ProviderForLeaks(ctx)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 
 	"github.com/nodelife/nodelife/framework/internal/clustertest/live"
 	"github.com/nodelife/nodelife/framework/result"
@@ -74,6 +75,7 @@ func TestAFaultOfANewHostFailsItsStage(t *testing.T) {
 		{"machineset-scale", live.DaemonDegraded, stage.MachineConfig, "Degraded"},
 		{"machineset-scale", live.KubeletServiceDisabled, stage.KubeletService, "is not enabled"},
 		{"machineset-scale", live.HostNetworkLosesServices, stage.ServiceNetwork, "time out"},
+		{"machineset-scale", live.NoConfigNode, stage.MachineConfig, "has no MachineConfigNode"},
 		{"machine-replace", live.InstanceLeaks, stage.Removed, "the provider still holds"},
 		{"machine-config-rollout", live.DaemonSkipsDrain, stage.Drain, "without being drained"},
 		{"machine-config-rollout", live.DaemonLosesWrites, stage.HostConfig, "a file on the host"},
@@ -87,6 +89,28 @@ func TestAFaultOfANewHostFailsItsStage(t *testing.T) {
 			g.Expect(run.scenario(c.scenario)).To(failedAt(c.stage, addedWorker, c.cause))
 		})
 	}
+}
+
+func TestAMachineConfigNodeMustGoWithItsNode(t *testing.T) {
+	t.Parallel()
+	g, cluster := NewWithT(t), live.Start(t, live.Options{})
+	cluster.BreakNewHosts(live.ConfigNodeStays)
+	run := newCommand(t, cluster, "run", "machineset-scale", shortTimeout(stage.Removed)).expectClean(result.ExitRegression)
+	g.Expect(run.scenario("machineset-scale")).To(failedAt(stage.Removed, addedWorker, "has outlived its Node"))
+	// The added worker's OS is on record, although its Node had gone by the end.
+	g.Expect(run.Nodes).To(And(HaveLen(4), ContainElement(result.NodeOS{Name: addedWorker, OS: "Red Hat Enterprise Linux CoreOS"})))
+}
+
+func TestMachineConfigNodesAreJudgedOnlyWhereTheyCanBe(t *testing.T) {
+	t.Parallel()
+	g, older, guarded := NewWithT(t), live.Start(t, live.Options{}), live.Start(t, live.Options{})
+	older.BreakNewHosts(live.NoConfigNode)
+	older.Withdraw(mcfgv1.GroupVersion.WithKind("MachineConfigNode"))
+	expectPass(t, older, "machineset-scale")
+
+	guarded.Refuse("get machineconfignodes")
+	run := newCommand(t, guarded, "run", "machineset-scale").run()
+	g.Expect(run.Unchecked).To(ConsistOf(ContainSubstring("whether a MachineConfigNode comes and goes")))
 }
 
 func TestAHostThatNeverJoinsIsNamedAfterItsMachine(t *testing.T) {

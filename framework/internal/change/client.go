@@ -15,6 +15,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change/pods"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
 	"github.com/nodelife/nodelife/framework/internal/conclusion"
+	"github.com/nodelife/nodelife/framework/internal/configfile"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/observe/timeline"
@@ -53,6 +54,8 @@ type Client struct {
 	// Source says what is cloned. Cloned, if set, is told the name of each MachineSet that has been.
 	Source Source
 	Cloned func(source string)
+	// ConfigFile is what the user gave as --config.
+	ConfigFile configfile.File
 	// Unchecked, if set, is told of each claim that could not be checked.
 	Unchecked func(claim string)
 	// LeftAlone, if set, is told of each object that undoing leaves because somebody has adopted it.
@@ -84,7 +87,7 @@ func (c *Client) ForLane() *Client {
 	return &Client{
 		Waiter:  &wait.Waiter{Timeline: c.Timeline, Timeouts: c.Timeouts, MetalTimeouts: c.MetalTimeouts, Recorder: c.Recorder.ForLane()},
 		Cluster: c.Cluster, Adapter: c.Adapter, Traits: c.Traits, Stages: c.Stages, Ledger: c.Ledger, Image: c.Image, Source: c.Source,
-		first: cmp.Or(c.first, c),
+		ConfigFile: c.ConfigFile, first: cmp.Or(c.first, c),
 	}
 }
 
@@ -93,9 +96,10 @@ type Settings struct {
 	Adapters Adapters
 	Stages   []check.Definition
 	// Timeouts replace the defaults of the stages that they name.
-	Timeouts wait.Timeouts
-	Image    string
-	Source   Source
+	Timeouts   wait.Timeouts
+	Image      string
+	Source     Source
+	ConfigFile configfile.File
 	// Recorder may be nil.
 	Recorder *recording.Recorder
 }
@@ -111,11 +115,12 @@ func Open(ctx context.Context, config *rest.Config, settings Settings) (*Client,
 		return nil, err
 	}
 	client := &Client{
-		Cluster: c,
-		Adapter: settings.Adapters.For(c),
-		Stages:  settings.Stages,
-		Image:   settings.Image,
-		Source:  settings.Source,
+		Cluster:    c,
+		Adapter:    settings.Adapters.For(c),
+		Stages:     settings.Stages,
+		Image:      settings.Image,
+		Source:     settings.Source,
+		ConfigFile: settings.ConfigFile,
 	}
 	client.Traits = facts.TraitsOf(client.Adapter, c.Platform())
 	line.Update(func(all *state.Cluster) { all.Described = &client.Traits })

@@ -96,6 +96,9 @@ func (a *app) request(cmd *cobra.Command, options *flags.Options, choice *select
 		return run.Request{}, err
 	}
 	selected, bug, err := choice.choose(names)
+	if err == nil {
+		err = matchConfigFile(selected, options, cmd.Flags().Changed(flags.ConfigFlag) && choice.shard == "")
+	}
 	return run.Request{Options: *options, Planned: selected, Bug: bug, Out: cmd.OutOrStdout()}, err
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nodelife/nodelife/framework/internal/catalogue"
+	"github.com/nodelife/nodelife/framework/internal/configfile"
 	"github.com/nodelife/nodelife/framework/internal/flags"
 	"github.com/nodelife/nodelife/framework/internal/program"
 	"github.com/nodelife/nodelife/framework/internal/text"
@@ -108,6 +109,25 @@ func (s *selection) share(selected []catalogue.Selected) ([]catalogue.Selected, 
 	}
 	picked := part.Pick(durations)
 	return slices.DeleteFunc(selected, func(s catalogue.Selected) bool { return !slices.Contains(picked, s.ID) }), nil
+}
+
+// matchConfigFile refuses a scenario that must run and lacks its --config. It drops a file that no scenario reads,
+// as a job may set the variable for all its runs. If the user passed the flag for this very run, that is a mistake.
+func matchConfigFile(selected []catalogue.Selected, options *flags.Options, passed bool) error {
+	read := false
+	for _, each := range selected {
+		if each.TakesConfigFile() && each.Required && len(options.ConfigFile.Objects) == 0 {
+			return errors.New(each.ID + " takes a file of MachineConfigs: pass --config FILE")
+		}
+		read = read || each.TakesConfigFile()
+	}
+	if !read && passed {
+		return errors.New("the run has no scenario that reads --config: name one, as in nodelife run config-from-file")
+	}
+	if !read {
+		options.ConfigFile = configfile.File{}
+	}
+	return nil
 }
 
 // checkConsent refuses to go on if a scenario that must run would be skipped for want of consent.

@@ -70,7 +70,7 @@ func explainUnauthorized(config *rest.Config) error {
 	return errors.New("the cluster refused the kubeconfig's credentials, which have expired or are wrong: log in again")
 }
 
-// Redactor removes the secrets of a kubeconfig and of the environment from text.
-func Redactor(config *rest.Config) text.Redactor {
-	return text.NewRedactor(os.Environ(), config.BearerToken, config.Password)
+// Redactor removes the secrets of a kubeconfig and of the environment from text, and any others that it is given.
+func Redactor(config *rest.Config, others ...string) text.Redactor {
+	return text.NewRedactor(os.Environ(), append([]string{config.BearerToken, config.Password}, others...)...)
 }

@@ -99,6 +99,14 @@ func (s *Server) Serve(kind schema.GroupVersionKind) {
 	s.kinds[resource] = kind.Kind
 }
 
+// Withdraw stops serving a kind, as on a release that lacks its CRD.
+func (s *Server) Withdraw(kind schema.GroupVersionKind) {
+	resource, _ := meta.UnsafeGuessKindToResource(kind)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.kinds, resource)
+}
+
 // must does not stop the test, as it may be called from a hook's goroutine.
 func (s *Server) must(err error) {
 	s.t.Helper()

@@ -18,6 +18,9 @@ const (
 	LastAppliedDrain = state.MCOPrefix + "lastAppliedDrain"
 )
 
+// ConfigNodes is the resource of the MachineConfigNodes, which a cluster has from OpenShift 4.19.
+var ConfigNodes = mcfgv1.GroupVersion.WithResource("machineconfignodes")
+
 // UpdateTaint is put by the machine-config controller on each node that awaits its turn in a rollout.
 const UpdateTaint = "UpdateInProgress"
 

@@ -56,6 +56,7 @@ func (o *Options) shapingFlags(s scenario.Scenario) (given []givenFlag) {
 		switch {
 		case flag.Value.String() == flag.DefValue:
 		case flag.Name == "allow-disruption" && !s.Disruptive():
+		case flag.Name == ConfigFlag && !s.TakesConfigFile():
 		case flag.Value.Type() == "bool":
 			given = append(given, givenFlag{name: flag.Name})
 		default:

@@ -14,12 +14,16 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/catalogue"
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/change/workers"
+	"github.com/nodelife/nodelife/framework/internal/configfile"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/internal/report"
 )
 
 // defaultArtifactDir is used when neither the flag nor a variable names one.
 const defaultArtifactDir = "nodelife-artifacts"
+
+// ConfigFlag names the flag that only the scenarios which need scenario.ConfigFile read.
+const ConfigFlag = "config"
 
 const filesOfARun = "reports, evidence and the ledger's copy"
 
@@ -39,6 +43,7 @@ type Options struct {
 	FreshWorkers    bool
 	Parallel        int
 	Source          change.Source
+	ConfigFile      configfile.File
 
 	Repeat        int
 	KeepOnFailure bool
@@ -100,6 +105,7 @@ func (o *Options) BindPlan(set *pflag.FlagSet) {
 	set.StringVar(&o.Source.MachineSet, "machineset", "",
 		"the MachineSet that disposable workers are cloned from (default: the first with a ready plain worker)")
 	set.Var(&o.Source.Patch, "provider-spec-patch", "a merge patch in YAML or JSON for the provider spec of those workers")
+	set.Var(&o.ConfigFile, ConfigFlag, "the MachineConfigs, KubeletConfigs and ContainerRuntimeConfigs for config-from-file")
 	set.StringVar(&o.Image, "image", "",
 		"image for the suite's pods, with bash, curl, sleep and chroot (default: the machine-config daemon's)")
 }
@@ -175,5 +181,8 @@ func (o *Options) ValidateRun() error {
 
 // ClientSettings returns what a client of the cluster needs of the options.
 func (o *Options) ClientSettings() change.Settings {
-	return change.Settings{Adapters: o.Suite.Adapters, Stages: o.Suite.Stages, Timeouts: o.Timeouts, Image: o.Image, Source: o.Source}
+	return change.Settings{
+		Adapters: o.Suite.Adapters, Stages: o.Suite.Stages, Timeouts: o.Timeouts, Image: o.Image, Source: o.Source,
+		ConfigFile: o.ConfigFile,
+	}
 }

@@ -101,8 +101,9 @@ func Digest(text string) string {
 // mostUnpacked bounds what a compressed file may grow to. A whole rendered config must fit into etcd's 1.5 MiB.
 const mostUnpacked = 64 << 20
 
-// Contents decodes an Ignition file's source as the daemon does. Its errors quote nothing of the source.
-func Contents(source, compression string) (string, error) {
+// Contents decodes an Ignition file's source as the daemon does, and unpacks no more than most bytes.
+// Its errors quote nothing of the source.
+func Contents(source, compression string, most int) (string, error) {
 	if source == "" {
 		return "", nil
 	}
@@ -116,13 +117,13 @@ func Contents(source, compression string) (string, error) {
 	var unpacked strings.Builder
 	reader, err := gzip.NewReader(bytes.NewReader(decoded.Data))
 	if err == nil {
-		_, err = io.Copy(&unpacked, io.LimitReader(reader, mostUnpacked+1))
+		_, err = io.Copy(&unpacked, io.LimitReader(reader, int64(most)+1))
 	}
 	switch {
 	case compression != "gzip" || err != nil:
 		return "", errors.New("it is not compressed with gzip")
-	case unpacked.Len() > mostUnpacked:
-		return "", fmt.Errorf("it unpacks to more than %d MiB", mostUnpacked>>20)
+	case unpacked.Len() > most:
+		return "", errors.New("it unpacks to too much")
 	}
 	return unpacked.String(), nil
 }

@@ -39,7 +39,7 @@ func contentsOf(c config) map[string]content {
 			part: probed.File, subject: "file " + file.Path,
 			mode: ptr.Deref(file.Mode, defaultMode) & 0o777, user: file.User.String(), group: file.Group.String(),
 		}
-		text, err := Contents(file.Contents.Source, file.Contents.Compression)
+		text, err := Contents(file.Contents.Source, file.Contents.Compression, mostUnpacked)
 		at.holds = Digest(text)
 		if err != nil {
 			at.holds, at.unreadable = Digest(file.Contents.Source), err.Error()

@@ -27,6 +27,9 @@ func (r *Runner) noteVariant(ctx context.Context) {
 	}
 	r.results.update(func(run *result.Run) {
 		run.Variant, run.ProviderSpecPatch = variant, r.session.Redactor.Clean(r.session.Options.Source.Patch.JSON)
+		if file := r.session.Options.ConfigFile; file.Digest != "" {
+			run.Config = &result.Config{Digest: file.Digest, Objects: file.Names}
+		}
 	})
 }
 

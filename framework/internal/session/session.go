@@ -54,7 +54,7 @@ func New(ctx context.Context, options flags.Options, config *rest.Config, out io
 		Options:     options,
 		Config:      config,
 		Artifacts:   artifacts,
-		Redactor:    cluster.Redactor(config),
+		Redactor:    cluster.Redactor(config, options.ConfigFile.Secrets...),
 		Signals:     listenForSignals(ctx),
 		stopTicking: func() {},
 	}

@@ -29,7 +29,7 @@ var busyLabs = []busyLab{
 	{"aws", "every-machineset-joins machineset-burst autoscale-from-zero pre-terminate-hook"},
 	{"vsphere", "volume-follows-pod health-check-brake client-cert-recovery"},
 	{"aws", "uncordon-during-drain"},
-	{"aws", "pool-rollout-order config-without-reboot"},
+	{"aws", "pool-rollout-order config-without-reboot config-from-file"},
 	{"aws", "config-drift bad-config-recovery"},
 }
 

@@ -46,7 +46,7 @@ var shares = []share{{
 }, {
 	platform: "vsphere-upi", clusterType: "vsphere", more: vSphereByHand,
 	runs:     "vsphere-upi-worker node-reregister",
-	requires: "config-without-reboot",
+	requires: "config-without-reboot config-from-file",
 	skips:    needMachineSet + "baremetal-worker",
 }, {
 	platform: "baremetal", clusterType: "equinix-ocp-metal",

@@ -72,6 +72,7 @@ var sweeps = []sweep{
 	{platform: "aws", args: "config-without-reboot", relay: true, sampleWrites: joinedOwnPool},
 	{platform: "aws", args: "pool-rollout-order", relay: true, sampleWrites: joinedOwnPool + `.*PATCH \S+/machineconfigpools/`},
 	{platform: "aws", args: "uncordon-during-drain", relay: true, sampleOutput: "trigger: "},
+	{platform: "aws", args: "config-from-file", relay: true, sampleWrites: joinedOwnPool},
 	{platform: "aws", args: "config-drift", relay: true, sampleOutput: "trigger: "},
 	{platform: "aws", args: "bad-config-recovery", relay: true, sampleOutput: "trigger: "},
 	{platform: "aws", args: "kubelet-restart machine-metadata --parallel=2", sampleWrites: armed},

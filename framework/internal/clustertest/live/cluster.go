@@ -117,7 +117,7 @@ func (c *Cluster) round() (changed <-chan struct{}, waiting bool) {
 		c.collectGarbage, c.checkHealth, c.scaleMachineSets, c.reconcileMachines,
 		c.monitorNodes, c.runKubelets, c.approveRequests, c.signRequests, c.reconcileCloudNodes, c.linkNodes,
 		c.generateConfigs, c.renderConfigs, c.reconcilePools, c.runDaemons, c.drainForDaemons, c.reportOperator, c.finishUpgrade,
-		c.keepDaemonPods, c.keepReplicas, c.schedulePods, c.runPods, c.countBudgets,
+		c.keepConfigNodes, c.keepDaemonPods, c.keepReplicas, c.schedulePods, c.runPods, c.countBudgets,
 	} {
 		controller()
 	}

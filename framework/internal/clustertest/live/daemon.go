@@ -48,6 +48,8 @@ func (c *Cluster) stepDaemon(h *host, node *corev1.Node) {
 		write(report(degraded, `machineconfig.machineconfiguration.openshift.io "`+desired+`" not found`))
 	case slices.ContainsFunc(c.contentOf(c.configNamed(desired)).Storage.Files, hasUnknownOwner):
 		write(report(degraded, "failed to retrieve file ownership: unknown user"))
+	case h.faults.Has(DaemonRejectsFiles) && c.quoteFiles(desired) != "":
+		write(report(degraded, "content mismatch for "+c.quoteFiles(desired)))
 	case asked != node.Annotations[facts.LastAppliedDrain]: // The controller has yet to do that.
 	case isDone(node) && asked != "":
 	case !isDone(node) && node.Annotations[state.ConfigState] != working:

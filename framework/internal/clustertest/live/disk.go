@@ -62,6 +62,16 @@ func (c *Cluster) answerQuestions(h *host, questions string) (output string, kno
 	return strings.Join(answers, "\n") + "\n", true
 }
 
+// quoteFiles returns the path and the contents of each of a rendered config's files.
+func (c *Cluster) quoteFiles(config string) (quoted string) {
+	for _, file := range c.contentOf(c.configNamed(config)).Storage.Files {
+		if decoded, err := dataurl.DecodeString(file.Contents.Source); err == nil {
+			quoted += fmt.Sprintf("%s: %s ", file.Path, decoded.Data)
+		}
+	}
+	return quoted
+}
+
 func digests(texts []string) string {
 	var all []string
 	for _, text := range texts {

@@ -24,6 +24,11 @@ const (
 	DaemonLosesWrites Fault = "daemon-loses-writes"
 	// DaemonWritesOnce does so for each update but the first, so that a revert leaves everything behind.
 	DaemonWritesOnce Fault = "daemon-writes-once"
+	// DaemonRejectsFiles has the daemon fail on a config with files, and quote their contents.
+	DaemonRejectsFiles Fault = "daemon-rejects-files"
+	// NoConfigNode keeps the host's Node from getting a MachineConfigNode, and ConfigNodeStays keeps that from going.
+	NoConfigNode    Fault = "no-config-node"
+	ConfigNodeStays Fault = "config-node-stays"
 	// InstanceLeaks has the Machine's deletion leave the instance at the provider, stopped.
 	InstanceLeaks Fault = "instance-leaks"
 )

@@ -24,23 +24,29 @@ const savedLines = 200
 // reading is all that is fetched for one failure. Nothing in it is redacted.
 type reading struct {
 	cluster *snapshot.Investigation
-	// consoles holds each host's, by its name.
-	consoles map[string]console
+	// consoles and configNodes hold each host's, by its name.
+	consoles, configNodes map[string]fetched
 }
 
-type console struct {
+type fetched struct {
 	output string
 	err    error
 }
 
 // read asks the cluster and the provider at the same time, so that neither can use up the other's time.
 func read(ctx context.Context, client *change.Client, hosts []state.Host) reading {
-	r := reading{consoles: map[string]console{}}
+	r := reading{consoles: map[string]fetched{}, configNodes: map[string]fetched{}}
 	var investigating sync.WaitGroup
 	investigating.Go(func() { r.cluster = snapshot.Investigate(ctx, client.Cluster, hosts) })
+	investigating.Go(func() {
+		for _, host := range hosts {
+			output, err := readConfigNode(ctx, client.Cluster, host)
+			r.configNodes[host.Name] = fetched{output, err}
+		}
+	})
 	for _, host := range hosts {
 		output, err := readConsole(ctx, client, host)
-		r.consoles[host.Name] = console{output, err}
+		r.consoles[host.Name] = fetched{output, err}
 	}
 	investigating.Wait()
 	return r
@@ -91,6 +97,8 @@ var sources = []source{
 	{name: check.ConsoleLog, about: reading.consoleLog, worthQuoting: regexp.MustCompile(``), quoted: 5},
 	{name: check.ApproverLog, about: reading.approverLog, worthQuoting: approverRefusal, quoted: 1},
 	{name: check.DaemonLog, about: reading.daemonLog, worthQuoting: regexp.MustCompile(`(?i)degraded|error|failed`), quoted: 1},
+	// The step of an update that is under way has the status Unknown.
+	{name: check.ConfigNodeLog, about: reading.configNodeLog, worthQuoting: regexp.MustCompile(`Degraded=True|=Unknown`), quoted: 1},
 	{name: check.EventsLog, about: reading.eventsLog, worthQuoting: regexp.MustCompile(` Warning |DeletingNode`), quoted: 2},
 }
 

@@ -35,6 +35,9 @@ func (r *Record) checkSameWorkers() {
 	if r.before.ProviderSpecPatch != r.after.ProviderSpecPatch && before.Patch != after.Patch {
 		r.object("The runs patched their workers' provider specs differently, so the pass may not be due to the fix.")
 	}
+	if was, is := r.before.Config, r.after.Config; was != nil && is != nil && was.Digest != is.Digest {
+		r.object("The runs were given different configs with --config, so the pass may not be due to the fix.")
+	}
 	for _, each := range []struct{ what, before, after string }{
 		{"MachineSets", before.MachineSet, after.MachineSet},
 		{"architectures", before.Architecture, after.Architecture},

@@ -89,6 +89,14 @@ func (r Record) facts() [][]string {
 	if r.before.ProviderSpecPatch != "" || r.after.ProviderSpecPatch != "" {
 		add("Provider spec patch", func(run *result.Run) string { return cmp.Or(run.ProviderSpecPatch, "none") })
 	}
+	if r.before.Config != nil || r.after.Config != nil {
+		add("Config", func(run *result.Run) string {
+			if run.Config == nil {
+				return "none"
+			}
+			return fmt.Sprintf("%s (digest %s)", strings.Join(run.Config.Objects, ", "), run.Config.Digest)
+		})
+	}
 	if len(r.before.Nodes)+len(r.after.Nodes) > 0 {
 		add("OS", func(run *result.Run) string {
 			systems := sets.New[string]()

@@ -80,5 +80,6 @@ func Catalogue() []Fault {
 		Name:  "cloud-out-of-quota",
 		Cause: "the cloud refuses new instances for lack of quota",
 		Grade: Modelled, Only: []string{"aws", "azure"},
-	}}, nodeFaults(), machineFaults(), installFaults(), realFaults(), poolFaults(), fleetFaults(), podNetworkFaults(), upgradeFaults())
+	}}, nodeFaults(), hostConfigFaults(), configNodeFaults(),
+		machineFaults(), installFaults(), realFaults(), poolFaults(), fleetFaults(), podNetworkFaults(), upgradeFaults())
 }

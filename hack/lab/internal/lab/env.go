@@ -2,6 +2,7 @@ package lab
 
 import (
 	"context"
+	_ "embed"
 	"fmt"
 	"maps"
 	"os"
@@ -13,6 +14,14 @@ import (
 
 // Bin is the entry of a lab's directory that Exec puts first on the PATH.
 const Bin = "bin"
+
+// SampleConfigFile is where a lab keeps [SampleConfig].
+const SampleConfigFile = "config.yaml"
+
+// SampleConfig is what config-from-file applies on a lab, unless the user names another file.
+//
+//go:embed sample-config.yaml
+var SampleConfig []byte
 
 func (l Lab) environment(ctx context.Context) ([]string, error) {
 	status, err := l.Status(ctx)
@@ -36,7 +45,7 @@ func (l Lab) environmentFrom(caller, platform []string, programDir string, bootD
 	env := map[string]string{
 		// The SDKs would otherwise find the caller's own logins under the home directory.
 		"AWS_CONFIG_FILE": nowhere, "AWS_SHARED_CREDENTIALS_FILE": nowhere, "AZURE_CONFIG_DIR": nowhere,
-		"NODELIFE_TIMEOUT": timeouts(bootDelay), "NODELIFE_SETTLE": "3s",
+		"NODELIFE_TIMEOUT": timeouts(bootDelay), "NODELIFE_SETTLE": "3s", "NODELIFE_CONFIG": l.Path(SampleConfigFile),
 	}
 	for _, variable := range platform {
 		name, value, _ := strings.Cut(variable, "=")
@@ -44,9 +53,9 @@ func (l Lab) environmentFrom(caller, platform []string, programDir string, bootD
 	}
 	for _, variable := range caller {
 		name, value, _ := strings.Cut(variable, "=")
-		// Of the variables that the lab sets, only the timeouts are the caller's to choose.
+		// Of the variables that the lab sets, only the timeouts and the config are the caller's to choose.
 		_, set := env[name]
-		if !scrubbed(name) && (!set || name == "NODELIFE_TIMEOUT" || name == "NODELIFE_SETTLE") {
+		if !scrubbed(name) && (!set || name == "NODELIFE_TIMEOUT" || name == "NODELIFE_SETTLE" || name == "NODELIFE_CONFIG") {
 			env[name] = value
 		}
 	}

@@ -149,6 +149,7 @@ func (s *supervisor) startControlPlane(ctx context.Context) (err error) {
 	}
 	oc := s.settings.Tools.Program("oc")
 	return errors.Join(kube.StartCache(ctx, s.cache), os.WriteFile(s.lab.Path(lab.Kubeconfig), kubeconfig, 0o600),
+		os.WriteFile(s.lab.Path(lab.SampleConfigFile), lab.SampleConfig, 0o600),
 		os.Mkdir(s.lab.Path(lab.Bin), 0o755), os.Symlink(oc, s.lab.Path(lab.Bin+"/oc")), os.Symlink(oc, s.lab.Path(lab.Bin+"/kubectl")))
 }
 

@@ -65,6 +65,9 @@ func (d *daemon) updateFiles(ctx context.Context, from, to hostConfig) error {
 	}
 	klog.Info("Deleting stale data")
 	d.releaseUnits(ctx, from.ignition, to.ignition)
+	if d.faults.Active(fault.MCDKeepsRemovedFiles) {
+		return nil
+	}
 	return to.ignition.Prune(d.disk, from.ignition)
 }
 

@@ -31,6 +31,9 @@ func (s *standIn) Start(ctx context.Context, cluster *component.Cluster) error {
 	if err := errors.Join(s.publishStreams(ctx), s.render(ctx, "")); err != nil {
 		return err
 	}
+	if err := s.startConfigNodes(ctx); err != nil {
+		return err
+	}
 	node, pool := &corev1.Node{}, &mcfgv1.MachineConfigPool{}
 	return errors.Join(s.serveIgnition(ctx), openshift.ApplyTemplate(ctx, s.Client, daemonManifest, map[string]any{"Build": ""}), s.run(ctx,
 		kube.Loop{Name: "render", Watch: []client.Object{pool, &mcfgv1.MachineConfig{}}, Delay: syncDelay, Sync: s.render},
