@@ -43,6 +43,9 @@ func (c *Cluster) Read(look func(*state.Cluster)) { c.client.Timeline.Read(look)
 // Use it to read and to edit provider specs: nothing undoes what a scenario changes through it.
 func (c *Cluster) Adapter() platform.Adapter { return c.client.Adapter }
 
+// OSImage returns the pull spec that the user has named with --os-image, or "".
+func (c *Cluster) OSImage() string { return c.client.OSImage }
+
 // Traits returns the platform's traits.
 func (c *Cluster) Traits() platform.Traits { return c.client.Traits }
 

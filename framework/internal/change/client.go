@@ -51,6 +51,8 @@ type Client struct {
 	Ledger *ledger.Ledger
 	// Image overrides the machine-config daemon's image for pods.
 	Image string
+	// OSImage is only for the scenarios that ask for it.
+	OSImage string
 	// Source says what is cloned. Cloned, if set, is told the name of each MachineSet that has been.
 	Source Source
 	Cloned func(source string)
@@ -87,7 +89,7 @@ func (c *Client) ForLane() *Client {
 	return &Client{
 		Waiter:  &wait.Waiter{Timeline: c.Timeline, Timeouts: c.Timeouts, MetalTimeouts: c.MetalTimeouts, Recorder: c.Recorder.ForLane()},
 		Cluster: c.Cluster, Adapter: c.Adapter, Traits: c.Traits, Stages: c.Stages, Ledger: c.Ledger, Image: c.Image, Source: c.Source,
-		ConfigFile: c.ConfigFile, first: cmp.Or(c.first, c),
+		ConfigFile: c.ConfigFile, OSImage: c.OSImage, first: cmp.Or(c.first, c),
 	}
 }
 
@@ -100,6 +102,7 @@ type Settings struct {
 	Image      string
 	Source     Source
 	ConfigFile configfile.File
+	OSImage    string
 	// Recorder may be nil.
 	Recorder *recording.Recorder
 }
@@ -121,6 +124,7 @@ func Open(ctx context.Context, config *rest.Config, settings Settings) (*Client,
 		Image:      settings.Image,
 		Source:     settings.Source,
 		ConfigFile: settings.ConfigFile,
+		OSImage:    settings.OSImage,
 	}
 	client.Traits = facts.TraitsOf(client.Adapter, c.Platform())
 	line.Update(func(all *state.Cluster) { all.Described = &client.Traits })

@@ -1,6 +1,7 @@
 package flags
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -55,6 +56,7 @@ func (o *Options) shapingFlags(s scenario.Scenario) (given []givenFlag) {
 	o.shaping.VisitAll(func(flag *pflag.Flag) {
 		switch {
 		case flag.Value.String() == flag.DefValue:
+		case flag.Name == "os-image" && !slices.Contains(s.Labels(), "needs:os-image"):
 		case flag.Name == "allow-disruption" && !s.Disruptive():
 		case flag.Name == ConfigFlag && !s.TakesConfigFile():
 		case flag.Value.Type() == "bool":

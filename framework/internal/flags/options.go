@@ -39,6 +39,7 @@ type Options struct {
 	AllowDisruption bool
 	Node            string
 	Image           string
+	OSImage         string
 	MaxExtraWorkers int
 	FreshWorkers    bool
 	Parallel        int
@@ -108,6 +109,7 @@ func (o *Options) BindPlan(set *pflag.FlagSet) {
 	set.Var(&o.ConfigFile, ConfigFlag, "the MachineConfigs, KubeletConfigs and ContainerRuntimeConfigs for config-from-file")
 	set.StringVar(&o.Image, "image", "",
 		"image for the suite's pods, with bash, curl, sleep and chroot (default: the machine-config daemon's)")
+	set.StringVar(&o.OSImage, "os-image", "", "the pull spec that the worker of os-image moves to (default: the release's other OS stream)")
 }
 
 // BindRun adds the flags of a run.
@@ -183,6 +185,6 @@ func (o *Options) ValidateRun() error {
 func (o *Options) ClientSettings() change.Settings {
 	return change.Settings{
 		Adapters: o.Suite.Adapters, Stages: o.Suite.Stages, Timeouts: o.Timeouts, Image: o.Image, Source: o.Source,
-		ConfigFile: o.ConfigFile,
+		ConfigFile: o.ConfigFile, OSImage: o.OSImage,
 	}
 }

@@ -31,6 +31,7 @@ var busyLabs = []busyLab{
 	{"aws", "uncordon-during-drain"},
 	{"aws", "pool-rollout-order config-without-reboot config-from-file"},
 	{"aws", "config-drift bad-config-recovery"},
+	{"aws", "config-host-content kubelet-config os-image"},
 }
 
 const (

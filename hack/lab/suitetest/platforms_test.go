@@ -41,7 +41,7 @@ var shares = []share{{
 }, {
 	platform: "vsphere", clusterType: "vsphere",
 	runs:     "cluster-audit invalid-provider-spec machineset-scale machine-replace health-check-remediation drain-respects-budget",
-	requires: "volume-follows-pod",
+	requires: "volume-follows-pod config-host-content kubelet-config os-image",
 	skips:    onlyByHand + "baremetal-worker machineset-public-ip",
 }, {
 	platform: "vsphere-upi", clusterType: "vsphere", more: vSphereByHand,

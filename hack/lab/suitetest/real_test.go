@@ -20,7 +20,8 @@ func TestRealPrograms(t *testing.T) {
 				end := l.disrupt().wait().is(0)
 				l.Log(end.output[strings.LastIndex(end.output, "cleaning up"):])
 				for _, scenario := range end.result().Scenarios {
-					if (scenario.Result == "skipped") != slices.Contains(strings.Fields(share.skips), scenario.ID) {
+					// The real operator is older than OS streams.
+					if (scenario.Result == "skipped") != slices.Contains(strings.Fields(share.skips+" os-image"), scenario.ID) {
 						l.Errorf("%s is %s: %s", scenario.ID, scenario.Result, scenario.Message)
 					}
 				}

@@ -12,6 +12,7 @@ import (
 
 	"k8s.io/klog/v2"
 
+	"github.com/nodelife/nodelife/hack/lab/internal/fault"
 	"github.com/nodelife/nodelife/hack/lab/internal/machineconfig"
 	"github.com/nodelife/nodelife/hack/lab/internal/ostree"
 )
@@ -82,7 +83,7 @@ func (d *daemon) restoreKernel(booted *ostree.Deployment, from, to osConfig) err
 }
 
 func (d *daemon) rebase(booted *ostree.Deployment, _, to osConfig) error {
-	if booted.Image == to.image {
+	if d.sameImage(booted.Image, to.image) {
 		return nil
 	}
 	klog.Infof("Updating OS to layered image %q", to.image)
@@ -90,6 +91,14 @@ func (d *daemon) rebase(booted *ostree.Deployment, _, to osConfig) error {
 		return fmt.Errorf("failed to update OS to %s after retries: %w", to.image, err)
 	}
 	return nil
+}
+
+func (d *daemon) sameImage(a, b string) bool {
+	if d.faults.Active(fault.MCDMistakesOSImage) {
+		a, _, _ = strings.Cut(a, "/")
+		b, _, _ = strings.Cut(b, "/")
+	}
+	return a == b
 }
 
 // updateKernelArguments deletes all of the old config's arguments, and appends all of the new one's.
@@ -135,7 +144,7 @@ func (d *daemon) validateOS(config hostConfig) error {
 		return err
 	}
 	wanted := config.os()
-	if booted.Image != wanted.image {
+	if !d.sameImage(booted.Image, wanted.image) {
 		return fmt.Errorf("expected target osImageURL %q, have %q", wanted.image, booted.Image)
 	}
 	if missing := lacking(booted.KernelArguments, wanted.arguments); len(missing) > 0 {

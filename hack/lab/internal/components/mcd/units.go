@@ -10,6 +10,7 @@ import (
 	"k8s.io/klog/v2"
 	"k8s.io/utils/ptr"
 
+	"github.com/nodelife/nodelife/hack/lab/internal/fault"
 	"github.com/nodelife/nodelife/hack/lab/internal/ignition"
 )
 
@@ -33,7 +34,7 @@ func (d *daemon) writeFilesAndUnits(ctx context.Context, from, to ignition.Confi
 		switch {
 		case unit.Enabled == nil:
 			d.preset(ctx, unit.Name)
-		case unit.Contents != "" || d.unitExists(unit.Name):
+		case unit.Contents != "", d.unitExists(unit.Name) && !d.faults.Active(fault.MCDSkipsShippedUnit):
 			chosen[*unit.Enabled] = append(chosen[*unit.Enabled], unit.Name)
 		default:
 			klog.Infof("Could not enable or disable unit %q, because it has no contents, skipping", unit.Name)

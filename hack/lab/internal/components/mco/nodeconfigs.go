@@ -10,6 +10,7 @@ import (
 	kubeletv1beta1 "k8s.io/kubelet/config/v1beta1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/nodelife/nodelife/hack/lab/internal/fault"
 	"github.com/nodelife/nodelife/hack/lab/internal/ignition"
 )
 
@@ -27,6 +28,9 @@ func (o *operator) kubeletTemplate() string {
 
 func (o *operator) kubeletGenerator() generator {
 	return generator{o.client, "KubeletConfig", "kubelet", func(spec generatorSpec) (ignition.Config, error) {
+		if o.Faults.Active(fault.MCCDropsKubeletSettings) {
+			spec.Kubelet = map[string]any{}
+		}
 		return kubeletFiles(o.kubeletTemplate(), spec.Kubelet)
 	}}
 }

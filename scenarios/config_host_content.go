@@ -1,0 +1,118 @@
+package scenarios
+
+import (
+	"context"
+	"crypto/ed25519"
+	"crypto/rand"
+	"encoding/base64"
+	"fmt"
+	"strings"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/result"
+	"github.com/nodelife/nodelife/framework/scenario"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+// All of it takes one reboot each way. The host-config stage names the unit, key or password at fault, and so does a daemon that fails.
+var configHostContent = scenario.Scenario{
+	ID:      "config-host-content",
+	Claim:   "a MachineConfig's units, SSH keys and password arrive on a worker, and go again",
+	Owner:   scenario.MachineConfigOperator,
+	Impact:  scenario.DisruptsNode,
+	FailsAt: []stage.Stage{stage.HostConfig, stage.MachineConfig, stage.Ready, stage.Drain},
+	BugSignatures: map[string][]result.Signature{
+		"OCPBUGS-56648": {{Stage: stage.MachineConfig, Code: "empty-unit-degrades-node"}},
+		"OCPBUGS-70259": {{Stage: stage.HostConfig, Code: "unit-differs-from-config"}},
+	},
+	Workers: scenario.SpendsOne(scenario.DisposableHost),
+	Needs:   []scenario.Need{scenario.OwnPool()},
+	Takes:   25 * time.Minute,
+	Run: func(ctx context.Context, env *scenario.Env) {
+		env.By("creating a pool and a disposable worker")
+		// This key stays. If no config named core any more, the daemon would give that user an empty password, which lets anybody in.
+		pool := env.NewPool(ctx, scenario.ConfigOf(scenario.MachineConfigOf(loginOfNobody(""))))
+		worker := env.TakeWorker(ctx)
+
+		env.By("giving it units, another SSH key and a password")
+		config := scenario.ConfigOf(scenario.MachineConfigOf(hostUnits, loginOfNobody(hashOfNoPassword)))
+		update, err := pool.StartApply(ctx, worker, config)
+		Expect(err).To(Succeed())
+		Expect(update.AwaitAssigned(ctx)).To(Succeed())
+		env.Triggered("%s was given the units, keys and password of pool %s", worker.Name(), pool.Name())
+		Expect(update.Await(ctx, toleratesEmptyUnit())).To(Succeed())
+		Expect(worker.Await(ctx, unitRuns(true))).To(Succeed())
+		Expect(worker.Await(ctx, check.Of(stage.Ready, stage.Workload, stage.Identity)...)).To(Succeed())
+
+		env.By("taking them away again")
+		Expect(pool.Revert(ctx, worker, config)).To(Succeed())
+		Expect(worker.Await(ctx, unitRuns(false))).To(Succeed())
+
+		env.By("waiting until it is healthy and its pool has settled")
+		Expect(worker.AwaitRecovered(ctx)).To(Succeed())
+		Expect(worker.Await(ctx, check.PoolSettled())).To(Succeed())
+	},
+}
+
+const (
+	enabledUnit = "nodelife-enabled.service"
+	// emptyUnit is enabled, and neither the config nor the host has a file for it. Ignition passes over such a unit.
+	emptyUnit = "nodelife-empty.service"
+	// shippedUnit comes with systemd, and is disabled. Only boot-complete.target would start it, and it changes nothing.
+	shippedUnit = "systemd-boot-check-no-failures.service"
+	// idleService does nothing, and stays active.
+	idleService = "[Service]\nType=oneshot\nRemainAfterExit=yes\nExecStart=/usr/bin/true\n[Install]\nWantedBy=multi-user.target\n"
+	// dropinMark is in the environment that the drop-in gives its unit.
+	dropinMark = "NODELIFE=drop-in"
+)
+
+var hostUnits = fmt.Sprintf(`"systemd": {"units": [
+	{"name": %[1]q, "enabled": true, "contents": %[4]q, "dropins": [{"name": "nodelife.conf", "contents": %[5]q}, {"name": "empty.conf"}]},
+	{"name": "nodelife-disabled.service", "enabled": false, "contents": %[4]q},
+	{"name": "nodelife-masked.service", "mask": true},
+	{"name": %[2]q, "enabled": true},
+	{"name": %[3]q, "enabled": true, "dropins": [{"name": "nodelife.conf", "contents": %[5]q}]}]}`,
+	enabledUnit, emptyUnit, shippedUnit, idleService, "[Service]\nEnvironment="+dropinMark+"\n")
+
+// hashOfNoPassword matches no password, as no hash that crypt makes has an asterisk.
+const hashOfNoPassword = "*nodelife"
+
+// loginOfNobody gives core a new SSH key, and the password hash unless that is "". The key is random bytes, so it has no private half.
+func loginOfNobody(passwordHash string) string {
+	public := make([]byte, ed25519.PublicKeySize)
+	rand.Read(public)
+	const header = "\x00\x00\x00\x0bssh-ed25519\x00\x00\x00\x20" // Each part follows its length.
+	key := "ssh-ed25519 " + base64.StdEncoding.EncodeToString(append([]byte(header), public...)) + " nodelife"
+	user := fmt.Sprintf(`"name": "core", "sshAuthorizedKeys": [%q]`, key)
+	if passwordHash != "" {
+		user += fmt.Sprintf(`, "passwordHash": %q`, passwordHash)
+	}
+	return `"passwd": {"users": [{` + user + `}]}`
+}
+
+func toleratesEmptyUnit() check.Check {
+	fails := check.NewFault("empty-unit-degrades-node", "the daemon fails on an enabled unit that has no contents")
+	return daemonNeverSays(emptyUnit, fails)
+}
+
+// unitRuns asks the running systemd, which knows of the unit and its drop-in only if the host has booted with them.
+func unitRuns(wanted bool) check.Check {
+	show := func(ctx context.Context, access check.Access, _ state.Host) (string, error) {
+		return access.OnHost(ctx, "systemctl show --property=ActiveState,Environment "+enabledUnit)
+	}
+	return check.Polled(stage.HostConfig, "unit", show, func(_ state.Host, shown string) check.Verdict {
+		active, marked := strings.Contains(shown, "ActiveState=active"), strings.Contains(shown, dropinMark)
+		if active == wanted && marked == wanted {
+			return check.Met()
+		}
+		fault := check.NewFault("enabled-unit-not-running", "an enabled unit does not run with its drop-in")
+		if !wanted {
+			fault = check.NewFault("removed-unit-running", "systemd still has a unit that the config no longer has")
+		}
+		return fault.Unmet(check.Waiting, enabledUnit+" has "+strings.Join(strings.Fields(shown), ", "))
+	})
+}
