@@ -72,6 +72,9 @@ func TestEachExampleJobFitsItsStep(t *testing.T) {
 	for _, job := range jobs {
 		path := filepath.Join(ci, "step-registry", strings.ReplaceAll(job.Steps.Workflow, "-", "/"), job.Steps.Workflow+"-workflow.yaml")
 		workflow := readYAML[struct{ Workflow struct{ Steps steps } }](t, path).Workflow.Steps
+		if workflow.Env["NODELIFE_PARALLEL"] != "" {
+			continue // Its time is no sum. TestTheWholeCatalogueFitsTheCIStep holds it against the plan.
+		}
 		named := strings.FieldsFunc(workflow.Env["NODELIFE_SCENARIOS"], func(r rune) bool { return r == ',' })
 		shards := max(job.Shards, 1)
 		for i := range shards {

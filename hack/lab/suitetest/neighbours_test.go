@@ -90,6 +90,9 @@ func TestNeighboursAtOurObjects(t *testing.T) {
 		const ready, held = "ok   ready", "trigger: Machine"
 		slow := []string{"--settle=15s", "--timeout=ready=15s,workload=30s"}
 		cordonOurs := doing("oc adm cordon "+ownLabel, "true")
+		// By the time that a run says "ready", its ordinary pod may have been scheduled, and a cordon then holds nothing up.
+		const firstName = `-o jsonpath='{.items[0].status.addresses[?(@.type=="InternalDNS")].address}' | cut -d' ' -f1`
+		cordonAtOnce := doing("node=$("+machineAPI+"get machines "+ownLabel+" "+firstName+"); until oc adm cordon $node; do :; done", "true")
 		scale := func(replicas int) func(lab, *process) {
 			return func(l lab, _ *process) {
 				l.sh(machineAPI+"scale machineset %s --replicas=%d", l.own("machinesets"), replicas)
@@ -116,7 +119,7 @@ func TestNeighboursAtOurObjects(t *testing.T) {
 			{
 				name:     "our worker is cordoned",
 				scenario: "machineset-scale", flags: slow,
-				at: ready, act: cordonOurs,
+				at: "ok   boot", act: cordonAtOnce,
 				exit: 11, says: "somebody else has cordoned the node",
 			},
 			{
