@@ -154,7 +154,10 @@ func TestAllThatIsMissingIsNamedAtOnce(t *testing.T) {
 			machine{debian12, programs{"go": goProgram("1.26.2", "local")}, nil},
 			[]string{"install podman", "GOTOOLCHAIN=auto"},
 		},
-		"Debian's own Go": {machine{debian12, programs{"go": goProgram("1.19.8", "")}, nil}, []string{"install podman", "Go 1.19.8 is too old"}},
+		"Debian's own Go": {
+			machine{debian12, programs{"go": goProgram("1.19.8", "")}, nil},
+			[]string{"install podman", "Go 1.19.8 is too old"},
+		},
 		"a plain container": {
 			machine{debian12, programs{"unshare": "false", "stat": "echo overlayfs"}, []string{"NODELIFE_CONTAINER=none"}},
 			[]string{"--privileged", "NODELIFE_LAB_DIR"},
