@@ -2,9 +2,6 @@ package scenarios
 
 import (
 	"context"
-	"crypto/ed25519"
-	"crypto/rand"
-	"encoding/base64"
 	"fmt"
 	"strings"
 	"time"
@@ -28,6 +25,10 @@ var configHostContent = scenario.Scenario{
 	BugSignatures: map[string][]result.Signature{
 		"OCPBUGS-56648": {{Stage: stage.MachineConfig, Code: "empty-unit-degrades-node"}},
 		"OCPBUGS-70259": {{Stage: stage.HostConfig, Code: "unit-differs-from-config"}},
+		"OCPBUGS-3909":  {{Stage: stage.MachineConfig, Code: "masked-unit-degrades-node"}},
+		"1956739":       {{Stage: stage.HostConfig, Code: "ssh-keys-differ-from-config"}},
+		"1970218":       {{Stage: stage.HostConfig, Code: "disk-differs-from-config"}},
+		"2027000":       {{Stage: stage.HostConfig, Code: "disk-differs-from-config", LikelyCode: "file-owner-wrong"}},
 	},
 	Workers: scenario.SpendsOne(scenario.DisposableHost),
 	Needs:   []scenario.Need{scenario.OwnPool()},
@@ -38,13 +39,13 @@ var configHostContent = scenario.Scenario{
 		pool := env.NewPool(ctx, scenario.ConfigOf(scenario.MachineConfigOf(loginOfNobody(""))))
 		worker := env.TakeWorker(ctx)
 
-		env.By("giving it units, another SSH key and a password")
-		config := scenario.ConfigOf(scenario.MachineConfigOf(hostUnits, loginOfNobody(hashOfNoPassword)))
+		env.By("giving it units, a file, another SSH key and a password")
+		config := scenario.ConfigOf(scenario.MachineConfigOf(hostUnits, packedFile, loginOfNobody(hashOfNoPassword)))
 		update, err := pool.StartApply(ctx, worker, config)
 		Expect(err).To(Succeed())
 		Expect(update.AwaitAssigned(ctx)).To(Succeed())
 		env.Triggered("%s was given the units, keys and password of pool %s", worker.Name(), pool.Name())
-		Expect(update.Await(ctx, toleratesEmptyUnit())).To(Succeed())
+		Expect(update.Await(ctx, toleratesEmptyUnit(), toleratesMaskedUnit())).To(Succeed())
 		Expect(worker.Await(ctx, unitRuns(true))).To(Succeed())
 		Expect(worker.Await(ctx, check.Of(stage.Ready, stage.Workload, stage.Identity)...)).To(Succeed())
 
@@ -62,6 +63,8 @@ const (
 	enabledUnit = "nodelife-enabled.service"
 	// emptyUnit is enabled, and neither the config nor the host has a file for it. Ignition passes over such a unit.
 	emptyUnit = "nodelife-empty.service"
+	// maskedUnit has contents too, which the mask overrules.
+	maskedUnit = "nodelife-overruled.service"
 	// shippedUnit comes with systemd, and is disabled. Only boot-complete.target would start it, and it changes nothing.
 	shippedUnit = "systemd-boot-check-no-failures.service"
 	// idleService does nothing, and stays active.
@@ -74,29 +77,23 @@ var hostUnits = fmt.Sprintf(`"systemd": {"units": [
 	{"name": %[1]q, "enabled": true, "contents": %[4]q, "dropins": [{"name": "nodelife.conf", "contents": %[5]q}, {"name": "empty.conf"}]},
 	{"name": "nodelife-disabled.service", "enabled": false, "contents": %[4]q},
 	{"name": "nodelife-masked.service", "mask": true},
+	{"name": %[6]q, "mask": true, "contents": %[4]q},
 	{"name": %[2]q, "enabled": true},
 	{"name": %[3]q, "enabled": true, "dropins": [{"name": "nodelife.conf", "contents": %[5]q}]}]}`,
-	enabledUnit, emptyUnit, shippedUnit, idleService, "[Service]\nEnvironment="+dropinMark+"\n")
+	enabledUnit, emptyUnit, shippedUnit, idleService, "[Service]\nEnvironment="+dropinMark+"\n", maskedUnit)
 
-// hashOfNoPassword matches no password, as no hash that crypt makes has an asterisk.
-const hashOfNoPassword = "*nodelife"
-
-// loginOfNobody gives core a new SSH key, and the password hash unless that is "". The key is random bytes, so it has no private half.
-func loginOfNobody(passwordHash string) string {
-	public := make([]byte, ed25519.PublicKeySize)
-	rand.Read(public)
-	const header = "\x00\x00\x00\x0bssh-ed25519\x00\x00\x00\x20" // Each part follows its length.
-	key := "ssh-ed25519 " + base64.StdEncoding.EncodeToString(append([]byte(header), public...)) + " nodelife"
-	user := fmt.Sprintf(`"name": "core", "sshAuthorizedKeys": [%q]`, key)
-	if passwordHash != "" {
-		user += fmt.Sprintf(`, "passwordHash": %q`, passwordHash)
-	}
-	return `"passwd": {"users": [{` + user + `}]}`
-}
+// packedFile is not root's, and is compressed, as Butane does to any file that it makes smaller. It holds "nodelife".
+const packedFile = `"storage": {"files": [{"path": "/etc/nodelife-packed", "mode": 416, "overwrite": true,
+	"user": {"name": "core"}, "group": {"name": "core"},
+	"contents": {"compression": "gzip", "source": "data:;base64,H4sIAAAAAAACA8vLT0nNyUxLBQB/BYMnCAAAAA=="}}]}`
 
 func toleratesEmptyUnit() check.Check {
 	fails := check.NewFault("empty-unit-degrades-node", "the daemon fails on an enabled unit that has no contents")
 	return daemonNeverSays(emptyUnit, fails)
+}
+
+func toleratesMaskedUnit() check.Check {
+	return daemonNeverSays(maskedUnit, check.NewFault("masked-unit-degrades-node", "the daemon fails on a masked unit that has contents"))
 }
 
 // unitRuns asks the running systemd, which knows of the unit and its drop-in only if the host has booted with them.

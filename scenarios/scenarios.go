@@ -46,6 +46,7 @@ func All() []scenario.Scenario {
 		uncordonDuringDrain,
 		configDrift,
 		badConfigRecovery,
+		updateFailsMidway,
 		configFromFile,
 	}
 }

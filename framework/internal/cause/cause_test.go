@@ -173,6 +173,13 @@ func examples() []example {
 			degradedIs + "error reading config from disk: open /etc/machine-config-daemon/currentconfig: no such file or directory",
 			"record of the current config",
 		},
+		{stage.HostConfig, fresh, Details, "/etc/a belongs to user root (0), not core", "another owner"},
+		{
+			stage.MachineConfig, fresh, Details,
+			`mode mismatch for file: "/etc/systemd/system/a.service"; ` +
+				`expected: -rw-r--r--/420/0644; received: Lrwxrwxrwx/134218239/01000000777`,
+			"the unit is masked",
+		},
 		{
 			stage.MachineConfig, fresh, Details,
 			`reason: unexpected on-disk state validating against rendered-a: could not stat file "/etc/a"`, "missing from its disk",

@@ -340,6 +340,18 @@ var rules = []rule{
 		cause:   "a file of the node's config is missing from its disk",
 		try:     "find what removes the file, then create /run/machine-config-daemon-force on the node",
 	}, {
+		stages: at(stage.HostConfig), sources: in(Details),
+		pattern: match(` belongs to (user|group) `),
+		code:    "file-owner-wrong",
+		cause:   "a file has its config's contents, but another owner",
+		try:     "on the host, run stat on the file, and id for the owner that the MachineConfig names",
+	}, {
+		stages: configuring, sources: daemonSays,
+		pattern: match(`mode mismatch for file: "/etc/systemd/system/.*received: L`),
+		code:    "unit-with-contents-masked",
+		cause:   "the daemon looks for a unit's contents, and the unit is masked",
+		try:     "unmask the unit, or if a MachineConfig masks it, take its contents out of that",
+	}, {
 		stages: configuring, sources: daemonSays,
 		pattern: match(`(content|mode) mismatch for file`),
 		code:    "config-file-changed",

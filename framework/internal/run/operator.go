@@ -24,7 +24,7 @@ func (l *lane) judgeOperator(ctx context.Context) error {
 	const claim = "whether the machine-config operator and the worker pool are healthy afterwards"
 	if now := l.state.get(); now.kept || now.unclean != nil {
 		l.client.NoteUnchecked(stage.MachineConfig, claim, "the run's changes have not all been undone")
-		return nil
+		return nil //nolint:nilerr // the cleanup has reported its own error
 	}
 	_, err := l.client.Quiet().Await(ctx, wait.Request{
 		Target: state.Named(state.MachineConfigOperator),

@@ -28,7 +28,7 @@ var busyLabs = []busyLab{
 	{"baremetal-upi", "service-network-matrix baremetal-worker upi-same-name-replacement node-reboot"},
 	{"aws", "every-machineset-joins machineset-burst autoscale-from-zero pre-terminate-hook"},
 	{"vsphere", "volume-follows-pod health-check-brake client-cert-recovery"},
-	{"aws", "uncordon-during-drain"},
+	{"aws", "uncordon-during-drain update-fails-midway"},
 	{"aws", "pool-rollout-order config-without-reboot config-from-file"},
 	{"aws", "config-drift bad-config-recovery"},
 	{"aws", "config-host-content kubelet-config os-image"},

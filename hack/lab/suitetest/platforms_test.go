@@ -36,7 +36,7 @@ var shares = []share{{
 }, {
 	platform: "azure", clusterType: "azure4", more: func(l lab) { outOfQuota(l); sharedWorkers(l) },
 	runs:     "service-network-matrix machineset-public-ip node-power-cycle scale-down-victim",
-	requires: "uncordon-during-drain",
+	requires: "uncordon-during-drain update-fails-midway",
 	skips:    onlyByHand + noVolumes + "baremetal-worker",
 }, {
 	platform: "vsphere", clusterType: "vsphere",

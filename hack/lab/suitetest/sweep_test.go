@@ -72,6 +72,7 @@ var sweeps = []sweep{
 	{platform: "aws", args: "config-without-reboot", relay: true, sampleWrites: joinedOwnPool},
 	{platform: "aws", args: "pool-rollout-order", relay: true, sampleWrites: joinedOwnPool + `.*PATCH \S+/machineconfigpools/`},
 	{platform: "aws", args: "uncordon-during-drain", relay: true, sampleOutput: "trigger: "},
+	{platform: "aws", args: "update-fails-midway", relay: true, sampleOutput: "trigger: "},
 	{platform: "aws", args: "config-from-file", relay: true, sampleWrites: joinedOwnPool},
 	{platform: "aws", args: "config-host-content", relay: true, sampleWrites: joinedOwnPool},
 	{platform: "aws", args: "kubelet-config", relay: true, sampleWrites: `/containerruntimeconfigs`},

@@ -8,6 +8,8 @@ var likelyCauses = map[string]string{
 	"mcd-currentconfig-missing":       "the daemon's record of the current config is missing from the disk",
 	"mcd-lists-every-node":            "the daemon lists all Nodes with its kubelet's identity, which may not",
 	"boot-script-edits-managed-file":  "a file that a MachineConfig owns was changed on the node",
+	"mcd-ignores-file-owner":          "a file has its config's contents, but another owner",
+	"mcd-validates-masked-unit":       "the daemon looks for a unit's contents, and the unit is masked",
 	"ignition-spec-too-new":           "Ignition cannot read the version of the config that it was served",
 	"ignition-cert-without-sans":      "the Ignition server's certificate has no subject alternative name",
 	"machineset-has-stale-ca":         "Ignition does not trust the Ignition server's certificate",
