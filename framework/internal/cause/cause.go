@@ -55,6 +55,11 @@ func Likely(stuck stage.Stage, host state.Host, details []string, clues []Clue) 
 	// What a daemon has put on its Node is its present complaint, which its log's older ones must not hide.
 	current := host.Node != nil && host.Node.Annotations[state.ConfigReason] != ""
 	clues = slices.DeleteFunc(slices.Clone(clues), func(clue Clue) bool { return current && clue.Source == Daemon })
+	// A daemon that is Done has got over whatever once made it Degraded.
+	recovered := host.Node != nil && host.Node.Annotations[state.ConfigState] == "Done"
+	clues = slices.DeleteFunc(clues, func(clue Clue) bool {
+		return recovered && clue.Source == Daemon && strings.Contains(clue.Text, "Marking Degraded")
+	})
 	for _, detail := range details {
 		clues = append(clues, Clue{Source: Details, Text: detail})
 	}
