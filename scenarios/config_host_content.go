@@ -25,7 +25,7 @@ var configHostContent = scenario.Scenario{
 	BugSignatures: map[string][]result.Signature{
 		"OCPBUGS-56648": {{Stage: stage.MachineConfig, Code: "empty-unit-degrades-node"}},
 		"OCPBUGS-70259": {{Stage: stage.HostConfig, Code: "unit-differs-from-config"}},
-		"OCPBUGS-3909":  {{Stage: stage.MachineConfig, Code: "masked-unit-degrades-node"}},
+		"OCPBUGS-3909":  {{Stage: stage.MachineConfig, Code: "masked-unit-degrades-node", LikelyCode: "unit-with-contents-masked"}},
 		"1956739":       {{Stage: stage.HostConfig, Code: "ssh-keys-differ-from-config"}},
 		"1970218":       {{Stage: stage.HostConfig, Code: "disk-differs-from-config"}},
 		"2027000":       {{Stage: stage.HostConfig, Code: "disk-differs-from-config", LikelyCode: "file-owner-wrong"}},

@@ -92,7 +92,8 @@ func TestNeighboursAtOurObjects(t *testing.T) {
 		cordonOurs := doing("oc adm cordon "+ownLabel, "true")
 		// By the time that a run says "ready", its ordinary pod may have been scheduled, and a cordon then holds nothing up.
 		const firstName = `-o jsonpath='{.items[0].status.addresses[?(@.type=="InternalDNS")].address}' | cut -d' ' -f1`
-		cordonAtOnce := doing("node=$("+machineAPI+"get machines "+ownLabel+" "+firstName+"); until oc adm cordon $node; do :; done", "true")
+		const findNode = "node=$(" + machineAPI + "get machines " + ownLabel + " " + firstName + "); "
+		cordonAtOnce := doing(findNode+"until oc adm cordon $node; do :; done", "true")
 		scale := func(replicas int) func(lab, *process) {
 			return func(l lab, _ *process) {
 				l.sh(machineAPI+"scale machineset %s --replicas=%d", l.own("machinesets"), replicas)

@@ -27,7 +27,9 @@ func Pinned(repository, content string) string {
 	return repository + "@sha256:" + checksum(repository, content)
 }
 
-func checksum(parts ...any) string { return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%v", parts))) }
+func checksum(parts ...any) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%v", parts)))
+}
 
 // release is the content of an OS image.
 type release struct{ rhel, dist, kernel string }
