@@ -54,12 +54,8 @@ type Diagnosis struct {
 func Likely(stuck stage.Stage, host state.Host, details []string, clues []Clue) Diagnosis {
 	// What a daemon has put on its Node is its present complaint, which its log's older ones must not hide.
 	current := host.Node != nil && host.Node.Annotations[state.ConfigReason] != ""
-	clues = slices.DeleteFunc(slices.Clone(clues), func(clue Clue) bool { return current && clue.Source == Daemon })
-	// A daemon that is Done has got over whatever once made it Degraded.
-	recovered := host.Node != nil && host.Node.Annotations[state.ConfigState] == "Done"
-	clues = slices.DeleteFunc(clues, func(clue Clue) bool {
-		return recovered && clue.Source == Daemon && strings.Contains(clue.Text, "Marking Degraded")
-	})
+	logIsStale := current || daemonIsAtRest(host)
+	clues = slices.DeleteFunc(slices.Clone(clues), func(clue Clue) bool { return logIsStale && clue.Source == Daemon })
 	for _, detail := range details {
 		clues = append(clues, Clue{Source: Details, Text: detail})
 	}
@@ -81,6 +77,15 @@ func Likely(stuck stage.Stage, host state.Host, details []string, clues []Clue) 
 		}
 	}
 	return Diagnosis{}
+}
+
+// daemonIsAtRest reports whether the daemon has finished with its desired config, and so has got over all that its log complains of.
+func daemonIsAtRest(host state.Host) bool {
+	if host.Node == nil {
+		return false
+	}
+	says := host.Node.Annotations
+	return says[state.ConfigState] == "Done" && says[state.CurrentConfig] == says[state.DesiredConfig]
 }
 
 // endsLoop reports whether a line is the third of its kind within a minute. systemd restarts a kubelet after ten seconds.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
@@ -116,20 +117,33 @@ func TestPoolStatus(t *testing.T) {
 	}
 }
 
-func TestOnlyTheMasterPoolDegradesTheOperator(t *testing.T) {
-	wantDegraded := map[string]configv1.ConditionStatus{
-		machineconfig.Worker: configv1.ConditionFalse,
-		machineconfig.Master: configv1.ConditionTrue,
-	}
-	for name, degraded := range wantDegraded {
-		pool := testPool(name)
+func TestADegradedPoolDegradesTheOperatorInTime(t *testing.T) {
+	masters := testPool(machineconfig.Master)
+	masters.Status.MachineCount = 3
+	for _, test := range []struct {
+		pool  string
+		since time.Duration
+		want  configv1.ConditionStatus
+	}{
+		{machineconfig.Master, 0, configv1.ConditionTrue},
+		{machineconfig.Worker, 29 * time.Minute, configv1.ConditionFalse},
+		{machineconfig.Worker, 31 * time.Minute, configv1.ConditionTrue},
+	} {
+		pool := testPool(test.pool)
 		pool.Status = *poolStatus(pool, []*corev1.Node{testNode("", "new", machineconfig.Degraded)})
+		for i := range pool.Status.Conditions {
+			pool.Status.Conditions[i].LastTransitionTime.Time = time.Now().Add(-test.since)
+		}
+		pools := []mcfgv1.MachineConfigPool{*pool}
+		if test.pool != machineconfig.Master {
+			pools = append(pools, *masters)
+		}
 		got := map[configv1.ClusterStatusConditionType]configv1.ConditionStatus{}
-		for _, c := range operatorConditions([]mcfgv1.MachineConfigPool{*pool}, "1") {
+		for _, c := range operatorConditions(pools, "1") {
 			got[c.Type] = c.Status
 		}
-		if got[configv1.OperatorDegraded] != degraded || got[configv1.OperatorUpgradeable] != configv1.ConditionFalse {
-			t.Errorf("with %s degraded: %v", name, got)
+		if got[configv1.OperatorDegraded] != test.want || got[configv1.OperatorUpgradeable] != configv1.ConditionFalse {
+			t.Errorf("with %s degraded for %s: %v", test.pool, test.since, got)
 		}
 	}
 }
