@@ -14,6 +14,8 @@ base=${NODELIFE_BASE_IMAGE:-debian:12}
 build=(--network host --build-arg "BASE_IMAGE=$base")
 # The lab makes a network of its own. The host's network only serves the downloads, and needs no firewall rule.
 run=(--rm --interactive --privileged --cgroupns private --network host --workdir "$PWD" --volume "$PWD:$PWD")
+# podman allows 2,048 threads by default, which is enough for one lab and not for four.
+run+=(--pids-limit -1)
 for name in "${network[@]}"; do
   [[ -z ${!name:-} ]] || build+=(--build-arg "$name")
 done
