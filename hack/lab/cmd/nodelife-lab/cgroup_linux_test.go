@@ -48,7 +48,8 @@ func nodeRunsContainersAndReboots(t *testing.T) {
 	group := groupAmongOtherLabs(t)
 	must(t, hardware.SetUpNetwork(provider.V4))
 	rack := hardware.NewRack(t.Context(), hardware.Config{
-		Tools: tools.Cache{Usr: "/usr", Images: guestImages, Bin: emptyPrograms(t)}, Dir: t.TempDir(), Share: t.TempDir(), Cgroup: group,
+		Tools: tools.Cache{Usr: "/usr", Images: guestImages, Bin: emptyPrograms(t)}, Dir: t.TempDir(), Cgroup: group,
+		Share:     shareWithoutDaemon(t),
 		FirstBoot: func(*hardware.Host, *ignition.Config) {},
 	})
 	address, err := rack.Lease(provider.WorkerSubnet)
@@ -107,6 +108,13 @@ func emptyPrograms(t *testing.T) string {
 	for _, program := range []string{"kubelet", "oc", "kube-proxy", "coredns"} {
 		must(t, os.WriteFile(filepath.Join(dir, program), nil, 0o600))
 	}
+	return dir
+}
+
+// shareWithoutDaemon stands for the lab's program, whose first-boot service has nothing to do on a node without a MachineConfig.
+func shareWithoutDaemon(t *testing.T) string {
+	dir := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(dir, programName), []byte("#!/bin/sh\n"), 0o755))
 	return dir
 }
 
