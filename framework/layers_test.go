@@ -29,7 +29,8 @@ var layers = [][]string{
 	// Every write. Each kind of change is in one file with its undoing.
 	{"internal/change"},
 	// Filling a state from watches or files, judging it, explaining a failure, comparing a host with its config, and reading --config.
-	{"internal/observe", "internal/diagnose", "internal/hostconfig", "internal/configfile"},
+	// Also the points of a worker's life at which a program is restarted.
+	{"internal/observe", "internal/diagnose", "internal/hostconfig", "internal/configfile", "internal/interrupt"},
 	// The stages and invariants; result.json, the run's verdict, the exit codes, released results' codes, and whose bug each code is.
 	{"check", "result", "internal/conclusion", "internal/released", "internal/component"},
 	// A cluster at one moment: its clients, how objects get into it, who changed them, single facts, its logs, and the likely causes.

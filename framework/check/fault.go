@@ -37,6 +37,7 @@ var (
 	PodDoesNotStart       = NewFault("pod-does-not-start", "an ordinary pod does not start on the node")
 	NoAttempt             = NewFault("probe-made-no-attempt", "the probe made no attempt")
 	PoolMissing           = NewFault("pool-missing", "the pool does not exist")
+	InstanceLeftBehind    = NewFault("instance-left-behind", "the provider still holds its instance or parts of it")
 	ProbeNeverRan         = NewFault("probe-pod-never-ran", "the probe pod never ran")
 
 	// CertificateExpired is the fault of a node that has fallen silent, and asks for a first certificate again.

@@ -238,7 +238,7 @@ func removed(host state.Host) Verdict {
 	}
 	return onObserved(host.Seen.Remains, func(remains []string) Verdict {
 		if len(remains) > 0 {
-			return NewFault("instance-left-behind", "the provider still holds its instance or parts of it").Unmet(Waiting, remains...)
+			return InstanceLeftBehind.Unmet(Waiting, remains...)
 		}
 		return holds
 	})

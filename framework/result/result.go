@@ -48,6 +48,8 @@ type Run struct {
 	ProviderSpecPatch string `json:"providerSpecPatch,omitempty"`
 	// Config is set if the run was given --config.
 	Config *Config `json:"config,omitempty"`
+	// Interrupt is the value of --interrupt, if the run was given one.
+	Interrupt string `json:"interrupt,omitempty"`
 	// Nodes has an entry for each OS that each node was seen to run, the added workers included.
 	Nodes []NodeOS `json:"nodes,omitempty"`
 	// Leftovers describe what cleanup has not undone.
@@ -167,6 +169,12 @@ type Scenario struct {
 	Unchecked []string `json:"unchecked,omitempty"`
 	// Spans are the stages that were waited for, over all repeats.
 	Spans []Span `json:"spans,omitempty"`
+	// Trials has an entry for each repeat of a run with --interrupt, also for one that missed its point and is not among Runs.
+	Trials []Trial `json:"trials,omitempty"`
+	// Interrupt is the value of --interrupt that asks for exactly the interruptions of the repeat that decided Result.
+	Interrupt string `json:"interrupt,omitempty"`
+	// Reduced says how far a random failure's interruptions could be cut down, and how often it came back.
+	Reduced string `json:"reduced,omitempty"`
 	// Evidence lists saved files, relative to the artifact directory.
 	Evidence []string `json:"evidence,omitempty"`
 }

@@ -29,6 +29,8 @@ type Env struct {
 	sets    []*MachineSet
 	// taken counts the healthy workers that it has asked for.
 	taken int
+	// preparing is true while it waits for one of those. --interrupt leaves their joins alone, which are not under test.
+	preparing bool
 	// unchanged holds, by the object's UID, what takes back an [Env.AssumeUnchanged].
 	unchanged map[types.UID]func()
 }
@@ -100,6 +102,9 @@ func (e *Env) await(ctx context.Context, request wait.Request) error {
 	}
 	request.Checks = inOrderOfBlame(request.Checks, e.client.Stages)
 	_, err := e.client.AwaitProbed(ctx, request)
+	if err == nil {
+		return attempt.UntestedUnlessStuck(e.attempt.AwaitRestarted(ctx))
+	}
 	return attempt.UntestedUnlessStuck(e.attempt.LookBeneathDNS(ctx, err))
 }
 

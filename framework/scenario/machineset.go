@@ -67,6 +67,9 @@ func (e *Env) clone(ctx context.Context, name string, edits []SpecEdit) (*Machin
 	if e.scenario.Workers.AtOnce == 0 {
 		return nil, errors.New("the scenario declares no Workers")
 	}
+	if err := e.attempt.AwaitRestarted(ctx); err != nil {
+		e.attempt.Stop(err)
+	}
 	entry, err := e.client.Clone(ctx, e.scenario.ID, name, func(ctx context.Context, spec []byte) (_ []byte, err error) {
 		for _, edit := range edits {
 			if spec, err = edit(ctx, spec); err != nil {
@@ -150,7 +153,7 @@ func (s *MachineSet) RemoveAll(ctx context.Context) error {
 
 // TakeWorker is [Env.TakeWorker] for one more worker of this MachineSet.
 func (s *MachineSet) TakeWorker(ctx context.Context) *Worker {
-	s.env.countTaken(1)
+	defer s.env.prepareTaken(1)()
 	w, err := s.ScaleUp(ctx)
 	s.env.Must("add a Machine", err)
 	w.reserve(ctx)

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -166,6 +167,16 @@ func drainedIfRebooted(canary *corev1.Pod, boot string) check.Check {
 			return silent
 		}
 		return evicted.Judge(host)
+	}}
+}
+
+// daemonGetsToReboot has the daemon's stage answer, and not the boot stage, for a daemon that has failed before its reboot.
+func daemonGetsToReboot(boot string) check.Check {
+	return check.Check{Stage: stage.MachineConfig, Judge: func(host state.Host) check.Verdict {
+		if host.Node == nil || host.Node.Status.NodeInfo.BootID != boot || !facts.IsFailing(host.Node) {
+			return silent
+		}
+		return check.Judge(stage.MachineConfig, host)
 	}}
 }
 

@@ -161,7 +161,7 @@ func (u *Update) Await(ctx context.Context, guards ...check.Check) error {
 // AwaitReboot is [Update.Await] for a config that must drain and reboot the worker.
 func (u *Update) AwaitReboot(ctx context.Context, guards ...check.Check) error {
 	return u.await(ctx, guards,
-		[]check.Check{evictedBeforeReboot(u.Canary, u.Boot), check.WhilePodsEnd(check.NewBoot(u.Boot))},
+		[]check.Check{evictedBeforeReboot(u.Canary, u.Boot), daemonGetsToReboot(u.Boot), check.WhilePodsEnd(check.NewBoot(u.Boot))},
 		// A daemon that fails leaves its node cordoned too, so the daemon's own stage is asked before any other.
 		check.Of(stage.MachineConfig))
 }

@@ -27,7 +27,7 @@ func (e *Env) TakeWorker(ctx context.Context) *Worker {
 // TakeWorkers is [Env.TakeWorker] for several, which boot side by side, each in a MachineSet of its own.
 func (e *Env) TakeWorkers(ctx context.Context, count int) []*Worker {
 	ginkgo.GinkgoHelper()
-	e.countTaken(count)
+	defer e.prepareTaken(count)()
 	switch {
 	case e.attempt.BorrowsExisting:
 		return []*Worker{e.borrow(ctx)} // The suite refuses a scenario that declares more than one of these.
@@ -42,11 +42,14 @@ func (e *Env) TakeWorkers(ctx context.Context, count int) []*Worker {
 	return taken
 }
 
-func (e *Env) countTaken(more int) {
+// prepareTaken counts some workers as taken. Until done is called, a new worker is one of them.
+func (e *Env) prepareTaken(more int) (done func()) {
 	e.taken += more
 	if e.taken > e.scenario.Workers.Takes {
 		e.Must("take a worker", fmt.Errorf("the scenario's Workers.Takes is %d, and it asks for more", e.scenario.Workers.Takes))
 	}
+	e.preparing = true
+	return func() { e.preparing = false }
 }
 
 // AddWorker starts a new worker from the scenario's [Source], and returns at once, so that the scenario can follow its join.
@@ -92,6 +95,9 @@ func (e *Env) newWorker(target state.Target) *Worker {
 	w := &Worker{env: e, target: target}
 	e.workers = append(e.workers, w)
 	e.attempt.Give(target)
+	if !e.preparing {
+		e.attempt.Follow(target)
+	}
 	return w
 }
 
@@ -193,6 +199,10 @@ func (w *Worker) reserve(ctx context.Context) {
 	}
 	w.evictOthers(ctx)
 	w.pauseHealthChecks(ctx)
+	e.attempt.Follow(w.target)
+	if err := e.attempt.AwaitRestarted(ctx); err != nil {
+		e.attempt.Stop(err)
+	}
 }
 
 // evictOthers is repeated before each act that ends the worker's pods, as a pod that tolerates every taint can come at any time.

@@ -48,6 +48,8 @@ const (
 	Maintenance Course = "maintenance"
 	// Outage is a node's silence while the API was away.
 	Outage Course = "outage"
+	// Surplus is the removal of a Machine that a MachineSet has made too many, while it was out of touch with the API.
+	Surplus Course = "surplus"
 	// Earlier was under way when the journal was opened.
 	Earlier Course = "earlier"
 )

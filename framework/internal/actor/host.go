@@ -10,7 +10,8 @@ import (
 
 // unwritten is for the changes that leave no author in the API: a reboot, a lapse, a Degraded daemon and the deletion of a Node.
 func (s story) unwritten() *Attribution {
-	return firstOf(s.step, s.removal, s.anotherRun, s.remediation, s.maintenance, s.update, s.spotLoss, s.sameSpell, s.outage, s.unasked)
+	return firstOf(
+		s.step, s.interruption, s.removal, s.anotherRun, s.remediation, s.maintenance, s.update, s.spotLoss, s.sameSpell, s.outage, s.unasked)
 }
 
 // actsWithin is how long a host may take to begin a kubelet restart that a step has asked for.
@@ -45,6 +46,26 @@ func (s story) stillAsks(ask *journal.Entry, since []*journal.Entry) bool {
 		}
 	}
 	return true
+}
+
+// interruption finds a restart by --interrupt that was under way. A reset covers one reboot.
+func (s story) interruption() *Attribution {
+	var open *journal.Entry
+	for _, entry := range s.earlier(journal.Interruption, journal.InterruptionEnd, journal.Reboot) {
+		switch {
+		case entry.What == journal.Reboot && s.change.What == journal.Reboot:
+			open = nil
+		case entry.What == journal.Interruption && entry.AsksFor(s.change.What):
+			open = entry
+		// The program is known to be back through the watch of a pod, which may be ahead of the Nodes'.
+		case entry.What == journal.InterruptionEnd && open != nil && entry.Purpose == open.Purpose && s.change.At.Sub(entry.At) > Lag:
+			open = nil
+		}
+	}
+	if open == nil {
+		return nil
+	}
+	return &Attribution{Actor: Suite, Evidence: open.Detail, Root: open.Seq}
 }
 
 // anotherRun finds a host that another run of nodelife has made or borrowed. That run judges the host itself.

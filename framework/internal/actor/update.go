@@ -15,8 +15,11 @@ func (s story) update() *Attribution {
 	}
 	var config *journal.Entry
 	rebootsLeft := 0
-	for _, entry := range s.earlier(journal.NewConfig, journal.UpdateEnd, journal.Reboot) {
+	for _, entry := range s.earlier(journal.NewConfig, journal.UpdateEnd, journal.Reboot, journal.Interruption) {
 		switch {
+		case entry.What == journal.Interruption && entry.AsksFor(journal.Reboot):
+			rebootsLeft++ // The reset is not the update's reboot.
+		case entry.What == journal.Interruption:
 		case entry.What == journal.NewConfig:
 			config = entry
 			rebootsLeft = max(rebootsLeft, 0) + 1

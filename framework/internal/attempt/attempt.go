@@ -19,6 +19,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/change/workers"
+	"github.com/nodelife/nodelife/framework/internal/interrupt"
 	"github.com/nodelife/nodelife/framework/internal/program"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -50,6 +51,9 @@ type Request struct {
 	Driver driver.Driver
 	// Joins is told of the workers that join. It may be nil.
 	Joins *Joins
+	// Interrupted is true in a run with --interrupt, and Interrupt holds the restarts of this repeat. An undisturbed repeat has none.
+	Interrupted bool
+	Interrupt   interrupt.Set
 }
 
 // Attempt is used by one goroutine, apart from its waits and its background work.
@@ -67,6 +71,8 @@ type Attempt struct {
 	premises  premises
 	account   account
 	triggered atomic.Bool
+
+	interruptions interruptions
 	// failedJoins holds the Join of each *wait.Failure that a new worker has ended in.
 	failedJoins sync.Map
 
@@ -85,8 +91,12 @@ func New(ctx context.Context, client *change.Client, manager *workers.Manager, r
 
 // Run runs the scenario's steps, and returns why they did not pass.
 func (a *Attempt) Run(steps func(context.Context)) error {
+	defer a.stopInterrupting()
 	return a.interpret(a.Driver.Run(func() {
 		steps(a.ctx)
+		if err := a.conclude(a.ctx); err != nil {
+			a.Stop(err)
+		}
 		if !a.triggered.Load() {
 			a.Stop(errors.New("the scenario ended without proof that its trigger happened"))
 		}

@@ -47,14 +47,10 @@ func (c *Client) daemonPod(target state.Target) func(context.Context) (probed.Wo
 		if err != nil {
 			return seen, fmt.Errorf("listing the daemon's pods: %w", err)
 		}
-		// The pod's readiness would count its kube-rbac-proxy too, which only serves metrics.
-		running := func(status corev1.ContainerStatus) bool {
-			return status.Name == state.DaemonName && status.State.Running != nil
-		}
 		for _, pod := range list.Items {
 			seen = probed.Workload{
 				Scheduled: true,
-				Running:   slices.ContainsFunc(pod.Status.ContainerStatuses, running),
+				Running:   daemonRuns(pod),
 				Detail:    pods.Describe(&pod),
 			}
 			if seen.Running {
@@ -63,4 +59,11 @@ func (c *Client) daemonPod(target state.Target) func(context.Context) (probed.Wo
 		}
 		return seen, nil
 	}
+}
+
+func daemonRuns(pod corev1.Pod) bool {
+	// The pod's readiness would count its kube-rbac-proxy too, which only serves metrics.
+	return slices.ContainsFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool {
+		return status.Name == state.DaemonName && status.State.Running != nil
+	})
 }

@@ -17,3 +17,16 @@ func (c *Client) Ask(target state.Target, step string, purpose journal.What, sid
 		current.Journal.Add(entry)
 	})
 }
+
+// Interrupt is [Client.Ask] for a restart by --interrupt, beside which the scenario's steps go on. It holds until over is called.
+func (c *Client) Interrupt(target state.Target, act string, purpose journal.What, sideEffects ...journal.What) (over func()) {
+	enter := func(what journal.What) {
+		c.Timeline.Update(func(current *state.Cluster) {
+			entry := store.OfHost(what, current.Find(target))
+			entry.Detail, entry.Purpose, entry.SideEffects = "the run had been asked to "+act, purpose, sideEffects
+			current.Journal.Add(entry)
+		})
+	}
+	enter(journal.Interruption)
+	return func() { enter(journal.InterruptionEnd) }
+}

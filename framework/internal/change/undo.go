@@ -15,12 +15,14 @@ import (
 	"github.com/nodelife/nodelife/framework/state"
 )
 
-// UndoOrder returns entries as they are undone: newest first, with three exceptions. A pool and its
-// config go after every worker, as a node that outlived them would degrade the worker pool. Health
+// UndoOrder returns entries as they are undone: newest first, with four exceptions. A restarted controller is awaited first,
+// as the rest may need it. A pool and its config go after every worker, as a node that outlived them would degrade the worker pool. Health
 // checks resume once every node is back or gone. The namespace, which undoing may need, goes last.
 func UndoOrder(entries []ledger.Entry) []ledger.Entry {
 	rank := func(entry ledger.Entry) int {
 		switch {
+		case entry.Controller != nil:
+			return -1
 		case isPoolOrConfig(entry):
 			return 1
 		case entry.HealthCheck != nil, entry.NodeHealthCheck != nil:
@@ -90,6 +92,8 @@ func (c *Client) Undo(ctx context.Context, entry ledger.Entry) error {
 		return c.undoPause(ctx, entry)
 	case entry.Restart != nil:
 		err = c.undoRestart(ctx, entry)
+	case entry.Controller != nil:
+		err = c.undoController(ctx, entry.Controller)
 	default:
 		err = errors.New("use a newer nodelife")
 	}

@@ -173,6 +173,9 @@ func (a *app) protocolRequest(names []string) (run.Request, error) {
 	request.Options.BindCluster(set)
 	request.Options.BindRun(set)
 	err := flags.ApplyEnvironment(set)
+	if request.Options.Interrupted() {
+		err = errors.Join(err, errors.New("NODELIFE_INTERRUPT is for nodelife run: an interrupted test has a name that the extension does not list"))
+	}
 	request.Options.Kubeconfig = cmp.Or(a.cluster.Kubeconfig, request.Options.Kubeconfig)
 	request.Options.Context = cmp.Or(a.cluster.Context, request.Options.Context)
 	// Every test gets a process of its own, and all are given the same directory.

@@ -159,3 +159,8 @@ func (c *Connection) Platform() configv1.PlatformType {
 func (c *Connection) Now() time.Time {
 	return time.Now().Add(time.Duration(c.skew.Load())).Truncate(time.Second).UTC()
 }
+
+// OwnTime turns a time by the cluster's clocks into one by ours. It may come out up to a second late, and never early.
+func (c *Connection) OwnTime(theirs time.Time) time.Time {
+	return theirs.Add(-time.Duration(c.skew.Load()))
+}

@@ -34,12 +34,12 @@ var causes = newTable([]row{
 		no-probe-run no-public-name no-volume-attached node-not-there-to-judge objects-not-read operator-degraded-for-others-pool
 		os-image-not-pulled platform-unknown pool-held-by-others-cordon premise-unreadable probe-gave-no-result probe-made-no-attempt
 		probe-pod-never-ran process-suspended remediated stage-not-built-in update-not-obstructed
-		operator-waits-for-pool spot-machine-went-early spot-not-allowed`},
+		interruption-missed operator-waits-for-pool spot-machine-went-early spot-not-allowed`},
 	// The stage is all that these tell.
 	{undecided, `guest-drain-unfinished guest-never-joined guest-node-unhealthy system-pods-down two-nodes-one-instance`},
 	{testOwner, `assertion-failed node-metadata-lost operator-degraded-by-joins operator-degraded-by-removals`},
 
-	{provisioner, `instance-left-behind instance-not-running machine-failed no-instance-yet no-such-instance`},
+	{provisioner, `instance-left-behind instance-not-running machine-failed no-instance-yet no-such-instance two-instances`},
 	{machineProvider, `
 		address-awaits-resync capacity-not-reported client-csr-name-unlisted invalid-spec-got-instance invalid-spec-unnoticed
 		lost-instance-unnoticed machine-does-not-match-node machine-failed-without-message machine-lists-no-addresses
@@ -54,7 +54,7 @@ var causes = newTable([]row{
 		machineset-made-no-machine metadata-not-copied node-not-linked node-still-there nodes-machine-missing
 		pre-drain-hook-not-reported pre-terminate-hook-ignored pre-terminate-hook-not-reported unjoined-machine-spared
 		unprotected-pod-not-evicted victim-not-deleted wrong-machine-deleted default-not-filled-in default-size-not-offered
-		old-annotation-ignored`},
+		machine-api-crashes-after-restart old-annotation-ignored`},
 	{drainer, `drain-ignored-budget pods-have-not-left`},
 	{healthCheck, `
 		max-unhealthy-not-reported remediated-over-max-unhealthy remediation-cordon-left remediation-taint-left spot-machine-left
@@ -62,14 +62,15 @@ var causes = newTable([]row{
 	{autoscaler, `autoscaler-added-no-worker autoscaler-kept-idle-worker autoscaler-removal-unfinished`},
 	{cloudController, `
 		cloud-controller-manager-operator-* no-provider-id node-appeared-then-deleted node-deleted-while-off node-uninitialized
-		stale-provider-id`},
+		cloud-controller-crashes-after-restart stale-provider-id`},
 	// The cloud controller and the machine controller both delete Nodes, and leave no trace of which did.
 	{cloudCompute, `*-node-deleted node-deleted node-deleted-unasked machines-node-gone node-replaced`},
 	{onPremOr(cloudController), `address-family-missing duplicate-address node-address-changed`},
 
 	{approver, `
 		machine-approver-operator-* client-cert-expired client-csr-not-approved client-csr-refused client-csr-too-late
-		new-client-cert-not-issued new-client-cert-refused serving-csr-not-approved serving-csr-refused too-many-pending-csrs`},
+		new-client-cert-not-issued new-client-cert-refused serving-csr-not-approved serving-csr-refused too-many-pending-csrs
+		machine-approver-crashes-after-restart`},
 	// Its controllers sign what the approver has approved, and mark a silent Node.
 	{controllerManager, `client-csr-not-issued serving-csr-not-issued ready-while-off stale-heartbeat`},
 
@@ -90,7 +91,7 @@ var causes = newTable([]row{
 		rebooted-under-protected-pod rebooted-undrained removed-unit-running rollout-not-begun rollout-over-max-unavailable
 		rollout-stalled third-config-given unpaused-pool-idle update-drain-failed update-drain-leaves-pod update-drain-unfinished
 		update-reboot-without-drain updated-node-not-counted wrong-os-image-rendered
-		daemon-pod-down lost-argument-blocks-update lost-argument-unnoticed`},
+		daemon-pod-down lost-argument-blocks-update lost-argument-unnoticed daemon-ignores-stop machine-config-controller-crashes-after-restart`},
 	{hostedControlPlane, `ignition-not-reached no-ignition-payload`},
 	{operatingSystem, `clock-ahead no-new-boot`},
 	{kubelet, `

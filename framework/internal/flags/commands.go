@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/nodelife/nodelife/framework/internal/interrupt"
 	"github.com/nodelife/nodelife/framework/internal/program"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/scenario"
@@ -23,7 +24,24 @@ func (o *Options) Command(words ...string) string {
 // Rerun writes the command line that runs one scenario again as this run did.
 // Bug is the one that the run was given, if any.
 func (o *Options) Rerun(s scenario.Scenario, bug string) string {
-	shaping := o.shapingFlags(s)
+	return o.rerun(s, bug, o.shapingFlags(s))
+}
+
+// RerunWith is Rerun for one repeat, which had exactly those interruptions.
+func (o *Options) RerunWith(s scenario.Scenario, bug, interruptions string) string {
+	if o.Interrupt.Mode != interrupt.Sweep && o.Interrupt.Mode != interrupt.Random {
+		return o.Rerun(s, bug)
+	}
+	shaping := slices.DeleteFunc(o.shapingFlags(s), func(given givenFlag) bool {
+		return slices.Contains([]string{"interrupt", "seed", "repeat"}, given.name)
+	})
+	if interruptions != "" {
+		shaping = append(shaping, givenFlag{"interrupt", interruptions})
+	}
+	return o.rerun(s, bug, shaping)
+}
+
+func (o *Options) rerun(s scenario.Scenario, bug string, shaping []givenFlag) string {
 	if o.UnderGoTest {
 		line := []string{"go", "test", "-timeout=0", "-ginkgo.focus=nodelife " + s.ID + ":"}
 		for _, given := range append(shaping, o.clusterFlags()...) {

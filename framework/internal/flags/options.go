@@ -15,8 +15,10 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/change/workers"
 	"github.com/nodelife/nodelife/framework/internal/configfile"
+	"github.com/nodelife/nodelife/framework/internal/interrupt"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/internal/report"
+	"github.com/nodelife/nodelife/framework/scenario"
 )
 
 // defaultArtifactDir is used when neither the flag nor a variable names one.
@@ -45,8 +47,10 @@ type Options struct {
 	Parallel        int
 	Source          change.Source
 	ConfigFile      configfile.File
+	Interrupt       interrupt.Request
 
 	Repeat        int
+	Seed          uint64
 	KeepOnFailure bool
 	Settle        time.Duration
 	Reports       report.Options
@@ -112,6 +116,7 @@ func (o *Options) BindPlan(set *pflag.FlagSet) {
 	set.StringVar(&o.Image, "image", "",
 		"image for the suite's pods, with bash, curl, sleep and chroot (default: the machine-config daemon's)")
 	set.StringVar(&o.OSImage, "os-image", "", "the pull spec that the worker of os-image moves to (default: the release's other OS stream)")
+	set.Var(&o.Interrupt, "interrupt", "restart programs as a worker comes to these points; or sweep, or random")
 }
 
 // BindRun adds the flags of a run.
@@ -120,6 +125,7 @@ func (o *Options) BindRun(set *pflag.FlagSet) {
 	o.BindPlan(o.shaping)
 	o.bindTimeouts(o.shaping)
 	o.shaping.IntVar(&o.Repeat, "repeat", 1, "run each scenario this many times, and count the passes")
+	o.shaping.Uint64Var(&o.Seed, "seed", 1, "decides what --interrupt random draws")
 	o.shaping.BoolVar(&o.KeepOnFailure, "keep-on-failure", false,
 		"stop at the first failure and leave the cluster as it is, for inspection")
 	o.shaping.DurationVar(&o.Settle, "settle", wait.DefaultSettle, "how long a node must stay healthy to count as healthy")
@@ -161,6 +167,23 @@ func (o *Options) Artifacts() (string, error) {
 	return filepath.Abs(defaultArtifactDir)
 }
 
+// Interrupted reports whether the run restarts programs.
+func (o *Options) Interrupted() bool { return o.Interrupt.Mode != interrupt.Off }
+
+// UsesFreshWorkers is true under --interrupt too: a restart must not harm a worker that a later repeat will take.
+func (o *Options) UsesFreshWorkers() bool { return o.FreshWorkers || o.Interrupted() }
+
+// MostRepeats is how often a scenario may run.
+func (o *Options) MostRepeats() int { return interrupt.MostRepeats(o.Interrupt, o.Repeat) }
+
+// TestName is the scenario's, unless the run is interrupted. CI keeps a history for each name.
+func (o *Options) TestName(s scenario.Scenario) string {
+	if !o.Interrupted() {
+		return s.TestName()
+	}
+	return fmt.Sprintf("%s[Interrupted:%s]", s.TestName(), &o.Interrupt)
+}
+
 // ValidatePlan checks the values of the flags that [Options.BindPlan] adds.
 func (o *Options) ValidatePlan() error {
 	if o.MaxExtraWorkers < 0 {
@@ -168,6 +191,12 @@ func (o *Options) ValidatePlan() error {
 	}
 	if o.Parallel < 1 {
 		return fmt.Errorf("--parallel must be at least 1, not %d", o.Parallel)
+	}
+	if o.Interrupted() && o.Parallel > 1 {
+		return errors.New("--interrupt restarts controllers that every scenario needs, so it cannot go with --parallel")
+	}
+	if o.Interrupted() && o.Node != "" {
+		return errors.New("--interrupt follows only the workers that the run adds, so it cannot go with --node")
 	}
 	return nil
 }

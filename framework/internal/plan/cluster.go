@@ -9,6 +9,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/change/workers"
+	"github.com/nodelife/nodelife/framework/internal/interrupt"
 	"github.com/nodelife/nodelife/framework/internal/program"
 )
 
@@ -24,6 +25,13 @@ func (p *planner) describeCluster(ctx context.Context) *subject {
 		s.Notes = append(s.Notes, note{topic, clean(fmt.Sprintf(format, args...))})
 	}
 	say("workers", "%s", p.extraWorkers(ctx))
+	switch p.options.Interrupt.Mode {
+	case interrupt.Sweep:
+		say("repeats", "each scenario runs once undisturbed, and once for each restart at its points; the minutes are for %d repeats",
+			interrupt.UsualSweep)
+	case interrupt.Random:
+		say("repeats", "each scenario runs once undisturbed, --repeat times with restarts, and then to reduce a failure; the minutes are for one")
+	}
 	if source, err := p.client.SourceMachineSet(ctx); err == nil {
 		say("cloning", "MachineSet %s", source.Name)
 	}
@@ -54,7 +62,7 @@ func (p *planner) extraWorkers(ctx context.Context) string {
 	switch {
 	case limit == 0:
 		return "none may be added (--max-extra-workers)"
-	case p.options.FreshWorkers || workers.LacksMachineSet(ctx, p.client):
+	case p.options.UsesFreshWorkers() || workers.LacksMachineSet(ctx, p.client):
 		return line + "; each serves one scenario"
 	case limit == 1 || p.client.Traits.Physical:
 		return line + "; a healthy one serves several scenarios"

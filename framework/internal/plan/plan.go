@@ -63,6 +63,7 @@ func (p *planner) plan(ctx context.Context, scenarios []catalogue.Selected) docu
 	d := document{Schema: schema, Cluster: p.describeCluster(ctx)}
 	var jobs []schedule.Job
 	for _, selected := range scenarios {
+		selected.Takes = p.options.Interrupt.Lengthen(selected.Takes)
 		described, demand := p.describeScenario(ctx, selected)
 		d.Scenarios = append(d.Scenarios, described)
 		if described.Outcome == runs {
@@ -98,17 +99,17 @@ func (p *planner) describeScenario(ctx context.Context, selected catalogue.Selec
 		}
 		return refused, workers.Demand{}
 	}
-	waivers := preflight.Waivers(selected.Scenario)
+	further := slices.Concat(preflight.Waivers(selected.Scenario), admission.Restarting)
 	return entry{
 		ID:           selected.ID,
 		Outcome:      runs,
 		NeedsConsent: selected.Disruptive() && !p.options.AllowDisruption,
 		Minutes:      selected.Takes.Minutes(),
 		Workers:      admission.Demand.AtOnce,
-		Effects:      p.clean(slices.Concat(admission.Effects, waivers)),
+		Effects:      p.clean(slices.Concat(admission.Effects, further)),
 		Cautions:     p.clean(admission.Cautions),
 		named:        selected.Required,
-		reaches:      p.clean(append([]string{admission.Supply}, waivers...)),
+		reaches:      p.clean(append([]string{admission.Supply}, further...)),
 	}, admission.Demand
 }
 

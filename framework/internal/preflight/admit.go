@@ -16,6 +16,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/change/workers"
 	"github.com/nodelife/nodelife/framework/internal/flags"
+	"github.com/nodelife/nodelife/framework/internal/interrupt"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/scenario"
 )
@@ -31,6 +32,7 @@ type Request struct {
 	MaxExtraWorkers int
 	// HoldsWorker is true if the run has a disposable worker already.
 	HoldsWorker bool
+	Interrupt   interrupt.Request
 }
 
 // RequestFor returns what the user's flags say of a scenario.
@@ -40,6 +42,7 @@ func RequestFor(options flags.Options, selected catalogue.Selected) Request {
 		AllowDisruption: options.AllowDisruption,
 		Node:            options.Node,
 		MaxExtraWorkers: options.MaxExtraWorkers,
+		Interrupt:       options.Interrupt,
 	}
 }
 
@@ -55,6 +58,9 @@ type Admission struct {
 	BorrowsExisting bool
 	// Demand is what it does with extra workers.
 	Demand workers.Demand
+	// Restarts holds the programs that --interrupt may restart on this cluster, and Restarting says so for a plan.
+	Restarts   []interrupt.Program
+	Restarting []string
 }
 
 // Admit decides, reading only, whether a scenario can run now.
@@ -94,6 +100,8 @@ func Admit(ctx context.Context, client *change.Client, s scenario.Scenario, requ
 		Cautions:        cautions,
 		BorrowsExisting: c.borrowsExisting(ctx),
 		Demand:          c.demand(ctx),
+		Restarts:        needs.restarts,
+		Restarting:      describeRestarts(request.Interrupt, needs.restarts),
 	}, nil
 }
 
@@ -135,6 +143,7 @@ type needsResult struct {
 	supply      string
 	permissions []scenario.Permission
 	uses        []platform.Use
+	restarts    []interrupt.Program
 	// obstacle is the first reason why it could not test now.
 	obstacle error
 }
@@ -189,7 +198,7 @@ func (c candidate) checkNeeds(ctx context.Context) (result needsResult, err erro
 	if atOnce := c.scenario.Workers.AtOnce; atOnce > c.request.MaxExtraWorkers && c.demand(ctx).AtOnce > 0 {
 		return result, platform.NotApplicable("it takes --max-extra-workers of at least %d", atOnce)
 	}
-	return result, nil
+	return result, c.checkRestarts(ctx, &result)
 }
 
 // platformCan skips a scenario whose need the platform's adapter cannot meet.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -38,10 +39,28 @@ func scenarioChart(s result.Scenario) *chart {
 		c.Lanes = append(c.Lanes, l)
 	}
 	slices.SortStableFunc(c.Lanes, func(a, b lane) int { return cmp.Compare(b.unmetRows(), a.unmetRows()) })
+	if restarts := c.restartLane(s); len(restarts.Rows) > 0 {
+		c.Lanes = slices.Insert(c.Lanes, 0, restarts)
+	}
 	if len(c.Lanes) > maxScenarioLanes {
 		c.Lanes, c.Folded = c.Lanes[:maxScenarioLanes], c.Lanes[maxScenarioLanes:]
 	}
 	return c
+}
+
+// restartLane has a row for each program that --interrupt has restarted, with a bar for each time that it was away.
+func (c *chart) restartLane(s result.Scenario) lane {
+	l := lane{Heading: "interruptions"}
+	for _, restart := range restartsOf(s) {
+		program, _, _ := strings.Cut(restart.Name, "@")
+		i := slices.IndexFunc(l.Rows, func(r row) bool { return r.Label == program })
+		if i < 0 {
+			i, l.Rows = len(l.Rows), append(l.Rows, row{Label: program, State: met})
+		}
+		b := c.bar(restart.At, restart.Back, "restart", restart.Name+" on "+restart.Node)
+		l.Rows[i].Bars, l.Rows[i].Took = append(l.Rows[i].Bars, b), max(l.Rows[i].Took, b.Took)
+	}
+	return l
 }
 
 // stageRow has a bar for each time that a stage was waited for. It is labelled by the first unmet wait, or else the longest.

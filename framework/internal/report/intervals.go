@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/result"
 )
@@ -42,6 +43,9 @@ func intervals(w io.Writer, run *result.Run) error {
 	for _, s := range run.Scenarios {
 		if !s.Started.IsZero() {
 			items = append(items, scenarioInterval(s))
+		}
+		for _, restart := range restartsOf(s) {
+			items = append(items, restartInterval(s, restart))
 		}
 		for _, span := range s.Spans {
 			if drawable(span) {
@@ -101,6 +105,31 @@ func stageInterval(s result.Scenario, span result.Span) interval {
 			Annotations:  map[string]string{"reason": reason, "scenario": s.ID, "stage": string(span.Stage)},
 		},
 		From: span.From.UTC(), To: span.To.UTC(),
+	}
+}
+
+// restartsOf returns the interruptions that stopped a program, in time or late. One whose program was not seen back has no length.
+func restartsOf(s result.Scenario) (restarts []result.Interruption) {
+	for _, trial := range s.Trials {
+		for _, each := range trial.Interruptions {
+			if !each.At.IsZero() {
+				each.Back = facts.Latest(each.At, each.Back)
+				restarts = append(restarts, each)
+			}
+		}
+	}
+	return restarts
+}
+
+func restartInterval(s result.Scenario, restart result.Interruption) interval {
+	const reason = "ProgramRestarted"
+	return interval{
+		Level: "Warning", Source: "NodeLifecycle", Display: true,
+		Locator: intervalLocator{"Node", map[string]string{"node": tooltip(restart.Node), "row": "interruption"}},
+		Message: intervalMessage{
+			Reason: reason, HumanMessage: tooltip(restart.Name), Annotations: map[string]string{"reason": reason, "scenario": s.ID},
+		},
+		From: restart.At.UTC(), To: restart.Back.UTC(),
 	}
 }
 

@@ -23,6 +23,9 @@ func Transcript(s result.Scenario) string {
 	if s.Runs > 1 {
 		line("repeats", passCount(s))
 	}
+	for _, trial := range s.Trials {
+		line("interrupt", Trial(trial))
+	}
 	for _, step := range s.Steps {
 		line(step.At.UTC().Format(time.TimeOnly), step.Text)
 	}
@@ -36,6 +39,20 @@ func Transcript(s result.Scenario) string {
 		line("evidence", e)
 	}
 	return b.String()
+}
+
+// Trial says how one repeat of an interrupted run ended.
+func Trial(t result.Trial) string {
+	ending := string(t.Result)
+	if t.Result == result.Failed && t.Stage != "" {
+		ending += " at " + string(t.Stage)
+	}
+	for _, each := range t.Interruptions {
+		if each.Missed != "" && t.Result == result.Passed {
+			ending += fmt.Sprintf(", but %s did not land: %s", each.Name, each.Missed)
+		}
+	}
+	return cmp.Or(t.Interrupt, "undisturbed") + ": " + ending
 }
 
 // Labelled is one entry of a transcript, with its newline. Any further line of the content is indented like the first.

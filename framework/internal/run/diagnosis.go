@@ -115,7 +115,8 @@ func (r *Runner) explain(selected catalogue.Selected, record *result.Scenario, s
 	diagnosis.Scrub(r.session.Redactor.Clean)
 	diagnosis.Fill(record)
 	diagnosis.Resembles = resemblance(selected, *record)
-	diagnosis.Rerun = r.session.Options.Rerun(selected.Scenario, r.bug)
+	diagnosis.Rerun = r.session.Options.RerunWith(selected.Scenario, r.bug, record.Interrupt)
+	record.Rerun = r.session.Redactor.Clean(diagnosis.Rerun)
 	record.Message += "\n" + diagnosis.Explanation()
 }
 

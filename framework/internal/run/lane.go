@@ -44,7 +44,7 @@ func (r *Runner) newLane(client *change.Client, printer *console.Printer, room i
 		client:   client,
 		printer:  printer,
 		recorder: &recorder{printer: printer, redactor: r.session.Redactor, waitEnded: r.noteNodes},
-		workers:  workers.New(client, room, r.session.Options.FreshWorkers),
+		workers:  workers.New(client, room, r.session.Options.UsesFreshWorkers()),
 		later:    func(catalogue.Selected, bool) []catalogue.Selected { return nil },
 		forecast: map[string]*workers.Demand{},
 	}

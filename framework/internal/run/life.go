@@ -8,6 +8,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/attempt"
 	"github.com/nodelife/nodelife/framework/internal/attempt/driver"
 	"github.com/nodelife/nodelife/framework/internal/diagnose/evidence"
+	"github.com/nodelife/nodelife/framework/internal/interrupt"
 	"github.com/nodelife/nodelife/framework/internal/observe/health"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/scenario"
@@ -22,6 +23,8 @@ type life struct {
 	number    int
 	title     string
 	collector *evidence.Collector
+	// interruptions are the restarts that --interrupt makes in this repeat.
+	interruptions interrupt.Set
 
 	attempt *attempt.Attempt
 	// bystanders is nil for a harmless scenario, and for one that could not begin.
@@ -73,7 +76,12 @@ func (l *life) preflight(ctx context.Context) error {
 		Invariants:      options.Suite.InvariantsOf(selected.Scenario),
 		Driver:          l.driver,
 		Joins:           l.lane.runner.joins,
+		Interrupted:     options.Interrupted(),
+		Interrupt:       l.interruptions,
 	})
+	if l.series.search != nil {
+		l.series.search.Use(admission.Restarts)
+	}
 	return nil
 }
 
@@ -183,4 +191,4 @@ func (l *life) dropKeptWorkers(undone bool) {
 
 func (l *life) passed() bool { return l.record.Result == result.Passed }
 
-func (l *life) repeatsLeft() int { return l.lane.options.Repeat - l.number }
+func (l *life) repeatsLeft() int { return max(0, l.lane.options.Repeat-l.number) }

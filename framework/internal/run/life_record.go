@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"strconv"
@@ -16,8 +17,14 @@ import (
 
 func newLife(in *lane, of *series, number int, d driver.Driver) *life {
 	title, folder := of.scenario.ID, of.folder()
-	if in.options.Repeat > 1 {
+	interruptions := in.options.Interrupt.Exactly
+	if of.search != nil {
+		interruptions, _ = of.search.Next()
+		title = fmt.Sprintf("%s (%s)", title, cmp.Or(interruptions.String(), "undisturbed"))
+	} else if in.options.Repeat > 1 {
 		title = fmt.Sprintf("%s (%d of %d)", title, number, in.options.Repeat)
+	}
+	if in.options.MostRepeats() > 1 {
 		folder = path.Join(folder, strconv.Itoa(number))
 	}
 	collector := &evidence.Collector{
@@ -27,7 +34,7 @@ func newLife(in *lane, of *series, number int, d driver.Driver) *life {
 		ArtifactDir: in.runner.session.Artifacts,
 		Subfolder:   folder,
 	}
-	return &life{lane: in, series: of, driver: d, number: number, title: title, collector: collector}
+	return &life{lane: in, series: of, driver: d, number: number, title: title, collector: collector, interruptions: interruptions}
 }
 
 func (l *life) open() { l.lane.client.Recorder.During(l.series.scenario.ID) }
@@ -39,7 +46,10 @@ func (l *life) printHeading() {
 // recordOutcome makes the repeat's record from what has been recorded so far, and from the error that it ended in.
 func (l *life) recordOutcome(err error) {
 	l.collector.Timeline()
-	l.record = l.lane.runner.withOutcome(l.series.scenario, l.lane.recorder.soFar(), err, l.collector)
+	record := l.lane.recorder.soFar()
+	record.Interrupt = l.interruptions.String()
+	l.record = l.lane.runner.withOutcome(l.series.scenario, record, err, l.collector)
+	l.noteTrial()
 	l.lane.runner.haltToKeep(l.record)
 }
 
@@ -58,7 +68,11 @@ func (l *life) announce() {
 		}
 		l.printHeading()
 	}
-	l.lane.printer.Announce(l.title, l.record)
+	if l.record.Result == result.Passed && l.record.Runs == 0 {
+		l.lane.printer.Line(console.Caution, "%s missed its point, and does not count", l.title)
+	} else {
+		l.lane.printer.Announce(l.title, l.record)
+	}
 	l.announced = l.record.Result
 }
 
@@ -71,11 +85,17 @@ func (l *life) close() result.Scenario {
 		l.record.Steps, l.record.Spans = recorded.Steps, recorded.Spans
 		l.record.Observations, l.record.Unchecked = recorded.Observations, recorded.Unchecked
 		l.record = l.lane.runner.requireBugChecked(l.series.scenario, l.record)
+		l.noteTrial()
+		l.discountMisses()
 	}
 	if l.announced != l.record.Result {
 		l.announce()
 	}
 	l.lane.client.Recorder.During("")
-	l.lane.runner.count(l.series, l.record, l.repeatsLeft() == 0)
+	last := l.repeatsLeft() == 0
+	if l.series.search != nil {
+		last = l.teachSearch()
+	}
+	l.lane.runner.count(l.series, l.record, last)
 	return l.record
 }

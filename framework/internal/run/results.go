@@ -13,6 +13,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/catalogue"
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/conclusion"
+	"github.com/nodelife/nodelife/framework/internal/flags"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/report"
 	"github.com/nodelife/nodelife/framework/internal/report/console"
@@ -38,20 +39,21 @@ func newResults(s *session.Session, request Request) *results {
 		Schema:    result.Schema,
 		Suite:     version.String(),
 		Bug:       request.Bug,
+		Interrupt: request.Options.Interrupt.String(),
 		Started:   time.Now().UTC(),
 		Scenarios: []result.Scenario{},
 	}
 	for _, selected := range request.Planned {
-		run.Scenarios = append(run.Scenarios, unfinished(selected))
+		run.Scenarios = append(run.Scenarios, unfinished(selected, &s.Options))
 	}
 	return &results{session: s, run: run, distrusted: map[string]string{}}
 }
 
 // unfinished is how a scenario stands in the reports until it ends, so that a killed run never reads as green.
-func unfinished(selected catalogue.Selected) result.Scenario {
+func unfinished(selected catalogue.Selected, options *flags.Options) result.Scenario {
 	return result.Scenario{
 		ID:       selected.ID,
-		Name:     selected.TestName(),
+		Name:     options.TestName(selected.Scenario),
 		Claim:    selected.Claim,
 		Required: selected.Required,
 		FailsAt:  selected.FailsAt,

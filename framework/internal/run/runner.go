@@ -50,7 +50,7 @@ type Runner struct {
 	main *lane
 	// hasLedger is true once the run has taken the cluster, and may have something to undo.
 	hasLedger bool
-	// joins is nil under --repeat, which is for counting how often something fails.
+	// joins is nil under --repeat and --interrupt, which are for counting how often something fails, and when.
 	joins *attempt.Joins
 	// baseline is the probe of the other nodes with which scenarios begin.
 	baseline attempt.Baseline
@@ -73,7 +73,7 @@ func New(ctx context.Context, request Request) (*Runner, error) {
 	}
 	s.Recording = recording.NewRecorder(s.Redactor)
 	r := &Runner{session: s, results: newResults(s, request), bug: request.Bug, planned: request.Planned, inLanes: map[string]bool{}}
-	if request.Options.Repeat == 1 {
+	if request.Options.Repeat == 1 && !request.Options.Interrupted() {
 		r.joins = &attempt.Joins{}
 	}
 	if err := r.results.write(); err != nil {

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"os"
 	"path"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/catalogue"
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/diagnose/evidence"
+	"github.com/nodelife/nodelife/framework/internal/interrupt"
 	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -20,6 +22,8 @@ type series struct {
 	record   result.Scenario
 	// decided is the repeat that the scenario's result comes from.
 	decided *result.Scenario
+	// search is nil unless the interruptions of each repeat depend on the earlier ones.
+	search *interrupt.Search
 	// over is true once no further repeat may run.
 	over bool
 	// besideOthers is true if other lanes may run meanwhile.
@@ -52,8 +56,10 @@ func (s *series) failedItself() bool { return s.record.Result == result.Failed &
 
 // begin opens a scenario's record, unless the run can take no more scenarios.
 func (r *Runner) begin(s *series) {
-	s.record = unfinished(s.scenario)
-	s.record.Rerun = r.session.Redactor.Clean(r.session.Options.Rerun(s.scenario.Scenario, r.bug))
+	options := &r.session.Options
+	s.record = unfinished(s.scenario, options)
+	s.search = interrupt.NewSearch(options.Interrupt, options.Seed, options.Repeat)
+	s.record.Rerun = r.session.Redactor.Clean(options.Rerun(s.scenario.Scenario, r.bug))
 	if r.session.LostLease() {
 		r.state.halt("not run, as " + ledger.ErrLeaseLost.Error())
 	}
@@ -113,8 +119,11 @@ func (r *Runner) count(s *series, repeat result.Scenario, last bool) {
 	if !s.over {
 		return
 	}
-	if s.record.Result == result.Passed && s.record.Passes < r.session.Options.Repeat {
+	if s.record.Result == result.Passed && !last {
 		s.record.Result, s.record.Message = result.Inconclusive, "the run ended before every repeat had run"
+	}
+	if s.search != nil {
+		s.record = concludeSearch(s.record, s.search)
 	}
 	r.storeUnlessRerun(s, s.record)
 }
@@ -134,14 +143,16 @@ func worse(decided *result.Scenario, next result.Scenario) *result.Scenario {
 // tally adds one repeat to a scenario's record. All that tells how the scenario ended comes from the deciding repeat.
 func tally(before result.Scenario, decided *result.Scenario, repeat result.Scenario) result.Scenario {
 	record := *decided
-	record.ID, record.Name, record.Claim, record.Rerun = before.ID, before.Name, before.Claim, before.Rerun
+	record.ID, record.Name, record.Claim = before.ID, before.Name, before.Claim
 	record.Required, record.FailsAt, record.Bugs = before.Required, before.FailsAt, before.Bugs
 	record.Started, record.Seconds = before.Started, seconds(before.Started)
 	record.Spans = slices.Concat(before.Spans, repeat.Spans)
+	record.Trials = slices.Concat(before.Trials, repeat.Trials)
+	record.Rerun = cmp.Or(decided.Rerun, before.Rerun)
 	record.Unchecked = slices.Concat(before.Unchecked, state.Missing(repeat.Unchecked, before.Unchecked))
 	record.Runs, record.Passes = before.Runs+repeat.Runs, before.Passes
 	if repeat.Result == result.Passed {
-		record.Passes++
+		record.Passes += repeat.Runs
 	}
 	return record
 }

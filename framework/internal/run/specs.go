@@ -54,8 +54,8 @@ func (r *Runner) RunSpecs(t ginkgo.GinkgoTestingT, scenarios []catalogue.Selecte
 // register adds a spec for each repeat of a scenario.
 func (r *Runner) register(selected catalogue.Selected) {
 	s := &series{scenario: selected}
-	for number := 1; number <= r.session.Options.Repeat; number++ {
-		ginkgo.It(selected.TestName(), ginkgo.Label(selected.Labels()...), locate(selected.Run), func() {
+	for number := 1; number <= r.session.Options.MostRepeats(); number++ {
+		ginkgo.It(r.session.Options.TestName(selected.Scenario), ginkgo.Label(selected.Labels()...), locate(selected.Run), func() {
 			if r.inLanes[selected.ID] {
 				ginkgo.Skip("it has run beside others")
 			}

@@ -166,7 +166,7 @@ func (s *Session) PrintLeftovers(leftovers []string) {
 func (s *Session) Summarise(run *result.Run) {
 	s.Printer.Summarise(console.Summary{
 		Run:            run,
-		Repeated:       s.Options.Repeat > 1,
+		Repeated:       s.Options.MostRepeats() > 1,
 		CleanupCommand: s.Options.Command("cleanup"),
 		ReportDir:      s.Artifacts,
 	})

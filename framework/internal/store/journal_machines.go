@@ -29,7 +29,7 @@ func followMachine(c *state.Cluster, before, now *machinev1.Machine, event Event
 	entry.Stamp = facts.TimeOf(now.DeletionTimestamp)
 	entry.Detail = "Machine " + now.Name
 	entry.Failed = state.Phase(cmp.Or(before, now)) == machinev1.PhaseFailed
-	entry.Surplus = entry.UID == "" && state.NodeRef(now) == "" && isSurplus(c, now)
+	entry.Surplus = event.NearOutage && entry.UID == "" && state.NodeRef(now) == "" && isSurplus(c, now)
 	entry.Unseen = event.Listed && event.NearOutage
 	if i := slices.IndexFunc(deleteAnnotations, func(key string) bool { return now.Annotations[key] != "" }); i >= 0 {
 		entry.Value = deleteAnnotations[i]

@@ -73,6 +73,9 @@ const (
 	UpgradeEnd   What = "end of an upgrade"
 	// Ask is a step of this run that is about to cause changes to a host.
 	Ask What = "ask"
+	// Interruption is an Ask that --interrupt makes beside the scenario's steps. It holds until its InterruptionEnd.
+	Interruption    What = "interruption"
+	InterruptionEnd What = "end of an interruption"
 	// Proof is a host on which this run has just seen an ordinary pod start.
 	Proof What = "proof"
 	// Handover says which scenario of this run has a host from now on.
@@ -117,7 +120,7 @@ type Entry struct {
 	Generated bool
 	// FromSettings is true of one that comes from a KubeletConfig or its like, if the controller's own version has not changed.
 	FromSettings bool
-	// Surplus is true of a deleted Machine that had no Node, if its MachineSet has all its replicas without it.
+	// Surplus is true of a deleted Machine that had no Node, if its MachineSet has all its replicas without it, soon after an outage.
 	Surplus bool
 	// HealthCheck names a MachineHealthCheck that had a reason to delete the Machine.
 	HealthCheck string
@@ -160,9 +163,9 @@ func (e *Entry) IsAboutPool() bool { return e.Node == "" && e.Machine == "" }
 // Subject names the Node, the Machine or the pool that a change is to.
 func (e *Entry) Subject() string { return cmp.Or(e.Node, e.Machine, "pool "+e.Pool) }
 
-// AsksFor reports whether the entry is an Ask whose step may cause that kind of change.
+// AsksFor reports whether the entry is an Ask or an Interruption that may cause that kind of change.
 func (e *Entry) AsksFor(change What) bool {
-	return e.What == Ask && (e.Purpose == change || slices.Contains(e.SideEffects, change))
+	return (e.What == Ask || e.What == Interruption) && (e.Purpose == change || slices.Contains(e.SideEffects, change))
 }
 
 // SameHost reports whether two entries are about one host. A cloud gives a name out again, so the name counts last.

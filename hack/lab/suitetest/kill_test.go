@@ -4,13 +4,14 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"net/http"
-	"net/http/httptest"
 	"net/url"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/nodelife/nodelife/hack/lab/internal/tap"
 )
 
 // killer kills a run as soon as one of its writes has landed, before it hears the answer.
@@ -25,7 +26,6 @@ type killer struct {
 }
 
 var (
-	vSphereAct  = regexp.MustCompile(`<(CloneVM|PowerOnVM|PowerOffVM|Destroy)_Task`)
 	podPurpose  = regexp.MustCompile(`([a-z]+)-[a-z0-9]{5}\b`)
 	bookkeeping = regexp.MustCompile(`/leases|/selfsubjectaccessreviews|/pods/[^/]+(/exec)?$|^/(sdk|rest|api/session)`)
 )
@@ -63,8 +63,8 @@ func (l lab) killer() *killer {
 
 // name returns what a request changes, or "" if it is no kill point.
 func (k *killer) name(r *http.Request, body []byte) string {
-	if act := vSphereAct.FindSubmatch(body); act != nil {
-		return "vCenter " + string(act[1])
+	if act := tap.VCenterWrite(body); act != "" {
+		return act
 	}
 	if r.Method == http.MethodGet || bookkeeping.MatchString(r.URL.Path) {
 		return ""
@@ -92,20 +92,13 @@ func (k *killer) see(w http.ResponseWriter, r *http.Request, body []byte, forwar
 		return
 	}
 	defer k.mu.Unlock()
-	answer := httptest.NewRecorder()
-	forward(answer)
-	if answer.Code < http.StatusBadRequest {
+	tap.Hold(w, forward, func() {
 		k.writes = append(k.writes, name)
 		if k.at(len(k.writes), name) {
 			_ = k.victim.cmd.Process.Kill()
 			k.victim = nil
 		}
-	}
-	for key, values := range answer.Header() {
-		w.Header()[key] = values
-	}
-	w.WriteHeader(answer.Code)
-	_, _ = answer.Body.WriteTo(w)
+	})
 }
 
 // kill kills the process at the write that at picks, and returns that write. If at picked none, the process must succeed.

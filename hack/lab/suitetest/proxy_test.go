@@ -1,41 +1,28 @@
 package suitetest
 
 import (
-	"bytes"
 	"crypto/tls"
 	"fmt"
 	"io"
-	"log"
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
 	"net/url"
 	"sync/atomic"
 	"time"
 
 	"k8s.io/client-go/rest"
+
+	"github.com/nodelife/nodelife/hack/lab/internal/tap"
 )
 
-// middleware sees each request on its way to a server, with its body, and calls forward to let it through.
-type middleware func(w http.ResponseWriter, r *http.Request, body []byte, forward func(http.ResponseWriter))
-
 // front puts a server of the test's own before one of the lab's, and returns its address.
-func (l lab) front(backend string, config *tls.Config, see middleware) string {
+func (l lab) front(backend string, config *tls.Config, see tap.Middleware) string {
 	l.Helper()
 	target, err := url.Parse(backend)
 	l.check(err)
-	proxy := &httputil.ReverseProxy{
-		Rewrite:       func(r *httputil.ProxyRequest) { r.SetURL(target) },
-		Transport:     &http.Transport{TLSClientConfig: config, MaxIdleConnsPerHost: 16},
-		FlushInterval: -1,
-		ErrorLog:      log.New(io.Discard, "", 0),
-	}
-	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		r.Body = io.NopCloser(bytes.NewReader(body))
-		see(w, r, body, func(w http.ResponseWriter) { proxy.ServeHTTP(w, r) })
-	}))
+	proxy := tap.Proxy(target, config)
+	server := httptest.NewUnstartedServer(see.Before(proxy))
 	server.Config.ErrorLog = proxy.ErrorLog
 	server.StartTLS()
 	l.Cleanup(func() {
@@ -46,7 +33,7 @@ func (l lab) front(backend string, config *tls.Config, see middleware) string {
 }
 
 // frontAPI is front for the API server. It returns a KUBECONFIG setting, whose token is a marker secret.
-func (l lab) frontAPI(see middleware) string {
+func (l lab) frontAPI(see tap.Middleware) string {
 	l.Helper()
 	admin := rest.CopyConfig(l.config)
 	admin.NextProtos = []string{"http/1.1"} // Exec upgrades its connection.

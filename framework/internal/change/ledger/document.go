@@ -47,7 +47,7 @@ type Document struct {
 // schema 1 can then still clean up, and refuses a ledger from which it would drop an entry.
 func schemaOf(entries []Entry) int {
 	for _, entry := range entries {
-		if entry.NodeHealthCheck != nil || entry.Patch != nil || len(entry.unknown) > 0 {
+		if entry.NodeHealthCheck != nil || entry.Patch != nil || entry.Controller != nil || len(entry.unknown) > 0 {
 			return 2
 		}
 	}

@@ -35,9 +35,10 @@ type Entry struct {
 	HealthCheck *HealthCheck `json:"healthCheck,omitempty"`
 	Restart     *Restart     `json:"restart,omitempty"`
 	Act         *Act         `json:"act,omitempty"`
-	// NodeHealthCheck and Patch take schema 2.
+	// These take schema 2, whose first release keeps an entry that it does not know, and says so.
 	NodeHealthCheck *HealthCheck `json:"nodeHealthCheck,omitempty"`
 	Patch           *Patch       `json:"patch,omitempty"`
+	Controller      *Controller  `json:"controller,omitempty"`
 
 	// unknown holds the fields that a later release wrote, so that rewriting the ledger keeps them.
 	unknown map[string]json.RawMessage
@@ -168,6 +169,14 @@ type Restart struct {
 	KubeletOnly bool `json:"kubeletOnly,omitempty"`
 }
 
+// Controller is a program of the whole cluster whose pods the run deletes. It stands for the wait until the program is back.
+type Controller struct {
+	Name string `json:"name"`
+	// Pods and Leases are how it stood before. Leases holds the holder of each, by the Lease's name.
+	Pods   []types.UID       `json:"pods"`
+	Leases map[string]string `json:"leases,omitempty"`
+}
+
 // Act is a change to something that another entry removes or restores. It is there for the record.
 type Act struct {
 	What string `json:"what"`
@@ -199,6 +208,8 @@ func (e Entry) String() string {
 		return "paused NodeHealthCheck " + e.NodeHealthCheck.Name
 	case e.Restart != nil:
 		return "restart armed on " + e.Restart.Node
+	case e.Controller != nil:
+		return "restarted " + e.Controller.Name + ", until it is back"
 	case e.Act != nil:
 		return e.Act.What
 	}

@@ -39,7 +39,7 @@ var excuses = []struct {
 	ruling  ruling
 }{
 	{actors: []actor.Actor{actor.Suite, actor.Person, actor.Autoscaler, actor.SpotMarket, actor.Remediation}, ruling: shown},
-	{actors: []actor.Actor{actor.Unknown}, courses: []actor.Course{actor.Earlier}, ruling: shown},
+	{actors: []actor.Actor{actor.Unknown}, courses: []actor.Course{actor.Earlier, actor.Surplus}, ruling: shown},
 	// An upgrade restarts the API on purpose.
 	{actors: []actor.Actor{actor.Unknown}, courses: []actor.Course{actor.Outage}, ruling: unchecked},
 	{actors: []actor.Actor{actor.Unknown}, ruling: untestable},
@@ -117,9 +117,6 @@ func (m *Monitor) rule(change journal.Entry, by actor.Attribution) {
 	inRollout := by.Course == actor.Update || by.Course == actor.Upgrade
 	if change.What == journal.Reboot && inRollout {
 		m.judged(rebootsOnce)
-	}
-	if r == untestable && change.Surplus {
-		r = shown // Whoever has deleted it, the cluster has lost nothing.
 	}
 	if r == untestable && m.WithoutAuthors {
 		r = unchecked

@@ -55,6 +55,7 @@ type Timeline struct {
 	recoveredAt time.Time
 
 	watchdog watchdog
+	stops    stops
 }
 
 // New returns a timeline that nothing feeds yet.

@@ -75,6 +75,7 @@ func (w *Waiter) Await(ctx context.Context, request Request) (state.Host, error)
 
 	last := w.Timeline.Wakefulness().Awake
 	lastOutage, _ := w.Timeline.Outage()
+	lastStopped, _ := w.Timeline.Stopped()
 	var unreachableFor time.Duration
 	var name string
 	for {
@@ -97,7 +98,8 @@ func (w *Waiter) Await(ctx context.Context, request Request) (state.Host, error)
 		}
 		now, process := time.Now(), w.Timeline.Wakefulness()
 		outage, unreachable := w.Timeline.Outage()
-		frame.Charged = max(0, process.Awake-last-(outage-lastOutage))
+		stopped, restarting := w.Timeline.Stopped()
+		frame.Charged = max(0, process.Awake-last-(outage-lastOutage)-(stopped-lastStopped))
 		frame.Stale = unreachable || process.CatchingUp > 0
 		frame.Recovering = w.Timeline.Recovering()
 		// A host shows its type only once it has an instance. It keeps its timeouts when its Machine and Node have gone.
@@ -106,7 +108,7 @@ func (w *Waiter) Await(ctx context.Context, request Request) (state.Host, error)
 		track.charge(frame.Charged)
 		track.recovering = frame.Recovering
 		unreachableFor += outage - lastOutage
-		last, lastOutage = process.Awake, outage
+		last, lastOutage, lastStopped = process.Awake, outage, stopped
 		for _, row := range track.update(verdicts, now) {
 			w.progress().Met(host.Name, row.Stage, now.Sub(track.started))
 		}
@@ -146,6 +148,9 @@ func (w *Waiter) Await(ctx context.Context, request Request) (state.Host, error)
 			failure := newFailure(host, track, now)
 			failure.Record = record
 			return host, failure
+		case restarting:
+			next = max(next, time.Second) // What is left of a timeout does not shrink meanwhile.
+			w.progress().Waiting(host.Name, "an interrupted program is coming back; this time is not counted")
 		default:
 			w.progress().Waiting(host.Name, track.status())
 		}

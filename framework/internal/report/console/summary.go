@@ -64,6 +64,7 @@ func (p *Printer) Summarise(summary Summary) {
 		}
 		line := fmt.Sprintf("%-13s %-25s %s", text.Line(string(s.Result)), name, summary.noteOn(s))
 		p.Line(Tones[s.Result], "%s", strings.TrimSpace(line))
+		p.failedTrials(s)
 	}
 	if run.Watch != nil {
 		for _, line := range report.WatchFacts(run) {
@@ -88,6 +89,22 @@ func (p *Printer) Summarise(summary Summary) {
 		verdict += "; reports are in " + summary.ReportDir
 	}
 	p.Line(Tones[run.Verdict], "\nverdict: %s", verdict)
+}
+
+// failedTrials names the interruptions under which a scenario has failed, each once.
+func (p *Printer) failedTrials(s result.Scenario) {
+	var lines []string
+	for _, trial := range s.Trials {
+		if line := text.Line(report.Trial(trial)); trial.Result == result.Failed && !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	if s.Reduced != "" {
+		lines = []string{"reduced " + text.Line(s.Reduced), "rerun: " + text.OneLine(s.Rerun)}
+	}
+	for _, line := range lines {
+		p.Line(Bad, "%13s %s", "", line)
+	}
 }
 
 func urgency(s result.Scenario) int {

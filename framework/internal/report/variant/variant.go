@@ -22,6 +22,8 @@ type Variant struct {
 	Topology     string `json:"topology,omitempty"`
 	// UpgradeFrom is the release from which a watch followed the cluster to another.
 	UpgradeFrom string `json:"upgradeFrom,omitempty"`
+	// Interrupt is the value of --interrupt.
+	Interrupt string `json:"interrupt,omitempty"`
 	// Config is what [Config] returns. It is a scenario's, so [Of] leaves it blank.
 	Config string `json:"config,omitempty"`
 }
@@ -32,7 +34,7 @@ func Of(run *result.Run) Variant {
 	set := parseMachineSet(Source(run), recorded.InfrastructureName)
 	v := Variant{
 		Job: Job(recorded.Job), MachineSet: set.pool, Patch: set.generalise(run.ProviderSpecPatch),
-		Architecture: recorded.Architecture, Topology: recorded.Topology,
+		Architecture: recorded.Architecture, Topology: recorded.Topology, Interrupt: run.Interrupt,
 	}
 	if run.Watch != nil && payload.Release(run.Watch.FromVersion) != payload.Release(run.Cluster.Version) {
 		v.UpgradeFrom = payload.Release(run.Watch.FromVersion)
@@ -74,7 +76,7 @@ func (v Variant) IsRehearsal() bool { return strings.HasPrefix(v.Job, "rehearse-
 func (v Variant) Parts() (parts []string) {
 	for _, field := range [][2]string{
 		{"", v.Job}, {"MachineSet ", v.MachineSet}, {"patch ", v.Patch}, {"", v.Architecture}, {"", v.Topology}, {"from ", v.UpgradeFrom},
-		{"config ", v.Config},
+		{"config ", v.Config}, {"interrupt ", v.Interrupt},
 	} {
 		if field[1] != "" {
 			parts = append(parts, field[0]+field[1])

@@ -2,7 +2,9 @@ package verify
 
 import (
 	"cmp"
+	"slices"
 
+	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/internal/report/payload"
 	"github.com/nodelife/nodelife/framework/internal/report/variant"
 )
@@ -51,4 +53,30 @@ func (r *Record) checkSameWorkers() {
 		r.caution("The runs are of different jobs, %s and %s, whose clusters may be set up differently.",
 			cmp.Or(before.Job, "none"), cmp.Or(after.Job, "none"))
 	}
+}
+
+// checkSameInterruptions objects if the second run never met the restarts under which the first failed.
+func (r *Record) checkSameInterruptions(was, now result.Scenario) {
+	passedThem := func(t result.Trial) bool {
+		return t.Interrupt == was.Interrupt && t.Landed() && t.Result == result.Passed
+	}
+	if was.Interrupt != "" && !slices.ContainsFunc(now.Trials, passedThem) {
+		r.object("In the first run %s failed with --interrupt %s, and the second did not pass with those interruptions.", was.ID, was.Interrupt)
+	}
+}
+
+// underSameInterruptions counts only the repeats that had those interruptions. A sweep's other repeats say nothing of a bug's rate.
+func underSameInterruptions(s result.Scenario, interruptions string) result.Scenario {
+	if interruptions == "" {
+		return s
+	}
+	s.Runs, s.Passes = 0, 0
+	for _, trial := range s.Trials {
+		if trial.Interrupt == interruptions && trial.Result != result.Passed {
+			s.Runs++
+		} else if trial.Interrupt == interruptions && trial.Landed() {
+			s.Runs, s.Passes = s.Runs+1, s.Passes+1
+		}
+	}
+	return s
 }

@@ -178,6 +178,7 @@ func (r *Record) checkAfter() {
 			r.object("In the second run %s did not pass.", s.ID)
 		default:
 			r.checkSameClaims(was, s)
+			r.checkSameInterruptions(was, s)
 		}
 	}
 	if len(r.after.Leftovers) > 0 {
@@ -222,6 +223,7 @@ func (r *Record) weigh() {
 	for _, was := range r.reproduced {
 		r.weighCause(was)
 		now, _ := find(after, was.ID)
+		was, now = underSameInterruptions(was, was.Interrupt), underSameInterruptions(now, was.Interrupt)
 		if now.Trigger == "" {
 			r.caution("The second run recorded no proof of the trigger for %s.", now.ID)
 		}

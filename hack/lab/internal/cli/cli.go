@@ -18,7 +18,9 @@ import (
 
 	"github.com/nodelife/nodelife/hack/lab/internal/components/approver"
 	"github.com/nodelife/nodelife/hack/lab/internal/components/diagnostics"
+	"github.com/nodelife/nodelife/hack/lab/internal/components/machineapi"
 	"github.com/nodelife/nodelife/hack/lab/internal/components/mcd"
+	"github.com/nodelife/nodelife/hack/lab/internal/fault"
 	"github.com/nodelife/nodelife/hack/lab/internal/jitter"
 	"github.com/nodelife/nodelife/hack/lab/internal/lab"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms"
@@ -70,7 +72,7 @@ func newRoot() *cobra.Command {
 	}
 	root.PersistentFlags().String("name", cmp.Or(os.Getenv("NODELIFE_LAB_NAME"), "default"), "the lab's name (NODELIFE_LAB_NAME)")
 	root.AddCommand(newUp(), newExec(), newHost(), newConsole(), newFault(), newProve(), newNeighbours(),
-		newInventory(), newRestartAPI(), newUpgrade(), newAuditLog(), newDown(), newInternal())
+		newInventory(), newRestartAPI(), newCrash(), newUpgrade(), newAuditLog(), newDown(), newInternal())
 	return root
 }
 
@@ -91,7 +93,7 @@ func onLab(run func(cmd *cobra.Command, l lab.Lab, args []string) error) func(*c
 // newInternal holds the commands that the lab runs itself.
 func newInternal() *cobra.Command {
 	internal := &cobra.Command{Use: "internal", Hidden: true}
-	internal.AddCommand(newRPMOSTree(), newFirstBoot())
+	internal.AddCommand(newRPMOSTree(), newFirstBoot(), newMachineAPI())
 	internal.AddCommand(&cobra.Command{
 		Use: "supervise",
 		RunE: onLab(func(cmd *cobra.Command, l lab.Lab, _ []string) error {
@@ -108,6 +110,20 @@ func newInternal() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error { return approver.Run(cmd.Context()) },
 	})
 	return internal
+}
+
+func newMachineAPI() *cobra.Command {
+	var program machineapi.BuiltIn
+	var share string
+	cmd := &cobra.Command{Use: "machine-api", RunE: func(cmd *cobra.Command, _ []string) error {
+		program.Faults = fault.In(share)
+		return program.Run(cmd.Context())
+	}}
+	cmd.Flags().StringVar(&share, "share", "", "")
+	cmd.Flags().StringVar(&program.Actuator, "actuator", "", "")
+	cmd.Flags().StringVar(&program.WebhookAddress, "webhook-address", "", "")
+	cmd.Flags().StringVar(&program.WebhookPair, "webhook-pair", "", "")
+	return cmd
 }
 
 func printJSON(w io.Writer, value any) error {

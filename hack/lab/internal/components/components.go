@@ -47,9 +47,9 @@ func For(platform provider.Platform, original, without []component.Name) (List, 
 	if cloud, ok := platform.(cloudcontroller.RealCloud); ok {
 		originals[component.CloudController] = cloudcontroller.NewReal(cloud)
 	}
-	if machines, ok := platform.(machineapi.Platform); ok {
-		list.Components = append(list.Components, machineapi.New(machines), autoscaler.New())
-		originals[component.MachineAPI] = machineapi.NewReal(machines)
+	if machineapi.RunsOn(platform) {
+		list.Components = append(list.Components, machineapi.New(platform), autoscaler.New())
+		originals[component.MachineAPI] = machineapi.NewReal(platform)
 	}
 	if disks, ok := platform.(storage.Platform); ok {
 		list.Components = append(list.Components, storage.New(disks))
@@ -98,6 +98,17 @@ func (l List) Real() []component.Real {
 // IsReal reports whether a component has taken its stand-in's place.
 func (l List) IsReal(name component.Name) bool {
 	return slices.ContainsFunc(l.Real(), func(c component.Real) bool { return c.Name() == name })
+}
+
+// Crasher returns how to kill a component's program after one of its writes.
+func (l List) Crasher(name component.Name) (*component.Crasher, error) {
+	for _, c := range l.Components {
+		if crashable, is := c.(component.Crashable); is && c.Name() == name {
+			return crashable.Crasher(), nil
+		}
+	}
+	return nil, fmt.Errorf("this lab runs no real %s: crash takes %s, and with --real also %s and %s",
+		name, component.MachineAPI, component.MCO, component.CloudController)
 }
 
 // Programs returns what must be built before the components can start.

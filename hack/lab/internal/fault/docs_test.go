@@ -118,6 +118,9 @@ func proofsCell(f Fault) string {
 		if p.Real != "" {
 			lab += " with " + code("--real "+string(p.Real))
 		}
+		if p.Interrupt != "" {
+			lab += " under " + code("--interrupt "+p.Interrupt)
+		}
 		proofs = append(proofs, fmt.Sprintf("%s on %s, at %s", code(p.Scenario), lab, code(p.Stage)))
 	}
 	return strings.Join(proofs, "<br>")

@@ -48,6 +48,8 @@ type Proof struct {
 	Victim   Victim `json:"-"`
 	// Real is the component that the proof's lab runs in the original, if any.
 	Real component.Name `json:"real,omitempty"`
+	// Interrupt is set if the fault shows only under that value of --interrupt.
+	Interrupt string `json:"interrupt,omitempty"`
 }
 
 func on(platform, scenario, stage string, victim Victim) Proof {

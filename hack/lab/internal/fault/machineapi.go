@@ -5,7 +5,7 @@ import (
 	"github.com/nodelife/nodelife/hack/lab/internal/upstream"
 )
 
-// builtInMachineAPI carries the faults that change what a controller sees, which only works within the supervisor's process.
+// builtInMachineAPI carries the faults that change what a controller sees, which only the lab's own program can do.
 var builtInMachineAPI = onlyStandIn(component.MachineAPI)
 
 // machineAPIReverts are fixes from machine-api-operator's history, each taken out of its real code.

@@ -227,7 +227,7 @@ func phaseFaults() []Fault {
 
 func machineFaults() []Fault {
 	return slices.Concat(joinFaults(), deletionFaults(), phaseFaults(), machineAPIReverts(), variantFaults(),
-		awkwardConditions(), differences())
+		awkwardConditions(), differences(), interruptionFaults())
 }
 
 func unpinNodes(ctx context.Context, lab Lab) error {

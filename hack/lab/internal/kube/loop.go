@@ -44,14 +44,16 @@ func (l Loop) Start(ctx context.Context, informers cache.Informers) error {
 	}
 	for _, kind := range l.Watch {
 		informer, err := informers.GetInformer(ctx, kind)
+		var handler toolscache.ResourceEventHandlerRegistration
 		if err == nil {
-			_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+			handler, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
 				AddFunc: enqueue, DeleteFunc: enqueue, UpdateFunc: func(_, object any) { enqueue(object) },
 			})
 		}
 		if err != nil {
 			return fmt.Errorf("%s: watching %T: %w", l.Name, kind, err)
 		}
+		context.AfterFunc(ctx, func() { _ = informer.RemoveEventHandler(handler) }) // It fails only for another informer's handler.
 	}
 	const workers = 10 // the queue never hands one name to two of them
 	for range workers {
@@ -63,7 +65,7 @@ func (l Loop) Start(ctx context.Context, informers cache.Informers) error {
 func (l Loop) work(ctx context.Context, queue workqueue.TypedRateLimitingInterface[string]) {
 	for {
 		name, stopped := queue.Get()
-		if stopped {
+		if stopped || ctx.Err() != nil {
 			return
 		}
 		if err := l.Sync(ctx, name); err != nil {

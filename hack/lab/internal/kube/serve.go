@@ -28,13 +28,18 @@ func ServeWith(ctx context.Context, network, address string, handler http.Handle
 	if config != nil {
 		listener = tls.NewListener(listener, config)
 	}
+	ServeOn(ctx, listener, handler)
+	return nil
+}
+
+// ServeOn is Serve for a caller that has a listener.
+func ServeOn(ctx context.Context, listener net.Listener, handler http.Handler) {
 	server := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 	go func() {
 		err := server.Serve(listener)
 		if ctx.Err() == nil {
-			klog.ErrorS(err, "A server stopped", "address", address)
+			klog.ErrorS(err, "A server stopped", "address", listener.Addr())
 		}
 	}()
-	return nil
 }

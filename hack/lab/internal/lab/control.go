@@ -10,10 +10,12 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/busy"
+	"github.com/nodelife/nodelife/hack/lab/internal/components/component"
 )
 
 // Status is what the supervisor tells about a lab that is up.
@@ -58,6 +60,17 @@ func (l Lab) SetFault(ctx context.Context, name string, active bool, say func(st
 // RestartAPI kills the API server, keeps it down for a while, and returns once it is ready again.
 func (l Lab) RestartAPI(ctx context.Context, down time.Duration) error {
 	return l.call(ctx, "restart-api", url.Values{"down": {down.String()}}, new(any))
+}
+
+// Crash has a component's real program killed after its nth write from now on, and then after every so many more.
+func (l Lab) Crash(ctx context.Context, name string, after, every int) error {
+	return l.call(ctx, "crash", url.Values{"name": {name}, "after": {strconv.Itoa(after)}, "every": {strconv.Itoa(every)}}, new(any))
+}
+
+// Writes returns that program's writes since then.
+func (l Lab) Writes(ctx context.Context, name string) (writes []component.Write, err error) {
+	err = l.call(ctx, "writes", url.Values{"name": {name}}, &writes)
+	return writes, err
 }
 
 // Upgrade plays an upgrade to a version, in which the API is twice down for that long. It returns once the pools have settled.

@@ -27,8 +27,13 @@ type Process struct {
 	stop func()
 }
 
-// Start runs the program until ctx ends.
+// Start runs the program until ctx ends. If it is running, it is killed first.
 func (p *Process) Start(ctx context.Context) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.stop != nil {
+		p.stop()
+	}
 	log, err := os.OpenFile(p.Log, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
 		return fmt.Errorf("opening a log: %w", err)
@@ -57,7 +62,7 @@ func (p *Process) Start(ctx context.Context) error {
 	return nil
 }
 
-// Stop kills the program for good.
+// Stop kills the program until it is started again.
 func (p *Process) Stop() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -66,9 +71,7 @@ func (p *Process) Stop() {
 
 // Restart kills the program and starts it again after a pause.
 func (p *Process) Restart(ctx context.Context, pause time.Duration) error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.stop()
+	p.Stop()
 	select {
 	case <-ctx.Done():
 		return ctx.Err()

@@ -24,6 +24,8 @@ type Series struct {
 	Platform, Scenario string
 	// Real is the component that the lab runs in the original, if any.
 	Real component.Name
+	// Interrupt, if set, has a run under a fault be a sweep. A healthy run then has just that interruption.
+	Interrupt string
 	// Faults has an item for each run, which is empty for a healthy one.
 	Faults []string
 }
@@ -35,6 +37,8 @@ type Outcome struct {
 	Exit  int    `json:"exit"`
 	Stage string `json:"stage,omitempty"`
 	Node  string `json:"node,omitempty"`
+	// Interrupt is the interruption under which a sweep has failed.
+	Interrupt string `json:"interrupt,omitempty"`
 	// Message is the first line of the suite's diagnosis.
 	Message     string  `json:"message,omitempty"`
 	LikelyCause string  `json:"likelyCause,omitempty"`
@@ -81,7 +85,8 @@ func Run(ctx context.Context, faults []fault.Fault, rounds, parallel int, try fu
 		for _, proof := range f.Proofs {
 			i := slices.IndexFunc(groups, func(group []int) bool {
 				first := results[group[0]]
-				return first.Platform == proof.Platform && first.Scenario == proof.Scenario && first.Real == proof.Real
+				return first.Platform == proof.Platform && first.Scenario == proof.Scenario && first.Real == proof.Real &&
+					first.Interrupt == proof.Interrupt
 			})
 			if i < 0 {
 				i, groups = len(groups), append(groups, nil)
@@ -107,7 +112,7 @@ func Run(ctx context.Context, faults []fault.Fault, rounds, parallel int, try fu
 				round = append(round, results[i].Fault)
 			}
 			first := results[group[0]]
-			outcomes := try(ctx, Series{first.Platform, first.Scenario, first.Real, slices.Repeat(append(round, ""), rounds)})
+			outcomes := try(ctx, Series{first.Platform, first.Scenario, first.Real, first.Interrupt, slices.Repeat(append(round, ""), rounds)})
 			for round := range slices.Chunk(outcomes, len(group)+1) {
 				for position, i := range group {
 					results[i].judge(round[len(group)], round[position])
@@ -140,6 +145,8 @@ func (r *Result) flaw() string {
 		return "it passed with the fault"
 	case faulty.Exit != exitRegression:
 		return fmt.Sprintf("with the fault it exited %d: %s", faulty.Exit, faulty.Message)
+	case faulty.Interrupt != r.Interrupt:
+		return fmt.Sprintf("it failed %s, not at %s: %s", cmp.Or(faulty.Interrupt, "undisturbed"), r.Interrupt, faulty.Message)
 	case faulty.Stage != r.Stage:
 		return fmt.Sprintf("it failed at %q, not at %s: %s", faulty.Stage, r.Stage, faulty.Message)
 	case r.Victim != "" && !slices.Contains(faulty.victims[r.Victim], faulty.Node):

@@ -41,6 +41,7 @@ type Runner struct {
 type bench struct {
 	lab.Lab
 	program, scenario string
+	interrupt         string
 	busy              bool
 	// log gets what is done between the runs.
 	log *os.File
@@ -51,6 +52,9 @@ func (r *Runner) Try(ctx context.Context, series Series) []Outcome {
 	title := series.Platform + "_" + series.Scenario
 	if series.Real != "" {
 		title += "_real-" + string(series.Real)
+	}
+	if series.Interrupt != "" {
+		title += "_" + series.Interrupt
 	}
 	dir := filepath.Join(r.Artifacts, title)
 	b, err := r.start(ctx, series, dir)
@@ -104,7 +108,7 @@ func (r *Runner) start(ctx context.Context, series Series, dir string) (b bench,
 	if err := context.Cause(ctx); err != nil {
 		return b, err
 	}
-	b = bench{program: r.Program, scenario: series.Scenario, busy: r.Busy != 0}
+	b = bench{program: r.Program, scenario: series.Scenario, interrupt: series.Interrupt, busy: r.Busy != 0}
 	if b.Lab, err = lab.Named(fmt.Sprint(r.Prefix, "-", r.labs.Add(1))); err != nil {
 		return b, err
 	}
@@ -149,6 +153,11 @@ func (b bench) try(ctx context.Context, name string, outcome *Outcome) error {
 	}
 	defer output.Close()
 	args := []string{"run", b.scenario, "--allow-disruption", "--artifact-dir", outcome.Artifacts}
+	if b.interrupt != "" && name == "" {
+		args = append(args, "--interrupt", b.interrupt)
+	} else if b.interrupt != "" {
+		args = append(args, "--interrupt", "sweep")
+	}
 	if name != "" {
 		// Some faults keep a Machine from ever going, so cleanup comes after the clearing.
 		args = append(args, "--keep-on-failure")
@@ -221,9 +230,9 @@ func readResult(id string, outcome *Outcome) error {
 		FailsAt []string
 	}
 	type scenario struct {
-		ID, Stage, Node, Message, LikelyCause string
-		FailsAt                               []string
-		Bugs                                  []bug
+		ID, Stage, Node, Message, LikelyCause, Interrupt string
+		FailsAt                                          []string
+		Bugs                                             []bug
 	}
 	var result struct {
 		Message   string
@@ -238,6 +247,7 @@ func readResult(id string, outcome *Outcome) error {
 	}
 	ran := result.Scenarios[i]
 	outcome.Stage, outcome.Node, outcome.LikelyCause = ran.Stage, ran.Node, ran.LikelyCause
+	outcome.Interrupt = ran.Interrupt
 	if named := resembles.FindStringSubmatch(ran.Message); named != nil {
 		outcome.resembles = strings.Split(named[1], ", ")
 	}

@@ -3,13 +3,16 @@ package supervisor
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
+	"github.com/nodelife/nodelife/hack/lab/internal/components/component"
 	"github.com/nodelife/nodelife/hack/lab/internal/hardware"
 	"github.com/nodelife/nodelife/hack/lab/internal/kube"
 	"github.com/nodelife/nodelife/hack/lab/internal/lab"
@@ -49,6 +52,22 @@ func (s *supervisor) serve(ctx context.Context) error {
 				return nil, err
 			}
 			return nil, s.controlPlane.RestartAPI(ctx, down)
+		},
+		"crash": func(arg args) (any, error) {
+			crasher, err := s.components.Crasher(component.Name(arg("name")))
+			after, afterErr := strconv.Atoi(arg("after"))
+			every, everyErr := strconv.Atoi(arg("every"))
+			if err := errors.Join(err, afterErr, everyErr); err != nil {
+				return nil, err
+			}
+			return nil, crasher.Arm(ctx, after, every)
+		},
+		"writes": func(arg args) (any, error) {
+			crasher, err := s.components.Crasher(component.Name(arg("name")))
+			if err != nil {
+				return nil, err
+			}
+			return crasher.Writes(), nil
 		},
 		"upgrade": func(arg args) (any, error) {
 			down, err := time.ParseDuration(arg("down"))

@@ -192,6 +192,7 @@ func (s *supervisor) startPlatform(ctx context.Context) error {
 	s.cluster = &component.Cluster{
 		Site: here, Rack: s.rack, ControlPlane: cp, Client: kube.WritingAs(s.client, kube.ClusterVersionOperator), Cache: s.cache,
 		CRDs: s.settings.Tools.CRDs, Logs: s.lab.Path(lab.Logs), Share: s.lab.Path(lab.Share), Build: s.build,
+		Platform: infra.Status.PlatformStatus.Type,
 	}
 	return kube.CreateWithStatus(ctx, kube.WritingAs(s.client, kube.Bootstrap), infra)
 }

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strconv"
 	"time"
 
@@ -45,7 +46,7 @@ func Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	a := &approver{client: c, faults: fault.In(provider.ShareDir)}
+	a := &approver{client: c, faults: fault.In(provider.ShareDir), started: time.Now()}
 	// Like the real approver, this one watches no Machines: a late address is found by trying again.
 	// The real approver's pauses grow to 1000 s. These stay shorter, so that a lab heals when a fault is cleared.
 	err = kube.Loop{
@@ -60,8 +61,9 @@ func Run(ctx context.Context) error {
 }
 
 type approver struct {
-	client client.Client
-	faults provider.Faults
+	client  client.Client
+	faults  provider.Faults
+	started time.Time
 }
 
 func (a *approver) sync(ctx context.Context, name string) error {
@@ -80,6 +82,11 @@ func (a *approver) sync(ctx context.Context, name string) error {
 	)
 	if err := errors.Join(a.client.List(ctx, &machines), a.client.List(ctx, &nodes), a.client.List(ctx, &csrs)); err != nil {
 		return err
+	}
+	if a.faults.Active(fault.ApproverForgetsMachines) {
+		machines.Items = slices.DeleteFunc(machines.Items, func(m machinev1.Machine) bool {
+			return m.Status.NodeRef == nil && m.CreationTimestamp.Time.Before(a.started)
+		})
 	}
 	known := cluster{
 		machines: machines.Items, nodes: nodes.Items, clientFlowDisabled: a.faults.Active(fault.CSRNeverApproved),

@@ -17,7 +17,6 @@ import (
 	"k8s.io/cloud-provider/controllers/node"
 	"k8s.io/cloud-provider/controllers/nodelifecycle"
 	controllersmetrics "k8s.io/component-base/metrics/prometheus/controllers"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodelife/nodelife/hack/lab/internal/components/component"
 	"github.com/nodelife/nodelife/hack/lab/internal/kube"
@@ -77,11 +76,22 @@ type standIn struct {
 func NewStandIn(cloud Cloud) component.Component { return standIn{cloud: cloud} }
 
 func (s standIn) Start(ctx context.Context, cluster *component.Cluster) error {
-	var infra configv1.Infrastructure
-	if err := cluster.Client.Get(ctx, client.ObjectKey{Name: "cluster"}, &infra); err != nil {
-		return fmt.Errorf("reading Infrastructure: %w", err)
+	return deploy(ctx, cluster, &component.Routines{Run: func(ctx context.Context) error { return s.run(ctx, cluster) }})
+}
+
+// deploy runs one replica, where OpenShift has two.
+func deploy(ctx context.Context, cluster *component.Cluster, program component.Program) error {
+	name, _ := programsOf(cluster.Platform)
+	deployment := &component.Deployment{
+		Namespace: "openshift-cloud-controller-manager", Name: name, Program: program,
+		Labels:     map[string]string{"k8s-app": name, "infrastructure.openshift.io/cloud-controller-manager": string(cluster.Platform)},
+		Containers: []string{"cloud-controller-manager"}, Leases: []string{"cloud-controller-manager"},
 	}
-	controllerManager, nodeManager := programsOf(infra.Status.PlatformStatus.Type)
+	return deployment.Start(ctx, cluster)
+}
+
+func (s standIn) run(ctx context.Context, cluster *component.Cluster) error {
+	controllerManager, nodeManager := programsOf(cluster.Platform)
 	admin := install.Unthrottled(cluster.Admin)
 	asControllerManager, err := kubernetes.NewForConfig(kube.As(admin, controllerManager))
 	if err != nil {

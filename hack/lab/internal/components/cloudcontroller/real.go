@@ -30,7 +30,7 @@ type original struct {
 	controller
 	cloud     RealCloud
 	installed process.Installed
-	process   *process.Process
+	crasher   component.Crasher
 }
 
 // NewReal returns the platform's own cloud-controller-manager.
@@ -44,27 +44,33 @@ func (o *original) Start(ctx context.Context, cluster *component.Cluster) error 
 	name, settings := o.cloud.ControllerProgram().Name(), o.cloud.ControllerSettings()
 	config := filepath.Join(cluster.Dir, "cloud.conf")
 	o.installed.Path = filepath.Join(cluster.Dir, name)
-	o.process = &process.Process{
+	kubeconfig, err := o.crasher.Kubeconfig(cluster, name)
+	if err != nil {
+		return err
+	}
+	o.crasher.Process = &process.Process{
 		Path: o.installed.Path, Env: settings.Env, Log: filepath.Join(cluster.Logs, name+".log"),
 		Args: []string{
-			"--kubeconfig=" + cluster.ControlPlane.OwnKubeconfig(), "--cloud-provider=" + settings.Provider, "--cloud-config=" + config,
+			"--kubeconfig=" + kubeconfig, "--cloud-provider=" + settings.Provider, "--cloud-config=" + config,
 			// The lab has no load balancers, and its router has the pods' routes.
 			"--controllers=cloud-node-controller,cloud-node-lifecycle-controller", "--configure-cloud-routes=false",
 			"--leader-elect=false", "--secure-port=0", fmt.Sprint("--node-status-update-frequency=", addressRefresh),
 		},
 	}
-	_, err := o.install(cluster)
+	_, err = o.install(cluster)
 	if err := errors.Join(err, os.WriteFile(config, []byte(settings.Config), 0o600)); err != nil {
 		return err
 	}
-	return o.process.Start(ctx)
+	return deploy(ctx, cluster, o.crasher.Process)
 }
+
+func (o *original) Crasher() *component.Crasher { return &o.crasher }
 
 func (o *original) Reload(ctx context.Context, cluster *component.Cluster) error {
 	if changed, err := o.install(cluster); err != nil || !changed {
 		return err
 	}
-	return o.process.Restart(ctx, 0)
+	return o.crasher.Process.Restart(ctx, 0)
 }
 
 func (o *original) install(cluster *component.Cluster) (changed bool, err error) {

@@ -4,6 +4,7 @@ package component
 import (
 	"context"
 
+	configv1 "github.com/openshift/api/config/v1"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -49,6 +50,7 @@ type Real interface {
 // Cluster is what a component is given.
 type Cluster struct {
 	provider.Site
+	Platform     configv1.PlatformType
 	ControlPlane *controlplane.ControlPlane
 	// Rack is Site.Hosts, for a component that needs the hosts' disks.
 	Rack *hardware.Rack

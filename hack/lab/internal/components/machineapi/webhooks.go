@@ -22,16 +22,14 @@ func registerWebhooks(ctx context.Context, cluster *component.Cluster) error {
 			CABundle: cluster.ControlPlane.CA.Cert,
 		}
 	}
-	// OpenShift says Ignore. With that, a webhook that did not work would pass for one that admits everything.
-	policy := ptr.To(admissionv1.Fail)
 	mutating, validating := webhooks.NewMachineMutatingWebhookConfiguration(), webhooks.NewMachineValidatingWebhookConfiguration()
 	for i := range mutating.Webhooks {
 		hook := &mutating.Webhooks[i]
-		hook.ClientConfig, hook.FailurePolicy = atGateway(hook.ClientConfig), policy
+		hook.ClientConfig = atGateway(hook.ClientConfig)
 	}
 	for i := range validating.Webhooks {
 		hook := &validating.Webhooks[i]
-		hook.ClientConfig, hook.FailurePolicy = atGateway(hook.ClientConfig), policy
+		hook.ClientConfig = atGateway(hook.ClientConfig)
 	}
 	return install.Create(ctx, cluster.Client, mutating, validating)
 }

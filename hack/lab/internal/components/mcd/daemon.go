@@ -191,6 +191,9 @@ func (d *daemon) apply(ctx context.Context, node *corev1.Node, current, desired 
 	}
 	reboots := d.forced() || d.needsReboot(from, to)
 	err = d.disk.RemoveAll(forceFile) // It is good for one attempt.
+	if err == nil && d.faults.Active(fault.MCDWritesBeforeDrain) {
+		err = d.updateFiles(ctx, from, to)
+	}
 	if err == nil && reboots && !d.faults.Active(fault.MCDSkipsDrain) {
 		err = d.ask(ctx, node, machineconfig.Drain+desired.Name)
 	}

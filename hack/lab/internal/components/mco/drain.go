@@ -31,7 +31,12 @@ func (s *standIn) syncDrain(ctx context.Context, name string) error {
 		Force: true, IgnoreAllDaemonSets: true, DeleteEmptyDirData: true, GracePeriodSeconds: -1, Timeout: 90 * time.Second,
 	}
 	draining := strings.HasPrefix(request, machineconfig.Drain)
-	if draining || !s.Faults.Active(fault.MCCNeverUncordons) {
+	if draining && !node.Spec.Unschedulable {
+		s.cordoned.Store(name, true)
+	}
+	_, remembered := s.cordoned.Load(name)
+	leavesCordon := s.Faults.Active(fault.MCCNeverUncordons) || (s.Faults.Active(fault.MCCForgetsItsCordons) && !remembered)
+	if draining || !leavesCordon {
 		if err := drain.RunCordonOrUncordon(helper, node, draining); err != nil {
 			return fmt.Errorf("%s: %w", request, err)
 		}

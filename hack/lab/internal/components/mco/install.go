@@ -102,6 +102,16 @@ func (o *operator) install(ctx context.Context, cluster *component.Cluster) (err
 		kube.Loop{Name: "operator", Watch: []client.Object{pool, &machinev1.Machine{}}, Sync: o.syncOperator})
 }
 
+// deployController puts the render, pool and drain controllers behind their pod.
+func (o *operator) deployController(ctx context.Context, program component.Program) error {
+	const name = kube.MachineConfigController
+	deployment := &component.Deployment{
+		Namespace: machineconfig.Namespace, Name: name, Labels: map[string]string{"k8s-app": name}, Containers: []string{name},
+		Leases: []string{name}, GivesUpLeases: true, Program: program,
+	}
+	return deployment.Start(ctx, o.Cluster)
+}
+
 func (o *operator) run(ctx context.Context, loops ...kube.Loop) error {
 	for _, loop := range loops {
 		loop.MinBackoff, loop.MaxBackoff = 100*time.Millisecond, 10*time.Second

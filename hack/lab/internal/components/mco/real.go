@@ -36,7 +36,9 @@ const unlinkedVersion = "v0.0.0-was-not-built-properly"
 type original struct {
 	operator
 	controllerProgram, serverProgram, daemonProgram process.Installed
-	controller, server                              *process.Process
+	server                                          *process.Process
+	// crasher has the controllers' process.
+	crasher component.Crasher
 	// served is the certificate that the server has.
 	served []byte
 }
@@ -61,14 +63,25 @@ func (o *original) Start(ctx context.Context, cluster *component.Cluster) error 
 	}
 	o.daemonProgram.Path = filepath.Join(o.Share, "mco", upstream.MachineConfigDaemon.Name())
 	o.controllerProgram.Path = filepath.Join(o.Dir, upstream.MachineConfigController.Name())
-	o.controller = &process.Process{
+	kubeconfig, err := o.crasher.Kubeconfig(cluster, upstream.MachineConfigController.Name())
+	if err != nil {
+		return err
+	}
+	o.crasher.Process = &process.Process{
 		Path: o.controllerProgram.Path, Args: []string{"--templates=" + o.templates()},
-		Env: []string{"KUBECONFIG=" + o.ControlPlane.OwnKubeconfig()},
+		Env: []string{"KUBECONFIG=" + kubeconfig},
 		Log: filepath.Join(o.Logs, upstream.MachineConfigController.Name()+".log"),
 	}
-	_, err := o.deploy(ctx, func(p *process.Process) error { return p.Start(ctx) })
+	_, err = o.deploy(ctx, func(p *process.Process) error {
+		if p == o.crasher.Process {
+			return o.deployController(ctx, p)
+		}
+		return p.Start(ctx)
+	})
 	return err
 }
+
+func (o *original) Crasher() *component.Crasher { return &o.crasher }
 
 func (o *original) Reload(ctx context.Context, _ *component.Cluster) error {
 	rolling, err := o.deploy(ctx, func(p *process.Process) error { return p.Restart(ctx, 0) })
@@ -95,7 +108,7 @@ func (o *original) deploy(ctx context.Context, start func(*process.Process) erro
 		return changed
 	}
 	if take(&o.controllerProgram, upstream.MachineConfigController) {
-		err = start(o.controller)
+		err = start(o.crasher.Process)
 	}
 	certificate := o.ignitionCertificate()
 	if take(&o.serverProgram, upstream.MachineConfigServer) || err == nil && !bytes.Equal(o.served, certificate.Cert) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
@@ -18,7 +19,11 @@ import (
 // syncDelay is how long the real pool and drain controllers wait after a change.
 const syncDelay = 5 * time.Second
 
-type standIn struct{ operator }
+type standIn struct {
+	operator
+	// cordoned names the nodes that the controller has cordoned since it started. Only a fault relies on that.
+	cordoned sync.Map
+}
 
 // NewStandIn returns the lab's own controllers, Ignition server and daemon.
 func NewStandIn() component.Component { return &standIn{} }
@@ -34,12 +39,18 @@ func (s *standIn) Start(ctx context.Context, cluster *component.Cluster) error {
 	if err := s.startConfigNodes(ctx); err != nil {
 		return err
 	}
+	return errors.Join(s.serveIgnition(ctx), openshift.ApplyTemplate(ctx, s.Client, daemonManifest, map[string]any{"Build": ""}),
+		s.deployController(ctx, &component.Routines{Run: s.runControllers}))
+}
+
+func (s *standIn) runControllers(ctx context.Context) error {
+	s.cordoned.Clear()
 	node, pool := &corev1.Node{}, &mcfgv1.MachineConfigPool{}
-	return errors.Join(s.serveIgnition(ctx), openshift.ApplyTemplate(ctx, s.Client, daemonManifest, map[string]any{"Build": ""}), s.run(ctx,
+	return s.run(ctx,
 		s.kubeletGenerator().loop(),
 		kube.Loop{Name: "render", Watch: []client.Object{pool, &mcfgv1.MachineConfig{}}, Delay: syncDelay, Sync: s.render},
 		kube.Loop{Name: "pool", Watch: []client.Object{pool, node}, Delay: syncDelay, Sync: s.syncPools},
-		kube.Loop{Name: "drain", Watch: []client.Object{node}, PerObject: true, Delay: syncDelay, Sync: s.syncDrain}))
+		kube.Loop{Name: "drain", Watch: []client.Object{node}, PerObject: true, Delay: syncDelay, Sync: s.syncDrain})
 }
 
 // eachPool calls f for every pool, whatever happens to the others.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	"github.com/openshift/machine-api-operator/pkg/controller/machine"
@@ -89,6 +90,9 @@ func (a actuator) launch(ctx context.Context, m *machinev1.Machine) (instance, e
 	request.tags["Name"], request.tags[clusterTag(m)] = m.Name, "owned"
 
 	launched, err := a.ec2.launch(ctx, request)
+	if a.anyActive(fault.LaunchKnownOnlyByAnswer) {
+		time.Sleep(fault.SlowAnswer)
+	}
 	if refusal, ok := errors.AsType[*apiError](err); ok {
 		// Any 4xx is final, quota included, and the Machine keeps the message without the code.
 		return instance{}, machine.InvalidMachineConfiguration("error launching instance: %s", refusal.message)

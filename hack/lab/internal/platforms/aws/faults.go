@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"bytes"
 	"context"
 	"slices"
 	"strings"
@@ -22,6 +23,10 @@ func (a actuator) existing(m *machinev1.Machine, all []instance) []instance {
 	// EC2 does not list the first instance yet when the actuator looks. After that, the actuator goes by the second one's ID.
 	if a.anyActive(fault.LaggingReadLaunchesTwice) && (len(all) > 1 || len(all) == 1 && m.Spec.ProviderID == nil) {
 		all = all[1:]
+	}
+	if a.anyActive(fault.LaunchKnownOnlyByAnswer) && m.DeletionTimestamp == nil {
+		status := m.Status.ProviderStatus
+		all = slices.DeleteFunc(all, func(i instance) bool { return status == nil || !bytes.Contains(status.Raw, []byte(i.id)) })
 	}
 	if a.anyActive(fault.TerminatedInstanceExists) && m.DeletionTimestamp == nil {
 		return all

@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"os"
 
@@ -42,6 +43,7 @@ type vcenter struct {
 	client     *govmomi.Client
 	finder     *find.Finder
 	hypervisor *hypervisor
+	actuator   actuatorWrites
 }
 
 func (v *vcenter) folder() string       { return "/" + datacenter + "/vm/" + v.infraID }
@@ -55,10 +57,14 @@ func startVCenter(ctx context.Context, s provider.Site, address string) (*vcente
 		return nil, err
 	}
 	v := &vcenter{infraID: s.InfraID, hypervisor: newHypervisor(s, model.Map())}
+	v.actuator.faults = s.Faults
 	completeClones(model.Map(), v.hypervisor.cloned)
 	model.Service.Listen = &url.URL{Host: address, User: url.UserPassword(username, password)}
 	model.Service.TLS = &tls.Config{Certificates: []tls.Certificate{s.ServingCert}, MinVersion: tls.VersionTLS12}
 	model.Service.RegisterEndpoints = true
+	// This pattern is more exact than the one that vcsim adds for itself.
+	model.Service.ServeMux = http.NewServeMux()
+	model.Service.ServeMux.Handle("POST /sdk", v.actuator.middleware().Before(http.HandlerFunc(model.Service.ServeSDK)))
 	server := model.Service.NewServer()
 	context.AfterFunc(ctx, func() {
 		server.CloseClientConnections()

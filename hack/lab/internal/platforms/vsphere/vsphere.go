@@ -20,7 +20,6 @@ import (
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/install"
 	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 	"github.com/nodelife/nodelife/hack/lab/internal/upstream"
-	"github.com/nodelife/nodelife/hack/lab/real/machine-api-operator/operator"
 )
 
 const (
@@ -87,9 +86,6 @@ func (p *platform) ControllerSettings() cloudcontroller.Settings {
 
 // Storage implements storage.Platform.
 func (*platform) Storage() (driver, class string) { return "csi.vsphere.vmware.com", "thin-csi" }
-
-// Actuator runs on UPI too, with nothing to do until someone adds a MachineSet.
-func (*platform) Actuator() machineapi.NewActuator { return operator.VSphere }
 
 func (p *platform) Install(ctx context.Context, workers int) error {
 	credentials := install.Credentials("vsphere-creds", credentialsSecret, map[string]string{
