@@ -63,6 +63,8 @@ type Cluster struct {
 	newHostFaults []Fault
 	// complaint, if set, decides whether the machine-config operator is Degraded.
 	complaint Complaint
+	// machineAPI is nil unless a test has put those controllers in a pod.
+	machineAPI *leader
 	// timers counts the rounds that are due later.
 	timers int
 	// services counts the addresses that Services have been given.
@@ -114,8 +116,8 @@ func (c *Cluster) round() (changed <-chan struct{}, waiting bool) {
 	defer c.mu.Unlock()
 	changed = c.Changed()
 	for _, controller := range []func(){
-		c.collectGarbage, c.checkHealth, c.scaleMachineSets, c.reconcileMachines,
-		c.monitorNodes, c.runKubelets, c.approveRequests, c.signRequests, c.reconcileCloudNodes, c.linkNodes,
+		c.collectGarbage, c.runMachineAPI(c.checkHealth, c.scaleMachineSets, c.reconcileMachines),
+		c.monitorNodes, c.runKubelets, c.approveRequests, c.signRequests, c.reconcileCloudNodes, c.runMachineAPI(c.linkNodes),
 		c.generateConfigs, c.renderConfigs, c.reconcilePools, c.runDaemons, c.drainForDaemons, c.reportOperator, c.finishUpgrade,
 		c.keepConfigNodes, c.keepDaemonPods, c.keepReplicas, c.schedulePods, c.runPods, c.countBudgets,
 	} {

@@ -51,8 +51,13 @@ func TestADeletionExcusesOnlyWhatCameAfterIt(t *testing.T) {
 			w.send(state.Machines, w.machines[4], true)
 			w.send(state.Nodes, w.nodes[4], true)
 		}, "joins unchecked"},
-		"a MachineSet has made a Machine too many": {
-			func(w *world) { w.replicas(len(w.machines)) }, func(w *world) { w.addMachine(4); gone(w) }, "joins unchecked",
+		"a MachineSet has made a Machine too many after an outage": {
+			func(w *world) { w.replicas(len(w.machines)) },
+			func(w *world) { w.unseen(func() {}); w.addMachine(4); gone(w) }, "joins unchecked",
+		},
+		"it has done so for no reason": {
+			func(w *world) { w.replicas(len(w.machines)) }, func(w *world) { w.addMachine(4); gone(w) },
+			"not-removed untested, joins unchecked",
 		},
 		"nothing says who took a Machine that its MachineSet needs": {
 			func(w *world) { w.replicas(len(w.machines) + 1) }, func(w *world) { w.addMachine(4); gone(w) },

@@ -39,6 +39,8 @@ type world struct {
 	set      *machinev1.MachineSet
 	// While held is not nil the watch is cut off, and it collects each object's latest form.
 	held map[string]func()
+	// recoveredAt ends the aftermath of the last outage.
+	recoveredAt time.Time
 }
 
 // newWorld has a control plane, host 0, and workers. Prepare changes them before the watch begins.
@@ -97,7 +99,7 @@ func (w *world) version(desired string, completed bool) {
 func (w *world) send(kind state.Kind, object state.Object, deleted bool) {
 	object = object.DeepCopyObject().(state.Object)
 	deliver := func(listed bool) {
-		event := store.Event{Object: object, Deleted: deleted, NearOutage: listed, Listed: listed}
+		event := store.Event{Object: object, Deleted: deleted, NearOutage: listed || w.now.Before(w.recoveredAt), Listed: listed}
 		w.Apply(w.now, event)
 		w.stream.Event(w.now, kind, event)
 	}
@@ -116,7 +118,7 @@ func (w *world) unseen(happen func()) {
 	for _, deliver := range state.Sorted(w.held) {
 		deliver()
 	}
-	w.held = nil
+	w.held, w.recoveredAt = nil, w.now.Add(2*time.Minute)
 	w.note(recording.Note{Connectivity: new(true)})
 }
 

@@ -271,3 +271,31 @@ func TestABugWithCodesIsToldByThem(t *testing.T) {
 		t.Errorf("another code: objections %q", r.Objections)
 	}
 }
+
+func TestTheSecondRunMustMeetTheSameInterruptions(t *testing.T) {
+	const found = "machine-config-daemon@config"
+	trial := func(name, missed string, outcome result.Outcome) result.Trial {
+		return result.Trial{Interrupt: name, Result: outcome, Interruptions: []result.Interruption{{Name: name, Missed: missed}}}
+	}
+	for name, tc := range map[string]struct {
+		second   []result.Trial
+		verified bool
+	}{
+		"the same":    {[]result.Trial{trial(found, "", result.Passed)}, true},
+		"undisturbed": {nil, false},
+		"others":      {[]result.Trial{trial("kubelet@ready", "", result.Passed)}, false},
+		"too late":    {[]result.Trial{trial(found, "it came after the point had passed", result.Passed)}, false},
+	} {
+		p := fixed()
+		p.was.Interrupt, p.was.Runs, p.was.Passes = found, 2, 1
+		p.was.Trials = []result.Trial{trial("kubelet@ready", "", result.Passed), trial(found, "", result.Failed)}
+		p.now.Trials = tc.second
+		record := Compare(p.before, p.after)
+		if record.Verified != tc.verified || says(record.Objections, "--interrupt "+found) == tc.verified {
+			t.Errorf("%s: %q", name, record.Objections)
+		}
+		if says(record.Caveats, "intermittent") {
+			t.Errorf("%s: the sweep's other points were taken for passes: %q", name, record.Caveats)
+		}
+	}
+}
