@@ -43,7 +43,7 @@ var shares = []share{{
 	requires: "minimal-provider-spec uncordon-during-drain update-fails-midway",
 	skips:    onlyByHand + noVolumes + noSpot + "baremetal-worker",
 }, {
-	platform: "vsphere", clusterType: "vsphere",
+	platform: "vsphere", clusterType: "vsphere", more: restartsInAJoin,
 	runs:     "cluster-audit invalid-provider-spec machineset-scale machine-replace health-check-remediation drain-respects-budget",
 	requires: "volume-follows-pod config-host-content kubelet-config os-changes os-image",
 	skips:    onlyByHand + noSpot + "baremetal-worker machineset-public-ip",

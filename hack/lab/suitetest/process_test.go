@@ -153,6 +153,7 @@ type scenarioResult struct {
 	ID, Result, Stage, Node, Message, Trigger string
 	Runs, Passes                              int
 	Evidence, Observations, Unchecked         []string
+	Trials                                    []trial
 }
 
 type runResult struct {
