@@ -108,7 +108,7 @@ func TestJobs(t *testing.T) {
 	reserved := regexp.MustCompile(`-disruptive|-recovery|e2e|-\d+of\d+$|^images$|^ci-index`)
 	// ci-operator refuses a member of a profile set in the set's place.
 	inASet := regexp.MustCompile(`^(aws|azure4?|gcp)(-\d)?$`)
-	nightly := regexp.MustCompile(`^[1-5]?\d (1?\d|2[0-3]) \* \* \*$`)
+	dailyOrWeekly := regexp.MustCompile(`^[1-5]?\d (1?\d|2[0-3]) \* \* [*0-6]$`)
 	for _, c := range loadConfigurations(t) {
 		names := map[string]bool{}
 		for _, job := range c.Tests {
@@ -119,8 +119,8 @@ func TestJobs(t *testing.T) {
 			if job.Steps.Profile == "" || inASet.MatchString(job.Steps.Profile) {
 				t.Errorf("%s names the profile %q, and must name one that is in no set, or the set", job.As, job.Steps.Profile)
 			}
-			if !nightly.MatchString(job.Cron) {
-				t.Errorf("%s has the schedule %q, which is not once a day", job.As, job.Cron)
+			if !dailyOrWeekly.MatchString(job.Cron) {
+				t.Errorf("%s has the schedule %q, which is not once a day or a week", job.As, job.Cron)
 			}
 			if parseDuration(t, job.Timeout) > 72*time.Hour {
 				t.Errorf("%s has a longer timeout than ci-operator allows", job.As)

@@ -1,4 +1,4 @@
-# An example ci-operator configuration: nightly periodics for each platform. See docs/ci.md.
+# An example ci-operator configuration: nightly periodics for each platform, and a weekly one with restarts. See docs/ci.md.
 base_images:
   base:
     name: "4.22"
@@ -49,6 +49,19 @@ tests:
   steps:
     cluster_profile: openshift-org-aws
     env:
+      RESOURCE_MONITOR_ENABLED: "true"
+      RESOURCE_WATCH_ENABLED: "true"
+    workflow: nodelife-aws
+  timeout: 6h0m0s
+- as: node-lifecycle-aws-ovn-restarts
+  cron: 10 4 * * 6
+  steps:
+    cluster_profile: openshift-org-aws
+    env:
+      NODELIFE_INTERRUPT: sweep
+      NODELIFE_PARALLEL: "1"
+      NODELIFE_REQUIRE: machineset-scale
+      NODELIFE_SCENARIOS: machineset-scale
       RESOURCE_MONITOR_ENABLED: "true"
       RESOURCE_WATCH_ENABLED: "true"
     workflow: nodelife-aws

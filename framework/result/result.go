@@ -171,7 +171,7 @@ type Scenario struct {
 	Spans []Span `json:"spans,omitempty"`
 	// Trials has an entry for each repeat of a run with --interrupt, also for one that missed its point and is not among Runs.
 	Trials []Trial `json:"trials,omitempty"`
-	// Interrupt is the value of --interrupt that asks for exactly the interruptions of the repeat that decided Result.
+	// Interrupt is the value of --interrupt that asks for exactly the restarts made in the repeat that decided Result.
 	Interrupt string `json:"interrupt,omitempty"`
 	// Reduced says how far a random failure's interruptions could be cut down, and how often it came back.
 	Reduced string `json:"reduced,omitempty"`

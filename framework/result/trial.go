@@ -2,6 +2,7 @@ package result
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nodelife/nodelife/framework/stage"
@@ -18,9 +19,17 @@ type Trial struct {
 	Code   string      `json:"code,omitempty"`
 }
 
-// Landed reports whether each of its interruptions came in time.
-func (t Trial) Landed() bool {
-	return !slices.ContainsFunc(t.Interruptions, func(i Interruption) bool { return i.Missed != "" })
+// Had reports whether each interruption of a value of --interrupt was among this repeat's, and whether each also came in time.
+func (t Trial) Had(interrupt string) (among, landed bool) {
+	landed = true
+	for name := range strings.SplitSeq(interrupt, ",") {
+		i := slices.IndexFunc(t.Interruptions, func(i Interruption) bool { return i.Name == name })
+		if i < 0 {
+			return false, false
+		}
+		landed = landed && t.Interruptions[i].Missed == ""
+	}
+	return true, landed
 }
 
 // Interruption is one restart of a program.

@@ -73,7 +73,7 @@ func (job ciJob) planArgs(t *testing.T) (args, asked []string) {
 	maps.Copy(env, job.Steps.Env)
 	list := func(variable string) []string { return strings.Fields(strings.ReplaceAll(env[variable], ",", " ")) }
 	args = append([]string{"plan", "-o=json"}, list("NODELIFE_SCENARIOS")...)
-	for _, flag := range []string{"parallel", "max-extra-workers", "label-filter", "require"} {
+	for _, flag := range []string{"parallel", "max-extra-workers", "label-filter", "require", "interrupt"} {
 		if value := env["NODELIFE_"+strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))]; value != "" {
 			args = append(args, "--"+flag+"="+value)
 		}

@@ -55,7 +55,9 @@ func (a *Attempt) Follow(worker state.Target) {
 	}
 	in := &a.interruptions
 	in.mu.Lock()
-	in.followed = append(in.followed, &followed{target: worker})
+	// A replacement is made before the scenario knows of it, and may have been provisioning during the restart.
+	uncounted := slices.ContainsFunc(in.begun, func(r *restart) bool { return r.Program == interrupt.MachineAPI })
+	in.followed = append(in.followed, &followed{target: worker, uncounted: uncounted})
 	first := len(in.followed) == 1
 	in.mu.Unlock()
 	if !first {

@@ -19,13 +19,7 @@ import (
 
 // carryOut restarts a program, and returns once it is back. An error ends the scenario.
 func (a *Attempt) carryOut(ctx context.Context, r *restart, host state.Host) error {
-	a.Observe("interrupting %s, on %s", r.Interruption, host.Name)
-	var err error
-	if _, isController := r.Program.Controller(); isController {
-		err = a.restartController(ctx, r)
-	} else {
-		err = a.restartOnWorker(ctx, r, host)
-	}
+	err := a.restart(ctx, r, host)
 	if ctx.Err() != nil {
 		return nil //nolint:nilerr // The scenario has ended, and says why.
 	}
@@ -53,6 +47,18 @@ func (a *Attempt) carryOut(ctx context.Context, r *restart, host state.Host) err
 	return nil
 }
 
+func (a *Attempt) restart(ctx context.Context, r *restart, host state.Host) error {
+	// It may have waited for an earlier restart of the same program. Nobody is to lose a controller for nothing.
+	if !a.stillAt(r) {
+		return &change.NotLandedError{Why: "the point had passed before the restart could begin"}
+	}
+	a.Observe("interrupting %s, on %s", r.Interruption, host.Name)
+	if _, isController := r.Program.Controller(); isController {
+		return a.restartController(ctx, r)
+	}
+	return a.restartOnWorker(ctx, r, host)
+}
+
 // landed notes when a program was stopped.
 func (a *Attempt) landed(r *restart, at time.Time) {
 	a.notePoints()
@@ -69,6 +75,16 @@ func (a *Attempt) landed(r *restart, at time.Time) {
 	}
 }
 
+const keepsCrashing = " keeps crashing since it was restarted"
+
+// Each controller has a code of its own, since each has another owner.
+var crashesAfterRestart = map[interrupt.Program]check.Fault{
+	interrupt.MachineAPI:       check.NewFault("machine-api-crashes-after-restart", "the Machine API"+keepsCrashing),
+	interrupt.Approver:         check.NewFault("machine-approver-crashes-after-restart", "the approver"+keepsCrashing),
+	interrupt.CloudController:  check.NewFault("cloud-controller-crashes-after-restart", "the cloud controller"+keepsCrashing),
+	interrupt.ConfigController: check.NewFault("machine-config-controller-crashes-after-restart", "the config controller"+keepsCrashing),
+}
+
 func (a *Attempt) restartController(ctx context.Context, r *restart) error {
 	defer a.Client.Timeline.StopClock()()
 	entry, err := a.Client.RestartController(ctx, a.ScenarioID, r.Program)
@@ -76,10 +92,16 @@ func (a *Attempt) restartController(ctx context.Context, r *restart) error {
 		return &Setup{"restart " + string(r.Program), err}
 	}
 	a.landed(r, time.Now())
+	if r.Point.IsEndedBy(r.Program) {
+		// The old pod works on until the signal reaches it. If it has finished the job by then, nothing was interrupted.
+		if err := a.Client.AwaitStopped(ctx, entry.Controller); err != nil {
+			return &Setup{"restart " + string(r.Program), err}
+		}
+		a.landed(r, time.Now())
+	}
 	err = a.Client.Undo(ctx, entry)
 	if away, is := errors.AsType[*change.NotBackError](err); is && away.Crashes {
-		fault := check.NewFault(string(r.Program)+"-crashes-after-restart", string(r.Program)+" keeps crashing since it was restarted")
-		return a.found(ctx, r, fault.Unmet(check.Terminal, away.Lacks))
+		return a.found(ctx, r, crashesAfterRestart[r.Program].Unmet(check.Terminal, away.Lacks))
 	}
 	return UntestedUnlessStuck(err)
 }
@@ -103,6 +125,7 @@ func (a *Attempt) restartOnWorker(ctx context.Context, r *restart, host state.Ho
 	}
 	resume := a.Client.Timeline.StopClock()
 	defer resume()
+	began := time.Now()
 	var stopped time.Time
 	err := a.Client.Act(ctx, a.ScenarioID, fmt.Sprintf("interrupted %s on %s", r.Program, host.Name), func() (err error) {
 		switch r.Program {
@@ -123,12 +146,22 @@ func (a *Attempt) restartOnWorker(ctx context.Context, r *restart, host state.Ho
 		return nil
 	case is[*change.NotLandedError](err):
 		return err
+	case errors.Is(err, change.ErrDaemonNotBack):
+		a.landed(r, stopped)
+		fault := check.NewFault("daemon-not-back", "the daemon does not start again after its pod was deleted")
+		return a.found(ctx, r, fault.Unmet(check.Terminal, err.Error()))
 	case errors.Is(err, change.ErrIgnoresStop) && r.Point.AtRest() && a.stillAt(r):
 		a.landed(r, time.Now())
 		fault := check.NewFault("daemon-ignores-stop", "the daemon has no update to finish, and does not end when its pod is deleted")
 		return a.found(ctx, r, fault.Unmet(check.Terminal, err.Error(), "it would hold up an upgrade or a shutdown for ten minutes"))
 	}
-	// A worker that has not come back fails the scenario's own stages, now that their clock runs again.
+	// The scenario's next step may never ask whether the worker has come back.
+	resume()
+	ready := wait.Request{Target: r.worker.target, Checks: check.Of(stage.Ready)}
+	if _, err := a.Client.AwaitProbedQuietly(ctx, ready); err != nil {
+		a.landed(r, began)
+		return err
+	}
 	return &change.NotLandedError{Why: "nothing shows that it landed: " + err.Error()}
 }
 
@@ -136,7 +169,7 @@ func (a *Attempt) stillAt(r *restart) bool {
 	a.notePoints()
 	a.interruptions.mu.Lock()
 	defer a.interruptions.mu.Unlock()
-	return r.stay.left.IsZero()
+	return r.stay.left.IsZero() && !a.interruptions.over
 }
 
 // countInstances asks the provider about each Machine that has lived through a restart of the Machine API.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -70,7 +69,7 @@ func (c *Client) leaseHolders(ctx context.Context, program interrupt.Program) (m
 	for _, lease := range list.Items {
 		lasts := time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second
 		held := lease.Spec.RenewTime != nil && c.Cluster.Now().Before(lease.Spec.RenewTime.Add(lasts))
-		if holder := ptr.Deref(lease.Spec.HolderIdentity, ""); held && holder != "" && strings.HasPrefix(lease.Name, controller.LeasePrefix) {
+		if holder := ptr.Deref(lease.Spec.HolderIdentity, ""); held && holder != "" && controller.Leases.MatchString(lease.Name) {
 			holders[lease.Name] = holder
 		}
 	}
@@ -98,6 +97,20 @@ func (c *Client) RestartController(ctx context.Context, scenario string, program
 		}
 	}
 	return entry, err
+}
+
+// AwaitStopped returns once no container of a restarted controller's old pods runs. If one never ends, undoing the entry says so.
+func (c *Client) AwaitStopped(ctx context.Context, restarted *ledger.Controller) error {
+	for deadline := time.Now().Add(interrupt.BackWithin); time.Now().Before(deadline); {
+		found, err := c.controllerPods(ctx, interrupt.Program(restarted.Name))
+		if err != nil || !slices.ContainsFunc(found, func(pod corev1.Pod) bool { return slices.Contains(restarted.Pods, pod.UID) }) {
+			return err
+		}
+		if err := cluster.Sleep(ctx, time.Second/4); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // NotBackError says what a restarted controller still lacks.

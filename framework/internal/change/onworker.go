@@ -30,6 +30,9 @@ var errRebootedFirst = &NotLandedError{"the host rebooted first"}
 // ErrIgnoresStop is that of a daemon which has nothing to do, and does not end when it is asked to.
 var ErrIgnoresStop = errors.New("the daemon does not end")
 
+// ErrDaemonNotBack is that of a daemon whose new pod does not run, although the host has not rebooted.
+var ErrDaemonNotBack = errors.New("the daemon's new pod does not run")
+
 // untilReboot returns a context that ends, with errRebootedFirst, when a Node has another boot ID.
 func (c *Client) untilReboot(ctx context.Context, node *corev1.Node) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -73,8 +76,10 @@ func (c *Client) RestartDaemon(ctx context.Context, node *corev1.Node, atRest bo
 	stopped := time.Now()
 	limited, cancel = within(ctx, c.Timeouts[stage.MachineConfig])
 	defer cancel()
-	// A new daemon that does not start is the machine-config stage's to report. One that reboots its host at once may never be seen.
-	_, _ = c.awaitDaemon(limited, node.Name)
+	// A new daemon that reboots its host at once may never be seen. In an update, the scenario's own wait reports one that does not start.
+	if _, err := c.awaitDaemon(limited, node.Name); err != nil && atRest && ctx.Err() == nil && limited.Err() != nil {
+		return stopped, ErrDaemonNotBack
+	}
 	return stopped, nil
 }
 

@@ -91,7 +91,8 @@ var causes = newTable([]row{
 		rebooted-under-protected-pod rebooted-undrained removed-unit-running rollout-not-begun rollout-over-max-unavailable
 		rollout-stalled third-config-given unpaused-pool-idle update-drain-failed update-drain-leaves-pod update-drain-unfinished
 		update-reboot-without-drain updated-node-not-counted wrong-os-image-rendered
-		daemon-pod-down lost-argument-blocks-update lost-argument-unnoticed daemon-ignores-stop machine-config-controller-crashes-after-restart`},
+		daemon-pod-down lost-argument-blocks-update lost-argument-unnoticed daemon-ignores-stop daemon-not-back
+		machine-config-controller-crashes-after-restart`},
 	{hostedControlPlane, `ignition-not-reached no-ignition-payload`},
 	{operatingSystem, `clock-ahead no-new-boot`},
 	{kubelet, `

@@ -48,7 +48,7 @@ var points = []pointRow{
 	{Registered, stage.CloudProvider, []Program{CloudController}, []Program{MachineAPI, Approver, ConfigController, Kubelet}},
 	{Ready, stage.MachineConfig, []Program{Daemon, Kubelet}, []Program{MachineAPI, ConfigController}},
 	{Config, stage.MachineConfig, []Program{Daemon}, []Program{ConfigController}},
-	{Cordon, stage.Drain, []Program{ConfigController}, nil},
+	{Cordon, stage.Drain, []Program{ConfigController}, []Program{Daemon}},
 	{Drained, stage.MachineConfig, []Program{Daemon, Power}, []Program{ConfigController}},
 	{Rebooted, stage.MachineConfig, []Program{ConfigController}, []Program{Daemon, Kubelet, Power}},
 	{Updated, stage.MachineConfig, []Program{Daemon}, []Program{ConfigController, Kubelet}},
@@ -71,6 +71,16 @@ func (p Point) Stage() stage.Stage { return rowOf(p).stage }
 
 // AtRest reports whether nothing is under way on a worker at the point.
 func (p Point) AtRest() bool { return p == Ready || p == Updated }
+
+// ofUpdate reports whether the point comes again with each update, and then with another change.
+func (p Point) ofUpdate() bool {
+	return slices.Contains([]Point{Config, Cordon, Drained, Rebooted, Updated}, p)
+}
+
+// IsEndedBy reports whether a worker can leave the point only by the work of that controller.
+func (p Point) IsEndedBy(program Program) bool {
+	return slices.Contains([]Point{Provisioning, Instance, Cordon, Deletion}, p) && slices.Contains(rowOf(p).responsible, program)
+}
 
 // Progress follows one worker. It remembers what the worker's objects do not say. Its zero value is a worker that has yet to join.
 type Progress struct {
@@ -136,6 +146,9 @@ func (p *Progress) ofMember(node *corev1.Node) []Point {
 	}
 	asked := strings.HasPrefix(node.Annotations[state.DesiredDrain], "drain-")
 	switch {
+	case node.Annotations[state.ConfigState] != "Working":
+		// The daemon has yet to begin, or the update has failed.
+		return nil
 	case node.Status.NodeInfo.BootID != p.boot:
 		return []Point{Rebooted}
 	case asked && !facts.AwaitsDrain(node):

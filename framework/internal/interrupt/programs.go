@@ -3,6 +3,7 @@
 package interrupt
 
 import (
+	"regexp"
 	"slices"
 	"time"
 
@@ -30,8 +31,8 @@ var Programs = []Program{MachineAPI, Approver, CloudController, ConfigController
 type Controller struct {
 	// Selector picks its pods in Namespace.
 	Namespace, Selector string
-	// LeasePrefix starts the names of the Leases that it must win before it works.
-	LeasePrefix string
+	// Leases matches the names of those that it must win before it works.
+	Leases *regexp.Regexp
 	// Away is how long it usually does no work after a restart.
 	Away time.Duration
 }
@@ -46,14 +47,21 @@ const (
 	BackWithin = 2 * leaseWaitedOut
 )
 
+// Only the bare-metal provider names its Lease otherwise.
+var machineAPILeases = regexp.MustCompile("^cluster-api-provider-|^controller-leader-election-capbm$")
+
 var controllers = map[Program]Controller{
-	MachineAPI: {state.MachineNamespace, "api=clusterapi,k8s-app=controller", "cluster-api-provider-", leaseWaitedOut},
-	Approver:   {"openshift-cluster-machine-approver", "app=machine-approver", "cluster-machine-approver-leader", leaseGivenUp},
-	CloudController: {
-		"openshift-cloud-controller-manager", "infrastructure.openshift.io/cloud-controller-manager", "cloud-controller-manager",
-		leaseWaitedOut,
+	MachineAPI: {state.MachineNamespace, "api=clusterapi,k8s-app=controller", machineAPILeases, leaseWaitedOut},
+	Approver: {
+		"openshift-cluster-machine-approver", "app=machine-approver", regexp.MustCompile("^cluster-machine-approver-leader"), leaseGivenUp,
 	},
-	ConfigController: {state.MCONamespace, "k8s-app=machine-config-controller", "machine-config-controller", leaseGivenUp},
+	CloudController: {
+		"openshift-cloud-controller-manager", "infrastructure.openshift.io/cloud-controller-manager",
+		regexp.MustCompile("^cloud-controller-manager"), leaseWaitedOut,
+	},
+	ConfigController: {
+		state.MCONamespace, "k8s-app=machine-config-controller", regexp.MustCompile("^machine-config-controller"), leaseGivenUp,
+	},
 }
 
 // Controller returns false for a program of the worker's own.

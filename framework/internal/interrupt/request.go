@@ -158,7 +158,7 @@ func (r *Request) Programs() []Program {
 	})
 }
 
-// UsualSweep is how many repeats the sweep of a join and a removal has, and of an update too.
+// UsualSweep is how many repeats the sweep of a join and a removal has. That of an update has about as many.
 const UsualSweep = 8
 
 // Lengthen returns about how long a scenario takes with the request's restarts, from how long it takes undisturbed.

@@ -22,7 +22,7 @@ type Outcome struct {
 	Failure string
 	// Passages are those that its workers came to, in order.
 	Passages []Passage
-	// Missed is true if an interruption did not land in time.
+	// Missed is true if none of its interruptions landed in time.
 	Missed bool
 }
 
@@ -111,10 +111,7 @@ func (s *Search) Learn(outcome Outcome) (witness bool) {
 
 func (s *Search) plan(passages []Passage) (sets []Set) {
 	if s.mode == Sweep {
-		for _, each := range swept(passages, s.available) {
-			sets = append(sets, Set{each})
-		}
-		return slices.Repeat(sets, s.repeats)
+		return slices.Repeat(swept(passages, s.available), s.repeats)
 	}
 	candidates := interruptionsAt(passages, s.available, func(row pointRow) []Program { return slices.Concat(row.responsible, row.involved) })
 	for len(candidates) > 0 && len(sets) < s.repeats {
@@ -123,10 +120,18 @@ func (s *Search) plan(passages []Passage) (sets []Set) {
 	return sets
 }
 
-// swept has an interruption for each responsible program, the first time that each point comes.
-func swept(passages []Passage, available []Program) Set {
-	all := interruptionsAt(passages, available, func(row pointRow) []Program { return row.responsible })
-	return slices.DeleteFunc(all, func(i Interruption) bool { return i.Nth > 1 })
+// swept has a set for each point and each responsible program. That set interrupts the first join or removal, and every update:
+// one that takes a file away can go wrong where one that adds a file cannot.
+func swept(passages []Passage, available []Program) (sets []Set) {
+	for _, each := range interruptionsAt(passages, available, func(row pointRow) []Program { return row.responsible }) {
+		i := slices.IndexFunc(sets, func(set Set) bool { return set[0].Program == each.Program && set[0].Point == each.Point })
+		if i < 0 {
+			sets = append(sets, Set{each})
+		} else if each.Point.ofUpdate() {
+			sets[i] = append(sets[i], each)
+		}
+	}
+	return sets
 }
 
 func interruptionsAt(passages []Passage, available []Program, programsOf func(pointRow) []Program) (all Set) {

@@ -54,7 +54,11 @@ func TestASweepRestartsEachResponsibleProgramOnce(t *testing.T) {
 	g.Expect(repeats).To(HaveLen(UsualSweep))
 
 	repeats, _ = play(t, search(Sweep, 1, 1, ConfigController, Power), twoUpdates, healthy)
-	g.Expect(repeats).To(HaveExactElements("", "machine-config-controller@cordon", "power@drained", "machine-config-controller@rebooted"))
+	g.Expect(repeats).To(HaveExactElements("", "machine-config-controller@cordon,machine-config-controller@cordon:2",
+		"power@drained,power@drained:2", "machine-config-controller@rebooted,machine-config-controller@rebooted:2"))
+
+	repeats, _ = play(t, search(Sweep, 1, 1, Approver), passing(Instance, Instance), healthy)
+	g.Expect(repeats).To(HaveExactElements("", "machine-approver@instance"))
 }
 
 func TestNoResetWhereTheUpdateEndsWithoutAReboot(t *testing.T) {

@@ -47,7 +47,7 @@ func (l *life) printHeading() {
 func (l *life) recordOutcome(err error) {
 	l.collector.Timeline()
 	record := l.lane.recorder.soFar()
-	record.Interrupt = l.interruptions.String()
+	record.Interrupt = l.restartsMade()
 	l.record = l.lane.runner.withOutcome(l.series.scenario, record, err, l.collector)
 	l.noteTrial()
 	l.lane.runner.haltToKeep(l.record)

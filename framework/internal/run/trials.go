@@ -1,16 +1,33 @@
 package run
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/conclusion"
 	"github.com/nodelife/nodelife/framework/internal/interrupt"
 	"github.com/nodelife/nodelife/framework/result"
 )
 
 // This file has what --interrupt adds to the bookkeeping of a repeat and of a series.
+
+// restartsMade is the value of --interrupt for the restarts that the repeat has come to, since only those can be why it failed.
+func (l *life) restartsMade() string {
+	if l.attempt == nil {
+		return ""
+	}
+	var names []string
+	records, _ := l.attempt.Interruptions()
+	for _, each := range records {
+		if !each.At.IsZero() {
+			names = append(names, each.Name)
+		}
+	}
+	return cmp.Or(strings.Join(names, ","), l.interruptions.String())
+}
 
 // noteTrial puts what has become of the repeat's interruptions into its record.
 func (l *life) noteTrial() {
@@ -22,7 +39,8 @@ func (l *life) noteTrial() {
 		records[i].Missed = l.lane.runner.session.Redactor.Clean(records[i].Missed)
 	}
 	l.record.Trials = []result.Trial{{
-		Interrupt: l.record.Interrupt, Interruptions: records, Result: l.record.Result, Stage: l.record.Stage, Code: l.record.Code,
+		Interrupt: l.interruptions.String(), Interruptions: records,
+		Result: l.record.Result, Stage: l.record.Stage, Code: l.record.Code,
 	}}
 }
 
@@ -41,14 +59,14 @@ func (l *life) discountMisses() {
 	switch {
 	case len(misses) == 0:
 	case l.series.search == nil:
-		l.record.Result, l.record.Code = result.Inconclusive, interruptionMissed
-		l.record.Message = "an interruption did not land at its point\n\n  " + strings.Join(misses, "\n  ")
+		l.record.Result, l.record.Code = result.Inconclusive, missedItsPoint.Code
+		l.record.Message = missedItsPoint.Cause + "\n\n  " + strings.Join(misses, "\n  ")
 	case len(misses) == len(l.interruptions):
 		l.record.Runs = 0
 	}
 }
 
-const interruptionMissed = "interruption-missed"
+var missedItsPoint = check.NewFault("interruption-missed", "an interruption did not land at its point")
 
 // teachSearch gives the search the repeat's outcome, and reports whether that was its last repeat.
 func (l *life) teachSearch() (last bool) {
@@ -59,7 +77,7 @@ func (l *life) teachSearch() (last bool) {
 	}
 	if l.attempt != nil {
 		_, outcome.Passages = l.attempt.Interruptions()
-		outcome.Missed = !l.record.Trials[0].Landed()
+		outcome.Missed = !slices.ContainsFunc(l.record.Trials[0].Interruptions, func(i result.Interruption) bool { return i.Missed == "" })
 	}
 	if s.search.Learn(outcome) {
 		witness := l.record
@@ -89,7 +107,7 @@ func concludeSearch(record result.Scenario, search *interrupt.Search) result.Sce
 		}
 	}
 	if record.Result == result.Passed && len(landed) == 0 {
-		record.Result, record.Code, record.Message = result.Inconclusive, interruptionMissed, "no interruption landed at its point"
+		record.Result, record.Code, record.Message = result.Inconclusive, missedItsPoint.Code, "no interruption landed at its point"
 	}
 	if record.Reduced = search.Reduced(); record.Reduced != "" {
 		record.Message += fmt.Sprintf("\n  %-10s %s", "reduced", record.Reduced)

@@ -24,6 +24,12 @@ ref:
   - name: NODELIFE_REPEAT
     default: ""
     documentation: How many times to run each scenario.
+  - name: NODELIFE_INTERRUPT
+    default: ""
+    documentation: Programs to restart while a scenario runs, as sweep, random or PROGRAM@POINT separated by commas. It needs NODELIFE_PARALLEL to be 1.
+  - name: NODELIFE_SEED
+    default: ""
+    documentation: The number from which random interruptions are drawn. Empty means 1.
   - name: NODELIFE_SHARD
     default: ""
     documentation: This job's share of the scenarios, as I/N.

@@ -58,7 +58,8 @@ func (r *Record) checkSameWorkers() {
 // checkSameInterruptions objects if the second run never met the restarts under which the first failed.
 func (r *Record) checkSameInterruptions(was, now result.Scenario) {
 	passedThem := func(t result.Trial) bool {
-		return t.Interrupt == was.Interrupt && t.Landed() && t.Result == result.Passed
+		_, landed := t.Had(was.Interrupt)
+		return landed && t.Result == result.Passed
 	}
 	if was.Interrupt != "" && !slices.ContainsFunc(now.Trials, passedThem) {
 		r.object("In the first run %s failed with --interrupt %s, and the second did not pass with those interruptions.", was.ID, was.Interrupt)
@@ -72,9 +73,9 @@ func underSameInterruptions(s result.Scenario, interruptions string) result.Scen
 	}
 	s.Runs, s.Passes = 0, 0
 	for _, trial := range s.Trials {
-		if trial.Interrupt == interruptions && trial.Result != result.Passed {
+		if among, landed := trial.Had(interruptions); among && trial.Result != result.Passed {
 			s.Runs++
-		} else if trial.Interrupt == interruptions && trial.Landed() {
+		} else if landed {
 			s.Runs, s.Passes = s.Runs+1, s.Passes+1
 		}
 	}

@@ -39,7 +39,8 @@ func interruptionFaults() []Fault {
 		Grade: Real, Carrier: either(component.MCO),
 		Origin: reverting("075efa56c", inUpdate(drainFirst, "if false {\nif err := dn.performDrain(); err != nil {"),
 			inUpdate(afterFiles, "if drain {\nif err := dn.performDrain(); err != nil {\nreturn err\n}\n}\n"+afterFiles)),
-		Proofs: onBoth(component.MCO, on("aws", "machine-config-rollout", "machine-config", Newcomer).when("machine-config-daemon@config")),
+		Proofs: onBoth(component.MCO, on("aws", "machine-config-rollout", "machine-config", Newcomer).
+			when("machine-config-daemon@config,machine-config-daemon@config:2")),
 	}, {
 		Name:  "mcd-keeps-ignoring-sigterm",
 		Cause: "after an update without a reboot, the daemon goes on ignoring the signal to end",
