@@ -63,6 +63,8 @@ var (
 
 		"ipi-azure-pre": {}, "ipi-azure-post": {},
 
+		"ipi-gcp-pre": {}, "ipi-gcp-post": {},
+
 		"ipi-vsphere-pre": vSphereLease, "ipi-vsphere-post": {},
 		"upi-vsphere-pre": vSphereLease, "upi-vsphere-post": {},
 

@@ -35,7 +35,7 @@ var machineConfigRollout = scenario.Scenario{
 		rollout := pool.Follow(ctx, worker)
 		pool.Join(ctx, worker)
 		Expect(rollout.AwaitReboot(ctx)).To(Succeed())
-		env.Triggered("%s was drained, rebooted and has the file of pool %s", worker.Name(), pool.Name())
+		env.Triggered("%s has rebooted, and has the file of pool %s", worker.Name(), pool.Name())
 		Expect(worker.Await(ctx, check.Of(stage.Ready, stage.Workload, stage.Identity)...)).To(Succeed())
 
 		env.By("deleting the MachineConfig, and following the worker back")

@@ -33,7 +33,7 @@ var uncordonDuringDrain = scenario.Scenario{
 		"OCPBUGS-85237": {{Stage: stage.Drain, Code: "rebooted-under-new-pod"}},
 	},
 	Workers: scenario.SpendsOne(scenario.DisposableHost),
-	Needs: []scenario.Need{scenario.OwnPool(rebootsForFile), {
+	Needs: []scenario.Need{scenario.OwnPool(rebootsForFile), scenario.DrainedUpdates, {
 		Name:        "update-budget",
 		Effect:      "holds the update's drain for a few minutes with a PodDisruptionBudget",
 		Permissions: []scenario.Permission{{Verbs: "create,watch,delete", Resource: "poddisruptionbudgets.policy"}},

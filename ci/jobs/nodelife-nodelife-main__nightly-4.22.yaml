@@ -75,6 +75,15 @@ tests:
       RESOURCE_WATCH_ENABLED: "true"
     workflow: nodelife-azure
   timeout: 6h0m0s
+- as: node-lifecycle-gcp-ovn
+  cron: 25 1 * * *
+  steps:
+    cluster_profile: openshift-org-gcp
+    env:
+      RESOURCE_MONITOR_ENABLED: "true"
+      RESOURCE_WATCH_ENABLED: "true"
+    workflow: nodelife-gcp
+  timeout: 6h0m0s
 - as: node-lifecycle-vsphere-ovn
   cron: 30 2 * * *
   shard_count: 7

@@ -11,8 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -147,6 +147,9 @@ func evictedBeforeReboot(canary *corev1.Pod, boot string) check.Check {
 		}
 		var daemonsReason string
 		if host.Node != nil {
+			if facts.UpdatesUndrained(host.Node) {
+				return silent
+			}
 			if host.Node.Status.NodeInfo.BootID != boot {
 				// Not terminal: the look at the pod may be older than the news of the boot.
 				return check.NewFault("rebooted-undrained", "the node rebooted without being drained").

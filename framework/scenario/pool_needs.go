@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	configv1 "github.com/openshift/api/config/v1"
 	operatorv1 "github.com/openshift/api/operator/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -52,6 +53,14 @@ var (
 		Name:   "degraded-pool",
 		Effect: "makes that pool Degraded for a few minutes, during which the machine-config operator is not Upgradeable",
 	}
+
+	// DrainedUpdates is for a scenario that is about an update's drain.
+	DrainedUpdates = Need{Name: "drained-updates", Check: func(_ context.Context, c *Cluster) error {
+		if c.client.Cluster.Infrastructure.Status.ControlPlaneTopology == configv1.SingleReplicaTopologyMode {
+			return platform.NotApplicable("the machine-config operator drains no node of a single-node cluster")
+		}
+		return nil
+	}}
 
 	// KubeletAndRuntimeConfigs is for a [Config] that has more than MachineConfigs.
 	KubeletAndRuntimeConfigs = Need{

@@ -63,8 +63,10 @@ func (c *Client) missingPermissions(ctx context.Context, use platform.Use) ([]st
 }
 
 // SampleWorker names a worker that is known to run, one with a providerID if there is any. It is empty if there is none.
-func (c *Client) SampleWorker() (sample platform.Ref) {
-	ready := c.Timeline.Nodes(func(node *corev1.Node) bool { return facts.IsWorker(node) && state.IsReady(node) })
+func (c *Client) SampleWorker() platform.Ref { return c.sampleOf(facts.IsWorker) }
+
+func (c *Client) sampleOf(kind func(*corev1.Node) bool) (sample platform.Ref) {
+	ready := c.Timeline.Nodes(func(node *corev1.Node) bool { return kind(node) && state.IsReady(node) })
 	// A Node stays Ready for a while after its instance has gone, and the oldest is the least likely to be leaving.
 	slices.SortStableFunc(ready, func(a, b *corev1.Node) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
 	if len(ready) == 0 {

@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -82,7 +84,8 @@ func (c *Client) proveProvider(ctx context.Context, inspector platform.Inspector
 	if refusal, _ := c.Allowed(ctx, platform.Reading); refusal != nil { // A doubt is settled by the reads themselves.
 		return refusal
 	}
-	known := c.SampleWorker()
+	// A small cluster has no worker. Its control plane is only read here, and is in no dry run.
+	known := cmp.Or(c.SampleWorker(), c.sampleOf(facts.IsControlPlane))
 	if known.ProviderID == "" {
 		return nil
 	}

@@ -12,6 +12,7 @@ import (
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/nodelife/nodelife/framework/internal/change/specpatch"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
@@ -45,7 +46,8 @@ func (c *Client) CheckSource(ctx context.Context) error {
 }
 
 // SourceMachineSet returns the MachineSet to clone, with the user's patch applied. That is the one that the user named,
-// or else the first that has a ready plain worker. If there is no such one, the error is a [*platform.NotApplicableError].
+// or else the first that has a ready plain worker, or on a small cluster the first that would make one.
+// If there is no such one, the error is a [*platform.NotApplicableError].
 func (c *Client) SourceMachineSet(ctx context.Context) (*machinev1.MachineSet, error) {
 	return c.toClone(ctx, c.Source.MachineSet)
 }
@@ -57,7 +59,7 @@ func (c *Client) toClone(ctx context.Context, name string) (*machinev1.MachineSe
 	}
 	var set *machinev1.MachineSet
 	if name == "" {
-		set, err = firstPlain(sets)
+		set, err = firstPlain(sets, c.installedSmall(sets))
 	} else {
 		set, err = named(sets, name)
 	}
@@ -84,10 +86,21 @@ func (c *Client) MachineSets(ctx context.Context) ([]machinev1.MachineSet, error
 	return slices.DeleteFunc(sets.Items, isClone), nil
 }
 
-func firstPlain(sets []machinev1.MachineSet) (*machinev1.MachineSet, error) {
+// installedSmall reports whether the installer has left every MachineSet empty, as the control plane takes the workloads.
+// The Machines of that control plane show that the sets can be trusted. A UPI cluster may have sets that nobody has ever filled in.
+func (c *Client) installedSmall(sets []machinev1.MachineSet) bool {
+	takesWorkloads := func(node *corev1.Node) bool {
+		isBoth := facts.IsControlPlane(node) && slices.Contains(facts.Roles(node.Labels), "worker")
+		return isBoth && node.Annotations[state.MachineAnnotation] != ""
+	}
+	wantsWorkers := func(set machinev1.MachineSet) bool { return ptr.Deref(set.Spec.Replicas, 1) > 0 }
+	return !slices.ContainsFunc(sets, wantsWorkers) && len(c.Timeline.Nodes(takesWorkloads)) > 0
+}
+
+func firstPlain(sets []machinev1.MachineSet, evenEmpty bool) (*machinev1.MachineSet, error) {
 	var passedOver []string
 	for i, set := range sets {
-		if set.Status.ReadyReplicas == 0 {
+		if set.Status.ReadyReplicas == 0 && !evenEmpty {
 			continue
 		}
 		why := cmp.Or(WhyNotClonable(&set), whyNotPlain(&set))

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -86,4 +87,9 @@ func PoolTurned(pool *mcfgv1.MachineConfigPool) (turned time.Time) {
 func AwaitsDrain(node *corev1.Node) bool {
 	asked := node.Annotations[state.DesiredDrain]
 	return strings.HasPrefix(asked, "drain-") && asked != node.Annotations[LastAppliedDrain]
+}
+
+// UpdatesUndrained is true of every node of a single-node cluster, a worker that was added later too. The operator drains none of them.
+func UpdatesUndrained(node *corev1.Node) bool {
+	return node.Annotations[state.MCOPrefix+"controlPlaneTopology"] == string(configv1.SingleReplicaTopologyMode)
 }

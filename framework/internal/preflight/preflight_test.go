@@ -22,7 +22,6 @@ func TestTopologiesThatAreRefused(t *testing.T) {
 	}}
 	for want, status := range map[string]configv1.InfrastructureStatus{
 		"":            {ControlPlaneTopology: "HighlyAvailable"},
-		"single-node": {ControlPlaneTopology: "SingleReplica"},
 		"hosted":      {ControlPlaneTopology: "External"},
 		"DualReplica": {ControlPlaneTopology: "DualReplica"},
 		"Arbiter":     {ControlPlaneTopology: "HighlyAvailableArbiter"},

@@ -7,10 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/nodelife/nodelife/framework/internal/attempt"
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/change/workers"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/health"
 	"github.com/nodelife/nodelife/framework/platform"
 	"github.com/nodelife/nodelife/framework/scenario"
@@ -128,7 +131,9 @@ func (c candidate) borrowsExisting(ctx context.Context) bool {
 		return true
 	}
 	_, err := c.fromMachineSet(ctx)
-	return platform.Unconfigured(err)
+	// A compact or single-node cluster has no worker to lend, and may still be given one by hand.
+	isOwn := func(node *corev1.Node) bool { return facts.IsWorker(node) && node.Labels[state.MarkLabel] == "" }
+	return platform.Unconfigured(err) && len(c.client.Timeline.Nodes(isOwn)) > 0
 }
 
 func (c candidate) fromExisting(ctx context.Context) (effect, error) {

@@ -14,18 +14,15 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
-	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/platform"
 )
 
 // suitableTopology refuses the kinds of cluster whose nodes must not be added to or disturbed.
 func suitableTopology(ctx context.Context, client *change.Client) error {
 	switch topology := client.Cluster.Infrastructure.Status.ControlPlaneTopology; topology {
-	case configv1.HighlyAvailableTopologyMode:
+	case configv1.HighlyAvailableTopologyMode, configv1.SingleReplicaTopologyMode:
 	case configv1.ExternalTopologyMode:
 		return platform.NotApplicable("the control plane is hosted, so nodes are managed from outside this cluster")
-	case configv1.SingleReplicaTopologyMode:
-		return platform.NotApplicable("a single-node cluster is never disturbed")
 	default:
 		return platform.NotApplicable("a cluster with control-plane topology %q is never disturbed", topology)
 	}
@@ -35,9 +32,6 @@ func suitableTopology(ctx context.Context, client *change.Client) error {
 	}
 	if service != "" {
 		return platform.NotApplicable("this is a managed service (%s), whose nodes are its provider's", service)
-	}
-	if len(client.Timeline.Nodes(facts.IsWorker)) == 0 {
-		return platform.NotApplicable("a compact cluster, with no Linux worker outside its control plane, is never disturbed")
 	}
 	return nil
 }

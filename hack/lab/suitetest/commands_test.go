@@ -80,11 +80,7 @@ func refusedClusters(l lab) {
 		return status("infrastructure cluster", `{"op":"replace","path":"/status/controlPlaneTopology","value":"`+mode+`"}`)
 	}
 	workers := l.workers()
-	label := func(nodes []string, label string) string {
-		return "oc label --overwrite nodes " + strings.Join(nodes, " ") + " " + label
-	}
 	master := l.sh("oc get nodes -l node-role.kubernetes.io/master -o jsonpath={.items[0].metadata.name}")
-	const controlPlane = "node-role.kubernetes.io/control-plane"
 	taintOther := "oc adm taint node " + workers[1] + " "
 	conditions := func(list string) string {
 		return status("clusterversion version", `{"op":"replace","path":"/status/conditions","value":`+list+`}`)
@@ -93,9 +89,7 @@ func refusedClusters(l lab) {
 	settled := l.sh("oc get clusterversion version -o jsonpath={.status.conditions}")
 	writes := len(l.writes())
 	for _, c := range []struct{ want, make, unmake, node string }{
-		{"single-node", topology("SingleReplica"), topology("HighlyAvailable"), ""},
 		{"control plane is hosted", topology("External"), topology("HighlyAvailable"), ""},
-		{"compact cluster", label(workers, controlPlane+"="), label(workers, controlPlane+"-"), ""},
 		{"managed service", "oc create namespace openshift-backplane", "oc delete namespace openshift-backplane", ""},
 		{"it is upgrading", conditions(upgrading), conditions(settled), ""},
 		{"pool is paused", pausePool, resumePool, ""},

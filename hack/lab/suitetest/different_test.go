@@ -92,6 +92,7 @@ func imageMode(l lab) {
 	ranAndPassed(l.disrupt("kubelet-restart"))
 
 	l.nodelife("plan", "machine-config-rollout").wait().is(0, "skipped: the worker pool is in image mode")
+	l.isDocumentedAs("aws --fault image-mode")
 
 	l.awaitFit("machineset-scale")
 	l.fault("mcc-withholds-image")

@@ -45,7 +45,7 @@ func restartsInAJoin(l lab) {
 // The lab passes through the other points within a second, so a restart may come too late for them.
 const (
 	lastingInAJoin    = "machine-approver@instance machine-config-daemon@ready kubelet@ready "
-	lastingInAnUpdate = "machine-config-daemon@config machine-config-daemon@updated "
+	lastingInAnUpdate = "machine-config-daemon@config machine-config-daemon@updated"
 )
 
 // TestHealthyLabsBearInterruptions sweeps each platform, and the real programs through a join, an update and a removal.
@@ -59,7 +59,7 @@ func TestHealthyLabsBearInterruptions(t *testing.T) {
 		"aws-removals":   {"aws", "drain-respects-budget pre-terminate-hook" + sweep, "machine-api@deletion"},
 		"aws-random":     {"aws", "machineset-scale machine-config-rollout" + random + "8", ""},
 		"azure":          {"azure", "machineset-public-ip" + sweep, lastingInAJoin},
-		"vsphere":        {"vsphere", "machine-replace" + sweep, lastingInAJoin},
+		"vsphere":        {"vsphere", "machine-replace" + sweep, "kubelet@ready machine-api@deletion"},
 		"vsphere-upi":    {"vsphere-upi", "vsphere-upi-worker" + sweep, "machine-config-daemon@ready"},
 		"baremetal":      {"baremetal", "baremetal-worker" + sweep, lastingInAJoin},
 		"real-aws":       {"aws --real machine-api,cloud-controller", "machineset-scale" + sweep, lastingInAJoin},

@@ -88,6 +88,7 @@ func TestPlatforms(t *testing.T) {
 		t.Run(share.platform, func(t *testing.T) {
 			onLab(t, share.platform, func(l lab) {
 				l.writesUnderRealNames(share.platform)
+				l.isDocumentedAs(share.platform)
 				l.sh("oc delete csr --all")
 				l.makeLivedIn()
 				l.step("suite", func(l lab) {

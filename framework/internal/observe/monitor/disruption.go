@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/check"
@@ -14,8 +13,6 @@ import (
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
-
-const topologyAnnotation = state.MCOPrefix + "controlPlaneTopology"
 
 // disruption follows a node through a config update, or through a lapse.
 // A lapse is a reboot, a NotReady period or a change of address outside an update.
@@ -103,8 +100,7 @@ func (m *Monitor) follow(d *disruption, before, now *corev1.Node) {
 		return
 	}
 	d.booted = m.now
-	// The operator drains no node of a single-node cluster.
-	if d.test != updates || d.excuse != "" || now.Annotations[topologyAnnotation] == string(configv1.SingleReplicaTopologyMode) {
+	if d.test != updates || d.excuse != "" || facts.UpdatesUndrained(now) {
 		return
 	}
 	switch host := m.cluster.Find(state.Existing(now)); {

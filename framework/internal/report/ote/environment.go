@@ -84,10 +84,10 @@ func platformsOf(t Test) []string {
 	return t.Platforms
 }
 
-// refusedTopologies are those on which the suite never disturbs a node: one node, or a hosted control plane.
+// refusedTopologies are those on which the suite never disturbs a node: two nodes, or a hosted control plane.
 func refusedTopologies(t Test) []string {
 	if t.Disruptive {
-		return []string{"SingleReplica", "External"}
+		return []string{"HighlyAvailableArbiter", "DualReplica", "External"}
 	}
 	return nil
 }

@@ -45,7 +45,8 @@ func TestListShape(t *testing.T) {
 		`{"name":"cloud","labels":{"Disruptive":{},"csr":{}},` +
 		`"resources":{"isolation":{"conflict":["nodelife"]},"duration":"10m0s","timeout":"1h0m0s"},` +
 		`"source":"openshift:external:nodelife","lifecycle":"blocking","environmentSelector":{` +
-		`"include":"platform==\"aws\" || platform==\"azure\"","exclude":"topology==\"SingleReplica\" || topology==\"External\""}}` + "\n"
+		`"include":"platform==\"aws\" || platform==\"azure\"",` +
+		`"exclude":"topology==\"HighlyAvailableArbiter\" || topology==\"DualReplica\" || topology==\"External\""}}` + "\n"
 	if got := output(t, func(w io.Writer) error { return WriteTests(w, JSONL, tests[:2], "") }); got != want {
 		t.Errorf("got:\n%swant:\n%s", got, want)
 	}

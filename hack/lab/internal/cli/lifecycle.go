@@ -28,6 +28,9 @@ func newUp() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: onLab(func(cmd *cobra.Command, l lab.Lab, _ []string) error {
 			options.Real, options.Without = componentNames(original), componentNames(without)
+			if options.Topology.IsSmall() && !cmd.Flags().Changed("workers") {
+				options.Workers = 0
+			}
 			// The Machine API is real on every lab, so a patch is enough to ask for its program.
 			if slices.ContainsFunc(patches, func(patch string) bool { return strings.HasPrefix(patch, string(component.MachineAPI)) }) {
 				options.Real = append(options.Real, component.MachineAPI)
@@ -52,6 +55,8 @@ func newUp() *cobra.Command {
 	flags.StringVar(&options.Platform, "platform", "", "one of "+strings.Join(platforms.Names(), ", "))
 	flags.IntVar(&options.Workers, "workers", lab.DefaultWorkers, "the number of workers")
 	flags.StringVar((*string)(&options.IPFamily), "ip-family", string(provider.V4), "v4, or on bare metal dual or v6")
+	flags.StringVar((*string)(&options.Topology), "topology", string(provider.Standard),
+		"standard, or compact or single-node, whose control plane takes the workloads and which have no workers unless you ask")
 	flags.StringSliceVar(&options.Faults, "fault", nil, "a fault to set once the cluster is healthy; may be repeated")
 	flags.DurationVar(&options.BootDelay, "boot-delay", 0, "the time that every later boot takes before it starts")
 	flags.Uint64Var(&options.Jitter, "jitter", 0, "lengthen boots and the controllers' delays by chance, from this seed")
@@ -84,6 +89,8 @@ func checkUp(options lab.Options) error {
 		return errors.New("--ip-family must be v4, dual or v6")
 	case options.IPFamily.HasV6() && !strings.HasPrefix(options.Platform, "baremetal"):
 		return fmt.Errorf("--ip-family %s is for baremetal and baremetal-upi only", options.IPFamily)
+	case options.Topology != provider.Standard && !options.Topology.IsSmall():
+		return errors.New("--topology must be standard, compact or single-node")
 	case options.BootDelay < 0:
 		return errors.New("--boot-delay must not be negative")
 	case options.Busy != 0 && (options.Workers == 0 || slices.Contains(options.Without, component.ControllerManager)):

@@ -33,6 +33,7 @@ type Options struct {
 	Platform  string
 	Workers   int
 	IPFamily  provider.IPFamily
+	Topology  provider.Topology
 	Faults    []string
 	BootDelay time.Duration
 	// Jitter seeds chance additions to the lab's delays. With 0 there are none.

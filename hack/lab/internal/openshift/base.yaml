@@ -51,7 +51,7 @@ spec: {trustedCA: {name: ""}}
 apiVersion: config.openshift.io/v1
 kind: Scheduler
 metadata: {name: cluster}
-spec: {defaultNodeSelector: node-role.kubernetes.io/worker=, mastersSchedulable: false}
+spec: {defaultNodeSelector: node-role.kubernetes.io/worker=, mastersSchedulable: {{ .MastersSchedulable }} }
 ---
 apiVersion: config.openshift.io/v1
 kind: Network

@@ -58,7 +58,8 @@ func (c Config) applyBase(ctx context.Context) error {
 			"openshift-network-diagnostics", "openshift-dns",
 		},
 		"Constraints": sccNames, "AdmissionEndpoint": provider.Endpoint(provider.AdmissionPort), "CA": c.CA, "KubeletCA": c.KubeletCA,
-		"ClusterNetworks": c.IPFamily.Networks(provider.ClusterNetwork), "ServiceNetworks": c.IPFamily.Networks(provider.ServiceNetwork),
+		"MastersSchedulable": c.Topology.IsSmall(),
+		"ClusterNetworks":    c.IPFamily.Networks(provider.ClusterNetwork), "ServiceNetworks": c.IPFamily.Networks(provider.ServiceNetwork),
 	})
 }
 

@@ -33,6 +33,7 @@ type Config struct {
 	CA, KubeletCA []byte
 	Serving       tls.Certificate
 	IPFamily      provider.IPFamily
+	Topology      provider.Topology
 }
 
 // Install creates everything but Infrastructure, and serves admission until ctx ends.
@@ -57,13 +58,13 @@ func Install(ctx context.Context, c Config) error {
 }
 
 // Infrastructure returns Infrastructure/cluster, less the platform's part.
-func Infrastructure(infraID string) *configv1.Infrastructure {
+func Infrastructure(infraID string, topology provider.Topology) *configv1.Infrastructure {
 	return &configv1.Infrastructure{
 		ObjectMeta: metav1.ObjectMeta{Name: "cluster"},
 		Status: configv1.InfrastructureStatus{
 			InfrastructureName: infraID, APIServerURL: provider.APIURL(), APIServerInternalURL: provider.APIURL(),
-			ControlPlaneTopology:   configv1.HighlyAvailableTopologyMode,
-			InfrastructureTopology: configv1.HighlyAvailableTopologyMode,
+			ControlPlaneTopology:   topology.Mode(),
+			InfrastructureTopology: topology.Mode(),
 			CPUPartitioning:        configv1.CPUPartitioningNone,
 		},
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/aws"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/azure"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/baremetal"
+	"github.com/nodelife/nodelife/hack/lab/internal/platforms/gcp"
 	"github.com/nodelife/nodelife/hack/lab/internal/platforms/vsphere"
 	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
@@ -17,6 +18,7 @@ import (
 var constructors = map[string]func() provider.Platform{
 	"aws":           aws.New,
 	"azure":         azure.New,
+	"gcp":           gcp.New,
 	"vsphere":       vsphere.NewIPI,
 	"vsphere-upi":   vsphere.NewUPI,
 	"baremetal":     baremetal.NewIPI,

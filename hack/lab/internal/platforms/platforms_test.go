@@ -14,11 +14,11 @@ func TestOnlyCloudsRunACloudController(t *testing.T) {
 		external[name] = platform.ExternalCloud()
 	}
 	providertest.Equal(t, "external cloud", external, map[string]bool{
-		"aws": true, "azure": true, "vsphere": true, "vsphere-upi": true, "baremetal": false, "baremetal-upi": false,
+		"aws": true, "azure": true, "gcp": true, "vsphere": true, "vsphere-upi": true, "baremetal": false, "baremetal-upi": false,
 	})
 }
 
 func TestAnUnknownNameListsTheChoices(t *testing.T) {
-	_, err := New("gcp")
-	providertest.Equal(t, "error", err, `unknown platform "gcp": choose one of aws, azure, baremetal, baremetal-upi, vsphere, vsphere-upi`)
+	_, err := New("ibm")
+	providertest.Equal(t, "error", err, `unknown platform "ibm": choose one of aws, azure, baremetal, baremetal-upi, gcp, vsphere, vsphere-upi`)
 }

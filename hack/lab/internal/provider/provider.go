@@ -70,6 +70,7 @@ type Site struct {
 	Faults Faults
 	// IPFamily is IPv4 on all but bare metal.
 	IPFamily IPFamily
+	Topology Topology
 	// ServingCert is valid for Gateway and loopback, and signed by the CA in CAFile.
 	ServingCert tls.Certificate
 	CAFile      string

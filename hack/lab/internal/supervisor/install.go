@@ -67,7 +67,8 @@ func (s *supervisor) healthy(ctx context.Context) error {
 	}
 	s.initialNodes = map[string]bool{}
 	for _, node := range nodes.Items {
-		_, s.initialNodes[node.Name] = node.Labels["node-role.kubernetes.io/"+machineconfig.Worker]
+		_, isMaster := node.Labels["node-role.kubernetes.io/"+machineconfig.Master]
+		s.initialNodes[node.Name] = !isMaster
 		tainted := slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool {
 			return t.Key != "node-role.kubernetes.io/"+machineconfig.Master
 		})

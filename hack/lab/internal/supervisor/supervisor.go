@@ -161,7 +161,7 @@ func (s *supervisor) installOpenShift(ctx context.Context) error {
 	}
 	return openshift.Install(ctx, openshift.Config{
 		Client: kube.WritingAs(s.client, kube.ClusterVersionOperator), Cache: s.cache, CRDDir: s.settings.Tools.CRDs,
-		CA: cp.CA.Cert, KubeletCA: cp.KubeletCA.Cert, Serving: serving, IPFamily: s.settings.IPFamily,
+		CA: cp.CA.Cert, KubeletCA: cp.KubeletCA.Cert, Serving: serving, IPFamily: s.settings.IPFamily, Topology: s.settings.Topology,
 	})
 }
 
@@ -177,7 +177,7 @@ func (s *supervisor) startPlatform(ctx context.Context) error {
 	})
 	here := provider.Site{
 		Dir: s.lab.Path("platform"), InfraID: "lab-" + rand.String(5),
-		Admin: cp.Admin, Hosts: s.rack, Faults: s.faults, CAFile: cp.CAFile(), IPFamily: s.settings.IPFamily,
+		Admin: cp.Admin, Hosts: s.rack, Faults: s.faults, CAFile: cp.CAFile(), IPFamily: s.settings.IPFamily, Topology: s.settings.Topology,
 	}
 	if here.ServingCert, err = cp.Serving.TLS(); err != nil {
 		return err
@@ -185,7 +185,7 @@ func (s *supervisor) startPlatform(ctx context.Context) error {
 	if err := os.Mkdir(here.Dir, 0o700); err != nil {
 		return err
 	}
-	infra := openshift.Infrastructure(here.InfraID)
+	infra := openshift.Infrastructure(here.InfraID, here.Topology)
 	if err := s.platform.Start(ctx, here, infra); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -194,7 +195,9 @@ func (d *daemon) apply(ctx context.Context, node *corev1.Node, current, desired 
 	if err == nil && d.faults.Active(fault.MCDWritesBeforeDrain) {
 		err = d.updateFiles(ctx, from, to)
 	}
-	if err == nil && reboots && !d.faults.Active(fault.MCDSkipsDrain) {
+	// No node of a single-node cluster is drained, not even a worker that was added later.
+	drains := reboots && node.Annotations[machineconfig.Topology] != string(configv1.SingleReplicaTopologyMode)
+	if err == nil && drains && !d.faults.Active(fault.MCDSkipsDrain) {
 		err = d.ask(ctx, node, machineconfig.Drain+desired.Name)
 	}
 	if err != nil {

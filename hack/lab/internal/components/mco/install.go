@@ -148,7 +148,7 @@ func (*operator) Ready(ctx context.Context, cluster *component.Cluster) error {
 
 func (o *operator) createPool(ctx context.Context, role string) error {
 	roleFlags := roleLabel + "=" + role
-	if role == machineconfig.Master {
+	if role == machineconfig.Master && !o.Topology.IsSmall() {
 		roleFlags += " --register-with-taints=node-role.kubernetes.io/master=:NoSchedule"
 	}
 	var base, kubelet, ssh ignition.Config

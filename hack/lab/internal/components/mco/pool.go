@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -58,7 +57,7 @@ func (s *standIn) syncPools(ctx context.Context, _ string) error {
 // begins is tainted until the next sync, even if this one chooses it.
 func (s *standIn) steer(ctx context.Context, node *corev1.Node, pool *mcfgv1.MachineConfigPool, chosen bool) error {
 	before := node.DeepCopy()
-	metav1.SetMetaDataAnnotation(&node.ObjectMeta, machineconfig.Topology, string(configv1.HighlyAvailableTopologyMode))
+	metav1.SetMetaDataAnnotation(&node.ObjectMeta, machineconfig.Topology, string(s.Topology.Mode()))
 	if chosen {
 		node.Annotations[machineconfig.DesiredConfig] = pool.Spec.Configuration.Name
 		delete(node.Annotations, machineconfig.DesiredImage)

@@ -26,5 +26,8 @@ func (o *operator) syncRole(ctx context.Context, name string) error {
 	if role == machineconfig.Master {
 		node.Labels["node-role.kubernetes.io/control-plane"] = ""
 	}
+	if o.Topology.IsSmall() {
+		node.Labels["node-role.kubernetes.io/"+machineconfig.Worker] = ""
+	}
 	return kube.WritingAs(o.client, kube.Kubelet).Patch(ctx, node, client.MergeFrom(before))
 }
