@@ -109,7 +109,8 @@ func TestASweepNamesTheInterruptionThatFails(t *testing.T) {
 func TestNothingIsRestartedThatCannotBe(t *testing.T) {
 	t.Parallel()
 	g, cluster := NewWithT(t), live.Start(t, live.Options{})
-	g.Expect(newCommand(t, cluster, "plan", "machineset-scale", atInstance).run().output).To(ContainSubstring("the cluster runs no machine-api"))
+	planSays := func() string { return newCommand(t, cluster, "plan", "machineset-scale", atInstance).run().output }
+	g.Expect(planSays()).To(ContainSubstring("the cluster runs no machine-api"))
 
 	cluster.DeployMachineAPI(0)
 	plan := newCommand(t, cluster, "plan", "machineset-scale", "host-network-api", atInstance).run().output
@@ -121,8 +122,10 @@ func TestNothingIsRestartedThatCannotBe(t *testing.T) {
 
 	for _, pod := range clustertest.List[*corev1.Pod](cluster.Server) {
 		if strings.HasPrefix(pod.Name, "machine-api-controllers") {
-			clustertest.Edit(cluster.As(live.Kubelet), pod, func(pod *corev1.Pod) { pod.Status.Conditions[1].Status = corev1.ConditionFalse })
+			clustertest.Edit(cluster.As(live.Kubelet), pod, func(pod *corev1.Pod) {
+				pod.Status.Conditions[1].Status = corev1.ConditionFalse
+			})
 		}
 	}
-	g.Expect(newCommand(t, cluster, "plan", "machineset-scale", atInstance).run().output).To(ContainSubstring("not restarted while it is unwell"))
+	g.Expect(planSays()).To(ContainSubstring("not restarted while it is unwell"))
 }

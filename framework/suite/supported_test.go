@@ -48,7 +48,8 @@ func TestTheTableOfClustersAgreesWithThePlan(t *testing.T) {
 				}
 			}
 			g.Expect(os.ReadFile("../../docs/supported.md")).To(And(
-				ContainSubstring(fmt.Sprintf("| %s | %d |", row, admitted)), ContainSubstring(fmt.Sprintf("the %d default", len(plan.Scenarios)))))
+				ContainSubstring(fmt.Sprintf("| %s | %d |", row, admitted)),
+				ContainSubstring(fmt.Sprintf("the %d default", len(plan.Scenarios)))))
 		})
 	}
 }

@@ -11,7 +11,8 @@ import (
 // unwritten is for the changes that leave no author in the API: a reboot, a lapse, a Degraded daemon and the deletion of a Node.
 func (s story) unwritten() *Attribution {
 	return firstOf(
-		s.step, s.interruption, s.removal, s.anotherRun, s.remediation, s.maintenance, s.update, s.spotLoss, s.sameSpell, s.outage, s.unasked)
+		s.step, s.interruption, s.removal, s.anotherRun, s.remediation, s.maintenance,
+		s.update, s.spotLoss, s.sameSpell, s.outage, s.unasked)
 }
 
 // actsWithin is how long a host may take to begin a kubelet restart that a step has asked for.

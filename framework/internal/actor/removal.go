@@ -104,7 +104,8 @@ func (s story) surplus() *Attribution {
 	if !s.change.Surplus {
 		return nil
 	}
-	return s.own(Unknown, Surplus, "it had no Node yet, and an outage had left its MachineSet %s with more Machines than replicas", s.change.Set)
+	return s.own(Unknown, Surplus,
+		"it had no Node yet, and an outage had left its MachineSet %s with more Machines than replicas", s.change.Set)
 }
 
 // markedForDeletion is for a watch that may not read MachineSets, or that missed the scale-down.

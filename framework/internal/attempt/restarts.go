@@ -21,7 +21,7 @@ import (
 func (a *Attempt) carryOut(ctx context.Context, r *restart, host state.Host) error {
 	err := a.restart(ctx, r, host)
 	if ctx.Err() != nil {
-		return nil //nolint:nilerr // The scenario has ended, and says why.
+		return nil // The scenario has ended, and says why.
 	}
 	a.interruptions.mu.Lock()
 	if notLanded, is := errors.AsType[*change.NotLandedError](err); is {
@@ -213,7 +213,8 @@ func (a *Attempt) oneInstance(machine string) check.Check {
 		case host.Machine == nil && len(all) > 0:
 			return check.InstanceLeftBehind.Unmet(check.Waiting, all...)
 		case len(instances) > 1:
-			return check.NewFault("two-instances", "the provider has more than one instance for its Machine").Unmet(check.Blocked, instances...)
+			return check.NewFault("two-instances", "the provider has more than one instance for its Machine").
+				Unmet(check.Blocked, instances...)
 		}
 		return check.Verdict{Status: check.NotApplicable}
 	})

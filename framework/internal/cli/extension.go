@@ -174,7 +174,8 @@ func (a *app) protocolRequest(names []string) (run.Request, error) {
 	request.Options.BindRun(set)
 	err := flags.ApplyEnvironment(set)
 	if request.Options.Interrupted() {
-		err = errors.Join(err, errors.New("NODELIFE_INTERRUPT is for nodelife run: an interrupted test has a name that the extension does not list"))
+		const why = "an interrupted test has a name that the extension does not list"
+		err = errors.Join(err, errors.New("NODELIFE_INTERRUPT is for nodelife run: "+why))
 	}
 	request.Options.Kubeconfig = cmp.Or(a.cluster.Kubeconfig, request.Options.Kubeconfig)
 	request.Options.Context = cmp.Or(a.cluster.Context, request.Options.Context)

@@ -113,7 +113,8 @@ func (s *Search) plan(passages []Passage) (sets []Set) {
 	if s.mode == Sweep {
 		return slices.Repeat(swept(passages, s.available), s.repeats)
 	}
-	candidates := interruptionsAt(passages, s.available, func(row pointRow) []Program { return slices.Concat(row.responsible, row.involved) })
+	concerned := func(row pointRow) []Program { return slices.Concat(row.responsible, row.involved) }
+	candidates := interruptionsAt(passages, s.available, concerned)
 	for len(candidates) > 0 && len(sets) < s.repeats {
 		sets = append(sets, s.draw(candidates))
 	}

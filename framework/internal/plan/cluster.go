@@ -30,7 +30,8 @@ func (p *planner) describeCluster(ctx context.Context) *subject {
 		say("repeats", "each scenario runs once undisturbed, and once for each restart at its points; the minutes are for %d repeats",
 			interrupt.UsualSweep)
 	case interrupt.Random:
-		say("repeats", "each scenario runs once undisturbed, --repeat times with restarts, and then to reduce a failure; the minutes are for one")
+		say("repeats",
+			"each scenario runs once undisturbed, --repeat times with restarts, and then to reduce a failure; the minutes are for one")
 	}
 	if source, err := p.client.SourceMachineSet(ctx); err == nil {
 		say("cloning", "MachineSet %s", source.Name)

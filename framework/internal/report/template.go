@@ -23,7 +23,7 @@ func Template(name string) *template.Template {
 		"mark":    mark,
 		"short":   short,
 		"seconds": Seconds,
-		"trial": Trial,
+		"trial":   Trial,
 		"clock":   func(t time.Time) string { return t.UTC().Format(time.TimeOnly) },
 		"date":    func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") },
 	})

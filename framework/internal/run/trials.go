@@ -96,13 +96,16 @@ func concludeSearch(record result.Scenario, search *interrupt.Search) result.Sce
 			if each.Missed == "" {
 				landed[each.Name] = true
 			} else if trial.Result == result.Passed {
-				missed = append(slices.DeleteFunc(missed, func(earlier result.Interruption) bool { return earlier.Name == each.Name }), each)
+				same := func(earlier result.Interruption) bool { return earlier.Name == each.Name }
+				missed = append(slices.DeleteFunc(missed, same), each)
 			}
 		}
 	}
 	for _, each := range missed {
 		if !landed[each.Name] {
-			claim := conclusion.Unchecked{Stage: interrupt.StageOf(each.Name), Claim: "whether it passes with " + each.Name, Why: each.Missed}
+			claim := conclusion.Unchecked{
+				Stage: interrupt.StageOf(each.Name), Claim: "whether it passes with " + each.Name, Why: each.Missed,
+			}
 			record.Unchecked = append(slices.Clip(record.Unchecked), claim.String())
 		}
 	}

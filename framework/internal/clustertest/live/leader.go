@@ -70,7 +70,9 @@ func (c *Cluster) leads(l *leader) bool {
 	}
 	l.holder, l.takesOver = pods[0].Name, time.Time{}
 	edit(c, MachineController, l.lease, func(lease *coordinationv1.Lease) {
-		lease.Spec = coordinationv1.LeaseSpec{HolderIdentity: &l.holder, LeaseDurationSeconds: new(int32(120)), RenewTime: new(metav1.NowMicro())}
+		lease.Spec = coordinationv1.LeaseSpec{
+			HolderIdentity: &l.holder, LeaseDurationSeconds: new(int32(120)), RenewTime: new(metav1.NowMicro()),
+		}
 	})
 	return true
 }

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/nodelife/nodelife/framework/result"
 	"github.com/nodelife/nodelife/framework/internal/report/payload"
 	"github.com/nodelife/nodelife/framework/internal/report/variant"
+	"github.com/nodelife/nodelife/framework/result"
 )
 
 // checkOrder objects if the pass is on the older payload. Such a pair shows a regression.
@@ -62,7 +62,8 @@ func (r *Record) checkSameInterruptions(was, now result.Scenario) {
 		return landed && t.Result == result.Passed
 	}
 	if was.Interrupt != "" && !slices.ContainsFunc(now.Trials, passedThem) {
-		r.object("In the first run %s failed with --interrupt %s, and the second did not pass with those interruptions.", was.ID, was.Interrupt)
+		r.object("In the first run %s failed with --interrupt %s, and the second did not pass with those interruptions.",
+			was.ID, was.Interrupt)
 	}
 }
 

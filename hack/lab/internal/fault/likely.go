@@ -5,6 +5,7 @@ var likelyCauses = map[string]string{
 	"mcd-no-disk-fallback":            "the daemon does not fall back on the config on disk when a Node has none",
 	"mcc-skips-bare-node":             "the pool controller has not given the Node a desiredConfig",
 	"mcd-update-not-on-disk":          "a file of the node's config is missing from its disk",
+	MCDWritesBeforeDrain:              "a file of the node's config is missing from its disk",
 	"mcd-currentconfig-missing":       "the daemon's record of the current config is missing from the disk",
 	"mcd-lists-every-node":            "the daemon lists all Nodes with its kubelet's identity, which may not",
 	"boot-script-edits-managed-file":  "a file that a MachineConfig owns was changed on the node",

@@ -20,5 +20,6 @@ func TestOnlyCloudsRunACloudController(t *testing.T) {
 
 func TestAnUnknownNameListsTheChoices(t *testing.T) {
 	_, err := New("ibm")
-	providertest.Equal(t, "error", err, `unknown platform "ibm": choose one of aws, azure, baremetal, baremetal-upi, gcp, vsphere, vsphere-upi`)
+	providertest.Equal(t, "error", err,
+		`unknown platform "ibm": choose one of aws, azure, baremetal, baremetal-upi, gcp, vsphere, vsphere-upi`)
 }

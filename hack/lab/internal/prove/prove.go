@@ -112,7 +112,8 @@ func Run(ctx context.Context, faults []fault.Fault, rounds, parallel int, try fu
 				round = append(round, results[i].Fault)
 			}
 			first := results[group[0]]
-			outcomes := try(ctx, Series{first.Platform, first.Scenario, first.Real, first.Interrupt, slices.Repeat(append(round, ""), rounds)})
+			faults := slices.Repeat(append(round, ""), rounds)
+			outcomes := try(ctx, Series{first.Platform, first.Scenario, first.Real, first.Interrupt, faults})
 			for round := range slices.Chunk(outcomes, len(group)+1) {
 				for position, i := range group {
 					results[i].judge(round[len(group)], round[position])

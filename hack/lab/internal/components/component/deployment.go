@@ -120,7 +120,8 @@ func (d *Deployment) sync(ctx context.Context, _ string) error {
 func (d *Deployment) controlPlaneIsUp(ctx context.Context) bool {
 	var nodes corev1.NodeList
 	err := d.cluster.Cache.List(ctx, &nodes, client.HasLabels{"node-role.kubernetes.io/master"})
-	return err == nil && slices.ContainsFunc(nodes.Items, func(node corev1.Node) bool { return kube.NodeReady(&node) && !node.Spec.Unschedulable })
+	isUp := func(node corev1.Node) bool { return kube.NodeReady(&node) && !node.Spec.Unschedulable }
+	return err == nil && slices.ContainsFunc(nodes.Items, isUp)
 }
 
 func (d *Deployment) successorWaits() time.Duration {

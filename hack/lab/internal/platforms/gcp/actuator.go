@@ -54,7 +54,8 @@ func (a actuator) Update(ctx context.Context, m *machinev1.Machine) error {
 	report := machineapi.Report{
 		State: statuses[state], Type: i.spec.MachineType, Region: region, Zone: i.spec.Zone, Interruptible: i.spec.Preemptible,
 		ProviderStatus: machinev1.GCPMachineProviderStatus{
-			InstanceID: &i.name, InstanceState: new(statuses[state]), Conditions: machineapi.CreationCondition(m, machinev1.MachineCreated, nil),
+			InstanceID: &i.name, InstanceState: new(statuses[state]),
+			Conditions: machineapi.CreationCondition(m, machinev1.MachineCreated, nil),
 		},
 	}
 	if state == power.Running {

@@ -33,7 +33,8 @@ type instance struct {
 }
 
 var statuses = map[power.State]string{
-	power.Starting: "STAGING", power.Running: "RUNNING", power.Stopping: "STOPPING", power.Stopped: "TERMINATED", power.Deleting: "STOPPING",
+	power.Starting: "STAGING", power.Running: "RUNNING",
+	power.Stopping: "STOPPING", power.Stopped: "TERMINATED", power.Deleting: "STOPPING",
 }
 
 func (i instance) providerID() string {
@@ -79,6 +80,7 @@ func (c *compute) lookup(_ context.Context, node *corev1.Node) (cloudcontroller.
 		return cloudcontroller.Instance{}, cloudcontroller.ErrNotFound
 	}
 	return cloudcontroller.Instance{
-		ProviderID: i.providerID(), Type: i.spec.MachineType, Region: region, Zone: i.spec.Zone, Addresses: []corev1.NodeAddress{i.internalIP()},
+		ProviderID: i.providerID(), Type: i.spec.MachineType, Region: region, Zone: i.spec.Zone,
+		Addresses: []corev1.NodeAddress{i.internalIP()},
 	}, nil
 }
