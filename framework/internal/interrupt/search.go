@@ -115,8 +115,9 @@ func (s *Search) plan(passages []Passage) (sets []Set) {
 	}
 	concerned := func(row pointRow) []Program { return slices.Concat(row.responsible, row.involved) }
 	candidates := interruptionsAt(passages, s.available, concerned)
+	uses := map[Interruption]int{}
 	for len(candidates) > 0 && len(sets) < s.repeats {
-		sets = append(sets, s.draw(candidates))
+		sets = append(sets, s.draw(candidates, uses))
 	}
 	return sets
 }
@@ -149,12 +150,16 @@ func interruptionsAt(passages []Passage, available []Program, programsOf func(po
 }
 
 // draw picks interruptions of different programs, since a program that is away cannot be restarted again.
-func (s *Search) draw(candidates Set) (drawn Set) {
+// It takes the least used first: a repeat takes many minutes, and blind draws leave some point untried after a dozen.
+func (s *Search) draw(candidates Set, uses map[Interruption]int) (drawn Set) {
 	want := fewestDrawn + s.chance.IntN(mostDrawn-fewestDrawn+1)
-	for _, i := range s.chance.Perm(len(candidates)) {
+	order := s.chance.Perm(len(candidates))
+	slices.SortStableFunc(order, func(i, j int) int { return uses[candidates[i]] - uses[candidates[j]] })
+	for _, i := range order {
 		sameProgram := func(other Interruption) bool { return other.Program == candidates[i].Program }
 		if len(drawn) < want && !slices.ContainsFunc(drawn, sameProgram) {
 			drawn = append(drawn, candidates[i])
+			uses[candidates[i]]++
 		}
 	}
 	return drawn.sorted()

@@ -2,6 +2,7 @@ package interrupt
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -91,6 +92,14 @@ func TestASeedDecidesTheDraws(t *testing.T) {
 	g.Expect(draws(7)).To(And(HaveLen(21), Equal(draws(7)), Not(Equal(draws(8)))))
 	for _, drawn := range draws(7)[1:] {
 		g.Expect(len(exactly(t, drawn))).To(BeNumerically(">=", fewestDrawn), "each draw can be asked for again")
+	}
+}
+
+func TestTenRandomRepeatsTryWhatASweepDoes(t *testing.T) {
+	swept, _ := play(t, search(Sweep, 1, 1, Programs...), joinAndRemoval, healthy)
+	for seed := range uint64(200) {
+		repeats, _ := play(t, search(Random, seed, 10, Programs...), joinAndRemoval, healthy)
+		NewWithT(t).Expect(strings.Split(strings.Join(repeats, ","), ",")).To(ContainElements(swept), "seed %d", seed)
 	}
 }
 
