@@ -91,7 +91,7 @@ func (l testLab) crashAndClear() {
 func TestBadUsage(t *testing.T) {
 	l := newLab(t, "usage")
 	for want, args := range map[string][]string{
-		"--platform must be one of": {"up", "--platform", "gcp"},
+		"--platform must be one of": {"up", "--platform", "ibm"},
 		"unknown fault":             {"up", "--platform", "aws", "--fault", "typo"},
 		"has no effect on azure":    {"up", "--platform", "azure", "--fault", "machine-omits-public-dns"},
 		"not a valid lab name":      {"down", "--name", "../etc"},
