@@ -1,11 +1,12 @@
 package fault
 
+import "cmp"
+
 // likelyCauses holds the likely cause that the suite must name under each fault. Under any other fault it must name none.
 var likelyCauses = map[string]string{
 	"mcd-no-disk-fallback":            "the daemon does not fall back on the config on disk when a Node has none",
 	"mcc-skips-bare-node":             "the pool controller has not given the Node a desiredConfig",
 	"mcd-update-not-on-disk":          "a file of the node's config is missing from its disk",
-	MCDWritesBeforeDrain:              "a file of the node's config is missing from its disk",
 	"mcd-currentconfig-missing":       "the daemon's record of the current config is missing from the disk",
 	"mcd-lists-every-node":            "the daemon lists all Nodes with its kubelet's identity, which may not",
 	"boot-script-edits-managed-file":  "a file that a MachineConfig owns was changed on the node",
@@ -36,5 +37,8 @@ var likelyCauses = map[string]string{
 	"pod-addresses-leak":              "the node has run out of pod addresses",
 }
 
+// leavesTheStateOf names the faults that leave a node just as another fault does. Only the interruption tells the two apart.
+var leavesTheStateOf = map[string]string{MCDWritesBeforeDrain: "mcd-update-not-on-disk"}
+
 // LikelyCause returns the likely cause that the suite must name under the fault, or "" if it must name none.
-func (f Fault) LikelyCause() string { return likelyCauses[f.Name] }
+func (f Fault) LikelyCause() string { return likelyCauses[cmp.Or(leavesTheStateOf[f.Name], f.Name)] }
