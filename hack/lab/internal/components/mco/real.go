@@ -14,7 +14,6 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -95,20 +94,6 @@ func (o *original) Reload(ctx context.Context, _ *component.Cluster) error {
 	return kube.Await(limited, func(ctx context.Context) error {
 		return errors.Join(o.endStubbornDaemons(ctx), component.RolledOut(ctx, o.Client, machineconfig.Namespace))
 	})
-}
-
-// endStubbornDaemons cuts short the ten minutes of grace for a daemon that a fault has made ignore its signal.
-func (o *original) endStubbornDaemons(ctx context.Context) error {
-	const patience = 20 * time.Second
-	var pods corev1.PodList
-	err := o.Cache.List(ctx, &pods, client.InNamespace(machineconfig.Namespace))
-	for _, pod := range pods.Items {
-		grace := time.Duration(ptr.Deref(pod.DeletionGracePeriodSeconds, 0)) * time.Second
-		if pod.DeletionTimestamp != nil && time.Since(pod.DeletionTimestamp.Add(-grace)) > patience {
-			err = errors.Join(err, client.IgnoreNotFound(o.Client.Delete(ctx, &pod, client.GracePeriodSeconds(1))))
-		}
-	}
-	return err
 }
 
 // deploy puts in place the builds and the certificate that the faults ask for, and calls start for each
