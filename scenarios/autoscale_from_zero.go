@@ -27,7 +27,7 @@ var autoscaleFromZero = scenario.Scenario{
 	OnRequest: true,
 	FailsAt:   append(check.HealthyStages(), stage.Removed),
 	Workers:   scenario.AddsOne(scenario.NewMachine),
-	Needs: []scenario.Need{{
+	Needs: []scenario.Need{scenario.MachineAPI("the scenario's MachineAutoscaler is for a set of the Machine API"), {
 		Name:      "autoscaler",
 		Effect:    "creates a MachineAutoscaler for the clone, and a ClusterAutoscaler if the cluster has none",
 		Platforms: []string{"aws", "azure", "vsphere"},

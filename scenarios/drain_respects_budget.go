@@ -106,13 +106,13 @@ func heldByHook(name string, pod *corev1.Pod) check.Check {
 			evicted = pod.Name
 		}
 		switch {
-		case isPastDrain(machine) || host.Node == nil || (host.Node.Spec.Unschedulable && !state.CordonedBy(host.Node).IsStranger()):
+		case isPastDrain(machine) || host.Node == nil || (host.Node.Spec.Unschedulable && !host.CordonedBy().IsStranger()):
 			return check.NewFault("drain-ignored-hook", "the drain began in spite of a pre-drain hook").
 				Unmet(check.Terminal, "Machine "+name+" did not wait", "evicted so far: "+evicted)
 		case evicted == pod.Name:
 			// A drain cordons first. This is not terminal, as the news of the cordon may come after the news of the pod.
 			return podRemovedByOthers.CouldNotTest(check.Blocked,
-				"pod "+pod.Name+" has gone, and the Machine API has not cordoned the node")
+				"pod "+pod.Name+" has gone, and the machine controller has not cordoned the node")
 		case state.Phase(machine) != machinev1.PhaseDeleting ||
 			state.MachineCondition(machine, machinev1.MachineDrainable).Status != corev1.ConditionFalse:
 			return check.NewFault("pre-drain-hook-not-reported", "its Machine does not say that a hook holds its deletion").

@@ -10,7 +10,6 @@ import (
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
@@ -45,7 +44,7 @@ var healthCheckBrake = scenario.Scenario{
 		healthCheck.Spec.MaxUnhealthy = new(intstr.FromInt32(0))
 		env.Create(ctx, healthCheck)
 		env.AssumeUnchanged(healthCheck, stage.Removed)
-		held := []check.Check{neitherRemediated(healedMachine, sickMachine), holdsBack(healthCheck)}
+		held := []check.Check{neitherRemediated(healedMachine, sickMachine), holdsBack(env, healthCheck.Namespace, healthCheck.Name)}
 		Expect(sick.Await(ctx, held...)).To(Succeed())
 
 		env.By("raising its limit to one, which two still exceed")
@@ -86,14 +85,10 @@ func neitherRemediated(machines ...string) check.Check {
 }
 
 // holdsBack holds while a health check counts two Machines, neither of them healthy, and says that it may not remediate.
-func holdsBack(healthCheck *machinev1.MachineHealthCheck) check.Check {
-	read := func(ctx context.Context, access check.Access, _ state.Host) (status machinev1.MachineHealthCheckStatus, _ error) {
-		var now machinev1.MachineHealthCheck
-		object, err := access.Dynamic.Resource(machinev1.GroupVersion.WithResource("machinehealthchecks")).
-			Namespace(state.MachineNamespace).Get(ctx, healthCheck.Name, metav1.GetOptions{})
-		if err == nil {
-			err = runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &now)
-		}
+func holdsBack(env *scenario.Env, namespace, name string) check.Check {
+	read := func(ctx context.Context, _ check.Access, _ state.Host) (machinev1.MachineHealthCheckStatus, error) {
+		now := &machinev1.MachineHealthCheck{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
+		err := env.Get(ctx, now)
 		return now.Status, err
 	}
 	return check.Polled(stage.Removed, "health-check", read, func(_ state.Host, status machinev1.MachineHealthCheckStatus) check.Verdict {

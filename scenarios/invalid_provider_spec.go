@@ -33,7 +33,7 @@ var invalidProviderSpec = scenario.Scenario{
 	},
 	Workers: scenario.AddsOne(scenario.DisposableMachine),
 	Alone:   scenario.Nothing,
-	Needs: []scenario.Need{{
+	Needs: []scenario.Need{scenario.MachineAPI("fails no Machine for a bad template: its providers keep trying"), {
 		Name:      "spoilable-spec",
 		Effect:    "gives the clone a provider spec that cannot make an instance",
 		Capable:   scenario.Has[platform.SpecSpoiler],

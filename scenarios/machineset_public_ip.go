@@ -34,8 +34,10 @@ var machineSetPublicIP = scenario.Scenario{
 	},
 	Workers: scenario.AddsOne(scenario.NewMachine),
 	Alone:   scenario.Nothing,
-	Needs:   []scenario.Need{publicAddresses},
-	Takes:   12 * time.Minute,
+	Needs: []scenario.Need{
+		scenario.MachineAPI("nodelife can ask for a public address only in a provider spec"), publicAddresses,
+	},
+	Takes: 12 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
 		env.By("scaling up a clone of a MachineSet that asks for a public address")
 		cloud := env.Adapter().(platform.PublicIP)

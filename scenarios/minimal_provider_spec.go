@@ -34,7 +34,7 @@ var minimalProviderSpec = scenario.Scenario{
 	FailsAt: []stage.Stage{stage.Instance, stage.Boot},
 	Workers: scenario.AddsOne(scenario.NewMachine),
 	Alone:   scenario.Nothing,
-	Needs:   []scenario.Need{defaultedFields},
+	Needs:   []scenario.Need{scenario.MachineAPI("the defaults under test are those of the Machine API's webhook"), defaultedFields},
 	Takes:   12 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
 		env.By("cloning a MachineSet without the fields that have defaults")

@@ -37,7 +37,7 @@ var oldBootImage = scenario.Scenario{
 	FailsAt: []stage.Stage{stage.Boot, stage.Registered, stage.Ready, stage.MachineConfig},
 	Workers: scenario.AddsOne(scenario.NewMachine),
 	Alone:   scenario.Nothing,
-	Needs:   []scenario.Need{oldStubAndImage},
+	Needs:   []scenario.Need{scenario.MachineAPI("nodelife can name a boot image and a stub only in a provider spec"), oldStubAndImage},
 	Takes:   15 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
 		env.By("copying the workers' Ignition stub in specification " + oldestStub + ", and cloning a MachineSet that uses the copy")

@@ -39,6 +39,7 @@ func All() []scenario.Scenario {
 		healthCheckBrake,
 		volumeFollowsPod,
 		machineDeleteLostNode,
+		authorityMoves,
 		nodeReregister,
 		machineConfigRollout,
 		configWithoutReboot,

@@ -38,7 +38,7 @@ var spotInterruption = scenario.Scenario{
 	},
 	Workers: scenario.Workers{From: scenario.DisposableMachine, AtOnce: 1, Replaces: true},
 	Alone:   scenario.Nothing,
-	Needs:   []scenario.Need{spotInstances},
+	Needs:   []scenario.Need{scenario.MachineAPI("the termination handler under test is the Machine API's"), spotInstances},
 	Takes:   20 * time.Minute,
 	Run: func(ctx context.Context, env *scenario.Env) {
 		env.By("scaling up a clone of a MachineSet that asks for a spot instance")

@@ -19,6 +19,9 @@ func describeMachine(host state.Host) string {
 	if host.MachineName == "" {
 		return ""
 	}
+	if host.ByClusterAPI() {
+		return "oc -n " + state.ClusterAPINamespace + " describe machines.cluster.x-k8s.io " + text.ShellWord(host.MachineName)
+	}
 	return "oc -n " + state.MachineNamespace + " describe machines.machine.openshift.io " + text.ShellWord(host.MachineName)
 }
 
@@ -37,5 +40,9 @@ func inspectApproval(host state.Host) string {
 	if host.MachineName == "" {
 		return "oc get csr --sort-by=.metadata.creationTimestamp"
 	}
-	return "oc -n " + facts.ApproverNamespace + " logs deploy/machine-approver -c machine-approver-controller"
+	deployment := "machine-approver"
+	if host.ByClusterAPI() {
+		deployment += "-capi"
+	}
+	return "oc -n " + facts.ApproverNamespace + " logs deploy/" + deployment + " -c machine-approver-controller"
 }

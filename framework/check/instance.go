@@ -21,8 +21,6 @@ import (
 	"github.com/nodelife/nodelife/framework/state"
 )
 
-const instanceStateAnnotation = "machine.openshift.io/instance-state"
-
 // outOfCapacity matches how AWS, Azure, vSphere and Metal3 say that they have no room.
 // The AWS actuator puts only the prose of an error on the Machine, without its code.
 var outOfCapacity = regexp.MustCompile(`(?i)Insufficient\w*(Capacity|Resources|Addresses)|` +
@@ -92,7 +90,7 @@ func machineInstance(host state.Host) Verdict {
 // powered judges an instance that once existed by what its Machine last saw of it.
 func powered(host state.Host) Verdict {
 	machine := host.Machine
-	power := machine.Annotations[instanceStateAnnotation]
+	power := machine.Annotations[facts.InstanceState]
 	// The annotation lags by minutes.
 	if !slices.Contains(notRunning, strings.ToLower(power)) || (host.Node != nil && state.IsReady(host.Node)) {
 		return holds

@@ -41,7 +41,7 @@ func AmongNeighbours(c Check) Check {
 
 // strangersCordon is Unknown if managed fields trace the node's cordon to somebody else, and holds otherwise.
 func strangersCordon(host state.Host) Verdict {
-	if by := state.CordonedBy(host.Node); by.IsStranger() {
+	if by := host.CordonedBy(); by.IsStranger() {
 		return CordonedByOthers.Unmet(Unknown, fmt.Sprintf("%s was cordoned with %s", host.Node.Name, by))
 	}
 	return holds

@@ -86,7 +86,12 @@ func machineLink(host state.Host) Verdict {
 }
 
 func linked(host state.Host) Verdict {
-	node, machine, annotation := host.Node, host.Machine, host.Node.Annotations[state.MachineAnnotation]
+	node, machine, link, prefix := host.Node, host.Machine, state.MachineAnnotation, ""
+	if host.ByClusterAPI() {
+		link = state.ClusterAPIMachineAnnotation
+	} else if machine != nil {
+		prefix = machine.Namespace + "/"
+	}
 	mayHaveMachine := host.MachineName != "" || facts.HasMachineAPI(host.Cluster.Platform)
 	var v Verdict
 	switch {
@@ -102,9 +107,9 @@ func linked(host state.Host) Verdict {
 		return notApplicable // An installer left it, and nothing acts on it.
 	case state.NodeRef(machine) != node.Name:
 		v = unlinked(machine, node)
-	case annotation != machine.Namespace+"/"+machine.Name:
+	case node.Annotations[link] != prefix+machine.Name:
 		v = NewFault("node-not-linked", "the Node does not point at its Machine").
-			Unmet(Waiting, fmt.Sprintf("%s is %q, and its Machine is %s", state.MachineAnnotation, annotation, machine.Name))
+			Unmet(Waiting, fmt.Sprintf("%s is %q, and its Machine is %s", link, node.Annotations[link], machine.Name))
 	case state.Phase(machine) != machinev1.PhaseRunning && state.Phase(machine) != "": // Phases came with OpenShift 4.3.
 		v = NewFault("machine-not-running", "the Machine is not Running").
 			Unmet(Waiting, fmt.Sprintf("Machine %s is %s", machine.Name, state.Phase(machine)))

@@ -13,6 +13,7 @@ import (
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/attempt"
 	"github.com/nodelife/nodelife/framework/internal/change"
+	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/change/workers"
 	"github.com/nodelife/nodelife/framework/internal/observe/wait"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -63,27 +64,49 @@ func (e *Env) TryCloneMachineSet(ctx context.Context, edits ...SpecEdit) (_ *Mac
 	return set, ""
 }
 
+// TakeMovableWorker is [Env.TakeWorker] for a new worker of the Machine API whose Machine OpenShift can move to Cluster API.
+// The scenario must need [MovableMachines].
+func (e *Env) TakeMovableWorker(ctx context.Context) *Worker {
+	ginkgo.GinkgoHelper()
+	set, err := e.cloneWith(ctx, func() (ledger.Entry, error) { return e.client.CloneMovable(ctx, e.scenario.ID) })
+	e.Must("clone a MachineSet", err)
+	w, err := set.ScaleUp(ctx)
+	e.Must("add a Machine", err)
+	w.reserve(ctx)
+	return w
+}
+
 func (e *Env) clone(ctx context.Context, name string, edits []SpecEdit) (*MachineSet, error) {
+	var all change.SpecEdit
+	if len(edits) > 0 {
+		all = func(ctx context.Context, spec []byte) (_ []byte, err error) {
+			for _, edit := range edits {
+				if spec, err = edit(ctx, spec); err != nil {
+					return nil, err
+				}
+			}
+			return spec, nil
+		}
+	}
+	set, err := e.cloneWith(ctx, func() (ledger.Entry, error) { return e.client.Clone(ctx, e.scenario.ID, name, all) })
+	if err == nil {
+		set.special = name != "" || len(edits) > 0
+	}
+	return set, err
+}
+
+func (e *Env) cloneWith(ctx context.Context, create func() (ledger.Entry, error)) (*MachineSet, error) {
 	if e.scenario.Workers.AtOnce == 0 {
 		return nil, errors.New("the scenario declares no Workers")
 	}
 	if err := e.attempt.AwaitRestarted(ctx); err != nil {
 		e.attempt.Stop(err)
 	}
-	entry, err := e.client.Clone(ctx, e.scenario.ID, name, func(ctx context.Context, spec []byte) (_ []byte, err error) {
-		for _, edit := range edits {
-			if spec, err = edit(ctx, spec); err != nil {
-				return nil, err
-			}
-		}
-		return spec, nil
-	})
+	entry, err := create()
 	if err != nil {
 		return nil, err
 	}
-	set := e.adopt(ctx, &workers.Set{Entry: entry})
-	set.special = name != "" || len(edits) > 0
-	return set, nil
+	return e.adopt(ctx, &workers.Set{Entry: entry}), nil
 }
 
 func (e *Env) adopt(ctx context.Context, clone *workers.Set) *MachineSet {
@@ -101,7 +124,7 @@ func (s *MachineSet) Name() string { return s.clone.Entry.MachineSet.Name }
 
 // Object reads the MachineSet, for [Env.Patch]. Change its replicas only with ScaleUp and ScaleDown.
 func (s *MachineSet) Object(ctx context.Context) *machinev1.MachineSet {
-	set := &machinev1.MachineSet{ObjectMeta: metav1.ObjectMeta{Namespace: state.MachineNamespace, Name: s.Name()}}
+	set := &machinev1.MachineSet{ObjectMeta: metav1.ObjectMeta{Namespace: s.clone.Entry.MachineSet.Namespace(), Name: s.Name()}}
 	s.env.Must("read the MachineSet", s.env.Get(ctx, set))
 	return set
 }
@@ -191,7 +214,8 @@ func (s *MachineSet) ExpectDeletions() {
 
 // PauseHealthChecks suspends the cluster's MachineHealthChecks that would cover the MachineSet's Machines, until the scenario ends.
 func (s *MachineSet) PauseHealthChecks(ctx context.Context) {
-	like := &machinev1.Machine{ObjectMeta: metav1.ObjectMeta{Labels: s.Object(ctx).Spec.Template.Labels}}
+	set := s.Object(ctx)
+	like := &machinev1.Machine{ObjectMeta: metav1.ObjectMeta{Namespace: set.Namespace, Labels: set.Spec.Template.Labels}}
 	s.env.Must("pause the MachineSet's health checks", s.env.client.PauseHealthChecks(ctx, s.env.scenario.ID, like))
 }
 

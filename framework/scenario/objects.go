@@ -18,6 +18,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/change/pods"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/clusterapi"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -36,8 +37,12 @@ func (e *Env) pods(ctx context.Context) *pods.Space {
 
 // Create makes an object, and fills it with what the API stored. The suite deletes the object when the scenario ends.
 // Nodes, Machines and MachineSets come from [Env.AddWorker] and its like instead.
+// A MachineHealthCheck is made in the API that has the scenario's Machines which it selects.
 func (e *Env) Create(ctx context.Context, object state.Object) {
 	ginkgo.GinkgoHelper()
+	if healthCheck, is := object.(*machinev1.MachineHealthCheck); is {
+		e.placeBesideMachines(ctx, healthCheck)
+	}
 	resource, err := e.client.Cluster.ResourceOf(ctx, object)
 	e.Must("create an object", err)
 	doing := "create a " + resource.Kind
@@ -46,6 +51,14 @@ func (e *Env) Create(ctx context.Context, object state.Object) {
 	}
 	e.spareOthers(ctx)
 	e.Must(doing, e.client.Create(ctx, e.scenario.ID, object))
+}
+
+func (e *Env) placeBesideMachines(ctx context.Context, healthCheck *machinev1.MachineHealthCheck) {
+	for _, own := range e.sets {
+		if set := own.Object(ctx); state.Selects(&healthCheck.Spec.Selector, set.Spec.Template.Labels) {
+			healthCheck.Namespace = set.Namespace
+		}
+	}
 }
 
 // Patch reads an object afresh, calls edit to change it, and sends the difference. It calls edit again if another writer came in between.
@@ -105,11 +118,11 @@ func (e *Env) awaitWatched(ctx context.Context, kind schema.GroupKind, changed s
 		var watched string
 		if node := c.Nodes[changed.GetName()]; kind == nodeKind && node != nil {
 			watched = node.ResourceVersion
-		} else if machine := c.Machines[changed.GetName()]; kind == machineKind && machine != nil {
+		} else if machine := c.Machines[changed.GetName()]; kind == machineKind && machine != nil && machine.Namespace == changed.GetNamespace() {
 			watched = machine.ResourceVersion
 		}
 		order, err := resourceversion.CompareResourceVersion(watched, changed.GetResourceVersion())
-		return err != nil || order >= 0 // There is no version once the object has gone.
+		return err != nil || order >= 0 // There is no version once the object has gone, or for a mirror.
 	})
 }
 
@@ -165,7 +178,11 @@ var (
 	machineSetKind = schema.GroupKind{Group: machinev1.GroupName, Kind: "MachineSet"}
 )
 
+// kindOf gives Cluster API's kinds the Machine API's group, so that one rule guards both.
 func kindOf(resource cluster.Resource) schema.GroupKind {
+	if resource.Group == clusterapi.Group {
+		resource.Group = machinev1.GroupName
+	}
 	return schema.GroupKind{Group: resource.Group, Kind: resource.Kind}
 }
 

@@ -92,7 +92,7 @@ func newCensus(c *Cluster) *census {
 
 func (s *census) ofNode(node *corev1.Node) Host {
 	var machines []*machinev1.Machine
-	if machine := s.cluster.Machines[annotatedMachine(node)]; machine != nil {
+	if machine := s.cluster.Machines[s.cluster.annotatedMachine(node)]; machine != nil {
 		machines = append(machines, machine)
 	}
 	keys := append(Addresses(node.Status.Addresses, corev1.NodeInternalIP), node.Name, firstLabel(node.Name), node.Spec.ProviderID)
@@ -118,7 +118,7 @@ func (s *census) ofMachine(machine *machinev1.Machine) Host {
 
 // find looks for a target among the given objects and the requests for the given names, and takes what it finds.
 func (s *census) find(target Target, node *corev1.Node, machines []*machinev1.Machine, names ...string) Host {
-	near := Cluster{Machines: map[string]*machinev1.Machine{}, CSRs: map[string]*CSR{}}
+	near := Cluster{Machines: map[string]*machinev1.Machine{}, CSRs: map[string]*CSR{}, HasClusterAPI: s.cluster.HasClusterAPI}
 	if node != nil {
 		near.Nodes = map[string]*corev1.Node{node.Name: node}
 	}

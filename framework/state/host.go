@@ -132,7 +132,7 @@ func (c *Cluster) findMachine(host *Host) {
 	if node == nil {
 		return
 	}
-	host.MachineName = cmp.Or(annotatedMachine(host.Node), annotatedMachine(host.DeletedNode), annotatedMachine(host.NodeBefore))
+	host.MachineName = cmp.Or(c.annotatedMachine(host.Node), c.annotatedMachine(host.DeletedNode), c.annotatedMachine(host.NodeBefore))
 	host.Machine = c.Machines[host.MachineName]
 	if host.Machine != nil && backs(host.Machine, node) {
 		return
@@ -163,14 +163,6 @@ func compareBackers(a, b *machinev1.Machine) int {
 		return 2
 	}
 	return cmp.Or(rank(a)-rank(b), a.CreationTimestamp.Compare(b.CreationTimestamp.Time), strings.Compare(a.Name, b.Name))
-}
-
-func annotatedMachine(node *corev1.Node) string {
-	if node == nil {
-		return ""
-	}
-	_, name, _ := strings.Cut(node.Annotations[MachineAnnotation], "/")
-	return name
 }
 
 func (c *Cluster) findCSRs(host *Host, since time.Time) {

@@ -3,7 +3,9 @@ package state
 // Where OpenShift keeps the parts that a node's life depends on.
 const (
 	MachineNamespace = "openshift-machine-api"
-	MCONamespace     = "openshift-machine-config-operator"
+	// ClusterAPINamespace holds what Cluster API has of the cluster itself. See [ByClusterAPI].
+	ClusterAPINamespace = "openshift-cluster-api"
+	MCONamespace        = "openshift-machine-config-operator"
 	// DaemonName is the machine-config daemon's DaemonSet and its container.
 	DaemonName = "machine-config-daemon"
 )

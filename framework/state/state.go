@@ -30,8 +30,10 @@ type Cluster struct {
 
 	// Nodes holds the Nodes, without their lists of images.
 	Nodes map[string]*corev1.Node
-	// Machines holds the Machine API's Machines.
+	// Machines holds each Machine as the API that is authoritative for it has it. See [ByClusterAPI].
 	Machines map[string]*machinev1.Machine
+	// HasClusterAPI is true once a Machine of Cluster API has been read. Until then, a Node that names one proves nothing.
+	HasClusterAPI bool
 	// CSRs holds the kubelets' certificate requests.
 	CSRs map[string]*CSR
 	// Pools holds the MachineConfigPools.
@@ -52,6 +54,7 @@ type Cluster struct {
 	// Operators holds the machine-config ClusterOperator.
 	Operators map[string]*configv1.ClusterOperator
 	// MachineSets, HealthChecks and MachineConfigs hold what tells who made a change. The configs lack their specs.
+	// The health checks are keyed by NAMESPACE/NAME.
 	MachineSets    map[string]*machinev1.MachineSet
 	HealthChecks   map[string]*machinev1.MachineHealthCheck
 	MachineConfigs map[string]*mcfgv1.MachineConfig

@@ -27,7 +27,7 @@ func (s story) removal() *Attribution {
 	if deletion != nil && s.follows(deletion) {
 		return s.partOf(Removal, deletion)
 	}
-	if s.change.LeavingClusterAPI {
+	if s.change.LeavingClusterAPI && s.change.Machine == "" {
 		// The Machine is in the management cluster. A scale-down or the upgrade of a NodePool is the usual reason.
 		return s.own(Person, Removal, "Cluster API is removing it")
 	}
@@ -38,7 +38,7 @@ func (s story) removal() *Attribution {
 func (s story) follows(deletion *journal.Entry) bool {
 	heardLater := deletion.Seq < s.change.Seq
 	switch {
-	case isMachineController(s.change.CordonedBy) && s.mayPrecede(deletion):
+	case (isMachineController(s.change.CordonedBy) || s.change.LeavingClusterAPI) && s.mayPrecede(deletion):
 		return true // That controller cordons a node only once its Machine has been deleted.
 	case !s.change.Stamp.IsZero() && !deletion.Stamp.IsZero():
 		// A kubelet dates its own condition, by a clock that may be behind.

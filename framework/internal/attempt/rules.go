@@ -88,7 +88,7 @@ func (a *Attempt) hostHeld(ctx context.Context, f Failed) (*premise.Act, error) 
 // Rescaled finds somebody else's change to a MachineSet that the scenario has to itself, and says whether that can have deleted a Machine.
 func (a *Attempt) Rescaled(ctx context.Context, clone *workers.Set) (act *premise.Act, deletes bool, err error) {
 	name := clone.Entry.MachineSet.Name
-	set, err := a.Client.Cluster.MachineAPI.MachineSets(state.MachineNamespace).Get(ctx, name, metav1.GetOptions{})
+	set, err := a.Client.Cluster.MachineSets(clone.Entry.MachineSet.Namespace()).Get(ctx, name, metav1.GetOptions{})
 	if cluster.IgnoreNotFound(err) != nil {
 		return nil, false, fmt.Errorf("reading MachineSet %s: %w", name, err)
 	} else if err != nil {

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -77,7 +77,9 @@ func cloneOf(source *machinev1.MachineSet, name, mark string, providerSpec []byt
 	spec.ProviderSpec.Value = &runtime.RawExtension{Raw: providerSpec}
 	spec.ProviderID, spec.LifecycleHooks = nil, machinev1.LifecycleHooks{}
 	spec.Labels = with(spec.Labels, addedNodeLabels(mark, leavesThroughLoadBalancer(providerSpec)))
+	machineLabels := with(source.Spec.Template.Labels, nil)
 	delete(spec.Labels, egressLabel)
+	delete(machineLabels, egressLabel) // In Cluster API a Machine's own labels reach its Node.
 	spec.Taints = append(spec.Taints, RunTaint(mark))
 
 	if id := source.Spec.Template.Labels[machinev1.MachineClusterIDLabel]; id != "" {
@@ -97,19 +99,20 @@ func cloneOf(source *machinev1.MachineSet, name, mark string, providerSpec []byt
 			Replicas: new(int32(0)),
 			Selector: metav1.LabelSelector{MatchLabels: members},
 			Template: machinev1.MachineTemplateSpec{
-				ObjectMeta: machinev1.ObjectMeta{Labels: with(source.Spec.Template.Labels, members)},
+				ObjectMeta: machinev1.ObjectMeta{Labels: with(machineLabels, members)},
 				Spec:       spec,
 			},
 		},
 	}
 }
 
-// machinesOfClone returns the Machines of a run's clone, as the API has them now.
-func machinesOfClone(ctx context.Context, c *cluster.Connection, name, mark string) ([]machinev1.Machine, error) {
-	selector := fmt.Sprintf("%s=%s,%s=%s", state.MachineSetLabel, name, state.MarkLabel, mark)
-	machines, err := c.MachineAPI.Machines(state.MachineNamespace).List(ctx, metav1.ListOptions{LabelSelector: selector})
+// machinesOfClone returns the Machines of a run's clone, as the APIs have them now.
+func (c *Client) machinesOfClone(ctx context.Context, clone ledger.Entry) ([]machinev1.Machine, error) {
+	name := clone.MachineSet.Name
+	selector := fmt.Sprintf("%s=%s,%s=%s", state.MachineSetLabel, name, state.MarkLabel, clone.Run)
+	machines, err := c.machinesAnywhere(ctx, clone.MachineSet.Namespace(), metav1.ListOptions{LabelSelector: selector})
 	if err != nil {
 		return nil, fmt.Errorf("listing the Machines of %s: %w", name, err)
 	}
-	return machines.Items, nil
+	return machines, nil
 }

@@ -25,6 +25,9 @@ const (
 // A Machine's labels do not reach its Node. Of the Machine API's own, only the role and the type are free for a user to choose.
 func outsideHealthChecks(clone *machinev1.MachineSet, checks []machinev1.MachineHealthCheck) map[string]string {
 	labels := clone.Spec.Template.Labels
+	if state.ByClusterAPI(clone) {
+		return labels // There they do reach the Node, and choose its pool.
+	}
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
 		_, selected := clone.Spec.Selector.MatchLabels[key]
 		if selected || (strings.HasPrefix(key, machinev1.GroupName+"/") && key != machineRoleLabel && key != machineTypeLabel) {
@@ -41,7 +44,7 @@ func outsideHealthChecks(clone *machinev1.MachineSet, checks []machinev1.Machine
 
 // PausesForClone names the health checks that would be paused for a worker from a clone of source.
 func (c *Client) PausesForClone(ctx context.Context, source *machinev1.MachineSet) ([]string, error) {
-	checks, err := c.machineHealthChecks(ctx)
+	checks, err := c.machineHealthChecks(ctx, source.Namespace)
 	if err != nil {
 		return nil, err
 	}

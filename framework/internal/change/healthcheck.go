@@ -34,11 +34,11 @@ func (c *Client) PauseHealthChecks(ctx context.Context, scenario string, machine
 		if by, paused := check.Annotations[facts.HealthCheckPaused]; paused && by != c.Ledger.Name() {
 			continue
 		}
-		if err := c.recordPause(ctx, ledger.Entry{Scenario: scenario, HealthCheck: &ledger.HealthCheck{Name: check.Name}}); err != nil {
+		saved := &ledger.HealthCheck{Name: check.Name, ClusterAPI: state.ByClusterAPI(&check)}
+		if err := c.recordPause(ctx, ledger.Entry{Scenario: scenario, HealthCheck: saved}); err != nil {
 			return err
 		}
-		client := c.Cluster.MachineAPI.MachineHealthChecks(state.MachineNamespace)
-		err := cluster.Edit(ctx, client, check.Name, func(now *machinev1.MachineHealthCheck) {
+		err := cluster.Edit(ctx, c.Cluster.HealthChecks(check.Namespace), check.Name, func(now *machinev1.MachineHealthCheck) {
 			if !metav1.HasAnnotation(now.ObjectMeta, facts.HealthCheckPaused) { // Somebody may have paused it just now.
 				metav1.SetMetaDataAnnotation(&now.ObjectMeta, facts.HealthCheckPaused, c.Ledger.Name())
 			}
@@ -50,17 +50,40 @@ func (c *Client) PauseHealthChecks(ctx context.Context, scenario string, machine
 	return err
 }
 
-func (c *Client) coveringHealthChecks(ctx context.Context, machine *machinev1.Machine) ([]machinev1.MachineHealthCheck, error) {
-	checks, err := c.machineHealthChecks(ctx)
-	return covering(checks, machine.Labels), err
+// coveringHealthChecks includes those of the Machine's mirror, whose deletion OpenShift passes on to the Machine itself.
+func (c *Client) coveringHealthChecks(ctx context.Context, machine *machinev1.Machine) (all []machinev1.MachineHealthCheck, _ error) {
+	for _, namespace := range c.Cluster.MachineNamespaces() {
+		side := machine
+		if namespace != machine.Namespace {
+			if machine.Name == "" {
+				continue
+			}
+			var err error
+			side, err = c.Cluster.Machines(namespace).Get(ctx, machine.Name, metav1.GetOptions{})
+			if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+				continue
+			} else if err != nil {
+				return nil, fmt.Errorf("looking for the mirror of Machine %s: %w", machine.Name, err)
+			}
+		}
+		checks, err := c.machineHealthChecks(ctx, namespace)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, covering(checks, side.Labels)...)
+	}
+	return all, nil
 }
 
-func (c *Client) machineHealthChecks(ctx context.Context) ([]machinev1.MachineHealthCheck, error) {
-	checks, err := c.Cluster.MachineAPI.MachineHealthChecks(state.MachineNamespace).List(ctx, metav1.ListOptions{})
+func (c *Client) machineHealthChecks(ctx context.Context, namespace string) (checks []machinev1.MachineHealthCheck, _ error) {
+	byName, err := c.Cluster.HealthChecks(namespace).ByName(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, fmt.Errorf("listing MachineHealthChecks: %w", err)
 	}
-	return checks.Items, nil
+	for _, check := range state.Sorted(byName) {
+		checks = append(checks, *check)
+	}
+	return checks, nil
 }
 
 func covering(checks []machinev1.MachineHealthCheck, labels map[string]string) []machinev1.MachineHealthCheck {
@@ -185,7 +208,10 @@ func (c *Client) setPauseRequest(ctx context.Context, name, request string, want
 
 // undoHealthCheck lifts the run's own pause, and leaves one that somebody else has set.
 func (c *Client) undoHealthCheck(ctx context.Context, entry ledger.Entry) error {
-	client := c.Cluster.MachineAPI.MachineHealthChecks(state.MachineNamespace)
+	client := c.Cluster.HealthChecks(state.MachineNamespace)
+	if entry.HealthCheck.ClusterAPI {
+		client = c.Cluster.HealthChecks(state.ClusterAPINamespace)
+	}
 	return cluster.IgnoreNotFound(cluster.Edit(ctx, client, entry.HealthCheck.Name, func(check *machinev1.MachineHealthCheck) {
 		if check.Annotations[facts.HealthCheckPaused] == ledger.NameOf(entry.Run) {
 			delete(check.Annotations, facts.HealthCheckPaused)

@@ -6,17 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 
-	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
-	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -30,35 +29,45 @@ type SpecEdit func(ctx context.Context, providerSpec []byte) ([]byte, error)
 // It returns the ledger entry, also with an error if it got that far.
 func (c *Client) Clone(ctx context.Context, scenario, from string, edit SpecEdit) (ledger.Entry, error) {
 	source, err := c.toClone(ctx, cmp.Or(from, c.Source.MachineSet))
-	if err == nil {
-		err = c.ensureSpareHost(ctx, source)
+	if err == nil && edit != nil && state.ByClusterAPI(source) {
+		err = fmt.Errorf("MachineSet %s is Cluster API's, and has no provider spec to edit: the scenario should need MachineAPI", source.Name)
 	}
 	if err != nil {
 		return ledger.Entry{}, err
 	}
-	providerSpec := source.Spec.Template.Spec.ProviderSpec.Value.Raw
-	if edit != nil {
-		if providerSpec, err = edit(ctx, providerSpec); err != nil {
-			return ledger.Entry{}, err
-		}
+	return c.create(ctx, scenario, source, edit, func(clone *machinev1.MachineSet) error {
+		healthChecks, err := c.machineHealthChecks(ctx, clone.Namespace)
+		clone.Spec.Template.Labels = outsideHealthChecks(clone, healthChecks)
+		return err
+	})
+}
+
+// create makes a clone in the API of its source. Edit may be nil, and finish has the last word on the clone.
+func (c *Client) create(
+	ctx context.Context, scenario string, source *machinev1.MachineSet, edit SpecEdit, finish func(*machinev1.MachineSet) error,
+) (ledger.Entry, error) {
+	providerSpec, err := source.Spec.Template.Spec.ProviderSpec.Value.Raw, c.ensureSpareHost(ctx, source)
+	if err == nil && edit != nil {
+		providerSpec, err = edit(ctx, providerSpec)
+	}
+	if err != nil {
+		return ledger.Entry{}, err
 	}
 	if providerSpec, err = outsideLoadBalancers(providerSpec); err != nil {
 		return ledger.Entry{}, fmt.Errorf("cloning MachineSet %s: %w", source.Name, err)
 	}
-	healthChecks, err := c.machineHealthChecks(ctx)
-	if err != nil {
+	clone := cloneOf(source, c.Ledger.NewName(), c.Ledger.Mark(), providerSpec)
+	if err := finish(clone); err != nil {
 		return ledger.Entry{}, err
 	}
-	name := c.Ledger.NewName()
-	entry, err := c.Ledger.Record(ctx, ledger.Entry{Scenario: scenario, MachineSet: &ledger.MachineSet{Name: name}})
-	if err != nil {
-		return entry, err
+	entry := ledger.Entry{Scenario: scenario, MachineSet: &ledger.MachineSet{Name: clone.Name}}
+	if state.ByClusterAPI(source) {
+		entry, err = c.cloneInClusterAPI(ctx, entry, source.Name, clone)
+	} else {
+		entry, err = c.cloneInMachineAPI(ctx, entry, clone)
 	}
-	clone := cloneOf(source, name, entry.Run, providerSpec)
-	clone.Spec.Template.Labels = outsideHealthChecks(clone, healthChecks)
-	machineSets := c.Cluster.MachineAPI.MachineSets(state.MachineNamespace)
-	if err := cluster.IgnoreExists(machineSets.Create(ctx, clone, metav1.CreateOptions{})); err != nil {
-		return entry, fmt.Errorf("creating MachineSet %s from %s: %w", name, source.Name, refusal(err))
+	if err != nil {
+		return entry, fmt.Errorf("creating MachineSet %s from %s: %w", clone.Name, source.Name, err)
 	}
 	if c.Cloned != nil {
 		c.Cloned(source.Name)
@@ -66,12 +75,25 @@ func (c *Client) Clone(ctx context.Context, scenario, from string, edit SpecEdit
 	return entry, nil
 }
 
+func (c *Client) cloneInMachineAPI(ctx context.Context, entry ledger.Entry, clone *machinev1.MachineSet) (ledger.Entry, error) {
+	clone.SetGroupVersionKind(machinev1.GroupVersion.WithKind("MachineSet"))
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(clone)
+	if err != nil {
+		return ledger.Entry{}, err
+	}
+	if entry, err = c.Ledger.Record(ctx, entry); err != nil {
+		return entry, err
+	}
+	sets := c.Cluster.MachineSets(state.MachineNamespace).Untyped
+	return entry, refusal(cluster.IgnoreExists(sets.Create(ctx, &unstructured.Unstructured{Object: fields}, metav1.CreateOptions{})))
+}
+
 // Scale sets a clone's replicas.
 func (c *Client) Scale(ctx context.Context, clone ledger.Entry, replicas int) error {
 	if _, err := c.NoteHosts(ctx, clone); err != nil {
 		return err
 	}
-	machineSets := c.Cluster.MachineAPI.MachineSets(state.MachineNamespace)
+	machineSets := c.Cluster.MachineSets(clone.MachineSet.Namespace())
 	err := cluster.Edit(ctx, machineSets, clone.MachineSet.Name, func(set *machinev1.MachineSet) {
 		set.Spec.Replicas = new(int32(replicas))
 	})
@@ -84,7 +106,7 @@ func (c *Client) Scale(ctx context.Context, clone ledger.Entry, replicas int) er
 // NoteHosts adds the identities of a clone's Machines to its entry, which must be done
 // before any of them is deleted. It returns the Machines.
 func (c *Client) NoteHosts(ctx context.Context, clone ledger.Entry) ([]machinev1.Machine, error) {
-	machines, err := machinesOfClone(ctx, c.Cluster, clone.MachineSet.Name, clone.Run)
+	machines, err := c.machinesOfClone(ctx, clone)
 	if err != nil {
 		return nil, err
 	}
@@ -117,105 +139,6 @@ func (c *Client) NoteMachines(ctx context.Context, clone ledger.Entry, machines 
 		return nil
 	}
 	return c.Ledger.Amend(ctx, clone.ID, func(entry *ledger.Entry) {
-		entry.MachineSet = &ledger.MachineSet{Name: entry.MachineSet.Name, Hosts: hosts}
+		entry.MachineSet = &ledger.MachineSet{Name: entry.MachineSet.Name, Hosts: hosts, Template: entry.MachineSet.Template}
 	})
-}
-
-func (c *Client) undoMachineSet(ctx context.Context, entry ledger.Entry) error {
-	name := entry.MachineSet.Name
-	machines, err := c.NoteHosts(ctx, entry)
-	if err != nil {
-		return err
-	}
-	// The Machine API's drain would evict any pod.
-	for _, machine := range machines {
-		if node := state.NodeRef(&machine); node != "" && machine.DeletionTimestamp == nil {
-			if err := c.awaitNothingToLose(ctx, node); err != nil {
-				return err
-			}
-		}
-	}
-	address := ledger.Object{
-		Group: machinev1.GroupName, Version: machinev1.GroupVersion.Version, Resource: "machinesets",
-		Namespace: state.MachineNamespace, Name: name,
-	}
-	if _, theirs, err := c.deleteUnlessAdopted(ctx, entry, address); err != nil || theirs {
-		return err
-	}
-	// The set disappears before its Machines, and its controller may have been making one just then.
-	for {
-		machines, err := c.NoteHosts(ctx, entry)
-		if err != nil {
-			return err
-		}
-		if len(machines) == 0 {
-			break
-		}
-		if err := c.removeMachines(ctx, entry, machines); err != nil {
-			return err
-		}
-	}
-
-	ctx, cancel := c.bounded(ctx)
-	defer cancel()
-	if err := c.sweep(ctx, name+"-"); err != nil {
-		return err
-	}
-	entry, _ = c.Ledger.Entry(entry.ID)
-	return c.forgetHosts(ctx, entry)
-}
-
-func (c *Client) removeMachines(ctx context.Context, entry ledger.Entry, machines []machinev1.Machine) error {
-	client := c.Cluster.MachineAPI.Machines(state.MachineNamespace)
-	for _, machine := range machines {
-		if err := c.ReleaseHooks(ctx, machine.Name); err != nil {
-			return err
-		}
-		if err := cluster.DeleteExactly(ctx, &machine, client.Delete); err != nil {
-			return err
-		}
-	}
-	for _, machine := range machines {
-		var others []corev1.Pod
-		var err error
-		if node := state.NodeRef(&machine); node != "" {
-			if others, err = c.OthersPods(ctx, node); err != nil {
-				return err
-			}
-		}
-		// The timeline may not have heard of a Machine that is this new, so the API is asked.
-		limited, cancel := within(ctx, c.TimeoutsOf(state.Host{Machine: &machine})[stage.Removed]+LongestGrace(others))
-		last := &machine
-		err = cluster.Until(limited, client, machine.Name, func(now *machinev1.Machine) bool {
-			if now != nil {
-				last = now
-			}
-			return now == nil
-		})
-		cancel()
-		if err != nil {
-			stuck := check.Judge(stage.Removed, state.Host{Machine: last})
-			protected, _ := ProtectedPods(ctx, c.Cluster.Kube, others) // It only makes the message more exact.
-			return fmt.Errorf("%s: %w", strings.Join(append(stuck.Details, protected...), "; "), err)
-		}
-		// A host that was still booting may have got its name only now.
-		if err := c.NoteMachines(ctx, entry, []machinev1.Machine{*last}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// ReleaseHooks removes the suite's lifecycle hooks from a Machine, and leaves anyone else's.
-func (c *Client) ReleaseHooks(ctx context.Context, name string) error {
-	ours := func(hook machinev1.LifecycleHook) bool { return hook.Owner == state.Domain }
-	err := cluster.Edit(ctx, c.Cluster.MachineAPI.Machines(state.MachineNamespace), name, func(machine *machinev1.Machine) {
-		hooks := &machine.Spec.LifecycleHooks
-		hooks.PreDrain = slices.DeleteFunc(hooks.PreDrain, ours)
-		hooks.PreTerminate = slices.DeleteFunc(hooks.PreTerminate, ours)
-	})
-	if cluster.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("changing the lifecycle hooks of Machine %s: %w", name, err)
-	}
-	return nil
 }

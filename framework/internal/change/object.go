@@ -13,6 +13,7 @@ import (
 
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/clusterapi"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -26,6 +27,9 @@ func (c *Client) Create(ctx context.Context, scenario string, object state.Objec
 		return fmt.Errorf("a %s needs a name, and not only a generateName: the ledger is written before the object exists", resource.Kind)
 	}
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object.DeepCopyObject())
+	if clusterapi.IsView(object) {
+		fields, err = clusterapi.New(object, c.Cluster.Infrastructure.Status.InfrastructureName)
+	}
 	if err != nil {
 		return fmt.Errorf("encoding %s %s: %w", resource.Kind, object.GetName(), err)
 	}

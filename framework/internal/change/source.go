@@ -15,7 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/nodelife/nodelife/framework/internal/change/specpatch"
-	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/clusterapi"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/platform"
@@ -67,23 +67,35 @@ func (c *Client) toClone(ctx context.Context, name string) (*machinev1.MachineSe
 		return nil, err
 	}
 	spec := set.Spec.Template.Spec.ProviderSpec.Value
-	spec.Raw, err = c.Source.Patch.Apply(c.Cluster.Platform(), spec.Raw)
+	keysOf := c.Cluster.Platform()
+	if state.ByClusterAPI(set) {
+		keysOf = "" // A template has other keys, which the API server checks.
+	}
+	spec.Raw, err = c.Source.Patch.Apply(keysOf, spec.Raw)
 	return set, err
 }
 
-// MachineSets returns the cluster's own MachineSets, without any run's clones.
+// MachineSets returns the cluster's own MachineSets, without any run's clones. Each is as the API that is authoritative for it has it.
+// Those of the Machine API come first, since every scenario has a meaning there.
 func (c *Client) MachineSets(ctx context.Context) ([]machinev1.MachineSet, error) {
-	if !c.Cluster.Serves(machinev1.GroupName) {
-		return nil, nil
-	}
-	sets, err := c.Cluster.MachineAPI.MachineSets(state.MachineNamespace).List(ctx, metav1.ListOptions{})
-	if cluster.IgnoreNotFound(err) != nil {
+	old, twins, err := inBothAPIs(ctx, c.Cluster, c.Cluster.MachineSets, state.MachineNamespace, metav1.ListOptions{})
+	if err != nil {
 		return nil, fmt.Errorf("listing MachineSets: %w", err)
-	} else if err != nil {
-		return nil, nil //nolint:nilerr // A cluster that does not serve the kind has none.
 	}
-	isClone := func(set machinev1.MachineSet) bool { return metav1.HasLabel(set.ObjectMeta, state.MarkLabel) }
-	return slices.DeleteFunc(sets.Items, isClone), nil
+	var first, last []machinev1.MachineSet
+	for _, set := range state.Sorted(clusterapi.Merged(old, twins)) {
+		switch {
+		case metav1.HasLabel(set.ObjectMeta, state.MarkLabel):
+		case !state.ByClusterAPI(set):
+			first = append(first, *set)
+		default:
+			if err := c.fillProviderSpec(ctx, set); err != nil {
+				return nil, fmt.Errorf("reading the template of MachineSet %s: %w", set.Name, err)
+			}
+			last = append(last, *set)
+		}
+	}
+	return append(first, last...), nil
 }
 
 // installedSmall reports whether the installer has left every MachineSet empty, as the control plane takes the workloads.
@@ -160,12 +172,14 @@ func optionsOf(set *machinev1.MachineSet) (options providerOptions) {
 func WhyNotClonable(set *machinev1.MachineSet) string {
 	template := set.Spec.Template
 	switch {
+	case template.Spec.ProviderSpec.Value == nil && state.ByClusterAPI(set):
+		return "has no template, or is of a Cluster API before " + clusterapi.Version
 	case template.Spec.ProviderSpec.Value == nil:
 		return "has no provider spec"
 	case set.DeletionTimestamp != nil:
 		return "is being deleted"
-	case !byMachineAPI(set.Spec.AuthoritativeAPI, set.Status.AuthoritativeAPI, template.Spec.AuthoritativeAPI):
-		return "is managed by Cluster API"
+	case !state.ByClusterAPI(set) && !byMachineAPI(set.Spec.AuthoritativeAPI, set.Status.AuthoritativeAPI, template.Spec.AuthoritativeAPI):
+		return "is on its way between the two APIs, or its side in Cluster API cannot be read"
 	case facts.MakesWindows(template.Labels):
 		return "makes Windows nodes"
 	case template.Labels[machineRoleLabel] == "master",

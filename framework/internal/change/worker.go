@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -13,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
@@ -64,6 +66,9 @@ func (c *Client) Borrow(ctx context.Context, scenario string, chosen *corev1.Nod
 	})
 	if machine := c.Timeline.Find(state.Existing(node)).Machine; machine != nil {
 		saved.Machine = machine.Name
+		if state.ByClusterAPI(machine) {
+			saved.MachineNamespace = machine.Namespace
+		}
 	}
 	// This entry is the older one, so that it is undone only once the worker takes pods again.
 	if err := c.keepFromAutoscaler(ctx, scenario, node); err != nil {
@@ -196,14 +201,15 @@ func (c *Client) awaitReturn(ctx context.Context, saved *ledger.Worker) (*corev1
 // replaced reports whether the borrowed host itself has gone or is going. Its Node, which may be nil, is then a successor's.
 func (c *Client) replaced(ctx context.Context, saved *ledger.Worker, node *corev1.Node) (bool, error) {
 	if saved.Machine != "" {
-		machine, err := c.Cluster.MachineAPI.Machines(state.MachineNamespace).Get(ctx, saved.Machine, metav1.GetOptions{})
-		if cluster.IgnoreNotFound(err) != nil {
+		named := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", saved.Machine).String()}
+		machines, err := c.machinesAnywhere(ctx, cmp.Or(saved.MachineNamespace, state.MachineNamespace), named)
+		if err != nil {
 			return false, fmt.Errorf("reading its Machine: %w", err)
 		}
-		if apierrors.IsNotFound(err) || machine.DeletionTimestamp != nil {
+		if len(machines) == 0 || machines[0].DeletionTimestamp != nil {
 			return true, nil
 		}
-		return node == nil && state.Phase(machine) == machinev1.PhaseFailed, nil
+		return node == nil && state.Phase(&machines[0]) == machinev1.PhaseFailed, nil
 	}
 	if saved.ProviderID == "" {
 		return false, nil

@@ -6,16 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"sync/atomic"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	configclient "github.com/openshift/client-go/config/clientset/versioned/typed/config/v1"
-	machineclient "github.com/openshift/client-go/machine/clientset/versioned/typed/machine/v1beta1"
 	mcoclient "github.com/openshift/client-go/machineconfiguration/clientset/versioned/typed/machineconfiguration/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -26,20 +25,20 @@ import (
 
 // Connection holds the clients of an OpenShift cluster, and what the cluster said of itself when they connected.
 type Connection struct {
-	Config     *rest.Config
-	Kube       kubernetes.Interface
-	Dynamic    dynamic.Interface
-	OpenShift  configclient.ConfigV1Interface
-	MachineAPI machineclient.MachineV1beta1Interface
-	MCO        mcoclient.MachineconfigurationV1Interface
+	Config    *rest.Config
+	Kube      kubernetes.Interface
+	Dynamic   dynamic.Interface
+	OpenShift configclient.ConfigV1Interface
+	MCO       mcoclient.MachineconfigurationV1Interface
 	// ReadOnly holds the clients for code that must not get around the ledger: scenarios, checks and adapters.
 	ReadOnly ReadOnly
 
 	Infrastructure *configv1.Infrastructure
 	Version        *configv1.ClusterVersion
 
-	http   *http.Client
-	groups []string
+	http *http.Client
+	// groups holds the preferred version of each API group.
+	groups map[string]string
 	skew   atomic.Int64
 	guard  atomic.Pointer[func(context.Context) error]
 }
@@ -82,13 +81,12 @@ func (c *Connection) makeClients() error {
 		return err
 	}
 	c.http = client
-	var errs [6]error
+	var errs [5]error
 	c.Kube, errs[0] = kubernetes.NewForConfigAndClient(c.Config, client)
 	c.Dynamic, errs[1] = dynamic.NewForConfigAndClient(c.Config, client)
 	c.OpenShift, errs[2] = configclient.NewForConfigAndClient(c.Config, client)
-	c.MachineAPI, errs[3] = machineclient.NewForConfigAndClient(c.Config, client)
-	c.MCO, errs[4] = mcoclient.NewForConfigAndClient(c.Config, client)
-	c.ReadOnly, errs[5] = readOnlyClients(c.Config, client)
+	c.MCO, errs[3] = mcoclient.NewForConfigAndClient(c.Config, client)
+	c.ReadOnly, errs[4] = readOnlyClients(c.Config, client)
 	return errors.Join(errs[:]...)
 }
 
@@ -108,8 +106,9 @@ func (c *Connection) readGroups(ctx context.Context) error {
 	case err != nil:
 		return fmt.Errorf("cannot reach the API at %s%s: %w", c.Config.Host, c.Via(), err)
 	}
+	c.groups = map[string]string{"": "v1"}
 	for _, group := range list.Groups {
-		c.groups = append(c.groups, group.Name)
+		c.groups[group.Name] = group.PreferredVersion.Version
 	}
 	return nil
 }
@@ -143,7 +142,13 @@ func (c *Connection) MayWrite(ctx context.Context) error {
 
 // Serves reports whether the cluster has an API group.
 func (c *Connection) Serves(group string) bool {
-	return group == "" || slices.Contains(c.groups, group)
+	_, served := c.groups[group]
+	return served
+}
+
+// Preferred returns a group with the version that the cluster prefers, which is "" if it does not serve the group.
+func (c *Connection) Preferred(group string) schema.GroupVersion {
+	return schema.GroupVersion{Group: group, Version: c.groups[group]}
 }
 
 // ID is unique to this cluster.

@@ -24,6 +24,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/nodelife/nodelife/framework/internal/clusterapi"
 	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -47,6 +48,9 @@ func (c *Connection) ResourceOf(ctx context.Context, object runtime.Object) (Res
 	kind := object.GetObjectKind().GroupVersionKind()
 	if kinds, _, err := Scheme.ObjectKinds(object); err == nil {
 		kind = kinds[0]
+	}
+	if clusterapi.IsView(object) {
+		kind = c.Preferred(clusterapi.Group).WithKind(kind.Kind)
 	}
 	if kind.Kind == "" || kind.Version == "" {
 		return Resource{}, fmt.Errorf("the kind of a %T is not known: set its apiVersion and kind", object)
@@ -81,9 +85,16 @@ func (c *Connection) Get(ctx context.Context, resource Resource, object state.Ob
 	return Fill(object, stored)
 }
 
-// Fill replaces the content of a typed or an unstructured object.
-func Fill(object runtime.Object, from *unstructured.Unstructured) error {
-	data, err := from.MarshalJSON()
+// Fill replaces the content of a typed or an unstructured object. One of the Machine API's types gets a view of Cluster API's object.
+func Fill(object runtime.Object, from *unstructured.Unstructured) (err error) {
+	var content runtime.Object = from
+	if kinds, _, _ := Scheme.ObjectKinds(object); len(kinds) > 0 && kinds[0].Group == machinev1.GroupName && state.ByClusterAPI(from) {
+		if content, err = clusterapi.View(from); err != nil {
+			return err
+		}
+		content.GetObjectKind().SetGroupVersionKind(kinds[0])
+	}
+	data, err := json.Marshal(content)
 	if err != nil {
 		return fmt.Errorf("encoding %s %s: %w", from.GetKind(), from.GetName(), err)
 	}

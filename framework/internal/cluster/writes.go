@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/util/retry"
+
+	"github.com/nodelife/nodelife/framework/internal/clusterapi"
 )
 
 // RetryOnConflict repeats a read-and-write that lost to another writer. Many controllers write a young Node or Machine.
@@ -55,16 +57,20 @@ func DeleteExactly(ctx context.Context, object metav1.Object, remove func(contex
 func MergePatch(object metav1.Object, edit func()) ([]byte, error) {
 	version := object.GetResourceVersion()
 	object.SetResourceVersion("")
-	before, beforeErr := json.Marshal(object)
+	before, beforeErr := json.Marshal(clusterapi.Stored(object))
 	object.SetResourceVersion(version)
 	unedited, uneditedErr := json.Marshal(object)
+	storedUnedited, storedErr := json.Marshal(clusterapi.Stored(object))
 	edit()
-	after, afterErr := json.Marshal(object)
-	if err := errors.Join(beforeErr, uneditedErr, afterErr); err != nil {
+	edited, editedErr := json.Marshal(object)
+	after, afterErr := json.Marshal(clusterapi.Stored(object))
+	switch err := errors.Join(beforeErr, uneditedErr, storedErr, editedErr, afterErr); {
+	case err != nil:
 		return nil, fmt.Errorf("encoding %s: %w", object.GetName(), err)
-	}
-	if bytes.Equal(unedited, after) {
+	case bytes.Equal(unedited, edited):
 		return nil, nil
+	case bytes.Equal(storedUnedited, after):
+		return nil, fmt.Errorf("%s is Cluster API's, which has no place for that change", object.GetName())
 	}
 	return jsonpatch.CreateMergePatch(before, after)
 }

@@ -23,6 +23,8 @@ type Failure struct {
 	TestOwner string
 	// RestsOn is the line behind the likely cause.
 	RestsOn string
+	// ClusterAPI is true if Cluster API is authoritative for the host's Machine.
+	ClusterAPI bool
 }
 
 // Of returns the failure's component. It is "" for a fault that is no bug of OpenShift's, such as a lack of quota.
@@ -37,6 +39,11 @@ func Of(f Failure) string {
 		case noOpinion:
 		case noBug:
 			return ""
+		case machineAPIName:
+			if f.ClusterAPI {
+				return clusterAPIName
+			}
+			return name
 		default:
 			return name
 		}

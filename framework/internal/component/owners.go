@@ -12,6 +12,7 @@ const (
 	unknown           = "Unknown"
 	machineConfigName = "Machine Config Operator"
 	machineAPIName    = "Cloud Compute / Machine API Providers"
+	clusterAPIName    = "Cloud Compute / Cluster API Providers"
 )
 
 // These are the same on every platform.

@@ -81,6 +81,7 @@ func New(symptom Symptom, evidence Evidence) Diagnosis {
 	if !d.Inconclusive {
 		d.Component = component.Of(component.Failure{
 			Stage: d.Stage, Code: d.Code, LikelyCode: d.LikelyCode, Platform: d.Platform, TestOwner: d.TestOwner, RestsOn: d.RestsOn,
+			ClusterAPI: symptom.Host.ByClusterAPI(),
 		})
 	}
 	return d

@@ -39,3 +39,6 @@ func HasMachineAPI(platform configv1.PlatformType) bool {
 func MakesWindows(labels map[string]string) bool {
 	return strings.EqualFold(labels["machine.openshift.io/os-id"], "windows")
 }
+
+// InstanceState is the annotation in which a Machine has its provider's word for the state of its instance.
+const InstanceState = "machine.openshift.io/instance-state"

@@ -40,14 +40,11 @@ func OnItsWayOut(h state.Host) bool {
 		HasTaint(h.Node, AutoscalerRemovalTaint) || (h.Node == nil && HasTaint(h.DeletedNode, AutoscalerRemovalTaint))
 }
 
-// ClusterAPIMachine is the annotation in which Cluster API names a Node's Machine.
-const ClusterAPIMachine = "cluster.x-k8s.io/machine"
-
 // LeavingClusterAPI reports whether Cluster API has cordoned a Node, which may be nil. It does that only to remove the Node.
 // A hosted cluster does not hold the Machine, so the cordon is the only sign.
 func LeavingClusterAPI(node *corev1.Node) bool {
 	by := state.CordonedBy(node)
-	return (by == "manager" || strings.HasPrefix(string(by), "cluster-api-")) && node.Annotations[ClusterAPIMachine] != ""
+	return (by == "manager" || strings.HasPrefix(string(by), "cluster-api-")) && node.Annotations[state.ClusterAPIMachineAnnotation] != ""
 }
 
 // Leaving reports whether a host's Machine or Node is being deleted, so that only drain and removed apply to it.

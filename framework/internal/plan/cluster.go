@@ -11,6 +11,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change/workers"
 	"github.com/nodelife/nodelife/framework/internal/interrupt"
 	"github.com/nodelife/nodelife/framework/internal/program"
+	"github.com/nodelife/nodelife/framework/state"
 )
 
 // describeCluster returns the head of a plan.
@@ -34,7 +35,11 @@ func (p *planner) describeCluster(ctx context.Context) *subject {
 			"each scenario runs once undisturbed, --repeat times with restarts, and then to reduce a failure; the minutes are for one")
 	}
 	if source, err := p.client.SourceMachineSet(ctx); err == nil {
-		say("cloning", "MachineSet %s", source.Name)
+		api := ""
+		if state.ByClusterAPI(source) {
+			api = " and its template, in Cluster API"
+		}
+		say("cloning", "MachineSet %s%s", source.Name, api)
 	}
 	if patch := p.client.Source.Patch.JSON; patch != "" {
 		say("patch", "%s", patch)

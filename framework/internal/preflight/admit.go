@@ -198,7 +198,9 @@ func (c candidate) checkNeeds(ctx context.Context) (result needsResult, err erro
 	if atOnce := c.scenario.Workers.AtOnce; atOnce > c.request.MaxExtraWorkers && c.demand(ctx).AtOnce > 0 {
 		return result, platform.NotApplicable("it takes --max-extra-workers of at least %d", atOnce)
 	}
-	return result, c.checkRestarts(ctx, &result)
+	result.permissions = append(result.permissions, c.inClusterAPI(ctx, result.permissions)...)
+	err = c.checkRestarts(ctx, &result)
+	return result, err
 }
 
 // platformCan skips a scenario whose need the platform's adapter cannot meet.

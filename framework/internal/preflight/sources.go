@@ -13,6 +13,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/change"
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/change/workers"
+	"github.com/nodelife/nodelife/framework/internal/clusterapi"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/observe/health"
 	"github.com/nodelife/nodelife/framework/platform"
@@ -186,4 +187,22 @@ func (c candidate) disturbing(supply effect, what string) effect {
 func (c candidate) passes(test func(*state.Cluster) error) (err error) {
 	c.client.Timeline.Read(func(all *state.Cluster) { err = test(all) })
 	return err
+}
+
+// inClusterAPI returns what some permissions in the Machine API come to where Cluster API makes the workers. It is nothing elsewhere.
+func (c candidate) inClusterAPI(ctx context.Context, permissions []scenario.Permission) (more []scenario.Permission) {
+	for _, permission := range permissions {
+		if plural, is := strings.CutSuffix(permission.Resource, ".machine.openshift.io"); is {
+			// A run does without these watches unless it needs them.
+			verbs, resource := permission.Verbs+",list,watch", plural+"."+clusterapi.Group
+			more = append(more, scenario.Permission{Verbs: verbs, Resource: resource, Namespace: state.ClusterAPINamespace})
+		}
+	}
+	if len(more) == 0 || !c.client.Cluster.Serves(clusterapi.Group) {
+		return nil
+	}
+	if source, err := c.client.SourceMachineSet(ctx); err != nil || !state.ByClusterAPI(source) {
+		return nil
+	}
+	return more
 }

@@ -60,6 +60,8 @@ type keeper interface {
 // rules say how API objects of type T are kept as values of type S.
 type rules[T state.Object, S any] struct {
 	in func(*state.Cluster) map[string]S
+	// inSeveralNamespaces has the objects keyed by NAMESPACE/NAME.
+	inSeveralNamespaces bool
 	// reduce drops what no stage reads, and reports whether the object is of interest.
 	reduce func(object T, snapshot bool) (S, bool)
 	// describe is nil for a kind that no stage looks at, and that therefore has no place in a timeline.
@@ -92,6 +94,9 @@ func (r rules[T, S]) apply(c *state.Cluster, event Event) []string {
 		return nil
 	}
 	objects, name := r.in(c), event.Object.GetName()
+	if r.inSeveralNamespaces {
+		name = event.Object.GetNamespace() + "/" + name
+	}
 	before := objects[name]
 	gone := event.Deleted && (r.outlivesDeletion == nil || !r.outlivesDeletion(now))
 	if gone {

@@ -21,7 +21,7 @@ func describeNode(node *corev1.Node) string {
 	}
 	return fmt.Sprintf("uid=%s boot=%s ready=%s cordoned=%t taints=%v addresses=%v machine=%s config=%s desired=%s state=%s",
 		node.UID, node.Status.NodeInfo.BootID, state.ReadyCondition(node).Status, node.Spec.Unschedulable, taints,
-		state.Addresses(node.Status.Addresses), node.Annotations[state.MachineAnnotation],
+		state.Addresses(node.Status.Addresses), state.MachineOf(node),
 		node.Annotations[state.CurrentConfig], node.Annotations[state.DesiredConfig], node.Annotations[state.ConfigState])
 }
 

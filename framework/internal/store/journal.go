@@ -75,7 +75,7 @@ func About(what journal.What, host state.Host) journal.Entry {
 	entry.Down = !state.IsReady(node)
 	entry.ControlPlane = facts.IsControlPlane(node)
 	entry.Spot = entry.Spot || metav1.HasLabel(node.ObjectMeta, facts.SpotLabel)
-	entry.LeavingClusterAPI = machine == nil && facts.LeavingClusterAPI(node)
+	entry.LeavingClusterAPI = (machine == nil || state.ByClusterAPI(machine)) && facts.LeavingClusterAPI(node)
 	for _, taint := range node.Spec.Taints {
 		if !mirrorsHealth(taint) {
 			entry.Taints = append(entry.Taints, taint.Key)

@@ -16,6 +16,7 @@ import (
 var deleteAnnotations = []string{"machine.openshift.io/delete-machine", "machine.openshift.io/cluster-api-delete-machine"}
 
 func followMachine(c *state.Cluster, before, now *machinev1.Machine, event Event) bool {
+	c.HasClusterAPI = c.HasClusterAPI || state.ByClusterAPI(now)
 	if event.Deleted {
 		c.DeletedMachines[now.Name] = now
 	}

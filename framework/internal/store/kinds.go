@@ -85,7 +85,7 @@ var resources = []Resource{{
 	Namespace: state.MachineNamespace, WatchedOnly: true, Evidence: true,
 	keeper: rules[*machinev1.MachineHealthCheck, *machinev1.MachineHealthCheck]{
 		in:     func(c *state.Cluster) map[string]*machinev1.MachineHealthCheck { return c.HealthChecks },
-		reduce: keepWhole[*machinev1.MachineHealthCheck],
+		reduce: keepWhole[*machinev1.MachineHealthCheck], inSeveralNamespaces: true,
 	},
 }, {
 	Name: state.MachineConfigs, Plural: "machineconfigs", GroupVersionKind: mcfgv1.GroupVersion.WithKind("MachineConfig"),

@@ -150,7 +150,7 @@ type Situation struct {
 	Failed bool
 	// Remediating is true if a health check has asked Metal3 to reboot it.
 	Remediating bool
-	// LeavingClusterAPI is true if Cluster API has cordoned it, and the cluster holds no Machine of it.
+	// LeavingClusterAPI is true if Cluster API has cordoned it, as far as the name of that cordon's writer tells.
 	LeavingClusterAPI bool
 }
 

@@ -19,12 +19,13 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/atomicfile"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
 	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/state"
 	"github.com/nodelife/nodelife/internal/userfile"
 )
 
 const (
 	// Schema is the newest version of the ledger that this release reads.
-	Schema = 2
+	Schema = 3
 	// FileName is the copy's name in an artifact directory.
 	FileName = "nodelife-ledger.json"
 
@@ -43,15 +44,28 @@ type Document struct {
 	Entries  []Entry               `json:"entries"`
 }
 
-// schemaOf returns the oldest schema that can hold the entries. A release that reads only
-// schema 1 can then still clean up, and refuses a ledger from which it would drop an entry.
+// schemaOf returns the oldest schema that can hold the entries. An earlier release can then
+// still clean up what it knows, and refuses a ledger from which it would drop an entry.
 func schemaOf(entries []Entry) int {
+	schema := 1
 	for _, entry := range entries {
-		if entry.NodeHealthCheck != nil || entry.Patch != nil || entry.Controller != nil || len(entry.unknown) > 0 {
-			return 2
+		switch {
+		case isOfClusterAPI(entry):
+			return 3
+		case entry.NodeHealthCheck != nil || entry.Patch != nil || entry.Controller != nil || len(entry.unknown) > 0:
+			schema = 2
 		}
 	}
-	return 1
+	return schema
+}
+
+// isOfClusterAPI is true of the entries that a release of schema 2 would take for its own, and close with nothing undone.
+// It would look for a clone, a health check or a borrowed worker's Machine in the Machine API,
+// and would take the Cluster that owns an object for an adopter.
+func isOfClusterAPI(entry Entry) bool {
+	return (entry.MachineSet != nil && entry.MachineSet.Template != nil) || (entry.HealthCheck != nil && entry.HealthCheck.ClusterAPI) ||
+		(entry.Worker != nil && entry.Worker.MachineNamespace != "") ||
+		(entry.Object != nil && entry.Object.Namespace == state.ClusterAPINamespace)
 }
 
 func decode(data []byte, source string) (Document, error) {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodelife/nodelife/framework/platform"
+	"github.com/nodelife/nodelife/framework/state"
 )
 
 // Entry is the intent to make one change, with all that its undoing needs. Exactly one of
@@ -86,6 +87,16 @@ type MachineSet struct {
 	Name string `json:"name"`
 	// Hosts are noted before a Machine goes, as nothing else ties a CSR or a stray Node to it.
 	Hosts []Identity `json:"hosts,omitempty"`
+	// Template is set for a clone in Cluster API, and is its copy of the provider's template. It takes schema 3.
+	Template *Object `json:"template,omitempty"`
+}
+
+// Namespace returns that of the clone's API.
+func (m *MachineSet) Namespace() string {
+	if m.Template != nil {
+		return state.ClusterAPINamespace
+	}
+	return state.MachineNamespace
 }
 
 // Identity is how a Machine's host shows itself to the cluster.
@@ -146,6 +157,8 @@ type Worker struct {
 	UID        types.UID `json:"uid,omitempty"`
 	ProviderID string    `json:"providerID,omitempty"`
 	Machine    string    `json:"machine,omitempty"`
+	// MachineNamespace is set for a Machine of Cluster API. It takes schema 3.
+	MachineNamespace string `json:"machineNamespace,omitempty"`
 	// NodeDeleted is set before the run deletes the Node.
 	NodeDeleted bool `json:"nodeDeleted,omitempty"`
 }
@@ -153,6 +166,8 @@ type Worker struct {
 // HealthCheck is a MachineHealthCheck or a NodeHealthCheck that the run pauses.
 type HealthCheck struct {
 	Name string `json:"name"`
+	// ClusterAPI is true for a MachineHealthCheck of that API. It takes schema 3.
+	ClusterAPI bool `json:"clusterAPI,omitempty"`
 }
 
 // Restart is a kubelet restart or a reboot armed on a borrowed host.

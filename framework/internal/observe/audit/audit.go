@@ -64,8 +64,8 @@ type auditor struct {
 
 // Of audits a snapshot.
 func Of(s *snapshot.Snapshot, options Options) *Report {
-	a := &auditor{Snapshot: *s, report: NewReport(), ignoresRuns: options.Ignore != nil, unknowns: map[[2]string]int{}}
-	a.Cluster, a.asked = withClusterAPI(s), selectionOf(options.Names)
+	a := &auditor{Snapshot: *s.ByAuthority(), report: NewReport(), ignoresRuns: options.Ignore != nil, unknowns: map[[2]string]int{}}
+	a.asked = selectionOf(options.Names)
 	a.report.narrowed = !a.asked.isWhole()
 	a.timeouts = wait.DefaultTimeouts(facts.Traits(a.Cluster))
 	maps.Copy(a.timeouts, options.Timeouts)

@@ -13,28 +13,10 @@ import (
 
 	"github.com/nodelife/nodelife/framework/check"
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
-
-// withClusterAPI returns the cluster with those of Cluster API's Machines that have something to be judged on. One that
-// has its Node and is staying is left out: the two are linked by other annotations than the Machine API's.
-func withClusterAPI(s *snapshot.Snapshot) *state.Cluster {
-	if len(s.ClusterAPI) == 0 {
-		return s.Cluster
-	}
-	view := *s.Cluster
-	view.Machines = maps.Clone(view.Machines)
-	for name, machine := range s.ClusterAPI {
-		linked := view.Nodes[state.NodeRef(machine)] != nil && machine.DeletionTimestamp == nil
-		if mirrored := view.Machines[name] != nil; !mirrored && !linked {
-			view.Machines[name] = machine
-		}
-	}
-	return &view
-}
 
 // isClusterAPI goes by the namespace, as the Machine API's Machines are read in their own one only.
 func isClusterAPI(machine *machinev1.Machine) bool {
@@ -77,9 +59,9 @@ func (a *auditor) judgeMachineSets() {
 	}
 	for _, set := range state.Sorted(a.MachineSets) {
 		wanted := ptr.Deref(set.Spec.Replicas, 1)
-		byClusterAPI := set.Spec.AuthoritativeAPI == machinev1.MachineAuthorityClusterAPI
+		isMirror := set.Spec.AuthoritativeAPI == machinev1.MachineAuthorityClusterAPI && !state.ByClusterAPI(set)
 		// The set and its Machines are not read at one instant, so both must say that it is short.
-		if set.Status.Replicas >= wanted || set.DeletionTimestamp != nil || byClusterAPI {
+		if set.Status.Replicas >= wanted || set.DeletionTimestamp != nil || isMirror {
 			continue
 		}
 		if _, ours := set.Labels[state.MarkLabel]; (ours && a.ignoresRuns) || a.runs.mayUse(set) {
@@ -104,7 +86,11 @@ func (a *auditor) judgeMachineSets() {
 		}
 		item := newItem(stage.Instance, state.Host{}, verdict)
 		item.MachineSet = set.Name
-		a.file(item, "oc -n "+state.MachineNamespace+" describe machinesets.machine.openshift.io "+text.ShellWord(set.Name))
+		describe := "oc -n " + state.MachineNamespace + " describe machinesets.machine.openshift.io "
+		if state.ByClusterAPI(set) {
+			describe = "oc -n " + state.ClusterAPINamespace + " describe machinesets.cluster.x-k8s.io "
+		}
+		a.file(item, describe+text.ShellWord(set.Name))
 	}
 }
 

@@ -57,7 +57,7 @@ func CheckNames(s *snapshot.Snapshot, names []string) error {
 	if unmatched.isWhole() {
 		return nil
 	}
-	hosts := slices.DeleteFunc(withClusterAPI(s).Hosts(), isInert)
+	hosts := slices.DeleteFunc(s.ByAuthority().Cluster.Hosts(), isInert)
 	for _, guest := range state.Sorted(s.Guests) {
 		hosts = append(hosts, state.Host{Name: guest.Machine.Name})
 	}

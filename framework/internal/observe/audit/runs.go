@@ -76,7 +76,7 @@ func (a *auditor) surveyRuns(ledger *LedgerReader) *runs {
 	maps.DeleteFunc(machines, func(_ string, m *machinev1.Machine) bool {
 		return a.MachineSets[m.Labels[state.MachineSetLabel]] != nil
 	})
-	maps.DeleteFunc(nodes, func(_ string, node *corev1.Node) bool { return node.Annotations[state.MachineAnnotation] != "" })
+	maps.DeleteFunc(nodes, func(_ string, node *corev1.Node) bool { return state.MachineOf(node) != "" })
 	noteMarked(r, "Machine", machines)
 	noteMarked(r, "Node", nodes)
 	noteMarked(r, "MachineConfigPool", a.Cluster.Pools)

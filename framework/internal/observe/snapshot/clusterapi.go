@@ -2,19 +2,17 @@ package snapshot
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"time"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/nodelife/nodelife/framework/internal/clusterapi"
 	"github.com/nodelife/nodelife/framework/state"
 )
-
-// ClusterAPINamespace holds the Cluster API Machines of the cluster itself.
-const ClusterAPINamespace = "openshift-cluster-api"
 
 // physicalKinds are the infrastructure Machines of Cluster API's providers of bare metal.
 var physicalKinds = []string{
@@ -39,94 +37,85 @@ func (s *Snapshot) IsGuest(machine *machinev1.Machine) bool {
 }
 
 // Conditions are those of an object of Cluster API or HyperShift.
-type Conditions []machinev1.Condition
+type Conditions = clusterapi.Conditions
 
-// Of returns the condition of a type, which is blank if there is none.
-func (all Conditions) Of(kind machinev1.ConditionType) machinev1.Condition {
-	if i := slices.IndexFunc(all, func(c machinev1.Condition) bool { return c.Type == kind }); i >= 0 {
-		return all[i]
+// reduceClusterAPI takes a Machine or a MachineSet.
+func reduceClusterAPI(object *unstructured.Unstructured) func(*Snapshot) {
+	own := cmp.Or(object.GetNamespace(), state.ClusterAPINamespace) == state.ClusterAPINamespace
+	if own {
+		object.SetNamespace(state.ClusterAPINamespace)
 	}
-	return machinev1.Condition{}
-}
-
-// Drain returns the condition that says that a deleted Machine's node is still being drained, if one does.
-func (all Conditions) Drain() (_ machinev1.Condition, draining bool) {
-	if deleting := all.Of("Deleting"); deleting.Reason == "DrainingNode" {
-		return deleting, true
-	}
-	drained := all.Of("DrainingSucceeded")
-	return drained, drained.Status == corev1.ConditionFalse
-}
-
-// clusterAPIMachine has the fields that v1beta1 and v1beta2 share, or that tell the same in either.
-type clusterAPIMachine struct {
-	Metadata metav1.ObjectMeta `json:"metadata"`
-	Spec     struct {
-		ProviderID        *string                `json:"providerID"`
-		InfrastructureRef corev1.ObjectReference `json:"infrastructureRef"`
-	} `json:"spec"`
-	Status struct {
-		Phase          string                  `json:"phase"`
-		NodeRef        *corev1.ObjectReference `json:"nodeRef"`
-		Addresses      []corev1.NodeAddress    `json:"addresses"`
-		FailureMessage *string                 `json:"failureMessage"`
-		LastUpdated    *metav1.Time            `json:"lastUpdated"`
-		Conditions     Conditions              `json:"conditions"`
-		// V1Beta2 is where v1beta1 keeps the conditions of its successor.
-		V1Beta2 struct {
-			Conditions Conditions `json:"conditions"`
-		} `json:"v1beta2"`
-	} `json:"status"`
-}
-
-func reduceClusterAPIMachine(object *unstructured.Unstructured) func(*Snapshot) {
-	var from clusterAPIMachine
-	if runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &from) != nil {
+	view, err := clusterapi.View(object)
+	if err != nil {
 		return nil
 	}
-	conditions := slices.Concat(from.Status.Conditions, from.Status.V1Beta2.Conditions)
-	// Nothing acts on a paused Machine. It is the copy of one that the Machine API manages, or somebody has paused its cluster.
-	if metav1.HasAnnotation(from.Metadata, "cluster.x-k8s.io/paused") || conditions.Of("Paused").Status == corev1.ConditionTrue {
-		return nil
+	scaled, edited := lastEdit(view, "replicas"), lastEdit(view)
+	view.SetManagedFields(nil)
+	switch typed := view.(type) {
+	case *machinev1.MachineSet:
+		if own {
+			return func(s *Snapshot) { s.ClusterAPI.Sets[typed.Name], s.ClusterAPI.SetEdited[typed.Name] = typed, scaled }
+		}
+	case *machinev1.Machine:
+		if own {
+			return func(s *Snapshot) {
+				s.ClusterAPI.Machines[typed.Name], s.ClusterAPI.MachineEdited[typed.Name] = typed, edited
+			}
+		}
+		return reduceGuest(object, typed)
 	}
-	machine := from.inMachineAPIForm(conditions)
-	if cmp.Or(machine.Namespace, ClusterAPINamespace) == ClusterAPINamespace {
-		return func(s *Snapshot) { s.ClusterAPI[machine.Name] = machine }
+	return nil
+}
+
+func reduceGuest(object *unstructured.Unstructured, machine *machinev1.Machine) func(*Snapshot) {
+	var from struct {
+		Spec struct {
+			InfrastructureRef clusterapi.Reference `json:"infrastructureRef"`
+		} `json:"spec"`
+		Status clusterapi.Reported `json:"status"`
+	}
+	// Nothing acts on a paused Machine.
+	if clusterapi.IsPaused(machine) || runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &from) != nil {
+		return nil
 	}
 	guest := Guest{
-		Machine: machine, Conditions: conditions, NodePool: machine.Annotations["hypershift.openshift.io/nodePool"],
+		Machine: machine, Conditions: from.Status.All(), NodePool: machine.Annotations["hypershift.openshift.io/nodePool"],
 		Physical: slices.Contains(physicalKinds, from.Spec.InfrastructureRef.Kind),
 	}
 	return func(s *Snapshot) { s.Guests[machine.Namespace+"/"+machine.Name] = guest }
 }
 
-func (from clusterAPIMachine) inMachineAPIForm(conditions Conditions) *machinev1.Machine {
-	from.Metadata.ManagedFields = nil
-	machine := &machinev1.Machine{
-		ObjectMeta: from.Metadata,
-		Spec:       machinev1.MachineSpec{ProviderID: from.Spec.ProviderID},
-		Status: machinev1.MachineStatus{
-			Phase: new(from.Status.Phase), NodeRef: from.Status.NodeRef, Addresses: from.Status.Addresses,
-			ErrorMessage: from.Status.FailureMessage, LastUpdated: from.Status.LastUpdated,
-		},
+// ClusterAPI holds views of what Cluster API has of the cluster itself, mirrors included.
+type ClusterAPI struct {
+	Machines                 map[string]*machinev1.Machine
+	Sets                     map[string]*machinev1.MachineSet
+	MachineEdited, SetEdited map[string]time.Time
+}
+
+// ByAuthority returns a snapshot that has each Machine and MachineSet as the API that is authoritative for it has it.
+func (s *Snapshot) ByAuthority() *Snapshot {
+	if len(s.ClusterAPI.Machines)+len(s.ClusterAPI.Sets) == 0 {
+		return s
 	}
-	if machine.DeletionTimestamp != nil {
-		if _, draining := conditions.Drain(); draining {
-			machine.Status.Conditions = []machinev1.Condition{{Type: machinev1.MachineDrainable, Status: corev1.ConditionTrue}}
+	merged, cluster := *s, *s.Cluster
+	merged.Cluster = &cluster
+	cluster.Machines, merged.MachineSets = clusterapi.Merged(cluster.Machines, s.ClusterAPI.Machines), clusterapi.Merged(s.MachineSets, s.ClusterAPI.Sets)
+	merged.MachineEdited = editedAmong(cluster.Machines, s.MachineEdited, s.ClusterAPI.MachineEdited)
+	merged.SetEdited = editedAmong(merged.MachineSets, s.SetEdited, s.ClusterAPI.SetEdited)
+	// The Node of a Machine that is left out, because somebody has paused it, must not seem to have lost it.
+	leftOut := len(state.Missing(slices.Collect(maps.Keys(s.ClusterAPI.Machines)), slices.Collect(maps.Keys(cluster.Machines)))) > 0
+	cluster.HasClusterAPI = len(s.ClusterAPI.Machines) > 0 && !leftOut && !slices.Contains(s.Unread, ClusterAPIMachines)
+	return &merged
+}
+
+func editedAmong[T state.Object](objects map[string]T, inMachineAPI, inClusterAPI map[string]time.Time) map[string]time.Time {
+	edited := maps.Clone(inMachineAPI)
+	for name, object := range objects {
+		if state.ByClusterAPI(object) {
+			edited[name] = inClusterAPI[name]
 		}
-		return machine
 	}
-	if state.Phase(machine) == "" {
-		machine.Status.Phase = new("Pending")
-	}
-	switch provider := conditions.Of("InfrastructureReady"); {
-	case provider.Status == corev1.ConditionTrue:
-		provider.Type = machinev1.InstanceExistsCondition
-		machine.Status.Conditions = []machinev1.Condition{provider}
-	case provider.Message != "" && machine.Status.ErrorMessage == nil:
-		machine.Status.ErrorReason, machine.Status.ErrorMessage = new(machinev1.MachineStatusError(provider.Reason)), &provider.Message
-	}
-	return machine
+	return edited
 }
 
 func reduceNodePool(object *unstructured.Unstructured) func(*Snapshot) {

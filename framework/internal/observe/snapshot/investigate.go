@@ -160,7 +160,11 @@ func (r *reader) hostLogs(ctx context.Context, host state.Host) (fetches []func(
 
 // readEvents selects by name: a kubelet's events carry the Node's name where its UID should be.
 func (r *reader) readEvents(ctx context.Context, host state.Host) {
-	for namespace, name := range map[string]string{corev1.NamespaceDefault: host.Name, state.MachineNamespace: host.MachineName} {
+	ofMachine := state.MachineNamespace
+	if host.ByClusterAPI() {
+		ofMachine = state.ClusterAPINamespace
+	}
+	for namespace, name := range map[string]string{corev1.NamespaceDefault: host.Name, ofMachine: host.MachineName} {
 		if name == "" {
 			continue
 		}

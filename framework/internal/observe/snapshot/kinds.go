@@ -77,6 +77,13 @@ var (
 		},
 		Use: Surrounds, Stage: stage.Instance, Empty: untyped, AnyNamespace: true,
 	}
+	clusterAPISets = &Kind{
+		Resource: store.Resource{
+			Name: "Cluster API's MachineSets", Plural: "machinesets",
+			GroupVersionKind: schema.GroupVersionKind{Group: "cluster.x-k8s.io", Version: "v1beta1", Kind: "MachineSet"},
+		},
+		Use: Surrounds, Stage: stage.Instance, Empty: untyped, AnyNamespace: true,
+	}
 	NodePools = &Kind{
 		Resource: store.Resource{
 			Name: "NodePools", Plural: "nodepools",
@@ -134,7 +141,7 @@ var Kinds = []*Kind{
 		Use: Surrounds, Stage: stage.Instance,
 		Empty: func() state.Object { return &machinev1.MachineSet{} }, Marks: []string{"spec.template.spec.providerSpec"},
 	},
-	ClusterAPIMachines, NodePools, Ledgers, Leases,
+	ClusterAPIMachines, clusterAPISets, NodePools, Ledgers, Leases,
 	{
 		Resource: store.Resource{Name: "Pods", GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Pod"), Plural: "pods"}, Use: Explains,
 		Empty: func() state.Object { return &corev1.Pod{} }, Marks: []string{"spec.containers"},

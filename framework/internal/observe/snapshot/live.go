@@ -50,6 +50,8 @@ func Take(ctx context.Context, from *cluster.Connection) (*Snapshot, error) {
 		switch {
 		case kind == ClusterAPIMachines:
 			read(kind, func() (*Kind, error) { return listClusterAPI(ctx, from, add) })
+		case kind == clusterAPISets:
+			read(kind, func() (*Kind, error) { return kind, list(ctx, from, kind.in(state.ClusterAPINamespace), add) })
 		case kind.Use != Describes && kind.Use != Explains:
 			read(kind, func() (*Kind, error) { return kind, list(ctx, from, kind, add) })
 		}
@@ -80,7 +82,7 @@ func (s *Snapshot) allowFor(kind *Kind, err error) error {
 // These stand for a part of a kind, which a user may be refused while they get the rest.
 var (
 	guestMachines = &Kind{
-		Resource: store.Resource{Name: "Cluster API Machines outside " + ClusterAPINamespace}, Use: Surrounds, Stage: stage.Instance,
+		Resource: store.Resource{Name: "Cluster API Machines outside " + state.ClusterAPINamespace}, Use: Surrounds, Stage: stage.Instance,
 	}
 	systemPods = &Kind{
 		Resource: store.Resource{Name: "system pods", GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Pod"), Plural: "pods"},
@@ -97,7 +99,7 @@ func (k Kind) in(namespace string) *Kind {
 // listClusterAPI makes do with the cluster's own Machines if it may not list them all. It returns what its error is about.
 func listClusterAPI(ctx context.Context, from *cluster.Connection, each func(state.Object)) (missing *Kind, _ error) {
 	err := list(ctx, from, ClusterAPIMachines, each)
-	if apierrors.IsForbidden(err) && list(ctx, from, ClusterAPIMachines.in(ClusterAPINamespace), each) == nil {
+	if apierrors.IsForbidden(err) && list(ctx, from, ClusterAPIMachines.in(state.ClusterAPINamespace), each) == nil {
 		return guestMachines, err
 	}
 	return ClusterAPIMachines, err
@@ -118,13 +120,7 @@ func listSystemPods(ctx context.Context, from *cluster.Connection, each func(sta
 func list(ctx context.Context, from *cluster.Connection, kind *Kind, each func(state.Object)) error {
 	page := func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		// Which versions Cluster API serves depends on the release.
-		resource := kind.GroupVersion().WithResource(kind.Plural)
-		found, err := from.Dynamic.Resource(resource).Namespace(kind.Namespace).List(ctx, options)
-		if apierrors.IsNotFound(err) {
-			resource.Version = "v1beta2"
-			return from.Dynamic.Resource(resource).Namespace(kind.Namespace).List(ctx, options)
-		}
-		return found, err
+		return from.Dynamic.Resource(from.Preferred(kind.Group).WithResource(kind.Plural)).Namespace(kind.Namespace).List(ctx, options)
 	}
 	if !kind.AnyNamespace {
 		client, err := from.ListWatch(kind.Resource)

@@ -38,7 +38,7 @@ func Reduce(object state.Object) func(*Snapshot) {
 		if typed.GetKind() == NodePools.Kind {
 			return reduceNodePool(typed)
 		}
-		return reduceClusterAPIMachine(typed)
+		return reduceClusterAPI(typed)
 	case *configv1.Infrastructure:
 		return func(s *Snapshot) { s.Infrastructure = typed }
 	case *configv1.ClusterVersion:
@@ -87,11 +87,11 @@ func reduceJudged(object state.Object) func(*Snapshot) {
 	return func(s *Snapshot) { store.Add(s.Cluster, object) }
 }
 
-// lastEdit returns the last write by any program that manages one of those fields of an object's spec.
+// lastEdit returns the last write by any program that manages one of those fields of an object's spec, or with no fields by any at all.
 // It is zero if managed fields do not tell. Other programs do not count, as one that keeps annotating would hide the age.
 func lastEdit(object metav1.Object, fields ...string) (edited time.Time) {
 	for _, entry := range object.GetManagedFields() {
-		if entry.Subresource == "status" || !managesAny(entry, fields) {
+		if entry.Subresource == "status" || (len(fields) > 0 && !managesAny(entry, fields)) {
 			continue
 		}
 		if entry.Time == nil {

@@ -24,8 +24,8 @@ type Snapshot struct {
 	Network        *configv1.Network
 	Operators      map[string]*configv1.ClusterOperator
 	MachineSets    map[string]*machinev1.MachineSet
-	// ClusterAPI holds Cluster API's Machines, in the Machine API's form.
-	ClusterAPI map[string]*machinev1.Machine
+	// ClusterAPI is apart from the Machine API's objects until [Snapshot.ByAuthority] is called.
+	ClusterAPI ClusterAPI
 	// Guests holds the Machines of the clusters that this one manages, and NodePools the conditions of their pools, by NAMESPACE/NAME.
 	Guests    map[string]Guest
 	NodePools map[string]Conditions
@@ -54,8 +54,12 @@ func New(c *state.Cluster) *Snapshot {
 	return &Snapshot{
 		Cluster: c, NodesRead: c.Taken, Began: c.Taken,
 		Operators: map[string]*configv1.ClusterOperator{}, MachineSets: map[string]*machinev1.MachineSet{},
-		ClusterAPI: map[string]*machinev1.Machine{}, NetworkCSRs: map[string][]NetworkCSR{},
-		Guests: map[string]Guest{}, NodePools: map[string]Conditions{},
+		ClusterAPI: ClusterAPI{
+			Machines: map[string]*machinev1.Machine{}, Sets: map[string]*machinev1.MachineSet{},
+			MachineEdited: map[string]time.Time{}, SetEdited: map[string]time.Time{},
+		},
+		NetworkCSRs: map[string][]NetworkCSR{},
+		Guests:      map[string]Guest{}, NodePools: map[string]Conditions{},
 		System: SystemPods{
 			Read: c.Taken, Total: map[DaemonSet]int{}, Ready: map[Revision]int{},
 			Serving: map[string][]DaemonSet{}, Down: map[string][]DownPod{},

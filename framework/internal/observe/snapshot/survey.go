@@ -190,5 +190,5 @@ func hostedIn(host state.Host) (namespace string, hosted bool) {
 		return "", false
 	}
 	namespace = host.Machine.Namespace
-	return namespace, !slices.Contains([]string{"", state.MachineNamespace, ClusterAPINamespace}, namespace)
+	return namespace, !slices.Contains([]string{"", state.MachineNamespace, state.ClusterAPINamespace}, namespace)
 }

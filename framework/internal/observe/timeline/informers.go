@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	machinev1 "github.com/openshift/api/machine/v1beta1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
@@ -16,6 +18,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/clusterapi"
 	"github.com/nodelife/nodelife/framework/internal/observe/recording"
 	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/state"
@@ -60,6 +63,10 @@ func (t *Timeline) start(ctx context.Context, c *cluster.Connection) (*Timeline,
 	f := &feed{timeline: t, refused: refused}
 
 	for _, resource := range store.Resources() {
+		var choose chooser
+		if resource.Group == machinev1.GroupName && c.Serves(clusterapi.Group) {
+			choose = f.informOfClusterAPI(ctx, c, resource)
+		}
 		if !c.Serves(resource.Group) {
 			continue
 		}
@@ -67,7 +74,7 @@ func (t *Timeline) start(ctx context.Context, c *cluster.Connection) (*Timeline,
 		if err != nil {
 			return nil, err
 		}
-		f.inform(ctx, resource, client)
+		f.inform(ctx, resource, client, resource.New(), &mirror{kind: resource.Name, choose: choose})
 	}
 	synced := make(chan struct{})
 	go func() {
@@ -84,9 +91,28 @@ func (t *Timeline) start(ctx context.Context, c *cluster.Connection) (*Timeline,
 	return t, nil
 }
 
-func (f *feed) inform(ctx context.Context, resource store.Resource, client *cache.ListWatch) {
+// informOfClusterAPI watches what Cluster API has in place of one of the Machine API's kinds.
+// It returns the chooser that the two watches must share, or nil for a kind that has no mirrors.
+func (f *feed) informOfClusterAPI(ctx context.Context, c *cluster.Connection, resource store.Resource) chooser {
+	store := &mirror{kind: resource.Name}
+	if resource.Name == state.Machines {
+		store.choose = byAuthority[*machinev1.Machine]()
+	} else if resource.Name == state.MachineSets {
+		store.choose = byAuthority[*machinev1.MachineSet]()
+	}
+	client := c.Dynamic.Resource(c.Preferred(clusterapi.Group).WithResource(resource.Plural)).Namespace(state.ClusterAPINamespace)
+	list := func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		return client.List(ctx, options)
+	}
+	// A user of the Machine API need not have any right there. A scenario on Cluster API's workers asks for its own.
+	resource.Name, resource.Evidence = "Cluster API's "+resource.Name, true
+	f.inform(ctx, resource, &cache.ListWatch{ListWithContextFunc: list, WatchFuncWithContext: client.Watch}, &unstructured.Unstructured{}, store)
+	return store.choose
+}
+
+func (f *feed) inform(ctx context.Context, resource store.Resource, client *cache.ListWatch, like runtime.Object, store *mirror) {
 	t, kind := f.timeline, string(resource.Name)
-	store := &mirror{timeline: t, kind: resource.Name, objects: map[string]state.Object{}}
+	store.timeline, store.objects = t, map[string]state.Object{}
 	f.unsynced.Add(1)
 	synced := sync.OnceFunc(f.unsynced.Done)
 	store.replaced = func() {
@@ -133,7 +159,7 @@ func (f *feed) inform(ctx context.Context, resource store.Resource, client *cach
 	}
 	// This is an informer's own engine. A whole informer would fix the back-off at up to a
 	// minute, and leave a wait without news long after the API is back.
-	reflector := cache.NewReflectorWithOptions(source, resource.New(), store, cache.ReflectorOptions{
+	reflector := cache.NewReflectorWithOptions(source, like, store, cache.ReflectorOptions{
 		Name:    kind,
 		Backoff: &wait.Backoff{Duration: 100 * time.Millisecond, Factor: 1.5, Jitter: 0.5, Cap: 500 * time.Millisecond, Steps: 10},
 	})

@@ -3,6 +3,9 @@ package timeline
 import (
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/nodelife/nodelife/framework/internal/clusterapi"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -10,6 +13,8 @@ import (
 type mirror struct {
 	timeline *Timeline
 	kind     state.Kind
+	// choose is set for a kind that comes through two watches. It is called under the timeline's lock.
+	choose chooser
 	// replaced is called whenever the whole kind has been read afresh.
 	replaced func()
 	objects  map[string]state.Object
@@ -30,7 +35,7 @@ func (m *mirror) change(item any, deleted bool) error {
 	} else {
 		m.objects[object.GetName()] = object
 	}
-	m.timeline.Update(func(*state.Cluster) { m.timeline.apply(m.kind, object, deleted, false) })
+	m.timeline.Update(func(*state.Cluster) { m.apply(object, deleted, false) })
 	return nil
 }
 
@@ -49,18 +54,30 @@ func (m *mirror) Replace(items []any, _ string) error {
 		for name, object := range before {
 			if now[name] == nil {
 				// Applying an object trims it, and readers may hold this one.
-				m.timeline.apply(m.kind, object.DeepCopyObject().(state.Object), true, true)
+				m.apply(object.DeepCopyObject().(state.Object), true, true)
 			}
 		}
 		for _, object := range now {
-			m.timeline.apply(m.kind, object, false, true)
+			m.apply(object, false, true)
 		}
 	})
 	m.replaced()
 	return nil
 }
 
+func (m *mirror) apply(object state.Object, deleted, listed bool) {
+	if m.choose != nil {
+		object, deleted = m.choose(object, deleted)
+	}
+	if object != nil {
+		m.timeline.apply(m.kind, object, deleted, listed)
+	}
+}
+
 func (m *mirror) asObject(item any) (state.Object, error) {
+	if ofClusterAPI, is := item.(*unstructured.Unstructured); is {
+		return clusterapi.View(ofClusterAPI)
+	}
 	object, ok := item.(state.Object)
 	if !ok {
 		return nil, fmt.Errorf("the API sent a %T among the %s", item, m.kind)

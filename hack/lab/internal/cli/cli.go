@@ -107,7 +107,10 @@ func newInternal() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error { return diagnostics.Run(cmd.Context()) },
 	}, &cobra.Command{
 		Use:  "machine-approver",
-		RunE: func(cmd *cobra.Command, _ []string) error { return approver.Run(cmd.Context()) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return approver.Run(cmd.Context(), approver.MachineAPI) },
+	}, &cobra.Command{
+		Use:  "machine-approver-capi",
+		RunE: func(cmd *cobra.Command, _ []string) error { return approver.Run(cmd.Context(), approver.ClusterAPI) },
 	})
 	return internal
 }
@@ -120,6 +123,7 @@ func newMachineAPI() *cobra.Command {
 		return program.Run(cmd.Context())
 	}}
 	cmd.Flags().StringVar(&share, "share", "", "")
+	cmd.Flags().BoolVar(&program.Migration, "migration", false, "")
 	cmd.Flags().StringVar(&program.Actuator, "actuator", "", "")
 	cmd.Flags().StringVar(&program.WebhookAddress, "webhook-address", "", "")
 	cmd.Flags().StringVar(&program.WebhookPair, "webhook-pair", "", "")

@@ -22,12 +22,20 @@ const maxWorkers = 50
 func newUp() *cobra.Command {
 	var options lab.Options
 	var original, without, patches []string
+	var machines string
 	cmd := &cobra.Command{
 		Use:   "up --platform PLATFORM",
 		Short: "Start a lab, and return once its cluster is healthy",
 		Args:  cobra.NoArgs,
 		RunE: onLab(func(cmd *cobra.Command, l lab.Lab, _ []string) error {
 			options.Real, options.Without = componentNames(original), componentNames(without)
+			switch component.Name(machines) {
+			case component.MachineAPI:
+			case component.ClusterAPI:
+				options.Real = append(options.Real, component.ClusterAPI)
+			default:
+				return usage(errors.New("--machines must be machine-api or cluster-api"))
+			}
 			if options.Topology.IsSmall() && !cmd.Flags().Changed("workers") {
 				options.Workers = 0
 			}
@@ -57,6 +65,8 @@ func newUp() *cobra.Command {
 	flags.StringVar((*string)(&options.IPFamily), "ip-family", string(provider.V4), "v4, or on bare metal dual or v6")
 	flags.StringVar((*string)(&options.Topology), "topology", string(provider.Standard),
 		"standard, or compact or single-node, whose control plane takes the workloads and which have no workers unless you ask")
+	flags.StringVar(&machines, "machines", string(component.MachineAPI),
+		"the API that makes the workers: machine-api, or on aws cluster-api, whose real programs are built if need be")
 	flags.StringSliceVar(&options.Faults, "fault", nil, "a fault to set once the cluster is healthy; may be repeated")
 	flags.DurationVar(&options.BootDelay, "boot-delay", 0, "the time that every later boot takes before it starts")
 	flags.Uint64Var(&options.Jitter, "jitter", 0, "lengthen boots and the controllers' delays by chance, from this seed")

@@ -2,6 +2,7 @@
 package components
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/nodelife/nodelife/hack/lab/internal/components/approver"
 	"github.com/nodelife/nodelife/hack/lab/internal/components/autoscaler"
 	"github.com/nodelife/nodelife/hack/lab/internal/components/cloudcontroller"
+	"github.com/nodelife/nodelife/hack/lab/internal/components/clusterapi"
 	"github.com/nodelife/nodelife/hack/lab/internal/components/component"
 	"github.com/nodelife/nodelife/hack/lab/internal/components/diagnostics"
 	"github.com/nodelife/nodelife/hack/lab/internal/components/dns"
@@ -55,9 +57,20 @@ func For(platform provider.Platform, original, without []component.Name) (List, 
 		list.Components = append(list.Components, storage.New(disks))
 	}
 
+	if slices.Contains(original, component.ClusterAPI) {
+		cloud, has := platform.(clusterapi.Cloud)
+		switch {
+		case !has:
+			return List{}, errors.New("--machines cluster-api is for aws only")
+		case slices.Contains(original, component.MachineAPI):
+			return List{}, errors.New("--machines cluster-api does not go with --real machine-api, which is built without the migration")
+		}
+		list.Components = append(list.Components, clusterapi.New(cloud))
+	}
+
 	for _, name := range original {
 		switch {
-		case name == All || originals[name] != nil:
+		case name == All || name == component.ClusterAPI || originals[name] != nil:
 		case slices.Contains(MayBeReal, name):
 			return List{}, fmt.Errorf("--real %s: the lab has no real one for this platform", name)
 		default:

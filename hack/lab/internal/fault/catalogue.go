@@ -68,7 +68,7 @@ func Catalogue() []Fault {
 		Name:   CSRNeverApproved,
 		Cause:  "the approver's flow for client CSRs is disabled",
 		Grade:  Modelled,
-		Proofs: []Proof{on("baremetal", "baremetal-worker", "client-csr", Newcomer)},
+		Proofs: []Proof{on("baremetal", "baremetal-worker", "client-csr", Newcomer), onClusterAPI("machineset-scale", "client-csr")},
 	}, {
 		Name:  "csr-never-signed",
 		Cause: "the controller manager has lost the right to sign kubelets' client certificates",
@@ -81,5 +81,6 @@ func Catalogue() []Fault {
 		Cause: "the cloud refuses new instances for lack of quota",
 		Grade: Modelled, Only: []string{"aws", "azure"},
 	}}, nodeFaults(), hostConfigFaults(), configNodeFaults(),
-		machineFaults(), installFaults(), realFaults(), poolFaults(), fleetFaults(), podNetworkFaults(), upgradeFaults())
+		machineFaults(), installFaults(), realFaults(), poolFaults(), fleetFaults(), podNetworkFaults(), upgradeFaults(),
+		clusterAPIFaults())
 }

@@ -105,7 +105,7 @@ func (f Fault) Fits(platform string, isReal func(component.Name) bool) error {
 	case c.Component != "" && isReal(c.Component) && !c.Real:
 		return fmt.Errorf("fault %s has no effect with --real %s: only the stand-in carries it", f.Name, c.Component)
 	case c.Component != "" && !isReal(c.Component) && !c.StandIn:
-		return fmt.Errorf("fault %s needs a lab that was started with --real %s", f.Name, c.Component)
+		return fmt.Errorf("fault %s needs a lab that was started with %s", f.Name, c.Component.Flag())
 	}
 	return nil
 }

@@ -24,7 +24,7 @@ func (c Carrier) Note() string {
 	case c.Real && c.StandIn:
 		return fmt.Sprintf(" (modelled without --real %s)", c.Component)
 	case c.Real:
-		return fmt.Sprintf(" (needs --real %s)", c.Component)
+		return fmt.Sprintf(" (needs %s)", c.Component.Flag())
 	case c.StandIn:
 		return fmt.Sprintf(" (not with --real %s)", c.Component)
 	}
@@ -42,6 +42,8 @@ const (
 	FixReverted Way = "fix reverted"
 	// FixAbsent means that the pinned version is older than the fix.
 	FixAbsent Way = "fix absent"
+	// BugPutIn means that the pinned version is built with an edit of the lab's own. No release is known to have had that bug.
+	BugPutIn Way = "bug put in"
 )
 
 // Origin is the real program that produces a fault's symptom.

@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ipamv1beta1 "sigs.k8s.io/cluster-api/api/ipam/v1beta1" //nolint:staticcheck // the version that the vSphere actuator uses
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -27,7 +28,7 @@ import (
 func Scheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme,
-		configv1.Install, machinev1.Install, mcfgv1.Install, ipamv1beta1.AddToScheme)
+		configv1.Install, machinev1.Install, mcfgv1.Install, ipamv1beta1.AddToScheme, clusterv1.AddToScheme)
 	utilruntime.Must(builder.AddToScheme(scheme))
 	return scheme
 }

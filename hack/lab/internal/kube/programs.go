@@ -12,6 +12,8 @@ const (
 	ClusterVersionOperator  = "cluster-version-operator"
 	MachineAPIOperator      = "machine-api-operator"
 	MachineController       = "machine-controller-manager"
+	ClusterAPIOperator      = "cluster-capi-operator"
+	MachineAPIMigration     = "machine-api-migration"
 	MachineApprover         = "machine-approver"
 	MachineConfigOperator   = "machine-config-operator"
 	MachineConfigController = "machine-config-controller"

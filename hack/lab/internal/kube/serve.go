@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"crypto/tls"
+	"fmt"
 	"net"
 	"net/http"
 	"time"
@@ -42,4 +43,15 @@ func ServeOn(ctx context.Context, listener net.Listener, handler http.Handler) {
 			klog.ErrorS(err, "A server stopped", "address", listener.Addr())
 		}
 	}()
+}
+
+// AwaitListener returns once a program listens on a TCP address. If ctx ends first, the error names the program's log.
+func AwaitListener(ctx context.Context, address, log string) error {
+	return Await(ctx, func(ctx context.Context) error {
+		connection, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+		if err != nil {
+			return fmt.Errorf("the program has not started (see %s): %w", log, err)
+		}
+		return connection.Close()
+	})
 }

@@ -11,6 +11,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"strings"
 	"text/template"
 
 	"golang.org/x/sync/errgroup"
@@ -99,6 +100,9 @@ func Apply(ctx context.Context, c client.Client, manifests io.Reader) error {
 func (c Config) installCRDs(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for _, name := range crds {
+		if c.ClusterAPI && strings.HasPrefix(name, "machine") {
+			name = strings.Replace(name, "-Default", "-TechPreviewNoUpgrade", 1)
+		}
 		group.Go(func() error { return InstallCRD(ctx, c.Client, c.CRDDir, name) })
 	}
 	return group.Wait()
@@ -125,12 +129,17 @@ func installCRD(ctx context.Context, c client.Client, dir, name string) error {
 	if err := yaml.Unmarshal(data, &crd); err != nil {
 		return err
 	}
-	if err := c.Create(ctx, &crd); err != nil {
+	return CreateCRD(ctx, c, &crd)
+}
+
+// CreateCRD creates a CRD, and returns once the version that it stores is served.
+func CreateCRD(ctx context.Context, c client.Client, crd *apiextensionsv1.CustomResourceDefinition) error {
+	if err := c.Create(ctx, crd); err != nil {
 		return err
 	}
 	return kube.Await(ctx, func(ctx context.Context) error {
 		list := &unstructured.UnstructuredList{}
-		list.SetAPIVersion(crd.Spec.Group + "/" + crd.Spec.Versions[0].Name)
+		list.SetAPIVersion(crd.Spec.Group + "/" + crd.Status.StoredVersions[0])
 		list.SetKind(crd.Spec.Names.ListKind)
 		return c.List(ctx, list)
 	})

@@ -34,6 +34,8 @@ type Config struct {
 	Serving       tls.Certificate
 	IPFamily      provider.IPFamily
 	Topology      provider.Topology
+	// ClusterAPI gives Machines and MachineSets the fields that say which API is authoritative.
+	ClusterAPI bool
 }
 
 // Install creates everything but Infrastructure, and serves admission until ctx ends.

@@ -25,6 +25,8 @@ const (
 	TenantWebhookPort  = 17444
 	MachineWebhookPort = 17445
 	ActuatorPort       = 17446
+	// The webhooks of Cluster API, and of its provider.
+	ClusterAPIWebhookPort, ProviderWebhookPort = 17447, 17448
 )
 
 // Endpoint returns host:port for a port on Gateway.

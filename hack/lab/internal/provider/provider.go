@@ -71,6 +71,8 @@ type Site struct {
 	// IPFamily is IPv4 on all but bare metal.
 	IPFamily IPFamily
 	Topology Topology
+	// ClusterAPI is true if Cluster API is authoritative for the workers, and the Machine API has their mirrors.
+	ClusterAPI bool
 	// ServingCert is valid for Gateway and loopback, and signed by the CA in CAFile.
 	ServingCert tls.Certificate
 	CAFile      string

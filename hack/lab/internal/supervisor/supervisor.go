@@ -162,6 +162,7 @@ func (s *supervisor) installOpenShift(ctx context.Context) error {
 	return openshift.Install(ctx, openshift.Config{
 		Client: kube.WritingAs(s.client, kube.ClusterVersionOperator), Cache: s.cache, CRDDir: s.settings.Tools.CRDs,
 		CA: cp.CA.Cert, KubeletCA: cp.KubeletCA.Cert, Serving: serving, IPFamily: s.settings.IPFamily, Topology: s.settings.Topology,
+		ClusterAPI: s.components.IsReal(component.ClusterAPI),
 	})
 }
 
@@ -178,6 +179,7 @@ func (s *supervisor) startPlatform(ctx context.Context) error {
 	here := provider.Site{
 		Dir: s.lab.Path("platform"), InfraID: "lab-" + rand.String(5),
 		Admin: cp.Admin, Hosts: s.rack, Faults: s.faults, CAFile: cp.CAFile(), IPFamily: s.settings.IPFamily, Topology: s.settings.Topology,
+		ClusterAPI: s.components.IsReal(component.ClusterAPI),
 	}
 	if here.ServingCert, err = cp.Serving.TLS(); err != nil {
 		return err

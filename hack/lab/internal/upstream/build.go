@@ -10,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -30,7 +31,7 @@ func (s Store) pin(p Program) fs.FS {
 }
 
 // Name is the program's file name.
-func (p Program) Name() string { return path.Base(p.Package) }
+func (p Program) Name() string { return path.Base(strings.TrimSuffix(p.Package, "/v2")) }
 
 func (p Program) own(reverts []Revert) []Revert {
 	return slices.DeleteFunc(slices.Clone(reverts), func(r Revert) bool { return r.Program != p })
@@ -97,6 +98,11 @@ func (s Store) build(ctx context.Context, p Program, reverts []Revert, target st
 		binary := filepath.Join(built, p.Name())
 		if _, err := t.goCommand(ctx, "build", "-buildvcs=false", "-tags="+p.Tags, "-ldflags=-s -w", "-o", binary, p.Package); err != nil {
 			return err
+		}
+		if p.keepsConfig() {
+			if err := t.copyConfig(ctx, built); err != nil {
+				return err
+			}
 		}
 		return errors.Join(os.RemoveAll(filepath.Dir(target)), os.Rename(built, filepath.Dir(target)))
 	})

@@ -50,6 +50,15 @@ func (t *tree) copyModule(ctx context.Context, module, dir string) error {
 	return err
 }
 
+// copyConfig copies the manifests of the program's module into a directory.
+func (t *tree) copyConfig(ctx context.Context, to string) error {
+	module, err := t.goCommand(ctx, "list", "-m", "-f={{.Dir}}", t.Path)
+	if err != nil {
+		return err
+	}
+	return os.CopyFS(filepath.Join(to, ConfigDir), os.DirFS(filepath.Join(module, ConfigDir)))
+}
+
 // copyFor copies the modules that hold some files of the repository.
 // A module comes without its vendor directory, so each library that is wanted from there is put in its place.
 func (t *tree) copyFor(ctx context.Context, files ...string) error {

@@ -28,7 +28,7 @@ import (
 )
 
 // Run is the approver's process, in a pod.
-func Run(ctx context.Context) error {
+func Run(ctx context.Context, machines Machines) error {
 	config, err := rest.InClusterConfig()
 	if err != nil {
 		return err
@@ -46,7 +46,7 @@ func Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	a := &approver{client: c, faults: fault.In(provider.ShareDir), started: time.Now()}
+	a := &approver{client: c, machines: machines, faults: fault.In(provider.ShareDir), started: time.Now()}
 	// Like the real approver, this one watches no Machines: a late address is found by trying again.
 	// The real approver's pauses grow to 1000 s. These stay shorter, so that a lab heals when a fault is cleared.
 	err = kube.Loop{
@@ -61,9 +61,10 @@ func Run(ctx context.Context) error {
 }
 
 type approver struct {
-	client  client.Client
-	faults  provider.Faults
-	started time.Time
+	client   client.Client
+	machines Machines
+	faults   provider.Faults
+	started  time.Time
 }
 
 func (a *approver) sync(ctx context.Context, name string) error {
@@ -76,20 +77,20 @@ func (a *approver) sync(ctx context.Context, name string) error {
 	}
 	klog.Infof("Reconciling CSR: %s", name)
 	var (
-		machines machinev1.MachineList
-		nodes    corev1.NodeList
-		csrs     certificatesv1.CertificateSigningRequestList
+		nodes corev1.NodeList
+		csrs  certificatesv1.CertificateSigningRequestList
 	)
-	if err := errors.Join(a.client.List(ctx, &machines), a.client.List(ctx, &nodes), a.client.List(ctx, &csrs)); err != nil {
+	machines, err := a.machines(ctx, a.client)
+	if err := errors.Join(err, a.client.List(ctx, &nodes), a.client.List(ctx, &csrs)); err != nil {
 		return err
 	}
 	if a.faults.Active(fault.ApproverForgetsMachines) {
-		machines.Items = slices.DeleteFunc(machines.Items, func(m machinev1.Machine) bool {
+		machines = slices.DeleteFunc(machines, func(m machinev1.Machine) bool {
 			return m.Status.NodeRef == nil && m.CreationTimestamp.Time.Before(a.started)
 		})
 	}
 	known := cluster{
-		machines: machines.Items, nodes: nodes.Items, clientFlowDisabled: a.faults.Active(fault.CSRNeverApproved),
+		machines: machines, nodes: nodes.Items, clientFlowDisabled: a.faults.Active(fault.CSRNeverApproved),
 		reverted:    revertedBy(a.faults),
 		servingCert: func(node *corev1.Node) (*x509.Certificate, error) { return a.servingCert(ctx, node) },
 	}

@@ -26,9 +26,18 @@ const (
 	DNS               Name = "dns"
 	CloudController   Name = "cloud-controller"
 	MachineAPI        Name = "machine-api"
+	ClusterAPI        Name = "cluster-api"
 	Autoscaler        Name = "autoscaler"
 	Storage           Name = "storage"
 )
+
+// Flag returns the flag of up that gives a lab the component's original.
+func (n Name) Flag() string {
+	if n == ClusterAPI {
+		return "--machines " + string(n)
+	}
+	return "--real " + string(n)
+}
 
 // Component is one operator or controller of the cluster.
 type Component interface {

@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"fmt"
 
+	"github.com/openshift/api/features"
 	"github.com/openshift/machine-api-operator/pkg/controller/machine"
 	"k8s.io/component-base/featuregate"
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
@@ -22,7 +23,9 @@ type BuiltIn struct {
 	Actuator string
 	// WebhookAddress is where to serve the webhooks, and WebhookPair the path of their certificate and key, without .crt and .key.
 	WebhookAddress, WebhookPair string
-	Faults                      provider.Faults
+	// Migration has the controllers leave alone what Cluster API is authoritative for.
+	Migration bool
+	Faults    provider.Faults
 }
 
 // Run is the process, on the cluster that KUBECONFIG names.
@@ -38,6 +41,9 @@ func (b BuiltIn) Run(ctx context.Context) error {
 	gates, err := operator.Gates()
 	if err != nil {
 		return err
+	}
+	if err := gates.SetFromMap(map[string]bool{string(features.FeatureGateMachineAPIMigration): b.Migration}); err != nil {
+		return fmt.Errorf("setting the Machine API's feature gates: %w", err)
 	}
 	webhooks, err := operator.Webhooks(c, gates)
 	if err != nil {

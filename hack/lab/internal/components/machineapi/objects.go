@@ -30,6 +30,8 @@ type Layout struct {
 	// MasterSpec is the provider spec of the one control-plane Machine.
 	MasterSpec any
 	Workers    []WorkerSet
+	// ClusterAPI hands the workers' sets to Cluster API.
+	ClusterAPI bool
 }
 
 // WorkerSet describes one MachineSet.
@@ -66,6 +68,10 @@ func Install(ctx context.Context, c client.Client, layout Layout) error {
 		set, err := machineSet(layout.InfraID, workers)
 		if err != nil {
 			return err
+		}
+		if layout.ClusterAPI {
+			set.Spec.AuthoritativeAPI = machinev1.MachineAuthorityClusterAPI
+			set.Spec.Template.Spec.AuthoritativeAPI = machinev1.MachineAuthorityClusterAPI
 		}
 		objects = append(objects, set)
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"path"
 	"path/filepath"
@@ -95,6 +94,9 @@ func (p *program) prepare(ctx context.Context, cluster *component.Cluster) error
 		err = errors.Join(err, buildErr)
 	}
 	run.Args = append(run.Args, "--webhook-address="+webhookAddress, "--webhook-pair="+pair)
+	if cluster.ClusterAPI {
+		run.Args = append(run.Args, "--migration")
+	}
 	if standIn, is := p.platform.(StandInPlatform); is {
 		address := provider.Endpoint(provider.ActuatorPort)
 		run.Args = append(run.Args, "--actuator=http://"+address)
@@ -137,11 +139,5 @@ func (p *program) takeBuild(cluster *component.Cluster) (changed bool, err error
 
 // awaitWebhooks returns once the program listens. Until then nothing defaults or validates a Machine.
 func (p *program) awaitWebhooks(ctx context.Context) error {
-	return kube.Await(ctx, func(ctx context.Context) error {
-		connection, err := new(net.Dialer).DialContext(ctx, "tcp", webhookAddress)
-		if err != nil {
-			return fmt.Errorf("the Machine API has not started (see %s): %w", p.crasher.Process.Log, err)
-		}
-		return connection.Close()
-	})
+	return kube.AwaitListener(ctx, webhookAddress, p.crasher.Process.Log)
 }

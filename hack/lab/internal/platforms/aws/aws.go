@@ -70,11 +70,12 @@ func (p *platform) Install(ctx context.Context, workers int) error {
 		return err
 	}
 	layout := machineapi.Layout{InfraID: id, MasterSpec: providerSpec(id, "master", zones[0], install.MasterUserData)}
+	layout.ClusterAPI = p.site.ClusterAPI
 	for n, zone := range zones {
 		layout.Workers = append(layout.Workers, machineapi.WorkerSet{
 			Suffix:      "worker-" + zone,
 			Replicas:    machineapi.Share(workers, n, len(zones)),
-			Annotations: machineapi.Capacity(4, 16384),
+			Annotations: machineapi.Capacity(cpus, memoryMiB),
 			Spec:        providerSpec(id, "worker", zone, install.WorkerUserData),
 		})
 	}

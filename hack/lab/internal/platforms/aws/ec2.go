@@ -23,6 +23,9 @@ const (
 	region  = "us-west-2"
 	imageID = "ami-0c0ffee0c0ffee001"
 	vpcID   = "vpc-0c0ffee0c0ffee001"
+
+	// Every instance type has this size.
+	cpus, memoryMiB = 4, 16384
 )
 
 var zones = []string{region + "a", region + "b"}
@@ -134,8 +137,8 @@ func (i instance) addresses() []corev1.NodeAddress {
 }
 
 func (e *ec2) launch(ctx context.Context, request launchRequest) (instance, error) {
-	if request.image != imageID && request.image != oldImageID {
-		return instance{}, badRequest("InvalidAMIID.NotFound", "The image id '[%s]' does not exist", request.image)
+	if err := checkImage(request.image); err != nil {
+		return instance{}, err
 	}
 	if !strings.Contains(request.instanceType, ".") {
 		return instance{}, badRequest("InvalidParameterValue", "Invalid value '%s' for InstanceType.", request.instanceType)

@@ -2,6 +2,7 @@ package aws
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"net/url"
 	"regexp"
@@ -12,12 +13,11 @@ import (
 // parseFilters returns a test that holds when every filter has a value that matches.
 func parseFilters(form url.Values) (func(instance) bool, error) {
 	var tests []func(instance) bool
-	for n, name := range list(form, "Filter.%d.Name") {
+	for name, patterns := range filtersIn(form) {
 		field, ok := filterField(name)
 		if !ok {
-			return nil, badRequest("InvalidParameterValue", "The filter '%s' is invalid", name)
+			return nil, invalidFilter(name)
 		}
-		patterns := list(form, fmt.Sprintf("Filter.%d.Value.%%d", n+1))
 		tests = append(tests, func(i instance) bool {
 			return slices.ContainsFunc(field(i), func(value string) bool { return matchesAny(patterns, value) })
 		})
@@ -25,6 +25,21 @@ func parseFilters(form url.Values) (func(instance) bool, error) {
 	return func(i instance) bool {
 		return !slices.ContainsFunc(tests, func(test func(instance) bool) bool { return !test(i) })
 	}, nil
+}
+
+// filtersIn yields the name and the values of each filter.
+func filtersIn(form url.Values) iter.Seq2[string, []string] {
+	return func(yield func(string, []string) bool) {
+		for n, name := range list(form, "Filter.%d.Name") {
+			if !yield(name, list(form, fmt.Sprintf("Filter.%d.Value.%%d", n+1))) {
+				return
+			}
+		}
+	}
+}
+
+func invalidFilter(name string) error {
+	return badRequest("InvalidParameterValue", "The filter '%s' is invalid", name)
 }
 
 func filterField(name string) (func(instance) []string, bool) {

@@ -62,14 +62,19 @@ func (e *ec2) call(r *http.Request) (action string, answer any, err error) {
 	}
 	action = form.Get("Action")
 	handler, ok := map[string]func(context.Context, url.Values) (any, error){
-		"DescribeInstances":         e.describeInstances,
-		"DescribeAvailabilityZones": describeZones,
-		"RunInstances":              e.runInstances,
-		"CreateTags":                e.createTags,
-		"GetConsoleOutput":          e.getConsoleOutput,
-		"StartInstances":            e.changeState((*power.Host).Start, power.Stopping, power.Deleting, power.Deleted),
-		"StopInstances":             e.changeState((*power.Host).Stop, power.Starting, power.Deleting, power.Deleted),
-		"TerminateInstances":        e.changeState((*power.Host).Delete),
+		"DescribeInstances":             e.describeInstances,
+		"DescribeAvailabilityZones":     describeZones,
+		"DescribeSubnets":               e.describeSubnets,
+		"DescribeInstanceTypes":         describeInstanceTypes,
+		"DescribeImages":                describeImages,
+		"DescribeNetworkInterfaces":     acknowledge,
+		"ModifyInstanceMetadataOptions": acknowledge,
+		"RunInstances":                  e.runInstances,
+		"CreateTags":                    e.createTags,
+		"GetConsoleOutput":              e.getConsoleOutput,
+		"StartInstances":                e.changeState((*power.Host).Start, power.Stopping, power.Deleting, power.Deleted),
+		"StopInstances":                 e.changeState((*power.Host).Stop, power.Starting, power.Deleting, power.Deleted),
+		"TerminateInstances":            e.changeState((*power.Host).Delete),
 	}[action]
 	if !ok {
 		return "", nil, badRequest("InvalidAction", "The action %s is not valid for this web service.", action)

@@ -48,8 +48,10 @@ type instanceXML struct {
 }
 
 type interfaceXML struct {
-	Status    string       `xml:"status"`
-	Addresses []addressXML `xml:"privateIpAddressesSet>item"`
+	Status     string       `xml:"status"`
+	PrivateDNS string       `xml:"privateDnsName"`
+	PrivateIP  string       `xml:"privateIpAddress"`
+	Addresses  []addressXML `xml:"privateIpAddressesSet>item"`
 }
 
 type addressXML struct {
@@ -109,7 +111,7 @@ func describe(i instance) instanceXML {
 	if i.state != power.Deleted {
 		x.PrivateDNS, x.PrivateIP = privateDNS(i.host.Spec.Address), i.host.Spec.Address.String()
 		x.Subnet, x.VPC = i.subnetID, vpcID
-		x.Interfaces = []interfaceXML{{Status: "in-use", Addresses: []addressXML{{x.PrivateIP}}}}
+		x.Interfaces = []interfaceXML{{Status: "in-use", PrivateDNS: x.PrivateDNS, PrivateIP: x.PrivateIP, Addresses: []addressXML{{x.PrivateIP}}}}
 	}
 	if i.publicIP.IsValid() {
 		x.PublicIP = i.publicIP.String()

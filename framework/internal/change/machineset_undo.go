@@ -1,0 +1,126 @@
+package change
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/change/ledger"
+	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/stage"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+func (c *Client) undoMachineSet(ctx context.Context, entry ledger.Entry) error {
+	name := entry.MachineSet.Name
+	machines, err := c.NoteHosts(ctx, entry)
+	if err != nil {
+		return err
+	}
+	// The Machine API's drain would evict any pod.
+	for _, machine := range machines {
+		if node := state.NodeRef(&machine); node != "" && machine.DeletionTimestamp == nil {
+			if err := c.awaitNothingToLose(ctx, node); err != nil {
+				return err
+			}
+		}
+	}
+	template, err := c.templateOfClone(ctx, entry)
+	if err != nil {
+		return err
+	}
+	address := c.addressOfSet(entry.MachineSet.Namespace(), name)
+	if _, theirs, err := c.deleteUnlessAdopted(ctx, entry, address); err != nil || theirs {
+		return err
+	}
+	// The set disappears before its Machines, and its controller may have been making one just then.
+	for {
+		machines, err := c.NoteHosts(ctx, entry)
+		if err != nil {
+			return err
+		}
+		if len(machines) == 0 {
+			break
+		}
+		if err := c.removeMachines(ctx, entry, machines); err != nil {
+			return err
+		}
+	}
+
+	ctx, cancel := c.bounded(ctx)
+	defer cancel()
+	if template != nil {
+		if err := c.removeFromClusterAPI(ctx, entry, *template); err != nil {
+			return err
+		}
+	}
+	if err := c.sweep(ctx, name+"-"); err != nil {
+		return err
+	}
+	entry, _ = c.Ledger.Entry(entry.ID)
+	return c.forgetHosts(ctx, entry)
+}
+
+func (c *Client) removeMachines(ctx context.Context, entry ledger.Entry, machines []machinev1.Machine) error {
+	for _, machine := range machines {
+		if err := c.releaseHooks(ctx, &machine); err != nil {
+			return err
+		}
+		if err := cluster.DeleteExactly(ctx, &machine, c.Cluster.Machines(machine.Namespace).Delete); err != nil {
+			return err
+		}
+	}
+	for _, machine := range machines {
+		var others []corev1.Pod
+		var err error
+		if node := state.NodeRef(&machine); node != "" {
+			if others, err = c.OthersPods(ctx, node); err != nil {
+				return err
+			}
+		}
+		// The timeline may not have heard of a Machine that is this new, so the API is asked.
+		limited, cancel := within(ctx, c.TimeoutsOf(state.Host{Machine: &machine})[stage.Removed]+LongestGrace(others))
+		last, client := &machine, c.Cluster.Machines(machine.Namespace)
+		err = cluster.Until(limited, client.Untyped, machine.Name, func(stored *unstructured.Unstructured) bool {
+			if stored == nil {
+				return true
+			}
+			if now, err := client.Decode(stored, nil); err == nil {
+				last = now
+			}
+			return false
+		})
+		cancel()
+		if err != nil {
+			stuck := check.Judge(stage.Removed, state.Host{Machine: last})
+			protected, _ := ProtectedPods(ctx, c.Cluster.Kube, others) // It only makes the message more exact.
+			return fmt.Errorf("%s: %w", strings.Join(append(stuck.Details, protected...), "; "), err)
+		}
+		// A host that was still booting may have got its name only now.
+		if err := c.NoteMachines(ctx, entry, []machinev1.Machine{*last}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// releaseHooks removes the suite's lifecycle hooks from a Machine, and leaves anyone else's.
+func (c *Client) releaseHooks(ctx context.Context, of *machinev1.Machine) error {
+	name := of.Name
+	ours := func(hook machinev1.LifecycleHook) bool { return hook.Owner == state.Domain }
+	err := cluster.Edit(ctx, c.Cluster.Machines(of.Namespace), name, func(machine *machinev1.Machine) {
+		hooks := &machine.Spec.LifecycleHooks
+		hooks.PreDrain = slices.DeleteFunc(hooks.PreDrain, ours)
+		hooks.PreTerminate = slices.DeleteFunc(hooks.PreTerminate, ours)
+	})
+	if cluster.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("changing the lifecycle hooks of Machine %s: %w", name, err)
+	}
+	return nil
+}
