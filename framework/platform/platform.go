@@ -99,9 +99,12 @@ type ManagedPower interface {
 	PowerObject(ctx context.Context, ref Ref) (*unstructured.Unstructured, error)
 }
 
+// InstanceKind is the Kind of the [Resource] that is a host itself.
+const InstanceKind = "instance"
+
 // Resource is something at the provider that costs money or capacity.
 type Resource struct {
-	// Kind is instance, nic, disk or address.
+	// Kind is [InstanceKind], nic, disk or address.
 	Kind string
 	ID   string
 	Name string

@@ -89,6 +89,9 @@ func (e *Env) clone(ctx context.Context, name string, edits []SpecEdit) (*Machin
 		}
 	}
 	set, err := e.cloneWith(ctx, func() (ledger.Entry, error) { return e.client.Clone(ctx, e.scenario.ID, name, all) })
+	if errors.Is(err, change.ErrNoProviderSpec) {
+		e.Skip("%v", err)
+	}
 	if err == nil {
 		set.special = name != "" || len(edits) > 0
 	}

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 	"github.com/nodelife/nodelife/framework/state/probed"
@@ -160,6 +161,9 @@ func (u *Update) Await(ctx context.Context, guards ...check.Check) error {
 
 // AwaitReboot is [Update.Await] for a config that must drain and reboot the worker.
 func (u *Update) AwaitReboot(ctx context.Context, guards ...check.Check) error {
+	if facts.UpdatesUndrained(u.Worker.Node()) {
+		u.Worker.env.Observe("no drain is due on a single-node cluster, so none is checked")
+	}
 	return u.await(ctx, guards,
 		[]check.Check{evictedBeforeReboot(u.Canary, u.Boot), daemonGetsToReboot(u.Boot), check.WhilePodsEnd(check.NewBoot(u.Boot))},
 		// A daemon that fails leaves its node cordoned too, so the daemon's own stage is asked before any other.

@@ -67,7 +67,7 @@ func (w *Worker) Terminate(ctx context.Context) string {
 	e.Must(doing, err)
 	parts, err := e.client.Marked(ctx, w.machine.Name)
 	e.Must(doing, err)
-	i := slices.IndexFunc(parts, func(part platform.Resource) bool { return part.Kind == "instance" })
+	i := slices.IndexFunc(parts, func(part platform.Resource) bool { return part.Kind == platform.InstanceKind })
 	if i < 0 {
 		e.Must(doing, fmt.Errorf("the provider lists none for Machine %s", w.machine.Name))
 	}

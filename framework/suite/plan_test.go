@@ -76,6 +76,7 @@ func TestThePlanSaysWhyNoMachineSetCanBeCloned(t *testing.T) {
 	clustertest.Edit(cluster.As(live.Person), clustertest.MachineSet(live.WorkerSet, 0), func(set *machinev1.MachineSet) {
 		set.Spec.Template.Spec.AuthoritativeAPI = machinev1.MachineAuthorityClusterAPI
 	})
-	want := "the cluster has no MachineSet with a ready worker that can be cloned: " + live.WorkerSet + " is managed by Cluster API"
+	want := "the cluster has no MachineSet with a ready worker that can be cloned: " + live.WorkerSet +
+		" is moving to or from Cluster API, or its side there cannot be read"
 	NewWithT(t).Expect(planOf(t, cluster, "machineset-scale", rollingOut).Scenarios).To(HaveEach(HaveField("Reason", want)))
 }

@@ -31,11 +31,6 @@ func TestTheTableOfClustersAgreesWithThePlan(t *testing.T) {
 		"ROSA, OSD and ARO": func(cluster *live.Cluster) {
 			cluster.Add(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "openshift-backplane"}})
 		},
-		"Cluster API owns the MachineSets": func(cluster *live.Cluster) {
-			clustertest.Edit(cluster.Server, clustertest.MachineSet(live.WorkerSet, 2), func(set *machinev1.MachineSet) {
-				set.Spec.AuthoritativeAPI = machinev1.MachineAuthorityClusterAPI
-			})
-		},
 	} {
 		t.Run(row, func(t *testing.T) {
 			t.Parallel()

@@ -30,7 +30,7 @@ func (a *adapter) Marked(ctx context.Context, machinePrefix string) ([]platform.
 	var marked []platform.Resource
 	for _, i := range found {
 		if a.ours(i, machinePrefix) && !terminated(i) {
-			marked = append(marked, platform.Resource{Kind: "instance", ID: aws.ToString(i.InstanceId), Name: tag(i, "Name")})
+			marked = append(marked, platform.Resource{Kind: platform.InstanceKind, ID: aws.ToString(i.InstanceId), Name: tag(i, "Name")})
 		}
 	}
 	return marked, nil
@@ -41,7 +41,7 @@ func (a *adapter) Terminate(ctx context.Context, machinePrefix string, resource 
 	if err != nil {
 		return err
 	}
-	if resource.Kind != "instance" || resource.ID == "" {
+	if resource.Kind != platform.InstanceKind || resource.ID == "" {
 		return fmt.Errorf("refusing to remove %s %q: %w", resource.Kind, resource.ID, platform.ErrNotOurs)
 	}
 	found, err := c.byID(ctx, resource.ID)

@@ -34,7 +34,7 @@ type kind struct {
 // kinds is in the order of removal: a VM holds its NIC and disks, and a NIC its address.
 func (c *client) kinds() []kind {
 	return []kind{
-		{"instance", c.listVMs, func(ctx context.Context, name string) error {
+		{platform.InstanceKind, c.listVMs, func(ctx context.Context, name string) error {
 			poller, err := c.vms.BeginDelete(ctx, c.group, name, nil)
 			return finish(ctx, poller, err)
 		}},

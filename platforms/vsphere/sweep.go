@@ -30,7 +30,7 @@ func (a *adapter) Marked(ctx context.Context, machinePrefix string) ([]platform.
 			return nil, err
 		}
 		if ours {
-			marked = append(marked, platform.Resource{Kind: "instance", ID: m.describe().ID, Name: m.Name})
+			marked = append(marked, platform.Resource{Kind: platform.InstanceKind, ID: m.describe().ID, Name: m.Name})
 		}
 	}
 	return marked, nil
@@ -49,7 +49,7 @@ func (a *adapter) Terminate(ctx context.Context, machinePrefix string, resource 
 	if err != nil {
 		return err
 	}
-	if !ours || resource.Kind != "instance" {
+	if !ours || resource.Kind != platform.InstanceKind {
 		return fmt.Errorf("refusing to destroy VM %s: %w", m.Name, platform.ErrNotOurs)
 	}
 	return m.destroy(ctx)

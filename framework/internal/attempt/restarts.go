@@ -205,7 +205,7 @@ func (a *Attempt) oneInstance(machine string) check.Check {
 		var all, instances []string
 		for _, part := range parts {
 			all = append(all, part.Kind+" "+part.ID)
-			if part.Kind == "instance" {
+			if part.Kind == platform.InstanceKind {
 				instances = append(instances, part.ID)
 			}
 		}

@@ -75,6 +75,13 @@ var machineRules = []rule{
 		code:    "volume-still-attached",
 		cause:   "a volume is still attached to the node",
 		try:     "look for the node in oc get volumeattachments",
+	}, {
+		stages: at(stage.Drain), sources: in(logline.Details),
+		pattern: match(`^still there: .*|^Machine \S+ did not wait`),
+		when:    func(host state.Host) bool { return host.ByClusterAPI() && host.Node != nil && !beingDrained(host) },
+		code:    "cluster-api-lacks-control-plane",
+		cause:   "Cluster API drains no node of a cluster in which it has no control-plane Machine",
+		try:     `look for "no control plane members" in the log of capi-controller-manager, and see kubernetes-sigs/cluster-api#11552`,
 	},
 }
 

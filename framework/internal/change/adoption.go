@@ -29,6 +29,8 @@ func adopter(object metav1.Object) state.Writer {
 	for _, entry := range object.GetManagedFields() {
 		writer := state.Writer(entry.Manager)
 		isOperator := slices.ContainsFunc(operators, func(prefix string) bool { return strings.HasPrefix(entry.Manager, prefix) })
+		// Cluster API's controllers, which OpenShift calls "manager", add to a set's selector.
+		isOperator = isOperator || (entry.Manager == "manager" && state.ByClusterAPI(object))
 		if writer.IsStranger() && !isOperator && entry.FieldsV1 != nil && claimsContent(entry.FieldsV1.GetRawBytes()) {
 			return writer
 		}

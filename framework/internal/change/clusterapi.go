@@ -8,6 +8,7 @@ import (
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -54,7 +55,7 @@ func (c *Client) templateKind(ctx context.Context, view *machinev1.MachineSet) (
 	return c.Cluster.ResourceOf(ctx, like)
 }
 
-// fillProviderSpec puts the spec of a set's template into the set's view. It leaves none if the template is missing,
+// fillProviderSpec puts the spec of a set's template into the set's view. It leaves none if the template cannot be had,
 // or if the cluster has another version of Cluster API than the one that the suite writes.
 func (c *Client) fillProviderSpec(ctx context.Context, view *machinev1.MachineSet) error {
 	template := &unstructured.Unstructured{}
@@ -69,7 +70,9 @@ func (c *Client) fillProviderSpec(ctx context.Context, view *machinev1.MachineSe
 	if err == nil {
 		err = c.Cluster.Get(ctx, resource, template)
 	}
-	if err != nil {
+	if apierrors.IsForbidden(err) || meta.IsNoMatchError(err) {
+		return nil
+	} else if err != nil {
 		return cluster.IgnoreNotFound(err)
 	}
 	spec = &runtime.RawExtension{}

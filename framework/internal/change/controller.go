@@ -29,7 +29,7 @@ func (c *Client) ControllerPods(ctx context.Context, program interrupt.Program) 
 		return nil, platform.NotApplicable("the cluster runs no %s", program)
 	}
 	for _, pod := range found {
-		if !isServing(pod) {
+		if !pods.IsServing(pod) {
 			return nil, fmt.Errorf("%s is not restarted while it is unwell\n\n  %s", program, pods.Describe(&pod))
 		}
 	}
@@ -50,12 +50,6 @@ func (c *Client) controllerPods(ctx context.Context, program interrupt.Program) 
 		owner := metav1.GetControllerOf(&pod)
 		return owner == nil || owner.Kind != "ReplicaSet" || HasFinished(pod)
 	}), nil
-}
-
-func isServing(pod corev1.Pod) bool {
-	return pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
-		return condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
-	})
 }
 
 // leaseHolders returns who holds each of a controller's Leases now. One that has run out may be a removed controller's, and is left out.
@@ -146,7 +140,7 @@ func (c *Client) controllerIsBack(ctx context.Context, restarted *ledger.Control
 	spared := 0
 	for _, pod := range found {
 		isOld := slices.Contains(restarted.Pods, pod.UID)
-		if !isServing(pod) {
+		if !pods.IsServing(pod) {
 			return &NotBackError{Program: restarted.Name, Lacks: pods.Describe(&pod), Crashes: !isOld && hasCrashed(pod)}
 		}
 		if isOld {

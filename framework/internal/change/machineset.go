@@ -25,12 +25,15 @@ const CloneNameLength = len("nodelife-abcde-xyz")
 // SpecEdit changes a clone's provider spec, which is JSON.
 type SpecEdit func(ctx context.Context, providerSpec []byte) ([]byte, error)
 
+// ErrNoProviderSpec refuses a [SpecEdit] for a set of Cluster API, whose template has other fields.
+var ErrNoProviderSpec = errors.New("it edits a provider spec, and the MachineSet to clone is Cluster API's")
+
 // Clone creates an empty copy of the named MachineSet, or with no name of [Client.SourceMachineSet].
 // It returns the ledger entry, also with an error if it got that far.
 func (c *Client) Clone(ctx context.Context, scenario, from string, edit SpecEdit) (ledger.Entry, error) {
 	source, err := c.toClone(ctx, cmp.Or(from, c.Source.MachineSet))
 	if err == nil && edit != nil && state.ByClusterAPI(source) {
-		err = fmt.Errorf("MachineSet %s is Cluster API's, and has no provider spec to edit: the scenario should need MachineAPI", source.Name)
+		err = ErrNoProviderSpec
 	}
 	if err != nil {
 		return ledger.Entry{}, err

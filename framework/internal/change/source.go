@@ -173,13 +173,13 @@ func WhyNotClonable(set *machinev1.MachineSet) string {
 	template := set.Spec.Template
 	switch {
 	case template.Spec.ProviderSpec.Value == nil && state.ByClusterAPI(set):
-		return "has no template, or is of a Cluster API before " + clusterapi.Version
+		return "has no template that can be read, or is of a Cluster API before " + clusterapi.Version
 	case template.Spec.ProviderSpec.Value == nil:
 		return "has no provider spec"
 	case set.DeletionTimestamp != nil:
 		return "is being deleted"
 	case !state.ByClusterAPI(set) && !byMachineAPI(set.Spec.AuthoritativeAPI, set.Status.AuthoritativeAPI, template.Spec.AuthoritativeAPI):
-		return "is on its way between the two APIs, or its side in Cluster API cannot be read"
+		return "is moving to or from Cluster API, or its side there cannot be read"
 	case facts.MakesWindows(template.Labels):
 		return "makes Windows nodes"
 	case template.Labels[machineRoleLabel] == "master",

@@ -65,13 +65,13 @@ func send(w io.Writer, answer any) {
 func (s *Server) groups() metav1.APIGroupList {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	names := sets.New[string]()
+	versions := map[string]string{}
 	for resource := range s.kinds {
-		names.Insert(resource.Group)
+		versions[resource.Group] = max(versions[resource.Group], resource.Version)
 	}
 	list := metav1.APIGroupList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "APIGroupList"}}
-	for _, name := range sets.List(names.Delete("")) {
-		list.Groups = append(list.Groups, metav1.APIGroup{Name: name})
+	for _, name := range sets.List(sets.KeySet(versions).Delete("")) {
+		list.Groups = append(list.Groups, metav1.APIGroup{Name: name, PreferredVersion: metav1.GroupVersionForDiscovery{Version: versions[name]}})
 	}
 	return list
 }

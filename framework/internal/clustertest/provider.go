@@ -98,7 +98,7 @@ func (p *Provider) Marked(ctx context.Context, prefix string) ([]platform.Resour
 	err := p.call(ctx, Request{Verb: "list", Resource: "instances", Name: prefix}, func() {
 		for _, instance := range p.Instances() {
 			if strings.HasPrefix(instance.Name, prefix) {
-				marked = append(marked, platform.Resource{Kind: "instance", ID: instance.ID, Name: instance.Name})
+				marked = append(marked, platform.Resource{Kind: platform.InstanceKind, ID: instance.ID, Name: instance.Name})
 			}
 		}
 	})

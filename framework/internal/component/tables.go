@@ -55,6 +55,7 @@ var causes = newTable([]row{
 		pre-drain-hook-not-reported pre-terminate-hook-ignored pre-terminate-hook-not-reported unjoined-machine-spared
 		unprotected-pod-not-evicted victim-not-deleted wrong-machine-deleted default-not-filled-in default-size-not-offered
 		machine-api-crashes-after-restart old-annotation-ignored`},
+	{named(clusterAPIName), `mirror-not-synchronized move-changed-instance move-deleted-machine move-not-finished move-rebooted-host`},
 	{drainer, `drain-ignored-budget pods-have-not-left`},
 	{healthCheck, `
 		max-unhealthy-not-reported remediated-over-max-unhealthy remediation-cordon-left remediation-taint-left spot-machine-left
@@ -118,6 +119,7 @@ var likelyCauses = newTable([]row{
 	{undecided, `os-registry-unreachable os-registry-unresolved`},
 
 	{machineProvider, `
+		cluster-api-lacks-control-plane
 		deletion-needs-node machine-omits-private-address machine-omits-public-address machine-omits-public-name name-in-other-domain`},
 	{cloudController, `guest-hostname-unreported instance-not-found no-suitable-vm-address`},
 	{credentials, `cloud-controller-credentials-refused machine-api-credentials-refused`},

@@ -22,6 +22,9 @@ func (c candidate) checkRestarts(ctx context.Context, result *needsResult) error
 	for _, program := range request.Programs() {
 		if controller, is := program.Controller(); is {
 			_, err := c.client.ControllerPods(ctx, program)
+			if (program == interrupt.MachineAPI || program == interrupt.Approver) && c.takesClusterAPI(ctx) {
+				err = platform.NotApplicable("Cluster API makes its workers, and %s does no work for those", program)
+			}
 			if attempt.Skips(err) && request.Mode == interrupt.Exact {
 				return err
 			} else if attempt.Skips(err) {

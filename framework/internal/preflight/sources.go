@@ -198,11 +198,23 @@ func (c candidate) inClusterAPI(ctx context.Context, permissions []scenario.Perm
 			more = append(more, scenario.Permission{Verbs: verbs, Resource: resource, Namespace: state.ClusterAPINamespace})
 		}
 	}
-	if len(more) == 0 || !c.client.Cluster.Serves(clusterapi.Group) {
+	if len(more) == 0 || !c.takesClusterAPI(ctx) {
 		return nil
 	}
-	if source, err := c.client.SourceMachineSet(ctx); err != nil || !state.ByClusterAPI(source) {
-		return nil
+	providers := clusterapi.ProviderMachines(c.client.Cluster.Platform())
+	resource := func(plural string) string { return plural + "." + clusterapi.InfrastructureGroup }
+	return append(more,
+		scenario.Permission{Verbs: "list,watch", Resource: resource(providers), Namespace: state.ClusterAPINamespace},
+		scenario.Permission{
+			Verbs: "create,watch,delete", Resource: resource(strings.TrimSuffix(providers, "s") + "templates"), Namespace: state.ClusterAPINamespace,
+		})
+}
+
+// takesClusterAPI reports whether the run's clones are Cluster API's.
+func (c candidate) takesClusterAPI(ctx context.Context) bool {
+	if !c.client.Cluster.Serves(clusterapi.Group) {
+		return false
 	}
-	return more
+	source, err := c.client.SourceMachineSet(ctx)
+	return err == nil && state.ByClusterAPI(source)
 }

@@ -35,13 +35,14 @@ func (l lab) isDocumentedAs(name string) {
 	}
 }
 
-// TestKindsOfCluster runs the suite where it has no adapter, and where the cluster has no worker of its own.
+// TestKindsOfCluster runs the suite where it has no adapter, where Cluster API makes the workers, and where the cluster has no worker of its own.
 func TestKindsOfCluster(t *testing.T) {
 	onlyIfLong(t)
 	t.Parallel()
 	const sideBySide = " --parallel=3 --max-extra-workers=4"
 	for name, kind := range map[string]struct{ up, run, says string }{
 		"gcp":         {"gcp", sideBySide, "whether the provider still holds the instance"},
+		"cluster-api": {"aws --machines cluster-api", sideBySide, "30 passed"},
 		"compact":     {"aws --topology compact", "--label-filter=core||id:machine-config-rollout" + sideBySide, "5 passed"},
 		"single-node": {"aws --topology single-node", "node-reregister machine-replace machine-config-rollout" + sideBySide, "3 passed"},
 		"compact-upi": {"vsphere-upi --topology compact", "vsphere-upi-worker node-reregister", "2 passed"},

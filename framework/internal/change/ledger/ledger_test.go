@@ -29,7 +29,7 @@ func TestSchema1OpensWhole(t *testing.T) {
 
 func TestWhatIsNotALedgerIsNamed(t *testing.T) {
 	for content, want := range map[string]string{
-		`{"schema": 1, "entr`: "damaged", `{}`: "not a nodelife ledger", `{"schema": 3, "entries": {}}`: "newer nodelife",
+		`{"schema": 1, "entr`: "damaged", `{}`: "not a nodelife ledger", `{"schema": 4, "entries": {}}`: "newer nodelife",
 	} {
 		if _, err := decode([]byte(content), "here"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", content, err)

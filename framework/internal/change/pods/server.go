@@ -81,9 +81,9 @@ func (s *Space) Serve(ctx context.Context, template *corev1.PodSpec, node string
 	}
 	err = cluster.Until(ctx, core.Pods(s.Namespace), name, func(now *corev1.Pod) bool {
 		last = now
-		return now == nil || now.Status.Phase != corev1.PodRunning || isReady(now)
+		return now == nil || now.Status.Phase != corev1.PodRunning || IsServing(*now)
 	})
-	if err == nil && (last == nil || !isReady(last)) {
+	if err == nil && (last == nil || !IsServing(*last)) {
 		err = errors.New("it ended")
 	}
 	if err != nil {
@@ -92,8 +92,9 @@ func (s *Space) Serve(ctx context.Context, template *corev1.PodSpec, node string
 	return server, nil
 }
 
-func isReady(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
+// IsServing reports whether a pod is Ready, and is not ending.
+func IsServing(pod corev1.Pod) bool {
+	return pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
 		return condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
 	})
 }

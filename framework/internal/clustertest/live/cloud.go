@@ -119,7 +119,7 @@ func (a adapter) Marked(ctx context.Context, prefix string) (marked []platform.R
 	instances, err := a.call(ctx, cloudCall{})
 	for _, instance := range instances {
 		if strings.HasPrefix(instance.Name, prefix) {
-			marked = append(marked, platform.Resource{Kind: "instance", ID: instance.ID, Name: instance.Name})
+			marked = append(marked, platform.Resource{Kind: platform.InstanceKind, ID: instance.ID, Name: instance.Name})
 		}
 	}
 	return marked, err

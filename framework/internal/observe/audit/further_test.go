@@ -154,8 +154,9 @@ func clusterAPIMachine(name string, age time.Duration, node string) edit {
 		if node != "" {
 			machine.Object["status"] = map[string]any{"phase": "Running", "nodeRef": map[string]any{"name": node}}
 		}
+		machine.SetGroupVersionKind(snapshot.ClusterAPIMachines.GroupVersionKind)
 		machine.SetName(name)
-		machine.SetNamespace(snapshot.ClusterAPINamespace)
+		machine.SetNamespace(state.ClusterAPINamespace)
 		machine.SetCreationTimestamp(st.Ago(age))
 		s.Add(machine)
 	}
@@ -294,7 +295,7 @@ func TestEachFaultIsNamedAndItsLookAlikeIsNot(t *testing.T) {
 		{
 			"boot capi: never asked",
 			clusterAPIMachine("capi", long, ""),
-			all(clusterAPIMachine(st.MachineName(2), long, ""), clusterAPIMachine("capi", long, worker)),
+			clusterAPIMachine(st.MachineName(2), long, ""),
 		},
 		{
 			"drain 1: has not finished",

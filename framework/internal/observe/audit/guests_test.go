@@ -16,6 +16,7 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/observe/audit"
 	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
 	st "github.com/nodelife/nodelife/framework/internal/statetest"
+	"github.com/nodelife/nodelife/framework/state"
 )
 
 func fromYAML(text string) map[string]any {
@@ -159,7 +160,7 @@ func TestAGuestIsNotTakenForANamesake(t *testing.T) {
 func TestLiveReadsClusterAPIInEveryNamespaceOrElseInItsOwn(t *testing.T) {
 	g, server := NewWithT(t), liveCluster(t)
 	server.Serve(snapshot.ClusterAPIMachines.GroupVersionKind)
-	for namespace, name := range map[string]string{"clusters-shop": "guest", snapshot.ClusterAPINamespace: "own"} {
+	for namespace, name := range map[string]string{"clusters-shop": "guest", state.ClusterAPINamespace: "own"} {
 		machine := clustertest.Untyped("cluster.x-k8s.io/v1beta1", "Machine", namespace, name)
 		machine.Object["status"] = fromYAML("phase: Failed")
 		server.Add(machine)

@@ -39,8 +39,12 @@ func (s *Snapshot) IsGuest(machine *machinev1.Machine) bool {
 // Conditions are those of an object of Cluster API or HyperShift.
 type Conditions = clusterapi.Conditions
 
-// reduceClusterAPI takes a Machine or a MachineSet.
+// reduceClusterAPI takes a Machine, a MachineSet, or the provider's object for a Machine.
 func reduceClusterAPI(object *unstructured.Unstructured) func(*Snapshot) {
+	if clusterapi.IsProviders(object) {
+		name, complaint := object.GetName(), clusterapi.ComplaintOf(object)
+		return func(s *Snapshot) { s.ClusterAPI.Complaints[name] = complaint }
+	}
 	own := cmp.Or(object.GetNamespace(), state.ClusterAPINamespace) == state.ClusterAPINamespace
 	if own {
 		object.SetNamespace(state.ClusterAPINamespace)
@@ -90,6 +94,8 @@ type ClusterAPI struct {
 	Machines                 map[string]*machinev1.Machine
 	Sets                     map[string]*machinev1.MachineSet
 	MachineEdited, SetEdited map[string]time.Time
+	// Complaints holds what the provider says is wrong with each Machine. Only a running cluster is asked for that.
+	Complaints map[string]string
 }
 
 // ByAuthority returns a snapshot that has each Machine and MachineSet as the API that is authoritative for it has it.
@@ -99,7 +105,11 @@ func (s *Snapshot) ByAuthority() *Snapshot {
 	}
 	merged, cluster := *s, *s.Cluster
 	merged.Cluster = &cluster
-	cluster.Machines, merged.MachineSets = clusterapi.Merged(cluster.Machines, s.ClusterAPI.Machines), clusterapi.Merged(s.MachineSets, s.ClusterAPI.Sets)
+	cluster.Machines = clusterapi.Merged(cluster.Machines, s.ClusterAPI.Machines)
+	merged.MachineSets = clusterapi.Merged(s.MachineSets, s.ClusterAPI.Sets)
+	for name, machine := range cluster.Machines {
+		cluster.Machines[name] = clusterapi.WithComplaint(machine, s.ClusterAPI.Complaints[name])
+	}
 	merged.MachineEdited = editedAmong(cluster.Machines, s.MachineEdited, s.ClusterAPI.MachineEdited)
 	merged.SetEdited = editedAmong(merged.MachineSets, s.SetEdited, s.ClusterAPI.SetEdited)
 	// The Node of a Machine that is left out, because somebody has paused it, must not seem to have lost it.

@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/tools/pager"
 
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/clusterapi"
 	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
@@ -56,6 +57,10 @@ func Take(ctx context.Context, from *cluster.Connection) (*Snapshot, error) {
 			read(kind, func() (*Kind, error) { return kind, list(ctx, from, kind, add) })
 		}
 	}
+	providers := &Kind{Use: Surrounds, Stage: stage.Instance, AnyNamespace: true}
+	providers.Name, providers.Namespace = "the Machines of Cluster API's provider", state.ClusterAPINamespace
+	providers.Group, providers.Plural = clusterapi.InfrastructureGroup, clusterapi.ProviderMachines(from.Platform())
+	read(providers, func() (*Kind, error) { return providers, list(ctx, from, providers, add) })
 	read(systemPods, func() (*Kind, error) { return systemPods, listSystemPods(ctx, from, add) })
 	err := group.Wait()
 	s.LeasesRead = from.Serves(Leases.Group) && !slices.Contains(s.Unread, Leases)

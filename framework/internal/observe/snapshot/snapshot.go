@@ -56,7 +56,7 @@ func New(c *state.Cluster) *Snapshot {
 		Operators: map[string]*configv1.ClusterOperator{}, MachineSets: map[string]*machinev1.MachineSet{},
 		ClusterAPI: ClusterAPI{
 			Machines: map[string]*machinev1.Machine{}, Sets: map[string]*machinev1.MachineSet{},
-			MachineEdited: map[string]time.Time{}, SetEdited: map[string]time.Time{},
+			MachineEdited: map[string]time.Time{}, SetEdited: map[string]time.Time{}, Complaints: map[string]string{},
 		},
 		NetworkCSRs: map[string][]NetworkCSR{},
 		Guests:      map[string]Guest{}, NodePools: map[string]Conditions{},

@@ -10,7 +10,6 @@ import (
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
@@ -89,25 +88,6 @@ func (t *Timeline) start(ctx context.Context, c *cluster.Connection) (*Timeline,
 		return nil, fmt.Errorf("reading the cluster's state: %w", err)
 	}
 	return t, nil
-}
-
-// informOfClusterAPI watches what Cluster API has in place of one of the Machine API's kinds.
-// It returns the chooser that the two watches must share, or nil for a kind that has no mirrors.
-func (f *feed) informOfClusterAPI(ctx context.Context, c *cluster.Connection, resource store.Resource) chooser {
-	store := &mirror{kind: resource.Name}
-	if resource.Name == state.Machines {
-		store.choose = byAuthority[*machinev1.Machine]()
-	} else if resource.Name == state.MachineSets {
-		store.choose = byAuthority[*machinev1.MachineSet]()
-	}
-	client := c.Dynamic.Resource(c.Preferred(clusterapi.Group).WithResource(resource.Plural)).Namespace(state.ClusterAPINamespace)
-	list := func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		return client.List(ctx, options)
-	}
-	// A user of the Machine API need not have any right there. A scenario on Cluster API's workers asks for its own.
-	resource.Name, resource.Evidence = "Cluster API's "+resource.Name, true
-	f.inform(ctx, resource, &cache.ListWatch{ListWithContextFunc: list, WatchFuncWithContext: client.Watch}, &unstructured.Unstructured{}, store)
-	return store.choose
 }
 
 func (f *feed) inform(ctx context.Context, resource store.Resource, client *cache.ListWatch, like runtime.Object, store *mirror) {

@@ -13,7 +13,7 @@ import (
 type mirror struct {
 	timeline *Timeline
 	kind     state.Kind
-	// choose is set for a kind that comes through two watches. It is called under the timeline's lock.
+	// choose is set for a kind that comes through several watches. It is called under the timeline's lock.
 	choose chooser
 	// replaced is called whenever the whole kind has been read afresh.
 	replaced func()
@@ -75,7 +75,7 @@ func (m *mirror) apply(object state.Object, deleted, listed bool) {
 }
 
 func (m *mirror) asObject(item any) (state.Object, error) {
-	if ofClusterAPI, is := item.(*unstructured.Unstructured); is {
+	if ofClusterAPI, is := item.(*unstructured.Unstructured); is && !clusterapi.IsProviders(ofClusterAPI) {
 		return clusterapi.View(ofClusterAPI)
 	}
 	object, ok := item.(state.Object)

@@ -113,12 +113,12 @@ func (o *proveOptions) choose(names []string) ([]fault.Fault, error) {
 			return nil, err
 		}
 	}
-	original := componentNames(o.original)
+	original, known := componentNames(o.original), append(slices.Clone(components.MayBeReal), component.ClusterAPI)
 	if slices.Contains(original, components.All) {
-		original = components.MayBeReal
+		original = known
 	}
-	if slices.ContainsFunc(original, func(name component.Name) bool { return !slices.Contains(components.MayBeReal, name) }) {
-		return nil, errors.New("--real takes only " + realChoices)
+	if slices.ContainsFunc(original, func(name component.Name) bool { return !slices.Contains(known, name) }) {
+		return nil, fmt.Errorf("--real takes only %s or %s", components.Join(known), components.All)
 	}
 	var chosen []fault.Fault
 	for _, f := range fault.Catalogue() {

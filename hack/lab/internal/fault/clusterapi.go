@@ -27,12 +27,15 @@ func clusterAPIFaults() []Fault {
 			"case infrav1.InstanceStateTerminated:", "case infrav1.InstanceStateTerminated, infrav1.InstanceStateRunning:"),
 		Proofs: []Proof{onClusterAPI("machineset-scale", "removed")},
 	}, {
-		Name:  "cluster-api-ignores-drain-hook",
-		Cause: "Cluster API's machine controller drains a node in spite of a pre-drain hook",
-		Grade: Real, Carrier: carrier, Only: onlyAWS,
-		Origin: edited(upstream.ClusterAPI, "internal/controllers/machine/machine_controller.go",
-			"if annotations.HasWithPrefix(clusterv1.PreDrainDeleteHookAnnotationPrefix, m.Annotations) {", "if false {"),
-		Proofs: []Proof{onClusterAPI("drain-respects-budget", "drain")},
+		// The fix is the lab's own. Without it, a healthy lab would fail every scenario that judges a drain.
+		Name:  "cluster-api-skips-drain",
+		Cause: "Cluster API drains no node of a cluster in which it has no control-plane Machine, and OpenShift gives it none",
+		Grade: Real, Carrier: carrier, Bugs: []string{"kubernetes-sigs/cluster-api#11552"}, Only: onlyAWS,
+		Origin: backporting("", upstream.Revert{
+			Program: upstream.ClusterAPI, File: "internal/controllers/machine/machine_controller.go",
+			Fixed: "if numControlPlaneMachines == 0 && util.IsControlPlaneMachine(machine) {", Unfixed: "if numControlPlaneMachines == 0 {",
+		}),
+		Proofs: []Proof{onClusterAPI("machine-replace", "drain"), onClusterAPI("drain-respects-budget", "drain")},
 	}, {
 		Name:  "cluster-api-ignores-health-limit",
 		Cause: "Cluster API's health check remediates however many Machines are unhealthy",

@@ -43,7 +43,8 @@ A real fault names its program, and how the program is brought to fail:
 |---|---|
 | surroundings | The program is as released. What it is given is wrong, such as a file, a certificate or a cloud's answer. |
 | fix reverted | The pinned version is built with the effect of that commit edited out. This is not the release that had the bug. |
-| fix absent | The pinned version is older than that commit. |
+| fix absent | The pinned version is older than that commit, or the project has no fix yet. |
+| bug put in | The pinned version is built with an edit of the lab's own. No release is known to have had that bug. |
 `
 
 func read(t *testing.T, path ...string) string {
@@ -116,7 +117,7 @@ func proofsCell(f Fault) string {
 	for _, p := range f.Proofs {
 		lab := p.Platform
 		if p.Real != "" {
-			lab += " with " + code("--real "+string(p.Real))
+			lab += " with " + code(p.Real.Flag())
 		}
 		if p.Interrupt != "" {
 			lab += " under " + code("--interrupt "+p.Interrupt)

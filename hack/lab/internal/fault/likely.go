@@ -34,6 +34,7 @@ var likelyCauses = map[string]string{
 	"tools-omit-hostname":             "VMware Tools has not reported the guest's host name",
 	"drain-waits-for-dead-kubelet":    "the drain waits for a pod that no kubelet is there to end",
 	"missing-node-blocks-deletion":    "the machine controller will not delete a Machine whose Node has gone",
+	"cluster-api-skips-drain":         "Cluster API drains no node of a cluster in which it has no control-plane Machine",
 	"pod-addresses-leak":              "the node has run out of pod addresses",
 }
 

@@ -40,7 +40,7 @@ const (
 	Surroundings Way = "surroundings"
 	// FixReverted means that the pinned version is built without one fix. That is not the release that had the bug.
 	FixReverted Way = "fix reverted"
-	// FixAbsent means that the pinned version is older than the fix.
+	// FixAbsent means that the pinned version is older than the fix, or that the project has none yet.
 	FixAbsent Way = "fix absent"
 	// BugPutIn means that the pinned version is built with an edit of the lab's own. No release is known to have had that bug.
 	BugPutIn Way = "bug put in"

@@ -179,7 +179,9 @@ const MostAlike = 5
 func Alike(results []Result) (faults []string) {
 	for _, r := range results {
 		same := func(other Result) bool {
-			return other.Holds && other.Fault != r.Fault &&
+			// The diagnoses of Cluster API's faults name another component.
+			sameAPI := (other.Real == component.ClusterAPI) == (r.Real == component.ClusterAPI)
+			return other.Holds && other.Fault != r.Fault && sameAPI &&
 				other.Faulty.Message == r.Faulty.Message && other.Faulty.LikelyCause == r.Faulty.LikelyCause
 		}
 		if r.Holds && slices.ContainsFunc(results, same) && !slices.Contains(faults, r.Fault) {

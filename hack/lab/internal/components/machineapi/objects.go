@@ -130,5 +130,17 @@ func terminationHandler() *machinev1.MachineHealthCheck {
 	}
 }
 
-// Share is how many workers the nth of several zones gets. Earlier zones take the remainder.
-func Share(workers, n, zones int) int { return (workers + zones - 1 - n) / zones }
+// SetsInZones returns a set for each zone, with the workers spread over them. Earlier zones take the remainder.
+// The prefix goes before the zone in a set's name.
+func SetsInZones(workers int, prefix string, zones []string, specIn func(zone string) any) (sets []WorkerSet) {
+	for n, zone := range zones {
+		sets = append(sets, WorkerSet{
+			Suffix: "worker-" + prefix + zone, Replicas: (workers + len(zones) - 1 - n) / len(zones),
+			Annotations: Capacity(CPUs, MemoryMiB), Spec: specIn(zone),
+		})
+	}
+	return sets
+}
+
+// The size of an instance in any of the lab's clouds.
+const CPUs, MemoryMiB = 4, 16384

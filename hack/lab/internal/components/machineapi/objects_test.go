@@ -12,7 +12,8 @@ import (
 
 func TestShareSpreadsEveryWorker(t *testing.T) {
 	for workers, want := range map[int][2]int{0: {0, 0}, 1: {1, 0}, 2: {1, 1}, 5: {3, 2}} {
-		providertest.Equal(t, "shares", [2]int{Share(workers, 0, 2), Share(workers, 1, 2)}, want)
+		sets := SetsInZones(workers, "", []string{"a", "b"}, func(string) any { return nil })
+		providertest.Equal(t, "shares", [2]int{sets[0].Replicas, sets[1].Replicas}, want)
 	}
 }
 

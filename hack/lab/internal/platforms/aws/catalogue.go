@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/nodelife/nodelife/hack/lab/internal/components/machineapi"
 )
 
 // This file has the calls about things other than instances, which only Cluster API's provider makes.
@@ -55,7 +57,7 @@ func describeInstanceTypes(_ context.Context, form url.Values) (any, error) {
 		if !strings.Contains(name, ".") {
 			return nil, badRequest("InvalidInstanceType", "The following supplied instance types do not exist: [%s]", name)
 		}
-		answer.Types = append(answer.Types, instanceTypeXML{name, "x86_64", cpus, memoryMiB})
+		answer.Types = append(answer.Types, instanceTypeXML{name, "x86_64", machineapi.CPUs, machineapi.MemoryMiB})
 	}
 	return answer, nil
 }

@@ -23,9 +23,6 @@ const (
 	region  = "us-west-2"
 	imageID = "ami-0c0ffee0c0ffee001"
 	vpcID   = "vpc-0c0ffee0c0ffee001"
-
-	// Every instance type has this size.
-	cpus, memoryMiB = 4, 16384
 )
 
 var zones = []string{region + "a", region + "b"}

@@ -105,14 +105,9 @@ func (p *platform) Install(ctx context.Context, workers int) error {
 		return err
 	}
 	layout := machineapi.Layout{InfraID: id, MasterSpec: p.group.providerSpec("master", zones[0], install.MasterUserData)}
-	for n, zone := range zones {
-		layout.Workers = append(layout.Workers, machineapi.WorkerSet{
-			Suffix:      "worker-" + location + zone,
-			Replicas:    machineapi.Share(workers, n, len(zones)),
-			Annotations: machineapi.Capacity(4, 16384),
-			Spec:        p.group.providerSpec("worker", zone, install.WorkerUserData),
-		})
-	}
+	layout.Workers = machineapi.SetsInZones(workers, location, zones, func(zone string) any {
+		return p.group.providerSpec("worker", zone, install.WorkerUserData)
+	})
 	return machineapi.Install(ctx, p.client, layout)
 }
 

@@ -63,12 +63,9 @@ func (p *platform) Install(ctx context.Context, workers int) error {
 	}
 	id := p.compute.site.InfraID
 	layout := machineapi.Layout{InfraID: id, MasterSpec: providerSpec(id, "master", zones[0], install.MasterUserData)}
-	for n, zone := range zones {
-		layout.Workers = append(layout.Workers, machineapi.WorkerSet{
-			Suffix: "worker-" + zone, Replicas: machineapi.Share(workers, n, len(zones)),
-			Annotations: machineapi.Capacity(4, 16384), Spec: providerSpec(id, "worker", zone, install.WorkerUserData),
-		})
-	}
+	layout.Workers = machineapi.SetsInZones(workers, "", zones, func(zone string) any {
+		return providerSpec(id, "worker", zone, install.WorkerUserData)
+	})
 	return machineapi.Install(ctx, p.client, layout)
 }
 

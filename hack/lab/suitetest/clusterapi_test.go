@@ -1,0 +1,56 @@
+package suitetest
+
+import (
+	"syscall"
+	"testing"
+)
+
+// TestClusterAPI has what is particular to workers of Cluster API. TestKindsOfCluster runs every scenario on those.
+func TestClusterAPI(t *testing.T) {
+	onLongLab(t, "aws --machines cluster-api", func(l lab) {
+		const (
+			oc    = "oc -n openshift-cluster-api "
+			scale = oc + "scale $(" + oc + "get machinesets.cluster.x-k8s.io -o name | sed -n 1p) --replicas="
+		)
+		l.step("a Machine moves", func(l lab) {
+			l.awaitFit("authority-moves")
+			before := l.snapshot()
+			l.disrupt("authority-moves").wait().is(0, "went to Cluster API and back")
+			l.unchanged(before)
+		})
+		l.step("a run is killed while Cluster API has its Machine", func(l lab) {
+			before := l.snapshot()
+			l.disrupt("authority-moves").reach("authoritativeAPI to MachineAPI").signal(syscall.SIGKILL).wait()
+			l.nodelife("cleanup").wait().is(0)
+			l.unchanged(before)
+		})
+		l.step("a run is killed while its hook holds a Machine", func(l lab) {
+			before := l.snapshot()
+			l.disrupt("pre-terminate-hook").reach("that its host keeps running").signal(syscall.SIGKILL).wait()
+			l.nodelife("cleanup").wait().is(0)
+			l.unchanged(before)
+		})
+		l.step("a misspelt patch is refused", func(l lab) {
+			before := l.snapshot()
+			l.disrupt("machineset-scale", "--provider-spec-patch="+l.write("patch.yaml", "instanceTyp: m7i.large")).wait().is(11, "instanceTyp")
+			l.unchanged(before)
+		})
+		l.step("a lack of quota is no regression", func(l lab) {
+			l.fault("cloud-out-of-quota")
+			l.disrupt("machineset-scale", "--timeout=instance=20s").wait().is(11, "VcpuLimitExceeded")
+		})
+		user := l.reader()
+		l.step("a watch passes a join and a removal", func(l lab) {
+			watch := l.watch(user)
+			l.sh("%s2", scale)
+			watch.reach("the join took")
+			l.sh("%s1", scale)
+			end := watch.reach("the removal took").signal(syscall.SIGTERM).wait().is(0, "passed        watch-joins", "passed        watch-leaves")
+			l.nodelife("replay", end.artifacts).wait().is(0)
+		})
+		l.step("a watch and an audit find a join that is stuck", func(l lab) {
+			l.proveWatch(user, watchFault{"csr-never-approved", "watch-joins", scale + "2", -1})
+			l.nodelife("audit", "--timeout=client-csr=10s").wait().is(10, "client-csr", "machine-approver-capi")
+		})
+	})
+}
