@@ -34,7 +34,10 @@ var layers = [][]string{
 	// The stages and invariants; result.json, the run's verdict, the exit codes, released results' codes, and whose bug each code is.
 	{"check", "result", "internal/conclusion", "internal/released", "internal/component"},
 	// A cluster at one moment: its clients, how objects get into it, who changed them, single facts, its logs, and the likely causes.
-	{"state", "internal/store", "internal/actor", "internal/facts", "internal/cause", "internal/logline", "internal/cluster"},
+	{
+		"state", "internal/store", "internal/actor", "internal/facts", "internal/cause", "internal/logline",
+		"internal/cluster", "internal/clusterapi",
+	},
 	// The stages' names, what adapters implement, and plumbing.
 	{"stage", "platform", "internal/text", "internal/atomicfile", "internal/version", "internal/program", "internal/bugid"},
 }

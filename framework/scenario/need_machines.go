@@ -23,9 +23,6 @@ func MachineAPI(reason string) Need {
 var MovableMachines = Need{
 	Name:   "migration",
 	Effect: "hands a Machine of its own to Cluster API, and back",
-	Permissions: []Permission{
-		{Verbs: "list,watch,delete", Resource: "machines.cluster.x-k8s.io", Namespace: state.ClusterAPINamespace},
-	},
 	Check: func(ctx context.Context, c *Cluster) error {
 		_, err := c.client.MovableSource(ctx)
 		return err

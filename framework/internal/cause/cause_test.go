@@ -72,7 +72,9 @@ func examples() []example {
 	noNetwork := settled(func(h *state.Host) { h.Node.Status.Conditions[0].Message = "reason:NetworkPluginNotReady" })
 	dead := silent()
 	dead.Node.Spec.Unschedulable = true
+	byClusterAPI := settled(func(h *state.Host) { h.Machine.Namespace = state.ClusterAPINamespace })
 	return []example{
+		{stage.Drain, byClusterAPI, logline.Details, "still there: resident-zg658", "no control-plane Machine"},
 		{
 			stage.Removed, fresh, logline.Events,
 			`FailedDelete: a: failed to determine if node a has attached volumes: nodes "a" not found`,

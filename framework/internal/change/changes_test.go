@@ -202,12 +202,12 @@ func TestOnlyOurLifecycleHooksAreReleased(t *testing.T) {
 	})
 	server.Before("(patch|update) machines", func(clustertest.Request) { addLate() })
 	for range 2 {
-		g.Expect(client.ReleaseHooks(t.Context(), machine.Name)).To(Succeed())
+		g.Expect(client.ReleaseHooks(t.Context(), machine)).To(Succeed())
 		g.Expect(clustertest.Get(server, machine).Spec.LifecycleHooks).To(Equal(machinev1.LifecycleHooks{
 			PreDrain: []machinev1.LifecycleHook{theirs}, PreTerminate: []machinev1.LifecycleHook{late},
 		}))
 	}
-	g.Expect(client.ReleaseHooks(t.Context(), "gone")).To(Succeed())
+	g.Expect(client.ReleaseHooks(t.Context(), statetest.Machine(9))).To(Succeed())
 	g.Expect(server.Writes()).To(HaveLen(1))
 }
 

@@ -79,7 +79,8 @@ func cloneOf(source *machinev1.MachineSet, name, mark string, providerSpec []byt
 	spec.Labels = with(spec.Labels, addedNodeLabels(mark, leavesThroughLoadBalancer(providerSpec)))
 	machineLabels := with(source.Spec.Template.Labels, nil)
 	delete(spec.Labels, egressLabel)
-	delete(machineLabels, egressLabel) // In Cluster API a Machine's own labels reach its Node.
+	delete(spec.Labels, state.MachineSetLabel) // A mirror has it here too, where it would outrank the clone's own.
+	delete(machineLabels, egressLabel)         // In Cluster API a Machine's own labels reach its Node.
 	spec.Taints = append(spec.Taints, RunTaint(mark))
 
 	if id := source.Spec.Template.Labels[machinev1.MachineClusterIDLabel]; id != "" {

@@ -2,9 +2,7 @@ package change
 
 import (
 	"context"
-	"fmt"
-	"slices"
-	"strings"
+	"errors"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -12,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
@@ -105,55 +102,11 @@ func (c *Client) cloneInClusterAPI(ctx context.Context, entry ledger.Entry, from
 	if err := cluster.IgnoreExists(c.clientFor(*entry.MachineSet.Template).Create(ctx, template, strictly)); err != nil {
 		return entry, refusal(err)
 	}
-	return entry, refusal(cluster.IgnoreExists(sets.Untyped.Create(ctx, set, strictly)))
-}
-
-func (c *Client) addressOfSet(namespace, name string) ledger.Object {
-	api := c.Cluster.MachineAPIOf(namespace)
-	return ledger.Object{Group: api.Group, Version: api.Version, Resource: "machinesets", Namespace: namespace, Name: name}
-}
-
-// templateOfClone returns the address of a clone's template in Cluster API, or nil if it has none. For a clone in
-// the Machine API, that is the template of the mirror which OpenShift may have made. It must be read before the clone is deleted.
-func (c *Client) templateOfClone(ctx context.Context, entry ledger.Entry) (*ledger.Object, error) {
-	if entry.MachineSet.Template != nil || !c.Cluster.Serves(clusterapi.Group) {
-		return entry.MachineSet.Template, nil
+	err = refusal(cluster.IgnoreExists(sets.Untyped.Create(ctx, set, strictly)))
+	if _, refused := errors.AsType[*Refusal](err); refused && len(view.Spec.Template.Spec.Taints) == 0 {
+		// A Machine's taints take a feature gate. The Node still gets the run's, from RepelWorkloads.
+		unstructured.RemoveNestedField(set.Object, "spec", "template", "spec", "taints")
+		err = refusal(cluster.IgnoreExists(sets.Untyped.Create(ctx, set, strictly)))
 	}
-	mirror, err := c.Cluster.MachineSets(state.ClusterAPINamespace).Get(ctx, entry.MachineSet.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
-		return nil, nil
-	} else if err != nil {
-		return nil, fmt.Errorf("looking for a mirror in Cluster API: %w", err)
-	}
-	kind, err := c.templateKind(ctx, mirror)
-	address := addressOf(kind, mirror)
-	address.Name = clusterapi.TemplateOf(mirror).Name
-	return &address, err
-}
-
-// removeFromClusterAPI ends the removal of a clone that has a template, once its Machines have gone.
-// It waits for the set to go from both APIs, and deletes whatever OpenShift's operator has left of a mirror.
-func (c *Client) removeFromClusterAPI(ctx context.Context, entry ledger.Entry, template ledger.Object) error {
-	name := entry.MachineSet.Name
-	addresses := []ledger.Object{c.addressOfSet(entry.MachineSet.Namespace(), name), c.addressOfSet(state.ClusterAPINamespace, name)}
-	// A mirror's template does not bear the run's mark, but is named after the set.
-	if strings.HasPrefix(template.Name, name) {
-		addresses = append(addresses, template)
-	}
-	for _, address := range slices.Compact(addresses) {
-		client := c.clientFor(address)
-		err := cluster.IgnoreNotFound(client.Delete(ctx, address.Name, metav1.DeleteOptions{}))
-		if err == nil {
-			err = cluster.Until(ctx, client, address.Name, func(now *unstructured.Unstructured) bool { return now == nil })
-		}
-		if err != nil {
-			return fmt.Errorf("removing %s: %w", address, err)
-		}
-	}
-	return nil
-}
-
-// isClusterAPIsCluster is true of the owner that Cluster API gives to every set, template and health check.
-func isClusterAPIsCluster(owner metav1.OwnerReference) bool {
-	return schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind() == schema.GroupKind{Group: clusterapi.Group, Kind: "Cluster"}
+	return entry, err
 }

@@ -66,7 +66,8 @@ func TestACloneInClusterAPIHasItsOwnTemplateAndGoesWithIt(t *testing.T) {
 	set := w.stored("set", name)
 	w.Expect(json.Marshal(set.Object["spec"])).To(And(
 		ContainSubstring(`"kind":"AWSMachineTemplate","name":"`+name+`"`), ContainSubstring(`"dataSecretName":"worker-user-data"`),
-		ContainSubstring(`"replicas":0`), Not(ContainSubstring(w.run.Source.MachineSet))))
+		ContainSubstring(`"replicas":0`), ContainSubstring(`"key":"nodelife.github.io/run","propagation":"Always"`),
+		Not(ContainSubstring(w.run.Source.MachineSet))))
 
 	// The real controller makes the Cluster the set's owner, and adds to its selector.
 	w.TrackFields()
@@ -150,4 +151,29 @@ func TestALackOfQuotaIsReadFromTheProvidersObject(t *testing.T) {
 		verdict := check.Judge(stage.Instance, c.Find(state.OfMachine(machine.GetName())))
 		w.Expect(verdict).To(And(HaveField("Code", "out-of-capacity"), HaveField("Inconclusive", true)))
 	})
+}
+
+func TestAMachineIsNotDeletedOnItsWayBetweenTheAPIs(t *testing.T) {
+	w := newClusterAPIWorld(t)
+	w.run.Source.MachineSet = ""
+	set, mirror := w.clone(), clustertest.ClusterAPI("set")
+	mirror.SetName(set.Name)
+	mirror.SetFinalizers(nil)
+	machine := clustertest.Member(set, 7)
+	machine.Spec.AuthoritativeAPI, machine.Status.AuthoritativeAPI = machinev1.MachineAuthorityClusterAPI, machinev1.MachineAuthorityMigrating
+	w.Add(mirror, machine)
+	w.Expect(w.cleanup(func(c *change.Client) { c.Timeouts[stage.Removed] = briefly })).To(MatchError(ContainSubstring("still Migrating")))
+	w.Expect(w.Changes()).To(BeEmpty())
+
+	clustertest.Edit(w.Server, machine, func(m *machinev1.Machine) { m.Status.AuthoritativeAPI = m.Spec.AuthoritativeAPI })
+	changes := w.cleansUp()
+	w.Expect(changes[0]).To(Equal("delete machines "+machine.Name), "Cluster API needs the set in order to delete its Machine")
+	w.Expect(changes).To(ContainElement("delete machinesets " + set.Name))
+}
+
+func TestAPausedMachineWithoutAMirrorIsStillThere(t *testing.T) {
+	machine := clustertest.ClusterAPI("running")
+	machine.SetAnnotations(map[string]string{"cluster.x-k8s.io/paused": ""})
+	w := newClusterAPIWorld(t, machine)
+	w.Expect(w.run.Timeline.Find(state.OfMachine(machine.GetName())).Machine).NotTo(BeNil())
 }

@@ -67,7 +67,7 @@ func (c *Client) coveringHealthChecks(ctx context.Context, machine *machinev1.Ma
 			}
 		}
 		checks, err := c.machineHealthChecks(ctx, namespace)
-		if err != nil {
+		if err != nil && (side == machine || !apierrors.IsForbidden(err)) {
 			return nil, err
 		}
 		all = append(all, covering(checks, side.Labels)...)

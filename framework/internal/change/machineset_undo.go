@@ -19,38 +19,26 @@ import (
 
 func (c *Client) undoMachineSet(ctx context.Context, entry ledger.Entry) error {
 	name := entry.MachineSet.Name
-	machines, err := c.NoteHosts(ctx, entry)
-	if err != nil {
-		return err
-	}
-	// The Machine API's drain would evict any pod.
-	for _, machine := range machines {
-		if node := state.NodeRef(&machine); node != "" && machine.DeletionTimestamp == nil {
-			if err := c.awaitNothingToLose(ctx, node); err != nil {
-				return err
-			}
-		}
-	}
 	template, err := c.templateOfClone(ctx, entry)
 	if err != nil {
 		return err
 	}
-	address := c.addressOfSet(entry.MachineSet.Namespace(), name)
-	if _, theirs, err := c.deleteUnlessAdopted(ctx, entry, address); err != nil || theirs {
+	if err := c.protectOthersPods(ctx, entry); err != nil {
 		return err
 	}
-	// The set disappears before its Machines, and its controller may have been making one just then.
-	for {
-		machines, err := c.NoteHosts(ctx, entry)
-		if err != nil {
+	address := c.addressOfSet(entry.MachineSet.Namespace(), name)
+	if template != nil && entry.MachineSet.Template == nil {
+		if err := c.emptyMirrored(ctx, entry, address); err != nil {
 			return err
 		}
-		if len(machines) == 0 {
-			break
-		}
-		if err := c.removeMachines(ctx, entry, machines); err != nil {
-			return err
-		}
+	}
+	if _, theirs, err := c.deleteUnlessAdopted(ctx, entry, address); err != nil {
+		return err
+	} else if theirs {
+		return c.handOverTemplate(ctx, entry)
+	}
+	if err := c.removeAllMachines(ctx, entry); err != nil {
+		return err
 	}
 
 	ctx, cancel := c.bounded(ctx)
@@ -67,9 +55,46 @@ func (c *Client) undoMachineSet(ctx context.Context, entry ledger.Entry) error {
 	return c.forgetHosts(ctx, entry)
 }
 
+// protectOthersPods precedes the deletion of a clone's Machines. The Machine API's drain would evict any pod,
+// whatever that would lose. Cluster API may not drain at all, so the suite evicts the pods there.
+func (c *Client) protectOthersPods(ctx context.Context, entry ledger.Entry) error {
+	machines, err := c.NoteHosts(ctx, entry)
+	if err != nil {
+		return err
+	}
+	for _, machine := range machines {
+		name := state.NodeRef(&machine)
+		if name == "" || machine.DeletionTimestamp != nil {
+			continue
+		}
+		if err := c.awaitNothingToLose(ctx, name); err != nil {
+			return err
+		}
+		if state.ByClusterAPI(&machine) {
+			if err := c.drainOthers(ctx, entry, name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// removeAllMachines looks again and again, as a set may disappear before its Machines, while its controller is making one.
+func (c *Client) removeAllMachines(ctx context.Context, entry ledger.Entry) error {
+	for {
+		machines, err := c.NoteHosts(ctx, entry)
+		if err != nil || len(machines) == 0 {
+			return err
+		}
+		if err := c.removeMachines(ctx, entry, machines); err != nil {
+			return err
+		}
+	}
+}
+
 func (c *Client) removeMachines(ctx context.Context, entry ledger.Entry, machines []machinev1.Machine) error {
 	for _, machine := range machines {
-		if err := c.releaseHooks(ctx, &machine); err != nil {
+		if err := c.ReleaseHooks(ctx, &machine); err != nil {
 			return err
 		}
 		if err := cluster.DeleteExactly(ctx, &machine, c.Cluster.Machines(machine.Namespace).Delete); err != nil {
@@ -110,8 +135,8 @@ func (c *Client) removeMachines(ctx context.Context, entry ledger.Entry, machine
 	return nil
 }
 
-// releaseHooks removes the suite's lifecycle hooks from a Machine, and leaves anyone else's.
-func (c *Client) releaseHooks(ctx context.Context, of *machinev1.Machine) error {
+// ReleaseHooks removes the suite's lifecycle hooks from a Machine, and leaves anyone else's.
+func (c *Client) ReleaseHooks(ctx context.Context, of *machinev1.Machine) error {
 	name := of.Name
 	ours := func(hook machinev1.LifecycleHook) bool { return hook.Owner == state.Domain }
 	err := cluster.Edit(ctx, c.Cluster.Machines(of.Namespace), name, func(machine *machinev1.Machine) {

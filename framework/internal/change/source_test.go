@@ -100,6 +100,12 @@ func TestANamedSetMayBeSpecial(t *testing.T) {
 	}
 }
 
+func TestACloneOfAMirrorDoesNotNameItsSource(t *testing.T) {
+	source := liveSet()
+	source.Spec.Template.Spec.Labels = map[string]string{state.MachineSetLabel: "live"}
+	NewWithT(t).Expect(cloneOf(source, "ours", "mark", nil).Spec.Template.Spec.Labels).NotTo(ContainElement("live"))
+}
+
 func TestACloneKeepsItsArchitecture(t *testing.T) {
 	const key = "capacity.cluster-autoscaler.kubernetes.io/labels"
 	source := liveSet()

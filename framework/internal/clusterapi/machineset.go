@@ -81,8 +81,7 @@ func ProviderSpec(template *unstructured.Unstructured) ([]byte, error) {
 }
 
 // Clone returns the template and the set that make up a clone of source. Both have the name and the labels of the clone's view,
-// whose provider spec is as [ProviderSpec] returns it. The Machines get the view's labels and annotations, and the source's spec.
-// So they get no taint of the view's own, which takes a feature gate.
+// whose provider spec is as [ProviderSpec] returns it. The Machines get the view's labels, annotations and taints, and the rest of the source's spec.
 func Clone(source *unstructured.Unstructured, view *machinev1.MachineSet, templateKind schema.GroupVersionKind) (
 	template, set *unstructured.Unstructured, _ error,
 ) {
@@ -96,6 +95,9 @@ func Clone(source *unstructured.Unstructured, view *machinev1.MachineSet, templa
 	var spec map[string]any
 	if err := errors.Join(clusterErr, machinesErr, err, json.Unmarshal(view.Spec.Template.Spec.ProviderSpec.Value.Raw, &spec)); err != nil {
 		return nil, nil, err
+	}
+	if taints, has, _ := unstructured.NestedSlice(fields, "spec", "template", "spec", "taints"); has {
+		machines["taints"] = taints
 	}
 	set = &unstructured.Unstructured{Object: fields}
 	set.SetGroupVersionKind(source.GroupVersionKind())

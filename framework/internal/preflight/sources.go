@@ -189,16 +189,17 @@ func (c candidate) passes(test func(*state.Cluster) error) (err error) {
 	return err
 }
 
-// inClusterAPI returns what some permissions in the Machine API come to where Cluster API makes the workers. It is nothing elsewhere.
+// inClusterAPI returns what some permissions in the Machine API come to where Cluster API makes the workers, or is handed one.
 func (c candidate) inClusterAPI(ctx context.Context, permissions []scenario.Permission) (more []scenario.Permission) {
 	for _, permission := range permissions {
 		if plural, is := strings.CutSuffix(permission.Resource, ".machine.openshift.io"); is {
 			// A run does without these watches unless it needs them.
-			verbs, resource := permission.Verbs+",list,watch", plural+"."+clusterapi.Group
+			verbs, resource := permission.Verbs+",get,list,watch", plural+"."+clusterapi.Group
 			more = append(more, scenario.Permission{Verbs: verbs, Resource: resource, Namespace: state.ClusterAPINamespace})
 		}
 	}
-	if len(more) == 0 || !c.takesClusterAPI(ctx) {
+	moves := slices.ContainsFunc(c.scenario.Needs, func(need scenario.Need) bool { return need.Name == scenario.MovableMachines.Name })
+	if len(more) == 0 || (!moves && !c.takesClusterAPI(ctx)) {
 		return nil
 	}
 	providers := clusterapi.ProviderMachines(c.client.Cluster.Platform())
@@ -206,7 +207,7 @@ func (c candidate) inClusterAPI(ctx context.Context, permissions []scenario.Perm
 	return append(more,
 		scenario.Permission{Verbs: "list,watch", Resource: resource(providers), Namespace: state.ClusterAPINamespace},
 		scenario.Permission{
-			Verbs: "create,watch,delete", Resource: resource(strings.TrimSuffix(providers, "s") + "templates"), Namespace: state.ClusterAPINamespace,
+			Verbs: "get,list,watch,create,delete", Resource: resource(strings.TrimSuffix(providers, "s") + "templates"), Namespace: state.ClusterAPINamespace,
 		})
 }
 

@@ -30,6 +30,19 @@ func TestClusterAPI(t *testing.T) {
 			l.nodelife("cleanup").wait().is(0)
 			l.unchanged(before)
 		})
+		l.step("cleanup evicts a tenant's pod, which Cluster API as released would not", func(l lab) {
+			before := l.snapshot()
+			l.fault("cluster-api-skips-drain")
+			l.disrupt("machine-metadata").reach("following the Node").signal(syscall.SIGKILL).wait()
+			l.sh(`node=$(oc get nodes -l nodelife.github.io/run -o jsonpath='{.items[0].metadata.name}')
+				oc -n default create deployment tenant --image=lab.invalid/openshift/machine-config-operator:lab --replicas=0 -- sleep infinity
+				oc -n default patch deployment tenant -p '{"spec":{"replicas":1,"template":{"spec":{"terminationGracePeriodSeconds":1,
+					"nodeSelector":{"kubernetes.io/hostname":"'"$node"'"},"tolerations":[{"key":"nodelife.github.io/run","operator":"Exists"}]}}}}'
+				oc -n default rollout status deployment/tenant --timeout=1m`)
+			l.nodelife("cleanup").wait().is(0)
+			l.sh(`nodelife-lab audit-log | grep '"subresource":"eviction"' | grep -q '"name":"tenant-' && oc -n default delete deployment tenant`)
+			l.unchanged(before)
+		})
 		l.step("a misspelt patch is refused", func(l lab) {
 			before := l.snapshot()
 			l.disrupt("machineset-scale", "--provider-spec-patch="+l.write("patch.yaml", "instanceTyp: m7i.large")).wait().is(11, "instanceTyp")

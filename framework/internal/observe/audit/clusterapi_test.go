@@ -6,6 +6,7 @@ import (
 	. "github.com/onsi/gomega"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
@@ -70,6 +71,7 @@ func TestClusterAPIsOwnMachinesAreJudgedLikeTheMachineAPIs(t *testing.T) {
 		return func(s *snapshot.Snapshot) {
 			set := clustertest.ClusterAPI("set")
 			setField(replicas, "spec", "replicas")(set)
+			set.SetManagedFields([]metav1.ManagedFieldsEntry{{Manager: "oc", Time: new(st.Ago(long))}})
 			s.Add(set)
 		}
 	}
@@ -90,10 +92,10 @@ func TestClusterAPIsOwnMachinesAreJudgedLikeTheMachineAPIs(t *testing.T) {
 			g.Expect(audited(test.lookAlike).Findings).To(BeEmpty())
 		})
 	}
-	g, short := NewWithT(t), audited(set(3))
+	g := NewWithT(t)
 	nodeGone := all(running, func(s *snapshot.Snapshot) { delete(s.Cluster.Nodes, worker) })
 	g.Expect(audited(nodeGone).Findings).To(ConsistOf(And(
 		HaveField("Code", "machines-node-gone"), HaveField("Inspect", ContainSubstring("machines.cluster.x-k8s.io")))))
-	g.Expect(append(short.Findings, short.InProgress...)).To(ConsistOf(HaveField("Code", "machineset-lacks-machines")))
+	g.Expect(audited(set(3)).Findings).To(ConsistOf(HaveField("Code", "machineset-lacks-machines")))
 	g.Expect(audited(set(1))).To(And(HaveField("Findings", BeEmpty()), HaveField("InProgress", BeEmpty())))
 }

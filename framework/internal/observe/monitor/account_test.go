@@ -143,7 +143,7 @@ func TestARemovalByClusterAPI(t *testing.T) {
 		w.send(state.Machines, w.machines[2], true)
 		w.edit(2, func(node *corev1.Node) {
 			delete(node.Annotations, state.MachineAnnotation)
-			node.Annotations[facts.ClusterAPIMachine] = "a-machine"
+			node.Annotations[state.ClusterAPIMachineAnnotation] = "a-machine"
 		})
 	}
 	removedBy := func(writer string) func(*world) {

@@ -60,7 +60,9 @@ func Take(ctx context.Context, from *cluster.Connection) (*Snapshot, error) {
 	providers := &Kind{Use: Surrounds, Stage: stage.Instance, AnyNamespace: true}
 	providers.Name, providers.Namespace = "the Machines of Cluster API's provider", state.ClusterAPINamespace
 	providers.Group, providers.Plural = clusterapi.InfrastructureGroup, clusterapi.ProviderMachines(from.Platform())
-	read(providers, func() (*Kind, error) { return providers, list(ctx, from, providers, add) })
+	if from.Serves(clusterapi.Group) { // The providers' group is served on clusters without Cluster API too.
+		read(providers, func() (*Kind, error) { return providers, list(ctx, from, providers, add) })
+	}
 	read(systemPods, func() (*Kind, error) { return systemPods, listSystemPods(ctx, from, add) })
 	err := group.Wait()
 	s.LeasesRead = from.Serves(Leases.Group) && !slices.Contains(s.Unread, Leases)

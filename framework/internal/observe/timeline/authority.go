@@ -46,28 +46,26 @@ func (f *feed) informOfClusterAPI(ctx context.Context, c *cluster.Connection, ki
 // byAuthority makes one object of a Machine or a MachineSet and its mirror, which come through two watches.
 // The timeline sees the authoritative side, and sees it go only once both sides have.
 func byAuthority[T clusterapi.Mirrored]() chooser {
-	old, twins, shown := map[string]T{}, map[string]T{}, map[string]bool{}
+	old, twins := map[string]T{}, map[string]T{}
 	return func(object state.Object, deleted bool) (state.Object, bool) {
 		name, side := object.GetName(), old
 		if state.ByClusterAPI(object) {
 			side = twins
 		}
-		// Anything else only has the object of that name shown again.
-		if typed, is := object.(T); is && deleted {
+		// Anything but a side only has the object of that name shown again.
+		typed, isSide := object.(T)
+		if isSide && deleted {
 			delete(side, name)
-		} else if is {
+		} else if isSide {
 			side[name] = typed
 		}
-		now := clusterapi.Authoritative(old[name], twins[name])
-		switch {
-		case now == nil && shown[name]:
-			delete(shown, name)
+		switch now := clusterapi.Authoritative(old[name], twins[name]); {
+		case now != nil:
+			return now.DeepCopyObject().(state.Object), false // Applying an object trims it, and this one may be shown again.
+		case isSide:
 			return object, true
-		case now == nil, old[name] == nil && !shown[name] && clusterapi.IsPaused(now):
-			return nil, false // A mirror may be heard of before its original.
 		}
-		shown[name] = true
-		return now.DeepCopyObject().(state.Object), false // Applying an object trims it, and this one may be shown again.
+		return nil, false
 	}
 }
 

@@ -74,7 +74,7 @@ func versionOf(t *testing.T, program string) string {
 	}
 	pinned := []upstream.Program{
 		upstream.MachineConfigController, upstream.MachineConfigDaemon, upstream.AWSCloudController, upstream.VSphereCloudController,
-		upstream.MachineAPI,
+		upstream.MachineAPI, upstream.ClusterAPI, upstream.ClusterAPIAWS,
 	}
 	for _, p := range pinned {
 		if p.Name() == program {

@@ -29,25 +29,32 @@ func (m mirrors) convert(labels map[string]string, from *machinev1.MachineSpec) 
 	}
 	// Cluster API has one set of labels for a Machine and its Node.
 	to.Labels = map[string]string{clusterv1.ClusterNameLabel: m.cluster}
-	maps.Copy(to.Labels, from.Labels)
 	for key, value := range labels {
 		if key == roleLabel || key == typeLabel {
 			key, value = clusterv1.NodeRoleLabelPrefix+"/"+value, ""
 		}
 		to.Labels[key] = value
 	}
+	maps.Copy(to.Labels, from.Labels)
 	to.Spec = clusterv1.MachineSpec{
 		ClusterName: m.cluster, FailureDomain: converted.FailureDomain, Bootstrap: clusterv1.Bootstrap{DataSecretName: &converted.UserDataSecret},
 	}
 	return to, converted.Spec, err
 }
 
+// nodeLabels returns what the Machine API's side has as its Node's labels. As on OpenShift, that includes the name of the set.
+func nodeLabels(from map[string]string) map[string]string {
+	labels := maps.Clone(from)
+	maps.DeleteFunc(labels, func(key, _ string) bool { return strings.Contains(key, "cluster.x-k8s.io/") })
+	return labels
+}
+
 func machineAPILabels(from map[string]string) map[string]string {
 	labels := map[string]string{}
-	for key, value := range from {
+	for key, value := range nodeLabels(from) {
 		if role, isRole := strings.CutPrefix(key, clusterv1.NodeRoleLabelPrefix+"/"); isRole {
 			labels[roleLabel], labels[typeLabel] = role, role
-		} else if !strings.Contains(key, "cluster.x-k8s.io/") {
+		} else {
 			labels[key] = value
 		}
 	}

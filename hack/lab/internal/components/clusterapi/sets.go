@@ -49,7 +49,10 @@ func (m mirrors) syncSet(ctx context.Context, name string) error {
 		return errors.Join(m.edit(ctx, twin, func() { twin.Spec.Replicas = old.Spec.Replicas }),
 			m.editStatus(ctx, old, func() { setSynchronized(old, nil) }))
 	}
-	return errors.Join(m.edit(ctx, old, func() { old.Spec.Replicas = twin.Spec.Replicas }), m.editStatus(ctx, old, func() {
+	err = m.edit(ctx, old, func() {
+		old.Spec.Replicas, old.Spec.Template.Spec.Labels = twin.Spec.Replicas, nodeLabels(twin.Spec.Template.Labels)
+	})
+	return errors.Join(err, m.editStatus(ctx, old, func() {
 		old.Status.Replicas, old.Status.ReadyReplicas = ptr.Deref(twin.Status.Replicas, 0), ptr.Deref(twin.Status.ReadyReplicas, 0)
 		old.Status.AvailableReplicas = ptr.Deref(twin.Status.AvailableReplicas, 0)
 		setSynchronized(old, nil)

@@ -1,0 +1,145 @@
+package change
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/nodelife/nodelife/framework/internal/change/ledger"
+	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/clusterapi"
+	"github.com/nodelife/nodelife/framework/state"
+)
+
+func (c *Client) addressOfSet(namespace, name string) ledger.Object {
+	api := c.Cluster.MachineAPIOf(namespace)
+	return ledger.Object{Group: api.Group, Version: api.Version, Resource: "machinesets", Namespace: namespace, Name: name}
+}
+
+// isStillOurs reports whether a run's clone exists, and nobody has adopted it.
+func (c *Client) isStillOurs(ctx context.Context, entry ledger.Entry, address ledger.Object) (bool, error) {
+	found, err := c.clientFor(address).Get(ctx, address.Name, metav1.GetOptions{})
+	if err != nil || !ours(found, entry) {
+		return false, cluster.IgnoreNotFound(err)
+	}
+	why, err := c.whyAdopted(ctx, found, entry.Run)
+	return why == "", err
+}
+
+// drainOthers moves other people's pods off a clone's Node.
+func (c *Client) drainOthers(ctx context.Context, entry ledger.Entry, name string) error {
+	node := c.Timeline.Find(state.Named(name)).Node
+	list := func(ctx context.Context) ([]corev1.Pod, error) { return c.OthersPods(ctx, name) }
+	found, err := list(ctx)
+	if len(found) == 0 || node == nil || !state.IsReady(node) {
+		return err
+	}
+	if isOurs, err := c.isStillOurs(ctx, entry, c.addressOfSet(entry.MachineSet.Namespace(), entry.MachineSet.Name)); !isOurs {
+		return err
+	}
+	if err := Cordon(ctx, c.Cluster.Kube, name); err != nil {
+		return err
+	}
+	return c.evictOnce(ctx, node, found, list)
+}
+
+// emptyMirrored removes the Machines of a clone that has a mirror, before the clone goes and takes the mirror with it.
+// Some releases of Cluster API never finish deleting a Machine whose set has gone.
+func (c *Client) emptyMirrored(ctx context.Context, entry ledger.Entry, address ledger.Object) error {
+	if isOurs, err := c.isStillOurs(ctx, entry, address); !isOurs {
+		return err
+	}
+	machines, err := c.machinesOfClone(ctx, entry)
+	for _, machine := range machines {
+		err = cmp.Or(err, c.awaitMoved(ctx, machine.Name))
+	}
+	if err == nil {
+		err = c.Scale(ctx, entry, 0)
+	}
+	if err != nil {
+		return err
+	}
+	return c.removeAllMachines(ctx, entry)
+}
+
+// awaitMoved waits for a Machine's move between the APIs to end. One that is deleted on its way stays paused in both, with its instance.
+func (c *Client) awaitMoved(ctx context.Context, name string) error {
+	limited, cancel := c.bounded(ctx)
+	defer cancel()
+	client, midway := c.Cluster.Machines(state.MachineNamespace), true
+	err := cluster.Until(limited, client.Untyped, name, func(stored *unstructured.Unstructured) bool {
+		if stored == nil {
+			return true
+		}
+		machine, err := client.Decode(stored, nil)
+		midway = err != nil || machine.Status.AuthoritativeAPI == machinev1.MachineAuthorityMigrating
+		return err == nil && cmp.Or(machine.Status.AuthoritativeAPI, machine.Spec.AuthoritativeAPI) == machine.Spec.AuthoritativeAPI
+	})
+	if err != nil && midway { // A move that has never begun does no harm.
+		return fmt.Errorf("the Machine %s is still Migrating, and cannot be deleted until one API has it: %w", name, err)
+	}
+	return nil
+}
+
+// handOverTemplate takes the run's mark off the template of a clone that somebody has adopted.
+func (c *Client) handOverTemplate(ctx context.Context, entry ledger.Entry) error {
+	template := entry.MachineSet.Template
+	if template == nil {
+		return nil
+	}
+	return c.handOver(ctx, c.clientFor(*template), &metav1.ObjectMeta{Name: template.Name}, template.String()+": its MachineSet needs it")
+}
+
+// templateOfClone returns the address of a clone's template in Cluster API, or nil if it has none. For a clone in
+// the Machine API, that is the template of the mirror which OpenShift may have made. It must be read before the clone is deleted.
+func (c *Client) templateOfClone(ctx context.Context, entry ledger.Entry) (*ledger.Object, error) {
+	if entry.MachineSet.Template != nil || !c.Cluster.Serves(clusterapi.Group) {
+		return entry.MachineSet.Template, nil
+	}
+	mirror, err := c.Cluster.MachineSets(state.ClusterAPINamespace).Get(ctx, entry.MachineSet.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("looking for a mirror in Cluster API: %w", err)
+	}
+	kind, err := c.templateKind(ctx, mirror)
+	address := addressOf(kind, mirror)
+	address.Name = clusterapi.TemplateOf(mirror).Name
+	return &address, err
+}
+
+// removeFromClusterAPI ends the removal of a clone that has a template, once its Machines have gone.
+// It waits for the set to go from both APIs, and deletes whatever OpenShift's operator has left of a mirror.
+func (c *Client) removeFromClusterAPI(ctx context.Context, entry ledger.Entry, template ledger.Object) error {
+	name := entry.MachineSet.Name
+	addresses := []ledger.Object{c.addressOfSet(entry.MachineSet.Namespace(), name), c.addressOfSet(state.ClusterAPINamespace, name)}
+	// A mirror's template does not bear the run's mark, but is named after the set.
+	if strings.HasPrefix(template.Name, name) {
+		addresses = append(addresses, template)
+	}
+	for _, address := range slices.Compact(addresses) {
+		client := c.clientFor(address)
+		err := cluster.IgnoreNotFound(client.Delete(ctx, address.Name, metav1.DeleteOptions{}))
+		if err == nil {
+			err = cluster.Until(ctx, client, address.Name, func(now *unstructured.Unstructured) bool { return now == nil })
+		}
+		if err != nil {
+			return fmt.Errorf("removing %s: %w", address, err)
+		}
+	}
+	return nil
+}
+
+// isClusterAPIsCluster is true of the owner that Cluster API gives to every set, template and health check.
+func isClusterAPIsCluster(owner metav1.OwnerReference) bool {
+	return schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind() == schema.GroupKind{Group: clusterapi.Group, Kind: "Cluster"}
+}
