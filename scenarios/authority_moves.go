@@ -60,7 +60,8 @@ func keepsHost(before *machinev1.Machine, node *corev1.Node) check.Check {
 		now, was := host.Cluster.Machines[before.Name], ptr.Deref(before.Spec.ProviderID, "")
 		switch {
 		case isLeaving(now):
-			return check.NewFault("move-deleted-machine", "the Machine was deleted as it changed API").Unmet(check.Terminal, "Machine "+before.Name)
+			return check.NewFault("move-deleted-machine", "the Machine was deleted as it changed API").
+				Unmet(check.Terminal, "Machine "+before.Name)
 		case ptr.Deref(now.Spec.ProviderID, was) != was:
 			return check.NewFault("move-changed-instance", "the Machine got another instance as it changed API").
 				Unmet(check.Terminal, fmt.Sprintf("its providerID was %s, and is %s", was, *now.Spec.ProviderID))
@@ -84,7 +85,7 @@ func managedBy(name string, authority machinev1.MachineAuthority) check.Check {
 		switch {
 		case machine.Status.AuthoritativeAPI != authority || is("Paused") || !is(machinev1.InstanceExistsCondition):
 			return check.NewFault("move-not-finished", "the API that the Machine names has not taken it over").Unmet(check.Waiting,
-				fmt.Sprintf("Machine %s has status.authoritativeAPI %q, and should have %q", name, machine.Status.AuthoritativeAPI, authority),
+				fmt.Sprintf("Machine %s has status.authoritativeAPI %q, and not %q", name, machine.Status.AuthoritativeAPI, authority),
 				check.ComplaintOf(machine))
 		case !is("Synchronized"):
 			return check.NewFault("mirror-not-synchronized", "the Machine's mirror in the other API is not up to date").

@@ -116,9 +116,10 @@ func (e *Env) patch(ctx context.Context, object state.Object, edit func(), subre
 func (e *Env) awaitWatched(ctx context.Context, kind schema.GroupKind, changed state.Object) {
 	e.until(ctx, e.client.Timeouts[stage.MachineLink], "see the change to "+changed.GetName(), func(c *state.Cluster) bool {
 		var watched string
+		machine := c.Machines[changed.GetName()]
 		if node := c.Nodes[changed.GetName()]; kind == nodeKind && node != nil {
 			watched = node.ResourceVersion
-		} else if machine := c.Machines[changed.GetName()]; kind == machineKind && machine != nil && machine.Namespace == changed.GetNamespace() {
+		} else if kind == machineKind && machine != nil && machine.Namespace == changed.GetNamespace() {
 			watched = machine.ResourceVersion
 		}
 		order, err := resourceversion.CompareResourceVersion(watched, changed.GetResourceVersion())

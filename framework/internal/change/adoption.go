@@ -86,7 +86,8 @@ func (c *Client) whyAdopted(ctx context.Context, object *unstructured.Unstructur
 // ownerOf returns nil for an owner that has gone.
 func (c *Client) ownerOf(ctx context.Context, object metav1.Object, reference metav1.OwnerReference) (*unstructured.Unstructured, error) {
 	// An owner that the run named itself is no sign of adoption.
-	if isClusterAPIsCluster(reference) || state.WriterOf(object, "f:metadata", "f:ownerReferences", fmt.Sprintf(`k:{"uid":%q}`, reference.UID)) == state.Suite {
+	namedBy := state.WriterOf(object, "f:metadata", "f:ownerReferences", fmt.Sprintf(`k:{"uid":%q}`, reference.UID))
+	if namedBy == state.Suite || isClusterAPIsCluster(reference) {
 		return nil, nil
 	}
 	owner := &unstructured.Unstructured{Object: map[string]any{"apiVersion": reference.APIVersion, "kind": reference.Kind}}

@@ -78,7 +78,9 @@ func (c *Client) fillProviderSpec(ctx context.Context, view *machinev1.MachineSe
 }
 
 // cloneInClusterAPI writes a clone into the ledger, and creates its template and then the set. OpenShift makes no mirror of such a set.
-func (c *Client) cloneInClusterAPI(ctx context.Context, entry ledger.Entry, from string, clone *machinev1.MachineSet) (ledger.Entry, error) {
+func (c *Client) cloneInClusterAPI(
+	ctx context.Context, entry ledger.Entry, from string, clone *machinev1.MachineSet,
+) (ledger.Entry, error) {
 	sets := c.Cluster.MachineSets(state.ClusterAPINamespace)
 	source, err := sets.Untyped.Get(ctx, from, metav1.GetOptions{})
 	view, err := sets.Decode(source, err)

@@ -74,7 +74,8 @@ func TestACloneInClusterAPIHasItsOwnTemplateAndGoesWithIt(t *testing.T) {
 	w.Add(clustertest.Untyped(set.GetAPIVersion(), "Cluster", set.GetNamespace(), "lab-jdqzb"))
 	clustertest.Edit(w.As("manager"), set, func(set *unstructured.Unstructured) {
 		set.SetOwnerReferences(clustertest.ClusterAPI("set").GetOwnerReferences())
-		w.Expect(unstructured.SetNestedField(set.Object, "lab", "spec", "selector", "matchLabels", "cluster.x-k8s.io/cluster-name")).To(Succeed())
+		err := unstructured.SetNestedField(set.Object, "lab", "spec", "selector", "matchLabels", "cluster.x-k8s.io/cluster-name")
+		w.Expect(err).To(Succeed())
 	})
 	w.Expect(w.cleansUp()).To(ContainElements("delete machinesets "+name, "delete awsmachinetemplates "+name))
 	w.Expect([]*unstructured.Unstructured{w.stored("set", name), w.stored("template", name)}).To(HaveEach(BeNil()))
@@ -95,7 +96,8 @@ func TestAMirrorThatOutlivesItsCloneIsRemoved(t *testing.T) {
 	mirror.SetName(name)
 	mirror.SetFinalizers(nil)
 	template.SetName(name + "-27e8a272")
-	w.Expect(unstructured.SetNestedField(mirror.Object, template.GetName(), "spec", "template", "spec", "infrastructureRef", "name")).To(Succeed())
+	err := unstructured.SetNestedField(mirror.Object, template.GetName(), "spec", "template", "spec", "infrastructureRef", "name")
+	w.Expect(err).To(Succeed())
 	w.Add(mirror, template)
 	w.cleansUp()
 	w.Expect([]*unstructured.Unstructured{w.stored("set", name), w.stored("template", template.GetName())}).To(HaveEach(BeNil()))
@@ -108,7 +110,8 @@ func TestTheHealthChecksOfBothSidesArePausedAndResumed(t *testing.T) {
 	unstructured.RemoveNestedField(healthCheck.Object, "spec", "selector", "matchExpressions")
 	w := newClusterAPIWorld(t, machine, healthCheck, clustertest.HealthCheck("workers"))
 	paused := func() []int {
-		return []int{len(w.stored("health-check", "workers").GetAnnotations()), len(clustertest.Get(w.Server, clustertest.HealthCheck("workers")).Annotations)}
+		old := clustertest.Get(w.Server, clustertest.HealthCheck("workers"))
+		return []int{len(w.stored("health-check", "workers").GetAnnotations()), len(old.Annotations)}
 	}
 	view, err := w.run.Cluster.Machines(state.ClusterAPINamespace).Get(t.Context(), machine.GetName(), metav1.GetOptions{})
 	w.Expect(err).To(Succeed())
@@ -160,7 +163,8 @@ func TestAMachineIsNotDeletedOnItsWayBetweenTheAPIs(t *testing.T) {
 	mirror.SetName(set.Name)
 	mirror.SetFinalizers(nil)
 	machine := clustertest.Member(set, 7)
-	machine.Spec.AuthoritativeAPI, machine.Status.AuthoritativeAPI = machinev1.MachineAuthorityClusterAPI, machinev1.MachineAuthorityMigrating
+	machine.Spec.AuthoritativeAPI = machinev1.MachineAuthorityClusterAPI
+	machine.Status.AuthoritativeAPI = machinev1.MachineAuthorityMigrating
 	w.Add(mirror, machine)
 	w.Expect(w.cleanup(func(c *change.Client) { c.Timeouts[stage.Removed] = briefly })).To(MatchError(ContainSubstring("still Migrating")))
 	w.Expect(w.Changes()).To(BeEmpty())

@@ -12,7 +12,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/nodelife/nodelife/framework/internal/change/ledger"
 	"github.com/nodelife/nodelife/framework/internal/cluster"
@@ -141,5 +140,5 @@ func (c *Client) removeFromClusterAPI(ctx context.Context, entry ledger.Entry, t
 
 // isClusterAPIsCluster is true of the owner that Cluster API gives to every set, template and health check.
 func isClusterAPIsCluster(owner metav1.OwnerReference) bool {
-	return schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind() == schema.GroupKind{Group: clusterapi.Group, Kind: "Cluster"}
+	return owner.Kind == "Cluster" && strings.HasPrefix(owner.APIVersion, clusterapi.Group+"/")
 }

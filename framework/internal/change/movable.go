@@ -22,7 +22,8 @@ func (c *Client) MovableSource(ctx context.Context) (*machinev1.MachineSet, erro
 	}
 	if !clusterapi.ConditionHolds(source, clusterapi.Synchronized) {
 		return nil, platform.NotApplicable(
-			"MachineSet %s is not mirrored between the Machine API and Cluster API, which takes the feature gate MachineAPIMigration", source.Name)
+			"MachineSet %s is not mirrored between the Machine API and Cluster API, which takes the feature gate MachineAPIMigration",
+			source.Name)
 	}
 	if !state.ByClusterAPI(source) {
 		return source, nil

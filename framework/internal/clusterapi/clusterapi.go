@@ -21,8 +21,10 @@ import (
 )
 
 const (
-	// Group is Cluster API's own, and InfrastructureGroup that of its providers.
-	Group, InfrastructureGroup = "cluster.x-k8s.io", "infrastructure." + Group
+	// Group is Cluster API's own.
+	Group = "cluster.x-k8s.io"
+	// InfrastructureGroup is that of its providers.
+	InfrastructureGroup = "infrastructure." + Group
 	// Version is the only one that the suite writes. It also reads v1beta1.
 	Version = "v1beta2"
 

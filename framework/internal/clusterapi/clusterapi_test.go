@@ -85,6 +85,7 @@ func TestAnEditOfAViewIsAPatchInClusterAPIsTerms(t *testing.T) {
 
 func TestAHealthCheckIsMadeAsTheControllerHadIt(t *testing.T) {
 	stored := clustertest.ClusterAPI("health-check")
-	made, err := clusterapi.New(viewOf[*machinev1.MachineHealthCheck](t, "health-check"), stored.GetLabels()["cluster.x-k8s.io/cluster-name"])
+	view := viewOf[*machinev1.MachineHealthCheck](t, "health-check")
+	made, err := clusterapi.New(view, stored.GetLabels()["cluster.x-k8s.io/cluster-name"])
 	NewWithT(t).Expect(made["spec"], err).To(Equal(stored.Object["spec"]))
 }

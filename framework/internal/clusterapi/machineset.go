@@ -60,8 +60,8 @@ func (from machineSet) view() *machinev1.MachineSet {
 func storedMachineSet(from *machinev1.MachineSet) *machineSet {
 	to, template := &machineSet{Metadata: from.ObjectMeta}, from.Spec.Template
 	to.Spec.Replicas, to.Spec.Selector, to.Spec.Deletion.Order = from.Spec.Replicas, from.Spec.Selector, from.Spec.DeletePolicy
-	machines := &to.Spec.Template
-	machines.Metadata.Labels, machines.Metadata.Annotations, machines.Spec = storedSpec(template.Labels, template.Annotations, template.Spec)
+	meta := &to.Spec.Template.Metadata
+	meta.Labels, meta.Annotations, to.Spec.Template.Spec = storedSpec(template.Labels, template.Annotations, template.Spec)
 	return to
 }
 
@@ -81,7 +81,8 @@ func ProviderSpec(template *unstructured.Unstructured) ([]byte, error) {
 }
 
 // Clone returns the template and the set that make up a clone of source. Both have the name and the labels of the clone's view,
-// whose provider spec is as [ProviderSpec] returns it. The Machines get the view's labels, annotations and taints, and the rest of the source's spec.
+// whose provider spec is as [ProviderSpec] returns it.
+// The Machines get the view's labels, annotations and taints, and the rest of the source's spec.
 func Clone(source *unstructured.Unstructured, view *machinev1.MachineSet, templateKind schema.GroupVersionKind) (
 	template, set *unstructured.Unstructured, _ error,
 ) {

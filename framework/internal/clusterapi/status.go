@@ -72,7 +72,8 @@ func (from machineStatus) deletion() []machinev1.Condition {
 	waits := func(kind machinev1.ConditionType, why machinev1.Condition) machinev1.Condition {
 		return machinev1.Condition{Type: kind, Status: corev1.ConditionFalse, Reason: why.Reason, Message: why.Message}
 	}
-	drainable, drained := holds(machinev1.MachineDrainable, from.Deletion.DrainStarted), holds(machinev1.MachineDrained, from.Deletion.DrainEnded)
+	drainable := holds(machinev1.MachineDrainable, from.Deletion.DrainStarted)
+	drained := holds(machinev1.MachineDrained, from.Deletion.DrainEnded)
 	if drain, draining := all.Drain(); draining {
 		return []machinev1.Condition{drainable, waits(machinev1.MachineDrained, drain)}
 	}

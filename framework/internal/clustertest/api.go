@@ -71,7 +71,8 @@ func (s *Server) groups() metav1.APIGroupList {
 	}
 	list := metav1.APIGroupList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "APIGroupList"}}
 	for _, name := range sets.List(sets.KeySet(versions).Delete("")) {
-		list.Groups = append(list.Groups, metav1.APIGroup{Name: name, PreferredVersion: metav1.GroupVersionForDiscovery{Version: versions[name]}})
+		preferred := metav1.GroupVersionForDiscovery{Version: versions[name]}
+		list.Groups = append(list.Groups, metav1.APIGroup{Name: name, PreferredVersion: preferred})
 	}
 	return list
 }

@@ -207,7 +207,8 @@ func (c candidate) inClusterAPI(ctx context.Context, permissions []scenario.Perm
 	return append(more,
 		scenario.Permission{Verbs: "list,watch", Resource: resource(providers), Namespace: state.ClusterAPINamespace},
 		scenario.Permission{
-			Verbs: "get,list,watch,create,delete", Resource: resource(strings.TrimSuffix(providers, "s") + "templates"), Namespace: state.ClusterAPINamespace,
+			Verbs: "get,list,watch,create,delete", Resource: resource(strings.TrimSuffix(providers, "s") + "templates"),
+			Namespace: state.ClusterAPINamespace,
 		})
 }
 

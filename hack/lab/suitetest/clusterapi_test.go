@@ -34,23 +34,22 @@ func TestClusterAPI(t *testing.T) {
 			before := l.snapshot()
 			l.fault("cluster-api-skips-drain")
 			l.disrupt("machine-metadata").reach("following the Node").signal(syscall.SIGKILL).wait()
-			l.sh(`node=$(oc get nodes -l nodelife.github.io/run -o jsonpath='{.items[0].metadata.name}')
-				oc -n default create deployment tenant --image=lab.invalid/openshift/machine-config-operator:lab --replicas=0 -- sleep infinity
-				oc -n default patch deployment tenant -p '{"spec":{"replicas":1,"template":{"spec":{"terminationGracePeriodSeconds":1,
-					"nodeSelector":{"kubernetes.io/hostname":"'"$node"'"},"tolerations":[{"key":"nodelife.github.io/run","operator":"Exists"}]}}}}'
-				oc -n default rollout status deployment/tenant --timeout=1m`)
+			l.apply(tolerantTenant)
+			l.sh("oc -n default rollout status deployment/tenant --timeout=1m")
 			l.nodelife("cleanup").wait().is(0)
-			l.sh(`nodelife-lab audit-log | grep '"subresource":"eviction"' | grep -q '"name":"tenant-' && oc -n default delete deployment tenant`)
+			l.sh(`nodelife-lab audit-log | grep '"subresource":"eviction"' | grep -q '"name":"tenant-'`)
+			l.sh("oc -n default delete deployment tenant")
 			l.unchanged(before)
 		})
 		l.step("a misspelt patch is refused", func(l lab) {
 			before := l.snapshot()
-			l.disrupt("machineset-scale", "--provider-spec-patch="+l.write("patch.yaml", "instanceTyp: m7i.large")).wait().is(11, "instanceTyp")
+			patch := l.write("patch.yaml", "instanceTyp: m7i.large")
+			l.disrupt("machineset-scale", "--provider-spec-patch="+patch).wait().is(11, "instanceTyp")
 			l.unchanged(before)
 		})
 		l.step("a lack of quota is no regression", func(l lab) {
 			l.fault("cloud-out-of-quota")
-			l.disrupt("machineset-scale", "--timeout=instance=20s").wait().is(11, "VcpuLimitExceeded")
+			l.disrupt("machineset-scale", "--timeout=instance=20s").wait().is(11, "out of quota", "more vCPU capacity")
 		})
 		user := l.reader()
 		l.step("a watch passes a join and a removal", func(l lab) {
@@ -58,12 +57,29 @@ func TestClusterAPI(t *testing.T) {
 			l.sh("%s2", scale)
 			watch.reach("the join took")
 			l.sh("%s1", scale)
-			end := watch.reach("the removal took").signal(syscall.SIGTERM).wait().is(0, "passed        watch-joins", "passed        watch-leaves")
+			end := watch.reach("the removal took").signal(syscall.SIGTERM).wait()
+			end.is(0, "passed        watch-joins", "passed        watch-leaves")
 			l.nodelife("replay", end.artifacts).wait().is(0)
 		})
 		l.step("a watch and an audit find a join that is stuck", func(l lab) {
 			l.proveWatch(user, watchFault{"csr-never-approved", "watch-joins", scale + "2", -1})
-			l.nodelife("audit", "--timeout=client-csr=10s").wait().is(10, "client-csr", "machine-approver-capi")
+			l.nodelife("audit", "--timeout=client-csr=10s").wait().is(10, "never approved", "machines.cluster.x-k8s.io")
+			l.sh("%s1; %swait --for=jsonpath={.status.replicas}=1 machinesets.cluster.x-k8s.io --all --timeout=2m", scale, oc)
 		})
 	})
 }
+
+// tolerantTenant has a pod that fits only a run's own worker.
+const tolerantTenant = `
+apiVersion: apps/v1
+kind: Deployment
+metadata: {namespace: default, name: tenant}
+spec:
+  selector: {matchLabels: {app: tenant}}
+  template:
+    metadata: {labels: {app: tenant}}
+    spec:
+      terminationGracePeriodSeconds: 1
+      nodeSelector: {remediation.medik8s.io/exclude-from-remediation: "true"}
+      tolerations: [{key: nodelife.github.io/run, operator: Exists}]
+      containers: [{name: app, image: "lab.invalid/openshift/machine-config-operator:lab", command: [sleep, infinity]}]`

@@ -35,7 +35,8 @@ func (l lab) isDocumentedAs(name string) {
 	}
 }
 
-// TestKindsOfCluster runs the suite where it has no adapter, where Cluster API makes the workers, and where the cluster has no worker of its own.
+// TestKindsOfCluster runs the suite where it has no adapter, where Cluster API makes the workers,
+// and where the cluster has no worker of its own.
 func TestKindsOfCluster(t *testing.T) {
 	onlyIfLong(t)
 	t.Parallel()

@@ -2,6 +2,7 @@ package audit_test
 
 import (
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
@@ -12,6 +13,9 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"github.com/nodelife/nodelife/framework/internal/clustertest"
+	"github.com/nodelife/nodelife/framework/internal/facts"
+	"github.com/nodelife/nodelife/framework/internal/logline"
+	"github.com/nodelife/nodelife/framework/internal/observe/audit"
 	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
 	st "github.com/nodelife/nodelife/framework/internal/statetest"
 	"github.com/nodelife/nodelife/framework/state"
@@ -62,6 +66,7 @@ func TestClusterAPIsOwnMachinesAreJudgedLikeTheMachineAPIs(t *testing.T) {
 		return onWorker(func(n *corev1.Node) { n.Annotations[state.ClusterAPIMachineAnnotation] = machine })
 	}
 	wantsLabel := setField("a", "metadata", "labels", "team")
+	paused, older := setField("", "metadata", "annotations", "cluster.x-k8s.io/paused"), setField("cluster.x-k8s.io/v1beta1", "apiVersion")
 	mirror := func(s *snapshot.Snapshot) {
 		old := st.Machine(1)
 		old.Status.AuthoritativeAPI, old.Status.Phase = machinev1.MachineAuthorityClusterAPI, new(machinev1.PhaseProvisioning)
@@ -80,8 +85,8 @@ func TestClusterAPIsOwnMachinesAreJudgedLikeTheMachineAPIs(t *testing.T) {
 		fault, lookAlike edit
 	}{
 		{"node-not-linked", all(running, names("")), all(running, mirror)},
-		{"machine-failed", byClusterAPI("terminated"), byClusterAPI("terminated", setField("", "metadata", "annotations", "cluster.x-k8s.io/paused"))},
-		{"metadata-not-copied", byClusterAPI("running", wantsLabel), byClusterAPI("running", wantsLabel, setField("cluster.x-k8s.io/v1beta1", "apiVersion"))},
+		{"machine-failed", byClusterAPI("terminated"), byClusterAPI("terminated", paused)},
+		{"metadata-not-copied", byClusterAPI("running", wantsLabel), byClusterAPI("running", wantsLabel, older)},
 		{"pods-have-not-left", byClusterAPI("draining"), running},
 		{"machine-still-there", byClusterAPI("terminating"), running},
 	} {
@@ -98,4 +103,21 @@ func TestClusterAPIsOwnMachinesAreJudgedLikeTheMachineAPIs(t *testing.T) {
 		HaveField("Code", "machines-node-gone"), HaveField("Inspect", ContainSubstring("machines.cluster.x-k8s.io")))))
 	g.Expect(audited(set(3)).Findings).To(ConsistOf(HaveField("Code", "machineset-lacks-machines")))
 	g.Expect(audited(set(1))).To(And(HaveField("Findings", BeEmpty()), HaveField("InProgress", BeEmpty())))
+}
+
+func TestOnlyTheApproverOfAHostsOwnAPIExplainsIt(t *testing.T) {
+	saidBy := func(pod string) []audit.Item {
+		return audited(all(byClusterAPI("running"), func(s *snapshot.Snapshot) {
+			delete(s.Cluster.Nodes, worker)
+			s.ClusterAPI.Machines[st.MachineName(1)].Status.NodeRef = nil
+			clear(s.Cluster.CSRs)
+			keepAsking(s.Cluster, worker, time.Hour)
+			text := "csr-a: failed to find machine for node " + worker + ", cannot approve"
+			line := logline.Line{Source: logline.Approver, At: st.Ago(short).Time, Text: text}
+			s.Logs = []snapshot.Log{{Logger: snapshot.LoggersOf(facts.ApproverNamespace, pod)[0], Pod: pod, Lines: []logline.Line{line}}}
+		})).Findings
+	}
+	g, quotesIt := NewWithT(t), HaveField("Clues", ContainElement(HaveField("Text", ContainSubstring("failed to find machine"))))
+	g.Expect(saidBy("machine-approver-capi-5d8f-x2x")).To(ContainElement(quotesIt))
+	g.Expect(saidBy("machine-approver-5d8f-x2x")).To(And(Not(BeEmpty()), Not(ContainElement(quotesIt))))
 }

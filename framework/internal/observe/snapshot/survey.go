@@ -28,6 +28,8 @@ type Survey struct {
 	ofPod map[string][]logline.Line
 	// naming holds the controllers' lines by each name of a host that they have.
 	naming map[string][]*logline.Line
+	// forClusterAPI marks the lines of the approver that decides by Cluster API's Machines.
+	forClusterAPI map[*logline.Line]bool
 	// ofEveryHost holds the last line, if any, in which a controller says that it will serve no host.
 	ofEveryHost []logline.Line
 	// general holds the controllers' logs, with only their last lines that name no host.
@@ -42,7 +44,7 @@ func (e *Evidence) Survey(all, broken []state.Host) *Survey {
 	healthy := clue.Healthy(all, broken)
 	s := &Survey{
 		evidence: e, ofPod: map[string][]logline.Line{}, naming: map[string][]*logline.Line{},
-		baseline: clue.NewBaseline(), fleet: clue.NewFleet(healthy, broken),
+		forClusterAPI: map[*logline.Line]bool{}, baseline: clue.NewBaseline(), fleet: clue.NewFleet(healthy, broken),
 	}
 	known := map[string]bool{}
 	for _, host := range slices.Concat(all, broken) {
@@ -89,6 +91,9 @@ func (s *Survey) sort(log Log, known map[string]bool) {
 	var general []logline.Line
 	for i := range log.Lines {
 		line, named := &log.Lines[i], false
+		if strings.HasPrefix(log.Pod, "machine-approver-capi-") {
+			s.forClusterAPI[line] = true
+		}
 		if cause.ConcernsEveryHost(line.Text) {
 			s.ofEveryHost = []logline.Line{*line}
 			continue
@@ -133,7 +138,9 @@ func (s *Survey) about(host state.Host, issued bool) []logline.Line {
 	for _, name := range NamesOf(host, issued) {
 		naming := s.naming[name]
 		for _, line := range naming[max(0, len(naming)-mostNaming):] {
-			if !seen[line] {
+			// Each API has an approver, which complains that it finds no Machine for the other's hosts.
+			ofOtherAPI := line.Source == logline.Approver && s.forClusterAPI[line] != host.ByClusterAPI()
+			if !seen[line] && !ofOtherAPI {
 				lines, seen[line] = append(lines, *line), true
 			}
 		}

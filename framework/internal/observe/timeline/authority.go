@@ -31,13 +31,15 @@ func (f *feed) informOfClusterAPI(ctx context.Context, c *cluster.Connection, ki
 		f.inform(ctx, optional, &cache.ListWatch{ListWithContextFunc: list, WatchFuncWithContext: client.Watch},
 			&unstructured.Unstructured{}, &mirror{kind: kind.Name, choose: choose})
 	}
-	if kind.Name == state.MachineSets {
+	switch kind.Name {
+	case state.MachineSets:
 		choose = byAuthority[*machinev1.MachineSet]()
-	} else if kind.Name == state.Machines {
+	case state.Machines:
 		choose = withComplaints(byAuthority[*machinev1.Machine]())
 		if c.Serves(clusterapi.InfrastructureGroup) {
 			watch(clusterapi.InfrastructureGroup, clusterapi.ProviderMachines(c.Platform()))
 		}
+	default:
 	}
 	watch(clusterapi.Group, kind.Plural)
 	return choose

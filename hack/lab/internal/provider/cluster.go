@@ -18,15 +18,15 @@ var (
 
 // The ports that the lab itself takes on Gateway.
 const (
-	APIPort            = 6443
-	IgnitionPort       = 22623
-	PlainIgnitionPort  = 22624
-	AdmissionPort      = 17443
-	TenantWebhookPort  = 17444
-	MachineWebhookPort = 17445
-	ActuatorPort       = 17446
-	// The webhooks of Cluster API, and of its provider.
-	ClusterAPIWebhookPort, ProviderWebhookPort = 17447, 17448
+	APIPort               = 6443
+	IgnitionPort          = 22623
+	PlainIgnitionPort     = 22624
+	AdmissionPort         = 17443
+	TenantWebhookPort     = 17444
+	MachineWebhookPort    = 17445
+	ActuatorPort          = 17446
+	ClusterAPIWebhookPort = 17447
+	ProviderWebhookPort   = 17448
 )
 
 // Endpoint returns host:port for a port on Gateway.

@@ -37,7 +37,8 @@ func (m mirrors) convert(labels map[string]string, from *machinev1.MachineSpec) 
 	}
 	maps.Copy(to.Labels, from.Labels)
 	to.Spec = clusterv1.MachineSpec{
-		ClusterName: m.cluster, FailureDomain: converted.FailureDomain, Bootstrap: clusterv1.Bootstrap{DataSecretName: &converted.UserDataSecret},
+		ClusterName: m.cluster, FailureDomain: converted.FailureDomain,
+		Bootstrap: clusterv1.Bootstrap{DataSecretName: &converted.UserDataSecret},
 	}
 	return to, converted.Spec, err
 }
@@ -70,7 +71,8 @@ func MachineAPIStatus(m *clusterv1.Machine) (status machinev1.MachineStatus) {
 		status.NodeRef = &corev1.ObjectReference{APIVersion: "v1", Kind: "Node", Name: m.Status.NodeRef.Name}
 	}
 	for _, address := range m.Status.Addresses {
-		status.Addresses = append(status.Addresses, corev1.NodeAddress{Type: corev1.NodeAddressType(address.Type), Address: address.Address})
+		kind := corev1.NodeAddressType(address.Type)
+		status.Addresses = append(status.Addresses, corev1.NodeAddress{Type: kind, Address: address.Address})
 	}
 	return status
 }
@@ -82,6 +84,7 @@ func copyStatus(to *clusterv1.MachineStatus, from machinev1.MachineStatus) {
 		to.NodeRef.Name = from.NodeRef.Name
 	}
 	for _, address := range from.Addresses {
-		to.Addresses = append(to.Addresses, clusterv1.MachineAddress{Type: clusterv1.MachineAddressType(address.Type), Address: address.Address})
+		kind := clusterv1.MachineAddressType(address.Type)
+		to.Addresses = append(to.Addresses, clusterv1.MachineAddress{Type: kind, Address: address.Address})
 	}
 }

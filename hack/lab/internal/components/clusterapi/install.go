@@ -67,7 +67,9 @@ func (m *manager) installCRD(ctx context.Context, cluster *component.Cluster, na
 		Strategy: apiextensionsv1.WebhookConverter,
 		Webhook: &apiextensionsv1.WebhookConversion{
 			ConversionReviewVersions: []string{"v1"},
-			ClientConfig:             &apiextensionsv1.WebhookClientConfig{URL: new(m.url("/convert")), CABundle: cluster.ControlPlane.CA.Cert},
+			ClientConfig: &apiextensionsv1.WebhookClientConfig{
+				URL: new(m.url("/convert")), CABundle: cluster.ControlPlane.CA.Cert,
+			},
 		},
 	}
 	return openshift.CreateCRD(ctx, cluster.Client, &crd)
@@ -115,7 +117,7 @@ func createCluster(ctx context.Context, cluster *component.Cluster, infra Provid
 		return err
 	}
 	access := install.Secret(namespace, name+"-kubeconfig", map[string]string{"value": string(kubeconfig)})
-	access.Labels, access.Type = map[string]string{clusterv1.ClusterNameLabel: name}, corev1.SecretType(clusterv1.ClusterSecretType)
+	access.Labels, access.Type = map[string]string{clusterv1.ClusterNameLabel: name}, clusterv1.ClusterSecretType
 
 	spec := maps.Clone(infra.ClusterSpec)
 	spec["controlPlaneEndpoint"] = map[string]any{"host": provider.Gateway.String(), "port": provider.APIPort}

@@ -44,7 +44,7 @@ func (m mirrors) syncMachine(ctx context.Context, name string) error {
 		return nil
 	case s.old.DeletionTimestamp != nil || s.twin.DeletionTimestamp != nil:
 		return m.deleteBoth(ctx, s)
-	case authority == machinev1.MachineAuthorityMachineAPI && !(s.hasTwin && s.hasInfra):
+	case authority == machinev1.MachineAuthorityMachineAPI && (!s.hasTwin || !s.hasInfra):
 		return m.createTwin(ctx, s)
 	case !s.hasTwin:
 		return m.delete(ctx, s.old)

@@ -20,7 +20,9 @@ func (m mirrors) migrate(ctx context.Context, s sides) error {
 		return m.editStatus(ctx, s.old, func() { s.old.Status.AuthoritativeAPI = authority })
 	}
 	pauseClusterAPI := func(paused bool) error {
-		return errors.Join(m.edit(ctx, s.twin, func() { setPaused(s.twin, paused) }), m.edit(ctx, s.infra, func() { setPaused(s.infra, paused) }))
+		return errors.Join(
+			m.edit(ctx, s.twin, func() { setPaused(s.twin, paused) }),
+			m.edit(ctx, s.infra, func() { setPaused(s.infra, paused) }))
 	}
 	wanted := s.old.Spec.AuthoritativeAPI
 	switch {

@@ -67,14 +67,17 @@ func (m mirrors) createTwinSet(ctx context.Context, old *machinev1.MachineSet, p
 	if err := m.edit(ctx, old, func() { controllerutil.AddFinalizer(old, syncFinalizer) }); err != nil {
 		return err
 	}
-	template := m.provider.object("MachineTemplate", old.Name+"-"+string(old.UID[:8]), map[string]any{"template": map[string]any{"spec": spec}})
+	spec = map[string]any{"template": map[string]any{"spec": spec}}
+	template := m.provider.object("MachineTemplate", old.Name+"-"+string(old.UID[:8]), spec)
 	template.SetLabels(map[string]string{setLabel: old.Name})
 	machines.Spec.InfrastructureRef = reference(template)
 	twin := &clusterv1.MachineSet{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: namespace, Name: old.Name, Labels: labels.Merge(old.Labels, labels.Set{clusterv1.ClusterNameLabel: m.cluster}),
 		},
-		Spec: clusterv1.MachineSetSpec{ClusterName: m.cluster, Replicas: old.Spec.Replicas, Selector: old.Spec.Selector, Template: machines},
+		Spec: clusterv1.MachineSetSpec{
+			ClusterName: m.cluster, Replicas: old.Spec.Replicas, Selector: old.Spec.Selector, Template: machines,
+		},
 	}
 	setPaused(twin, paused)
 	if err := client.IgnoreAlreadyExists(m.client.Create(ctx, template)); err != nil {

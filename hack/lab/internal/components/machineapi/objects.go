@@ -143,4 +143,7 @@ func SetsInZones(workers int, prefix string, zones []string, specIn func(zone st
 }
 
 // The size of an instance in any of the lab's clouds.
-const CPUs, MemoryMiB = 4, 16384
+const (
+	CPUs      = 4
+	MemoryMiB = 16384
+)

@@ -25,7 +25,9 @@ func (p *platform) Provider() clusterapi.Provider {
 			"--feature-gates=EKS=false,MachinePool=false,BootstrapFormatIgnition=true",
 			"--service-endpoints=" + region + ":ec2=" + endpoint.URL,
 		},
-		ClusterSpec: endpoint.Object{"region": region, "identityRef": endpoint.Object{"kind": "AWSClusterControllerIdentity", "name": "default"}},
+		ClusterSpec: endpoint.Object{
+			"region": region, "identityRef": endpoint.Object{"kind": "AWSClusterControllerIdentity", "name": "default"},
+		},
 	}
 }
 

@@ -111,7 +111,9 @@ func describe(i instance) instanceXML {
 	if i.state != power.Deleted {
 		x.PrivateDNS, x.PrivateIP = privateDNS(i.host.Spec.Address), i.host.Spec.Address.String()
 		x.Subnet, x.VPC = i.subnetID, vpcID
-		x.Interfaces = []interfaceXML{{Status: "in-use", PrivateDNS: x.PrivateDNS, PrivateIP: x.PrivateIP, Addresses: []addressXML{{x.PrivateIP}}}}
+		x.Interfaces = []interfaceXML{
+			{Status: "in-use", PrivateDNS: x.PrivateDNS, PrivateIP: x.PrivateIP, Addresses: []addressXML{{x.PrivateIP}}},
+		}
 	}
 	if i.publicIP.IsValid() {
 		x.PublicIP = i.publicIP.String()
