@@ -81,6 +81,19 @@ func TestACloneInClusterAPIHasItsOwnTemplateAndGoesWithIt(t *testing.T) {
 	w.Expect([]*unstructured.Unstructured{w.stored("set", name), w.stored("template", name)}).To(HaveEach(BeNil()))
 }
 
+func TestATemplateStaysForACopyOfTheClone(t *testing.T) {
+	w := newClusterAPIWorld(t)
+	entry, err := w.run.Clone(t.Context(), scenario, "", nil)
+	w.Expect(err).To(Succeed())
+	name := entry.MachineSet.Name
+	theirs := clustertest.ClusterAPI("set")
+	theirs.SetName("theirs")
+	w.Expect(unstructured.SetNestedField(theirs.Object, name, "spec", "template", "spec", "infrastructureRef", "name")).To(Succeed())
+	w.Add(theirs)
+	w.Expect(w.cleansUp()).To(And(ContainElement("delete machinesets "+name), Not(ContainElement("delete awsmachinetemplates "+name))))
+	w.Expect(w.stored("template", name).GetLabels()).NotTo(HaveKey(state.MarkLabel))
+}
+
 func TestATemplateIsNotEditedAsAProviderSpec(t *testing.T) {
 	w := newClusterAPIWorld(t)
 	edit := func(_ context.Context, spec []byte) ([]byte, error) { return spec, nil }

@@ -74,28 +74,35 @@ func (c *Client) emptyMirrored(ctx context.Context, entry ledger.Entry, address 
 func (c *Client) awaitMoved(ctx context.Context, name string) error {
 	limited, cancel := c.bounded(ctx)
 	defer cancel()
-	client, midway := c.Cluster.Machines(state.MachineNamespace), true
+	client := c.Cluster.Machines(state.MachineNamespace)
+	var last *machinev1.Machine
 	err := cluster.Until(limited, client.Untyped, name, func(stored *unstructured.Unstructured) bool {
 		if stored == nil {
 			return true
 		}
 		machine, err := client.Decode(stored, nil)
-		midway = err != nil || machine.Status.AuthoritativeAPI == machinev1.MachineAuthorityMigrating
-		return err == nil && cmp.Or(machine.Status.AuthoritativeAPI, machine.Spec.AuthoritativeAPI) == machine.Spec.AuthoritativeAPI
+		if err != nil {
+			return false
+		}
+		last = machine
+		return cmp.Or(machine.Status.AuthoritativeAPI, machine.Spec.AuthoritativeAPI) == machine.Spec.AuthoritativeAPI
 	})
-	if err != nil && midway { // A move that has never begun does no harm.
+	switch {
+	case err != nil && last == nil:
+		return fmt.Errorf("reading Machine %s: %w", name, err)
+	case err != nil && last.Status.AuthoritativeAPI == machinev1.MachineAuthorityMigrating:
 		return fmt.Errorf("the Machine %s is still Migrating, and cannot be deleted until one API has it: %w", name, err)
 	}
-	return nil
+	return nil // A move that has never begun does no harm.
 }
 
-// handOverTemplate takes the run's mark off the template of a clone that somebody has adopted.
-func (c *Client) handOverTemplate(ctx context.Context, entry ledger.Entry) error {
-	template := entry.MachineSet.Template
+// handOverTemplate takes the run's mark off a clone's template, if it has one, for a set that is somebody else's.
+func (c *Client) handOverTemplate(ctx context.Context, template *ledger.Object, set string) error {
 	if template == nil {
 		return nil
 	}
-	return c.handOver(ctx, c.clientFor(*template), &metav1.ObjectMeta{Name: template.Name}, template.String()+": its MachineSet needs it")
+	what := fmt.Sprintf("%s: MachineSet %s needs it", template, set)
+	return c.handOver(ctx, c.clientFor(*template), &metav1.ObjectMeta{Name: template.Name}, what)
 }
 
 // templateOfClone returns the address of a clone's template in Cluster API, or nil if it has none. For a clone in
@@ -120,20 +127,35 @@ func (c *Client) templateOfClone(ctx context.Context, entry ledger.Entry) (*ledg
 // It waits for the set to go from both APIs, and deletes whatever OpenShift's operator has left of a mirror.
 func (c *Client) removeFromClusterAPI(ctx context.Context, entry ledger.Entry, template ledger.Object) error {
 	name := entry.MachineSet.Name
-	addresses := []ledger.Object{c.addressOfSet(entry.MachineSet.Namespace(), name), c.addressOfSet(state.ClusterAPINamespace, name)}
-	// A mirror's template does not bear the run's mark, but is named after the set.
-	if strings.HasPrefix(template.Name, name) {
-		addresses = append(addresses, template)
+	for _, namespace := range slices.Compact([]string{entry.MachineSet.Namespace(), state.ClusterAPINamespace}) {
+		if err := c.removeByName(ctx, c.addressOfSet(namespace, name)); err != nil {
+			return err
+		}
 	}
-	for _, address := range slices.Compact(addresses) {
-		client := c.clientFor(address)
-		err := cluster.IgnoreNotFound(client.Delete(ctx, address.Name, metav1.DeleteOptions{}))
-		if err == nil {
-			err = cluster.Until(ctx, client, address.Name, func(now *unstructured.Unstructured) bool { return now == nil })
+	// A mirror's template does not bear the run's mark, but is named after the set.
+	if !strings.HasPrefix(template.Name, name) {
+		return nil
+	}
+	sets, err := c.Cluster.MachineSets(state.ClusterAPINamespace).ByName(ctx, metav1.ListOptions{})
+	if err != nil {
+		return fmt.Errorf("looking for other users of %s: %w", template, err)
+	}
+	for _, set := range sets {
+		if clusterapi.TemplateOf(set).Name == template.Name { // Somebody has copied the clone.
+			return c.handOverTemplate(ctx, &template, set.Name)
 		}
-		if err != nil {
-			return fmt.Errorf("removing %s: %w", address, err)
-		}
+	}
+	return c.removeByName(ctx, template)
+}
+
+func (c *Client) removeByName(ctx context.Context, address ledger.Object) error {
+	client := c.clientFor(address)
+	err := cluster.IgnoreNotFound(client.Delete(ctx, address.Name, metav1.DeleteOptions{}))
+	if err == nil {
+		err = cluster.Until(ctx, client, address.Name, func(now *unstructured.Unstructured) bool { return now == nil })
+	}
+	if err != nil {
+		return fmt.Errorf("removing %s: %w", address, err)
 	}
 	return nil
 }

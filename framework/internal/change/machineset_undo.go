@@ -35,7 +35,7 @@ func (c *Client) undoMachineSet(ctx context.Context, entry ledger.Entry) error {
 	if _, theirs, err := c.deleteUnlessAdopted(ctx, entry, address); err != nil {
 		return err
 	} else if theirs {
-		return c.handOverTemplate(ctx, entry)
+		return c.handOverTemplate(ctx, entry.MachineSet.Template, name)
 	}
 	if err := c.removeAllMachines(ctx, entry); err != nil {
 		return err
