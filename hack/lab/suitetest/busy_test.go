@@ -34,6 +34,7 @@ var busyLabs = []busyLab{
 	{"aws", "config-drift bad-config-recovery"},
 	{"aws", "config-host-content kubelet-config"},
 	{"aws", "os-changes os-image"},
+	{clusterAPILab, "authority-moves"},
 }
 
 const (
@@ -77,7 +78,7 @@ func TestBusy(t *testing.T) {
 		})
 	}
 	for i, share := range busyLabs {
-		name := fmt.Sprint(i+1, "-", share.platform)
+		name := fmt.Sprint(i+1, "-", strings.Fields(share.platform)[0])
 		t.Run(name, func(t *testing.T) {
 			next := func() (round int, ids []string) {
 				runs, err := readBusyRuns(dir)

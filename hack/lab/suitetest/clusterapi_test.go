@@ -5,22 +5,28 @@ import (
 	"testing"
 )
 
+const (
+	clusterAPILab = "aws --machines cluster-api"
+	// onlyWithBothAPIs is in no platform's share, since make test builds no Cluster API. TestClusterAPI runs it.
+	onlyWithBothAPIs = "authority-moves"
+)
+
 // TestClusterAPI has what is particular to workers of Cluster API. TestKindsOfCluster runs every scenario on those.
 func TestClusterAPI(t *testing.T) {
-	onLongLab(t, "aws --machines cluster-api", func(l lab) {
+	onLongLab(t, clusterAPILab, func(l lab) {
 		const (
 			oc    = "oc -n openshift-cluster-api "
 			scale = oc + "scale $(" + oc + "get machinesets.cluster.x-k8s.io -o name | sed -n 1p) --replicas="
 		)
 		l.step("a Machine moves", func(l lab) {
-			l.awaitFit("authority-moves")
+			l.awaitFit(onlyWithBothAPIs)
 			before := l.snapshot()
-			l.disrupt("authority-moves").wait().is(0, "went to Cluster API and back")
+			l.disrupt(onlyWithBothAPIs).wait().is(0, "went to Cluster API and back")
 			l.unchanged(before)
 		})
 		l.step("a run is killed while Cluster API has its Machine", func(l lab) {
 			before := l.snapshot()
-			l.disrupt("authority-moves").reach("authoritativeAPI to MachineAPI").signal(syscall.SIGKILL).wait()
+			l.disrupt(onlyWithBothAPIs).reach("authoritativeAPI to MachineAPI").signal(syscall.SIGKILL).wait()
 			l.nodelife("cleanup").wait().is(0)
 			l.unchanged(before)
 		})

@@ -72,7 +72,8 @@ func TestEveryScenarioHasItsTurn(t *testing.T) {
 	for _, row := range strings.Split(strings.TrimSpace(string(list)), "\n")[1:] {
 		fields := strings.Fields(row)
 		id, impact := fields[0], fields[1]
-		if !slices.ContainsFunc(shares, func(s share) bool { return slices.Contains(strings.Fields(s.runs+" "+s.requires), id) }) {
+		inShare := slices.ContainsFunc(shares, func(s share) bool { return slices.Contains(strings.Fields(s.runs+" "+s.requires), id) })
+		if !inShare && id != onlyWithBothAPIs {
 			t.Errorf("no platform's share has %s", id)
 		}
 		if impact != "harmless" && !slices.ContainsFunc(sweeps, func(s sweep) bool { return s.args == id }) {

@@ -84,6 +84,8 @@ var sweeps = []sweep{
 	{platform: "aws", args: "config-drift", relay: true, sampleOutput: "trigger: "},
 	{platform: "aws", args: "bad-config-recovery", relay: true, sampleOutput: "trigger: "},
 	{platform: "aws", args: "kubelet-restart machine-metadata --parallel=2", sampleWrites: armed},
+	{platform: clusterAPILab, args: "machineset-scale", sampleWrites: scaled},
+	{platform: clusterAPILab, args: "authority-moves", sampleWrites: machinePatched},
 }
 
 const (
