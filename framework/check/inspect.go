@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 
+	"github.com/nodelife/nodelife/framework/internal/clusterapi"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/state"
@@ -19,10 +20,7 @@ func describeMachine(host state.Host) string {
 	if host.MachineName == "" {
 		return ""
 	}
-	if host.ByClusterAPI() {
-		return "oc -n " + state.ClusterAPINamespace + " describe machines.cluster.x-k8s.io " + text.ShellWord(host.MachineName)
-	}
-	return "oc -n " + state.MachineNamespace + " describe machines.machine.openshift.io " + text.ShellWord(host.MachineName)
+	return clusterapi.DescribeCommand(host.ByClusterAPI(), "machines", host.MachineName)
 }
 
 // inspectDaemon gives the log of the host's machine-config daemon. For a daemon that is known not to run, it gives the pod.

@@ -24,18 +24,20 @@ const (
 	MachineSetLog        Log = "machineset-controller"
 	NodeLinkLog          Log = "nodelink-controller"
 	CloudControllerLog   Log = "cloud-controller-manager"
+	// ClusterAPILog is that of Cluster API's own controllers, and of its provider.
+	ClusterAPILog Log = "cluster-api"
 	// IgnitionServerLog is that of a hosted control plane.
 	IgnitionServerLog Log = "ignition-server"
 )
 
 // logsOf holds the logs that bear on each built-in stage.
 var logsOf = map[stage.Stage][]Log{
-	stage.Instance:       {MachineControllerLog, MachineSetLog, ConsoleLog, EventsLog},
+	stage.Instance:       {MachineControllerLog, MachineSetLog, ClusterAPILog, ConsoleLog, EventsLog},
 	stage.Boot:           {ConsoleLog, ConfigServerLog, IgnitionServerLog, KubeletLog},
-	stage.ClientCSR:      {ApproverLog, MachineControllerLog},
+	stage.ClientCSR:      {ApproverLog, MachineControllerLog, ClusterAPILog},
 	stage.Registered:     {KubeletLog, ConsoleLog},
 	stage.CloudProvider:  {CloudControllerLog, EventsLog},
-	stage.MachineLink:    {NodeLinkLog, MachineControllerLog, EventsLog},
+	stage.MachineLink:    {NodeLinkLog, MachineControllerLog, ClusterAPILog, EventsLog},
 	stage.Ready:          {KubeletLog, RuntimeLog, NetworkLog, ConsoleLog, EventsLog},
 	stage.ServingCSR:     {ApproverLog, KubeletLog},
 	stage.MachineConfig:  {DaemonLog, ConfigNodeLog, ConfigControllerLog, ConfigOperatorLog},
@@ -45,6 +47,6 @@ var logsOf = map[stage.Stage][]Log{
 	stage.ServiceNetwork: {NetworkLog},
 	stage.DNS:            {NetworkLog},
 	stage.Identity:       {KubeletLog, CloudControllerLog},
-	stage.Drain:          {MachineControllerLog, ConfigControllerLog, KubeletLog, EventsLog},
-	stage.Removed:        {MachineControllerLog, EventsLog},
+	stage.Drain:          {MachineControllerLog, ClusterAPILog, ConfigControllerLog, KubeletLog, EventsLog},
+	stage.Removed:        {MachineControllerLog, ClusterAPILog, EventsLog},
 }

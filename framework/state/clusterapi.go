@@ -15,6 +15,14 @@ const ClusterAPIMachineAnnotation = "cluster.x-k8s.io/machine"
 // The suite gives those the Machine API's Go types, so only the namespace tells.
 func ByClusterAPI(object metav1.Object) bool { return object.GetNamespace() == ClusterAPINamespace }
 
+// NamespaceOfAPI returns where Cluster API keeps its Machines, or else where the Machine API does.
+func NamespaceOfAPI(clusterAPI bool) string {
+	if clusterAPI {
+		return ClusterAPINamespace
+	}
+	return MachineNamespace
+}
+
 // clusterAPIMachineOf returns the Machine that Cluster API names on a Node, which may be nil. That of a hosted cluster's Node is elsewhere.
 func clusterAPIMachineOf(node *corev1.Node) string {
 	if node == nil || node.Annotations["cluster.x-k8s.io/cluster-namespace"] != ClusterAPINamespace {

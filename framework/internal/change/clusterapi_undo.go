@@ -1,7 +1,6 @@
 package change
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -25,7 +24,8 @@ func (c *Client) addressOfSet(namespace, name string) ledger.Object {
 }
 
 // isStillOurs reports whether a run's clone exists, and nobody has adopted it.
-func (c *Client) isStillOurs(ctx context.Context, entry ledger.Entry, address ledger.Object) (bool, error) {
+func (c *Client) isStillOurs(ctx context.Context, entry ledger.Entry) (bool, error) {
+	address := c.addressOfSet(entry.MachineSet.Namespace(), entry.MachineSet.Name)
 	found, err := c.clientFor(address).Get(ctx, address.Name, metav1.GetOptions{})
 	if err != nil || !ours(found, entry) {
 		return false, cluster.IgnoreNotFound(err)
@@ -42,7 +42,7 @@ func (c *Client) drainOthers(ctx context.Context, entry ledger.Entry, name strin
 	if len(found) == 0 || node == nil || !state.IsReady(node) {
 		return err
 	}
-	if isOurs, err := c.isStillOurs(ctx, entry, c.addressOfSet(entry.MachineSet.Namespace(), entry.MachineSet.Name)); !isOurs {
+	if isOurs, err := c.isStillOurs(ctx, entry); !isOurs {
 		return err
 	}
 	if err := Cordon(ctx, c.Cluster.Kube, name); err != nil {
@@ -53,18 +53,20 @@ func (c *Client) drainOthers(ctx context.Context, entry ledger.Entry, name strin
 
 // emptyMirrored removes the Machines of a clone that has a mirror, before the clone goes and takes the mirror with it.
 // Some releases of Cluster API never finish deleting a Machine whose set has gone.
-func (c *Client) emptyMirrored(ctx context.Context, entry ledger.Entry, address ledger.Object) error {
-	if isOurs, err := c.isStillOurs(ctx, entry, address); !isOurs {
+func (c *Client) emptyMirrored(ctx context.Context, entry ledger.Entry) error {
+	if isOurs, err := c.isStillOurs(ctx, entry); !isOurs {
 		return err
 	}
 	machines, err := c.machinesOfClone(ctx, entry)
-	for _, machine := range machines {
-		err = cmp.Or(err, c.awaitMoved(ctx, machine.Name))
-	}
-	if err == nil {
-		err = c.Scale(ctx, entry, 0)
-	}
 	if err != nil {
+		return err
+	}
+	for _, machine := range machines {
+		if err := c.awaitMoved(ctx, machine.Name); err != nil {
+			return err
+		}
+	}
+	if err := c.Scale(ctx, entry, 0); err != nil {
 		return err
 	}
 	return c.removeAllMachines(ctx, entry)
@@ -85,7 +87,7 @@ func (c *Client) awaitMoved(ctx context.Context, name string) error {
 			return false
 		}
 		last = machine
-		return cmp.Or(machine.Status.AuthoritativeAPI, machine.Spec.AuthoritativeAPI) == machine.Spec.AuthoritativeAPI
+		return !clusterapi.IsMoving(machine)
 	})
 	switch {
 	case err != nil && last == nil:

@@ -208,10 +208,7 @@ func (c *Client) setPauseRequest(ctx context.Context, name, request string, want
 
 // undoHealthCheck lifts the run's own pause, and leaves one that somebody else has set.
 func (c *Client) undoHealthCheck(ctx context.Context, entry ledger.Entry) error {
-	client := c.Cluster.HealthChecks(state.MachineNamespace)
-	if entry.HealthCheck.ClusterAPI {
-		client = c.Cluster.HealthChecks(state.ClusterAPINamespace)
-	}
+	client := c.Cluster.HealthChecks(state.NamespaceOfAPI(entry.HealthCheck.ClusterAPI))
 	return cluster.IgnoreNotFound(cluster.Edit(ctx, client, entry.HealthCheck.Name, func(check *machinev1.MachineHealthCheck) {
 		if check.Annotations[facts.HealthCheckPaused] == ledger.NameOf(entry.Run) {
 			delete(check.Annotations, facts.HealthCheckPaused)

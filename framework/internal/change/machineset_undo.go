@@ -26,13 +26,12 @@ func (c *Client) undoMachineSet(ctx context.Context, entry ledger.Entry) error {
 	if err := c.protectOthersPods(ctx, entry); err != nil {
 		return err
 	}
-	address := c.addressOfSet(entry.MachineSet.Namespace(), name)
 	if template != nil && entry.MachineSet.Template == nil {
-		if err := c.emptyMirrored(ctx, entry, address); err != nil {
+		if err := c.emptyMirrored(ctx, entry); err != nil {
 			return err
 		}
 	}
-	if _, theirs, err := c.deleteUnlessAdopted(ctx, entry, address); err != nil {
+	if _, theirs, err := c.deleteUnlessAdopted(ctx, entry, c.addressOfSet(entry.MachineSet.Namespace(), name)); err != nil {
 		return err
 	} else if theirs {
 		return c.handOverTemplate(ctx, entry.MachineSet.Template, name)

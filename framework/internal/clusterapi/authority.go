@@ -32,6 +32,12 @@ func authorityOf(object state.Object) (machinev1.MachineAuthority, *[]machinev1.
 	return cmp.Or(machine.Status.AuthoritativeAPI, machine.Spec.AuthoritativeAPI), &machine.Status.Conditions
 }
 
+// IsMoving reports whether the Machine API's side of a Machine asks for an API that does not have the Machine yet.
+func IsMoving(old *machinev1.Machine) bool {
+	authority, _ := authorityOf(old)
+	return authority != old.Spec.AuthoritativeAPI
+}
+
 // ConditionHolds reports whether a Machine or a MachineSet has a condition that is true.
 func ConditionHolds(object state.Object, kind machinev1.ConditionType) bool {
 	_, conditions := authorityOf(object)

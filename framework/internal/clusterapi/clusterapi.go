@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/state"
 )
 
@@ -30,6 +31,15 @@ const (
 
 	clusterLabel = Group + "/cluster-name"
 )
+
+// DescribeCommand returns the oc command for a Machine or a MachineSet of either API. It names the group, as both have the plural.
+func DescribeCommand(clusterAPI bool, plural, name string) string {
+	group := machinev1.GroupName
+	if clusterAPI {
+		group = Group
+	}
+	return fmt.Sprintf("oc -n %s describe %s.%s %s", state.NamespaceOfAPI(clusterAPI), plural, group, text.ShellWord(name))
+}
 
 // View returns a Machine, a MachineSet or a MachineHealthCheck of Cluster API as the Machine API's type of that name.
 func View(object *unstructured.Unstructured) (state.Object, error) {

@@ -11,16 +11,27 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// ProviderMachines returns the resource in [InfrastructureGroup] that has an object for each Machine on a platform, under the same name.
-func ProviderMachines(platform configv1.PlatformType) string {
+// Platforms are those for which OpenShift installs a provider.
+var Platforms = []configv1.PlatformType{
+	configv1.AWSPlatformType, configv1.AzurePlatformType, configv1.BareMetalPlatformType, configv1.GCPPlatformType,
+	configv1.OpenStackPlatformType, configv1.PowerVSPlatformType, configv1.VSpherePlatformType,
+}
+
+// ProviderKind returns the kind in [InfrastructureGroup] that has an object for each Machine on a platform, under the same name.
+func ProviderKind(platform configv1.PlatformType) string {
 	switch platform {
 	case configv1.BareMetalPlatformType:
-		return "metal3machines"
+		return "Metal3Machine"
 	case configv1.PowerVSPlatformType:
-		return "ibmpowervsmachines"
+		return "IBMPowerVSMachine"
 	default:
-		return strings.ToLower(string(platform)) + "machines"
+		return string(platform) + "Machine"
 	}
+}
+
+// ProviderMachines returns the resource of [ProviderKind].
+func ProviderMachines(platform configv1.PlatformType) string {
+	return strings.ToLower(ProviderKind(platform)) + "s"
 }
 
 // IsProviders reports whether an object is one of a provider's.

@@ -37,12 +37,14 @@ const (
 	NodeLink        Source = "nodelink-controller"
 	CloudController Source = "cloud-controller-manager"
 	IgnitionServer  Source = "ignition-server"
+	// ClusterAPI is Cluster API's own controllers, and its provider.
+	ClusterAPI Source = "cluster-api"
 )
 
 // IsController reports whether a source is a program that serves the whole cluster.
 func (s Source) IsController() bool {
 	switch s {
-	case Approver, Controller, ConfigServer, ConfigOperator, MachineAPI, MachineSets, NodeLink, CloudController, IgnitionServer:
+	case Approver, Controller, ConfigServer, ConfigOperator, MachineAPI, MachineSets, NodeLink, CloudController, IgnitionServer, ClusterAPI:
 		return true
 	default:
 		return false

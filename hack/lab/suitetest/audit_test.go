@@ -5,14 +5,21 @@ import (
 	"slices"
 )
 
+// smallestDump returns the directory of the dump that docs/audit.md says how to take.
+func (l lab) smallestDump() string {
+	dump := l.TempDir()
+	l.sh(`oc adm inspect --dest-dir %[1]s nodes,csr,machineconfigpools,infrastructures,clusterversions
+		oc adm inspect --dest-dir %[1]s -n openshift-machine-api machines.machine.openshift.io`, dump)
+	return dump
+}
+
 // auditsAgree is given a node whose serving CSR is stuck, and adds an administrator's cordon, which is shown and is no finding.
 func auditsAgree(l lab, uncertified string) {
-	cordoned, dump := l.workers()[0], l.TempDir()
+	cordoned := l.workers()[0]
 	l.sh("oc adm cordon %s; sleep 3", cordoned)
 	defer l.sh("oc adm uncordon %s", cordoned)
-	l.sh(`oc adm inspect --dest-dir %[1]s nodes,csr,machineconfigpools,infrastructures,clusterversions
-		oc adm inspect --dest-dir %[1]s -n openshift-machine-api machines.machine.openshift.io
-		mkdir -p %[1]s/namespaces/default/{core,coordination.k8s.io}
+	dump := l.smallestDump()
+	l.sh(`mkdir -p %[1]s/namespaces/default/{core,coordination.k8s.io}
 		oc -n default get configmaps -o yaml >%[1]s/namespaces/default/core/configmaps.yaml
 		oc -n default get leases -o yaml >%[1]s/namespaces/default/coordination.k8s.io/leases.yaml`, dump)
 

@@ -18,6 +18,9 @@ func TestClusterAPI(t *testing.T) {
 			oc    = "oc -n openshift-cluster-api "
 			scale = oc + "scale $(" + oc + "get machinesets.cluster.x-k8s.io -o name | sed -n 1p) --replicas="
 		)
+		scaleBack := func(l lab) {
+			l.sh("%s1; %swait --for=jsonpath={.status.replicas}=1 machinesets.cluster.x-k8s.io --all --timeout=2m", scale, oc)
+		}
 		l.step("a Machine moves", func(l lab) {
 			l.awaitFit(onlyWithBothAPIs)
 			before := l.snapshot()
@@ -57,6 +60,21 @@ func TestClusterAPI(t *testing.T) {
 			l.fault("cloud-out-of-quota")
 			l.disrupt("machineset-scale", "--timeout=instance=20s").wait().is(11, "out of quota", "more vCPU capacity")
 		})
+		l.step("an audit reads a lack of quota from the cluster and from a dump", func(l lab) {
+			l.fault("cloud-out-of-quota")
+			l.sh("%s2", scale)
+			l.untilPrints(true, "InstanceProvisionFailed", oc+"get machines.cluster.x-k8s.io -o yaml")
+			l.sh("sleep 2") // The Machine is then older than the timeout.
+			dump := l.smallestDump()
+			l.sh("%sadm inspect --dest-dir %s machines.cluster.x-k8s.io,machinesets.cluster.x-k8s.io,awsmachines", oc, dump)
+			l.nodelife("audit", "--timeout=instance=1s").wait().is(10, "more vCPU capacity")
+			l.nodelife("audit", "--timeout=instance=1s", "--from", dump).wait().is(10, "more vCPU capacity")
+			scaleBack(l)
+		})
+		l.step("a dump without Cluster API's objects gives no finding", func(l lab) {
+			l.awaitFit("machineset-scale")
+			l.nodelife("audit", "--timeout=instance=1s,machine-link=1s", "--from", l.smallestDump()).wait().is(0)
+		})
 		user := l.reader()
 		l.step("a watch passes a join and a removal", func(l lab) {
 			watch := l.watch(user)
@@ -70,7 +88,7 @@ func TestClusterAPI(t *testing.T) {
 		l.step("a watch and an audit find a join that is stuck", func(l lab) {
 			l.proveWatch(user, watchFault{"csr-never-approved", "watch-joins", scale + "2", -1})
 			l.nodelife("audit", "--timeout=client-csr=10s").wait().is(10, "never approved", "machines.cluster.x-k8s.io")
-			l.sh("%s1; %swait --for=jsonpath={.status.replicas}=1 machinesets.cluster.x-k8s.io --all --timeout=2m", scale, oc)
+			scaleBack(l)
 		})
 	})
 }

@@ -92,12 +92,7 @@ type MachineSet struct {
 }
 
 // Namespace returns that of the clone's API.
-func (m *MachineSet) Namespace() string {
-	if m.Template != nil {
-		return state.ClusterAPINamespace
-	}
-	return state.MachineNamespace
-}
+func (m *MachineSet) Namespace() string { return state.NamespaceOfAPI(m.Template != nil) }
 
 // Identity is how a Machine's host shows itself to the cluster.
 type Identity struct {

@@ -100,7 +100,7 @@ func presentView(ctx context.Context, client *change.Client, host state.Host) []
 // saved lists the logs that are saved for each host.
 var saved = []logline.Source{
 	logline.Console, logline.Kubelet, logline.Runtime, logline.Daemon, logline.Network, logline.ConfigNode, logline.Events,
-	logline.Approver, logline.Controller, logline.MachineAPI, logline.NodeLink, logline.CloudController,
+	logline.Approver, logline.Controller, logline.MachineAPI, logline.NodeLink, logline.CloudController, logline.ClusterAPI,
 }
 
 // logOf returns one host's part of a log.

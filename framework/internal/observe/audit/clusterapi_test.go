@@ -15,7 +15,6 @@ import (
 	"github.com/nodelife/nodelife/framework/internal/clustertest"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/logline"
-	"github.com/nodelife/nodelife/framework/internal/observe/audit"
 	"github.com/nodelife/nodelife/framework/internal/observe/snapshot"
 	st "github.com/nodelife/nodelife/framework/internal/statetest"
 	"github.com/nodelife/nodelife/framework/state"
@@ -105,19 +104,44 @@ func TestClusterAPIsOwnMachinesAreJudgedLikeTheMachineAPIs(t *testing.T) {
 	g.Expect(audited(set(1))).To(And(HaveField("Findings", BeEmpty()), HaveField("InProgress", BeEmpty())))
 }
 
-func TestOnlyTheApproverOfAHostsOwnAPIExplainsIt(t *testing.T) {
-	saidBy := func(pod string) []audit.Item {
-		return audited(all(byClusterAPI("running"), func(s *snapshot.Snapshot) {
-			delete(s.Cluster.Nodes, worker)
-			s.ClusterAPI.Machines[st.MachineName(1)].Status.NodeRef = nil
-			clear(s.Cluster.CSRs)
-			keepAsking(s.Cluster, worker, time.Hour)
-			text := "csr-a: failed to find machine for node " + worker + ", cannot approve"
-			line := logline.Line{Source: logline.Approver, At: st.Ago(short).Time, Text: text}
-			s.Logs = []snapshot.Log{{Logger: snapshot.LoggersOf(facts.ApproverNamespace, pod)[0], Pod: pod, Lines: []logline.Line{line}}}
-		})).Findings
+func TestOnlyTheControllersOfAHostsOwnAPIExplainIt(t *testing.T) {
+	const complaint = "the wibble has failed"
+	neverJoins := func(s *snapshot.Snapshot) {
+		delete(s.Cluster.Nodes, worker)
+		for _, machines := range []map[string]*machinev1.Machine{s.Cluster.Machines, s.ClusterAPI.Machines} {
+			if machine := machines[st.MachineName(1)]; machine != nil {
+				machine.Status.NodeRef = nil
+			}
+		}
+		clear(s.Cluster.CSRs)
+		keepAsking(s.Cluster, worker, time.Hour)
 	}
-	g, quotesIt := NewWithT(t), HaveField("Clues", ContainElement(HaveField("Text", ContainSubstring("failed to find machine"))))
-	g.Expect(saidBy("machine-approver-capi-5d8f-x2x")).To(ContainElement(quotesIt))
-	g.Expect(saidBy("machine-approver-5d8f-x2x")).To(And(Not(BeEmpty()), Not(ContainElement(quotesIt))))
+	quotesIt := ContainElement(HaveField("Clues", ContainElement(HaveField("Text", ContainSubstring(complaint)))))
+	for _, controller := range []struct {
+		namespace, pod string
+		ofClusterAPI   bool
+	}{
+		{facts.ApproverNamespace, "machine-approver-5d8f-x2x", false},
+		{facts.ApproverNamespace, "machine-approver-capi-5d8f-x2x", true},
+		{state.MachineNamespace, "machine-api-controllers-5d8f-x2x", false},
+		{state.ClusterAPINamespace, "capi-controller-manager-5d8f-x2x", true},
+		{state.ClusterAPINamespace, "capa-controller-manager-5d8f-x2x", true},
+	} {
+		for about, text := range map[string]string{"the host": st.MachineName(1) + ": " + complaint, "no host": complaint} {
+			t.Run(controller.pod+" about "+about, func(t *testing.T) {
+				logger := snapshot.LoggersOf(controller.namespace, controller.pod)[0]
+				says := func(s *snapshot.Snapshot) {
+					lines := []logline.Line{{Source: logger.Source, At: st.Ago(short).Time, Text: text}}
+					s.Logs = []snapshot.Log{{Logger: logger, Pod: controller.pod, Lines: lines}}
+				}
+				own, other := audited(all(neverJoins, says)), audited(all(byClusterAPI("running"), neverJoins, says))
+				if controller.ofClusterAPI {
+					own, other = other, own
+				}
+				g := NewWithT(t)
+				g.Expect(own.Findings).To(quotesIt)
+				g.Expect(other.Findings).To(And(Not(BeEmpty()), Not(quotesIt)))
+			})
+		}
+	}
 }

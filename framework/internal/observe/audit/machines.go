@@ -12,8 +12,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/nodelife/nodelife/framework/check"
+	"github.com/nodelife/nodelife/framework/internal/clusterapi"
 	"github.com/nodelife/nodelife/framework/internal/facts"
-	"github.com/nodelife/nodelife/framework/internal/text"
 	"github.com/nodelife/nodelife/framework/stage"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -86,11 +86,7 @@ func (a *auditor) judgeMachineSets() {
 		}
 		item := newItem(stage.Instance, state.Host{}, verdict)
 		item.MachineSet = set.Name
-		describe := "oc -n " + state.MachineNamespace + " describe machinesets.machine.openshift.io "
-		if state.ByClusterAPI(set) {
-			describe = "oc -n " + state.ClusterAPINamespace + " describe machinesets.cluster.x-k8s.io "
-		}
-		a.file(item, describe+text.ShellWord(set.Name))
+		a.file(item, clusterapi.DescribeCommand(state.ByClusterAPI(set), "machinesets", set.Name))
 	}
 }
 

@@ -149,7 +149,7 @@ func (d *decoded) recognise(document json.RawMessage, inList bool) *snapshot.Kin
 	if i := slices.IndexFunc(snapshot.Kinds, func(kind *snapshot.Kind) bool { return slices.ContainsFunc(kind.Marks, has) }); i >= 0 {
 		return snapshot.Kinds[i]
 	}
-	if inList && d.place.kind != nil && !d.place.kind.AnyNamespace {
+	if inList && d.place.kind != nil && !d.place.kind.Untyped {
 		return d.place.kind
 	}
 	return nil
@@ -167,7 +167,7 @@ func (d *decoded) take(kind *snapshot.Kind, document json.RawMessage) error {
 		return fmt.Errorf("it holds a %s without a name, as a file that was cut short does", kind.Kind)
 	}
 	// A manifest that lies among the saved objects says what somebody wanted, and not what is.
-	isWritten := kind.Use == snapshot.Judged || kind.Namespace != "" || kind.AnyNamespace
+	isWritten := kind.Use == snapshot.Judged || kind.Namespace != "" || kind.Untyped
 	if d.place.flat && isWritten && object.GetCreationTimestamp().Time.IsZero() {
 		d.foreign++
 		return nil
@@ -190,7 +190,7 @@ func (d *decoded) take(kind *snapshot.Kind, document json.RawMessage) error {
 
 // unmarshal looks for rewritten times only in an object that does not decode as it is, or that has no Go type to refuse them.
 func unmarshal(kind *snapshot.Kind, document json.RawMessage) (state.Object, error) {
-	if object := kind.Empty(); !kind.AnyNamespace && json.Unmarshal(document, object) == nil {
+	if object := kind.Empty(); !kind.Untyped && json.Unmarshal(document, object) == nil {
 		return object, nil
 	}
 	object := kind.Empty()
@@ -202,7 +202,7 @@ func newItem(kind *snapshot.Kind, object state.Object) item {
 	switch {
 	case kind.Use == snapshot.Judged:
 		found.written = lastWritten(object)
-	case kind.Use == snapshot.Explains, kind.AnyNamespace:
+	case kind.Use == snapshot.Explains, kind.Untyped:
 		found.namespace = object.GetNamespace()
 	}
 	found.add = snapshot.Reduce(object)

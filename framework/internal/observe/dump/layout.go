@@ -92,7 +92,8 @@ func locateObjects(folders []string, stem string) (place, bool) {
 		found := place{role: bystander, origin: origin{root: root}}
 		for _, kind := range snapshot.Kinds {
 			gathered := (kind.Gathered == nil && namespace == kind.Namespace) || slices.Contains(kind.Gathered, namespace)
-			if plural == kind.Plural && (gathered || kind.AnyNamespace) && (group == kind.Group || (group == "core" && kind.Group == "")) {
+			everywhere := kind.Untyped && kind.Namespace == ""
+			if plural == kind.Plural && (gathered || everywhere) && (group == kind.Group || (group == "core" && kind.Group == "")) {
 				found.role, found.kind = objects, kind
 			}
 		}

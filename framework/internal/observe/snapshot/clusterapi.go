@@ -94,7 +94,7 @@ type ClusterAPI struct {
 	Machines                 map[string]*machinev1.Machine
 	Sets                     map[string]*machinev1.MachineSet
 	MachineEdited, SetEdited map[string]time.Time
-	// Complaints holds what the provider says is wrong with each Machine. Only a running cluster is asked for that.
+	// Complaints holds what the provider says is wrong with each Machine.
 	Complaints map[string]string
 }
 

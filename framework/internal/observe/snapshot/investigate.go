@@ -17,6 +17,7 @@ import (
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/nodelife/nodelife/framework/internal/cluster"
+	"github.com/nodelife/nodelife/framework/internal/clusterapi"
 	"github.com/nodelife/nodelife/framework/internal/logline"
 	"github.com/nodelife/nodelife/framework/state"
 )
@@ -79,7 +80,7 @@ func Investigate(ctx context.Context, from *cluster.Connection, broken, peers []
 	r := &reader{core: from.Kube.CoreV1(), now: from.Now(), sifted: New(state.New("")), found: found}
 	broken = distinct(broken)
 	hosts := slices.Concat(broken, peers)
-	fetches := r.controllerLogs(ctx, broken)
+	fetches := r.controllerLogs(ctx, broken, from.Serves(clusterapi.Group))
 	var ofSilent []func()
 	for _, host := range hosts {
 		r.readEvents(ctx, host)
@@ -160,10 +161,7 @@ func (r *reader) hostLogs(ctx context.Context, host state.Host) (fetches []func(
 
 // readEvents selects by name: a kubelet's events carry the Node's name where its UID should be.
 func (r *reader) readEvents(ctx context.Context, host state.Host) {
-	ofMachine := state.MachineNamespace
-	if host.ByClusterAPI() {
-		ofMachine = state.ClusterAPINamespace
-	}
+	ofMachine := state.NamespaceOfAPI(host.ByClusterAPI())
 	for namespace, name := range map[string]string{corev1.NamespaceDefault: host.Name, ofMachine: host.MachineName} {
 		if name == "" {
 			continue
@@ -193,10 +191,10 @@ func (r *reader) readSandboxEvents(ctx context.Context) {
 }
 
 // controllerLogs returns how to fetch the logs of the cluster's running controllers, and of the hosted control planes of some hosts.
-func (r *reader) controllerLogs(ctx context.Context, hosts []state.Host) (fetches []func()) {
+func (r *reader) controllerLogs(ctx context.Context, hosts []state.Host, hasClusterAPI bool) (fetches []func()) {
 	inNamespace := map[string][]Logger{}
 	for _, logger := range loggers {
-		if logger.Source.IsController() {
+		if logger.Source.IsController() && (hasClusterAPI || logger.Source != logline.ClusterAPI) {
 			inNamespace[logger.Namespace] = append(inNamespace[logger.Namespace], logger)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/nodelife/nodelife/framework/internal/clusterapi"
 	"github.com/nodelife/nodelife/framework/internal/facts"
 	"github.com/nodelife/nodelife/framework/internal/store"
 	"github.com/nodelife/nodelife/framework/stage"
@@ -42,8 +43,8 @@ type Kind struct {
 	Stage stage.Stage
 	// Gathered lists the namespaces that are read of a must-gather, for a kind that explains.
 	Gathered []string
-	// AnyNamespace is true for a kind that has no Go type here, and is read in every namespace.
-	AnyNamespace bool
+	// Untyped is true for a kind that has no Go type here. Unless it names a namespace, it is read in all.
+	Untyped bool
 	// Marks are fields, any of which identifies an object that does not say its kind.
 	Marks []string
 }
@@ -65,6 +66,19 @@ func judged(name state.Kind, marks ...string) *Kind {
 
 func untyped() state.Object { return &unstructured.Unstructured{} }
 
+// providerKinds returns the kind in which each provider of Cluster API says why a Machine has no instance.
+func providerKinds() (kinds []*Kind) {
+	for _, platform := range clusterapi.Platforms {
+		name := clusterapi.ProviderKind(platform)
+		resource := store.Resource{
+			Name: state.Kind(name + "s"), Plural: clusterapi.ProviderMachines(platform), Namespace: state.ClusterAPINamespace,
+			GroupVersionKind: schema.GroupVersionKind{Group: clusterapi.InfrastructureGroup, Kind: name},
+		}
+		kinds = append(kinds, &Kind{Resource: resource, Use: Surrounds, Stage: stage.Instance, Empty: untyped, Untyped: true})
+	}
+	return kinds
+}
+
 // The kinds that other code names.
 var (
 	Nodes    = judged(state.Nodes, "status.nodeInfo")
@@ -73,23 +87,23 @@ var (
 	ClusterAPIMachines = &Kind{
 		Resource: store.Resource{
 			Name: "Cluster API's Machines", Plural: "machines",
-			GroupVersionKind: schema.GroupVersionKind{Group: "cluster.x-k8s.io", Version: "v1beta1", Kind: "Machine"},
+			GroupVersionKind: schema.GroupVersionKind{Group: clusterapi.Group, Version: "v1beta1", Kind: "Machine"},
 		},
-		Use: Surrounds, Stage: stage.Instance, Empty: untyped, AnyNamespace: true,
+		Use: Surrounds, Stage: stage.Instance, Empty: untyped, Untyped: true,
 	}
 	clusterAPISets = &Kind{
 		Resource: store.Resource{
-			Name: "Cluster API's MachineSets", Plural: "machinesets",
-			GroupVersionKind: schema.GroupVersionKind{Group: "cluster.x-k8s.io", Version: "v1beta1", Kind: "MachineSet"},
+			Name: "Cluster API's MachineSets", Plural: "machinesets", Namespace: state.ClusterAPINamespace,
+			GroupVersionKind: schema.GroupVersionKind{Group: clusterapi.Group, Version: "v1beta1", Kind: "MachineSet"},
 		},
-		Use: Surrounds, Stage: stage.Instance, Empty: untyped, AnyNamespace: true,
+		Use: Surrounds, Stage: stage.Instance, Empty: untyped, Untyped: true,
 	}
 	NodePools = &Kind{
 		Resource: store.Resource{
 			Name: "NodePools", Plural: "nodepools",
 			GroupVersionKind: schema.GroupVersionKind{Group: "hypershift.openshift.io", Version: "v1beta1", Kind: "NodePool"},
 		},
-		Use: Surrounds, Stage: stage.Boot, Empty: untyped, AnyNamespace: true,
+		Use: Surrounds, Stage: stage.Boot, Empty: untyped, Untyped: true,
 	}
 
 	Ledgers = &Kind{
@@ -109,7 +123,7 @@ var (
 )
 
 // Kinds lists every kind. Where two have a mark in common, the earlier one has it.
-var Kinds = []*Kind{
+var Kinds = append([]*Kind{
 	Nodes, Machines,
 	judged(state.CSRs, "spec.request"),
 	judged(state.Pools, "spec.machineConfigSelector", "status.machineCount"),
@@ -153,9 +167,9 @@ var Kinds = []*Kind{
 		Use:      Explains,
 		Empty:    func() state.Object { return &corev1.Event{} },
 		Marks:    []string{"involvedObject"},
-		Gathered: slices.Concat([]string{corev1.NamespaceDefault, state.MachineNamespace}, systemNamespaces),
+		Gathered: slices.Concat([]string{corev1.NamespaceDefault, state.MachineNamespace, state.ClusterAPINamespace}, systemNamespaces),
 	},
-}
+}, providerKinds()...)
 
 // KindOf returns the kind that a group has under a name, or nil if a snapshot holds no such kind.
 func KindOf(name schema.GroupKind) *Kind {

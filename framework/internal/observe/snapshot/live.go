@@ -51,23 +51,21 @@ func Take(ctx context.Context, from *cluster.Connection) (*Snapshot, error) {
 		switch {
 		case kind == ClusterAPIMachines:
 			read(kind, func() (*Kind, error) { return listClusterAPI(ctx, from, add) })
-		case kind == clusterAPISets:
-			read(kind, func() (*Kind, error) { return kind, list(ctx, from, kind.in(state.ClusterAPINamespace), add) })
+		case kind.Group == clusterapi.InfrastructureGroup && !isOwnProvider(from, kind):
 		case kind.Use != Describes && kind.Use != Explains:
 			read(kind, func() (*Kind, error) { return kind, list(ctx, from, kind, add) })
 		}
-	}
-	providers := &Kind{Use: Surrounds, Stage: stage.Instance, AnyNamespace: true}
-	providers.Name, providers.Namespace = "the Machines of Cluster API's provider", state.ClusterAPINamespace
-	providers.Group, providers.Plural = clusterapi.InfrastructureGroup, clusterapi.ProviderMachines(from.Platform())
-	if from.Serves(clusterapi.Group) { // The providers' group is served on clusters without Cluster API too.
-		read(providers, func() (*Kind, error) { return providers, list(ctx, from, providers, add) })
 	}
 	read(systemPods, func() (*Kind, error) { return systemPods, listSystemPods(ctx, from, add) })
 	err := group.Wait()
 	s.LeasesRead = from.Serves(Leases.Group) && !slices.Contains(s.Unread, Leases)
 	slices.SortFunc(s.Unread, func(a, b *Kind) int { return strings.Compare(string(a.Name), string(b.Name)) })
 	return s, err
+}
+
+// isOwnProvider reports whether a kind is that of the cluster's provider. The providers' group is also served without Cluster API.
+func isOwnProvider(from *cluster.Connection, kind *Kind) bool {
+	return from.Serves(clusterapi.Group) && kind.Kind == clusterapi.ProviderKind(from.Platform())
 }
 
 // allowFor notes a list's error as a gap, or returns it if no audit can be made.
@@ -129,7 +127,7 @@ func list(ctx context.Context, from *cluster.Connection, kind *Kind, each func(s
 		// Which versions Cluster API serves depends on the release.
 		return from.Dynamic.Resource(from.Preferred(kind.Group).WithResource(kind.Plural)).Namespace(kind.Namespace).List(ctx, options)
 	}
-	if !kind.AnyNamespace {
+	if !kind.Untyped {
 		client, err := from.ListWatch(kind.Resource)
 		if err != nil {
 			return err

@@ -35,6 +35,7 @@ var loggers = []Logger{
 	{logline.MachineAPI, state.MachineNamespace, "machine-api-controllers-", "machine-controller", keptOfController},
 	{logline.MachineSets, state.MachineNamespace, "machine-api-controllers-", "machineset-controller", 64 << 10},
 	{logline.NodeLink, state.MachineNamespace, "machine-api-controllers-", "nodelink-controller", keptOfController},
+	{logline.ClusterAPI, state.ClusterAPINamespace, "-controller-manager-", "manager", keptOfController},
 	{logline.CloudController, cloudControllerNamespace, "-cloud-controller-manager-", "cloud-controller-manager", keptOfController},
 	{logline.IgnitionServer, "", "ignition-server-", "ignition-server", 16 << 10},
 }
@@ -54,6 +55,20 @@ type Log struct {
 	Logger         Logger
 	Namespace, Pod string
 	Lines          []logline.Line
+}
+
+// worksFor is false of a controller of one API for Machines, and a host of the other. That controller only complains of the host.
+func (l *Log) worksFor(host state.Host) bool {
+	switch l.Logger.Source {
+	case logline.Approver:
+		return strings.HasPrefix(l.Pod, "machine-approver-capi-") == host.ByClusterAPI()
+	case logline.MachineAPI, logline.MachineSets, logline.NodeLink:
+		return !host.ByClusterAPI()
+	case logline.ClusterAPI:
+		return host.ByClusterAPI()
+	default:
+		return true
+	}
 }
 
 // Read keeps the gist of a pod's log. On an error it returns what came before.

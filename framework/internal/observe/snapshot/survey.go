@@ -27,9 +27,7 @@ type Survey struct {
 	// ofPod holds the logs of the pods that speak of their own node.
 	ofPod map[string][]logline.Line
 	// naming holds the controllers' lines by each name of a host that they have.
-	naming map[string][]*logline.Line
-	// forClusterAPI marks the lines of the approver that decides by Cluster API's Machines.
-	forClusterAPI map[*logline.Line]bool
+	naming map[string][]mention
 	// ofEveryHost holds the last line, if any, in which a controller says that it will serve no host.
 	ofEveryHost []logline.Line
 	// general holds the controllers' logs, with only their last lines that name no host.
@@ -38,13 +36,19 @@ type Survey struct {
 	fleet    *clue.Fleet
 }
 
+// mention is a controller's line that names a host.
+type mention struct {
+	line *logline.Line
+	log  *Log
+}
+
 // Survey sorts the evidence, for the broken ones among all of a cluster's hosts.
 func (e *Evidence) Survey(all, broken []state.Host) *Survey {
 	broken = distinct(broken)
 	healthy := clue.Healthy(all, broken)
 	s := &Survey{
-		evidence: e, ofPod: map[string][]logline.Line{}, naming: map[string][]*logline.Line{},
-		forClusterAPI: map[*logline.Line]bool{}, baseline: clue.NewBaseline(), fleet: clue.NewFleet(healthy, broken),
+		evidence: e, ofPod: map[string][]logline.Line{}, naming: map[string][]mention{},
+		baseline: clue.NewBaseline(), fleet: clue.NewFleet(healthy, broken),
 	}
 	known := map[string]bool{}
 	for _, host := range slices.Concat(all, broken) {
@@ -91,16 +95,13 @@ func (s *Survey) sort(log Log, known map[string]bool) {
 	var general []logline.Line
 	for i := range log.Lines {
 		line, named := &log.Lines[i], false
-		if strings.HasPrefix(log.Pod, "machine-approver-capi-") {
-			s.forClusterAPI[line] = true
-		}
 		if cause.ConcernsEveryHost(line.Text) {
 			s.ofEveryHost = []logline.Line{*line}
 			continue
 		}
 		for name := range logline.Names(line.Text) {
 			if known[name] {
-				s.naming[name], named = append(s.naming[name], line), true
+				s.naming[name], named = append(s.naming[name], mention{line, &log}), true
 			}
 		}
 		if !named {
@@ -137,11 +138,9 @@ func (s *Survey) about(host state.Host, issued bool) []logline.Line {
 	seen := map[*logline.Line]bool{}
 	for _, name := range NamesOf(host, issued) {
 		naming := s.naming[name]
-		for _, line := range naming[max(0, len(naming)-mostNaming):] {
-			// Each API has an approver, which complains that it finds no Machine for the other's hosts.
-			ofOtherAPI := line.Source == logline.Approver && s.forClusterAPI[line] != host.ByClusterAPI()
-			if !seen[line] && !ofOtherAPI {
-				lines, seen[line] = append(lines, *line), true
+		for _, said := range naming[max(0, len(naming)-mostNaming):] {
+			if !seen[said.line] && said.log.worksFor(host) {
+				lines, seen[said.line] = append(lines, *said.line), true
 			}
 		}
 	}
@@ -183,12 +182,12 @@ func (s *Survey) LinesOf(host state.Host, logs []check.Log, window Window) []log
 	return append(lines, s.fleet.Compare(host)...)
 }
 
-// serves reports whether a controller is of a host's own cluster. A management cluster also has the Machines of those that it hosts.
+// serves reports whether a controller is of a host's own cluster and API. A management cluster also has the Machines of its guests.
 func serves(log Log, host state.Host) bool {
 	if namespace, hosted := hostedIn(host); hosted {
 		return log.Namespace == namespace
 	}
-	return log.Logger.Namespace != ""
+	return log.Logger.Namespace != "" && (host.Name == "" || log.worksFor(host))
 }
 
 // hostedIn returns the namespace of a host's control plane, if that is a hosted one.
