@@ -16,6 +16,7 @@ import (
 )
 
 func TestOSChangesAskOnlyForWhatTheOSSupports(t *testing.T) {
+	onAWS, onGCP := state.New(configv1.AWSPlatformType), state.New(configv1.GCPPlatformType)
 	arm := func(f *osFacts) { f.system.Architecture = "arm64" }
 	for name, test := range map[string]struct {
 		edit              func(*osFacts)
@@ -25,7 +26,7 @@ func TestOSChangesAskOnlyForWhatTheOSSupports(t *testing.T) {
 		"FIPS":          {func(f *osFacts) { f.config.Spec.FIPS = true }, "usbguard", "realtime"},
 		"arm64":         {arm, "usbguard", "64k-pages"},
 		"arm64 on 4.14": {func(f *osFacts) { arm(f); f.release = version.MustParseSemantic("4.14.9") }, "usbguard", ""},
-		"arm64 on GCP":  {func(f *osFacts) { arm(f); f.platform = configv1.GCPPlatformType }, "usbguard", ""},
+		"arm64 on GCP":  {func(f *osFacts) { arm(f); f.supports64kPages = onGCP.Supports64kPages() }, "usbguard", ""},
 		"s390x":         {func(f *osFacts) { f.system.Architecture = "s390x" }, "usbguard", ""},
 		"FCOS":          {func(f *osFacts) { f.system.OSImage = "Fedora CoreOS 39.20240210.3.0" }, "", ""},
 		"SCOS":          {func(f *osFacts) { f.system.OSImage = "CentOS Stream CoreOS 9.0.20250827-0" }, "usbguard", ""},
@@ -37,7 +38,8 @@ func TestOSChangesAskOnlyForWhatTheOSSupports(t *testing.T) {
 	} {
 		facts := osFacts{
 			system: corev1.NodeSystemInfo{OSImage: "Red Hat Enterprise Linux CoreOS 415.92.202402201450-0 (Plow)", Architecture: "amd64"},
-			config: &mcfgv1.MachineConfig{}, release: version.MustParseSemantic("4.15.0-0.nightly"), platform: configv1.AWSPlatformType,
+			config: &mcfgv1.MachineConfig{}, release: version.MustParseSemantic("4.15.0-0.nightly"),
+			supports64kPages: onAWS.Supports64kPages(),
 		}
 		test.edit(&facts)
 		extension, whyNoExtension := facts.extension()

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
-	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/version"
@@ -78,7 +77,7 @@ const lostArgument = "nodelife.lost=1"
 // osChangesFor returns a MachineConfig with all that the worker's OS can take, and records the rest as unchecked.
 func osChangesFor(ctx context.Context, env *scenario.Env, node *corev1.Node) *mcfgv1.MachineConfig {
 	host := osFacts{system: node.Status.NodeInfo, config: renderedConfigOf(ctx, env, node), release: releaseOf(ctx, env)}
-	env.Read(func(c *state.Cluster) { host.platform = c.Platform })
+	env.Read(func(c *state.Cluster) { host.supports64kPages = c.Supports64kPages() })
 	changes := scenario.MachineConfigOf()
 	changes.Spec.KernelArguments = []string{"nodelife.flag nodelife.twice=a", "nodelife.twice=b", lostArgument}
 	if extension, whyNone := host.extension(); whyNone == "" {
@@ -96,10 +95,10 @@ func osChangesFor(ctx context.Context, env *scenario.Env, node *corev1.Node) *mc
 
 // osFacts decide which changes a worker's OS supports.
 type osFacts struct {
-	system   corev1.NodeSystemInfo
-	config   *mcfgv1.MachineConfig
-	release  *version.Version
-	platform configv1.PlatformType
+	system           corev1.NodeSystemInfo
+	config           *mcfgv1.MachineConfig
+	release          *version.Version
+	supports64kPages bool
 }
 
 const packagesMayConflict = "the workers have a custom OS image, with which the release's packages may conflict"
@@ -136,8 +135,8 @@ func (f osFacts) otherKernel() (kernelType, whyNone string) {
 		return "", "there is no other kernel for " + f.system.Architecture
 	case !f.release.AtLeast(version.MajorMinor(4, 15)):
 		return "", "arm64 has another kernel only from OpenShift 4.15"
-	case f.platform == configv1.GCPPlatformType:
-		return "", "the kernel with 64k pages is not supported on GCP"
+	case !f.supports64kPages:
+		return "", "the kernel with 64k pages is not supported on this platform"
 	}
 	return "64k-pages", ""
 }

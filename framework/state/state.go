@@ -102,6 +102,9 @@ func (c *Cluster) Clock() time.Time {
 	return c.ServerTime()
 }
 
+// Supports64kPages reports whether OpenShift supports the kernel type 64k-pages on the platform's arm64 hosts.
+func (c *Cluster) Supports64kPages() bool { return c.Platform != configv1.GCPPlatformType }
+
 // Gap returns what is wrong with a snapshot's record of a kind.
 // Like Lacks and Age, it accepts the nil cluster of a host that is no longer being judged.
 func (c *Cluster) Gap(kind Kind) Gap {
