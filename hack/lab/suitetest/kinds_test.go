@@ -9,13 +9,13 @@ import (
 	"testing"
 )
 
-// admitted returns the scenarios that a run without selectors would not skip.
-func (l lab) admitted() (ids []string) {
+// admitted returns the scenarios that a run with these selectors would not skip.
+func (l lab) admitted(selectors ...string) (ids []string) {
 	l.Helper()
 	var plan struct {
 		Scenarios []struct{ ID, Outcome string }
 	}
-	l.check(json.Unmarshal([]byte(l.sh("nodelife plan -o json")), &plan))
+	l.check(json.Unmarshal([]byte(l.sh("nodelife plan -o json %s", strings.Join(selectors, " "))), &plan))
 	for _, scenario := range plan.Scenarios {
 		if scenario.Outcome != "skipped" {
 			ids = append(ids, scenario.ID)
@@ -57,8 +57,8 @@ func TestKindsOfCluster(t *testing.T) {
 					l.Log(end.output[strings.LastIndex(end.output, "cleaning up"):])
 					l.unchanged(before)
 				})
+				l.step("faults", coreScenariosFail)
 				if !strings.Contains(kind.up, "-upi") {
-					l.step("fault", failsWithoutAnApprover)
 					l.step("killed", func(l lab) { l.sample(l.killer(), "machineset-scale", 6) })
 				}
 				l.step("documented", func(l lab) { l.isDocumentedAs(kind.up) })
@@ -67,10 +67,29 @@ func TestKindsOfCluster(t *testing.T) {
 	}
 }
 
-func failsWithoutAnApprover(l lab) {
-	l.awaitFit("machineset-scale")
-	before := l.snapshot()
-	l.fault("csr-never-approved")
-	l.disrupt("machineset-scale", "--timeout=client-csr=20s").wait().failedAt("client-csr")
-	l.unchanged(before)
+// coreScenariosFail runs each core scenario that applies under a fault that it must find.
+func coreScenariosFail(l lab) {
+	faults := map[string]struct{ name, stage string }{
+		"host-network-api":     {"worker-service-route-drop", "service-network"},
+		"machineset-public-ip": {"machine-omits-public-dns", "serving-csr"},
+		"machineset-scale":     {"csr-never-approved", "client-csr"},
+		"node-reregister":      {"mcd-no-disk-fallback", "machine-config"},
+		"vsphere-upi-worker":   {"kubelet-disabled", "boot"},
+	}
+	l.awaitFit("node-reregister")
+	for _, id := range l.admitted("--label-filter=core") {
+		l.step(id, func(l lab) {
+			fault, known := faults[id]
+			if !known {
+				l.Fatal("this test has no fault for the scenario")
+			}
+			l.awaitFit(id)
+			before := l.snapshot()
+			l.step(fault.name, func(l lab) {
+				l.fault(fault.name)
+				l.disrupt(id).wait().failedAt(fault.stage)
+			})
+			l.unchanged(before)
+		})
+	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/nodelife/nodelife/hack/lab/internal/components/component"
 	"github.com/nodelife/nodelife/hack/lab/internal/hardware"
 	"github.com/nodelife/nodelife/hack/lab/internal/ignition"
+	"github.com/nodelife/nodelife/hack/lab/internal/provider"
 )
 
 // Grade says how much of a proof is real.
@@ -93,8 +94,9 @@ type Action func(context.Context, Lab) error
 
 // Lab is what an action can reach.
 type Lab struct {
-	Client client.Client
-	Rack   *hardware.Rack
+	Client   client.Client
+	Rack     *hardware.Rack
+	Topology provider.Topology
 }
 
 // Fits refuses a lab on which the fault would do nothing.

@@ -16,10 +16,11 @@ import (
 )
 
 // onWorkers edits the disk of every installed worker, then runs a command on those that are running.
+// The control-plane node of a small cluster is a worker too.
 func (l Lab) onWorkers(ctx context.Context, edit func(disk *os.Root) error, command ...string) error {
 	var errs []error
 	for _, host := range l.Rack.Hosts() {
-		if !host.Installed() || host.Pool() == machineconfig.Master {
+		if !host.Installed() || (host.Pool() == machineconfig.Master && !l.Topology.IsSmall()) {
 			continue
 		}
 		disk, err := host.Disk()

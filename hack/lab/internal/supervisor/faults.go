@@ -75,7 +75,7 @@ func (s *supervisor) act(ctx context.Context, action fault.Action) error {
 	if action == nil {
 		return nil
 	}
-	return action(ctx, fault.Lab{Client: s.client, Rack: s.rack})
+	return action(ctx, fault.Lab{Client: s.client, Rack: s.rack, Topology: s.settings.Topology})
 }
 
 func (s *supervisor) firstBoot(host *hardware.Host, config *ignition.Config) {
