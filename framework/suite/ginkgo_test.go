@@ -3,6 +3,7 @@ package suite_test
 import (
 	"context"
 	"errors"
+	"net/url"
 	"testing"
 	"time"
 
@@ -61,8 +62,19 @@ func ginkgoCases() []scenarioCase {
 			Expect(missingPod(ctx, env)).To(HaveField("Name", "missing"))
 		}},
 		{id: "api-error-polled", want: result.Inconclusive, says: "not found", steps: func(ctx context.Context, env *scenario.Env) {
-			// The deadline also ends a request, so it must leave time for one answer.
-			Eventually(ctx, missingPod).WithArguments(env).Within(2 * time.Second).Should(HaveField("Name", "missing"))
+			Eventually(ctx, missingPod).WithArguments(env).Within(brief).Should(HaveField("Name", "missing"))
+		}},
+		{id: "wrong-value-at-the-deadline", want: result.Failed, says: "to equal", steps: func(ctx context.Context, env *scenario.Env) {
+			Eventually(ctx, func(ctx context.Context) (*corev1.Node, error) {
+				time.Sleep(2 * brief)
+				return env.Kube().CoreV1().Nodes().Get(ctx, statetest.NodeName(1), metav1.GetOptions{})
+			}).Within(brief).Should(HaveField("Name", "another"))
+		}},
+		{id: "poll-never-answered", want: result.Inconclusive, says: "deadline exceeded", steps: func(ctx context.Context, _ *scenario.Env) {
+			Eventually(ctx, func(ctx context.Context) error {
+				<-ctx.Done()
+				return &url.Error{Op: "Get", URL: "/api", Err: ctx.Err()}
+			}).Within(brief).Should(Succeed())
 		}},
 		{id: "api-error-within-a-poll", want: result.Inconclusive, says: "not found", steps: func(ctx context.Context, env *scenario.Env) {
 			Consistently(func(g Gomega) { g.Expect(missingPod(ctx, env)).NotTo(BeNil()) }, brief).Should(Succeed())

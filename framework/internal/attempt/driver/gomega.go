@@ -97,6 +97,9 @@ func watchPolls(actual any, args []any) (last func() error, wrapped []any) {
 			if len(in) > 0 && in[0].Type() == reflect.TypeFor[gomegatypes.Gomega]() {
 				in[0] = reflect.ValueOf(noting{in[0].Interface().(gomegatypes.Gomega), &latest})
 			}
+			for i := range in {
+				in[i] = withGrace(in[i])
+			}
 			out := call(in)
 			latest = nil // Each Expect within the poll has passed.
 			for _, value := range out {
