@@ -70,7 +70,7 @@ func ginkgoCases() []scenarioCase {
 				return env.Kube().CoreV1().Nodes().Get(ctx, statetest.NodeName(1), metav1.GetOptions{})
 			}).Within(brief).Should(HaveField("Name", "another"))
 		}},
-		{id: "poll-never-answered", want: result.Inconclusive, says: "deadline exceeded", steps: func(ctx context.Context, _ *scenario.Env) {
+		{id: "poll-unanswered", want: result.Inconclusive, says: "deadline exceeded", steps: func(ctx context.Context, _ *scenario.Env) {
 			Eventually(ctx, func(ctx context.Context) error {
 				<-ctx.Done()
 				return &url.Error{Op: "Get", URL: "/api", Err: ctx.Err()}
