@@ -10,6 +10,9 @@ cd "$(dirname "$0")/.."
 root=$PWD
 
 targets=(lint test-unit test-lab-commands image)
+# These shards take every core: the make targets, and the labs that run all scenarios side by side.
+# Beside other labs, their nodes would be too slow to start a probe pod within the lab's timeouts.
+alone='^[^T]|^TestKindsOfCluster/(cluster-api|gcp)$'
 suitetest=${SUITETEST:-$root/bin/suitetest}
 # It holds a file for each lab that a shard has started, named after the lab, which ends in the shard's process ID.
 labs=$root/bin/test-long/labs
@@ -86,9 +89,8 @@ remove_orphans
 trap remove_orphans EXIT
 
 due=$(not_passed <<<"$chosen")
-# The make targets take every core, so they run alone.
-awk '!/^Test/' <<<"$due" | xargs -r -n 1 hack/test-long.sh --shard
-awk '/^Test/' <<<"$due" | xargs -r -n 1 -P "${LABS:-4}" hack/test-long.sh --shard
+awk -v alone="$alone" '$0 ~ alone' <<<"$due" | xargs -r -n 1 hack/test-long.sh --shard
+awk -v alone="$alone" '$0 !~ alone' <<<"$due" | xargs -r -n 1 -P "${LABS:-4}" hack/test-long.sh --shard
 
 echo "$(not_passed <<<"$all" | wc -l) of $(wc -l <<<"$all") shards have yet to pass for this source tree"
 failed=$(not_passed <<<"$chosen")

@@ -89,6 +89,7 @@ func TestClusterAPI(t *testing.T) {
 			l.proveWatch(user, watchFault{"csr-never-approved", "watch-joins", scale + "2", -1})
 			l.nodelife("audit", "--timeout=client-csr=10s").wait().is(10, "never approved", "machines.cluster.x-k8s.io")
 			scaleBack(l)
+			l.sh("oc delete csr --all") // The pending one outlives its host, and another step's audit would find it.
 		})
 	})
 }
